@@ -1,0 +1,1 @@
+"""The background process that turns queued jobs into published versions."""

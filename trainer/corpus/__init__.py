@@ -1,0 +1,1 @@
+"""From uploaded files to a vocabulary and a file of word ids."""

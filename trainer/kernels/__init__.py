@@ -1,0 +1,1 @@
+"""Numba kernels for training: arrays and scalars in, nothing else."""

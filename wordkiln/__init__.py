@@ -1,0 +1,1 @@
+"""Wordkiln's shared library."""

@@ -1,0 +1,1 @@
+"""Versions as immutable folders, and the store that keeps them."""

@@ -1,0 +1,68 @@
+"""The faults that users are told about. A message names the cause and the remedy."""
+
+
+class WordkilnError(Exception):
+    """A fault whose message is meant for the user. `param` names the field to change."""
+
+    code = "error"
+
+    def __init__(self, message: str, *, param: str | None = None, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.param = param
+        if code is not None:
+            self.code = code
+
+
+class InvalidInput(WordkilnError):
+    """A value, a setting or a file's content cannot be used."""
+
+    code = "invalid_input"
+
+
+class Unauthorized(WordkilnError):
+    """The key is missing or wrong."""
+
+    code = "invalid_api_key"
+
+
+class NotFound(WordkilnError):
+    """No such model, version, alias, file or job."""
+
+    code = "not_found"
+
+
+class UnknownWord(NotFound):
+    """The model has no vector for a word."""
+
+    code = "unknown_word"
+
+
+class Conflict(WordkilnError):
+    """The request is sound, but the present state forbids it."""
+
+    code = "conflict"
+
+
+class TooLarge(WordkilnError):
+    """The input is past a stated limit."""
+
+    code = "too_large"
+
+
+class Overloaded(WordkilnError):
+    """There is no room for the work now; it may be tried again shortly."""
+
+    code = "overloaded"
+
+
+class Unavailable(WordkilnError):
+    """The database, the store or the server cannot be used now."""
+
+    code = "unavailable"
+
+
+class DamagedVersion(Unavailable):
+    """A stored version does not match its manifest."""
+
+    code = "damaged_version"

@@ -1,0 +1,1 @@
+"""Numba parts that both the trainer and the app need."""

@@ -1,0 +1,37 @@
+"""The cores and memory that this process may really use, container limits included."""
+
+import math
+import os
+from pathlib import Path
+
+import psutil
+
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+def available_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    match _numbers("cpu.max") or _numbers("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"):
+        case [quota, period]:
+            return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
+
+
+def available_memory() -> int:
+    """Bytes that could be allocated now without swapping or being killed."""
+    process = psutil.Process()
+    held = process.memory_info()
+    limits = _numbers("memory.max") + _numbers("memory/memory.limit_in_bytes")
+    room = [psutil.virtual_memory().available, *(limit - held.rss for limit in limits)]
+    if hasattr(process, "rlimit"):
+        address_space, _ = process.rlimit(psutil.RLIMIT_AS)
+        if address_space != psutil.RLIM_INFINITY:
+            room.append(address_space - held.vms)
+    return max(0, min(room))
+
+
+def _numbers(*names: str) -> list[int]:
+    """The figures in some cgroup files; none if a file is absent or sets no limit."""
+    paths = [_CGROUP / name for name in names]
+    fields = [field for path in paths if path.exists() for field in path.read_text().split()]
+    return [int(field) for field in fields] if all(map(str.isdigit, fields)) else []

@@ -1,0 +1,1 @@
+"""The validated job description: the one definition of every parameter."""

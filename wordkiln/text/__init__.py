@@ -1,0 +1,1 @@
+"""The text pipeline that training and queries share."""

@@ -1,0 +1,1 @@
+"""Models in memory, and the queries that they answer."""

@@ -1,0 +1,68 @@
+"""fastText's character n-gram vectors, which give a vector to any spelling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wordkiln.arrays import Array, Arrays, Counts, Floats
+from wordkiln.native.ngrams import ngram_buckets
+
+
+@dataclass(frozen=True)
+class NgramHasher:
+    min_n: int
+    max_n: int
+    buckets: int
+
+    def hash(self, words: Sequence[str]) -> tuple[Counts, Counts]:
+        """Return `starts` and `found`: word w has the buckets `found[starts[w]:starts[w + 1]]`."""
+        # fastText gives its end-of-line word no n-grams.
+        marked = [b"" if word == "</s>" else f"<{word}>".encode() for word in words]
+        bounds = np.cumsum([0, *map(len, marked)], dtype=np.int64)
+        text = np.frombuffer(b"".join(marked), np.uint8)
+        return ngram_buckets(text, bounds, self.min_n, self.max_n, self.buckets)
+
+
+@dataclass(frozen=True)
+class Subwords:
+    """A word in the vocabulary is the mean of its own row and its n-grams' rows; any other word
+    is the mean of its n-grams' rows. A bucket that is not stored counts as zero."""
+
+    hasher: NgramHasher
+    bucket_ids: Counts
+    """The buckets that are stored, in rising order."""
+    bucket_rows: Floats
+    word_rows: Floats
+    """Each word's own row, which fine-tuning and fastText's file format need."""
+
+    def vector(self, word: str) -> Floats | None:
+        """The vector of a word outside the vocabulary, or None if no n-gram of it is stored."""
+        _, found = self.hasher.hash([word])
+        places = np.searchsorted(self.bucket_ids, found)
+        inside = places < len(self.bucket_ids)
+        stored = places[inside][self.bucket_ids[places[inside]] == found[inside]]
+        total: Floats = self.bucket_rows[stored].sum(axis=0)
+        return total / np.float32(len(found)) if total.any() else None
+
+    def arrays(self) -> dict[str, Array]:
+        hasher = self.hasher
+        return {
+            "subword_hasher": np.array([hasher.min_n, hasher.max_n, hasher.buckets], np.int64),
+            "subword_bucket_ids": self.bucket_ids,
+            "subword_bucket_rows": self.bucket_rows,
+            "subword_word_rows": self.word_rows,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self | None:
+        """The subwords of a stored version, or None if it has none."""
+        if "subword_hasher" not in arrays:
+            return None
+        return cls(
+            NgramHasher(*arrays["subword_hasher"].tolist()),
+            arrays["subword_bucket_ids"],
+            arrays["subword_bucket_rows"],
+            arrays["subword_word_rows"],
+        )
