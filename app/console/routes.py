@@ -1,0 +1,72 @@
+"""Serving the console's files. They are few and small, so they are read once and kept."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+
+from wordkiln.errors import NotFound
+
+STATIC = Path(__file__).with_name("static")
+
+# Named here because `mimetypes` follows the machine's registry, which may call a script plain text.
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+router = APIRouter(include_in_schema=False)
+
+
+@dataclass(frozen=True)
+class Asset:
+    content: bytes
+    media_type: str
+    etag: str
+
+
+@router.get("/")
+async def console_page(request: Request) -> Response:
+    return _serve("index.html", request)
+
+
+@router.get("/docs")
+async def reference_page(request: Request) -> Response:
+    return _serve("docs.html", request)
+
+
+@router.get("/console/{name:path}")
+async def console_file(name: str, request: Request) -> Response:
+    return _serve(name, request)
+
+
+def _serve(name: str, request: Request) -> Response:
+    asset = _assets().get(name)
+    if asset is None:
+        raise NotFound("The console has no such file; reload the page.")
+    headers = {**_HEADERS, "ETag": asset.etag}
+    if request.headers.get("If-None-Match") == asset.etag:
+        return Response(status_code=304, headers=headers)
+    return Response(asset.content, media_type=asset.media_type, headers=headers)
+
+
+@cache
+def _assets() -> dict[str, Asset]:
+    assets = {}
+    for path in STATIC.rglob("*"):
+        if path.suffix in _MEDIA_TYPES:
+            content = path.read_bytes()
+            etag = f'"{hashlib.sha256(content).hexdigest()[:16]}"'
+            name = path.relative_to(STATIC).as_posix()
+            assets[name] = Asset(content, _MEDIA_TYPES[path.suffix], etag)
+    return assets
