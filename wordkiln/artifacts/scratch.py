@@ -1,0 +1,56 @@
+"""Temporary folders that are cleared away even if their process is killed.
+
+A folder's process holds a lock on it. The system drops the lock when the process dies, so a folder
+that can be locked has been abandoned.
+"""
+
+import fcntl
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from wordkiln.faults import naming_a_full_disk
+
+
+class Scratch:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+
+    @contextmanager
+    def folder(self, name: str | None = None) -> Iterator[Path]:
+        """An empty folder, removed on exit. Running out of room inside raises DiskFull."""
+        path = self.root / (name or secrets.token_hex(8))
+        with ExitStack() as stack, naming_a_full_disk(self.root):
+            with locked(self.root, fcntl.LOCK_SH):  # Nobody may see it made but not yet locked.
+                path.mkdir()
+                stack.enter_context(locked(path, fcntl.LOCK_EX))
+            stack.callback(shutil.rmtree, path, ignore_errors=True)
+            yield path
+
+    def clear_abandoned(self) -> list[str]:
+        """Remove the folders of dead processes, and return their names."""
+        abandoned = []
+        with locked(self.root, fcntl.LOCK_EX):
+            paths = [path for path in self.root.iterdir() if path.is_dir()]
+        for path in paths:
+            with (
+                suppress(BlockingIOError, FileNotFoundError),
+                locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB),
+            ):
+                shutil.rmtree(path)
+                abandoned.append(path.name)
+        return abandoned
+
+
+@contextmanager
+def locked(folder: Path, operation: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, operation)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,116 @@
+"""The store keeps the large bytes that never change: uploads, versions and checkpoints.
+
+A key is `files/<sha256>`, which names one file, or `versions/...` or `checkpoints/...`, which name
+a folder with a manifest. Keys are made here and by the queue, never from a name that a user chose
+freely, so none can lead outside the store.
+"""
+
+import os
+import shutil
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from wordkiln.artifacts.folder import StoredVersion, open_version, verify_version
+from wordkiln.artifacts.scratch import Scratch
+from wordkiln.errors import InvalidInput
+from wordkiln.settings import Settings
+
+
+def file_key(sha256: str) -> str:
+    return f"files/{sha256}"
+
+
+class Store(ABC):
+    """Each method raises Outage if the store cannot be reached."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.scratch = Scratch(data_dir / "tmp")
+
+    @abstractmethod
+    def put_file(self, key: str, path: Path) -> None:
+        """Keep a file from a scratch folder, durably and whole or not at all. It stays there."""
+
+    @abstractmethod
+    def put_version(self, key: str, folder: Path) -> None:
+        """Keep a folder that `write_version` filled in a scratch folder. It is moved."""
+
+    @abstractmethod
+    def has_file(self, key: str) -> bool: ...
+
+    @abstractmethod
+    def fetch_file(self, key: str, scratch: Path) -> Path:
+        """Where a file is on local disk; in `scratch` if need be. Absent if the store lacks it."""
+
+    @abstractmethod
+    def fetch_version(self, key: str, *, cached: bool = True) -> Path:
+        """Where a version is on local disk. Open it at once, since a cached copy may be evicted."""
+
+    @abstractmethod
+    def delete(self, key: str) -> None:
+        """Remove a file or a folder, if it is there. Processes that have it mapped keep it."""
+
+    def open_verified(self, key: str, name: str, *, cached: bool = True) -> StoredVersion:
+        version = open_version(self.fetch_version(key, cached=cached), name)
+        verify_version(version)
+        return version
+
+
+class FolderStore(Store):
+    """Keys are paths in the data folder."""
+
+    def __init__(self, data_dir: Path) -> None:
+        super().__init__(data_dir)
+        self._root = data_dir
+        for kind in ("files", "versions", "checkpoints"):
+            (data_dir / kind).mkdir(exist_ok=True)
+        _flush(data_dir)
+
+    def put_file(self, key: str, path: Path) -> None:
+        _flush(path)
+        # Replacing what is there means that uploading a file again repairs a damaged copy.
+        twin = path.with_name(f"{path.name}.twin")
+        twin.unlink(missing_ok=True)
+        twin.hardlink_to(path)
+        self._move_in(twin, key)
+
+    def put_version(self, key: str, folder: Path) -> None:
+        _flush(folder)
+        self._move_in(folder, key)
+
+    def has_file(self, key: str) -> bool:
+        return (self._root / key).is_file()
+
+    def fetch_file(self, key: str, scratch: Path) -> Path:
+        return self._root / key
+
+    def fetch_version(self, key: str, *, cached: bool = True) -> Path:
+        return self._root / key
+
+    def delete(self, key: str) -> None:
+        path = self._root / key
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
+
+    def _move_in(self, path: Path, key: str) -> None:
+        _flush(path.replace(self._root / key).parent)
+
+
+def open_store(settings: Settings) -> Store:
+    if settings.store_url is None:
+        return FolderStore(settings.data_dir)
+    try:
+        from wordkiln.artifacts.bucket import BucketStore
+    except ModuleNotFoundError as error:
+        raise InvalidInput("An S3 store needs a driver: install wordkiln[s3].") from error
+    return BucketStore(settings)
+
+
+def _flush(path: Path) -> None:
+    """Make a file's content, or a folder's list of names, survive a loss of power."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

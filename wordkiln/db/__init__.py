@@ -1,0 +1,1 @@
+"""The small facts that change: uploads, jobs, versions and aliases."""

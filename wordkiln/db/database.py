@@ -1,0 +1,124 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import orjson
+from sqlalchemy import URL, Connection, Double, create_engine, exc, make_url
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from wordkiln.errors import InvalidInput
+from wordkiln.faults import DiskFull, Outage
+from wordkiln.settings import Settings
+
+_WRITE_LOCK = int.from_bytes(b"wordkiln")
+
+
+class Now(FunctionElement[float]):
+    """The database's clock, in seconds since 1970."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400)"
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', clock_timestamp())"
+
+
+class Database:
+    """Hands out transactions. Each raises Outage if the database cannot be used."""
+
+    def __init__(self, url: URL) -> None:
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            url,
+            connect_args=_SQLITE if self.is_sqlite else _POSTGRESQL,
+            pool_pre_ping=not self.is_sqlite,
+            pool_timeout=10,
+            json_serializer=_to_json,
+            json_deserializer=orjson.loads,
+        )
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A transaction that sees the database as it was at one moment."""
+        with self._transaction(
+            sqlite=["BEGIN"], postgresql=["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"]
+        ) as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self, *, exclusive: bool = True) -> Iterator[Connection]:
+        """A transaction that is durable once it ends.
+
+        Exclusive ones run one at a time, so what they have read stays true until they commit.
+        The others may overlap, and must rely on row locks.
+        """
+        # At synchronous=NORMAL, WAL mode can lose acknowledged commits when the power fails.
+        sqlite = ["PRAGMA synchronous=FULL", "PRAGMA foreign_keys=ON", "BEGIN IMMEDIATE"]
+        # The timeout stops a client that is paused inside a transaction from blocking the rest.
+        postgresql = ["SET LOCAL idle_in_transaction_session_timeout = '15s'"]
+        if exclusive:
+            postgresql.append(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+        with self._transaction(sqlite, postgresql) as connection:
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, sqlite: list[str], postgresql: list[str]) -> Iterator[Connection]:
+        with naming_outages(), self.engine.begin() as connection:
+            for statement in sqlite if self.is_sqlite else postgresql:
+                connection.exec_driver_sql(statement)
+            yield connection
+
+
+_SQLITE = {"isolation_level": None, "timeout": 10}
+_POSTGRESQL = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "client_encoding": "utf8"}
+
+
+def open_database(settings: Settings) -> Database:
+    """The configured database. Nothing connects until the first transaction."""
+    if settings.database_url is None:
+        settings.data_dir.mkdir(parents=True, exist_ok=True)
+        return Database(URL.create("sqlite", database=str(settings.data_dir / "wordkiln.db")))
+    try:
+        url = make_url(settings.database_url)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return Database(url.set(drivername="postgresql+psycopg"))
+        if url.get_backend_name() == "sqlite" and url.database:
+            return Database(url)
+    except ModuleNotFoundError as error:
+        raise InvalidInput("PostgreSQL needs a driver: install wordkiln[postgres].") from error
+    except (exc.ArgumentError, ValueError):
+        pass  # Its message would show the password.
+    raise InvalidInput(
+        "WORDKILN_DATABASE_URL must look like postgresql://user:password@host/name "
+        "or sqlite:///path."
+    )
+
+
+@contextmanager
+def naming_outages() -> Iterator[None]:
+    try:
+        yield
+    except (exc.IntegrityError, exc.DataError, exc.ProgrammingError):
+        raise
+    except (exc.DBAPIError, exc.TimeoutError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        if "disk is full" in cause:
+            raise DiskFull from error
+        raise Outage(f"The database cannot be used ({cause}). Try again shortly.") from error
+
+
+def _to_json(value: Any) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()

@@ -1,0 +1,136 @@
+"""Reading which versions exist and where their aliases point."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, select
+
+from wordkiln.artifacts.manifest import FORMAT_VERSION, Manifest
+from wordkiln.db.database import Database
+from wordkiln.db.tables import aliases, changes, evaluations, versions
+from wordkiln.errors import NotFound
+from wordkiln.refs import Ref
+
+
+class Evaluation(BaseModel):
+    """Scores that a version got after it was published."""
+
+    job_id: str
+    inputs: dict[str, str]
+    metrics: dict[str, Any]
+    created: datetime
+
+
+@dataclass(frozen=True)
+class VersionRecord:
+    model: str
+    number: int
+    key: str
+    """Where the store keeps it. No other version ever has the same key."""
+    manifest: Manifest
+    job_id: str
+    aliases: list[str] = field(default_factory=list)
+    evaluations: list[Evaluation] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}@{self.number}"
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """The manifest's metrics, with later evaluations laid over them."""
+        merged = dict(self.manifest.metrics)
+        for evaluation in self.evaluations:
+            for name, value in evaluation.metrics.items():
+                earlier = merged.get(name)
+                both = isinstance(earlier, dict) and isinstance(value, dict)
+                merged[name] = earlier | value if both else value
+        return merged
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The registry at one moment. Models are in order of name, and versions of number."""
+
+    generation: int = -1
+    versions: Mapping[str, Mapping[int, VersionRecord]] = field(default_factory=dict)
+    aliases: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+
+    def all_versions(self) -> list[VersionRecord]:
+        return [version for model in self.versions.values() for version in model.values()]
+
+    def versions_of(self, model: str) -> Mapping[int, VersionRecord]:
+        if model not in self.versions:
+            raise NotFound(
+                f"There is no model named {model}. GET /v1/models lists the models.",
+                param="model",
+                code="model_not_found",
+            )
+        return self.versions[model]
+
+    def resolve(self, ref: Ref) -> VersionRecord:
+        known = self.versions_of(ref.model)
+        named = self.aliases.get(ref.model, {})
+        number = named.get(ref.target) if isinstance(ref.target, str) else ref.target
+        if number is not None and number in known:
+            return known[number]
+        kind = "alias" if number is None else "version"
+        choices = ", ".join(f"{ref.model}@{target}" for target in [*named, *list(known)[-5:]])
+        raise NotFound(
+            f"{ref.model} has no {kind} {ref.target}. Try {choices}.",
+            param="model",
+            code="model_not_found",
+        )
+
+
+class Registry:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def generation(self) -> int:
+        """A number that grows whenever the listing would change. One cheap read."""
+        with self._database.reading() as connection:
+            return _generation(connection)
+
+    def listing(self) -> Listing:
+        with self._database.reading() as connection:
+            return read_listing(connection)
+
+
+def read_listing(connection: Connection, model: str | None = None) -> Listing:
+    """The whole registry, or one model's part of it."""
+    version_rows = select(versions).order_by(versions.c.model, versions.c.number)
+    alias_rows = select(aliases).order_by(aliases.c.name)
+    evaluation_rows = select(evaluations, versions.c.model, versions.c.number).join(versions)
+    if model is not None:
+        version_rows = version_rows.where(versions.c.model == model)
+        alias_rows = alias_rows.where(aliases.c.model == model)
+        evaluation_rows = evaluation_rows.where(versions.c.model == model)
+
+    records: dict[str, dict[int, VersionRecord]] = {}
+    for row in connection.execute(version_rows):
+        record = VersionRecord(row.model, row.number, row.key, _manifest(row.manifest), row.job_id)
+        records.setdefault(row.model, {})[row.number] = record
+    targets: dict[str, dict[str, int]] = {}
+    for row in connection.execute(alias_rows):
+        targets.setdefault(row.model, {})[row.name] = row.version
+        records[row.model][row.version].aliases.append(row.name)
+    for row in connection.execute(evaluation_rows.order_by(evaluations.c.created)):
+        evaluation = Evaluation.model_validate(row, from_attributes=True)
+        records[row.model][row.number].evaluations.append(evaluation)
+    return Listing(_generation(connection), records, targets)
+
+
+def _generation(connection: Connection) -> int:
+    return int(connection.execute(select(changes.c.generation)).scalar_one())
+
+
+def _manifest(fields: dict[str, Any]) -> Manifest:
+    """A manifest from a newer release is listed by name only; opening its version is refused."""
+    if fields["format_version"] > FORMAT_VERSION:
+        unknown = {"algorithm": "unknown", "dim": 0, "vocab_size": 0, "spec": {}}
+        fields = {"format_version": fields["format_version"], **unknown}
+    return Manifest.model_validate(fields)

@@ -1,0 +1,131 @@
+"""The schema. Alembic creates it; a test proves that the migrations equal these tables.
+
+Times are seconds since 1970 by the database's clock, so machines need not agree on the time.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+changes = Table(
+    "changes",
+    metadata,
+    # One row. It counts changes to versions and aliases, so that servers can poll cheaply.
+    Column("generation", BigInteger, primary_key=True, autoincrement=False),
+)
+
+objects = Table(
+    "objects",
+    metadata,
+    # Every key that may exist in the store. One that no file, version or hold names is garbage.
+    Column("key", Text, primary_key=True),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("key", Text, nullable=False, index=True),
+    Column("sha256", Text, nullable=False),
+    Column("bytes", BigInteger, nullable=False),
+    Column("created", Double, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("algorithm", Text),
+    Column("spec", JSON, nullable=False),
+    Column("pins", JSON, nullable=False),
+    Column("idempotency_key", Text, unique=True),
+    Column("state", Text, nullable=False, index=True),
+    Column("cancel_requested", Boolean, nullable=False, default=False),
+    Column("tries", Integer, nullable=False, default=0),
+    # Tries that died since the last new checkpoint.
+    Column("crashes", Integer, nullable=False, default=0),
+    Column("lease_expires", Double),
+    Column("checkpoint", Text),
+    Column("progress", JSON, nullable=False),
+    Column("version", Integer),
+    Column("metrics", JSON, nullable=False, default={}),
+    Column("warnings", JSON, nullable=False, default=[]),
+    Column("held_back", Text),
+    Column("error", Text),
+    Column("created", Double, nullable=False),
+    Column("started", Double),
+    Column("finished", Double),
+)
+
+holds = Table(
+    "holds",
+    metadata,
+    # The objects that an unfinished job reads or is writing.
+    Column("job_id", Text, ForeignKey("jobs.id"), primary_key=True),
+    Column("key", Text, primary_key=True, index=True),
+)
+
+models = Table(
+    "models",
+    metadata,
+    # The row outlives its model, so that a version's number is never used twice.
+    Column("name", Text, primary_key=True),
+    Column("last_version", Integer, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("model", Text, ForeignKey("models.name"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("manifest", JSON, nullable=False),
+    Column("job_id", Text, nullable=False, unique=True),
+    Column("created", Double, nullable=False),
+)
+
+evaluations = Table(
+    "evaluations",
+    metadata,
+    Column("job_id", Text, primary_key=True),
+    Column("version_key", Text, ForeignKey("versions.key", ondelete="CASCADE"), nullable=False),
+    Column("inputs", JSON, nullable=False),
+    Column("metrics", JSON, nullable=False),
+    Column("created", Double, nullable=False),
+)
+
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("version", Integer, nullable=False),
+    ForeignKeyConstraint(["model", "version"], ["versions.model", "versions.number"]),
+)
+
+alias_moves = Table(
+    "alias_moves",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("model", Text, nullable=False, index=True),
+    Column("alias", Text, nullable=False),
+    Column("previous", Integer),
+    Column("version", Integer),
+    Column("job_id", Text),
+    Column("created", Double, nullable=False),
+)

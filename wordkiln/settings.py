@@ -1,0 +1,109 @@
+"""Everything that an operator can configure. Each field is a `WORDKILN_*` environment variable."""
+
+import fcntl
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+MIB = 2**20
+GIB = 2**30
+
+
+def _or_aws(name: str, *aws_names: str) -> Any:
+    aliases = AliasChoices(f"wordkiln_{name}", *aws_names)
+    return Field(None, validation_alias=aliases, repr=False)
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="WORDKILN_",
+        env_ignore_empty=True,
+        frozen=True,
+        hide_input_in_errors=True,
+        validate_by_name=True,
+    )
+
+    # Where things are
+    data_dir: Path = Field(Path("wordkiln-data"), validate_default=True)
+    database_url: str | None = Field(None, repr=False)
+    store_url: str | None = Field(None, pattern=r"^s3://[^/]+")
+    url: str = "http://127.0.0.1:8000"
+    s3_endpoint: str | None = _or_aws("s3_endpoint", "aws_endpoint_url", "aws_endpoint")
+    s3_access_key_id: str | None = _or_aws("s3_access_key_id", "aws_access_key_id")
+    s3_secret_access_key: str | None = _or_aws("s3_secret_access_key", "aws_secret_access_key")
+    s3_cache_bytes: PositiveInt = 20 * GIB
+    ray_address: str | None = None
+
+    # Access
+    admin_key: str | None = Field(None, repr=False)
+    read_key: str | None = Field(None, repr=False)
+    cors_origins: Annotated[list[str], NoDecode] = []
+
+    # Limits on queries
+    max_body_bytes: PositiveInt = 32 * MIB
+    max_batch: PositiveInt = 100_000
+    max_text_length: PositiveInt = 1_000_000
+    max_k: PositiveInt = 10_000
+    max_nesting: PositiveInt = 32
+    max_in_flight: PositiveInt = 256
+    memory_budget_bytes: PositiveInt = 4 * GIB
+
+    # Limits on training
+    max_upload_bytes: PositiveInt = 100 * GIB
+    max_unpacked_bytes: PositiveInt = 1024 * GIB
+    max_queued_jobs: PositiveInt = 1000
+
+    # The trainer
+    lease_seconds: PositiveFloat = 20
+    checkpoint_seconds: PositiveFloat = 30
+    max_tries: PositiveInt = 5
+
+    # Logs
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["auto", "json", "text"] = "auto"
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: Any) -> Any:
+        return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @property
+    def admin_key_file(self) -> Path:
+        return self.data_dir / "admin.key"
+
+    def find_admin_key(self) -> str | None:
+        """The key that was set, or else the one that a server left in the data folder."""
+        if self.admin_key or not self.admin_key_file.exists():
+            return self.admin_key
+        return self.admin_key_file.read_text(encoding="utf-8").strip() or None
+
+    def ensure_admin_key(self) -> str:
+        """The admin key, made on the first call if none was set."""
+        if key := self.find_admin_key():
+            return key
+        self.data_dir.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self.admin_key_file, os.O_RDWR | os.O_CREAT, 0o600)
+        with os.fdopen(descriptor, "r+", encoding="utf-8") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)  # Servers that start together must agree.
+            if not (key := file.read().strip()):
+                key = f"wk-{secrets.token_urlsafe(32)}"
+                print(key, file=file, flush=True)
+                os.fsync(file.fileno())
+        return key
+
+    def environment(self) -> dict[str, str]:
+        """This process's environment, changed so that a child gets these very settings."""
+        variables = dict(os.environ)
+        for name, value in self.model_dump(mode="json").items():
+            text = ",".join(value) if isinstance(value, list) else str(value or "")
+            variables[f"WORDKILN_{name.upper()}"] = text
+        return variables
