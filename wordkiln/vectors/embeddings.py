@@ -1,0 +1,108 @@
+"""Dense vectors in memory: from a word or a text to its vector, whoever trained them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from wordkiln.arrays import Array, Arrays, Floats
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.specs.text import TextSpec
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.vectors.graph import Graph, build_graph
+from wordkiln.vectors.pooling import pooling_weights
+from wordkiln.vectors.results import Pooling, TextVector
+from wordkiln.vectors.search import ExactSearch, Hits, Search, search_arrays
+from wordkiln.vectors.subwords import Subwords
+from wordkiln.vectors.vocabulary import Vocabulary
+
+
+class Entry(NamedTuple):
+    """What a word was found as. `row` is None if the vector was made from subwords."""
+
+    key: str
+    row: int | None
+    vector: Floats
+
+
+class Embeddings:
+    def __init__(self, pipeline: TextPipeline, arrays: Arrays) -> None:
+        self.pipeline = pipeline
+        self.vocabulary = Vocabulary.from_arrays(arrays)
+        self.vectors: Floats = arrays["vectors"]
+        self.norms: Floats = arrays["norms"]
+        self.subwords = Subwords.from_arrays(arrays)
+        self._exact = ExactSearch(arrays)
+        self._graph = Graph(arrays) if "graph" in arrays else None
+
+    @classmethod
+    def from_arrays(cls, text: TextSpec, arrays: Arrays) -> Self:
+        return cls(TextPipeline.from_arrays(text, arrays), arrays)
+
+    @classmethod
+    def from_version(cls, version: StoredVersion) -> Self:
+        text = TextSpec.model_validate(version.manifest.spec["text"])
+        return cls.from_arrays(text, version.arrays)
+
+    @property
+    def dim(self) -> int:
+        return int(self.vectors.shape[1])
+
+    def row(self, word: str) -> int | None:
+        """The row of a word as written, or else as the version's text pipeline would write it."""
+        row = self.vocabulary.index(word)
+        if row is not None:
+            return row
+        rows = map(self.vocabulary.index, self.pipeline.spellings(word))
+        return next((row for row in rows if row is not None), None)
+
+    def find(self, word: str) -> Entry | None:
+        """A word's vector, from the vocabulary or else from subwords."""
+        row = self.row(word)
+        if row is not None:
+            return Entry(self.vocabulary.word(row), row, self.vectors[row])
+        if self.subwords is None or not word.strip():
+            return None
+        key = self.pipeline.fold(word)
+        vector = self.subwords.vector(key)
+        return None if vector is None else Entry(key, None, vector)
+
+    def embed(self, text: str, pooling: Pooling) -> TextVector:
+        """The weighted mean of the vectors of a text's tokens."""
+        tokens = self.pipeline.tokenize(text)
+        repeats = Counter(tokens)
+        found = [(entry, n) for token, n in repeats.items() if (entry := self.find(token))]
+        if not found:
+            return TextVector(np.zeros(self.dim, np.float32), len(tokens), 0)
+        rows = np.array([-1 if entry.row is None else entry.row for entry, _ in found])
+        counts = [n for _, n in found]
+        weights = pooling_weights(self.vocabulary, rows, pooling) * counts
+        vector = weights / weights.sum() @ np.array([entry.vector for entry, _ in found])
+        return TextVector(vector.astype(np.float32), len(tokens), sum(counts))
+
+    def search(self, searches: Sequence[Search]) -> list[Hits]:
+        if self._graph is not None:
+            searches = [self._graph.narrow(search) for search in searches]
+        return self._exact.run(searches)
+
+
+def store_dense(
+    vocabulary: Vocabulary,
+    vectors: Floats,
+    pipeline: TextPipeline,
+    subwords: Subwords | None,
+    *,
+    approximate: bool,
+    threads: int,
+) -> tuple[dict[str, Array], dict[str, Any]]:
+    """Every array that queries need, so that loading computes nothing, and the index's metrics."""
+    arrays: dict[str, Array] = {
+        "vectors": np.ascontiguousarray(vectors, np.float32),
+        **search_arrays(vectors),
+        **vocabulary.arrays(),
+        **pipeline.arrays(),
+        **(subwords.arrays() if subwords else {}),
+    }
+    graph, metrics = build_graph(arrays, threads) if approximate else ({}, {})
+    return arrays | graph, metrics

@@ -1,0 +1,111 @@
+"""A model's words and their counts, as flat arrays that processes can map and share."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+from zlib import crc32
+
+import numpy as np
+
+from wordkiln.arrays import Array, Arrays, Bytes, Counts
+
+
+class Vocabulary:
+    """Word i is the UTF-8 in `text[bounds[i]:bounds[i + 1]]`.
+
+    The lookup table is stored too, so opening a vocabulary costs nothing: the words whose CRC-32
+    falls in bucket b are `members[starts[b]:starts[b + 1]]`.
+    """
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays = {name: array for name, array in arrays.items() if name.startswith("vocab_")}
+        self.text: Bytes = arrays["vocab_text"]
+        self.bounds: Counts = arrays["vocab_bounds"]
+        self.counts: Counts | None = arrays.get("vocab_counts")
+        self.document_frequencies: Counts | None = arrays.get("vocab_document_frequencies")
+        self.documents = int(arrays["vocab_documents"][0])
+        # Indexing a memoryview is several times faster than indexing an array.
+        self._text = self.text.data
+        self._bounds = self.bounds.data
+        self._starts = arrays["vocab_bucket_starts"].data
+        self._members = arrays["vocab_bucket_members"].data
+
+    @classmethod
+    def build(
+        cls,
+        words: Sequence[str],
+        counts: Sequence[int] | Array | None = None,
+        document_frequencies: Sequence[int] | Array | None = None,
+        documents: int = 0,
+    ) -> Self:
+        """The vocabulary of distinct `words`, in their order. Imports have no counts."""
+        encoded = [word.encode() for word in words]
+        size = len(encoded)
+        buckets = np.fromiter(map(crc32, encoded), np.int64, size) % (size + 1)
+        arrays: dict[str, Array] = {
+            "vocab_text": np.frombuffer(b"".join(encoded), np.uint8),
+            "vocab_bounds": _running_total(np.fromiter(map(len, encoded), np.int64, size)),
+            "vocab_bucket_starts": _running_total(np.bincount(buckets, minlength=size + 1)),
+            "vocab_bucket_members": np.argsort(buckets, kind="stable").astype(np.int32),
+            "vocab_documents": np.array([documents], np.int64),
+        }
+        if counts is not None:
+            arrays["vocab_counts"] = np.asarray(counts, np.int64)
+        if document_frequencies is not None:
+            arrays["vocab_document_frequencies"] = np.asarray(document_frequencies, np.int64)
+        return cls(arrays)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(arrays)
+
+    def arrays(self) -> dict[str, Array]:
+        return dict(self._arrays)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Arrays]]:
+        """Memoryviews cannot be sent to another process, but the arrays under them can."""
+        return type(self), (self._arrays,)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def index(self, word: str) -> int | None:
+        """The place of a word, exactly as written."""
+        key = _utf8(word)
+        bucket = crc32(key) % (len(self._members) + 1)
+        for index in self._members[self._starts[bucket] : self._starts[bucket + 1]]:
+            if self._text[self._bounds[index] : self._bounds[index + 1]] == key:
+                return index
+        return None
+
+    def word(self, index: int) -> str:
+        return str(self._text[self._bounds[index] : self._bounds[index + 1]], "utf-8")
+
+    def words(self) -> list[str]:
+        text = self._text.tobytes()
+        return [text[start:end].decode() for start, end in pairwise(self._bounds)]
+
+    def starting_with(self, prefix: str) -> Counts:
+        """The places of the words that begin with `prefix`, in order."""
+        key = _utf8(prefix)
+        found = np.flatnonzero(np.diff(self.bounds) >= len(key))
+        for offset, byte in enumerate(key):
+            if not len(found):
+                break
+            found = found[self.text[self.bounds[found] + offset] == byte]
+        return found
+
+    @cached_property
+    def total_count(self) -> int:
+        """The sum of the counts; 0 if they are unknown."""
+        return 0 if self.counts is None else int(self.counts.sum())
+
+
+def _running_total(sizes: Counts) -> Counts:
+    return np.concatenate([np.zeros(1, np.int64), np.cumsum(sizes)])
+
+
+def _utf8(query: str) -> bytes:
+    """A lone surrogate is in no stored word, so it must match nothing rather than fail."""
+    return query.encode(errors="surrogatepass")
