@@ -1,14 +1,103 @@
 """How a job's files are read, and how their text is cut into tokens."""
 
-from typing import Literal
+import codecs
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from wordkiln.specs.base import Spec
 
+DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
+
+ListedWord = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+WordList = Annotated[list[ListedWord], Field(max_length=1_000_000)]
+
 
 class ReadSpec(Spec):
-    encoding: str = "utf-8"
+    format: Literal["text", "jsonl", "csv", "tsv"] | None = None
+    """Empty means by each file's name: .jsonl, .ndjson, .json, .csv, .tsv, or else text."""
+    field: str = Field("text", min_length=1, max_length=1000)
+    """The JSON key or the CSV column that holds the text."""
+    encoding: str = Field("utf-8", max_length=100)
+    """How the files were saved, such as gb18030, utf-16 or cp1252."""
+    document: Literal["line", "file"] = "line"
+    """Whether each line or record is a document, or each file."""
+    member: str | None = Field(None, min_length=1, max_length=1000)
+    """Read only the files inside a zip that match this pattern, such as *.txt."""
+    delimiter: str | None = Field(None, pattern=r'^[^"\r\n]$')
+    """What separates a CSV file's columns. Empty means whichever the header uses."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _encoding_is_known(cls, encoding: str) -> str:
+        try:
+            "".encode(encoding)
+            codecs.getincrementaldecoder(encoding)
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"{encoding!r} is not a text encoding; try utf-8, utf-16, gb18030, big5 or cp1252"
+            ) from None
+        return encoding
+
+
+class PhraseSpec(Spec):
+    passes: int = Field(1, ge=0, le=8)
+    """Each pass joins pairs, so it can lengthen phrases: new_york, then new_york_times."""
+    scorer: Literal["mikolov", "npmi"] = "mikolov"
+    """How many times likelier than chance a pair is, or its normalised mutual information."""
+    delta: float = Field(5, ge=0, le=1e12)
+    """A pair must be seen more often than this. mikolov also takes it off the pair's count."""
+    threshold: float | None = None
+    """Join pairs that score above this. Empty: 0.5 for npmi, and up to 100 for mikolov."""
+
+    @model_validator(mode="after")
+    def _threshold_can_be_met(self) -> Self:
+        if self.scorer == "npmi" and not -1 <= (self.threshold or 0) < 1:
+            raise ValueError("npmi scores lie from -1 to 1; give a threshold from -1 to under 1")
+        return self
 
 
 class TextSpec(Spec):
     tokenizer: Literal["auto", "whitespace", "pattern"] = "auto"
+    """Words in any script with Chinese segmented; text that is already cut; or token_pattern."""
+    token_pattern: str = Field(DEFAULT_PATTERN, min_length=1, max_length=10_000)
+    """For the pattern tokenizer: a Python regular expression with at most one group."""
+    unicode_form: Literal["nfc", "nfkc", "none"] = "nfc"
+    """nfkc also makes full-width letters, ligatures and the like plain."""
     lowercase: bool = True
+    """Turn the text to lower case."""
+    strip_accents: bool | Literal["unicode", "ascii"] = False
+    """Turn é into e. true is unicode; ascii also drops whatever has no ASCII form."""
+    stop_words: Literal["english", "chinese"] | WordList | None = None
+    """Words to leave out: english, chinese, or a list of your own."""
+    user_words: WordList = []
+    """Words that stay whole, symbols included, such as c++ or 云原生."""
+    phrases: PhraseSpec | None = None
+    """Find pairs of words that belong together, and join them with an underscore."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_default(cls, given: Any) -> Any:
+        """scikit-learn's users write null for these."""
+        if not isinstance(given, dict):
+            return given
+        nullable = ("token_pattern", "strip_accents", "user_words")
+        return {k: v for k, v in given.items() if v is not None or k not in nullable}
+
+    @field_validator("token_pattern")
+    @classmethod
+    def _pattern_compiles(cls, pattern: str) -> str:
+        try:
+            groups = re.compile(pattern).groups
+        except (re.error, OverflowError, RecursionError, Warning) as error:
+            raise ValueError(f"it is not a Python regular expression: {error}") from None
+        if groups > 1:
+            raise ValueError("at most one group may capture; write the others as (?:...)")
+        return pattern
+
+    @model_validator(mode="after")
+    def _pattern_is_used(self) -> Self:
+        if self.token_pattern != DEFAULT_PATTERN and self.tokenizer != "pattern":
+            raise ValueError("token_pattern needs tokenizer set to pattern")
+        return self

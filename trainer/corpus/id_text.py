@@ -1,0 +1,43 @@
+"""A corpus while it is being prepared: every distinct word in memory, and the text on disk."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from trainer.kernels.word_ids import renumber, tally
+from wordkiln.arrays import Array, Counts, Ids
+from wordkiln.native.strings import ABSENT
+from wordkiln.text.tables import Interner
+
+
+class IdText:
+    def __init__(self, path: Path) -> None:
+        self.words = Interner()
+        self._path = path
+        path.write_bytes(b"")
+
+    def append(self, ids: Ids) -> None:
+        with self._path.open("ab") as file:
+            file.write(ids.data)
+
+    def ids(self, *, writable: bool = True) -> Ids:
+        """The whole text, mapped."""
+        if not self._path.stat().st_size:
+            return np.empty(0, np.int32)
+        return np.asarray(np.memmap(self._path, np.int32, "r+" if writable else "r"))
+
+    def shorten(self, length: int) -> None:
+        """Use no earlier mapping after this."""
+        os.truncate(self._path, length * np.int32().itemsize)
+
+    def counts(self) -> Counts:
+        return tally(self.ids(), len(self.words))[0]
+
+    def keep_only(self, kept: Array) -> None:
+        """Forget the words that the mask `kept` leaves out."""
+        spans = self.words.spans().select(kept)
+        self.words = Interner(len(spans.starts))
+        new_ids = np.full(len(kept), ABSENT, np.int32)
+        new_ids[kept] = self.words.add(spans)
+        renumber(self.ids(), new_ids)

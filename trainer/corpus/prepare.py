@@ -1,0 +1,126 @@
+"""From a job's files to a vocabulary and a file of word ids."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from trainer.context import JobContext, Progress
+from trainer.corpus.collocations import join_phrases, learn_phrases
+from trainer.corpus.counting import tokenize_files
+from trainer.corpus.encoded import Corpus
+from trainer.corpus.id_text import IdText
+from trainer.corpus.sharding import Mapper, Threads
+from trainer.kernels.word_ids import compact, renumber, tally
+from wordkiln.arrays import Counts, Ids
+from wordkiln.errors import InvalidInput
+from wordkiln.native.strings import ABSENT
+from wordkiln.specs.job import Job
+from wordkiln.text.pipeline import TextPipeline
+
+
+def prepare_corpus(
+    job: Job,
+    context: JobContext,
+    *,
+    min_count: int,
+    max_vocab: int | None,
+    threads: int,
+    pipeline: TextPipeline | None = None,
+    known: Sequence[str] = (),
+    mapper: Mapper | None = None,
+) -> Corpus:
+    """Words come by falling count, ties by word. `mapper` replaces the threads.
+
+    When fine-tuning, `pipeline` is the base's, and learns no phrases; `known` are the base's
+    words, which come first and stay whatever their counts.
+    """
+    mapper = mapper or Threads(threads)
+    inherited, pipeline = pipeline, pipeline or TextPipeline(job.text)
+    text = tokenize_files(job, context, pipeline, mapper)
+    if inherited is None and job.text.phrases:
+        phrases = learn_phrases(text, job.text.phrases, mapper, context.monitor)
+        pipeline = pipeline.with_phrases(phrases)
+    else:
+        for found in pipeline.phrases.passes:
+            join_phrases(text, found)
+
+    context.monitor.report(Progress("counting", 0))
+    counts = text.counts()
+    if not counts.any():
+        raise no_words(job)
+    new_ids = _known_ids(text, pipeline, known)
+    room = None if max_vocab is None else max(0, max_vocab - len(known))
+    chosen, words = _most_frequent(text, np.where(new_ids == ABSENT, counts, 0), min_count, room)
+    new_ids[chosen] = np.arange(len(known), len(known) + len(words))
+    if not counts[new_ids != ABSENT].any():
+        raise _nothing_left(int(counts.max()), min_count, max_vocab)
+
+    renumber(text.ids(), new_ids)
+    length, documents = compact(text.ids())
+    text.shorten(length)
+    counts, frequencies = tally(text.ids(), len(known) + len(words))
+    ids = text.ids(writable=False)
+    return Corpus(pipeline, [*known, *words], counts, frequencies, documents, ids)
+
+
+def no_words(job: Job) -> InvalidInput:
+    """The error for files in which the pipeline finds no token."""
+    names = ", ".join(job.files[:3]) + (", ..." if len(job.files) > 3 else "")
+    causes = ["is empty"]
+    if job.text.stop_words:
+        causes.append("holds only text.stop_words")
+    if job.text.tokenizer == "pattern":
+        causes.append(f"has nothing that matches text.token_pattern, {job.text.token_pattern}")
+    elif job.text.tokenizer == "auto":
+        causes.append("has no letters or digits")
+    return InvalidInput(
+        f"No words were found in {names}: the text {' or '.join(causes)}. Check the files and the "
+        "job's text settings.",
+        param="files",
+    )
+
+
+def _known_ids(text: IdText, pipeline: TextPipeline, known: Sequence[str]) -> Ids:
+    """The known word that each word of the text is: itself, or else the first to fold to it."""
+    if not known:
+        return np.full(len(text.words), ABSENT, np.int32)
+    words = text.words.spans().strings()
+    places = dict(zip(words, range(len(words)), strict=True))
+    new_ids = np.full(len(words), ABSENT, np.int32)
+    unused = []
+    for index, word in enumerate(known):
+        if word in places:
+            new_ids[places.pop(word)] = index
+        else:
+            unused.append(index)
+    for index in unused:
+        for spelling in pipeline.foldings(known[index]):
+            if spelling in places:
+                new_ids[places.pop(spelling)] = index
+    return new_ids
+
+
+def _most_frequent(
+    text: IdText, counts: Counts, min_count: int, limit: int | None
+) -> tuple[list[int], list[str]]:
+    if limit and limit < len(counts):
+        min_count = max(min_count, np.partition(counts, -limit)[-limit])
+    candidates = np.flatnonzero(counts >= max(min_count, 1))
+    words = text.words.spans().select(candidates).strings()
+    by_word = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+    order = by_word[np.argsort(-counts[candidates[by_word]], kind="stable")][:limit]
+    return candidates[order].tolist(), [words[index] for index in order.tolist()]
+
+
+def _nothing_left(highest: int, min_count: int, max_vocab: int | None) -> InvalidInput:
+    if highest < min_count:
+        return InvalidInput(
+            f"No word reaches min_count ({min_count:,}): the highest count is {highest:,}. Lower "
+            "params.min_count, or add text.",
+            param="params.min_count",
+        )
+    return InvalidInput(
+        f"The base's words fill max_vocab ({max_vocab}), and the text has none of them. Raise "
+        "params.max_vocab.",
+        param="params.max_vocab",
+    )

@@ -1,0 +1,44 @@
+"""Running a stage's pure function over shards. A cluster can stand in for the threads."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+Shard = TypeVar("Shard")
+Result = TypeVar("Result")
+
+# One thread reads and one merges, so more than this would only wait, each holding a block.
+_MAX_THREADS = 32
+
+
+class Mapper(Protocol):
+    def __call__(
+        self, function: Callable[[Shard], Result], shards: Iterable[Shard]
+    ) -> Iterator[Result]:
+        """Like `map`: in order, and taking shards only a little ahead of the results."""
+
+
+@dataclass(frozen=True)
+class Threads:
+    count: int
+
+    def __call__(
+        self, function: Callable[[Shard], Result], shards: Iterable[Shard]
+    ) -> Iterator[Result]:
+        """Shards are made on a thread of their own, so that unpacking overlaps the rest."""
+        source, count = iter(shards), min(self.count, _MAX_THREADS)
+        with ThreadPoolExecutor(count) as workers, ThreadPoolExecutor(1) as reader:
+
+            def start_next() -> Future[Result] | None:
+                return next((workers.submit(function, shard) for shard in source), None)
+
+            ahead = deque(reader.submit(start_next) for _ in range(count + 1))
+            try:
+                while running := ahead.popleft().result():
+                    ahead.append(reader.submit(start_next))
+                    yield running.result()
+            finally:
+                reader.shutdown(cancel_futures=True)
+                workers.shutdown(cancel_futures=True)

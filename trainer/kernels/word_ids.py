@@ -1,0 +1,103 @@
+"""Passes over a text of word ids, in which `END` follows each document.
+
+`ABSENT` stands for a word that was forgotten, and keeps its neighbours apart. Passes that change
+the text do so in place, and return its new length.
+"""
+
+import numpy as np
+
+from wordkiln.arrays import Counts, Ids
+from wordkiln.native.jit import kernel
+from wordkiln.native.strings import ABSENT, END
+
+
+@kernel
+def tally(ids: Ids, words: int) -> tuple[Counts, Counts]:
+    """How often each word occurs, and in how many documents."""
+    counts, frequencies = np.zeros(words, np.int64), np.zeros(words, np.int64)
+    last_seen = np.full(words, -1, np.int64)
+    document = 0
+    for word in ids:
+        if word >= 0:
+            counts[word] += 1
+            frequencies[word] += last_seen[word] != document
+            last_seen[word] = document
+        document += word == END
+    return counts, frequencies
+
+
+@kernel
+def renumber(ids: Ids, new_ids: Ids) -> None:
+    for at in range(len(ids)):
+        if ids[at] >= 0:
+            ids[at] = new_ids[ids[at]]
+
+
+@kernel
+def compact(ids: Ids) -> tuple[int, int]:
+    """Remove forgotten words, and documents that never had a word. Also count the documents."""
+    size = documents = 0
+    previous = END
+    for word in ids:
+        ids[size] = word
+        ends_document = word == END and previous != END
+        size += word != ABSENT and (word != END or ends_document)
+        documents += ends_document
+        previous = word
+    return size, documents
+
+
+@kernel
+def pair_keys(ids: Ids, eligible: Counts, part: int, parts: int) -> Counts:
+    """`first << 32 | second` for eligible neighbours, in one of `parts` disjoint sets of pairs."""
+    keys = np.empty(len(ids), np.int64)
+    size = 0
+    for at in range(len(ids) - 1):
+        first, second = np.int64(ids[at]), np.int64(ids[at + 1])
+        if first >= 0 and second >= 0 and (parts == 1 or (first + second) % parts == part):
+            keys[size] = first << 32 | second
+            size += eligible[first] and eligible[second]
+    return keys[:size]
+
+
+@kernel
+def merge_counts(
+    keys: Counts, counts: Counts, more_keys: Counts, more_counts: Counts
+) -> tuple[Counts, Counts]:
+    """Add two tallies whose keys are sorted."""
+    merged_keys = np.empty(len(keys) + len(more_keys), np.int64)
+    merged_counts = np.empty(len(merged_keys), np.int64)
+    left = right = size = 0
+    while left < len(keys) or right < len(more_keys):
+        from_left = right == len(more_keys) or (left < len(keys) and keys[left] <= more_keys[right])
+        key = keys[left] if from_left else more_keys[right]
+        from_right = right < len(more_keys) and more_keys[right] == key
+        merged_keys[size] = key
+        merged_counts[size] = (counts[left] if from_left else 0) + (
+            more_counts[right] if from_right else 0
+        )
+        left, right, size = left + from_left, right + from_right, size + 1
+    return merged_keys[:size], merged_counts[:size]
+
+
+@kernel
+def join_pairs(ids: Ids, starts: Counts, seconds: Ids, joined: Ids) -> int:
+    """Join listed neighbours from left to right, each word at most once.
+
+    Word w is joined to each of the sorted `seconds[starts[w]:starts[w + 1]]`, giving `joined`.
+    """
+    at = size = 0
+    while at < len(ids):
+        word = ids[at]
+        at += 1
+        if word >= 0 and at < len(ids):
+            low, high = starts[word], starts[word + 1]
+            while high - low > 1:
+                middle = (low + high) >> 1
+                low, high = (middle, high) if seconds[middle] <= ids[at] else (low, middle)
+            if low < high and seconds[low] == ids[at]:
+                word = joined[low]
+                at += 1
+        ids[size] = word
+        size += 1
+    return size

@@ -1,0 +1,147 @@
+"""A hash table of UTF-8 strings in three arrays, which can be stored and mapped.
+
+String `i` is `text[bounds[i]:bounds[i + 1] - 1]`, and a `SEPARATOR` follows it. A slot is 0, or
+holds a string's 31-bit hash above `i + 1`. Probing is linear, and at most half the slots are full.
+The hash is part of the stored format.
+"""
+
+import numpy as np
+
+from wordkiln.arrays import Bytes, Counts, Ids
+from wordkiln.native.jit import inline, kernel
+
+Table = tuple[Bytes, Counts, Counts]
+"""`text`, `bounds` and `slots`."""
+
+SEPARATOR = 0x1F
+END = -1
+"""The id of the empty string, which ends a document."""
+ABSENT = -2
+
+_LOW = 0xFFFFFFFF
+_FNV_PRIME = 0x100000001B3
+_MIXER = 0x2545F4914F6CDD1D
+
+
+@inline
+def copy_bytes(source: Bytes, start: int, end: int, target: Bytes, size: int) -> int:
+    """Append to `target[:size]`, and return its new size."""
+    for offset in range(end - start):
+        target[np.uint64(size + offset)] = source[np.uint64(start + offset)]
+    return size + end - start
+
+
+@inline
+def append_token(source: Bytes, start: int, end: int, target: Bytes, size: int) -> int:
+    size = copy_bytes(source, start, end, target, size)
+    target[size] = SEPARATOR
+    return size + 1
+
+
+@inline
+def _hash(source: Bytes, start: int, end: int) -> int:
+    state = end - start
+    for at in range(start, end):
+        state = (state ^ source[np.uint64(at)]) * _FNV_PRIME
+    return ((state * _MIXER) >> 33) & 0x7FFFFFFF
+
+
+@inline
+def _probe(table: Table, source: Bytes, start: int, end: int, code: int) -> int:
+    """The slot that holds a string, or the free one where it belongs."""
+    text, bounds, slots = table
+    slot = code & (len(slots) - 1)
+    while slots[slot]:
+        if slots[slot] >> 32 == code:
+            entry = (slots[slot] & _LOW) - 1
+            first = bounds[entry]
+            if bounds[entry + 1] - 1 - first == end - start:
+                difference = 0
+                for offset in range(end - start):
+                    difference |= (
+                        text[np.uint64(first + offset)] ^ source[np.uint64(start + offset)]
+                    )
+                if difference == 0:
+                    break
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot
+
+
+@inline
+def find(table: Table, source: Bytes, start: int, end: int) -> int:
+    """The id of `source[start:end]`."""
+    if start == end:
+        return END
+    held = table[2][_probe(table, source, start, end, _hash(source, start, end))]
+    return int(held & _LOW) - 1 if held else ABSENT
+
+
+@kernel
+def find_all(table: Table, source: Bytes, starts: Counts, ends: Counts) -> Ids:
+    ids = np.empty(len(starts), np.int32)
+    for item in range(len(starts)):
+        ids[item] = find(table, source, starts[item], ends[item])
+    return ids
+
+
+@kernel
+def intern(
+    table: Table, size: int, source: Bytes, starts: Counts, ends: Counts, ids: Ids
+) -> tuple[int, int]:
+    """Fill `ids`, adding new strings until the table is full. Return how many, and its size."""
+    text, bounds, slots = table
+    for item in range(len(starts)):
+        start, end = starts[item], ends[item]
+        if start == end:
+            ids[item] = END
+            continue
+        code = _hash(source, start, end)
+        slot = _probe(table, source, start, end, code)
+        if not slots[slot]:
+            if size + 1 == len(bounds) or bounds[size] + end - start >= len(text):
+                return item, size
+            bounds[size + 1] = append_token(source, start, end, text, bounds[size])
+            size += 1
+            slots[slot] = code << 32 | size
+        ids[item] = (slots[slot] & _LOW) - 1
+    return len(starts), size
+
+
+@kernel
+def rehash(slots: Counts, larger: Counts) -> None:
+    for held in slots:
+        if held:
+            slot = (held >> 32) & (len(larger) - 1)
+            while larger[slot]:
+                slot = (slot + 1) & (len(larger) - 1)
+            larger[slot] = held
+
+
+@kernel
+def split_stream(stream: Bytes) -> tuple[Counts, Counts]:
+    """Where each string of a stream starts and ends. A separator follows every one."""
+    count = 0
+    for at in range(len(stream)):
+        count += stream[at] == SEPARATOR
+    starts = np.zeros(count + 1, np.int64)
+    ends = np.empty(count + 1, np.int64)
+    item = 0
+    for at in range(len(stream)):
+        ends[item] = at
+        item += stream[at] == SEPARATOR
+    for item in range(count):
+        starts[item + 1] = ends[item] + 1
+    return starts[:count], ends[:count]
+
+
+@kernel
+def join_spans(source: Bytes, starts: Counts, ends: Counts) -> Bytes:
+    """The inverse of `split_stream`, for any spans."""
+    size = 0
+    for item in range(len(starts)):
+        size += ends[item] - starts[item] + 1
+    stream = np.empty(size, np.uint8)
+    size = 0
+    for item in range(len(starts)):
+        size = append_token(source, starts[item], ends[item], stream, size)
+    return stream

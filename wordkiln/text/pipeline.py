@@ -1,0 +1,104 @@
+"""From text to tokens, the same way in training and in queries."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Self
+
+from wordkiln.arrays import Array, Arrays, Bytes
+from wordkiln.native.rewriting import drop_tokens
+from wordkiln.specs.text import TextSpec
+from wordkiln.text.folding import fold, normalize
+from wordkiln.text.phrases import JOINER, Phrases
+from wordkiln.text.stop_words import listed_stop_words
+from wordkiln.text.streams import as_stream, as_tokens, without_marks
+from wordkiln.text.tables import StringTable
+from wordkiln.text.tokenizer import Tokenizer, as_listed
+
+
+class TextPipeline:
+    """Folds text, cuts it, drops stop words and joins phrases. Threads may share one."""
+
+    def __init__(
+        self,
+        spec: TextSpec,
+        phrases: Phrases | None = None,
+        stop_words: Sequence[str] | None = None,
+    ) -> None:
+        self.spec = spec
+        self.phrases = Phrases() if phrases is None else phrases
+        if stop_words is None:
+            stop_words = as_listed(listed_stop_words(spec), spec)
+        self.stop_words = stop_words
+
+    @classmethod
+    def from_arrays(cls, spec: TextSpec, arrays: Arrays) -> Self:
+        stop_words = as_tokens(arrays["stop_words"]) if "stop_words" in arrays else []
+        return cls(spec, Phrases.from_arrays(arrays), stop_words)
+
+    def arrays(self) -> dict[str, Array]:
+        """The stop list is stored, so that a later release's lists cannot change a version."""
+        stop_words = {"stop_words": as_stream(self.stop_words)} if self.stop_words else {}
+        return stop_words | self.phrases.arrays()
+
+    def with_phrases(self, phrases: Phrases) -> "TextPipeline":
+        return TextPipeline(self.spec, phrases, self.stop_words)
+
+    def tokenize(self, text: str) -> list[str]:
+        return as_tokens(self.stream(without_marks(text)))
+
+    def stream(self, block: str) -> Bytes:
+        """The tokens of many documents at once; `streams` describes both forms."""
+        stream = self.tokenizer.cut(block)
+        if self.stop_words:
+            stream = drop_tokens(stream, self._stop_table.parts)
+        self.phrases.join(stream)
+        return stream
+
+    def spellings(self, word: str) -> Iterator[str]:
+        """The keys to try for a query's word, in order. None of them drops a symbol."""
+        seen = set()
+        for spelling in self._spellings(word):
+            if spelling not in seen:
+                seen.add(spelling)
+                yield spelling
+
+    def fold(self, word: str) -> str:
+        """A word in the version's Unicode form, case and accents, uncut."""
+        return fold(word, self._lossless)
+
+    def foldings(self, word: str) -> list[str]:
+        """A word in the version's Unicode form, then folded, then with its parts joined."""
+        forms = [normalize(word, self.spec), self.fold(word)]
+        return forms + [gap.join(form.split()) or form for form in forms for gap in (" ", JOINER)]
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        words = [*as_listed(self.spec.user_words, self.spec), *self._compound_stop_words()]
+        return Tokenizer(self.spec, list(dict.fromkeys(words)))
+
+    @cached_property
+    def _lossless(self) -> TextSpec:
+        """Stripping to ASCII would drop a query's symbols, and whole scripts."""
+        return self.spec.model_copy(update={"strip_accents": bool(self.spec.strip_accents)})
+
+    @cached_property
+    def _stop_table(self) -> StringTable:
+        return StringTable.of(self.stop_words)
+
+    def _compound_stop_words(self) -> list[str]:
+        """Those such as `e.g.`, which `auto` must keep whole if they are ever to match."""
+        if self.spec.tokenizer != "auto":
+            return []
+        lettered = (word for word in self.stop_words if any(map(str.isalpha, word)))
+        return [word for word in lettered if not word.replace("'", "").isalnum()]
+
+    def _spellings(self, word: str) -> Iterator[str]:
+        yield word
+        yield from self.foldings(word)
+        if self.phrases.passes:
+            # Chinese is written with no gaps, and a phrase may have lost its stop words.
+            parts = as_tokens(self.tokenizer.cut(without_marks(word)))
+            tokens = self.tokenize(word)
+            intact = "".join(parts) == "".join(self.fold(word).split())
+            if intact and len(tokens) == 1 and tokens[0] not in parts:
+                yield tokens[0]

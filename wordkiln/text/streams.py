@@ -1,0 +1,56 @@
+"""The two forms in which many documents travel at once.
+
+A *block* is a string in which `DOCUMENT_END` follows each document. A *stream* is UTF-8 in which
+`TOKEN_END` follows each token, and an empty token ends a document. Both marks are control
+characters that count as white space, so turning them into spaces in users' text loses nothing.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wordkiln.arrays import Array, Bytes, Counts
+from wordkiln.native.strings import SEPARATOR, join_spans, split_stream
+
+DOCUMENT_END = "\x1e"
+TOKEN_END = chr(SEPARATOR)
+
+
+def without_marks(text: str) -> str:
+    return text.replace(DOCUMENT_END, " ").replace(TOKEN_END, " ")
+
+
+def as_block(documents: Iterable[str]) -> str:
+    return DOCUMENT_END.join([*map(without_marks, documents), ""])
+
+
+def as_bytes(text: str) -> Bytes:
+    """Half of a surrogate pair, which JSON can spell, becomes a question mark."""
+    return np.frombuffer(bytearray(text, "utf-8", "replace"), np.uint8)
+
+
+def as_stream(tokens: Iterable[str]) -> Bytes:
+    return as_bytes(TOKEN_END.join([*tokens, ""]))
+
+
+def as_tokens(stream: Bytes) -> list[str]:
+    return str(stream.data, "utf-8").split(TOKEN_END)[:-1]
+
+
+class Spans(NamedTuple):
+    """Strings that lie in one buffer, and may overlap: `source[starts[i]:ends[i]]`."""
+
+    source: Bytes
+    starts: Counts
+    ends: Counts
+
+    @classmethod
+    def of(cls, stream: Bytes) -> Self:
+        return cls(stream, *split_stream(stream))
+
+    def select(self, chosen: Array) -> "Spans":
+        return Spans(self.source, self.starts[chosen], self.ends[chosen])
+
+    def strings(self) -> list[str]:
+        return as_tokens(join_spans(*self))

@@ -1,0 +1,102 @@
+"""Numbering strings at native speed: a table that grows, and one that is stored."""
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+
+from wordkiln.arrays import Array, Arrays, Ids
+from wordkiln.native.strings import Table, find_all, intern, rehash
+from wordkiln.text.streams import Spans, as_stream, as_tokens
+
+_PARTS = ("text", "bounds", "slots")
+
+
+class StringTable:
+    """A fixed set of numbered strings. Kernels take its `parts`."""
+
+    def __init__(self, parts: Table) -> None:
+        # Numba compiles anew for read-only arrays, which mapped ones are.
+        for part in parts:
+            part.flags.writeable = False
+        self.parts = parts
+
+    @classmethod
+    def of(cls, strings: Iterable[str]) -> "StringTable":
+        interner = Interner()
+        interner.add(Spans.of(as_stream(strings)))
+        return interner.finish()
+
+    @classmethod
+    def from_arrays(cls, name: str, arrays: Arrays) -> Self:
+        text, bounds, slots = (arrays[f"{name}_{part}"] for part in _PARTS)
+        return cls((text, bounds, slots))
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        return {f"{name}_{part}": array for part, array in zip(_PARTS, self.parts, strict=True)}
+
+    def __len__(self) -> int:
+        return len(self.parts[1]) - 1
+
+    def find(self, spans: Spans) -> Ids:
+        return find_all(self.parts, *spans)
+
+    def strings(self) -> list[str]:
+        return as_tokens(self.parts[0])
+
+
+class Interner:
+    """Numbers strings in the order in which they are first seen."""
+
+    def __init__(self, capacity: int = 1) -> None:
+        slots = 2 << (max(capacity, 1) - 1).bit_length()
+        self._text = np.empty(8 * slots, np.uint8)
+        self._bounds = np.zeros(slots // 2 + 1, np.int64)
+        self._slots = np.zeros(slots, np.int64)
+        self._size = 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def bytes_used(self) -> int:
+        """What the strings cost, each with a bound and two slots."""
+        return int(self._bounds[self._size]) + 24 * self._size
+
+    def add(self, spans: Spans) -> Ids:
+        source, starts, ends = spans
+        ids = np.empty(len(starts), np.int32)
+        done = 0
+        while True:
+            table = (self._text, self._bounds, self._slots)
+            added, self._size = intern(
+                table, self._size, source, starts[done:], ends[done:], ids[done:]
+            )
+            done += added
+            if done == len(ids):
+                return ids
+            self._grow()
+
+    def spans(self) -> Spans:
+        bounds = self._bounds[: self._size + 1]
+        return Spans(self._text[: bounds[-1]], bounds[:-1], bounds[1:] - 1)
+
+    def finish(self) -> StringTable:
+        """The strings so far. Add no more."""
+        bounds = self._bounds[: self._size + 1]
+        return StringTable((self._text[: bounds[-1]], bounds, self._slots.view()))
+
+    def _grow(self) -> None:
+        if self._size + 1 < len(self._bounds):
+            self._text = enlarged(self._text, 2 * len(self._text))
+            return
+        self._bounds = enlarged(self._bounds, len(self._slots) + 1)
+        slots, self._slots = self._slots, np.zeros(2 * len(self._slots), np.int64)
+        rehash(slots, self._slots)
+
+
+def enlarged(array: Array, length: int) -> Array:
+    """A longer copy. The zeros at its end take no memory until they are written."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
