@@ -1,8 +1,12 @@
 """How a version is scored, and what it must score to be promoted."""
 
-from pydantic import Field
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
 
 from wordkiln.specs.base import FileName, Spec
+
+Metric = Literal["accuracy", "spearman", "pearson", "coverage"]
 
 
 class EvaluationSpec(Spec):
@@ -10,11 +14,45 @@ class EvaluationSpec(Spec):
     """Uploaded files of `a b c d` questions."""
     pairs: list[FileName] = Field([], max_length=100)
     """Uploaded files of rated word pairs."""
+    top_words: int = Field(300_000, ge=1, le=2**31 - 1)
+    """Only this many words, from the top of the vocabulary, are asked about or given as answers."""
+    ignore_case: bool = True
+    """Match words whatever their case. Otherwise they are matched exactly as written."""
+    encoding: str = Field("utf-8", max_length=100)
+    """The encoding of these files."""
 
     @property
     def files(self) -> list[str]:
         return [*self.analogies, *self.pairs]
 
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ValueError(f"{encoding!r} is no text encoding; try utf-8 or gb18030") from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _names_files(self) -> Self:
+        if not self.files:
+            raise ValueError("an evaluation needs a file; name one in analogies or in pairs")
+        if both := set(self.analogies) & set(self.pairs):
+            raise ValueError(f"{min(both)} is named in both analogies and pairs; remove one")
+        return self
+
 
 class GateSpec(Spec):
-    pass
+    metrics: list[Metric] = Field(["accuracy", "spearman", "coverage"], min_length=1, max_length=4)
+    """The figures to compare, on each evaluation file that has them."""
+    tolerance: float = Field(0.01, ge=0, le=2)
+    """How far a figure may fall below that of the alias's present version. 0.01 is one point."""
+
+    def check_against(self, evaluation: EvaluationSpec) -> None:
+        """Refuse a chosen metric that no file would measure, since it could never hold back."""
+        chosen = self.metrics if "metrics" in self.model_fields_set else []
+        for metric in chosen:
+            kind = "analogies" if metric == "accuracy" else "pairs"
+            if metric != "coverage" and not getattr(evaluation, kind):
+                raise ValueError(f"a gate on {metric} needs a file in evaluation.{kind}")

@@ -1,0 +1,1 @@
+"""Scoring dense vectors on analogies and rated word pairs, and judging by the scores."""

@@ -1,0 +1,47 @@
+"""Directions of vectors, and the rotation that best carries one set of them onto another."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from wordkiln.arrays import Counts, Floats
+
+_ROWS_AT_ONCE = 4096
+
+
+def unit_rows(vectors: Floats) -> Floats:
+    """Each row scaled to length 1. A row of zeros stays zeros."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
+    units: Floats = (vectors / np.where(lengths > 0, lengths, 1)[:, None]).astype(np.float32)
+    return units
+
+
+def cosines(first: Floats, second: Floats) -> Floats:
+    """The cosine between each row of `first` and the same row of `second`."""
+    products: Floats = np.einsum("ij,ij->i", unit_rows(first), unit_rows(second))
+    return products.clip(-1, 1)
+
+
+def best_rotation(sources: Floats, targets: Floats, pairs: Counts) -> Floats:
+    """The orthogonal R that brings source rows nearest to target rows, given as index `pairs`.
+
+    With X and Y the paired rows at unit length, |XR - Y| is least for R = UV', where USV' = X'Y.
+    Unit length keeps a few long vectors from deciding for all.
+    """
+    product = np.zeros((sources.shape[1], targets.shape[1]))
+    for source, target in _paired_blocks(sources, targets, pairs):
+        product += unit_rows(source).T @ unit_rows(target)
+    left, _, right = np.linalg.svd(product)
+    rotation: Floats = (left @ right).astype(np.float32)
+    return rotation
+
+
+def mean_cosine(first: Floats, second: Floats, pairs: Counts) -> float:
+    blocks = _paired_blocks(first, second, pairs)
+    return sum(float(cosines(*block).sum(dtype=np.float64)) for block in blocks) / len(pairs)
+
+
+def _paired_blocks(first: Floats, second: Floats, pairs: Counts) -> Iterator[tuple[Floats, Floats]]:
+    for start in range(0, len(pairs), _ROWS_AT_ONCE):
+        block = pairs[start : start + _ROWS_AT_ONCE]
+        yield first[block[:, 0]], second[block[:, 1]]

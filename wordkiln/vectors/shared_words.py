@@ -1,0 +1,14 @@
+"""Matching the words of one vocabulary to those of another."""
+
+import numpy as np
+
+from wordkiln.arrays import Counts
+from wordkiln.vectors.vocabulary import Vocabulary
+
+
+def shared_rows(first: Vocabulary, second: Vocabulary) -> Counts:
+    """For each word that both spell exactly alike, in `first`'s order: its row in each."""
+    found = (second.index(first.word(row)) for row in range(len(first)))
+    rows = np.fromiter((-1 if row is None else row for row in found), np.int64, len(first))
+    shared = np.flatnonzero(rows >= 0)
+    return np.column_stack([shared, rows[shared]])
