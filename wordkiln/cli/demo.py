@@ -1,0 +1,116 @@
+"""`wordkiln demo`: the whole product in one command, with no network and no set-up."""
+
+import shlex
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from wordkiln.cli.operate import Host, Port, read_settings
+from wordkiln.cli.output import note, print_table, say
+from wordkiln.errors import UnknownWord
+
+if TYPE_CHECKING:
+    from wordkiln.client import Client, RemoteModel
+
+MODEL = "demo"
+
+# The sample is a few hundred thousand words, so it needs more passes than a large corpus.
+_SAMPLE_PARAMS = {"epochs": 20, "min_count": 10}
+_SAMPLE_QUESTIONS = [(("error", "socket", "thread"), "encoding - encode + decode")]
+_CORPUS_QUESTIONS = [
+    (("king", "river", "piano"), "king - man + woman"),
+    (("国王", "音乐", "大学"), "北京 - 中国 + 日本"),
+]
+_K = 5
+
+
+def demo(
+    corpus: Annotated[
+        str | None,
+        Argument(metavar="CORPUS", help="A file or folder. Default: Python's documentation."),
+    ] = None,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    exit_after: Annotated[
+        bool, Option("--exit", help="Stop after the sample queries, instead of serving on.")
+    ] = False,
+) -> None:
+    """Start the service, train a model named demo, show some answers, and keep serving.
+
+    Example: wordkiln demo articles/
+    """
+    from wordkiln.cli.operate_processes import running
+    from wordkiln.client import Client
+    from wordkiln.client.uploads import find_files
+
+    settings = read_settings()
+    if "log_level" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"log_level": "warning"})
+    if corpus is not None:
+        find_files(corpus, skip=settings.data_dir)  # A wrong path is refused before any start.
+    with running(settings, host, port) as service:
+        with Client(service.url, settings.ensure_admin_key()) as client:
+            model = _train(client, corpus)
+            word = _show_answers(model, _SAMPLE_QUESTIONS if corpus is None else _CORPUS_QUESTIONS)
+        if not exit_after:
+            _invite(service.url, word, settings.admin_key_file if not settings.admin_key else None)
+            service.wait()
+
+
+def _train(client: "Client", corpus: str | None) -> "RemoteModel":
+    from wordkiln.cli.progress import Bars
+    from wordkiln.cli.sample_text import write_sample_text
+
+    note(f"Training word2vec on {corpus or 'the documentation that Python ships'}.")
+    with TemporaryDirectory() as scratch, Bars() as bars:
+        params: dict[str, Any] = {}
+        if corpus is None:
+            corpus, params = f"{scratch}/python-docs.txt", _SAMPLE_PARAMS
+            write_sample_text(Path(corpus))
+        job = client.train(MODEL, corpus, params=params, wait=False, on_upload=bars.show_upload)
+        try:
+            job = client.wait(job.id, bars.show_job)
+        except KeyboardInterrupt:
+            note(f"Job {job.id} stops with the server, and goes on when the server next starts.")
+            raise
+    for warning in job.warnings:
+        note(f"Warning: {warning}")
+    model = client.model(job.ref)
+    say("{model}@{version} has {vocab_size:,} words in {dim} dimensions.".format_map(model.info()))
+    return model
+
+
+def _show_answers(model: "RemoteModel", questions: list[tuple[tuple[str, ...], str]]) -> str:
+    """Ask what the model has the words for, and return one of those words."""
+    wanted = [word for words, _ in questions for word in words]
+    known = [found.word for found in model.lookup(wanted, missing="null") if found.key]
+    # The very commonest words say little, so stand-ins come from a little further down.
+    common = model.vocabulary(offset=min(100, model.vocabulary().total // 4), limit=3).data
+    words = list(dict.fromkeys([*known, *(entry.word for entry in common)]))[:3]
+    print()
+    print_table(
+        ["Word", "Nearest"],
+        ([word, ", ".join(near.word for near in model.neighbors(word, _K))] for word in words),
+    )
+    for _, expression in questions:
+        try:
+            results = model.analogy(expression, k=_K)
+        except UnknownWord:
+            continue
+        print()
+        print_table([expression, "Score"], results)
+        break
+    return words[0]
+
+
+def _invite(url: str, word: str, key_file: Path | None) -> None:
+    from urllib.parse import urlencode
+
+    query = f"{url}/v1/models/{MODEL}/neighbors?{urlencode({'word': word})}"
+    print()
+    say(f"Console:    {url}")
+    say(f"Try:        curl {shlex.quote(query)}")
+    say(f"Admin key:  {f'in {key_file}' if key_file else 'WORDKILN_ADMIN_KEY'}")
+    say("Serving until Ctrl-C.")

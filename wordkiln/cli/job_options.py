@@ -1,0 +1,111 @@
+"""The options of the commands that queue jobs, and how they become a job description."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from wordkiln.errors import InvalidInput
+
+ModelName = Annotated[str, Argument(metavar="MODEL", help="The model that gets the new version.")]
+Alias = Annotated[str | None, Option(help="The alias that moves on success. Default: live.")]
+NoAlias = Annotated[bool, Option("--no-alias", help="Publish the version, but move no alias.")]
+AlignTo = Annotated[
+    str | None, Option(metavar="REF", help="Rotate the new vectors onto this version's.")
+]
+Analogies = Annotated[
+    list[str] | None, Option(metavar="FILE", help="Score on these `a b c d` questions.")
+]
+Pairs = Annotated[list[str] | None, Option(metavar="FILE", help="Score on these rated word pairs.")]
+Gate = Annotated[
+    bool, Option("--gate", help="Move the alias only if the scores hold up against its version's.")
+]
+Encoding = Annotated[str | None, Option(help="The files' encoding, such as gbk. Default: utf-8.")]
+Assignments = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        "-s",
+        metavar="NAME=VALUE",
+        help="Any field of the job, such as architecture=cbow or text.lowercase=false. "
+        "A name without a dot is one of `params`, unless the job itself has that field.",
+    ),
+]
+SpecFile = Annotated[
+    Path | None,
+    Option("--spec", metavar="FILE", help="A JSON job description; other options override it."),
+]
+Detach = Annotated[bool, Option("--detach", help="Queue the job and return, without waiting.")]
+
+_NULL = object()
+"""An option that sets its field to null, where None is an option that was not given."""
+
+
+def publishing(
+    align_to: str | None,
+    analogies: list[str] | None,
+    pairs: list[str] | None,
+    gate: bool,
+    alias: str | None,
+    no_alias: bool,
+) -> dict[str, Any]:
+    """The options, by their fields' paths, that say what happens once the vectors exist."""
+    if alias and no_alias:
+        raise InvalidInput("--alias and --no-alias contradict each other; give one.")
+    return {
+        "align_to": align_to,
+        "evaluation.analogies": analogies,
+        "evaluation.pairs": pairs,
+        "gate": {} if gate else None,
+        "alias": _NULL if no_alias else alias,
+    }
+
+
+def describe_job(
+    spec: Path | None, options: Mapping[str, Any], assignments: Sequence[str] | None
+) -> dict[str, Any]:
+    """Lay the options that are not None, and then the assignments, over the file's job."""
+    job = _read_spec(spec) if spec else {}
+    for path, value in options.items():
+        if value is not None:
+            _assign(job, path, None if value is _NULL else value)
+    for assignment in assignments or ():
+        _assign(job, *_parse(assignment))
+    return job
+
+
+def _read_spec(path: Path) -> dict[str, Any]:
+    try:
+        job = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"{path} is not JSON ({error}); mend it.") from error
+    if not isinstance(job, dict):
+        raise InvalidInput(f'{path} must hold one JSON object, such as {{"params": {{}}}}.')
+    return job
+
+
+def _parse(assignment: str) -> tuple[str, Any]:
+    from wordkiln.specs.job import Word2VecJob
+
+    path, equals, text = assignment.partition("=")
+    if not (path and equals):
+        raise InvalidInput(f"--set takes NAME=VALUE, such as dim=200; it got {assignment!r}.")
+    if path.partition(".")[0] not in Word2VecJob.model_fields:
+        path = f"params.{path}"
+    try:
+        return path, json.loads(text)
+    except (ValueError, RecursionError):
+        return path, text
+
+
+def _assign(job: dict[str, Any], path: str, value: Any) -> None:
+    *parents, name = path.split(".")
+    for parent in parents:
+        if not isinstance(job.get(parent), dict):
+            job[parent] = {}
+        job = job[parent]
+    # {} only switches a group on: --gate keeps a tolerance that the file sets.
+    present = job.get(name)
+    job[name] = present if value == {} and isinstance(present, dict) else value

@@ -1,0 +1,100 @@
+"""The commands that look at jobs, and the report that ends every job's command."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
+from wordkiln.cli.server import Url, connect
+from wordkiln.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from wordkiln.client import Job
+
+
+def jobs(
+    job_id: Annotated[str | None, Argument(metavar="JOB", help="Show only this job.")] = None,
+    follow: Annotated[bool, Option("--follow", "-f", help="Watch JOB until it ends.")] = False,
+    model: Annotated[str | None, Option(help="List only this model's jobs.")] = None,
+    state: Annotated[
+        Literal["queued", "running", "succeeded", "failed", "cancelled"] | None,
+        Option(metavar="NAME", help="Only queued, running, succeeded, failed or cancelled jobs."),
+    ] = None,
+    limit: Annotated[int, Option(help="The most jobs to list.")] = 20,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """List the newest jobs, or show one.
+
+    Example: wordkiln jobs --state failed
+    """
+    from wordkiln.cli import progress
+
+    if follow and job_id is None:
+        raise InvalidInput("--follow needs a job's id; `wordkiln jobs` lists them.")
+    with connect(url) as client:
+        if job_id is not None:
+            job = client.job(job_id)
+            report_job(progress.follow(client, lambda _: job) if follow else job, as_json)
+            return
+        found = client.jobs(model=model, state=state, limit=limit)
+    if as_json:
+        print_json({"data": [job.model_dump(mode="json") for job in found]})
+    elif found:
+        print_table(["Job", "Model", "Algorithm", "Queued", "State", "Detail"], map(_row, found))
+    else:
+        say("There are no such jobs. `wordkiln train MODEL FILE` queues one.")
+
+
+def cancel(
+    job_id: Annotated[str, Argument(metavar="JOB", help="An id that `wordkiln jobs` lists.")],
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """Stop a job that is queued or running. Nothing of it is published.
+
+    Example: wordkiln cancel 5f2c9a7e41d0
+    """
+    with connect(url) as client:
+        job = client.cancel(job_id)
+    if as_json or job.done:
+        report_job(job, as_json)
+    else:
+        say(f"Job {job.id} will stop in a moment.")
+
+
+def report_job(job: "Job", as_json: bool) -> None:
+    if as_json:
+        print_json(job.model_dump(mode="json"))
+        return
+    for warning in job.warnings:
+        note(f"Warning: {warning}")
+    if job.state != "succeeded":
+        detail = _detail(job)
+        say(f"Job {job.id} for {job.model}: {job.state}{detail and f', {detail}'}")
+        return
+    say(f"Job {job.id} {'scored' if job.kind == 'evaluate' else 'published'} {job.ref}.")
+    if scores := (job.metrics or {}).get("evaluation"):
+        headers = ["File", "Accuracy", "Spearman", "Coverage"]
+        print_table(
+            headers,
+            (
+                [file, *(score.get(name.lower()) for name in headers[1:])]
+                for file, score in scores.items()
+            ),
+        )
+    if job.held_back and job.held_back not in job.warnings:
+        note(f"Warning: {job.held_back}")
+
+
+def _row(job: "Job") -> list[Any]:
+    queued = f"{job.created.astimezone():%Y-%m-%d %H:%M}"
+    return [job.id, job.model, job.algorithm or job.kind, queued, job.state, _detail(job)]
+
+
+def _detail(job: "Job") -> str:
+    if job.state == "running" and job.progress.stage:
+        return f"{job.progress.stage} {job.progress.fraction or 0:.0%}"
+    if job.state == "succeeded":
+        return f"{job.ref}, held back" if job.held_back else job.ref
+    return job.error or ""

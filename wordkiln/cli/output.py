@@ -1,0 +1,61 @@
+"""What commands print: tables for people, JSON for scripts, and one-line notes."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2, default=str), flush=True)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Align the rows under their headers. No cell is cut or wrapped, so any can be copied."""
+    from rich.cells import cell_len
+
+    values = [list(row) for row in rows]
+    lines = [list(headers), *([_cell(value) for value in row] for row in values)]
+    for column in range(len(headers)):
+        width = max(cell_len(line[column]) for line in lines)
+        numeric = any(type(row[column]) in (int, float) for row in values)
+        for line in lines:
+            padding = " " * (width - cell_len(line[column]))
+            line[column] = padding + line[column] if numeric else line[column] + padding
+    for number, line in enumerate(lines):
+        typer.secho("  ".join(line).rstrip(), bold=number == 0)
+
+
+def say(message: str) -> None:
+    """A command's result, as a sentence."""
+    print(plain(message), flush=True)
+
+
+def note(message: str) -> None:
+    """A remark beside the result. It goes to stderr, and so never into a script's input."""
+    print(plain(message), file=sys.stderr, flush=True)
+
+
+def plain(text: str) -> str:
+    """Spell out control characters: users' words must not steer a terminal or break a line."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _cell(value: Any) -> str:
+    match value:
+        case None:
+            return "-"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4f}"
+    return plain(str(value))

@@ -1,0 +1,81 @@
+"""The list of commands, and the one place where a fault becomes a line and an exit code."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from wordkiln.cli import demo, jobs, operate, queries, training, versions
+from wordkiln.cli.output import note
+from wordkiln.errors import WordkilnError
+
+_SECTIONS: dict[str, Sequence[Callable[..., None]]] = {
+    "Train": [demo.demo, training.train, training.import_, jobs.jobs, jobs.cancel],
+    "Ask": [queries.neighbors, queries.similarity, queries.analogy],
+    "Versions": [
+        versions.models,
+        training.evaluate,
+        versions.compare,
+        versions.promote,
+        versions.export,
+    ],
+    "Run the service": operate.COMMANDS,
+}
+
+FAILED = 1
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        status = build_program()(arguments or ["--help"], "wordkiln", standalone_mode=False)
+    except WordkilnError as error:
+        _fail(error.message)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "wordkiln")
+        cause = error.format_message()
+        stop = "" if cause.endswith((".", "?")) else "."
+        _fail(f"{cause}{stop} See `{command} --help`.", error.exit_code)
+    except Exception as error:
+        if os.environ.get("WORDKILN_LOG_LEVEL") == "debug":
+            raise
+        _fail(f"Unexpected {error!r}. Run again with WORDKILN_LOG_LEVEL=debug to see where.")
+    sys.exit(status or 0)
+
+
+def build_program() -> typer.Typer:
+    program = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    program.callback(context_settings={"help_option_names": ["--help", "-h"]})(_wordkiln)
+    for section, commands in _SECTIONS.items():
+        for command in commands:
+            name = command.__name__.strip("_").replace("_", "-")
+            program.command(name, rich_help_panel=section)(command)
+    return program
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"wordkiln {version('wordkiln')}")
+        raise typer.Exit
+
+
+def _wordkiln(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Train word vectors on your own English or Chinese text, and serve them over HTTP.
+
+    Example: wordkiln demo
+    """
+
+
+def _fail(message: str, status: int = FAILED) -> NoReturn:
+    note(f"Error: {message}")
+    sys.exit(status)

@@ -1,0 +1,172 @@
+"""The commands that queue a job and follow it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from wordkiln.cli import job_options as options
+from wordkiln.cli.jobs import report_job
+from wordkiln.cli.output import JsonFlag
+from wordkiln.cli.server import RefArgument, Url, connect
+from wordkiln.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from wordkiln.cli.progress import Bars
+    from wordkiln.client import Job
+
+Algorithm = Literal["word2vec", "fasttext", "glove", "nnlm", "tfidf"]
+
+
+def train(
+    model: options.ModelName,
+    files: Annotated[
+        list[str], Argument(metavar="FILE", help="Files, folders, or patterns like '**/*.txt'.")
+    ],
+    algorithm: Annotated[
+        Algorithm | None,
+        Option(
+            "--algorithm",
+            "-a",
+            metavar="NAME",
+            help="word2vec (default), fasttext, glove, nnlm or tfidf.",
+        ),
+    ] = None,
+    preset: Annotated[
+        Literal["fast", "balanced", "best"] | None,
+        Option(metavar="NAME", help="fast, balanced or best: chooses the settings left out."),
+    ] = None,
+    dim: Annotated[int | None, Option(help="Numbers in each vector.")] = None,
+    window: Annotated[int | None, Option(help="The farthest that a context word may be.")] = None,
+    min_count: Annotated[int | None, Option(help="Leave out words seen fewer times.")] = None,
+    epochs: Annotated[int | None, Option(help="Passes over the text.")] = None,
+    threads: Annotated[int | None, Option(help="Default: every core of the trainer.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds every random choice.")] = None,
+    phrases: Annotated[
+        int | None, Option(metavar="PASSES", help="Join phrases such as new_york.")
+    ] = None,
+    field: Annotated[str | None, Option(help="The field of JSON Lines or CSV to read.")] = None,
+    encoding: options.Encoding = None,
+    base: Annotated[str | None, Option(metavar="REF", help="Fine-tune this version.")] = None,
+    align_to: options.AlignTo = None,
+    analogies: options.Analogies = None,
+    pairs: options.Pairs = None,
+    gate: options.Gate = False,
+    alias: options.Alias = None,
+    no_alias: options.NoAlias = False,
+    assignments: options.Assignments = None,
+    spec: options.SpecFile = None,
+    detach: options.Detach = False,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """Upload text, train a new version of a model on it, and show the progress.
+
+    Example: wordkiln train wiki articles/ --preset balanced --phrases 1
+    """
+    given = {
+        "algorithm": algorithm,
+        "preset": preset,
+        "params.dim": dim,
+        "params.window": window,
+        "params.min_count": min_count,
+        "params.epochs": epochs,
+        "params.threads": threads,
+        "params.seed": seed,
+        "text.phrases.passes": phrases,
+        "read.field": field,
+        "read.encoding": encoding,
+        "base": base,
+        **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
+    }
+    _run(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)
+
+
+def import_(
+    model: options.ModelName,
+    file: Annotated[str, Argument(metavar="FILE", help="word2vec, GloVe or fastText vectors.")],
+    format: Annotated[
+        Literal["auto", "word2vec-text", "word2vec-binary", "glove", "fasttext"] | None,
+        Option(
+            metavar="NAME",
+            help="auto (default), word2vec-text, word2vec-binary, glove or fasttext.",
+        ),
+    ] = None,
+    limit: Annotated[int | None, Option(help="Keep only this many words, from the top.")] = None,
+    dim: Annotated[int | None, Option(help="Refuse the file unless it has this width.")] = None,
+    member: Annotated[str | None, Option(help="The file to read inside a zip.")] = None,
+    encoding: options.Encoding = None,
+    align_to: options.AlignTo = None,
+    analogies: options.Analogies = None,
+    pairs: options.Pairs = None,
+    gate: options.Gate = False,
+    alias: options.Alias = None,
+    no_alias: options.NoAlias = False,
+    assignments: options.Assignments = None,
+    spec: options.SpecFile = None,
+    detach: options.Detach = False,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """Make a version from a file of vectors that were trained elsewhere.
+
+    Example: wordkiln import glove glove.6B.100d.txt --limit 100000
+    """
+    given = {
+        "algorithm": "import",
+        "params.format": format,
+        "params.limit": limit,
+        "params.dim": dim,
+        "read.member": member,
+        "read.encoding": encoding,
+        **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
+    }
+    _run(model, [file], options.describe_job(spec, given, assignments), detach, as_json, url)
+
+
+def evaluate(
+    ref: RefArgument,
+    analogies: options.Analogies = None,
+    pairs: options.Pairs = None,
+    top_words: Annotated[int | None, Option(help="Use only this many frequent words.")] = None,
+    encoding: options.Encoding = None,
+    detach: options.Detach = False,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """Score a version on analogies and rated word pairs, and keep the scores with it.
+
+    Example: wordkiln evaluate wiki --analogies questions-words.txt --pairs wordsim353.txt
+    """
+    from wordkiln.cli.progress import follow
+
+    if not (analogies or pairs):
+        raise InvalidInput("There is nothing to score on; give --analogies FILE or --pairs FILE.")
+    given = {"analogies": analogies, "pairs": pairs, "top_words": top_words, "encoding": encoding}
+    fields: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    with connect(url) as client:
+
+        def queue(bars: "Bars") -> "Job":
+            return client.evaluate(ref, wait=False, on_upload=bars.show_upload, **fields)
+
+        report_job(follow(client, queue, detach=detach), as_json)
+
+
+def _run(
+    model: str,
+    files: Sequence[str],
+    job: dict[str, Any],
+    detach: bool,
+    as_json: bool,
+    url: str | None,
+) -> None:
+    from wordkiln.cli.progress import follow
+
+    # The arguments say which model and files, whatever a --spec file does.
+    fields = job | {"model": model, "files": files, "wait": False}
+    with connect(url) as client:
+
+        def queue(bars: "Bars") -> "Job":
+            return client.train(**fields, on_upload=bars.show_upload)
+
+        report_job(follow(client, queue, detach=detach), as_json)

@@ -1,0 +1,153 @@
+"""Requests to a server: the key, waiting out a 429, and faults as Wordkiln's own errors."""
+
+import ipaddress
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+import orjson
+
+from wordkiln import errors
+from wordkiln.errors import InvalidInput, Unavailable, WordkilnError
+
+_BY_CODE = {kind.code: kind for kind in (errors.UnknownWord, errors.DamagedVersion)}
+_BY_STATUS: dict[int, type[WordkilnError]] = {
+    400: errors.InvalidInput,
+    401: errors.Unauthorized,
+    404: errors.NotFound,
+    409: errors.Conflict,
+    413: errors.TooLarge,
+    422: errors.InvalidInput,
+    429: errors.Overloaded,
+}
+_LONGEST_PAUSE = 30.0
+
+
+class Connection:
+    """A pool of connections to one server. Threads may share it."""
+
+    def __init__(self, url: str, key: str | None, *, timeout: float | None, retries: int) -> None:
+        if key and not (key.isascii() and key.isprintable()):
+            raise InvalidInput("The key has characters that no key has; copy it again.")
+        self.url = url.rstrip("/")
+        self._retries = retries
+        self._http = httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=timeout,
+            # A proxy named in the environment cannot reach this machine's loopback.
+            trust_env=not is_local(url),
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def json(self, method: str, path: str, body: Any = None, **options: Any) -> Any:
+        """Send a request and decode its reply; an empty reply is None."""
+        with self.stream(method, path, body, **options) as response:
+            content = response.read()
+        try:
+            return orjson.loads(content) if content else None
+        except orjson.JSONDecodeError:
+            raise self._stranger(response) from None
+
+    @contextmanager
+    def stream(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        *,
+        headers: dict[str, str] | None = None,
+        **options: Any,
+    ) -> Iterator[httpx.Response]:
+        """Yield a successful reply before its body is read. `content` must be re-iterable."""
+        if body is not None:
+            options["content"] = _encode(body)
+            headers = {"Content-Type": "application/json", **(headers or {})}
+        try:
+            for attempt in range(self._retries + 1):
+                with self._http.stream(method, path, headers=headers, **options) as response:
+                    if response.is_success:
+                        yield response
+                        return
+                    response.read()
+                if response.status_code != 429 or attempt == self._retries:
+                    raise self._refusal(response)
+                time.sleep(_pause(response, attempt))
+        except httpx.TimeoutException as error:
+            raise Unavailable(
+                f"The server at {self.url} did not answer in time. Check it, then try again.",
+                code="timeout",
+            ) from error
+        except httpx.RequestError as error:
+            raise Unavailable(
+                f"Cannot reach a server at {self.url} ({error}). Start one with `wordkiln up`, "
+                "or set WORDKILN_URL to its address.",
+                code="unreachable",
+            ) from error
+
+    def _refusal(self, response: httpx.Response) -> WordkilnError:
+        try:
+            fault = orjson.loads(response.content)["error"]
+            message, param, code = fault["message"], fault["param"], fault["code"]
+        except (orjson.JSONDecodeError, KeyError, TypeError):
+            return self._stranger(response)
+        kind = _BY_CODE.get(code) or _BY_STATUS.get(response.status_code, Unavailable)
+        return kind(message, param=param, code=code)
+
+    def _stranger(self, response: httpx.Response) -> WordkilnError:
+        """The error for a reply that Wordkiln did not write, such as a proxy's."""
+        kind = _BY_STATUS.get(response.status_code, Unavailable)
+        return kind(
+            f"{self.url} answered {response.status_code} {response.reason_phrase}, and not as "
+            "Wordkiln does. Check WORDKILN_URL and any proxy in front of the server."
+        )
+
+
+def route(template: str, *names: object) -> str:
+    """Fill a route's `{}` with names, each of which stays one segment of the path."""
+    for name in names:
+        if name in ("", ".", ".."):
+            raise InvalidInput(f"{name!r} is not a name; give one such as 'wiki'.")
+    return template.format(*(quote(str(name), safe="@", errors="replace") for name in names))
+
+
+def is_local(url: str) -> bool:
+    """Whether an address is this machine's. Refuses what is not an HTTP address."""
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL:
+        address = httpx.URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise InvalidInput(
+            f"{url!r} is not a server's address; write it like http://127.0.0.1:8000.", param="url"
+        )
+    try:
+        host = ipaddress.ip_address(address.host)
+    except ValueError:
+        return address.host == "localhost"
+    return host.is_loopback or host.is_unspecified
+
+
+def _encode(body: Any) -> bytes:
+    try:
+        return orjson.dumps(body, default=_as_builtin)
+    except orjson.JSONEncodeError as error:
+        raise InvalidInput(f"A value cannot be sent as JSON ({error}); change it.") from error
+
+
+def _as_builtin(value: Any) -> Any:
+    """NumPy's arrays and numbers, of any type and layout, and sets."""
+    return sorted(value) if isinstance(value, set | frozenset) else value.tolist()
+
+
+def _pause(response: httpx.Response, attempt: int) -> float:
+    """At least what the server asks for, and spread out, so that clients do not return at once."""
+    asked = response.headers.get("Retry-After", "")
+    least = max(float(asked) if asked.isdecimal() else 0.0, 0.1 * 2.0**attempt)
+    return min(least, _LONGEST_PAUSE) * random.uniform(1.0, 1.5)
