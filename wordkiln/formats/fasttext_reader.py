@@ -1,0 +1,171 @@
+"""Reading a fastText .bin file, with its subwords."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from struct import Struct
+from typing import Any
+
+import numpy as np
+
+from wordkiln.arrays import Counts, Floats
+from wordkiln.errors import InvalidInput
+from wordkiln.formats import fasttext_layout as layout
+from wordkiln.formats.cursor import Cursor
+from wordkiln.formats.keys import MAX_KEY_BYTES, KeyCollector
+from wordkiln.formats.matrix import GrowingMatrix, check_dim, check_numbers, rows_per_block
+from wordkiln.formats.vector_file import VectorFile
+from wordkiln.native.ngram_sums import sum_ngram_rows
+from wordkiln.specs.imports import ImportParams
+from wordkiln.vectors.subwords import NgramHasher, Subwords
+
+MAX_NGRAM = 32
+_MAX_COUNT = 2**48
+_WORDS_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class _Dictionary:
+    size: int
+    """The words in the file, each of which has a row."""
+    rows: Counts
+    """Those that are kept."""
+    keys: list[bytes]
+    counts: Counts
+
+
+def read_fasttext(cursor: Cursor, params: ImportParams, encoding: str) -> VectorFile:
+    arguments = _read_arguments(cursor)
+    dim = arguments.dim
+    check_dim(dim, params.dim)
+    keys = KeyCollector(params, encoding)
+    dictionary = _read_dictionary(cursor, keys)
+    if _read_shape(cursor, dim) != dictionary.size + arguments.buckets:
+        raise _damaged("its input matrix does not have a row for each word and bucket")
+    words, warnings = keys.finish()
+
+    word_rows = GrowingMatrix(dim)
+    for start, block in _read_rows(cursor, dictionary.size, dim, "word"):
+        kept = slice(*np.searchsorted(dictionary.rows, [start, start + len(block)]))
+        word_rows.append(block[dictionary.rows[kept] - start])
+    subwords = _read_subwords(cursor, arguments, word_rows.finish())
+    # The output layer is not kept, but a file that ends inside it is not to be trusted.
+    for _ in _read_rows(cursor, _read_shape(cursor, dim), dim, "output"):
+        pass
+    vectors = _compose(subwords, dictionary.keys, words) if subwords else word_rows.finish()
+    return VectorFile(words, vectors, dictionary.counts, subwords, warnings)
+
+
+def _read_arguments(cursor: Cursor) -> layout.Arguments:
+    _, version = _unpack(cursor, layout.SIGNATURE)
+    if version not in layout.VERSIONS:
+        raise InvalidInput(
+            f"it is a fastText file of version {version}, and only 11 and 12 can be read. Import "
+            "the model's .vec file instead."
+        )
+    arguments = layout.Arguments(*_unpack(cursor, layout.ARGUMENTS))
+    if version == 11 and arguments.model == layout.SUPERVISED:
+        arguments = arguments._replace(max_n=0)  # Those classifiers ignored the setting.
+    if arguments.buckets < 0:
+        raise _damaged(f"it claims {arguments.buckets} buckets")
+    if arguments.max_n > MAX_NGRAM:
+        raise InvalidInput(
+            f"it has n-grams of {arguments.max_n} characters, and the limit is {MAX_NGRAM}. Import "
+            "the model's .vec file instead."
+        )
+    return arguments
+
+
+def _read_dictionary(cursor: Cursor, keys: KeyCollector) -> _Dictionary:
+    entries, size, labels, _, pruned = _unpack(cursor, layout.DICTIONARY)
+    if min(size, labels) < 0 or entries != size + labels:
+        raise _damaged(f"it claims {entries} entries, as {size} words and {labels} labels")
+    if pruned != layout.NOT_PRUNED:
+        raise _quantised()
+    rows, kept, counts = [], [], []
+    for row in range(entries):
+        key = cursor.read_until(b"\0", MAX_KEY_BYTES)
+        count, is_label = _unpack(cursor, layout.ENTRY)
+        if key is None or not 0 <= count < _MAX_COUNT or is_label != (row >= size):
+            raise _damaged(f"entry {row + 1} of the {entries} in its dictionary is malformed")
+        if not is_label and keys.choose([key]):
+            rows.append(row)
+            kept.append(key)
+            counts.append(count)
+    return _Dictionary(size, np.array(rows, np.int64), kept, np.array(counts, np.int64))
+
+
+def _read_shape(cursor: Cursor, dim: int) -> int:
+    quantised, rows, columns = _unpack(cursor, layout.SHAPE)
+    if quantised:
+        raise _quantised()
+    if rows < 0 or columns != dim:
+        raise _damaged(f"it has a matrix of {rows} × {columns} for vectors of {dim}")
+    return int(rows)
+
+
+def _read_rows(cursor: Cursor, count: int, dim: int, kind: str) -> Iterator[tuple[int, Floats]]:
+    step = rows_per_block(dim)
+    for start in range(0, count, step):
+        size = min(step, count - start) * 4 * dim
+        data = cursor.read(size)
+        if len(data) < size:
+            found = start + len(data) // (4 * dim)
+            raise _damaged(f"it ends after {found} of its {count} {kind} rows")
+        block = np.frombuffer(data, "<f4").reshape(-1, dim)
+        check_numbers(block, f"{kind} row", range(start + 1, count + 1))
+        yield start, block
+
+
+def _read_subwords(
+    cursor: Cursor, arguments: layout.Arguments, word_rows: Floats
+) -> Subwords | None:
+    """Keep every bucket but those of zeros, which is what a bucket that is not stored counts as."""
+    hasher = NgramHasher(max(1, arguments.min_n), arguments.max_n, arguments.buckets)
+    has_ngrams = hasher.buckets > 0 and hasher.min_n <= hasher.max_n
+    ids, rows = [], GrowingMatrix(arguments.dim)
+    for start, block in _read_rows(cursor, arguments.buckets, arguments.dim, "bucket"):
+        if has_ngrams:
+            used = np.flatnonzero(block.any(axis=1))
+            ids.append(start + used)
+            rows.append(block[used])
+    return Subwords(hasher, np.concatenate(ids), rows.finish(), word_rows) if has_ngrams else None
+
+
+def _compose(subwords: Subwords, keys: Sequence[bytes], words: Sequence[str]) -> Floats:
+    """Each word's vector: the mean of its own row and the rows of its key's n-grams."""
+    own = subwords.word_rows
+    vectors = np.empty_like(own)
+    for start in range(0, len(keys), _WORDS_AT_ONCE):
+        block = slice(start, start + _WORDS_AT_ONCE)
+        sums, counts = _ngram_sums(subwords, keys[block])
+        vectors[block] = (own[block] + sums) / (counts + 1)
+    # A key that was not UTF-8 has other n-grams now. Its own row makes up the difference.
+    for row, (key, word) in enumerate(zip(keys, words, strict=True)):
+        if key != word.encode():
+            sums, counts = _ngram_sums(subwords, [word.encode()])
+            own[row] = vectors[row] * (counts + 1) - sums
+    return vectors
+
+
+def _ngram_sums(subwords: Subwords, keys: Sequence[bytes]) -> tuple[Floats, Floats]:
+    starts, found = subwords.hasher.hash_bytes(keys)
+    sums = sum_ngram_rows(starts, found, subwords.bucket_ids, subwords.bucket_rows)
+    return sums, np.diff(starts).astype(np.float32)[:, None]
+
+
+def _unpack(cursor: Cursor, part: Struct) -> tuple[Any, ...]:
+    data = cursor.read(part.size)
+    if len(data) < part.size:
+        raise _damaged("it ends too early")
+    return part.unpack(data)
+
+
+def _damaged(cause: str) -> InvalidInput:
+    return InvalidInput(f"this fastText file is damaged: {cause}. Fetch or save it again.")
+
+
+def _quantised() -> InvalidInput:
+    return InvalidInput(
+        "it is a quantised fastText model (.ftz), whose vectors are only approximate. Import the "
+        ".bin or .vec file that it was made from."
+    )

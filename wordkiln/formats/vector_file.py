@@ -1,0 +1,28 @@
+"""What every format is read into and written from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from wordkiln.arrays import Counts, Floats
+from wordkiln.formats.matrix import rows_per_block
+from wordkiln.vectors.subwords import Subwords
+
+
+@dataclass(frozen=True)
+class VectorFile:
+    words: Sequence[str]
+    vectors: Floats
+    counts: Counts | None = None
+    subwords: Subwords | None = None
+    warnings: Sequence[str] = ()
+    """What was odd about the file that this was read from."""
+
+    @property
+    def dim(self) -> int:
+        return int(self.vectors.shape[1])
+
+    def blocks(self) -> Iterator[tuple[Sequence[str], Floats]]:
+        """The words and their vectors, about a megabyte at a time."""
+        step = rows_per_block(self.dim)
+        for start in range(0, len(self.words), step):
+            yield self.words[start : start + step], self.vectors[start : start + step]

@@ -1,0 +1,156 @@
+"""What changed between two versions: their words, their neighbours and their metrics."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from wordkiln.arrays import Counts
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.specs.quality import Metric
+from wordkiln.vectors.drift import measure_drift
+from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.geometry import cosines, mean_cosine
+from wordkiln.vectors.scores import Metrics, counterpart
+from wordkiln.vectors.shared_words import shared_rows
+from wordkiln.vectors.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class WordChanges:
+    shared: int
+    added: int
+    lost: int
+    added_words: list[str]
+    """The first of them, in the vocabulary's order."""
+    lost_words: list[str]
+
+
+@dataclass(frozen=True)
+class NeighborOverlap:
+    k: int
+    words: int
+    """How many shared words were compared."""
+    overlap: float
+    """The mean share of its `k` neighbours that a word kept."""
+
+
+@dataclass(frozen=True)
+class MovedWord:
+    word: str
+    drift: float
+    """The mean change in the word's cosine with its old and new neighbours."""
+    overlap: float
+    cosine: float | None
+    """Between its two vectors."""
+    before: list[str]
+    after: list[str]
+
+
+@dataclass(frozen=True)
+class MetricChange:
+    metric: str
+    before: float | None
+    after: float | None
+    change: float | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    words: WordChanges
+    metrics: list[MetricChange]
+    moved: list[MovedWord]
+    neighbors: NeighborOverlap | None = None
+    mean_cosine: float | None = None
+    """Between a shared word's two vectors. Near 1, vectors stored from one suit the other."""
+
+
+def compare(
+    before: StoredVersion,
+    after: StoredVersion,
+    *,
+    metrics: tuple[Metrics, Metrics] | None = None,
+    k: int = 10,
+    limit: int = 20,
+    top_words: int = 5000,
+) -> Comparison:
+    """Compare two versions of any kind. `metrics` stands in for those in their manifests.
+
+    Neighbours are sought among the first `top_words` shared words only, so that a word does not
+    seem to move just because others were added near it.
+    """
+    old, new = Vocabulary.from_arrays(before.arrays), Vocabulary.from_arrays(after.arrays)
+    pairs = shared_rows(new, old)
+    words = WordChanges(
+        shared=len(pairs),
+        added=len(new) - len(pairs),
+        lost=len(old) - len(pairs),
+        added_words=_others(new, pairs[:, 0], limit),
+        lost_words=_others(old, pairs[:, 1], limit),
+    )
+    changes = list(_metric_changes(*metrics or (before.manifest.metrics, after.manifest.metrics)))
+    if "tfidf" in (before.manifest.algorithm, after.manifest.algorithm):
+        return Comparison(words, changes, [])
+
+    earlier, later = Embeddings.from_version(before), Embeddings.from_version(after)
+    pairs = pairs[(later.norms[pairs[:, 0]] > 0) & (earlier.norms[pairs[:, 1]] > 0)]
+    comparable = len(pairs) > 0 and earlier.dim == later.dim
+    agreement = mean_cosine(later.vectors, earlier.vectors, pairs) if comparable else None
+    moved, neighbors = _movement(earlier, later, pairs[:top_words], k, limit)
+    return Comparison(words, changes, moved, neighbors, agreement)
+
+
+def _others(vocabulary: Vocabulary, rows: Counts, limit: int) -> list[str]:
+    others = np.delete(np.arange(len(vocabulary)), rows)
+    return [vocabulary.word(row) for row in others[:limit]]
+
+
+def _movement(
+    earlier: Embeddings, later: Embeddings, pairs: Counts, k: int, limit: int
+) -> tuple[list[MovedWord], NeighborOverlap | None]:
+    if len(pairs) < 2:
+        return [], None
+    k = min(k, len(pairs) - 1)
+    new, old = later.vectors[pairs[:, 0]], earlier.vectors[pairs[:, 1]]
+    drift = measure_drift(old, new, k)
+    agreement = cosines(old, new).tolist() if earlier.dim == later.dim else [None] * len(pairs)
+    words = [later.vocabulary.word(row) for row in pairs[:, 0]]
+    moved = [
+        MovedWord(
+            word=words[place],
+            drift=float(drift.distance[place]),
+            overlap=float(drift.overlap[place]),
+            cosine=agreement[place],
+            before=[words[neighbor] for neighbor in drift.before[place]],
+            after=[words[neighbor] for neighbor in drift.after[place]],
+        )
+        for place in np.argsort(-drift.distance, kind="stable")[:limit]
+    ]
+    return moved, NeighborOverlap(k, len(pairs), float(drift.overlap.mean()))
+
+
+def _metric_changes(before: Metrics, after: Metrics) -> Iterator[MetricChange]:
+    """Evaluation scores first, each beside the score for the same questions; then plain numbers."""
+    scores = [
+        (file, counterpart(score, before) or {}, score)
+        for file, score in after.get("evaluation", {}).items()
+    ]
+    scores += [
+        (file, score, {})
+        for file, score in before.get("evaluation", {}).items()
+        if counterpart(score, after) is None
+    ]
+    for file, old, new in scores:
+        for name in get_args(Metric):
+            if name in old or name in new:
+                yield _change(f"{file}: {name}", old.get(name), new.get(name))
+    for name in {**after, **before}:
+        old_value, new_value = before.get(name), after.get(name)
+        if all(isinstance(value, int | float | None) for value in (old_value, new_value)):
+            yield _change(name, old_value, new_value)
+
+
+def _change(metric: str, before: float | None, after: float | None) -> MetricChange:
+    change = None if before is None or after is None else after - before
+    return MetricChange(metric, before, after, change)
