@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     max_batch: PositiveInt = 100_000
     max_text_length: PositiveInt = 1_000_000
     max_k: PositiveInt = 10_000
+    max_reply_values: PositiveInt = 10_000_000
     max_nesting: PositiveInt = 32
     max_in_flight: PositiveInt = 256
     memory_budget_bytes: PositiveInt = 4 * GIB
@@ -61,6 +62,7 @@ class Settings(BaseSettings):
     lease_seconds: PositiveFloat = 20
     checkpoint_seconds: PositiveFloat = 30
     max_tries: PositiveInt = 5
+    trainer_nice: int = Field(10, ge=0, le=19)
 
     # Logs
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -77,6 +79,10 @@ class Settings(BaseSettings):
         return value.replace(",", " ").split() if isinstance(value, str) else value
 
     @property
+    def sqlite_file(self) -> Path:
+        return self.data_dir / "wordkiln.db"
+
+    @property
     def admin_key_file(self) -> Path:
         return self.data_dir / "admin.key"
 
@@ -86,8 +92,8 @@ class Settings(BaseSettings):
             return self.admin_key
         return self.admin_key_file.read_text(encoding="utf-8").strip() or None
 
-    def ensure_admin_key(self) -> str:
-        """The admin key, made on the first call if none was set."""
+    def ensure_admin_key(self, suggestion: str | None = None) -> str:
+        """The admin key. If there is none yet, the suggestion or a random one is kept as it."""
         if key := self.find_admin_key():
             return key
         self.data_dir.mkdir(parents=True, exist_ok=True)
@@ -95,15 +101,20 @@ class Settings(BaseSettings):
         with os.fdopen(descriptor, "r+", encoding="utf-8") as file:
             fcntl.flock(file, fcntl.LOCK_EX)  # Servers that start together must agree.
             if not (key := file.read().strip()):
-                key = f"wk-{secrets.token_urlsafe(32)}"
+                key = suggestion or f"wk-{secrets.token_urlsafe(32)}"
                 print(key, file=file, flush=True)
                 os.fsync(file.fileno())
         return key
+
+    def for_folder(self, folder: Path) -> "Settings":
+        """These settings, for a service that keeps everything in one data folder."""
+        local = {"data_dir": folder.absolute(), "database_url": None, "store_url": None}
+        return self.model_copy(update=local)
 
     def environment(self) -> dict[str, str]:
         """This process's environment, changed so that a child gets these very settings."""
         variables = dict(os.environ)
         for name, value in self.model_dump(mode="json").items():
-            text = ",".join(value) if isinstance(value, list) else str(value or "")
-            variables[f"WORDKILN_{name.upper()}"] = text
+            text = ",".join(value) if isinstance(value, list) else str(value)
+            variables[f"WORDKILN_{name.upper()}"] = "" if value is None else text
         return variables

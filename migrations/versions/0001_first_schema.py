@@ -37,7 +37,6 @@ def _create_queue_tables() -> None:
         sa.Column("pins", sa.JSON, nullable=False),
         sa.Column("idempotency_key", sa.Text, unique=True),
         sa.Column("state", sa.Text, nullable=False, index=True),
-        sa.Column("cancel_requested", sa.Boolean, nullable=False),
         sa.Column("tries", sa.Integer, nullable=False),
         sa.Column("crashes", sa.Integer, nullable=False),
         sa.Column("lease_expires", sa.Double),
@@ -82,8 +81,7 @@ def _create_registry_tables() -> None:
     op.create_table(
         "evaluations",
         sa.Column("job_id", sa.Text, primary_key=True),
-        sa.Column("version_key", sa.Text, version, nullable=False),
-        sa.Column("inputs", sa.JSON, nullable=False),
+        sa.Column("version_key", sa.Text, version, primary_key=True),
         sa.Column("metrics", sa.JSON, nullable=False),
         sa.Column("created", sa.Double, nullable=False),
     )

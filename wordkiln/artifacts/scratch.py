@@ -9,7 +9,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from wordkiln.faults import naming_a_full_disk
@@ -27,7 +27,7 @@ class Scratch:
         with ExitStack() as stack, naming_a_full_disk(self.root):
             with locked(self.root, fcntl.LOCK_SH):  # Nobody may see it made but not yet locked.
                 path.mkdir()
-                stack.enter_context(locked(path, fcntl.LOCK_EX))
+                stack.enter_context(in_use(path))
             stack.callback(shutil.rmtree, path, ignore_errors=True)
             yield path
 
@@ -44,6 +44,11 @@ class Scratch:
                 shutil.rmtree(path)
                 abandoned.append(path.name)
         return abandoned
+
+
+def in_use(folder: Path) -> AbstractContextManager[None]:
+    """Keep a scratch folder from being cleared. Each process that writes in it must do so."""
+    return locked(folder, fcntl.LOCK_SH)
 
 
 @contextmanager

@@ -10,9 +10,9 @@ import shutil
 from abc import ABC, abstractmethod
 from pathlib import Path
 
-from wordkiln.artifacts.folder import StoredVersion, open_version, verify_version
+from wordkiln.artifacts.folder import StoredVersion, digest, open_version, verify_version
 from wordkiln.artifacts.scratch import Scratch
-from wordkiln.errors import InvalidInput
+from wordkiln.errors import InvalidInput, Unavailable
 from wordkiln.settings import Settings
 
 
@@ -43,11 +43,21 @@ class Store(ABC):
 
     @abstractmethod
     def fetch_version(self, key: str, *, cached: bool = True) -> Path:
-        """Where a version is on local disk. Open it at once, since a cached copy may be evicted."""
+        """Where a version is on local disk, unchecked. To use it, call `open_verified`."""
 
     @abstractmethod
     def delete(self, key: str) -> None:
         """Remove a file or a folder, if it is there. Processes that have it mapped keep it."""
+
+    def fetch_verified(self, sha256: str, name: str, scratch: Path) -> Path:
+        """An uploaded file, on local disk and checked. `name` is what errors call it."""
+        path = self.fetch_file(file_key(sha256), scratch)
+        if not path.exists() or digest(path).sha256 != sha256:
+            raise Unavailable(
+                f"The stored copy of {name!r} is missing or damaged. Upload it again.",
+                code="damaged_file",
+            )
+        return path
 
     def open_verified(self, key: str, name: str, *, cached: bool = True) -> StoredVersion:
         version = open_version(self.fetch_version(key, cached=cached), name)
@@ -74,7 +84,8 @@ class FolderStore(Store):
         self._move_in(twin, key)
 
     def put_version(self, key: str, folder: Path) -> None:
-        _flush(folder)
+        for path in [*folder.iterdir(), folder]:
+            _flush(path)
         self._move_in(folder, key)
 
     def has_file(self, key: str) -> bool:

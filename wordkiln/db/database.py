@@ -90,7 +90,7 @@ def open_database(settings: Settings) -> Database:
     """The configured database. Nothing connects until the first transaction."""
     if settings.database_url is None:
         settings.data_dir.mkdir(parents=True, exist_ok=True)
-        return Database(URL.create("sqlite", database=str(settings.data_dir / "wordkiln.db")))
+        return Database(URL.create("sqlite", database=str(settings.sqlite_file)))
     try:
         url = make_url(settings.database_url)
         if url.get_backend_name() in ("postgres", "postgresql"):

@@ -1,25 +1,25 @@
 """Reading which versions exist and where their aliases point."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select, update
 
 from wordkiln.artifacts.manifest import FORMAT_VERSION, Manifest
 from wordkiln.db.database import Database
-from wordkiln.db.tables import aliases, changes, evaluations, versions
+from wordkiln.db.tables import alias_moves, aliases, changes, evaluations, versions
 from wordkiln.errors import NotFound
 from wordkiln.refs import Ref
+from wordkiln.vectors.scores import with_evaluations
 
 
 class Evaluation(BaseModel):
     """Scores that a version got after it was published."""
 
     job_id: str
-    inputs: dict[str, str]
     metrics: dict[str, Any]
     created: datetime
 
@@ -42,13 +42,8 @@ class VersionRecord:
     @property
     def metrics(self) -> dict[str, Any]:
         """The manifest's metrics, with later evaluations laid over them."""
-        merged = dict(self.manifest.metrics)
-        for evaluation in self.evaluations:
-            for name, value in evaluation.metrics.items():
-                earlier = merged.get(name)
-                both = isinstance(earlier, dict) and isinstance(value, dict)
-                merged[name] = earlier | value if both else value
-        return merged
+        later = [evaluation.metrics for evaluation in self.evaluations]
+        return with_evaluations(self.manifest.metrics, later)
 
 
 @dataclass(frozen=True)
@@ -58,6 +53,8 @@ class Listing:
     generation: int = -1
     versions: Mapping[str, Mapping[int, VersionRecord]] = field(default_factory=dict)
     aliases: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    previous: Mapping[str, Mapping[str, list[int]]] = field(default_factory=dict)
+    """By model and alias: the versions, still there, that it pointed at before; latest first."""
 
     def all_versions(self) -> list[VersionRecord]:
         return [version for model in self.versions.values() for version in model.values()]
@@ -97,7 +94,7 @@ class Registry:
 
     def listing(self) -> Listing:
         with self._database.reading() as connection:
-            return read_listing(connection)
+            return replace(read_listing(connection), previous=_previous_targets(connection))
 
 
 def read_listing(connection: Connection, model: str | None = None) -> Listing:
@@ -124,8 +121,27 @@ def read_listing(connection: Connection, model: str | None = None) -> Listing:
     return Listing(_generation(connection), records, targets)
 
 
+def announce_change(connection: Connection) -> None:
+    """Tell the servers, as this transaction commits, that their listings are out of date."""
+    connection.execute(update(changes).values(generation=changes.c.generation + 1))
+
+
 def _generation(connection: Connection) -> int:
     return int(connection.execute(select(changes.c.generation)).scalar_one())
+
+
+def _previous_targets(connection: Connection) -> dict[str, dict[str, list[int]]]:
+    moves = alias_moves.c
+    left = (
+        select(moves.model, moves.alias, moves.previous)
+        .join(versions, (versions.c.model == moves.model) & (versions.c.number == moves.previous))
+        .group_by(moves.model, moves.alias, moves.previous)
+        .order_by(func.max(moves.position).desc())
+    )
+    targets: dict[str, dict[str, list[int]]] = {}
+    for model, alias, number in connection.execute(left):
+        targets.setdefault(model, {}).setdefault(alias, []).append(number)
+    return targets
 
 
 def _manifest(fields: dict[str, Any]) -> Manifest:

@@ -6,7 +6,6 @@ Times are seconds since 1970 by the database's clock, so machines need not agree
 from sqlalchemy import (
     JSON,
     BigInteger,
-    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -55,7 +54,6 @@ jobs = Table(
     Column("pins", JSON, nullable=False),
     Column("idempotency_key", Text, unique=True),
     Column("state", Text, nullable=False, index=True),
-    Column("cancel_requested", Boolean, nullable=False, default=False),
     Column("tries", Integer, nullable=False, default=0),
     # Tries that died since the last new checkpoint.
     Column("crashes", Integer, nullable=False, default=0),
@@ -103,8 +101,7 @@ evaluations = Table(
     "evaluations",
     metadata,
     Column("job_id", Text, primary_key=True),
-    Column("version_key", Text, ForeignKey("versions.key", ondelete="CASCADE"), nullable=False),
-    Column("inputs", JSON, nullable=False),
+    Column("version_key", Text, ForeignKey("versions.key", ondelete="CASCADE"), primary_key=True),
     Column("metrics", JSON, nullable=False),
     Column("created", Double, nullable=False),
 )

@@ -1,0 +1,69 @@
+"""What the admin routes work with."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+
+from wordkiln.artifacts.store import Store
+from wordkiln.db.aliases import Aliases
+from wordkiln.db.files import Files
+from wordkiln.db.jobs import JobRecord, Jobs, JobSummary
+from wordkiln.db.objects import collect_garbage
+from wordkiln.db.submissions import Submissions
+from wordkiln.db.versions import Versions
+from wordkiln.errors import Unavailable
+from wordkiln.settings import Settings
+
+
+class Services:
+    def __init__(self, request: Request) -> None:
+        self._state = request.app.state
+        self.settings: Settings = self._state.settings
+        self.store: Store = self._state.store
+        database = self._state.database
+        self.files = Files(database, self.store)
+        self.jobs = Jobs(database)
+        self.submissions = Submissions(database, self.settings.max_queued_jobs)
+        self.aliases = Aliases(database)
+        self.versions = Versions(database)
+
+    @property
+    def stopping(self) -> bool:
+        return bool(self._state.stopping.is_set())
+
+    async def promote(self, model: str, alias: str, number: int) -> int | None:
+        """Move an alias, unless the version cannot be served. Returns where it pointed."""
+        await self.catch_up()
+        await self._state.catalog.open(model, number)
+        previous = await run_in_threadpool(self.aliases.set, model, alias, number)
+        await self.catch_up()
+        return previous
+
+    async def job(self, job_id: str) -> JobRecord:
+        job = await run_in_threadpool(self.jobs.get, job_id)
+        await self.catch_up_with([job])
+        return job
+
+    async def catch_up(self) -> None:
+        """Make this server's answers agree with the database before a reply says that they do."""
+        await self._state.catalog.refresh()
+
+    async def catch_up_with(self, jobs: Iterable[JobSummary]) -> None:
+        """Whoever hears that a job succeeded may ask for its version in their next request."""
+        if any(job.state == "succeeded" for job in jobs):
+            await self.catch_up()
+
+    def free_space(self) -> None:
+        """Remove what is no longer needed. If the store is away, a trainer will do it later."""
+        with suppress(Unavailable):
+            collect_garbage(self._state.database, self.store)
+
+
+async def _services(request: Request) -> Services:
+    return Services(request)
+
+
+Admin = Annotated[Services, Depends(_services)]

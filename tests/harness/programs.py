@@ -1,0 +1,19 @@
+"""Finding the programs that `.ci/services` installs."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def program(name):
+    """Its path. Without it a test is skipped, unless WORDKILN_TEST_SERVICES says all are there."""
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    folders = [ROOT / ".ci/tools/bin", *debian, os.environ["PATH"]]
+    if found := shutil.which(name, path=os.pathsep.join(map(str, folders))):
+        return found
+    stop = pytest.fail if os.environ.get("WORDKILN_TEST_SERVICES") else pytest.skip
+    return stop(f"{name} is not installed; .ci/services installs it")

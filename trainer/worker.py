@@ -1,0 +1,126 @@
+"""The trainer's main process: it claims a job, hands it to a child, and keeps the lease alive.
+
+It does no arithmetic, so nothing that a job does can stall or kill it.
+"""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from trainer.job_process import JobProcess
+from wordkiln.artifacts.store import open_store
+from wordkiln.db.database import open_database
+from wordkiln.db.leases import Lease, LeaseLost, Leases
+from wordkiln.db.objects import collect_garbage
+from wordkiln.errors import Unavailable
+from wordkiln.faults import DiskFull, is_full
+from wordkiln.logs import log_context
+from wordkiln.settings import Settings
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.05
+TIDY_SECONDS = 1
+SECONDS_TO_CHECKPOINT = 50
+"""How long a job may take to save its state after SIGTERM."""
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._database = open_database(settings)
+        self._store = open_store(settings)
+        self._leases = Leases(self._database, settings)
+        self._stop_by: float | None = None
+
+    def run(self) -> None:
+        """Work until SIGTERM or SIGINT. The job in hand is then checkpointed and handed back."""
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, self._stop)
+        threading.Thread(target=self._collect_garbage, name="garbage", daemon=True).start()
+        log.info("trainer started")
+        while not self._stop_by:
+            with JobProcess(self._settings) as child:
+                if lease := self._wait_for_job():
+                    with log_context(job_id=lease.job_id):
+                        self._supervise(child, lease)
+        log.info("trainer stopped")
+
+    def _stop(self, *_: object) -> None:
+        self._stop_by = self._stop_by or time.monotonic() + SECONDS_TO_CHECKPOINT
+
+    def _wait_for_job(self) -> Lease | None:
+        next_tidy = 0.0
+        while not self._stop_by:
+            with _outlasting_faults():
+                if time.monotonic() >= next_tidy:
+                    self._recover_lost_jobs()
+                    next_tidy = time.monotonic() + TIDY_SECONDS
+                if lease := self._leases.claim():
+                    return lease
+            time.sleep(POLL_SECONDS)
+        return None
+
+    def _recover_lost_jobs(self) -> None:
+        # An abandoned scratch folder proves that its try is over: no need to await the lease.
+        for name in self._store.scratch.clear_abandoned():
+            if lease := Lease.parse(name):
+                self._leases.take_back(lease, "its trainer was killed, or its machine stopped")
+        self._leases.take_back_expired()
+
+    def _supervise(self, child: JobProcess, lease: Lease) -> None:
+        log.info("job started", extra={"try": lease.number})
+        try:
+            # The folder is ours, not the child's, so that it goes however the child ends.
+            with self._store.scratch.folder(str(lease)) as folder:
+                child.assign(lease)
+                self._keep_lease(child, lease)
+                child.kill()
+                crash = child.crash()
+                if crash and is_full(folder):  # A write to a mapped file then ends in SIGBUS.
+                    raise DiskFull
+        except (DiskFull, OSError) as error:
+            log.warning("job failed", extra={"error": str(error)})
+            with _outlasting_faults(), suppress(LeaseLost):
+                self._leases.fail(lease, str(error), [])
+            return
+        if crash:
+            log.warning("job crashed", extra={"cause": crash})
+        with _outlasting_faults():
+            self._leases.take_back(lease, crash)
+
+    def _keep_lease(self, child: JobProcess, lease: Lease) -> None:
+        """Return when the child has ended, or must be ended."""
+        interval = min(1, self._settings.lease_seconds / 4)
+        renewed = time.monotonic()
+        with suppress(LeaseLost):
+            while not child.wait(POLL_SECONDS):
+                now = time.monotonic()
+                if self._stop_by:
+                    child.ask_to_stop()
+                    if now > self._stop_by:
+                        return
+                if now - renewed >= interval:
+                    renewed = now
+                    with _outlasting_faults():
+                        self._leases.renew(lease)
+
+    def _collect_garbage(self) -> None:
+        """On a thread of its own, since a slow store must not delay a claim or a renewal."""
+        while True:
+            with _outlasting_faults():
+                collect_garbage(self._database, self._store)
+            time.sleep(TIDY_SECONDS)
+
+
+@contextmanager
+def _outlasting_faults() -> Iterator[None]:
+    """A trainer waits for the database, the store and the disk; it does not die with them."""
+    try:
+        yield
+    except (Unavailable, OSError) as error:
+        log.warning("%s", error)
+        time.sleep(0.5)

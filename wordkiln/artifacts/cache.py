@@ -1,0 +1,83 @@
+"""Local copies of a bucket's versions, shared by the processes of one machine."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from wordkiln.artifacts.folder import open_version, verify_version
+from wordkiln.artifacts.scratch import Scratch, locked
+from wordkiln.errors import Unavailable
+
+GRACE_SECONDS = 30
+"""A copy fetched this recently may not have been mapped yet, so it is not evicted."""
+
+
+class VersionCache:
+    """Past its size, it drops the copies used longest ago. A process keeps what it has mapped."""
+
+    def __init__(self, root: Path, scratch: Scratch, max_bytes: int) -> None:
+        self._root = root
+        self._scratch = scratch
+        self._max_bytes = max_bytes
+        root.mkdir(exist_ok=True)
+
+    def fetch(self, name: str, download: Callable[[Path], None], *, reuse: bool = True) -> Path:
+        """The cached copy if it is sound, or else a new one.
+
+        A new one is returned as the bucket gave it: its reader verifies it, and can name the
+        version if the damage is in the bucket itself.
+        """
+        path = self._root / name
+        if reuse and self._touch(path) and _is_sound(path):
+            return path
+        with self._scratch.folder() as scratch:
+            fresh = scratch / "fresh"
+            fresh.mkdir()
+            download(fresh)
+            with locked(self._root, fcntl.LOCK_EX):
+                # If another process was quicker, its copy stays, so that both map the same pages.
+                if not (reuse and _is_sound(path)):
+                    _move_away(path, scratch)
+                    fresh.rename(path)
+                os.utime(path)
+                for stale in self._surplus(keep=path):
+                    _move_away(stale, scratch)
+        return path
+
+    def discard(self, name: str) -> None:
+        if (self._root / name).exists():
+            with self._scratch.folder() as scratch, locked(self._root, fcntl.LOCK_EX):
+                _move_away(self._root / name, scratch)
+
+    def _touch(self, path: Path) -> bool:
+        with locked(self._root, fcntl.LOCK_SH):
+            if found := path.exists():
+                os.utime(path)
+        return found
+
+    def _surplus(self, keep: Path) -> list[Path]:
+        used = {path: path.stat().st_mtime for path in self._root.iterdir()}
+        sizes = {path: sum(file.stat().st_size for file in path.iterdir()) for path in used}
+        excess = sum(sizes.values()) - self._max_bytes
+        surplus = []
+        for path in sorted(used, key=used.__getitem__):
+            if excess > 0 and path != keep and used[path] < time.time() - GRACE_SECONDS:
+                surplus.append(path)
+                excess -= sizes[path]
+        return surplus
+
+
+def _is_sound(path: Path) -> bool:
+    try:
+        verify_version(open_version(path, path.name))
+    except (Unavailable, FileNotFoundError):
+        return False
+    return True
+
+
+def _move_away(path: Path, scratch: Path) -> None:
+    """One rename, so that nobody sees half a copy. It is deleted with the scratch folder."""
+    if path.exists():
+        path.rename(scratch / path.name)

@@ -1,0 +1,76 @@
+"""Uploaded files. The store keeps the content under its hash; a name is only a label on it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, delete, insert, select
+
+from wordkiln.artifacts.manifest import FileDigest
+from wordkiln.artifacts.store import Store, file_key
+from wordkiln.db.database import Database, Now
+from wordkiln.db.objects import register
+from wordkiln.db.tables import files
+from wordkiln.errors import InvalidInput, NotFound
+
+_NAMES_PER_QUERY = 5000
+
+
+class FileRecord(BaseModel):
+    name: str
+    sha256: str
+    bytes: int
+    created: datetime
+
+
+class Files:
+    def __init__(self, database: Database, store: Store) -> None:
+        self._database = database
+        self._store = store
+
+    def add(self, name: str, path: Path, digest: FileDigest) -> FileRecord:
+        """Store a file from a scratch folder, and move the name to it."""
+        key = file_key(digest.sha256)
+        while True:
+            with self._database.writing() as connection:
+                register(connection, key)
+            self._store.put_file(key, path)
+            with self._database.writing() as connection:
+                if not self._store.has_file(key):
+                    continue  # It had no name yet, and was collected as garbage.
+                register(connection, key)
+                connection.execute(delete(files).where(files.c.name == name))
+                row = insert(files).values(name=name, key=key, created=Now(), **digest.model_dump())
+                added = connection.execute(row.returning(files)).one()
+                return FileRecord.model_validate(added, from_attributes=True)
+
+    def all(self) -> list[FileRecord]:
+        with self._database.reading() as connection:
+            rows = connection.execute(select(files)).all()
+        records = [FileRecord.model_validate(row, from_attributes=True) for row in rows]
+        return sorted(records, key=lambda record: record.name)
+
+    def delete(self, name: str) -> None:
+        """Remove the name. Jobs that were queued with it keep its content."""
+        with self._database.writing() as connection:
+            if not connection.execute(delete(files).where(files.c.name == name)).rowcount:
+                raise NotFound(f"There is no file named {name!r}. GET /v1/admin/files lists them.")
+
+
+def hashes_of(connection: Connection, names: Sequence[str], param: str) -> dict[str, str]:
+    """The content that each name stands for now."""
+    found: dict[str, str] = {}
+    for start in range(0, len(names), _NAMES_PER_QUERY):
+        among = files.c.name.in_(names[start : start + _NAMES_PER_QUERY])
+        rows = connection.execute(select(files.c.name, files.c.sha256).where(among))
+        found.update((row.name, row.sha256) for row in rows)
+    for name in names:
+        if name not in found:
+            raise InvalidInput(
+                f"No file named {name!r} has been uploaded. Send it first, with "
+                "PUT /v1/admin/files/{name}.",
+                param=param,
+                code="file_not_found",
+            )
+    return found

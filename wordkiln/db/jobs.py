@@ -1,0 +1,124 @@
+"""Jobs as their owners see them: listing, following and cancelling."""
+
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, func, select, update
+
+from wordkiln.db.database import Database, Now
+from wordkiln.db.objects import let_go
+from wordkiln.db.tables import jobs
+from wordkiln.errors import Conflict, NotFound
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Kind = Literal["train", "evaluate"]
+
+
+class JobProgress(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    stage: str = "queued"
+    fraction: float = 0
+    """How much of this stage is done, from 0 to 1."""
+    words_per_second: float | None = None
+    loss: float | None = None
+    seconds_left: float | None = None
+    """An estimate, for this stage."""
+    loss_history: list[tuple[float, float]] = []
+    """`[fraction, loss]` through the training, for drawing a curve."""
+
+
+class JobSummary(BaseModel):
+    model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+    id: str
+    kind: Kind
+    state: State
+    model: str
+    algorithm: str | None
+    version: int | None
+    """The version that the job made, or that it scores."""
+    progress: JobProgress
+    error: str | None
+    warnings: list[str]
+    metrics: dict[str, Any]
+    held_back: str | None
+    """Why the gate kept the alias where it was."""
+    tries: int
+    """How many times a trainer has taken the job up."""
+    created: datetime
+    started: datetime | None
+    finished: datetime | None
+
+
+class JobRecord(JobSummary):
+    spec: dict[str, Any] = Field(description="The request, as it was given.")
+
+
+class Load(NamedTuple):
+    queued: int
+    running: int
+    words_per_second: float
+
+
+class Jobs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, job_id: str) -> JobRecord:
+        with self._database.reading() as connection:
+            return read_job(connection, job_id)
+
+    def newest(
+        self,
+        *,
+        state: State | None = None,
+        model: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[JobSummary]:
+        query = select(*jobs.c[tuple(JobSummary.model_fields)]).order_by(jobs.c.position.desc())
+        if state is not None:
+            query = query.where(jobs.c.state == state)
+        if model is not None:
+            query = query.where(jobs.c.model == model)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.limit(limit).offset(offset))
+            return [JobSummary.model_validate(row) for row in rows]
+
+    def cancel(self, job_id: str) -> JobRecord:
+        """End the job now. That voids its lease, so it cannot publish, and its trainer stops it."""
+        with self._database.writing() as connection:
+            cancelled = connection.execute(
+                update(jobs)
+                .where(jobs.c.id == job_id, jobs.c.state.in_(["queued", "running"]))
+                .values(state="cancelled", finished=Now())
+                .returning(jobs.c.lease_expires)
+            ).first()
+            # A job that is still leased keeps its objects until its process has gone.
+            if cancelled and cancelled.lease_expires is None:
+                let_go(connection, job_id)
+            job = read_job(connection, job_id)
+        if job.state != "cancelled":
+            raise Conflict(f"Job {job_id} has already {job.state}, so there is nothing to cancel.")
+        return job
+
+    def load(self) -> Load:
+        with self._database.reading() as connection:
+            queued = count_queued(connection)
+            running = connection.scalars(select(jobs.c.progress).where(jobs.c.state == "running"))
+            speeds = [progress["words_per_second"] or 0.0 for progress in running]
+        return Load(queued, len(speeds), sum(speeds))
+
+
+def read_job(connection: Connection, job_id: str) -> JobRecord:
+    query = select(*jobs.c[tuple(JobRecord.model_fields)]).where(jobs.c.id == job_id)
+    row = connection.execute(query).first()
+    if row is None:
+        raise NotFound(f"There is no job {job_id!r}. GET /v1/admin/jobs lists the jobs.")
+    return JobRecord.model_validate(row)
+
+
+def count_queued(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(jobs.c.state == "queued")).scalar_one()

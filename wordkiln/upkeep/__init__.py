@@ -1,0 +1,1 @@
+"""Looking after what is stored: verifying, pruning and copying it."""
