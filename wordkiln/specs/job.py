@@ -12,6 +12,8 @@ from wordkiln.specs.quality import EvaluationSpec, GateSpec
 from wordkiln.specs.text import ReadSpec, TextSpec
 from wordkiln.specs.tfidf import TfidfParams
 
+Preset = Literal["fast", "balanced", "best"]
+
 
 class Job(Spec):
     """What every job has, whatever its algorithm."""
@@ -30,6 +32,10 @@ class Job(Spec):
     gate: GateSpec | None = None
     align_to: RefText | None = None
     """Rotate the new vectors onto this version's, so that the two can be compared."""
+    preset: Preset | None = None
+    """Chooses the params that are left unset, from the size of the corpus."""
+    engine: Literal["local", "ray"] = "local"
+    """`ray` spreads the job over a cluster."""
     index: Literal["exact", "approximate"] = "exact"
     """`approximate` also builds a graph index, for vocabularies in the millions."""
 
@@ -40,8 +46,10 @@ class Job(Spec):
 
     @model_validator(mode="after")
     def _gate_can_act(self) -> Self:
-        if self.gate and not (self.evaluation and self.alias):
-            raise ValueError("a gate needs an evaluation to judge by and an alias to move")
+        if self.gate:
+            if not (self.evaluation and self.alias):
+                raise ValueError("a gate needs an evaluation to judge by and an alias to move")
+            self.gate.check_against(self.evaluation)
         return self
 
 

@@ -1,0 +1,61 @@
+"""What every benchmark is given, and what it returns."""
+
+import lzma
+import shutil
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One row of the table. `ours` and `theirs` are in `unit`; `note` has the quality beside it."""
+
+    work: str
+    peer: str
+    ours: float
+    theirs: float
+    unit: str = "s"
+    higher_is_better: bool = False
+    note: str = ""
+
+    @property
+    def ratio(self) -> float:
+        """How many times better than the peer."""
+        return self.ours / self.theirs if self.higher_is_better else self.theirs / self.ours
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    """The folder of corpora and evaluation sets."""
+    scratch: Path
+    """An empty folder, removed afterwards."""
+    threads: int = 2
+    lines: int | None = None
+    """Use only this many lines of each corpus, for a quick trial."""
+    glove_tools: Path | None = None
+    """The folder of Stanford's GloVe binaries."""
+
+    def corpus(self, name: str) -> Path:
+        """A file of the data folder, named without its `.xz`, unpacked for both sides to read."""
+        path = self.scratch / name
+        if not path.exists():
+            with lzma.open(self.data / f"{name}.xz") as packed, path.open("wb") as plain:
+                if self.lines is None:
+                    shutil.copyfileobj(packed, plain)
+                else:
+                    plain.writelines(
+                        line for _, line in zip(range(self.lines), packed, strict=False)
+                    )
+        return path
+
+
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result

@@ -1,0 +1,68 @@
+import hashlib
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from trainer.context import JobContext, Monitor, Source
+from wordkiln.artifacts.folder import open_version
+from wordkiln.specs.job import JOB_SPEC
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the real corpora in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def build_model(tmp_path_factory):
+    """Run a job with no server, and open the version that it makes.
+
+    `corpus` is text, bytes or a Path, and `uploads` names more such files. `base` and `align_to`
+    are versions from this fixture. Other keywords are the job's fields.
+    """
+    from trainer.build import build_version
+
+    def build(
+        corpus, algorithm="word2vec", *, uploads=None, monitor=None, checkpoint=None, **fields
+    ):
+        root = tmp_path_factory.mktemp("model")
+        name = corpus.name if isinstance(corpus, Path) else fields.get("files", ["corpus.txt"])[0]
+        files = {name: corpus, **(uploads or {})}
+        versions = {key: fields[key] for key in ("base", "align_to") if fields.get(key)}
+        job = {"model": "test", "algorithm": algorithm, "files": [name], **fields}
+        job |= {key: version.name for key, version in versions.items()}
+        for folder in ("scratch", "version"):
+            (root / folder).mkdir()
+        context = JobContext(
+            {name: _source(name, files[name], root / str(i)) for i, name in enumerate(files)},
+            root / "scratch",
+            monitor or Monitor(),
+            checkpoint=checkpoint,
+            **versions,
+        )
+        build_version(JOB_SPEC.validate_python(job), context, root / "version")
+        return open_version(root / "version", f"{job['model']}@1")
+
+    return build
+
+
+def _source(name, content, path):
+    if isinstance(content, Path):
+        path = content
+    else:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Source(name, path, hashlib.sha256(path.read_bytes()).hexdigest())

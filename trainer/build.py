@@ -1,0 +1,94 @@
+"""Run a job, from its files to a folder that holds the finished version."""
+
+from dataclasses import asdict, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trainer.algorithms import importing, tfidf
+from trainer.alignment import align
+from trainer.context import Built, JobContext, Progress
+from trainer.epochs import diverged
+from trainer.evaluation.scoring import check_files, evaluate
+from trainer.presets import with_preset
+from trainer.start import Start
+from trainer.trained import Trained
+from wordkiln.artifacts.folder import write_version
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.resources import available_cores
+from wordkiln.specs.job import DenseJob, ImportJob, JobSpec, TfidfJob
+from wordkiln.specs.tuning import inherit
+from wordkiln.vectors.embeddings import Embeddings, store_dense
+from wordkiln.vectors.pooling import DEFAULT_POOLING
+
+
+def build_version(job: JobSpec, context: JobContext, folder: Path) -> Manifest:
+    if context.base:
+        job = inherit(job, context.base.manifest)
+    if job.evaluation:
+        check_files(job.evaluation, context)
+    dense: dict[str, Any] = {}
+    if isinstance(job, TfidfJob):
+        built = tfidf.fit(job, context)
+    else:
+        job, trained = _train(job, context)
+        built = _finish(job, trained, context)
+        subwords = asdict(trained.subwords.hasher) if trained.subwords else None
+        dense = {"pooling": DEFAULT_POOLING, "subwords": subwords}
+    context.monitor.report(Progress("writing", 0))
+    manifest = Manifest(
+        algorithm=job.algorithm,
+        dim=built.dim,
+        vocab_size=built.vocab_size,
+        spec=job.model_dump(mode="json"),
+        seed=getattr(job.params, "seed", None),
+        inputs={name: context.sources[name].sha256 for name in job.files},
+        parent=context.base.name if context.base else None,
+        metrics=built.metrics,
+        **dense,
+    )
+    return write_version(folder, manifest, built.arrays)
+
+
+def _train(job: DenseJob | ImportJob, context: JobContext) -> tuple[DenseJob | ImportJob, Trained]:
+    """The vectors, and the job as it ran: a preset chooses settings once the corpus is counted."""
+    if isinstance(job, ImportJob):
+        return job, importing.train(job, context)
+    start = Start.prepare(job, context)
+    words = int(start.corpus.counts.sum())
+    job = with_preset(job, words)
+    algorithm = import_module(f"trainer.algorithms.{job.algorithm}")
+    trained: Trained = algorithm.train(job.params, start, context)
+    # A sum is finite only if all of its terms are, and it needs no second array.
+    with np.errstate(all="ignore"):
+        if not all(
+            np.isfinite(array.sum()) for array in (trained.vectors, *trained.turning.values())
+        ):
+            raise diverged()
+    sizes = {"words": words, "documents": start.corpus.documents}
+    if start.base:
+        sizes["new_words"] = len(trained.vocabulary) - start.inherited
+    return job, replace(trained, metrics=sizes | trained.metrics)
+
+
+def _finish(job: DenseJob | ImportJob, trained: Trained, context: JobContext) -> Built:
+    """Align, index and score dense vectors."""
+    context.monitor.report(Progress("indexing", 0))
+    if context.align_to:
+        trained = align(trained, context.align_to)
+    arrays, metrics = store_dense(
+        trained.vocabulary,
+        trained.vectors,
+        trained.pipeline,
+        trained.subwords,
+        approximate=job.index == "approximate",
+        threads=getattr(job.params, "threads", None) or available_cores(),
+    )
+    if job.evaluation:
+        metrics |= evaluate(Embeddings.from_arrays(job.text, arrays), job.evaluation, context)
+    vocab_size, dim = trained.vectors.shape
+    return Built(
+        {**arrays, **trained.turning, **trained.fixed}, dim, vocab_size, trained.metrics | metrics
+    )

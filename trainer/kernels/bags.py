@@ -1,0 +1,58 @@
+"""Input vectors. A word is the mean of a bag of rows: its own, and under fastText its n-grams'.
+
+A word's vector is composed once, as it enters the window, and trained in a small ring of rows that
+stays in the cache. When it leaves, its change is added to every row of its bag, which moves their
+mean by just that change.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trainer.kernels.rows import add_row, prefetch_row, set_row
+from trainer.kernels.widths import width_of
+from wordkiln.arrays import Counts, Floats, Ids
+from wordkiln.native.jit import inline, kernel
+
+
+class Inputs(NamedTuple):
+    """Word w's bag is the rows numbered `members[starts[w]:starts[w + 1]]`."""
+
+    rows: Floats
+    starts: Counts
+    members: Ids
+    inherited: int
+    """The first rows come from a base version..."""
+    pace: float = 1.0
+    """...and take only this share of each change."""
+
+
+@inline
+def prefetch_bag(inputs: Inputs, word: int) -> None:
+    for at in range(inputs.starts[word], inputs.starts[word + 1]):
+        prefetch_row(inputs.rows, inputs.members[np.uintp(at)] * width_of(inputs.rows))
+
+
+@inline
+def compose(inputs: Inputs, word: int, target: Floats, offset: int) -> None:
+    """Write a word's vector to a row of `target`."""
+    start, end, width = inputs.starts[word], inputs.starts[word + 1], width_of(inputs.rows)
+    share = np.float32(1) / np.float32(end - start)
+    set_row(target, offset, float(share), inputs.rows, inputs.members[start] * width)
+    for at in range(start + 1, end):
+        add_row(target, offset, float(share), inputs.rows, inputs.members[np.uintp(at)] * width)
+
+
+@inline
+def spread(inputs: Inputs, word: int, factor: float, changes: Floats, offset: int) -> None:
+    """Add a multiple of a row of `changes` to every row in a word's bag."""
+    for at in range(inputs.starts[word], inputs.starts[word + 1]):
+        row = inputs.members[np.uintp(at)]
+        pace = inputs.pace if row < inputs.inherited else 1.0
+        add_row(inputs.rows, row * width_of(inputs.rows), factor * pace, changes, offset)
+
+
+@kernel
+def compose_all(inputs: Inputs, vectors: Floats) -> None:
+    for word in range(len(vectors)):
+        compose(inputs, word, vectors, word * width_of(vectors))

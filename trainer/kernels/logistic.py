@@ -1,0 +1,166 @@
+"""The step that word2vec and fastText take, under either fast loss.
+
+Both losses ask some input rows x_j to say yes (s = 1) or no (s = -1) to the same target rows y_k:
+
+    L = sum over j, k of ln(1 + exp(-s_k x_j·y_k))
+    g_jk = rate * s_k * sigmoid(-s_k x_j·y_k)
+    x_j += sum over k of g_jk y_k        y_k += sum over j of g_jk x_j
+
+That is three small matrix products. They are taken a block of targets at a time, with the block in
+registers, so each row is loaded once for many multiplications.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from trainer.kernels.elementary import exp
+from trainer.kernels.rows import new_rows
+from trainer.kernels.widths import width_of
+from wordkiln.arrays import Counts, Floats
+from wordkiln.native.jit import inline
+from wordkiln.native.simd import (
+    LANES,
+    Vector,
+    fma,
+    frexp,
+    load,
+    load_eight,
+    registers,
+    splat,
+    store,
+    totals,
+)
+
+# The most inputs in one step. Their pulls on a target add up, so many more would overshoot.
+MAX_INPUTS = 10
+# Each input has this many slots for a block's scores, and then for its g.
+SLOTS = 8
+_TILE = 2 * SLOTS
+_FIRST_ONES = np.tri(_TILE + 1, _TILE, -1, np.float32).ravel()  # Row n starts with n ones.
+
+
+class Batch(NamedTuple):
+    """One thread's working space for a step."""
+
+    xs: Floats
+    """The matrix that holds the input rows."""
+    inputs: Counts
+    """Their offsets in it."""
+    targets: Counts
+    """The offsets of the target rows."""
+    signs: Floats
+    steps: Floats
+    loss: Floats
+    """A sum of logarithms is the logarithm of a product, which is far cheaper to keep. These are
+    each lane's product, as mantissas and then exponents."""
+
+
+def new_batch(xs: Floats, max_targets: int) -> Batch:
+    return Batch(
+        xs,
+        inputs=np.zeros(MAX_INPUTS, np.int64),
+        targets=np.zeros(max_targets, np.int64),
+        signs=np.zeros(max_targets + SLOTS, np.float32),
+        steps=new_rows(1, MAX_INPUTS * SLOTS)[0],
+        loss=np.repeat(np.array([1, 0], np.float32), LANES),
+    )
+
+
+@inline
+def take_loss(batch: Batch) -> float:
+    """The summed loss since the last call."""
+    loss = 0.0
+    for lane in range(LANES):
+        mantissa, exponent = np.float64(batch.loss[lane]), np.float64(batch.loss[LANES + lane])
+        loss += math.log(mantissa) + exponent * math.log(2)
+        batch.loss[lane], batch.loss[LANES + lane] = 1, 0
+    return loss
+
+
+@inline
+def _scores_to_steps(batch: Batch, m: int, signs: Vector, rate: float) -> None:
+    """Turn the scores of m inputs into their g, in place, and add up their loss."""
+    product, exponents = load(batch.loss, 0), load(batch.loss, LANES)
+    for at in range(0, m * SLOTS, LANES):
+        sign = signs * load(_FIRST_ONES, min(m * SLOTS - at, LANES) * _TILE)
+        odds = sign * exp((splat(0.0) - sign) * load(batch.steps, at))
+        factor = fma(sign, odds, splat(1.0))
+        store(batch.steps, at, splat(rate) * odds / factor)
+        product, exponent = frexp(product * factor)
+        exponents = exponents + exponent
+    store(batch.loss, 0, product)
+    store(batch.loss, LANES, exponents)
+
+
+def _scorer(height: int, block: int) -> Callable[..., None]:
+    @inline
+    def score(xs: Floats, inputs: Counts, j: int, ys: Floats, y: Counts, scores: Floats) -> None:
+        """x·y for `height` inputs from the j-th, and a block of targets."""
+        sums = registers(_TILE, splat(0.0))
+        for d in range(0, width_of(xs), LANES):
+            for i in range(height):
+                x = load(xs, inputs[np.uintp(j + i)] + d)
+                for k in range(block):
+                    sums[i * SLOTS + k] = fma(x, load(ys, y[k] + d), sums[i * SLOTS + k])
+        for lane in range(0, height * SLOTS, LANES):
+            store(scores, j * SLOTS + lane, totals(sums, lane))
+
+    return score
+
+
+def _updater(block: int) -> Callable[..., None]:
+    @inline
+    def update(xs: Floats, inputs: Counts, m: int, ys: Floats, y: Counts, steps: Floats) -> None:
+        """Add g y to the inputs and g x to a block of targets, which may repeat a row."""
+        for d in range(0, width_of(xs), LANES):
+            before, change = registers(block, splat(0.0)), registers(block, splat(0.0))
+            for k in range(block):
+                before[k] = load(ys, y[k] + d)
+            for j in range(m):
+                at = inputs[j] + d
+                x = moved = load(xs, at)
+                for k in range(block):
+                    g = splat(steps[np.uintp(j * SLOTS + k)])
+                    moved = fma(g, before[k], moved)
+                    change[k] = fma(g, x, change[k])
+                store(xs, at, moved)
+            for k in range(block):
+                store(ys, y[k] + d, load(ys, y[k] + d) + change[k])
+
+    return update
+
+
+def _stepper(block: int) -> Callable[..., None]:
+    score_two, score_one, update = _scorer(2, block), _scorer(1, block), _updater(block)
+
+    @inline
+    def step(batch: Batch, m: int, ys: Floats, first: int, count: int, rate: float) -> None:
+        """Step on `count` targets; spare places in the block repeat the last, with s = 0."""
+        y = registers(block, 0)
+        for k in range(block):
+            y[k] = batch.targets[np.uintp(first + min(k, count - 1))]
+        signs = load_eight(batch.signs, first) * load_eight(_FIRST_ONES, count * _TILE)
+        for j in range(0, m - 1, 2):
+            score_two(batch.xs, batch.inputs, j, ys, y, batch.steps)
+        if m % 2:
+            score_one(batch.xs, batch.inputs, m - 1, ys, y, batch.steps)
+        _scores_to_steps(batch, m, signs, rate)
+        update(batch.xs, batch.inputs, m, ys, y, batch.steps)
+
+    return step
+
+
+_step_on_six, _step_on_three = _stepper(6), _stepper(3)
+
+
+@inline
+def descend(batch: Batch, m: int, ys: Floats, count: int, rate: float) -> None:
+    """Take the step for a batch's first m inputs and `count` targets."""
+    for first in range(0, count, 6):
+        if count - first > 3:
+            _step_on_six(batch, m, ys, first, min(count - first, 6), rate)
+        else:
+            _step_on_three(batch, m, ys, first, count - first, rate)

@@ -1,0 +1,114 @@
+"""Skip-gram and CBOW under negative sampling or hierarchical softmax."""
+
+import math
+
+import numpy as np
+
+from trainer.epochs import Learner, Task
+from trainer.kernels.bags import Inputs
+from trainer.kernels.huffman import Tree
+from trainer.kernels.noise import alias_table, noise_shares
+from trainer.kernels.rows import new_rows
+from trainer.kernels.targets import Outputs
+from trainer.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM, new_window, window_kernel
+from trainer.learners.text_pieces import TextPieces
+from wordkiln.arrays import Array, Counts, Ids
+from wordkiln.specs.dense import WindowParams
+
+_NOISE_BUFFER = 4096
+_MAX_HOT_ROWS = 512
+# Averaging copies slows a row's learning, so only rows with steps to spare are copied.
+_HOT_STEPS_PER_THREAD = 20_000
+_NO_NOISE = np.zeros((0, 2), np.uint32)
+
+
+class WindowLearner(Learner):
+    """`warm_up` is the share of the run for which inherited input rows stay still."""
+
+    def __init__(
+        self,
+        ids: Ids,
+        counts: Counts,
+        inputs: Inputs,
+        tree: Tree,
+        params: WindowParams,
+        threads: int,
+        warm_up: float = 0.0,
+    ) -> None:
+        self._inputs, self._warm_up = inputs, warm_up
+        negative = params.negative if params.loss == "negative" else 0
+        targets = negative + 1 if negative else int(np.diff(tree.starts).max())
+        self._text = TextPieces(ids, counts, params, targets)
+        predictions = self._text.kept_counts * params.epochs
+        if negative:
+            noise = noise_shares(counts, params.noise_exponent)
+            table, steps = alias_table(noise), predictions + noise * negative * predictions.sum()
+        else:
+            table, steps = _NO_NOISE, _visits(tree, predictions)
+        size = len(steps)
+        hot = _hot_rows(steps, threads)
+        rows = new_rows(size + hot * (threads - 1), params.dim)
+        self._hot_rows, self._copies = (
+            rows[:hot],
+            rows[size:].reshape(threads - 1, hot, rows.shape[1]),
+        )
+        self._outputs = [
+            Outputs(
+                negative,
+                rows,
+                hot,
+                copy=size + (thread - 1) * hot if thread else 0,
+                tree=tree,
+                noise_table=table,
+                noise=np.zeros(_NOISE_BUFFER, np.int64),
+                noise_left=np.zeros(1, np.int64),
+            )
+            for thread in range(threads)
+        ]
+        self._windows = [
+            new_window(params.window, params.dim, targets, self._text.max_ids)
+            for _ in range(threads)
+        ]
+        self._train = window_kernel(rows.shape[1])
+        self._architecture = _architecture(params)
+        self.pieces, self.words = self._text.count, int(counts.sum())
+        self.state = {"inputs": inputs.rows, "outputs": rows[:size]}
+        # An untrained model loses ln 2 on each target.
+        self.worst_loss = 5 * targets * math.log(2)
+
+    def start_round(self) -> None:
+        self._copies[:] = self._hot_rows
+
+    def learn(self, task: Task, thread: int) -> tuple[float, int]:
+        inputs = self._inputs._replace(pace=0.0) if task.done < self._warm_up else self._inputs
+        return self._train(
+            *self._text.ids(task),
+            self._architecture,
+            self._text.sampling,
+            inputs,
+            self._outputs[thread],
+            self._windows[thread],
+            self._text.rate(task.done),
+            np.array([task.seed], np.uint64),
+        )
+
+    def end_round(self) -> None:
+        # A hot row settles within one round, so summing the threads' changes would overshoot.
+        self._hot_rows += self._copies.sum(axis=0)
+        self._hot_rows /= len(self._outputs)
+
+
+def _architecture(params: WindowParams) -> int:
+    if params.architecture == "skipgram":
+        return SKIPGRAM
+    return CBOW_MEAN if params.context == "mean" else CBOW_SUM
+
+
+def _visits(tree: Tree, counts: Array) -> Array:
+    """How often each inner node is passed, if the words are predicted so many times."""
+    return np.bincount(tree.turns // 2, np.repeat(counts, np.diff(tree.starts)))
+
+
+def _hot_rows(steps: Array, threads: int) -> int:
+    is_hot = steps[:_MAX_HOT_ROWS] >= _HOT_STEPS_PER_THREAD * threads
+    return int(np.cumprod(is_hot).sum()) if threads > 1 else 0

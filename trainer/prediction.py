@@ -1,0 +1,87 @@
+"""What word2vec and fastText share: training input rows by predicting words, under any loss."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from trainer.context import JobContext
+from trainer.epochs import Plan, run_epochs
+from trainer.kernels.bags import Inputs
+from trainer.kernels.huffman import NO_TREE, Tree, huffman_tree
+from trainer.learners.window import WindowLearner
+from trainer.start import Start
+from wordkiln.arrays import Arrays, Floats
+from wordkiln.errors import InvalidInput
+from wordkiln.specs.dense import WindowParams
+
+# Untrained output weights send meaningless gradients, which wreck a base's vectors. So those
+# vectors are scaled to the length that the learning rates suit, stay still while the output
+# weights catch up, and then move at a fraction of the pace of new words.
+_WORKING_LENGTH = 2.0
+_WARM_UP_EPOCHS = 2
+_CAUTIOUS_PACE = 0.1
+# Subsampling that leaves less of the text than this was meant for a much larger vocabulary.
+_THIN_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    turning: Arrays
+    fixed: Arrays
+    metrics: dict[str, Any]
+
+
+def learn_to_predict(
+    algorithm: str, inputs: Inputs, params: WindowParams, start: Start, context: JobContext
+) -> Outcome:
+    """Train `inputs.rows` in place, and return the output layer."""
+    tree, old_outputs = _output_layer(algorithm, params, start)
+    scale, warm_up, pace = 1.0, 0, 1.0
+    if start.base and old_outputs is None:
+        scale, warm_up, pace = _scale(start.base.norms), _WARM_UP_EPOCHS, _CAUTIOUS_PACE
+    plan = Plan(params.epochs + warm_up, start.threads, params.seed)
+    learner = WindowLearner(
+        start.corpus.ids,
+        start.corpus.counts,
+        inputs._replace(pace=0.0 if params.freeze else pace),
+        tree,
+        params,
+        start.threads,
+        warm_up / plan.epochs,
+    )
+    outputs = learner.state["outputs"][:, : params.dim]
+    if old_outputs is not None:
+        outputs[: len(old_outputs)] = old_outputs
+    inputs.rows[: inputs.inherited] *= scale
+    metrics = run_epochs(learner, plan, context)
+    _check_examples(metrics["examples"], learner.words * plan.epochs, params, context)
+    if scale != 1:
+        inputs.rows[...] /= scale
+        outputs *= scale
+    fixed = {} if tree is NO_TREE else {"huffman_starts": tree.starts, "huffman_turns": tree.turns}
+    return Outcome({"output_weights": outputs}, fixed, metrics)
+
+
+def _output_layer(algorithm: str, params: WindowParams, start: Start) -> tuple[Tree, Floats | None]:
+    """The tree, and the base's output weights if they still mean what they did."""
+    weights = start.base_array("output_weights", algorithm, loss=params.loss)
+    if params.loss != "hierarchical":
+        return NO_TREE, weights
+    if weights is None or start.base_version is None or len(start.corpus.words) > start.inherited:
+        return huffman_tree(start.corpus.counts), None
+    arrays = start.base_version.arrays
+    return Tree(arrays["huffman_starts"].copy(), arrays["huffman_turns"].copy()), weights
+
+
+def _scale(norms: Floats) -> float:
+    """A power of two, so that scaling back restores a still vector exactly."""
+    length = float(norms.mean())
+    return float(2.0 ** round(math.log2(_WORKING_LENGTH / length))) if length else 1.0
+
+
+def _check_examples(examples: int, words: int, params: WindowParams, context: JobContext) -> None:
+    remedy = f"Raise sample from {params.sample:g}, or set it to 0 to keep every word."
+    if not examples:
+        raise InvalidInput(f"Subsampling left no training pairs. {remedy}", param="params.sample")
+    if examples < _THIN_SHARE * words:
+        context.monitor.warn(f"Subsampling dropped most of the text. {remedy}")
