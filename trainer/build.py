@@ -18,6 +18,7 @@ from trainer.trained import Trained
 from wordkiln.artifacts.folder import write_version
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.resources import available_cores
+from wordkiln.specs.alignment import check_alignment
 from wordkiln.specs.job import DenseJob, ImportJob, JobSpec, TfidfJob
 from wordkiln.specs.tuning import inherit
 from wordkiln.vectors.embeddings import Embeddings, store_dense
@@ -27,6 +28,8 @@ from wordkiln.vectors.pooling import DEFAULT_POOLING
 def build_version(job: JobSpec, context: JobContext, folder: Path) -> Manifest:
     if context.base:
         job = inherit(job, context.base.manifest)
+    if context.align_to and isinstance(job, DenseJob):
+        check_alignment(job.params.dim, context.align_to.manifest, context.align_to.name)
     if job.evaluation:
         check_files(job.evaluation, context)
     dense: dict[str, Any] = {}

@@ -18,8 +18,11 @@ class NgramHasher:
 
     def hash(self, words: Sequence[str]) -> tuple[Counts, Counts]:
         """Return `starts` and `found`: word w has the buckets `found[starts[w]:starts[w + 1]]`."""
+        return self.hash_bytes([word.encode(errors="surrogatepass") for word in words])
+
+    def hash_bytes(self, keys: Sequence[bytes]) -> tuple[Counts, Counts]:
         # fastText gives its end-of-line word no n-grams.
-        marked = [b"" if word == "</s>" else f"<{word}>".encode() for word in words]
+        marked = [b"" if key == b"</s>" else b"<%b>" % key for key in keys]
         bounds = np.cumsum([0, *map(len, marked)], dtype=np.int64)
         text = np.frombuffer(b"".join(marked), np.uint8)
         return ngram_buckets(text, bounds, self.min_n, self.max_n, self.buckets)
