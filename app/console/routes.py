@@ -1,13 +1,15 @@
 """Serving the console's files. They are few and small, so they are read once and kept."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
+import orjson
 from fastapi import APIRouter, Request, Response
 
 from wordkiln.errors import NotFound
+from wordkiln.specs.job import JOB_SPEC
 
 STATIC = Path(__file__).with_name("static")
 
@@ -16,6 +18,7 @@ _MEDIA_TYPES = {
     ".css": "text/css",
     ".html": "text/html",
     ".js": "text/javascript",
+    ".json": "application/json",
     ".svg": "image/svg+xml",
 }
 _HEADERS = {
@@ -62,11 +65,11 @@ def _serve(name: str, request: Request) -> Response:
 
 @cache
 def _assets() -> dict[str, Asset]:
-    assets = {}
-    for path in STATIC.rglob("*"):
-        if path.suffix in _MEDIA_TYPES:
-            content = path.read_bytes()
-            etag = f'"{hashlib.sha256(content).hexdigest()[:16]}"'
-            name = path.relative_to(STATIC).as_posix()
-            assets[name] = Asset(content, _MEDIA_TYPES[path.suffix], etag)
-    return assets
+    paths = (path for path in STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
+    contents = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}
+    # The training form is made from this. The OpenAPI document drops defaults that are null.
+    contents["job-schema.json"] = orjson.dumps(JOB_SPEC.json_schema())
+    return {
+        name: Asset(content, _MEDIA_TYPES[Path(name).suffix], f'"{sha256(content).hexdigest()}"')
+        for name, content in contents.items()
+    }

@@ -1,0 +1,74 @@
+// Calling the API. A call is plain data, {method, path, body}, so that it can also be shown as curl.
+
+import { askForKey, savedKey } from "./key.js";
+
+export class ApiError extends Error {
+  constructor(status, { message, code, param }) {
+    super(message);
+    Object.assign(this, { status, code, param });
+  }
+}
+
+export function get(path, query = {}) {
+  const search = String(new URLSearchParams(query));
+  return { method: "GET", path: path + (search && `?${search}`) };
+}
+
+export const post = (path, body) => ({ method: "POST", path, body });
+export const put = (path, body) => ({ method: "PUT", path, body });
+
+/** A tag for paths: route`v1/models/${ref}` keeps each value within one segment. */
+export function route(parts, ...names) {
+  const segment = (name) => encodeURIComponent(name).replaceAll("%40", "@");
+  return String.raw({ raw: parts }, ...names.map(segment));
+}
+
+/** Make a call and return its JSON reply, or throw the server's error. */
+export async function send(call, onUpload) {
+  const { status, response } = await exchangeWithKey(call, onUpload, "json");
+  if (status >= 200 && status < 300) return response;
+  throw new ApiError(status, response?.error ?? { message: `The server answered ${status}.` });
+}
+
+/** Make a call, asking for a key for as long as the server wants one and the user gives one. */
+export async function exchangeWithKey(call, onUpload, responseType) {
+  for (;;) {
+    const key = savedKey();
+    const reply = await exchange(call, key, onUpload, responseType);
+    const retry = reply.status === 401 && (key !== savedKey() || (await askForKey(isAdmin(call))));
+    if (!retry) return reply;
+  }
+}
+
+/** XMLHttpRequest, because fetch cannot report how much of an upload has gone. */
+function exchange({ method, path, body }, key, onUpload, responseType) {
+  return new Promise((resolve, reject) => {
+    const request = Object.assign(new XMLHttpRequest(), { responseType });
+    request.open(method, path);
+    if (key) request.setRequestHeader("Authorization", `Bearer ${key}`);
+    if (onUpload) request.upload.onprogress = (event) => onUpload(event.loaded);
+    request.onload = () => resolve(request);
+    request.onerror = () =>
+      reject(new ApiError(0, { message: "The server cannot be reached. Check that it is running, then try again." }));
+    const isJson = body !== undefined && !(body instanceof Blob);
+    if (isJson) request.setRequestHeader("Content-Type", "application/json");
+    request.send(isJson ? JSON.stringify(body) : body);
+  });
+}
+
+/** The call as a shell command. It names the key's variable, never the key. */
+export function asCurl(call) {
+  const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+  const method = call.method === "GET" ? "" : `-X ${call.method} `;
+  const lines = [`curl ${method}${quoted(new URL(call.path, document.baseURI).href)}`];
+  if (isAdmin(call)) lines.push('-H "Authorization: Bearer $WORDKILN_ADMIN_KEY"');
+  else if (savedKey()) lines.push('-H "Authorization: Bearer $WORDKILN_READ_KEY"');
+  if (call.body !== undefined) {
+    lines.push("-H 'Content-Type: application/json'", `-d ${quoted(JSON.stringify(call.body))}`);
+  }
+  return lines.join(" \\\n  ");
+}
+
+function isAdmin(call) {
+  return call.path.startsWith("v1/admin/");
+}

@@ -1,0 +1,68 @@
+// A scatter plot whose labels keep clear of each other and of the dots.
+
+import { svg } from "../dom.js";
+import { scale } from "../scale.js";
+
+const COLOURS = 6;
+const MARGIN = 44;
+const AXIS_ROOM = 26;
+const LINE = 17;
+const DIRECTIONS = [0, 6, 3, 9, 1, 11, 5, 7, 2, 10, 4, 8].map((hour) => (hour * Math.PI) / 6);
+const ruler = document.createElement("canvas").getContext("2d");
+
+/** Each point is {word, x, y, href, group, chosen}. */
+export function scatter(points, [across, up], width) {
+  // Many words on a narrow screen need a taller plot: about four labels' area each.
+  const height = Math.round(Math.max(Math.min(0.54 * width, 520), 340, (points.length * 5200) / width));
+  const toX = scale(points.map((point) => point.x), MARGIN + AXIS_ROOM / 2, width - MARGIN);
+  const toY = scale(points.map((point) => point.y), height - MARGIN, MARGIN - AXIS_ROOM / 2);
+  const dots = points.map((point) => ({ ...point, x: toX(point.x), y: toY(point.y) }));
+  const frame = { left: AXIS_ROOM, top: 2, right: width - 2, bottom: height - AXIS_ROOM };
+  const taken = dots.map(({ x, y }) => ({ left: x - 4, right: x + 4, top: y - 4, bottom: y + 4 }));
+
+  const marks = dots.toSorted((a, b) => b.chosen - a.chosen).map((dot) => {
+    const label = placeLabel(dot, taken, frame);
+    taken.push(label);
+    return mark(dot, label);
+  });
+  return svg("svg", { width, height, role: "group", "aria-label": "Map of words" },
+    svg("path.axis", { d: `M${AXIS_ROOM - 2} 8V${frame.bottom + 2}H${width - 8}` }),
+    svg("text.axis-name", { x: width / 2, y: height - 7 }, across),
+    svg("text.axis-name", { transform: `translate(16 ${height / 2}) rotate(-90)` }, up),
+    marks);
+}
+
+/** The nearest free box for a dot's label, sought on widening rings. */
+function placeLabel(dot, taken, frame) {
+  ruler.font = `${dot.chosen ? "700 15px" : "13px"} ${getComputedStyle(document.body).fontFamily}`;
+  const width = ruler.measureText(dot.word).width + 4;
+  const boxAt = (radius, angle) => {
+    const reach = (share, size) => Math.max(-1, Math.min(1, 2 * share)) * (size / 2) + share * radius - size / 2;
+    const [left, top] = [dot.x + reach(Math.cos(angle), width), dot.y - LINE - reach(Math.sin(angle), LINE)];
+    return { left, top, right: left + width, bottom: top + LINE, radius };
+  };
+  for (let radius = 6; radius < frame.bottom; radius += 7) {
+    for (const angle of DIRECTIONS) {
+      const box = boxAt(radius, angle);
+      if (inside(box, frame) && !taken.some((other) => overlap(box, other))) return box;
+    }
+  }
+  return boxAt(6, 0);
+}
+
+function mark(dot, label) {
+  const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+  const [x2, y2] = [clamp(dot.x, label.left, label.right), clamp(dot.y, label.top, label.bottom)];
+  return svg(dot.chosen ? "a.mark.chosen" : "a.mark", { href: dot.href, "--colour": `var(--series-${dot.group % COLOURS})` },
+    label.radius > 6 && svg("line", { x1: dot.x, y1: dot.y, x2, y2 }),
+    svg("circle", { cx: dot.x, cy: dot.y, r: dot.chosen ? 5 : 3 }),
+    svg("text", { x: label.left + 2, y: label.bottom - 4 }, dot.word));
+}
+
+function inside(box, frame) {
+  return box.left >= frame.left && box.right <= frame.right && box.top >= frame.top && box.bottom <= frame.bottom;
+}
+
+function overlap(a, b) {
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}

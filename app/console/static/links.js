@@ -1,0 +1,18 @@
+// The address holds the whole state of a view, after the "#", so any view can be shared.
+
+export function link(page, state = {}) {
+  const given = Object.entries(state).filter(([, value]) => (value ?? "") !== "");
+  const query = String(new URLSearchParams(given)).replaceAll("%40", "@");
+  return `#/${page}${query && `?${query}`}`;
+}
+
+export function currentLink() {
+  const [, page, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)/);
+  return { page, state: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+/** Record a state that the page is about to show by itself, without drawing the page again. */
+export function remember(page, state) {
+  const address = link(page, state);
+  if (address !== location.hash) history.pushState(null, "", address);
+}

@@ -1,0 +1,43 @@
+// The console: draws the page that the address names.
+
+import { explorePage } from "./explore/page.js";
+import { currentLink, link } from "./links.js";
+import { drawMasthead } from "./masthead.js";
+import { trainPage } from "./train/page.js";
+import { versionsPage } from "./versions/page.js";
+import { loadInto } from "./widgets.js";
+
+const PAGES = new Map([
+  ["explore", ["Explore", explorePage]],
+  ["train", ["Train", trainPage]],
+  ["versions", ["Versions", versionsPage]],
+]);
+
+const main = document.getElementById("page");
+const show = loadInto(main);
+let visit = null;
+
+async function draw(event) {
+  const { page, state } = currentLink();
+  const [title, render] = PAGES.get(page) ?? PAGES.get("explore");
+  const ref = state.ref ?? state.model;
+  document.title = `${title} · Wordkiln`;
+  drawMasthead({
+    Explore: link("explore", { ref }),
+    Train: link("train"),
+    Versions: link("versions", { model: ref?.split("@")[0] }),
+    API: "docs",
+  }, title);
+
+  // The signal tells a page that it has been left, so that it stops following a job.
+  visit?.abort();
+  const { signal } = (visit = new AbortController());
+  const focused = document.activeElement.dataset.place;
+  await show(() => render(state, signal));
+  if (!event || signal.aborted || document.querySelector("dialog")) return;
+  const successor = focused && main.querySelector(`[data-place="${focused}"]`);
+  (successor || main).focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", draw);
+draw();

@@ -1,0 +1,25 @@
+// Versions: a model's history, its figures side by side, and what moved between two versions.
+
+import { h } from "../dom.js";
+import { link } from "../links.js";
+import { loadModels, nothingToShow, picker } from "../models.js";
+import { changesCard } from "./changes.js";
+import { figuresCard } from "./figures.js";
+import { lineageCard } from "./lineage.js";
+
+export async function versionsPage(state) {
+  const linkTo = (model) => link("versions", { model });
+  const { names, name, versions } = await loadModels(state.model);
+  if (!versions.length) return nothingToShow(names, name, linkTo);
+  state.model = name;
+  history.replaceState(null, "", link("versions", state));
+
+  // Unless the address says otherwise, the newest is compared with its parent or the one before.
+  const numbered = (number) => versions.find(({ version }) => String(version) === number);
+  const after = numbered(state.to) ?? versions[0];
+  const before = numbered(state.from) ?? versions.find(({ ref }) => ref === after.parent) ?? versions.find((other) => other !== after);
+  return h("div.stack",
+    h("div.row.spread", h("h1", `Versions of ${name}`), h("div.wide", picker("Model", names, name, linkTo))),
+    h("div.halves", lineageCard(versions), figuresCard(versions, [before, after])),
+    changesCard(versions, before, after));
+}

@@ -1,0 +1,88 @@
+// The parts that every page is made of.
+
+import { fill, h, uniqueId } from "./dom.js";
+
+/** `control` is an input, or a wrapper around one. */
+export function field(label, control, help) {
+  const input = control.matches("input, select, textarea") ? control : control.querySelector("input, select");
+  input.id = uniqueId();
+  if (help) input.setAttribute("aria-describedby", `${input.id}-help`);
+  return h("div.field",
+    h("label", { for: input.id }, label),
+    control,
+    help && h("small", { id: `${input.id}-help` }, help));
+}
+
+/** Options are values, or [value, label] pairs. */
+export function select(attributes, options, chosen) {
+  return h("select", attributes, options.map((option) => {
+    const [value, label] = Array.isArray(option) ? option : [option, option];
+    return h("option", { value, selected: String(value) === String(chosen) }, label);
+  }));
+}
+
+export function table(label, headers, rows) {
+  return h("div.scroll", { tabindex: 0, role: "region", "aria-label": label },
+    h("table",
+      h("thead", h("tr", headers.map((header) => h("th", { scope: "col" }, header)))),
+      h("tbody", rows.map(([first, ...rest]) =>
+        h("tr", h("th", { scope: "row" }, first), rest.map((cell) => h("td", cell)))))));
+}
+
+/** A ranked list. Each row is {label, share, text}; a share of 1 fills the bar. */
+export function bars(label, rows) {
+  return h("ol.bars", { "aria-label": label }, rows.map((row) =>
+    h("li",
+      h("span.word", row.label),
+      h("span.bar", { "--share": Math.max(0, Math.min(1, row.share)) }),
+      h("span.number", row.text))));
+}
+
+export function facts(entries) {
+  return h("dl.facts", Object.entries(entries).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+}
+
+export function empty(title, ...advice) {
+  return h("div.empty", h("h2", title), h("div.muted", advice));
+}
+
+export function problem(error, retry) {
+  return h("div.problem", { role: "alert" },
+    h("span", error.message),
+    retry && h("button", { type: "button", onclick: retry }, error.status === 401 ? "Enter the key" : "Try again"));
+}
+
+/** Returns show(load), which fills the element with the result or the fault of the latest load. */
+export function loadInto(element) {
+  let latest = 0;
+  return async function show(load) {
+    const turn = ++latest;
+    element.setAttribute("aria-busy", "true");
+    const canRetry = ({ status }) => status === 0 || status === 401 || status >= 429;
+    const content = await load().catch((error) => problem(error, canRetry(error) && (() => show(load))));
+    if (turn !== latest) return;
+    element.removeAttribute("aria-busy");
+    fill(element, content);
+  };
+}
+
+export function command(text) {
+  return h("section.command", { "aria-label": "The same with curl" },
+    h("header",
+      h("span.eyebrow", "The same with curl"),
+      copyButton("Copy command", () => text),
+      copyButton("Copy link", () => location.href)),
+    h("pre", { tabindex: 0 }, text));
+}
+
+function copyButton(label, text) {
+  const button = h("button.quiet", { type: "button", onclick: copy }, label);
+  async function copy() {
+    // Browsers offer the clipboard only on HTTPS and on localhost.
+    if (!navigator.clipboard) return prompt("Copy this:", text());
+    await navigator.clipboard.writeText(text());
+    button.textContent = "Copied";
+    setTimeout(() => (button.textContent = label), 1500);
+  }
+  return button;
+}
