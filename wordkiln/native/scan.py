@@ -31,21 +31,25 @@ def scan_cosines(
     """For each unit `directions[q]`, the `sizes[q]` nearest of the first `limits[q]` rows, best
     first, leaving out the sorted `skipped[skip_starts[q]:skip_starts[q + 1]]`. One pass in all."""
     count = len(directions)
-    queries = _quantise(directions)
+    padded = count + -count % QUERIES_AT_ONCE
+    queries = _quantise(directions, padded)
     scores = np.full((count, sizes.max()), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
-    floors = np.full(count, -np.inf, np.float32)
-    ceilings = np.empty((count, TILE), np.float32)
+    ceilings = np.empty((padded, TILE), np.float32)
+    # Nothing clears a floor of +inf, which is what padding and zero vectors get.
+    floors = np.empty(padded, np.float32)
+    for query in range(padded):
+        floors[query] = -np.inf if queries[2][query] else np.inf
     for tile in range((limits.max() + TILE - 1) // TILE):
         first = 0
         while first < count:
-            if count - first >= QUERIES_AT_ONCE:
+            if count - first > 1:
                 last = first + QUERIES_AT_ONCE
                 found = tile_ceilings(rows, tile, queries, first, QUERIES_AT_ONCE, floors, ceilings)
             else:
                 last = first + 1
                 found = tile_ceilings(rows, tile, queries, first, 1, floors, ceilings)
-            for query in range(first, last if found else first):
+            for query in range(first, min(last, count) if found else first):
                 for lane in range(min(TILE, limits[query] - tile * TILE)):
                     row = tile * TILE + lane
                     if ceilings[query, lane] > floors[query] and not _contains(
@@ -74,7 +78,7 @@ def scan_ratio(
     `positives` directions, over the product for the others. Those others come negated, since a
     ceiling on the cosine with -q is a floor on the cosine with q."""
     count = len(directions)
-    queries = _quantise(directions)
+    queries = _quantise(directions, count)
     scores = np.full((1, size), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
     unused = np.zeros(count, np.float32)
@@ -98,20 +102,21 @@ def scan_ratio(
 
 
 @kernel
-def _quantise(directions: Floats) -> Queries:
-    count, dim = directions.shape
+def _quantise(directions: Floats, count: int) -> Queries:
+    """The 8-bit form of the directions, followed by zeros up to `count` queries."""
+    dim = directions.shape[1]
     codes = np.zeros((count, (dim + GROUP - 1) // GROUP * GROUP), np.int8)
     offsets = np.zeros(count, np.int32)
-    steps = np.empty(count, np.float32)
-    errors = np.empty(count, np.float32)
-    for query in range(count):
+    steps = np.zeros(count, np.float32)
+    errors = np.zeros(count, np.float32)
+    for query in range(len(directions)):
         peak = 0.0
         for at in range(dim):
             peak = max(peak, abs(directions[query, at]))
         steps[query] = peak / 127
         squares = 0.0
         for at in range(dim):
-            code = round(directions[query, at] / steps[query])
+            code = round(directions[query, at] / steps[query]) if peak else 0
             codes[query, at] = code
             offsets[query] -= 128 * code
             squares += (directions[query, at] - code * steps[query]) ** 2

@@ -1,8 +1,8 @@
 """Dense vectors in memory: from a word or a text to its vector, whoever trained them."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.vectors.graph import Graph, build_graph
-from wordkiln.vectors.pooling import pooling_weights
-from wordkiln.vectors.results import Pooling, TextVector
+from wordkiln.vectors.pooling import DEFAULT_POOLING, pooling_weights
+from wordkiln.vectors.results import Pooling, Source, TextVector
 from wordkiln.vectors.search import ExactSearch, Hits, Search, search_arrays
 from wordkiln.vectors.subwords import Subwords
 from wordkiln.vectors.vocabulary import Vocabulary
@@ -25,10 +25,25 @@ class Entry(NamedTuple):
     row: int | None
     vector: Floats
 
+    @property
+    def source(self) -> Source:
+        return "subwords" if self.row is None else "vocabulary"
+
 
 class Embeddings:
-    def __init__(self, pipeline: TextPipeline, arrays: Arrays) -> None:
+    def __init__(
+        self,
+        pipeline: TextPipeline,
+        arrays: Arrays,
+        *,
+        pooling: Pooling = DEFAULT_POOLING,
+        imported: bool = False,
+    ) -> None:
         self.pipeline = pipeline
+        self.pooling = pooling
+        self.on_lookup: Callable[[Source], None] = lambda source: None
+        """Is told where each word's vector came from."""
+        self._imported = imported
         self.vocabulary = Vocabulary.from_arrays(arrays)
         self.vectors: Floats = arrays["vectors"]
         self.norms: Floats = arrays["norms"]
@@ -42,8 +57,14 @@ class Embeddings:
 
     @classmethod
     def from_version(cls, version: StoredVersion) -> Self:
-        text = TextSpec.model_validate(version.manifest.spec["text"])
-        return cls.from_arrays(text, version.arrays)
+        manifest = version.manifest
+        text = TextSpec.model_validate(manifest.spec["text"])
+        return cls(
+            TextPipeline.from_arrays(text, version.arrays),
+            version.arrays,
+            pooling=cast(Pooling, manifest.pooling or DEFAULT_POOLING),
+            imported=manifest.algorithm == "import",
+        )
 
     @property
     def dim(self) -> int:
@@ -60,15 +81,14 @@ class Embeddings:
     def find(self, word: str) -> Entry | None:
         """A word's vector, from the vocabulary or else from subwords."""
         row = self.row(word)
-        if row is not None:
-            return Entry(self.vocabulary.word(row), row, self.vectors[row])
-        if self.subwords is None or not word.strip():
-            return None
-        key = self.pipeline.fold(word)
-        vector = self.subwords.vector(key)
-        return None if vector is None else Entry(key, None, vector)
+        if row is None:
+            entry = self._from_subwords(word)
+        else:
+            entry = Entry(self.vocabulary.word(row), row, self.vectors[row])
+        self.on_lookup(entry.source if entry else "missing")
+        return entry
 
-    def embed(self, text: str, pooling: Pooling) -> TextVector:
+    def embed(self, text: str, pooling: Pooling | None = None) -> TextVector:
         """The weighted mean of the vectors of a text's tokens."""
         tokens = self.pipeline.tokenize(text)
         repeats = Counter(tokens)
@@ -77,7 +97,7 @@ class Embeddings:
             return TextVector(np.zeros(self.dim, np.float32), len(tokens), 0)
         rows = np.array([-1 if entry.row is None else entry.row for entry, _ in found])
         counts = [n for _, n in found]
-        weights = pooling_weights(self.vocabulary, rows, pooling) * counts
+        weights = pooling_weights(self.vocabulary, rows, pooling or self.pooling) * counts
         vector = weights / weights.sum() @ np.array([entry.vector for entry, _ in found])
         return TextVector(vector.astype(np.float32), len(tokens), sum(counts))
 
@@ -85,6 +105,14 @@ class Embeddings:
         if self._graph is not None:
             searches = [self._graph.narrow(search) for search in searches]
         return self._exact.run(searches)
+
+    def _from_subwords(self, word: str) -> Entry | None:
+        if self.subwords is None or not word.strip():
+            return None
+        # Imported n-grams were cut from text that our pipeline never saw.
+        key = word if self._imported else self.pipeline.fold(word)
+        vector = self.subwords.vector(key)
+        return None if vector is None else Entry(key, None, vector)
 
 
 def store_dense(

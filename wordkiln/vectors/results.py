@@ -20,6 +20,7 @@ Metric = Literal["cosine", "euclidean"]
 Method = Literal["add", "mul"]
 Pooling = Literal["mean", "idf", "sif"]
 Weighting = Literal["tfidf", "count", "binary", "bm25"]
+Ranking = Literal["bm25", "tfidf"]
 Source = Literal["vocabulary", "subwords", "missing"]
 
 

@@ -1,7 +1,7 @@
 """Exact nearest-row search over a matrix, by cosine or by 3CosMul."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -20,18 +20,24 @@ class Search:
     """One request for the `k` best rows."""
 
     direction: Floats
-    """Of unit length. For 3CosMul, a row for each positive word and then each negative one."""
+    """Of unit length, or zeros, which are near nothing. For 3CosMul, a row for each word."""
     k: int
-    skipped: Sequence[int] = field(default_factory=list)
-    """Rows that may not be answers, in rising order."""
+    own: Sequence[int] = ()
+    """The rows of the query's own words, which are not answers."""
     limit: int | None = None
     """Only this many of the first rows may be answers."""
+    excluded: Sequence[int] = ()
+    """More rows that are not answers. A batch's searches share this list, which may be long."""
     within: Counts | None = None
     """Only these rows, in rising order, may be answers."""
     positives: int | None = None
-    """For 3CosMul, how many of the directions are positive."""
+    """For 3CosMul, how many of the directions, from the first, are positive."""
     exact: bool = False
     """Whether an approximate index must be passed over."""
+
+    @property
+    def skipped(self) -> list[int]:
+        return sorted([*self.own, *self.excluded])
 
 
 class Hits(NamedTuple):
@@ -70,10 +76,10 @@ def search_arrays(vectors: Floats) -> dict[str, Array]:
 
 class ExactSearch:
     def __init__(self, arrays: Arrays) -> None:
-        self._vectors = _read_only(arrays["vectors"])
-        self._norms = _read_only(arrays["norms"])
+        self._vectors = read_only(arrays["vectors"])
+        self._norms = read_only(arrays["norms"])
         codes, steps, errors = (
-            _read_only(arrays[f"search_{name}"]) for name in ("codes", "steps", "errors")
+            read_only(arrays[f"search_{name}"]) for name in ("codes", "steps", "errors")
         )
         self._rows = (codes, steps, errors)
 
@@ -122,6 +128,8 @@ class ExactSearch:
         return _filled(rows[0].tolist(), scores[0].tolist())
 
     def _among(self, search: Search, rows: Counts) -> Hits:
+        if not search.direction.any():
+            return Hits([], [])
         allowed = (rows < self._limit(search)) & (self._norms[rows] > 0)
         rows = rows[allowed & ~np.isin(rows, search.skipped)]
         scores = (self._vectors[rows] @ search.direction / self._norms[rows]).clip(-1, 1)
@@ -138,7 +146,7 @@ def _filled(rows: list[int], scores: list[float]) -> Hits:
     return Hits(rows[:size], scores[:size])
 
 
-def _read_only(array: Array) -> Array:
+def read_only(array: Array) -> Array:
     """Numba compiles a kernel anew for writable arrays; this way one compilation serves all."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False

@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from wordkiln.arrays import Array, Arrays, Bytes, Counts
+from wordkiln.vectors.results import VocabularyPage, Word
 
 
 class Vocabulary:
@@ -86,8 +87,16 @@ class Vocabulary:
         text = self._text.tobytes()
         return [text[start:end].decode() for start, end in pairwise(self._bounds)]
 
-    def starting_with(self, prefix: str) -> Counts:
-        """The places of the words that begin with `prefix`, in order."""
+    def page(self, prefix: str, offset: int, limit: int) -> VocabularyPage:
+        """Some of the words that begin with `prefix`, in order."""
+        found = self._starting_with(prefix) if prefix else range(len(self))
+        words = [
+            Word(self.word(index), index, None if self.counts is None else int(self.counts[index]))
+            for index in map(int, found[offset : offset + limit])
+        ]
+        return VocabularyPage(len(found), words)
+
+    def _starting_with(self, prefix: str) -> Counts:
         key = _utf8(prefix)
         found = np.flatnonzero(np.diff(self.bounds) >= len(key))
         for offset, byte in enumerate(key):

@@ -1,0 +1,46 @@
+"""`python -m app`: serve the API on a database that has been migrated."""
+
+import argparse
+from contextlib import nullcontext
+
+import uvicorn
+
+from app.serving.beacon import sharing_a_folder
+from wordkiln.logs import configure_logging
+from wordkiln.settings import Settings
+from wordkiln.tether import follow_parent
+
+DRAIN_SECONDS = 30
+# Longer than the idle time of the usual clients and load balancers, so that they close first.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m app", description=__doc__)
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--workers", type=int, default=1)
+    options = parser.parse_args()
+    follow_parent()
+    configure_logging(Settings())
+    with sharing_a_folder() if options.workers > 1 else nullcontext():
+        uvicorn.run(
+            "app.process:create_worker",
+            factory=True,
+            host=options.host,
+            port=options.port,
+            workers=options.workers,
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+            timeout_worker_healthcheck=60,  # parsing a large body holds the interpreter
+        )
+
+
+if __name__ == "__main__":
+    main()

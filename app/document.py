@@ -1,0 +1,35 @@
+"""The parts of the OpenAPI document that middleware is responsible for, not any one route."""
+
+from typing import Any
+
+from app.middleware.scopes import ADMIN, API
+
+DESCRIPTION = """\
+Train word vectors on your own English or Chinese text, and query them.
+
+A **ref** names a version: `wiki@3`, `wiki@staging` (an alias), or `wiki`, which means `wiki@live`.
+A `GET` answers one question, and a `POST` to the same path answers a batch.
+"""
+
+_SCHEMES = {
+    "adminKey": {"type": "http", "scheme": "bearer", "description": "WORDKILN_ADMIN_KEY"},
+    "readKey": {"type": "http", "scheme": "bearer", "description": "WORDKILN_READ_KEY"},
+}
+_VERSION_HEADER = {
+    "X-Model-Version": {"description": "The version that answered.", "schema": {"type": "string"}}
+}
+
+
+def complete(document: dict[str, Any], *, read_key: bool) -> dict[str, Any]:
+    """Say which keys each route takes, and which replies name a version."""
+    document["components"]["securitySchemes"] = _SCHEMES
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            if path.startswith(ADMIN):
+                operation["security"] = [{"adminKey": []}]
+            elif path.startswith(API):
+                if read_key:
+                    operation["security"] = [{"readKey": []}, {"adminKey": []}]
+                if operation["operationId"] != "list_models":
+                    operation["responses"]["200"]["headers"] = _VERSION_HEADER
+    return document

@@ -1,0 +1,22 @@
+"""Reading an ASGI scope."""
+
+from starlette.types import Scope
+
+API = "/v1/"
+ADMIN = "/v1/admin"
+UPLOADS = "/v1/admin/files/"
+
+
+def header(scope: Scope, name: bytes) -> bytes:
+    """The value of a header, given in lower case; empty if it is absent."""
+    for key, value in scope["headers"]:
+        if key == name:
+            return bytes(value)
+    return b""
+
+
+def route_path(scope: Scope) -> str:
+    """The path as the router will see it, without the prefix of a proxy."""
+    path: str = scope["path"]
+    root = scope.get("root_path")
+    return path.removeprefix(root) if root and path.startswith(f"{root}/") else path

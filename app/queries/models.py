@@ -1,0 +1,103 @@
+"""What there is to query."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path, Request, Response
+from pydantic import BaseModel
+
+from app.queries.fields import Reply
+from app.queries.route import MODELS
+from app.queries.served import ServedModel
+from wordkiln.db.registry import Listing, VersionRecord
+from wordkiln.model import describe
+from wordkiln.refs import DEFAULT_ALIAS, Ref
+
+router = APIRouter(prefix=MODELS, tags=["models"])
+
+
+class Summary(Reply):
+    id: str
+    """The model's bare name."""
+    object: Literal["model"]
+    created: int
+    """In seconds since 1970."""
+    owned_by: str
+    algorithm: str
+    dim: int
+    vocab_size: int
+
+
+class VersionInfo(Summary):
+    spec: dict[str, Any]
+    """The job that made it, with every default filled in."""
+    metrics: dict[str, Any]
+    parent: str | None
+    """The version that was fine-tuned."""
+    aliases: list[str]
+    pooling: str | None
+    subwords: dict[str, int] | None
+
+
+class VersionList(Reply):
+    data: list[VersionInfo]
+
+
+class ModelSummary(Summary):
+    """A model, described by its live version or else its newest."""
+
+    versions: list[int]
+    aliases: dict[str, int]
+
+
+class ModelList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[ModelSummary]
+
+
+@router.get("")
+async def list_models(request: Request) -> ModelList:
+    """Every model, as OpenAI lists them."""
+    listing: Listing = await request.app.state.catalog.listing(fresh=True)
+    return ModelList(data=[_summary(listing, model) for model in listing.versions])
+
+
+@router.get("/{ref}", response_model=VersionInfo)
+async def model_info(served: ServedModel) -> Response:
+    """The version that answers for a ref."""
+    return served.reply(**_info(served.record))
+
+
+@router.get("/{ref}/versions")
+async def list_versions(
+    request: Request, response: Response, ref: Annotated[str, Path(examples=["wiki"])]
+) -> VersionList:
+    """Every version of a model, oldest first. The model needs no live alias."""
+    listing: Listing = await request.app.state.catalog.listing(fresh=True)
+    asked = Ref.parse(ref)
+    named = listing.resolve(asked) if "@" in ref else _face(listing, asked.model)
+    response.headers["X-Model-Version"] = named.name
+    data = [VersionInfo(**_info(record)) for record in listing.versions[named.model].values()]
+    return VersionList(model=named.model, version=named.number, data=data)
+
+
+def _face(listing: Listing, model: str) -> VersionRecord:
+    versions = listing.versions_of(model)
+    return versions[listing.aliases.get(model, {}).get(DEFAULT_ALIAS, max(versions))]
+
+
+def _summary(listing: Listing, model: str) -> ModelSummary:
+    whole = {"versions": list(listing.versions[model]), "aliases": listing.aliases.get(model, {})}
+    return ModelSummary.model_validate(_info(_face(listing, model)) | whole)
+
+
+def _info(record: VersionRecord) -> dict[str, Any]:
+    return {
+        "model": record.model,
+        "version": record.number,
+        "id": record.model,
+        "object": "model",
+        "owned_by": "wordkiln",
+        **describe(record.manifest),
+        "metrics": record.metrics,
+        "aliases": record.aliases,
+    }

@@ -1,0 +1,58 @@
+"""Texts as rows of term weights."""
+
+from fastapi import Response
+from pydantic import BaseModel
+
+from app.queries.encoding import NPY_REPLY, encode_vector
+from app.queries.fields import Asked, Batch, Reply, Text, Vector, VectorEncoding, example
+from app.queries.route import query_router
+from app.queries.served import ServedSparse, objects
+from wordkiln.vectors.results import Weighting
+
+router = query_router("texts")
+
+
+class TfidfBody(Asked):
+    model_config = example(texts=["the king and the queen"])
+    texts: Batch[Text]
+    weighting: Weighting = "tfidf"
+    dense: bool = False
+    """Give every column, zeros too. Asking for npy implies it."""
+    encoding_format: VectorEncoding = "float"
+
+
+class SparseWeights(BaseModel):
+    indices: list[int]
+    values: list[float]
+    terms: list[str]
+
+
+class DenseWeights(BaseModel):
+    vector: Vector
+
+
+class TfidfReply(Reply):
+    dim: int
+    data: list[SparseWeights] | list[DenseWeights]
+
+
+@router.post("/tfidf", response_model=TfidfReply, responses=NPY_REPLY)
+async def tfidf(served: ServedSparse, asked: TfidfBody) -> Response:
+    """Each text's term weights, with columns in scikit-learn's order. Only for `tfidf` models."""
+    model, texts = served.model, asked.texts
+
+    def sparse() -> Response:
+        rows = model.tfidf(texts, weighting=asked.weighting)
+        return served.reply(dim=model.dim, data=objects(rows))
+
+    def dense() -> Response:
+        matrix = model.tfidf_dense(texts, weighting=asked.weighting)
+        if served.wants_npy:
+            return served.reply_npy(matrix)
+        data = [{"vector": encode_vector(row, asked.encoding_format)} for row in matrix]
+        return served.reply(dim=model.dim, data=data)
+
+    if asked.dense or served.wants_npy:
+        served.check_reply_size(len(texts) * model.dim, "dense")
+        return await served.run(dense)
+    return await served.run(sparse)

@@ -1,0 +1,1 @@
+"""Which versions are in memory, and the threads that work on them."""

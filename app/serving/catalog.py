@@ -1,0 +1,170 @@
+"""From a ref to a model in memory, without touching the database.
+
+The catalog keeps a copy of the registry and polls for changes. While an alias's new version loads,
+or if it cannot be loaded, the version before it stands in. Once any worker has loaded a change it
+signals the beacon; from then on every worker waits for the new version rather than answer with the
+old one.
+"""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+from app.serving.beacon import Beacon
+from app.serving.shelf import Shelf
+from wordkiln.db.registry import Listing, Registry, VersionRecord
+from wordkiln.errors import NotFound, Unavailable
+from wordkiln.model import Model
+from wordkiln.refs import Ref
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.2
+
+
+class Catalog:
+    def __init__(self, registry: Registry, shelf: Shelf) -> None:
+        self._registry = registry
+        self._shelf = shelf
+        self._listing = Listing()
+        self._serving: dict[Ref, VersionRecord] = {}  # what each alias last had in memory
+        self._reading = asyncio.Lock()
+        self._read_at = float("-inf")
+        self._outage: str | None = None
+        self._beacon = Beacon()
+        self._seen = self._beacon.read()
+        self._announced = self._promised = self._listing.generation
+
+    async def resolve(self, ref: Ref) -> tuple[VersionRecord, Model]:
+        """The version that answers for a ref now, loaded if need be."""
+        try:
+            record = (await self.listing()).resolve(ref)
+        except NotFound:
+            # Another server may have published it since the last poll.
+            record = (await self.listing(fresh=True)).resolve(ref)
+        if model := self._shelf.get(record.key):
+            return record, model
+        stand_in = self._serving.get(ref)
+        held = self._shelf.get(stand_in.key) if stand_in else None
+        if stand_in is None or held is None:
+            return record, await self._shelf.load(record)
+        if self._promised == self._listing.generation and record.key not in self._shelf.refusals:
+            with suppress(Unavailable):
+                return record, await self._shelf.load(record)
+        return stand_in, held
+
+    async def listing(self, *, fresh: bool = False) -> Listing:
+        """The registry as last read. With the database down, that is the best there is."""
+        stamp = self._beacon.read()
+        signalled = stamp != self._seen
+        if signalled or (fresh and self._outage is None):
+            with suppress(Unavailable):
+                await self._read()
+        if signalled:
+            self._seen, self._promised = stamp, self._listing.generation
+        if self._listing.generation < 0:
+            raise Unavailable(self._outage or "The service is starting. Try again shortly.")
+        return self._listing
+
+    async def open(self, model: str, number: int) -> Model:
+        """Load a version, or raise the reason why it cannot be served."""
+        await self._read()
+        return await self._shelf.load(self._listing.resolve(Ref(model, number)), retry=True)
+
+    async def refresh(self) -> None:
+        """Return once every worker of this server answers as the database now says."""
+        await self._read()
+        generation = self._listing.generation
+        while loads := self._arrange():
+            await asyncio.wait(loads)
+        self._announce(generation)
+
+    async def watch(self) -> None:
+        """Follow the database for ever."""
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            try:
+                with suppress(Unavailable):
+                    await self._read()
+                if not self._arrange():
+                    self._announce(self._listing.generation)
+            except Exception:
+                log.exception("Could not follow the registry")
+
+    def check_ready(self) -> dict[str, str]:
+        """Raise unless every alias can answer. Return the refusals that stand-ins make up for."""
+        if self._listing.generation < 0:
+            raise Unavailable(self._outage or "The service is starting.", code="not_ready")
+        refused = {}
+        for ref, record in self._aliased().items():
+            refusal = self._shelf.refusals.get(record.key)
+            if record.key not in self._shelf and ref not in self._serving:
+                cause = refusal.message if refusal else f"{record.name} is loading."
+                raise Unavailable(f"{ref} has nothing to answer with. {cause}", code="not_ready")
+            if refusal:
+                refused[record.name] = refusal.message
+        return refused
+
+    async def _read(self) -> None:
+        """Bring the listing up to date. Callers that wait together share one read."""
+        asked = time.monotonic()
+        async with self._reading:
+            if self._read_at <= asked:
+                started = time.monotonic()
+                try:
+                    self._listing = await asyncio.to_thread(self._current_listing)
+                except Unavailable as error:
+                    if self._outage is None:
+                        log.error("The database is down", extra={"cause": error.message})
+                    self._outage = error.message
+                else:
+                    if self._outage is not None:
+                        log.info("The database is back")
+                    self._outage = None
+                self._read_at = started
+        if self._outage is not None:
+            raise Unavailable(self._outage)
+
+    def _current_listing(self) -> Listing:
+        unchanged = self._registry.generation() == self._listing.generation
+        return self._listing if unchanged else self._registry.listing()
+
+    def _arrange(self) -> list[asyncio.Task[object]]:
+        """Start loading what the aliases need and pin it. Return the loads to wait for."""
+        records = {record.key: record for record in self._listing.all_versions()}
+        serving, wanted, loads = {}, set(), list[asyncio.Task[object]]()
+        for ref, target in self._aliased().items():
+            before = self._serving.get(ref)
+            if before and before.key in records:
+                serving[ref] = before
+            for record in [target] if ref in serving else self._with_predecessors(ref, target):
+                wanted.add(record.key)
+                task = self._shelf.start(record)
+                if record.key in self._shelf:
+                    serving[ref] = record
+                    break
+                if task and record.key not in self._shelf.refusals:
+                    loads.append(task)
+                    break
+        self._serving = serving
+        self._shelf.keep(wanted | {record.key for record in serving.values()}, records)
+        return loads
+
+    def _with_predecessors(self, ref: Ref, target: VersionRecord) -> list[VersionRecord]:
+        """An alias's version, then those that it pointed at before, latest first."""
+        versions = self._listing.versions[ref.model]
+        earlier = self._listing.previous.get(ref.model, {}).get(str(ref.target), ())
+        return [target, *(versions[number] for number in earlier if number in versions)]
+
+    def _aliased(self) -> dict[Ref, VersionRecord]:
+        return {
+            Ref(model, alias): self._listing.versions[model][number]
+            for model, aliases in self._listing.aliases.items()
+            for alias, number in aliases.items()
+        }
+
+    def _announce(self, generation: int) -> None:
+        if generation != self._announced:
+            self._announced = generation
+            self._beacon.signal()

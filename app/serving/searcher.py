@@ -1,0 +1,71 @@
+"""One pass over a matrix answers every search that is waiting for it."""
+
+import asyncio
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from queue import SimpleQueue
+from typing import NamedTuple
+
+from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.search import Hits, Search
+
+
+class _Waiting(NamedTuple):
+    embeddings: Embeddings
+    searches: Sequence[Search]
+    future: asyncio.Future[list[Hits]]
+
+
+class Searcher:
+    """Runs searches off the event loop. It never waits to fill a batch: the searches that arrive
+    during one pass make up the next."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._queue: SimpleQueue[_Waiting | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._work, name="search", daemon=True)
+        self._thread.start()
+
+    def search(
+        self, embeddings: Embeddings, searches: Sequence[Search]
+    ) -> asyncio.Future[list[Hits]]:
+        future: asyncio.Future[list[Hits]] = self._loop.create_future()
+        self._queue.put(_Waiting(embeddings, searches, future))
+        return future
+
+    def close(self) -> None:
+        self._queue.put(None)
+        self._thread.join()
+
+    def _work(self) -> None:
+        while self._answer_waiting():
+            pass
+
+    def _answer_waiting(self) -> bool:
+        taken = [self._queue.get()]
+        taken += [self._queue.get() for _ in range(self._queue.qsize())]
+        batches = defaultdict(list)
+        for waiting in filter(None, taken):
+            batches[waiting.embeddings].append(waiting)
+        for embeddings, batch in batches.items():
+            outcome: list[Hits] | Exception
+            try:
+                outcome = embeddings.search([each for one in batch for each in one.searches])
+            except Exception as error:
+                outcome = error
+            self._loop.call_soon_threadsafe(_deliver, batch, outcome)
+        return None not in taken
+
+
+def _deliver(batch: list[_Waiting], outcome: list[Hits] | Exception) -> None:
+    hits = iter(() if isinstance(outcome, Exception) else outcome)
+    for _, searches, future in batch:
+        own = list(islice(hits, len(searches)))
+        if future.cancelled():
+            continue
+        if isinstance(outcome, Exception):
+            future.set_exception(outcome)
+        else:
+            future.set_result(own)

@@ -1,0 +1,69 @@
+"""Queries on a group of words: which does not belong, and where each lies on a few axes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wordkiln.arrays import Array, Floats
+from wordkiln.errors import InvalidInput
+from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.geometry import unit_rows
+from wordkiln.vectors.lookup import find_word, unit
+from wordkiln.vectors.results import Axis, Missing, OddOneOut, Point
+
+
+def odd_one_out(embeddings: Embeddings, words: Sequence[str], missing: Missing) -> OddOneOut:
+    """The word with the lowest cosine to the mean of the group's unit vectors."""
+    places, units = _known(embeddings, words, missing, "words")
+    if len(places) < 2:
+        raise InvalidInput("Give at least two words that the model knows.", param="words")
+    cosines = (units @ unit(units.sum(axis=0))).clip(-1, 1)
+    scores = dict(zip(places, cosines.tolist(), strict=True))
+    return OddOneOut(words[places[cosines.argmin()]], list(map(scores.get, range(len(words)))))
+
+
+def project(
+    embeddings: Embeddings,
+    words: Sequence[str],
+    axes: Sequence[Axis] | None,
+    dimensions: int,
+    missing: Missing,
+) -> list[Point]:
+    """Each word's cosine with each axis, or its place on the group's principal components."""
+    places, units = _known(embeddings, words, missing, "words")
+    if axes:
+        coordinates = units @ np.array([_direction(embeddings, axis) for axis in axes]).T
+    else:
+        coordinates = _principal_coordinates(units, dimensions)
+    found = dict(zip(places, coordinates.tolist(), strict=True))
+    return [Point(word, found.get(place)) for place, word in enumerate(words)]
+
+
+def _known(
+    embeddings: Embeddings, words: Sequence[str], missing: Missing, param: str
+) -> tuple[list[int], Floats]:
+    """Where the words that have vectors stand in the list, and their unit vectors."""
+    entries = enumerate(find_word(embeddings, word, missing, param) for word in words)
+    vectors = {place: entry.vector for place, entry in entries if entry}
+    return list(vectors), unit_rows(np.array(list(vectors.values())).reshape(-1, embeddings.dim))
+
+
+def _direction(embeddings: Embeddings, axis: Axis) -> Floats:
+    if len(axis) != 2 or not all(end and not isinstance(end, str) for end in axis):
+        raise InvalidInput('An axis is two lists of words: [["man"], ["woman"]].', param="axes")
+    low, high = (_known(embeddings, end, "error", "axes")[1].mean(axis=0) for end in axis)
+    if np.allclose(low, high, rtol=0, atol=1e-6):
+        raise InvalidInput("An axis has the same words at both ends; change one.", param="axes")
+    return unit(high - low)
+
+
+def _principal_coordinates(units: Floats, dimensions: int) -> Array:
+    """Components that the group is too small to have are left as zeros."""
+    coordinates = np.zeros((len(units), dimensions))
+    if len(units) > 1:
+        centred = units - units.mean(axis=0, dtype=np.float64)
+        components = np.linalg.svd(centred, full_matrices=False).Vh[:dimensions]
+        # A component's sign is arbitrary; fixing it keeps a plot from flipping between calls.
+        peaks = components[np.arange(len(components)), np.abs(components).argmax(axis=1)]
+        coordinates[:, : len(components)] = centred @ components.T * np.sign(peaks)
+    return coordinates
