@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from trainer.context import Monitor, Progress
-from trainer.corpus.counting import counting_memory
+from trainer.corpus.forgetting import counting_memory
 from trainer.corpus.id_text import IdText
 from trainer.corpus.sharding import Mapper
 from trainer.kernels.word_ids import join_pairs, merge_counts, pair_keys

@@ -12,7 +12,10 @@ MAX_RECORD_CHARS = 1 << 28
 """The longest JSON line, CSV row or tf-idf document. Each is held in memory whole."""
 
 _PIECE_BYTES = 1 << 19
-_ADVICE = "Set read.encoding to the one that it was saved in, such as gb18030, utf-16 or cp1252."
+_ADVICE = (
+    "Set read.encoding to the one that it was saved in, such as gb18030, cp1252, utf-16, or "
+    "utf-16-le if it has no byte order mark. If it is a zip's file and not text, set read.member."
+)
 
 
 def decoded(member: Member, encoding: str) -> Iterator[str]:

@@ -36,8 +36,6 @@ class IdText:
 
     def keep_only(self, kept: Array) -> None:
         """Forget the words that the mask `kept` leaves out."""
-        spans = self.words.spans().select(kept)
-        self.words = Interner(len(spans.starts))
-        new_ids = np.full(len(kept), ABSENT, np.int32)
-        new_ids[kept] = self.words.add(spans)
+        self.words = Interner.of(self.words.spans().select(kept))
+        new_ids = np.where(kept, np.cumsum(kept) - 1, ABSENT).astype(np.int32)
         renumber(self.ids(), new_ids)

@@ -6,12 +6,13 @@ import numpy as np
 
 from trainer.context import JobContext, Progress
 from trainer.corpus.collocations import join_phrases, learn_phrases
-from trainer.corpus.counting import tokenize_files
+from trainer.corpus.counting import no_words, tokenize_files
 from trainer.corpus.encoded import Corpus
 from trainer.corpus.id_text import IdText
+from trainer.corpus.ranking import most_frequent
 from trainer.corpus.sharding import Mapper, Threads
 from trainer.kernels.word_ids import compact, renumber, tally
-from wordkiln.arrays import Counts, Ids
+from wordkiln.arrays import Ids
 from wordkiln.errors import InvalidInput
 from wordkiln.native.strings import ABSENT
 from wordkiln.specs.job import Job
@@ -50,7 +51,9 @@ def prepare_corpus(
         raise no_words(job)
     new_ids = _known_ids(text, pipeline, known)
     room = None if max_vocab is None else max(0, max_vocab - len(known))
-    chosen, words = _most_frequent(text, np.where(new_ids == ABSENT, counts, 0), min_count, room)
+    candidates = np.flatnonzero((new_ids == ABSENT) & (counts >= max(min_count, 1)))
+    chosen = most_frequent(text.words.spans(), candidates, counts, room)
+    words = text.words.spans().select(chosen).strings()
     new_ids[chosen] = np.arange(len(known), len(known) + len(words))
     if not counts[new_ids != ABSENT].any():
         raise _nothing_left(int(counts.max()), min_count, max_vocab)
@@ -61,23 +64,6 @@ def prepare_corpus(
     counts, frequencies = tally(text.ids(), len(known) + len(words))
     ids = text.ids(writable=False)
     return Corpus(pipeline, [*known, *words], counts, frequencies, documents, ids)
-
-
-def no_words(job: Job) -> InvalidInput:
-    """The error for files in which the pipeline finds no token."""
-    names = ", ".join(job.files[:3]) + (", ..." if len(job.files) > 3 else "")
-    causes = ["is empty"]
-    if job.text.stop_words:
-        causes.append("holds only text.stop_words")
-    if job.text.tokenizer == "pattern":
-        causes.append(f"has nothing that matches text.token_pattern, {job.text.token_pattern}")
-    elif job.text.tokenizer == "auto":
-        causes.append("has no letters or digits")
-    return InvalidInput(
-        f"No words were found in {names}: the text {' or '.join(causes)}. Check the files and the "
-        "job's text settings.",
-        param="files",
-    )
 
 
 def _known_ids(text: IdText, pipeline: TextPipeline, known: Sequence[str]) -> Ids:
@@ -98,18 +84,6 @@ def _known_ids(text: IdText, pipeline: TextPipeline, known: Sequence[str]) -> Id
             if spelling in places:
                 new_ids[places.pop(spelling)] = index
     return new_ids
-
-
-def _most_frequent(
-    text: IdText, counts: Counts, min_count: int, limit: int | None
-) -> tuple[list[int], list[str]]:
-    if limit and limit < len(counts):
-        min_count = max(min_count, np.partition(counts, -limit)[-limit])
-    candidates = np.flatnonzero(counts >= max(min_count, 1))
-    words = text.words.spans().select(candidates).strings()
-    by_word = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
-    order = by_word[np.argsort(-counts[candidates[by_word]], kind="stable")][:limit]
-    return candidates[order].tolist(), [words[index] for index in order.tolist()]
 
 
 def _nothing_left(highest: int, min_count: int, max_vocab: int | None) -> InvalidInput:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from trainer.context import JobContext
-from trainer.corpus.decoding import MAX_RECORD_CHARS, decoded
-from trainer.corpus.unpack import Member, members
+from trainer.corpus.decoding import MAX_RECORD_CHARS
+from trainer.corpus.documents import marked_text
+from trainer.corpus.unpack import members
 from wordkiln.errors import TooLarge
 from wordkiln.specs.job import Job
-from wordkiln.specs.text import ReadSpec
 from wordkiln.text.streams import DOCUMENT_END
 
 BLOCK_CHARS = 1 << 21
@@ -65,16 +65,12 @@ class BlockReader:
         done, total = 0, sum(sizes) or 1
         for source, size in zip(sources, sizes, strict=True):
             for member in members(source, read.member, context.max_unpacked_bytes):
-                for piece in _documents(member, read, context.monitor.warn):
+                for piece in marked_text(member, read, self._warn):
                     self.fraction = max(self.fraction, (done + size * member.fraction()) / total)
                     yield member.name, piece
             done += size
 
-
-def _documents(member: Member, read: ReadSpec, warn: Callable[[str], None]) -> Iterator[str]:
-    """A file's text in pieces of any length, with a mark after each document."""
-    pieces = decoded(member, read.encoding)
-    if read.document == "line":
-        pieces = (piece.replace("\n", DOCUMENT_END) for piece in pieces)
-    yield from pieces
-    yield DOCUMENT_END
+    def _warn(self, message: str) -> None:
+        """A job may read its files twice."""
+        if message not in self._context.monitor.warnings:
+            self._context.monitor.warn(message)

@@ -6,7 +6,7 @@ the text do so in place, and return its new length.
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
+from wordkiln.arrays import Array, Bytes, Counts, Ids
 from wordkiln.native.jit import kernel
 from wordkiln.native.strings import ABSENT, END
 
@@ -24,6 +24,24 @@ def tally(ids: Ids, words: int) -> tuple[Counts, Counts]:
             last_seen[word] = document
         document += word == END
     return counts, frequencies
+
+
+@kernel
+def add_rows(totals: Counts, ids: Ids, rows: Counts) -> None:
+    for at in range(len(ids)):
+        if ids[at] >= 0:
+            for column in range(rows.shape[1]):
+                totals[ids[at], column] += rows[at, column]
+
+
+@kernel
+def leading_bytes(source: Bytes, starts: Counts, ends: Counts) -> Array:
+    """The first eight bytes of each span, as a number that sorts as they do."""
+    keys = np.zeros(len(starts), np.uint64)
+    for item in range(len(starts)):
+        for offset in range(min(8, ends[item] - starts[item])):
+            keys[item] |= np.uint64(source[starts[item] + offset]) << np.uint64(56 - 8 * offset)
+    return keys
 
 
 @kernel

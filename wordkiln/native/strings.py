@@ -145,3 +145,17 @@ def join_spans(source: Bytes, starts: Counts, ends: Counts) -> Bytes:
     for item in range(len(starts)):
         size = append_token(source, starts[item], ends[item], stream, size)
     return stream
+
+
+@kernel
+def join_entries(table: Table, ids: Counts) -> Bytes:
+    """The stream of some of a table's strings."""
+    text, bounds, _ = table
+    size = 0
+    for entry in ids:
+        size += bounds[entry + 1] - bounds[entry]
+    stream = np.empty(size, np.uint8)
+    size = 0
+    for entry in ids:
+        size = copy_bytes(text, bounds[entry], bounds[entry + 1], stream, size)
+    return stream

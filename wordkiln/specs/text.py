@@ -1,6 +1,5 @@
 """How a job's files are read, and how their text is cut into tokens."""
 
-import codecs
 import re
 from typing import Annotated, Any, Literal, Self
 
@@ -32,8 +31,7 @@ class ReadSpec(Spec):
     @classmethod
     def _encoding_is_known(cls, encoding: str) -> str:
         try:
-            "".encode(encoding)
-            codecs.getincrementaldecoder(encoding)
+            "a sample line\n".ljust(100).encode(encoding)
         except (LookupError, ValueError):
             raise ValueError(
                 f"{encoding!r} is not a text encoding; try utf-8, utf-16, gb18030, big5 or cp1252"
@@ -71,7 +69,7 @@ class TextSpec(Spec):
     """Turn é into e. true is unicode; ascii also drops whatever has no ASCII form."""
     stop_words: Literal["english", "chinese"] | WordList | None = None
     """Words to leave out: english, chinese, or a list of your own."""
-    user_words: WordList = []
+    user_words: WordList = Field([])
     """Words that stay whole, symbols included, such as c++ or 云原生."""
     phrases: PhraseSpec | None = None
     """Find pairs of words that belong together, and join them with an underscore."""

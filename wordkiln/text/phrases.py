@@ -4,22 +4,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, takewhile
-from typing import NamedTuple, Self, overload
-
-import numpy as np
+from typing import Self, overload
 
 from wordkiln.arrays import Array, Arrays, Bytes, Counts
 from wordkiln.native.rewriting import join_tokens
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable
+from wordkiln.vectors.results import Phrase
 
 JOINER = "_"
-
-
-class Phrase(NamedTuple):
-    phrase: str
-    score: float
-    count: int  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
@@ -33,9 +26,8 @@ class PhrasePass:
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]], scores: Array, counts: Counts) -> Self:
         stream, starts, ends = Spans.of(as_stream(word for pair in pairs for word in pair))
-        interner = Interner(len(scores))
-        interner.add(Spans(stream, starts[::2].copy(), ends[1::2].copy()))
-        return cls(interner.finish(), np.asarray(scores, np.float64), counts)
+        table = Interner.of(Spans(stream, starts[::2].copy(), ends[1::2].copy())).finish()
+        return cls(table, scores, counts)
 
     def pairs(self) -> list[tuple[str, str]]:
         halves = self.table.strings()

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Ids
-from wordkiln.native.strings import Table, find_all, intern, rehash
+from wordkiln.arrays import Array, Arrays, Counts, Ids
+from wordkiln.native.strings import Table, find_all, intern, join_entries, rehash
 from wordkiln.text.streams import Spans, as_stream, as_tokens
 
 _PARTS = ("text", "bounds", "slots")
@@ -23,9 +23,7 @@ class StringTable:
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> "StringTable":
-        interner = Interner()
-        interner.add(Spans.of(as_stream(strings)))
-        return interner.finish()
+        return Interner.of(Spans.of(as_stream(strings))).finish()
 
     @classmethod
     def from_arrays(cls, name: str, arrays: Arrays) -> Self:
@@ -44,6 +42,9 @@ class StringTable:
     def strings(self) -> list[str]:
         return as_tokens(self.parts[0])
 
+    def select(self, ids: Counts) -> list[str]:
+        return as_tokens(join_entries(self.parts, ids))
+
 
 class Interner:
     """Numbers strings in the order in which they are first seen."""
@@ -54,6 +55,12 @@ class Interner:
         self._bounds = np.zeros(slots // 2 + 1, np.int64)
         self._slots = np.zeros(slots, np.int64)
         self._size = 0
+
+    @classmethod
+    def of(cls, spans: Spans) -> Self:
+        interner = cls(len(spans.starts))
+        interner.add(spans)
+        return interner
 
     def __len__(self) -> int:
         return self._size

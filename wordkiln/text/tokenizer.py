@@ -16,7 +16,7 @@ from wordkiln.text.tables import StringTable
 
 _NO_SPANS = np.empty((0, 2), np.int64)
 _SPACES = " \n\t\u3000"
-_CHINESE_STOPS = "。、"
+_CHINESE_STOPS = "。、；！？"
 
 
 def as_listed(words: Iterable[str], spec: TextSpec) -> list[str]:
@@ -47,7 +47,8 @@ class Tokenizer:
 
         Text that has no such place is parted at its end.
         """
-        gaps = _SPACES if self._spec.tokenizer == "whitespace" else _SPACES + _CHINESE_STOPS
+        keeps_punctuation = self._pattern or self._spec.tokenizer == "whitespace"
+        gaps = _SPACES if keeps_punctuation else _SPACES + _CHINESE_STOPS
         reach = 4 * max(map(len, self._whole_words), default=0)
         at = len(text) - reach
         while at > 0 and (at := max(text.rfind(gap, 0, at) for gap in gaps)) >= 0:

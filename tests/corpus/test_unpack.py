@@ -1,0 +1,95 @@
+import bz2
+import gzip
+import io
+import lzma
+import random
+import zipfile
+
+import pytest
+from xopen import zstd
+
+from tests.corpus.uploads import documents, uploaded
+from trainer.corpus.unpack import members
+from wordkiln.errors import InvalidInput, TooLarge
+
+TEXT = b"one two\nthree\n"
+
+
+def zipped(files):
+    with io.BytesIO() as buffer:
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in files.items():
+                archive.writestr(name, content)
+        return buffer.getvalue()
+
+
+def zstd_compress(content):
+    """With a checksum, as the `zstd` command writes."""
+    return zstd.compress(content, options={zstd.CompressionParameter.checksum_flag: 1})
+
+
+STREAMS = [gzip.compress, bz2.compress, lzma.compress, zstd_compress]
+PACKERS = [*STREAMS, lambda content: zipped({"a.txt": content})]
+
+
+@pytest.mark.parametrize("pack", [bytes, *PACKERS])
+@pytest.mark.parametrize("name", ["corpus", "corpus.txt.gz"])
+def test_compression_is_known_by_content_not_by_name(pack, name):
+    assert documents({name: pack(TEXT)}) == ["one two", "three"]
+
+
+@pytest.mark.parametrize("pack", STREAMS)
+def test_streams_joined_end_to_end_are_all_read(pack):
+    assert documents(pack(b"one\n") + pack(b"two\n")) == ["one", "two"]
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+@pytest.mark.parametrize(
+    "spoil", [lambda data: data[:-30], lambda data: data[:200] + bytes(50) + data[250:]]
+)
+def test_damage_is_an_error_that_names_the_file(pack, spoil):
+    packed = pack(random.Random(1).randbytes(3000).hex().encode())
+    with pytest.raises(InvalidInput, match=r"^corpus\.txt.* damaged"):
+        documents(spoil(packed))
+
+
+@pytest.mark.parametrize(
+    "pack", [*PACKERS, lambda content: zipped(dict.fromkeys("ab", content[:600]))]
+)
+def test_an_upload_may_unpack_to_only_so_much(pack):
+    with uploaded(pack(b"a" * 10_000)) as (_, context), pytest.raises(TooLarge, match="1,000"):
+        [member.stream.read() for member in members(context.sources["corpus.txt"], None, 1000)]
+
+
+def test_a_zips_files_come_by_name_each_in_its_own_format_without_litter():
+    files = {
+        "b/two.jsonl.gz": gzip.compress(b'{"text": "two"}'),
+        "a.txt": "one",
+        "c.CSV": "text\nthree",
+        "d.gz": "four",
+        "b/": "",
+        "__MACOSX/._a.txt": b"\0\5",
+        "b/.DS_Store": b"\0",
+        "Thumbs.db": b"\0",
+    }
+    assert documents({"all.zip": zipped(files)}) == ["one", "two", "three", "four"]
+
+
+@pytest.mark.parametrize("pattern", ["*.txt", "*.TXT", "docs/*", "a[1].txt"])
+def test_member_chooses_among_a_zips_files(pattern):
+    upload = zipped({"docs/a[1].txt": "one", "logo.png": b"\x89PNG"})
+    assert documents(upload, member=pattern) == ["one"]
+
+
+@pytest.mark.parametrize(
+    ("files", "read", "message"),
+    [
+        ({"a.txt": "one"}, {"member": "*.csv"}, r"read\.member.*a\.txt"),
+        ({}, {}, "no files"),
+        ({"[Content_Types].xml": "<a/>"}, {}, "office document"),
+        ({"logo.png": b"\x89PNG"}, {}, r"all\.zip/logo\.png, line 1.*read\.member"),
+    ],
+)
+def test_a_zip_with_no_text_to_read_says_why(files, read, message):
+    with pytest.raises(InvalidInput, match=message):
+        documents({"all.zip": zipped(files)}, **read)

@@ -1,0 +1,37 @@
+"""From text to the terms of a sparse model, as scikit-learn's analyzers make them."""
+
+import re
+from dataclasses import dataclass
+
+from wordkiln.native.terms import char_ngrams, word_ngrams
+from wordkiln.specs.tfidf import TfidfParams
+from wordkiln.text.folding import fold
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_bytes
+
+_LONG_GAP = re.compile(r"\s\s+")
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    pipeline: TextPipeline
+    params: TfidfParams
+
+    def terms(self, block: str) -> Spans:
+        """The terms of whole documents, in no set order, with an empty span after each."""
+        shortest, longest = self.params.ngram_range
+        if self.params.analyzer == "word":
+            tokens = Spans.of(self.pipeline.stream(block))
+            if longest == 1:
+                return tokens
+            return Spans(tokens.source, *word_ngrams(*tokens, shortest, longest))
+        stream = as_bytes("".join(map(self._stretches, block.split(DOCUMENT_END)[:-1])))
+        within_words = self.params.analyzer == "char_wb"
+        return Spans(stream, *char_ngrams(stream, shortest, longest, within_words))
+
+    def _stretches(self, document: str) -> str:
+        """A document as a stream of the stretches that its character n-grams lie in."""
+        text = fold(document, self.pipeline.spec)
+        if self.params.analyzer == "char_wb":
+            return "".join([f" {word} {TOKEN_END}" for word in text.split()]) + TOKEN_END
+        return (_LONG_GAP.sub(" ", text) + TOKEN_END if text else "") + TOKEN_END

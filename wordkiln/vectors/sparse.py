@@ -1,0 +1,138 @@
+"""A sparse model: texts as weighted rows over a fixed list of terms."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wordkiln.arrays import Array, Arrays, Counts
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.errors import InvalidInput
+from wordkiln.native.terms import count_columns
+from wordkiln.specs.text import TextSpec
+from wordkiln.specs.tfidf import TfidfParams
+from wordkiln.text.analyzer import Analyzer
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import as_block
+from wordkiln.text.tables import StringTable
+from wordkiln.vectors.results import Metric, SparseRow, Weighting
+from wordkiln.vectors.vocabulary import Vocabulary
+
+
+class _Row(NamedTuple):
+    columns: Counts
+    values: Array
+
+
+def store_sparse(
+    pipeline: TextPipeline,
+    params: TfidfParams,
+    vocabulary: Vocabulary,
+    terms: StringTable,
+    mean_length: float,
+) -> dict[str, Array]:
+    """Every array that a query needs. `terms` are the vocabulary's, in the form kernels search."""
+    assert vocabulary.document_frequencies is not None
+    documents, frequencies = vocabulary.documents, vocabulary.document_frequencies
+    # A listed term may be in no document, where the unsmoothed formula would divide by zero.
+    smoothing = int(params.smooth_idf)
+    weights = {
+        "idf": np.log((documents + smoothing) / np.maximum(frequencies + smoothing, 1)) + 1,
+        "bm25_idf": np.log1p((documents - frequencies + 0.5) / (frequencies + 0.5)),
+        "mean_length": np.array([mean_length]),
+    }
+    return pipeline.arrays() | vocabulary.arrays() | terms.arrays("terms") | weights
+
+
+class SparseModel:
+    """Values are float64. Threads may share a model."""
+
+    def __init__(self, text: TextSpec, params: TfidfParams, arrays: Arrays) -> None:
+        self.params = params
+        self.pipeline = TextPipeline.from_arrays(text, arrays)
+        self.vocabulary = Vocabulary.from_arrays(arrays)
+        self._analyzer = Analyzer(self.pipeline, params)
+        self._terms = StringTable.from_arrays("terms", arrays)
+        self._idf = arrays["idf"]
+        self._bm25_idf = arrays["bm25_idf"]
+        self._mean_length = float(arrays["mean_length"][0])
+
+    @classmethod
+    def from_version(cls, version: StoredVersion) -> Self:
+        spec = version.manifest.spec
+        return cls(TextSpec(**spec["text"]), TfidfParams(**spec["params"]), version.arrays)
+
+    def transform(self, texts: Sequence[str], weighting: Weighting = "tfidf") -> list[SparseRow]:
+        """A row for each text, by rising column. A text with no known term has an empty one."""
+        rows = (self._row(text, weighting) for text in texts)
+        return [SparseRow(columns, values, self._terms.select(columns)) for columns, values in rows]
+
+    def dense(self, texts: Sequence[str], weighting: Weighting = "tfidf") -> Array:
+        matrix = np.zeros((len(texts), len(self._terms)), np.float32)
+        for target, text in zip(matrix, texts, strict=True):
+            columns, values = self._row(text, weighting)
+            target[columns] = values
+        return matrix
+
+    def similarities(
+        self, pairs: Sequence[tuple[str, str]], metric: Metric = "cosine"
+    ) -> list[float]:
+        """Compare tf-idf rows. An empty row has a cosine of 0 with every other."""
+        compare = _cosine if metric == "cosine" else _distance
+        return [compare(self._row(a, "tfidf"), self._row(b, "tfidf")) for a, b in pairs]
+
+    def match(self, query: str, texts: Sequence[str], weighting: Weighting = "bm25") -> Array:
+        """Score each text: the sum of its BM25 weights for the query's terms, or else a cosine."""
+        asked = self._row(query, "count" if weighting == "bm25" else weighting)
+        score = _dot if weighting == "bm25" else _cosine
+        return np.array([score(asked, self._row(text, weighting)) for text in texts])
+
+    def _row(self, text: str, weighting: Weighting) -> _Row:
+        ids = self._terms.find(self._analyzer.terms(as_block([text])))
+        ids.sort()
+        columns, counts, length = count_columns(ids)
+        match weighting:
+            case "tfidf":
+                return _Row(columns, self._tfidf(columns, counts))
+            case "bm25":
+                return _Row(columns, self._bm25(columns, counts, length))
+            case "count":
+                return _Row(columns, counts)
+            case "binary":
+                return _Row(columns, np.ones_like(counts))
+        raise InvalidInput("weighting must be tfidf, count, binary or bm25.", param="weighting")
+
+    def _tfidf(self, columns: Counts, values: Array) -> Array:
+        if self.params.binary:
+            values = np.ones_like(values)
+        elif self.params.sublinear_tf:
+            values = np.log(values) + 1
+        if self.params.use_idf:
+            values *= self._idf[columns]
+        if self.params.norm:
+            values /= math.sqrt(values.dot(values)) if self.params.norm == "l2" else values.sum()
+        return values
+
+    def _bm25(self, columns: Counts, counts: Array, length: int) -> Array:
+        """idf tf (k1 + 1) / (tf + k1 (1 - b + b length / mean length))"""
+        k1, b = self.params.k1, self.params.b
+        damping = k1 * (1 - b + b * length / self._mean_length)
+        return np.asarray(self._bm25_idf[columns] * counts * (k1 + 1) / (counts + damping))
+
+
+def _dot(a: _Row, b: _Row) -> float:
+    if not len(a.columns):
+        return 0.0
+    nearest = np.minimum(a.columns.searchsorted(b.columns), len(a.columns) - 1)
+    return float(b.values.dot(a.values[nearest] * (a.columns[nearest] == b.columns)))
+
+
+def _cosine(a: _Row, b: _Row) -> float:
+    shared = _dot(a, b)
+    return shared and min(1.0, shared / math.sqrt(a.values.dot(a.values) * b.values.dot(b.values)))
+
+
+def _distance(a: _Row, b: _Row) -> float:
+    _, places = np.unique(np.concatenate([a.columns, b.columns]), return_inverse=True)
+    return float(np.linalg.norm(np.bincount(places, np.concatenate([a.values, -b.values]))))
