@@ -31,7 +31,7 @@ class QueryRoute(APIRoute):
         self._asked: type[BaseModel] = get_type_hints(endpoint)["asked"]
         self._repeatable = {
             name
-            for name, field in asked.model_fields.items()
+            for name, field in self._asked.model_fields.items()
             if get_origin(field.annotation) is list
         }
 
