@@ -24,6 +24,7 @@ class Settings(BaseSettings):
         env_ignore_empty=True,
         frozen=True,
         hide_input_in_errors=True,
+        secrets_dir=os.environ.get("WORDKILN_SECRETS_DIR") or None,
         validate_by_name=True,
     )
 

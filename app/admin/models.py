@@ -18,7 +18,7 @@ Alias = Annotated[AliasName, Path(examples=["live"])]
 
 
 class AliasTarget(Spec):
-    version: int = Field(ge=1, examples=[1])
+    version: int = Field(ge=1, strict=True, examples=[1])
 
 
 class AliasReply(BaseModel):

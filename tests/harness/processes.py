@@ -67,7 +67,7 @@ class Process:
             return psutil.Process(self.pid).children(recursive=True) if self.running else []
         return []
 
-    def signal(self, number):
+    def send(self, number):
         self._popen.send_signal(number)
 
     def wait(self):
@@ -75,7 +75,7 @@ class Process:
 
     def stop(self, number=signal.SIGTERM):
         """Signal this process alone, and return its exit status."""
-        self.signal(number)
+        self.send(number)
         return self.wait()
 
     def kill(self):

@@ -1,11 +1,20 @@
-"""Putting a finished version into a service without running a job."""
+"""Putting versions, files and jobs into a service with no server or trainer."""
 
 import secrets
 import shutil
+import tempfile
+from pathlib import Path
 
-from wordkiln.artifacts.folder import open_version
+import numpy as np
+
+from wordkiln.artifacts.folder import digest, open_version, write_version
+from wordkiln.artifacts.manifest import Manifest
 from wordkiln.db.aliases import move_alias
+from wordkiln.db.files import Files
+from wordkiln.db.registry import Registry
+from wordkiln.db.submissions import Submissions
 from wordkiln.db.versions import add_version
+from wordkiln.specs.job import JOB_SPEC
 from wordkiln.upkeep.site import open_site
 
 
@@ -21,3 +30,33 @@ def publish(settings, folder, model, alias="live"):
             if alias:
                 move_alias(connection, model, alias, number, job_id)
     return number
+
+
+def publish_blank(settings, model, alias="live", algorithm="word2vec"):
+    """Publish a version that has sound files but cannot answer queries."""
+    with tempfile.TemporaryDirectory() as folder:
+        manifest = Manifest(algorithm=algorithm, dim=2, vocab_size=3, spec={"text": {}})
+        write_version(Path(folder), manifest, {"vectors": np.ones((3, 2), np.float32)})
+        return publish(settings, Path(folder), model, alias)
+
+
+def upload(site, name, content):
+    with site.store.scratch.folder() as scratch:
+        (scratch / "upload").write_bytes(content)
+        return Files(*site).add(name, scratch / "upload", digest(scratch / "upload"))
+
+
+def queue(site, key=None, max_queued=1000, **fields):
+    """Queue a job on an uploaded `a.txt`, unless `fields` say otherwise."""
+    job = {"model": "wiki", "algorithm": "word2vec", "files": ["a.txt"], **fields}
+    return Submissions(site.database, max_queued).train(JOB_SPEC.validate_python(job), key)
+
+
+def damage(path):
+    """Change a file's last byte."""
+    content = path.read_bytes()
+    path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+
+
+def folder_of(site, model, number):
+    return site.store.fetch_version(Registry(site.database).listing().versions[model][number].key)

@@ -45,6 +45,9 @@ class S3(Process):
     def start(self):
         return super().start().wait_until(self._takes_writes, "SeaweedFS to start")
 
+    def crash(self):
+        self.kill()
+
     def new_store(self):
         """Settings for an empty store. They name the endpoint and keys, so nothing seeks others."""
         return {

@@ -1,0 +1,158 @@
+"""Kill the API and the trainer at random moments while a client works, then check every promise.
+
+python -m tests.crashes.storm --kills 200
+"""
+
+import argparse
+import hashlib
+import itertools
+import random
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.harness.machine import Machine
+from tests.harness.processes import wait_for
+from tests.harness.texts import TINY, corpus
+from tests.harness.watching import wait_until_gone
+from wordkiln.db.files import Files
+from wordkiln.db.jobs import Jobs
+from wordkiln.db.registry import Registry
+from wordkiln.upkeep.verification import verify_all
+
+
+class Customer:
+    """Uploads files and queues jobs, and remembers only what the service acknowledged."""
+
+    def __init__(self, client, jobs):
+        self._client = client
+        self._jobs = jobs
+        self.uploads = {}
+        self.job_ids = set()
+
+    def work(self, stop):
+        content = corpus(lines=2000)
+        for number in itertools.count():
+            if stop.wait(0.05):
+                return
+            with suppress(httpx.TransportError):  # Not tried again: it may or may not be there.
+                self._upload(f"{number}.txt", content + str(number).encode())
+                if self._jobs.load().queued < 2:
+                    self._queue(f"{number}.txt")
+
+    def _upload(self, name, content):
+        def slowly():
+            for start in range(0, len(content), 20_000):
+                time.sleep(0.01)
+                yield content[start : start + 20_000]
+
+        self._client.upload(name, slowly())
+        self.uploads[name] = hashlib.sha256(content).hexdigest()
+
+    def _queue(self, name):
+        self.job_ids.add(
+            self._client.queue("storm", "word2vec", [name], params=TINY | {"epochs": 9})
+        )
+
+
+def storm(folder, kills, seed):
+    """Raises AssertionError if a promise was broken; otherwise returns what happened."""
+    chance = random.Random(seed)
+    # Unlimited tries: here it is never the job's fault that its process dies.
+    with Machine(folder, checkpoint_seconds=0.02, lease_seconds=5, max_tries=10**6) as machine:
+        site = machine.site()
+        jobs = Jobs(site.database)
+        api, trainer = machine.serve(), machine.worker()
+        customer = Customer(api.client, jobs)
+        killed, children, stop = Counter(), [], threading.Event()
+        with ThreadPoolExecutor(1) as pool:
+            working = pool.submit(customer.work, stop)
+            try:
+                while killed.total() < kills:
+                    children += trainer.children()
+                    killed += Counter([_kill_one(chance, machine, api, trainer)])
+            finally:
+                stop.set()
+            working.result()
+        api.ready()
+        wait_for(lambda: all(job.finished for job in jobs.newest()), "the queue to empty")
+        _check(machine, site, customer)
+        newest = max(job.version for job in jobs.newest())
+        assert api.client.get(f"/v1/models/storm@{newest}/neighbors?word=w1").is_success
+        children += trainer.children()
+        trainer.kill()
+        wait_until_gone(children)
+        return {
+            "kills": dict(killed),
+            "uploads": len(customer.uploads),
+            "jobs": len(jobs.newest()),
+            "tries": sum(job.tries for job in jobs.newest()),
+            "resumed": trainer.log.count("resuming from checkpoint"),
+        }
+
+
+def _kill_one(chance, machine, api, trainer):
+    """Kill a process while it is at work, rather than while it is starting."""
+    victim = chance.choice(["api", "trainer", "job"])
+    if victim == "api":
+        api.ready()
+        time.sleep(chance.uniform(0, 0.6))
+        api.kill()
+        api.start()
+        return victim
+    scratch = machine.settings.data_dir / "tmp"
+    earlier = set(scratch.glob("*/work"))
+    wait_for(lambda: set(scratch.glob("*/work")) - earlier, "a try to begin")
+    time.sleep(chance.uniform(0, 1))
+    if victim == "trainer":
+        trainer.kill()
+        trainer.start()
+    else:
+        wait_for(lambda: _kill_children(trainer), "a job's process")
+    return victim
+
+
+def _kill_children(trainer):
+    for child in trainer.children():
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+            return True
+    return False
+
+
+def _check(machine, site, customer):
+    files = {file.name: file.sha256 for file in Files(*site).all()}
+    assert customer.uploads.items() <= files.items(), "an acknowledged upload was lost"
+
+    jobs = Jobs(site.database).newest()
+    assert customer.job_ids <= {job.id for job in jobs}, "an acknowledged job was lost"
+    assert not [job for job in jobs if job.state != "succeeded"]
+    versions = Registry(site.database).listing().all_versions()
+    assert [version.number for version in versions] == list(range(1, len(jobs) + 1))
+    assert {v.job_id: v.number for v in versions} == {job.id: job.version for job in jobs}
+    assert not [finding for finding in verify_all(*site) if finding.problem]
+
+    expected = {
+        "files": sorted(files.values()),
+        "versions": sorted(Path(version.key).name for version in versions),
+        "checkpoints": [],
+        "tmp": [],
+    }
+    for kind, names in expected.items():
+        wait_for(lambda kind=kind, names=names: machine.stored(kind) == names, f"a tidy {kind}/")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="wordkiln-storm-") as temporary:
+        print("Nothing was lost:", storm(Path(temporary), options.kills, options.seed))

@@ -1,0 +1,70 @@
+"""SIGKILL at each step of uploading and of publishing."""
+
+import httpx
+import pytest
+
+from tests.harness.processes import wait_for
+from tests.harness.publishing import folder_of, queue, upload
+from tests.harness.texts import VECTORS
+from tests.harness.traps import Traps
+from tests.harness.watching import ended
+from wordkiln.db.aliases import Aliases
+from wordkiln.db.files import Files
+from wordkiln.db.objects import collect_garbage
+from wordkiln.upkeep.verification import verify_all
+
+STORE = "wordkiln.artifacts.store.FolderStore"
+
+PUBLISHING = [
+    ("before", "wordkiln.artifacts.folder.digest"),  # Nothing is written yet.
+    ("before", "wordkiln.db.leases.Leases.reserving"),  # Written, in the scratch folder.
+    ("before", f"{STORE}.put_version"),  # Its key is reserved.
+    ("after", f"{STORE}.put_version"),  # In the store, with no row.
+    ("after", "wordkiln.db.versions.add_version"),  # A row, not committed.
+    ("after", "wordkiln.db.leases.finish"),  # Every row, not committed.
+    ("after", "trainer.attempt.Attempt.run"),  # Committed, with the scratch folder still there.
+]
+UPLOADING = [
+    ("before", "wordkiln.db.files.Files.add"),  # Received, in the scratch folder.
+    ("before", f"{STORE}._move_in"),  # Its key is registered.
+    ("after", f"{STORE}.has_file"),  # In the store, with no name, inside the transaction.
+    ("after", "wordkiln.db.files.Files.add"),  # Committed, but not acknowledged.
+]
+
+
+def test_a_job_killed_at_every_step_of_publishing_makes_one_version(machine, tmp_path):
+    site = machine.site()
+    upload(site, "a.txt", VECTORS)
+    job = queue(site, algorithm="import")
+    traps = Traps(tmp_path / "traps")
+    for step in PUBLISHING:
+        traps.set(*step)
+    machine.worker(variables=traps.variables, max_tries=10)
+
+    job = ended(site, job.id)
+    assert (job.state, job.version, job.tries) == ("succeeded", 1, len(PUBLISHING))
+    assert len(Aliases(site.database).moves("wiki")) == 1
+    assert not any(finding.problem for finding in verify_all(*site))
+    wait_for(lambda: machine.stored("versions") == [folder_of(site, "wiki", 1).name])
+    wait_for(lambda: traps.armed == machine.stored("tmp") == [])
+
+
+def test_an_upload_killed_at_any_step_leaves_the_old_file_or_the_new(machine, tmp_path):
+    site = machine.site()
+    upload(site, "a.txt", b"old")
+    traps = Traps(tmp_path / "traps")
+    for step in UPLOADING:
+        traps.set(*step)
+    server = machine.serve(variables=traps.variables)
+    sizes = []
+    for _ in UPLOADING:
+        with pytest.raises(httpx.TransportError):
+            server.client.upload("a.txt", b"the new one")
+        server.wait()
+        server.start().ready()
+        collect_garbage(*site)
+        (file,) = Files(*site).all()
+        assert (machine.stored("files"), machine.stored("tmp")) == ([file.sha256], [])
+        assert not any(finding.problem for finding in verify_all(*site))
+        sizes.append(file.bytes)
+    assert (sizes, traps.armed) == ([3, 3, 3, 11], [])

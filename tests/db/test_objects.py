@@ -1,0 +1,78 @@
+import pytest
+
+from tests.harness.publishing import publish_blank, queue, upload
+from wordkiln.artifacts.store import file_key
+from wordkiln.db.files import Files
+from wordkiln.db.jobs import Jobs
+from wordkiln.db.leases import Leases
+from wordkiln.db.objects import collect_garbage
+from wordkiln.db.versions import Versions
+from wordkiln.errors import Conflict
+from wordkiln.upkeep.site import open_site
+
+
+def survives(site, file):
+    collect_garbage(*site)
+    return site.store.has_file(file_key(file.sha256))
+
+
+def test_content_stays_until_its_last_name_goes(any_site):
+    file = upload(any_site, "a.txt", b"same")
+    upload(any_site, "b.txt", b"same")
+    Files(*any_site).delete("a.txt")
+    assert survives(any_site, file)
+    upload(any_site, "b.txt", b"other")
+    assert not survives(any_site, file)
+
+
+def test_a_job_keeps_the_content_it_was_queued_with_until_its_process_has_gone(
+    any_site, any_settings
+):
+    file = upload(any_site, "a.txt", b"first")
+    job = queue(any_site)
+    upload(any_site, "a.txt", b"second")
+    leases = Leases(any_site.database, any_settings)
+    lease = leases.claim()
+    assert leases.assignment(lease).pins.files == {"a.txt": file.sha256}
+    Jobs(any_site.database).cancel(job.id)
+    assert survives(any_site, file)
+    leases.take_back(lease, None)
+    assert not survives(any_site, file)
+
+
+@pytest.mark.parametrize("field", ["base", "align_to"])
+def test_a_job_pins_the_version_that_an_alias_meant_when_it_was_queued(
+    any_site, any_settings, field
+):
+    upload(any_site, "a.txt", b"a b")
+    publish_blank(any_settings, "wiki")
+    job = queue(any_site, params={"dim": 2}, **{field: "wiki"})
+    publish_blank(any_settings, "wiki")
+    leases = Leases(any_site.database, any_settings)
+    assert getattr(leases.assignment(leases.claim()).pins, field).name == "wiki@1"
+    with pytest.raises(Conflict, match=job.id):
+        Versions(any_site.database).delete("wiki", 1)
+    with pytest.raises(Conflict, match=job.id):
+        Versions(any_site.database).delete_model("wiki")
+
+
+def test_an_upload_that_is_collected_before_it_has_a_name_is_stored_again(any_site, monkeypatch):
+    put_file = any_site.store.put_file
+
+    def put_then_collect(key, path):
+        put_file(key, path)
+        collect_garbage(*any_site)
+        assert not any_site.store.has_file(key)
+        monkeypatch.undo()
+
+    monkeypatch.setattr(any_site.store, "put_file", put_then_collect)
+    assert survives(any_site, upload(any_site, "a.txt", b"a b"))
+
+
+def test_a_new_database_destroys_nothing_in_an_old_store(machine, tmp_path):
+    upload(machine.site(), "a.txt", b"a b")
+    publish_blank(machine.settings, "wiki")
+    mistaken = machine.settings.model_copy(update={"database_url": f"sqlite:///{tmp_path}/new.db"})
+    with open_site(mistaken) as site:
+        collect_garbage(*site)
+    assert len(machine.stored("files")) == len(machine.stored("versions")) == 1

@@ -1,0 +1,22 @@
+import errno
+
+import pytest
+
+from wordkiln.artifacts.scratch import Scratch, in_use
+from wordkiln.faults import DiskFull
+
+
+def test_only_folders_that_nobody_uses_are_cleared(tmp_path):
+    scratch = Scratch(tmp_path)
+    (tmp_path / "abandoned" / "inner").mkdir(parents=True)
+    (tmp_path / "shared").mkdir()
+    with scratch.folder() as mine, in_use(tmp_path / "shared"):
+        assert scratch.clear_abandoned() == ["abandoned"]
+        assert mine.is_dir()
+    assert [path.name for path in tmp_path.iterdir()] == ["shared"]
+
+
+def test_running_out_of_room_is_named_and_leaves_nothing(tmp_path):
+    with pytest.raises(DiskFull, match="disk is full"), Scratch(tmp_path).folder():
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert not list(tmp_path.iterdir())
