@@ -17,6 +17,7 @@ ANALOGIES = ": family\nman woman king queen\n: capitals\n法国 巴黎 日本 �
         PAIRS.replace("\n", "\r"),
         PAIRS.replace("\t", ","),
         PAIRS.replace("\t", "  "),
+        PAIRS.replace("1.58", "１．５８"),
         PAIRS.replace("\t", " | "),
         "old;new;1,58;;\n;;;;\n猫;狗;9,0;;\n",
         '"old","new","1,58"\n"猫", "狗", 9e0',

@@ -86,6 +86,7 @@ def test_another_encoding_is_refused_until_it_is_named(read, encoding):
         (b"0 2\n", "no vectors"),
         (b"\n\n", "empty"),
         (b"cat,1,2\ndog,3,4\n", "spaces between the fields"),
+        (b"0.1\t0.2\n-0.3\t0.4\n0.5\t0.6\n", "not a key and then numbers"),
         (b"\x80\x04\x95", "save_word2vec_format"),
         pytest.param(CLEAN + b"x" * 70_000 + b" 1 2", "line 3 has a key of 70,000", id="long key"),
         pytest.param(CLEAN + b"x" * 3_000_000, "line 3 is over 1 MB", id="long line"),

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 import rjieba
@@ -158,3 +159,12 @@ def test_a_query_word_is_tried_as_written_and_then_folded_with_no_symbol_lost(wo
 def test_settings_that_cannot_work_are_refused(spec, advice):
     with pytest.raises(ValidationError, match=advice):
         TextSpec(**spec)
+
+
+def test_the_manuals_table_of_tokenizers_is_true():
+    manual = Path(__file__).parents[2].joinpath("docs/text.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(.+)` \| `(.+)` \| `(.+)` \| `(.+)` \|$", manual, re.MULTILINE)
+    assert rows
+    for text, *shown in rows:
+        cuts = (tokenize(text, tokenizer=name) for name in ("auto", "whitespace", "pattern"))
+        assert [" ".join(tokens) for tokens in cuts] == shown

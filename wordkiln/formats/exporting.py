@@ -33,6 +33,7 @@ class _Writer:
 
 
 _TEXT, _BYTES, _ZIP = "text/plain; charset=utf-8", "application/octet-stream", "application/zip"
+MEDIA_TYPES = (_TEXT, _BYTES, _ZIP)
 _SEPARATORS = r"[ \t\r\n\0]"
 _WRITERS: dict[ExportFormat, _Writer] = {
     "word2vec-text": _Writer(write_word2vec_text, ".vec", _TEXT, _SEPARATORS),

@@ -32,6 +32,8 @@ _KNOWN_AS = {
     "fasttext": ("fasttext",),
 }
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+# Whole numbers are common keys, as for graph nodes. Fractions, row after row, are not keys.
+_KEYLESS = re.compile(rb"(\s*-?\d+\.\d[^\r\n]*[\r\n]){3}")
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
 
 
@@ -94,7 +96,7 @@ def _detect(head: bytes, declared: str = "auto") -> FileFormat:
             return "word2vec-binary"
         return "glove" if declared == "glove" else "word2vec-text"
     widths = sample_widths(head)
-    if widths and 2 * widths.count(0) <= len(widths) and b"\0" not in head[:256]:
+    if widths and 2 * widths.count(0) <= len(widths) and not _KEYLESS.match(head):
         return "glove"
     raise InvalidInput(_what_it_is(head))
 

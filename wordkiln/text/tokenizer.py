@@ -15,6 +15,8 @@ from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, as_bytes, as_stream
 from wordkiln.text.tables import StringTable
 
 _NO_SPANS = np.empty((0, 2), np.int64)
+# The segmenter runs without the GIL, and fastest while its words still fit in the cache.
+_SEGMENT_CHARS = 1 << 14
 _SPACES = " \n\t\u3000"
 _CHINESE_STOPS = "。、；！？"
 
@@ -87,4 +89,9 @@ def _segment(runs: Bytes) -> Bytes:
     # Loading the dictionary takes time and memory that other languages need not pay.
     import rjieba
 
-    return as_bytes(TOKEN_END.join(rjieba.cut(str(runs.data, "utf-8"))))
+    lines, start, pieces = str(runs.data, "utf-8"), 0, []
+    while start < len(lines):
+        end = lines.find("\n", start + _SEGMENT_CHARS) + 1 or len(lines)
+        pieces.append(TOKEN_END.join(rjieba.cut(lines[start:end])))
+        start = end
+    return as_stream(pieces)
