@@ -30,6 +30,7 @@ def main() -> None:
             host=options.host,
             port=options.port,
             workers=options.workers,
+            http="app.protocol:Protocol",
             ws="none",
             lifespan="on",
             log_config=None,

@@ -77,6 +77,10 @@ def handle_errors(app: FastAPI) -> None:
     async def known_fault(request: Request, error: WordkilnError) -> Response:
         return error_response(error)
 
+    @app.exception_handler(Exception)
+    async def unknown_fault(request: Request, error: Exception) -> Response:
+        raise error  # to the observer, which answers with the request's id
+
     @app.exception_handler(RequestValidationError)
     async def invalid_request(request: Request, error: RequestValidationError) -> Response:
         faults = [_within_part(fault, error.body) for fault in error.errors()[:_FAULTS_SHOWN]]

@@ -4,11 +4,13 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app import admin, console, document, health
 from app.errors import ERROR_RESPONSES, handle_errors
@@ -17,8 +19,7 @@ from app.middleware.admission import Admission
 from app.middleware.keys import Keys
 from app.middleware.observer import Observer
 from app.middleware.shortcut import Shortcut
-from app.queries import models, nearest, openai, similarity, texts, tfidf, vectors
-from app.queries.route import QueryRoute
+from app.queries import compare, export, models, nearest, openai, similarity, texts, tfidf, vectors
 from app.serving.catalog import Catalog
 from app.serving.pool import Pool
 from app.serving.searcher import Searcher
@@ -32,11 +33,35 @@ from wordkiln.settings import Settings
 from wordkiln.vectors.warming import warm_kernels
 
 _QUERY_ROUTERS = [
-    module.router for module in (models, vectors, similarity, nearest, texts, tfidf, openai)
+    module.router
+    for module in (models, vectors, similarity, nearest, texts, tfidf, compare, export, openai)
 ]
 
 
 class Service(FastAPI):
+    """FastAPI, with our middleware outside its own layers, which most queries never enter."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["app"] = self
+        await (self._front if scope["type"] == "http" else super().__call__)(scope, receive, send)
+
+    @cached_property
+    def _front(self) -> ASGIApp:
+        """Built from the inside out: a request meets the observer first."""
+        settings: Settings = self.state.settings
+        routes = (route for router in _QUERY_ROUTERS for route in router.routes)
+        front: ASGIApp = Shortcut(super().__call__, routes)
+        front = Admission(front, settings, self.state.keys)
+        if settings.cors_origins:
+            front = CORSMiddleware(
+                front,
+                allow_origins=settings.cors_origins,
+                allow_methods=["*"],
+                allow_headers=["*"],
+                expose_headers=["X-Model-Version", "X-Request-ID", "Retry-After"],
+            )
+        return Observer(front, self.state.metrics)
+
     def openapi(self) -> dict[str, Any]:
         return document.complete(super().openapi(), read_key=bool(self.state.settings.read_key))
 
@@ -55,6 +80,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     state = app.state
     state.settings = settings
+    state.keys = Keys(settings.ensure_admin_key(), settings.read_key)
     state.database = open_database(settings)
     state.store = open_store(settings)
     state.metrics = Metrics(state.database)
@@ -67,24 +93,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(health.router)
     app.include_router(console.router)
     handle_errors(app)
-    _add_middleware(app, settings)
     return app
-
-
-def _add_middleware(app: FastAPI, settings: Settings) -> None:
-    """A request meets these in the opposite order."""
-    routes = (route for router in _QUERY_ROUTERS for route in router.routes)
-    app.add_middleware(Shortcut, [route for route in routes if isinstance(route, QueryRoute)])
-    app.add_middleware(Admission, settings, Keys(settings.ensure_admin_key(), settings.read_key))
-    if settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=settings.cors_origins,
-            allow_methods=["*"],
-            allow_headers=["*"],
-            expose_headers=["X-Model-Version", "X-Request-ID", "Retry-After"],
-        )
-    app.add_middleware(Observer, app.state.metrics)
 
 
 @asynccontextmanager

@@ -20,7 +20,7 @@ class Admission:
         self._places = settings.max_in_flight
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = route_path(scope) if scope["type"] == "http" else ""
+        path = route_path(scope)
         if not path.startswith(API):
             await self._app(scope, receive, send)
             return

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from fastapi import Request
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.middleware.scopes import route_path
@@ -12,17 +13,17 @@ _UNDER_MODEL = f"{MODELS}/{{ref}}/"
 
 
 class Shortcut:
-    def __init__(self, app: ASGIApp, routes: Iterable[QueryRoute]) -> None:
+    def __init__(self, app: ASGIApp, routes: Iterable[BaseRoute]) -> None:
         self._app = app
         self._routes = {
             (method, route.path.removeprefix(_UNDER_MODEL)): route
             for route in routes
-            if route.path.startswith(_UNDER_MODEL)
+            if isinstance(route, QueryRoute) and route.path.startswith(_UNDER_MODEL)
             for method in route.methods or ()
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        match route_path(scope).split("/") if scope["type"] == "http" else None:
+        match route_path(scope).split("/"):
             case ["", "v1", "models", ref, name] if (scope["method"], name) in self._routes:
                 route = scope["route"] = self._routes[scope["method"], name]
                 scope["path_params"] = {"ref": ref}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any
 
 import orjson
@@ -17,6 +18,8 @@ from wordkiln.model import Model
 from wordkiln.refs import Ref
 
 _REF = "A version: `wiki@3`, `wiki@staging`, or `wiki`, which means `wiki@live`."
+
+_parse_ref = lru_cache(1024)(Ref.parse)
 
 
 @dataclass(slots=True)
@@ -62,7 +65,7 @@ class Served:
 
 async def open_served(request: Request, ref: str) -> Served:
     state = request.scope["app"].state
-    record, model = await state.catalog.resolve(Ref.parse(ref))
+    record, model = await state.catalog.resolve(_parse_ref(ref))
     return Served(record, model, request, state)
 
 

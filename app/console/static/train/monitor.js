@@ -22,7 +22,6 @@ export async function jobMonitor(id, signal, onState) {
   function draw() {
     if (state.textContent !== job.state) fill(state, h(`span.tag.${job.state}`, job.state));
     cancel.hidden = !isActive(job);
-    cancel.disabled = job.cancel_requested;
     fill(body, isActive(job) ? underWay(job) : outcome(job), job.warnings.map((warning) => h("p.notice", warning)));
     if (chart.clientWidth) fill(chart, curveOf(job, chart.clientWidth));
   }

@@ -1,0 +1,48 @@
+"""Load from wrk, on loopback: one thread keeps each connection busy with varied requests."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+_SCRIPT = """
+local requests, sent = {}, 0
+function init(arguments)
+  for path in io.lines(arguments[1]) do requests[#requests + 1] = wrk.format("GET", path) end
+end
+function request()
+  sent = sent + 1
+  return requests[sent % #requests + 1]
+end
+function done(summary, latency)
+  local e = summary.errors
+  print(string.format("[%f, %f, %f, %d]", summary.requests * 1e6 / summary.duration,
+    latency:percentile(50) / 1e3, latency:percentile(99) / 1e3,
+    e.connect + e.read + e.write + e.status + e.timeout))
+end
+"""
+
+
+class Load(NamedTuple):
+    per_second: float
+    p50_ms: float
+    p99_ms: float
+
+    def __str__(self) -> str:
+        return f"p50 {self.p50_ms:.2f} ms, p99 {self.p99_ms:.2f} ms"
+
+
+def load(url: str, paths: Sequence[str], seconds: int, connections: int = 16) -> Load:
+    """Ask for the paths in turn. Any failed request fails the measurement."""
+    with tempfile.TemporaryDirectory() as folder:
+        script, listed = Path(folder, "load.lua"), Path(folder, "paths")
+        script.write_text(_SCRIPT)
+        listed.write_text("\n".join(paths))
+        options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", f"-s{script}"]
+        output = subprocess.check_output(["wrk", *options, url, "--", str(listed)])
+    *figures, failures = json.loads(output.splitlines()[-1])
+    if failures:
+        raise RuntimeError(f"{failures} requests to {url} failed")
+    return Load(*figures)
