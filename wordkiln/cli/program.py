@@ -20,6 +20,7 @@ _SECTIONS: dict[str, Sequence[Callable[..., None]]] = {
         versions.compare,
         versions.promote,
         versions.export,
+        versions.locate,
     ],
     "Run the service": operate.COMMANDS,
 }

@@ -1,4 +1,4 @@
-"""The commands that list, compare, promote and export versions."""
+"""The commands that list, compare, promote, export and locate versions."""
 
 from datetime import datetime
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from wordkiln.cli.operate import read_settings
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.errors import InvalidInput
@@ -123,6 +124,20 @@ def export(
         print_json({"ref": model.ref, "format": format, "path": str(path)})
     else:
         note(f"Saved {model.ref} as {path}, in the {format} format.")
+
+
+def locate(ref: RefArgument) -> None:
+    """Print the folder that holds a version, for wordkiln.load(). Needs no server.
+
+    Example: wordkiln locate wiki@2
+    """
+    from wordkiln.db.registry import Registry
+    from wordkiln.refs import Ref
+    from wordkiln.upkeep.site import open_site
+
+    with open_site(read_settings(), create=False) as (database, store):
+        record = Registry(database).listing().resolve(Ref.parse(ref))
+        print(store.fetch_version(record.key))
 
 
 def _model_row(model: dict[str, Any]) -> list[Any]:

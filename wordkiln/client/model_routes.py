@@ -32,8 +32,12 @@ class ModelRoutes:
 
     def rows(self, path: str, answer: str, **fields: Any) -> list[Any]:
         """One item of the replies' list `answer` for each item of the batch."""
-        parts = self._parts(path, "application/json", fields)
-        return [row for part in parts for row in orjson.loads(part)[answer]]
+        return [row for part in self.pages(path, answer, **fields) for row in part]
+
+    def pages(self, path: str, answer: str, **fields: Any) -> Iterator[list[Any]]:
+        """The list `answer` of each request's reply."""
+        for part in self._parts(path, "application/json", fields):
+            yield orjson.loads(part)[answer]
 
     def matrix(self, path: str, **fields: Any) -> Floats:
         parts = self._parts(path, "application/x-npy", fields)

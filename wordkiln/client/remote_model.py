@@ -10,6 +10,7 @@ import numpy as np
 from wordkiln.arrays import Floats
 from wordkiln.client.model_routes import ModelRoutes, as_list
 from wordkiln.client.uploads import PathLike
+from wordkiln.errors import InvalidInput
 from wordkiln.vectors.results import (
     AnalogyQuery,
     Axis,
@@ -25,6 +26,7 @@ from wordkiln.vectors.results import (
     Pooling,
     Query,
     Ranked,
+    Ranking,
     SparseRow,
     TextVector,
     VocabularyPage,
@@ -70,7 +72,7 @@ class RemoteModel:
         words: Sequence[str],
         *,
         normalize: bool = False,
-        missing: Literal["error", "zeros"] = "error",
+        missing: MissingVector = "error"
     ) -> Floats:
         return self._routes.matrix("/vectors", words=words, normalize=normalize, missing=missing)
 
@@ -87,7 +89,7 @@ class RemoteModel:
 
     def similarities(
         self,
-        pairs: Sequence[tuple[Query, Query]],
+        pairs: Sequence[Sequence[Query]],
         *,
         metric: Metric = "cosine",
         missing: Missing = "error",
@@ -185,12 +187,17 @@ class RemoteModel:
         texts: Sequence[str],
         k: int | None = None,
         *,
-        weighting: Literal["bm25", "tfidf"] | None = None,
+        weighting: Ranking | None = None,
         pooling: Pooling | None = None,
     ) -> list[Ranked]:
-        options = {"k": k, "weighting": weighting, "pooling": pooling}
-        reply = self._routes.post("/rank", query=query, texts=as_list(texts, "texts"), **options)
-        return [_read(Ranked, result) for result in reply["results"]]
+        if k is not None and k < 1:
+            raise InvalidInput("k must be 1 or more.", param="k")
+        # A text's score does not depend on the other texts, so the parts' rankings can be merged.
+        options = {"query": query, "weighting": weighting, "pooling": pooling}
+        ranked: list[Ranked] = []
+        for page in self._routes.pages("/rank", "results", texts=texts, **options):
+            ranked += [Ranked(len(ranked) + text["index"], text["score"]) for text in page]
+        return sorted(ranked, key=lambda text: -text.score)[:k]
 
     def embed(
         self, texts: Sequence[str], *, pooling: Pooling | None = None, normalize: bool = False
