@@ -14,8 +14,8 @@ from trainer.patience import patiently
 from trainer.publishing import Ending, aliased_version, publish_scores, publish_version
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.artifacts.scratch import in_use
-from wordkiln.artifacts.store import open_store
-from wordkiln.db.database import open_database
+from wordkiln.artifacts.store import Store
+from wordkiln.db.database import Database
 from wordkiln.db.leases import Lease, LeaseLost, Leases
 from wordkiln.db.submissions import PinnedVersion
 from wordkiln.errors import DamagedVersion, WordkilnError
@@ -29,11 +29,11 @@ log = logging.getLogger(__name__)
 
 
 class Attempt:
-    def __init__(self, settings: Settings, lease: Lease) -> None:
+    def __init__(self, settings: Settings, database: Database, store: Store, lease: Lease) -> None:
         self._settings = settings
         self._lease = lease
-        self._database = open_database(settings)
-        self._store = open_store(settings)
+        self._database = database
+        self._store = store
         self._leases = Leases(self._database, settings)
         self._scratch = self._store.scratch.root / str(lease)
         self._assigned = patiently(partial(self._leases.assignment, lease))
@@ -42,21 +42,21 @@ class Attempt:
             self._assigned.job.progress, self._checkpoints, settings.checkpoint_seconds
         )
 
-    def run(self) -> None:
-        """End the job one way or the other, unless it is no longer ours."""
-        self._monitor.record_in_background(self._leases, self._lease)
+    def run(self) -> bool:
+        """End the job one way or the other, unless it is no longer ours. True if it succeeded."""
         try:
-            with in_use(self._scratch):
+            with in_use(self._scratch), self._monitor.recording(self._leases, self._lease):
                 error = self._work()
             if error is None:
                 log.info("job succeeded")
-                return
+                return True
             # On a full disk, this makes room to record the failure.
             shutil.rmtree(self._scratch, ignore_errors=True)
             patiently(partial(self._leases.fail, self._lease, error, self._monitor.warnings))
             log.warning("job failed", extra={"error": error})
         except LeaseLost:
             log.warning("job given up: it was cancelled, or its lease ran out")
+        return False
 
     def _work(self) -> str | None:
         """Returns what went wrong, as a sentence for the job's owner."""

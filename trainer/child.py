@@ -1,12 +1,22 @@
-"""`python -m trainer.child NICE`: get ready, read a lease from standard input, and run its job."""
+"""`python -m trainer.child NICE`: get ready, then run the job whose lease the worker sends.
+
+The process ends with its job, which returns all of the job's memory. Only after a job so quick and
+small that starting afresh would cost more than the job did does it stay for another.
+"""
 
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from wordkiln.tether import follow_parent
+
+QUICK_SECONDS = 5
+SMALL_BYTES = 512 * 2**20
 
 
 def main() -> None:
@@ -15,15 +25,23 @@ def main() -> None:
 
     # Imported only now: priority is set for each thread, and NumPy starts threads as it loads.
     from trainer.attempt import Attempt
+    from wordkiln.artifacts.store import open_store
+    from wordkiln.db.database import open_database
     from wordkiln.db.leases import Lease
     from wordkiln.logs import configure_logging, log_context
     from wordkiln.settings import Settings
 
     settings = Settings()
     configure_logging(settings)
-    if lease := Lease.parse(sys.stdin.readline()):
+    database, store = open_database(settings), open_store(settings)
+    while lease := Lease.parse(sys.stdin.readline()):
+        began = time.monotonic()
         with log_context(job_id=lease.job_id):
-            Attempt(settings, lease).run()
+            succeeded = Attempt(settings, database, store, lease).run()
+        quick = time.monotonic() - began < QUICK_SECONDS
+        if not (succeeded and quick and psutil.Process().memory_info().rss < SMALL_BYTES):
+            break
+        os.write(sys.stdin.fileno(), b".")
     os._exit(0)  # All is on disk, and tearing the interpreter down would delay the next job.
 
 

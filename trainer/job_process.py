@@ -1,10 +1,10 @@
-"""The worker's handle on the child process that runs one job."""
+"""The worker's handle on the child process that runs its jobs."""
 
 import os
+import select
 import signal
-import subprocess
+import socket
 from contextlib import suppress
-from typing import Self
 
 from wordkiln.db.leases import Lease
 from wordkiln.settings import Settings
@@ -12,49 +12,58 @@ from wordkiln.tether import command, launch
 
 
 class JobProcess:
-    """Started before there is a job, so that its imports are done by the time one arrives."""
+    """Started before there is a job, so that its imports are done by the time one arrives.
+
+    Its standard input is a socket. A lease goes down it, and a byte comes back if the child has
+    finished that job and is staying for another.
+    """
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._process = self._start()
+        self._line, theirs = socket.socketpair()
+        with theirs:
+            # Its own process group keeps Ctrl-C from it. It stays in our session, because Linux
+            # weighs priorities only within a session.
+            arguments = command("trainer.child", settings.trainer_nice)
+            self._process = launch(arguments, settings.environment(), stdin=theirs, process_group=0)
+        self._busy = False
         self._asked_to_stop = False
         self._ended_by_us = False
+        self._closed = False
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.kill()
+    @property
+    def idle(self) -> bool:
+        """Alive, and able to take a job."""
+        return not self._busy and self._process.poll() is None
 
     def assign(self, lease: Lease) -> None:
-        if self._process.poll() is not None:  # It died while waiting, which is not the job's fault.
-            self.kill()
-            self._process = self._start()
-        assert self._process.stdin
-        with suppress(BrokenPipeError):
-            self._process.stdin.write(f"{lease}\n".encode())
+        self._busy = True
+        with suppress(ConnectionError):
+            self._line.sendall(f"{lease}\n".encode())
 
     def wait(self, seconds: float) -> bool:
-        """Whether it has ended."""
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(seconds)
-        return self._process.returncode is not None
+        """Whether it is done with the job, by finishing it or by dying."""
+        if select.select([self._line], [], [], seconds)[0]:
+            with suppress(ConnectionError):
+                self._busy = not self._line.recv(1)
+            if self._busy:  # It hung up.
+                self._process.wait()
+        return not self._busy or self._process.poll() is not None
 
     def ask_to_stop(self) -> None:
         if not self._asked_to_stop:
             self._asked_to_stop = True
             self._process.terminate()
 
-    def kill(self) -> None:
+    def close(self) -> None:
         """End it, and whatever it started."""
-        assert self._process.stdin
-        if self._process.stdin.closed:
+        if self._closed:
             return
+        self._closed = True
         self._ended_by_us = self._process.poll() is None
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
-        self._process.stdin.close()
+        self._line.close()
 
     def crash(self) -> str | None:
         """Why the process ended, if it died. SIGTERM is how a job is handed back."""
@@ -67,16 +76,5 @@ class JobProcess:
                 "lower dim or max_vocab, or give the trainer more memory"
             )
         if status < 0:
-            return f"its process was killed by {signal.Signals(-status).name}"
+            return f"its process was killed by signal {-status} ({signal.strsignal(-status)})"
         return f"its process exited with status {status}; the trainer's log has the details"
-
-    def _start(self) -> subprocess.Popen[bytes]:
-        # Its own process group keeps Ctrl-C from it. It stays in our session, because Linux weighs
-        # priorities only within a session.
-        return launch(
-            command("trainer.child", self._settings.trainer_nice),
-            self._settings.environment(),
-            stdin=subprocess.PIPE,
-            bufsize=0,
-            process_group=0,
-        )

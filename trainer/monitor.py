@@ -4,7 +4,8 @@ import logging
 import signal
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from trainer.checkpoints import Checkpoints
 from trainer.context import Monitor, Progress, Snapshot
@@ -51,21 +52,26 @@ class LeaseMonitor(Monitor):
         # It may quote a user's file, and JSON cannot hold a lone surrogate.
         super().warn(message.encode(errors="backslashreplace").decode())
 
-    def record_in_background(self, leases: Leases, lease: Lease) -> None:
+    @contextmanager
+    def recording(self, leases: Leases, lease: Lease) -> Iterator[None]:
         """Copy progress to the database from a thread, so that training never waits for it."""
+        ended = threading.Event()
 
         def record() -> None:
             recorded = None
-            with suppress(LeaseLost):
-                while True:
-                    latest = (self.tracker.current, list(self.warnings))
-                    if latest != recorded:
-                        with suppress(Unavailable):
-                            leases.report(lease, *latest)
-                            recorded = latest
-                    time.sleep(REPORT_SECONDS)
+            while not ended.is_set():
+                latest = (self.tracker.current, list(self.warnings))
+                if latest != recorded:
+                    with suppress(Unavailable, LeaseLost):
+                        leases.report(lease, *latest)
+                        recorded = latest
+                ended.wait(REPORT_SECONDS)
 
         threading.Thread(target=record, name="progress", daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
 
     def _checkpoint(self, snapshot: Snapshot) -> None:
         began = time.monotonic()

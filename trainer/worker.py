@@ -42,15 +42,23 @@ class Worker:
             signal.signal(number, self._stop)
         threading.Thread(target=self._collect_garbage, name="garbage", daemon=True).start()
         log.info("trainer started")
-        while not self._stop_by:
-            with JobProcess(self._settings) as child:
-                if lease := self._wait_for_job():
-                    with log_context(job_id=lease.job_id):
-                        self._supervise(child, lease)
+        child = JobProcess(self._settings)
+        while lease := self._wait_for_job():
+            child = self._fit_for_work(child)  # Dying while it waited is not the job's fault.
+            with log_context(job_id=lease.job_id):
+                self._supervise(child, lease)
+            child = self._fit_for_work(child)
+        child.close()
         log.info("trainer stopped")
 
     def _stop(self, *_: object) -> None:
         self._stop_by = self._stop_by or time.monotonic() + SECONDS_TO_CHECKPOINT
+
+    def _fit_for_work(self, child: JobProcess) -> JobProcess:
+        if child.idle:
+            return child
+        child.close()
+        return JobProcess(self._settings)
 
     def _wait_for_job(self) -> Lease | None:
         next_tidy = 0.0
@@ -78,7 +86,8 @@ class Worker:
             with self._store.scratch.folder(str(lease)) as folder:
                 child.assign(lease)
                 self._keep_lease(child, lease)
-                child.kill()
+                if not child.idle:
+                    child.close()
                 crash = child.crash()
                 if crash and is_full(folder):  # A write to a mapped file then ends in SIGBUS.
                     raise DiskFull

@@ -1,7 +1,14 @@
 import hashlib
 from urllib.parse import quote
 
-NAMES = ["语料 1.txt", "a/b/c.txt", "../../escape", "/etc/passwd", "'; DROP TABLE files; --", "%2F"]
+NAMES = [
+    "语料 1.txt",
+    "a/b/c.txt",
+    "../../escape",
+    "/etc/passwd",
+    "'; DROP TABLE files; --",
+    "5%?#",
+]
 
 
 def kept(settings, kind):

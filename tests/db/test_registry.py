@@ -63,7 +63,7 @@ def test_the_listing_has_the_versions_that_an_alias_left_latest_first(any_site, 
 def test_a_missing_alias_or_version_is_named_with_what_exists(any_site, any_settings):
     publish_blank(any_settings, "wiki", "staging")
     listing = Registry(any_site.database).listing()
-    with pytest.raises(NotFound, match="no alias live. Try wiki@staging, wiki@1"):
+    with pytest.raises(NotFound, match=r"no alias live\. Try wiki@staging, wiki@1"):
         listing.resolve(Ref.parse("wiki"))
     with pytest.raises(NotFound, match="no version 7"):
         listing.resolve(Ref.parse("wiki@7"))
