@@ -1,0 +1,42 @@
+"""A layer of a neural network, and its AdaGrad step with one sum of squares for each row.
+
+For a row w whose loss falls fastest along g:
+
+    square += g·g / width        w += rate * g / sqrt(square)
+
+Rare words so take long steps and frequent words short ones, for one more number a row.
+"""
+
+import math
+from typing import NamedTuple
+
+from wordkiln.arrays import Floats
+from wordkiln.native.jit import inline
+from wordkiln.native.simd import LANES, fma, load, splat, store, total
+
+
+class Layer(NamedTuple):
+    rows: Floats
+    squares: Floats
+    """Positive. A row whose square is infinite never moves."""
+
+
+@inline
+def fetch_row(layer: Layer, row: int, target: Floats, at: int) -> None:
+    """Copy a row into a matrix of any width."""
+    width = layer.rows.shape[1]
+    for d in range(0, width, LANES):
+        store(target, at + d, load(layer.rows, row * width + d))
+
+
+@inline
+def step_row(layer: Layer, row: int, pulls: Floats, at: int, rate: float) -> None:
+    """Move a row along the g that starts at `pulls[at]`."""
+    width, squares = layer.rows.shape[1], splat(0.0)
+    for d in range(0, width, LANES):
+        squares = fma(load(pulls, at + d), load(pulls, at + d), squares)
+    square = layer.squares[row] + total(squares) / width
+    layer.squares[row] = square
+    size, start = splat(rate / math.sqrt(square)), row * width
+    for d in range(0, width, LANES):
+        store(layer.rows, start + d, fma(size, load(pulls, at + d), load(layer.rows, start + d)))
