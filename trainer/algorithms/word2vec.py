@@ -1,7 +1,5 @@
 """word2vec: one input row for each word, trained to predict the words around it."""
 
-import numpy as np
-
 from trainer.context import JobContext
 from trainer.kernels.bags import Inputs
 from trainer.kernels.rows import new_rows, row_bytes
@@ -20,7 +18,7 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
     fill_randomly(rows[start.inherited :, :dim], 1 / dim, params.seed)
     if start.base:
         rows[: start.inherited, :dim] = start.base.vectors
-    inputs = Inputs(rows, np.arange(size + 1), np.arange(size, dtype=np.int32), start.inherited)
+    inputs = Inputs(rows, inherited=start.inherited)
     outcome = learn_to_predict("word2vec", inputs, params, start, context)
     return Trained(
         start.vocabulary(),

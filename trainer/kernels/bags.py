@@ -16,38 +16,53 @@ from wordkiln.native.jit import inline, kernel
 
 
 class Inputs(NamedTuple):
-    """Word w's bag is the rows numbered `members[starts[w]:starts[w + 1]]`."""
+    """Word w's bag is the rows `members[starts[w]:starts[w + 1]]`; with no members, row w."""
 
     rows: Floats
-    starts: Counts
-    members: Ids
-    inherited: int
+    starts: Counts = np.zeros(0, np.int64)
+    members: Ids = np.zeros(0, np.int32)
+    inherited: int = 0
     """The first rows come from a base version..."""
     pace: float = 1.0
     """...and take only this share of each change."""
 
 
 @inline
+def _bag(inputs: Inputs, word: int) -> tuple[int, int]:
+    """Where every bag is just its word's own row, this saves two misses of the cache."""
+    if len(inputs.members) == 0:
+        return word, word + 1
+    return inputs.starts[word], inputs.starts[word + 1]
+
+
+@inline
+def _member(inputs: Inputs, at: int) -> int:
+    return int(inputs.members[np.uintp(at)]) if len(inputs.members) else at
+
+
+@inline
 def prefetch_bag(inputs: Inputs, word: int) -> None:
-    for at in range(inputs.starts[word], inputs.starts[word + 1]):
-        prefetch_row(inputs.rows, inputs.members[np.uintp(at)] * width_of(inputs.rows))
+    start, end = _bag(inputs, word)
+    for at in range(start, end):
+        prefetch_row(inputs.rows, _member(inputs, at) * width_of(inputs.rows))
 
 
 @inline
 def compose(inputs: Inputs, word: int, target: Floats, offset: int) -> None:
     """Write a word's vector to a row of `target`."""
-    start, end, width = inputs.starts[word], inputs.starts[word + 1], width_of(inputs.rows)
-    share = np.float32(1) / np.float32(end - start)
-    set_row(target, offset, float(share), inputs.rows, inputs.members[start] * width)
+    start, end = _bag(inputs, word)
+    share, width = 1 / (end - start), width_of(inputs.rows)
+    set_row(target, offset, share, inputs.rows, _member(inputs, start) * width)
     for at in range(start + 1, end):
-        add_row(target, offset, float(share), inputs.rows, inputs.members[np.uintp(at)] * width)
+        add_row(target, offset, share, inputs.rows, _member(inputs, at) * width)
 
 
 @inline
 def spread(inputs: Inputs, word: int, factor: float, changes: Floats, offset: int) -> None:
     """Add a multiple of a row of `changes` to every row in a word's bag."""
-    for at in range(inputs.starts[word], inputs.starts[word + 1]):
-        row = inputs.members[np.uintp(at)]
+    start, end = _bag(inputs, word)
+    for at in range(start, end):
+        row = _member(inputs, at)
         pace = inputs.pace if row < inputs.inherited else 1.0
         add_row(inputs.rows, row * width_of(inputs.rows), factor * pace, changes, offset)
 

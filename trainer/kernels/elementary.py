@@ -12,8 +12,8 @@ _ROUNDER = 1.5 * 2**23  # Floats this large have no fraction, so adding it round
 
 @inline
 def exp(x: Vector) -> Vector:
-    """e ** x to four digits, with x held within ±60."""
-    x = clamp(x, splat(-60.0), splat(60.0))
+    """e ** x to four digits, with x held within ±40."""
+    x = clamp(x, splat(-40.0), splat(40.0))
     whole = fma(x, splat(1 / _LN_2), splat(_ROUNDER)) - splat(_ROUNDER)
     rest = fma(whole, splat(-_LN_2), x)
     square = rest * rest

@@ -1,9 +1,10 @@
 """The step that word2vec and fastText take, under either fast loss.
 
-Both losses ask some input rows x_j to say yes (s = 1) or no (s = -1) to the same target rows y_k:
+Both losses ask input rows x_j to say yes (s = 1) or no (s = -1) to target rows y_k. A step holds
+the questions of two neighbouring words, so a question is asked n = 0, 1 or 2 times:
 
-    L = sum over j, k of ln(1 + exp(-s_k x_j·y_k))
-    g_jk = rate * s_k * sigmoid(-s_k x_j·y_k)
+    L = sum over j, k of n_jk ln(1 + exp(-s_jk x_j·y_k))
+    g_jk = rate * n_jk * s_jk * sigmoid(-s_jk x_j·y_k)
     x_j += sum over k of g_jk y_k        y_k += sum over j of g_jk x_j
 
 That is three small matrix products. They are taken a block of targets at a time, with the block in
@@ -23,11 +24,11 @@ from wordkiln.arrays import Counts, Floats
 from wordkiln.native.jit import inline
 from wordkiln.native.simd import (
     LANES,
-    Vector,
+    clamp,
     fma,
     frexp,
     load,
-    load_eight,
+    load_eights,
     registers,
     splat,
     store,
@@ -35,11 +36,13 @@ from wordkiln.native.simd import (
 )
 
 # The most inputs in one step. Their pulls on a target add up, so many more would overshoot.
-MAX_INPUTS = 10
+MAX_INPUTS = 12
 # Each input has this many slots for a block's scores, and then for its g.
 SLOTS = 8
 _TILE = 2 * SLOTS
-_FIRST_ONES = np.tri(_TILE + 1, _TILE, -1, np.float32).ravel()  # Row n starts with n ones.
+# Targets in a block: two vectors for each, and three more, must fit in the registers.
+_BLOCK = 7 if LANES == 16 else 4
+_FIRST_ONES = np.tri(SLOTS + 1, SLOTS, -1, np.float32).ravel()  # Row n starts with n ones.
 
 
 class Batch(NamedTuple):
@@ -49,6 +52,8 @@ class Batch(NamedTuple):
     """The matrix that holds the input rows."""
     inputs: Counts
     """Their offsets in it."""
+    asked: Counts
+    """For each input, the offset in `signs` of its row of n * s. Row 0 asks nothing."""
     targets: Counts
     """The offsets of the target rows."""
     signs: Floats
@@ -62,8 +67,9 @@ def new_batch(xs: Floats, max_targets: int) -> Batch:
     return Batch(
         xs,
         inputs=np.zeros(MAX_INPUTS, np.int64),
+        asked=np.zeros(MAX_INPUTS + 1, np.int64),
         targets=np.zeros(max_targets, np.int64),
-        signs=np.zeros(max_targets + SLOTS, np.float32),
+        signs=np.zeros(4 * (max_targets + SLOTS), np.float32),
         steps=new_rows(1, MAX_INPUTS * SLOTS)[0],
         loss=np.repeat(np.array([1, 0], np.float32), LANES),
     )
@@ -81,15 +87,19 @@ def take_loss(batch: Batch) -> float:
 
 
 @inline
-def _scores_to_steps(batch: Batch, m: int, signs: Vector, rate: float) -> None:
-    """Turn the scores of m inputs into their g, in place, and add up their loss."""
+def _scores_to_steps(batch: Batch, m: int, first: int, count: int, rate: float) -> None:
+    """Turn the scores of m inputs and `count` targets into their g, and add up their loss."""
     product, exponents = load(batch.loss, 0), load(batch.loss, LANES)
-    for at in range(0, m * SLOTS, LANES):
-        sign = signs * load(_FIRST_ONES, min(m * SLOTS - at, LANES) * _TILE)
-        odds = sign * exp((splat(0.0) - sign) * load(batch.steps, at))
-        factor = fma(sign, odds, splat(1.0))
-        store(batch.steps, at, splat(rate) * odds / factor)
-        product, exponent = frexp(product * factor)
+    present = load_eights(_FIRST_ONES, count * SLOTS, count * SLOTS)
+    for j in range(0, m, LANES // SLOTS):
+        rows = batch.asked[np.uintp(j)] + first, batch.asked[np.uintp(j + 1)] + first
+        weight = load_eights(batch.signs, rows[0], rows[1]) * present
+        sign = clamp(weight, splat(-1.0), splat(1.0))
+        odds = exp((splat(0.0) - sign) * load(batch.steps, j * SLOTS))
+        store(batch.steps, j * SLOTS, splat(rate) * weight * odds / (odds + splat(1.0)))
+        once = fma(sign * sign, odds, splat(1.0))
+        twice = fma((weight - sign) * sign, odds, splat(1.0))
+        product, exponent = frexp(product * once * twice)
         exponents = exponents + exponent
     store(batch.loss, 0, product)
     store(batch.loss, LANES, exponents)
@@ -138,29 +148,30 @@ def _stepper(block: int) -> Callable[..., None]:
 
     @inline
     def step(batch: Batch, m: int, ys: Floats, first: int, count: int, rate: float) -> None:
-        """Step on `count` targets; spare places in the block repeat the last, with s = 0."""
+        """Step on `count` targets; spare places in the block repeat the last, with n = 0."""
         y = registers(block, 0)
         for k in range(block):
             y[k] = batch.targets[np.uintp(first + min(k, count - 1))]
-        signs = load_eight(batch.signs, first) * load_eight(_FIRST_ONES, count * _TILE)
         for j in range(0, m - 1, 2):
             score_two(batch.xs, batch.inputs, j, ys, y, batch.steps)
         if m % 2:
             score_one(batch.xs, batch.inputs, m - 1, ys, y, batch.steps)
-        _scores_to_steps(batch, m, signs, rate)
+        _scores_to_steps(batch, m, first, count, rate)
         update(batch.xs, batch.inputs, m, ys, y, batch.steps)
 
     return step
 
 
-_step_on_six, _step_on_three = _stepper(6), _stepper(3)
+_HALF = (_BLOCK + 1) // 2
+_step_on_block, _step_on_half = _stepper(_BLOCK), _stepper(_HALF)
 
 
 @inline
 def descend(batch: Batch, m: int, ys: Floats, count: int, rate: float) -> None:
     """Take the step for a batch's first m inputs and `count` targets."""
-    for first in range(0, count, 6):
-        if count - first > 3:
-            _step_on_six(batch, m, ys, first, min(count - first, 6), rate)
+    batch.asked[m] = 0
+    for first in range(0, count, _BLOCK):
+        if count - first > _HALF:
+            _step_on_block(batch, m, ys, first, min(count - first, _BLOCK), rate)
         else:
-            _step_on_three(batch, m, ys, first, count - first, rate)
+            _step_on_half(batch, m, ys, first, count - first, rate)

@@ -28,22 +28,40 @@ def subsample(ids: Ids, keep: Array, state: Array, kept: Ids, count: int) -> int
 
 
 @inline
-def choose_context(
-    sampling: Sampling, centre: int, first: int, end: int, state: Array, places: Counts
-) -> int:
-    """Fill `places` with the positions of a centre's context, and return how many there are.
+def choose_contexts(
+    sampling: Sampling, centre: int, centres: int, span: tuple[int, int], state: Array, users: Counts
+) -> tuple[int, int]:
+    """Choose the contexts of one centre or two neighbouring ones, inside their document's span.
 
-    The reach is drawn from 1 to the window, so near words count for more. It stays inside the
-    document, which runs from `first` up to `end`.
+    Returns `first` and `count`: bit c of `users[i]` says that position first + i is in the context
+    of centre + c. The reach is drawn from 1 to the window, so near words count for more.
     """
     reach = 1 + draw_below(state, sampling.window)
-    first = max(first, centre - reach)
-    count = min(end, centre + reach + 1) - first - 1
-    for i in range(count):
-        places[i] = first + i + (first + i >= centre)
-    if count <= sampling.max_context:
-        return count
-    for i in range(sampling.max_context):
-        other = i + draw_below(state, count - i)
-        places[i], places[other] = places[other], places[i]
-    return sampling.max_context
+    first = max(span[0], centre - reach)
+    count = min(span[1], centre + centres + reach) - first
+    everyone = 2 * centres - 1
+    for i in range(len(users)):
+        users[i] = everyone
+    users[centre - first] &= ~1
+    users[centre - first + 1] &= ~2
+    users[0] &= ~(2 * (first == centre - reach))
+    users[count - 1] &= ~int(first + count > centre + reach + 1)
+    if sampling.max_context < 2 * reach:
+        for c in range(centres):
+            _thin(users[:count], 1 << c, sampling.max_context, state)
+    return first, count
+
+
+@inline
+def _thin(users: Counts, bit: int, wanted: int, state: Array) -> None:
+    """Clear a bit in all but a random `wanted` of the places that have it."""
+    left = 0
+    for i in range(len(users)):
+        left += users[i] & bit != 0
+    for i in range(len(users)):
+        if users[i] & bit:
+            if draw_below(state, left) < wanted:
+                wanted -= 1
+            else:
+                users[i] &= ~bit
+            left -= 1

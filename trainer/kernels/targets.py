@@ -1,7 +1,7 @@
-"""What each fast loss asks of the output rows when a word is to be predicted.
+"""The fast losses: what each asks of the output rows when two neighbouring words are predicted.
 
-Negative sampling says yes to the word and no to some noise words. Hierarchical softmax says yes
-or no at each turn on the word's path down the Huffman tree.
+Negative sampling says yes to a word and no to some noise words, which the two words share.
+Hierarchical softmax says yes or no at each turn on a word's path down the Huffman tree.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trainer.kernels.huffman import Tree
-from trainer.kernels.logistic import Batch
+from trainer.kernels.logistic import MAX_INPUTS, Batch, descend
 from trainer.kernels.noise import draw_noise
 from trainer.kernels.rows import prefetch_row
 from trainer.kernels.widths import width_of
@@ -46,20 +46,23 @@ def _offset(outputs: Outputs, row: int) -> int:
 
 
 @inline
-def _noise_targets(outputs: Outputs, word: int, state: Array, batch: Batch) -> int:
+def _noise_targets(outputs: Outputs, words: tuple[int, int], state: Array, batch: Batch) -> int:
+    """Rows 1, 2 and 3 of the signs are for inputs that predict the first word, the second, both."""
     if outputs.noise_left[0] < outputs.negative + _NOISE_LEAD:
         draw_noise(outputs.noise_table, state, outputs.noise)
         outputs.noise_left[0] = len(outputs.noise)
     left = outputs.noise_left[0]
     outputs.noise_left[0] = left - outputs.negative
-    batch.targets[0], batch.signs[0] = _offset(outputs, word), 1
-    for k in range(1, outputs.negative + 1):
-        later = outputs.noise[np.uintp(left - k - _NOISE_LEAD)]
+    for k in range(2):
+        batch.targets[k] = _offset(outputs, words[k])
+        _set_signs(batch, k, k == 0, k == 1)
+    for k in range(outputs.negative):
+        later = outputs.noise[np.uintp(left - 1 - k - _NOISE_LEAD)]
         prefetch_row(outputs.rows, _offset(outputs, later))
-        noise = outputs.noise[np.uintp(left - k)]
-        batch.targets[k] = _offset(outputs, noise)
-        batch.signs[k] = 0 if noise == word else -1
-    return outputs.negative + 1
+        noise = outputs.noise[np.uintp(left - 1 - k)]
+        batch.targets[np.uintp(2 + k)] = _offset(outputs, noise)
+        _set_signs(batch, 2 + k, -int(noise != words[0]), -int(noise != words[1]))
+    return outputs.negative + 2
 
 
 @inline
@@ -69,16 +72,55 @@ def _path_targets(outputs: Outputs, word: int, batch: Batch) -> int:
     for k in range(length):
         turn = outputs.tree.turns[np.uintp(start + k)]
         batch.targets[k] = _offset(outputs, turn >> 1)
-        batch.signs[k] = 1 - 2 * (turn & 1)
+        batch.signs[np.uintp(_signs_row(batch, 1) + k)] = 1 - 2 * (turn & 1)
     return length
 
 
 @inline
-def choose_targets(outputs: Outputs, word: int, state: Array, batch: Batch) -> int:
-    """Put the targets for predicting a word in the batch, and return how many there are."""
-    if outputs.negative:
-        return _noise_targets(outputs, word, state, batch)
-    return _path_targets(outputs, word, batch)
+def _signs_row(batch: Batch, users: int) -> int:
+    return users * (len(batch.signs) >> 2)
+
+
+@inline
+def _set_signs(batch: Batch, target: int, first: int, second: int) -> None:
+    batch.signs[np.uintp(_signs_row(batch, 1) + target)] = first
+    batch.signs[np.uintp(_signs_row(batch, 2) + target)] = second
+    batch.signs[np.uintp(_signs_row(batch, 3) + target)] = first + second
+
+
+@inline
+def predict(
+    outputs: Outputs,
+    words: tuple[int, int],
+    batch: Batch,
+    inputs: Counts,
+    users: Counts,
+    rate: float,
+    state: Array,
+) -> int:
+    """Train the rows at the offsets `inputs` to predict `words[c]` where `users` has bit c.
+
+    Returns the number of predictions.
+    """
+    predictions = 0
+    for first in range(0, len(inputs), MAX_INPUTS):
+        # Noise words serve both words at once; each word has a path of its own.
+        for turn in range(1 if outputs.negative else 2):
+            m = 0
+            for j in range(first, min(len(inputs), first + MAX_INPUTS)):
+                user = users[np.uintp(j)] if outputs.negative else users[np.uintp(j)] >> turn & 1
+                batch.inputs[np.uintp(m)] = inputs[np.uintp(j)]
+                batch.asked[np.uintp(m)] = _signs_row(batch, user)
+                m += user != 0
+                predictions += (user + 1) >> 1
+            if not m:
+                continue
+            if outputs.negative:
+                count = _noise_targets(outputs, words, state, batch)
+            else:
+                count = _path_targets(outputs, words[turn], batch)
+            descend(batch, m, outputs.rows, count, rate)
+    return predictions
 
 
 @inline

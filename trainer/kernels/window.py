@@ -1,8 +1,8 @@
-"""Slide a window over the text, and predict each word from its context.
+"""Slide a window over the text, and predict the words from their contexts, two at a time.
 
-Skip-gram predicts the centre from each context word, all against the same targets. CBOW predicts
-it once, from the context's mean or sum h. As in the original tools, the context words then move so
-that h itself moves by one gradient step.
+Skip-gram predicts a word from each word of its context. CBOW predicts it once, from the context's
+mean or sum h. As in the original tools, the context's words then move so that h itself moves by
+one gradient step.
 """
 
 from collections.abc import Callable
@@ -12,41 +12,51 @@ from typing import NamedTuple
 import numpy as np
 
 from trainer.kernels.bags import Inputs, compose, prefetch_bag, spread
-from trainer.kernels.logistic import MAX_INPUTS, Batch, descend, new_batch, take_loss
+from trainer.kernels.logistic import Batch, new_batch, take_loss
 from trainer.kernels.rows import add_row, new_rows, set_row
-from trainer.kernels.sampling import Sampling, choose_context, subsample
-from trainer.kernels.targets import Outputs, choose_targets, prefetch_targets
+from trainer.kernels.sampling import Sampling, choose_contexts, subsample
+from trainer.kernels.targets import Outputs, predict, prefetch_targets
 from trainer.kernels.widths import width_of, with_width
 from wordkiln.arrays import Array, Counts, Floats, Ids
 from wordkiln.native.jit import inline, kernel
+from wordkiln.native.simd import LANES, fma, load, splat, store
 
 SKIPGRAM, CBOW_MEAN, CBOW_SUM = range(3)
 # Rows are fetched this many positions before they are needed.
-_LEAD = 2
+_LEAD = 4
 
 
 class Window(NamedTuple):
     """One thread's working space.
 
-    The batch's matrix is a ring of `mask` + 1 rows, for the words in the window, and one more row
+    The batch's matrix is a ring of `mask` + 1 rows, for the words in the window, and two more rows
     for CBOW's h. `entered` has each of those rows as it was before training.
     """
 
     batch: Batch
     entered: Floats
     mask: int
-    places: Counts
     kept: Ids
+    """The piece of text, after subsampling."""
+    slots: Counts
+    """The offsets of the contexts' rows; CBOW keeps those of its two h at the end."""
+    users: Counts
+    """Which of the two centres use each of those rows."""
+    shares: Floats
+    """CBOW: each row's share in the first h and in the second."""
 
 
 def new_window(window: int, dim: int, max_targets: int, max_ids: int) -> Window:
-    ring = 1 << (2 * window).bit_length()
+    span = 2 * window + 2
+    ring = 1 << (span - 1).bit_length()
     return Window(
-        new_batch(new_rows(ring + 1, dim), max_targets),
-        entered=new_rows(ring + 1, dim),
+        new_batch(new_rows(ring + 2, dim), max_targets),
+        entered=new_rows(ring + 2, dim),
         mask=ring - 1,
-        places=np.zeros(2 * window, np.int64),
         kept=np.zeros(max_ids, np.int32),
+        slots=np.zeros(span + 2, np.int64),
+        users=np.zeros(span + 2, np.int64),
+        shares=np.zeros(2 * span, np.float32),
     )
 
 
@@ -56,50 +66,63 @@ def _slot(window: Window, position: int) -> int:
 
 
 @inline
-def _remember(window: Window, slot: int) -> None:
+def _enter(window: Window, inputs: Inputs, position: int) -> None:
+    slot = _slot(window, position)
+    compose(inputs, window.kept[position], window.batch.xs, slot)
     set_row(window.entered, slot, 1.0, window.batch.xs, slot)
 
 
 @inline
-def _take_change(window: Window, slot: int) -> None:
-    """Leave in `entered` the opposite of what training has added to a slot."""
+def _leave(window: Window, inputs: Inputs, position: int) -> None:
+    slot = _slot(window, position)
     add_row(window.entered, slot, -1.0, window.batch.xs, slot)
+    spread(inputs, window.kept[position], -1.0, window.entered, slot)
 
 
 @inline
-def _skipgram(
-    window: Window, count: int, outputs: Outputs, word: int, rate: float, state: Array
-) -> None:
-    batch = window.batch
-    for first in range(0, count, MAX_INPUTS):
-        m = min(count - first, MAX_INPUTS)
-        for j in range(m):
-            batch.inputs[j] = _slot(window, window.places[np.uintp(first + j)])
-        descend(batch, m, outputs.rows, choose_targets(outputs, word, state, batch), rate)
-
-
-@inline
-def _cbow(
-    window: Window, count: int, outputs: Outputs, word: int, rate: float, state: Array, mean: bool
-) -> None:
-    batch, xs = window.batch, window.batch.xs
-    h = (window.mask + 1) * width_of(xs)
-    share_in, share_out = (1 / count, 1.0) if mean else (1.0, 1 / count)
-    set_row(xs, h, share_in, xs, _slot(window, window.places[0]))
-    for j in range(1, count):
-        add_row(xs, h, share_in, xs, _slot(window, window.places[j]))
-    _remember(window, h)
-    batch.inputs[0] = h
-    descend(batch, 1, outputs.rows, choose_targets(outputs, word, state, batch), rate)
-    _take_change(window, h)
+def _gather(window: Window, count: int, mean: bool) -> tuple[float, float]:
+    """Make the two h, as the last two slots; return what turns a row's share into its step."""
+    xs, users, shares = window.batch.xs, window.users, window.shares
+    size_a = size_b = 0
     for j in range(count):
-        add_row(xs, _slot(window, window.places[j]), -share_out, window.entered, h)
+        size_a += users[j] & 1
+        size_b += users[j] >> 1
+    scale_a, scale_b = 1 / max(size_a, 1), 1 / max(size_b, 1)
+    for j in range(count):
+        shares[2 * j] = (users[j] & 1) * (scale_a if mean else 1.0)
+        shares[2 * j + 1] = (users[j] >> 1) * (scale_b if mean else 1.0)
+    a, b = (window.mask + 1) * width_of(xs), (window.mask + 2) * width_of(xs)
+    window.slots[-2], window.slots[-1] = a, b
+    users[-2], users[-1] = size_a > 0, 2 * (size_b > 0)
+    for d in range(0, width_of(xs), LANES):
+        sum_a = sum_b = splat(0.0)
+        for j in range(count):
+            x = load(xs, window.slots[j] + d)
+            sum_a = fma(splat(shares[2 * j]), x, sum_a)
+            sum_b = fma(splat(shares[2 * j + 1]), x, sum_b)
+        for matrix in (xs, window.entered):
+            store(matrix, a + d, sum_a)
+            store(matrix, b + d, sum_b)
+    return (float(size_a), float(size_b)) if mean else (scale_a, scale_b)
 
 
 @inline
-def _slide(
-    ids: Ids,
-    margins: tuple[int, int],
+def _scatter(window: Window, count: int, steps: tuple[float, float]) -> None:
+    """Pass the change of each h on to the rows that made it."""
+    xs, a, b = window.batch.xs, window.slots[-2], window.slots[-1]
+    for d in range(0, width_of(xs), LANES):
+        change_a = (load(xs, a + d) - load(window.entered, a + d)) * splat(steps[0])
+        change_b = (load(xs, b + d) - load(window.entered, b + d)) * splat(steps[1])
+        for j in range(count):
+            at = window.slots[j] + d
+            x = fma(splat(window.shares[2 * j]), change_a, load(xs, at))
+            store(xs, at, fma(splat(window.shares[2 * j + 1]), change_b, x))
+
+
+@inline
+def _train_document(
+    span: tuple[int, int],
+    centres: tuple[int, int],
     architecture: int,
     sampling: Sampling,
     inputs: Inputs,
@@ -107,44 +130,35 @@ def _slide(
     window: Window,
     rate: float,
     state: Array,
-) -> tuple[float, int]:
-    """Train on a piece of text; return the summed loss and the number of predictions.
-
-    Only `ids[margins[0]:margins[1]]` are predicted. The rest is there as their context.
-    """
-    kept, reach = window.kept, sampling.window
-    low = subsample(ids[: margins[0]], sampling.keep, state, kept, 0)
-    high = subsample(ids[margins[0] : margins[1]], sampling.keep, state, kept, low)
-    length = subsample(ids[margins[1] :], sampling.keep, state, kept, high)
-    outputs.noise_left[0] = 0
-    predictions, first = 0, 0
-    while first < length:
-        end = first
-        while end < length and kept[end] >= 0:
-            end += 1
-        for centre in range(first - reach, end + reach):
-            entering, leaving = centre + reach, centre - reach
-            if entering + _LEAD < length:
-                prefetch_bag(inputs, max(kept[entering + _LEAD], 0))
-            if entering < end:
-                compose(inputs, kept[entering], window.batch.xs, _slot(window, entering))
-                _remember(window, _slot(window, entering))
-            if max(first, low) <= centre < min(end, high) and end - first > 1:
-                prefetch_targets(outputs, max(kept[min(centre + _LEAD, length - 1)], 0))
-                word = kept[centre]
-                count = choose_context(sampling, centre, first, end, state, window.places)
-                if architecture == SKIPGRAM:
-                    _skipgram(window, count, outputs, word, rate, state)
-                    predictions += count
-                else:
-                    mean = architecture == CBOW_MEAN
-                    _cbow(window, count, outputs, word, rate, state, mean)
-                    predictions += 1
-            if leaving >= first:
-                _take_change(window, _slot(window, leaving))
-                spread(inputs, kept[leaving], -1.0, window.entered, _slot(window, leaving))
-        first = end + 1
-    return take_loss(window.batch), predictions
+) -> int:
+    """Predict the positions in the range `centres`, from contexts inside the range `span`."""
+    kept, last = window.kept, len(window.kept) - 1
+    oldest = newest = max(span[0], centres[0] - sampling.window)
+    predictions = 0
+    for centre in range(centres[0], centres[1], 2):
+        while newest < min(span[1], centre + 2 + sampling.window):
+            prefetch_bag(inputs, max(kept[min(newest + _LEAD, last)], 0))
+            _enter(window, inputs, newest)
+            newest += 1
+        for ahead in range(2):
+            prefetch_targets(outputs, max(kept[min(centre + ahead + _LEAD, last)], 0))
+        n = min(2, centres[1] - centre)
+        first, count = choose_contexts(sampling, centre, n, span, state, window.users)
+        for j in range(len(window.slots)):
+            window.slots[j] = _slot(window, first + j)
+        low, high, steps = 0, count, (0.0, 0.0)
+        if architecture != SKIPGRAM:
+            steps = _gather(window, count, architecture == CBOW_MEAN)
+            low, high = len(window.slots) - 2, len(window.slots)
+        words = kept[centre], kept[centre + n - 1]
+        slots, users = window.slots[low:high], window.users[low:high]
+        predictions += predict(outputs, words, window.batch, slots, users, rate, state)
+        if architecture != SKIPGRAM:
+            _scatter(window, count, steps)
+        while oldest < (centre + 2 - sampling.window if centre + 2 < centres[1] else newest):
+            _leave(window, inputs, oldest)
+            oldest += 1
+    return predictions
 
 
 @cache
@@ -163,7 +177,24 @@ def window_kernel(width: int) -> Callable[..., tuple[float, int]]:
         rate: float,
         state: Array,
     ) -> tuple[float, int]:
+        """Train on a piece of text; return the summed loss and the number of predictions.
+
+        Only `ids[margins[0]:margins[1]]` are predicted. The rest is there as their context.
+        """
         inputs, outputs, window = with_width((inputs, outputs, window), width)
-        return _slide(ids, margins, architecture, sampling, inputs, outputs, window, rate, state)
+        kept = window.kept
+        low = subsample(ids[: margins[0]], sampling.keep, state, kept, 0)
+        high = subsample(ids[margins[0] : margins[1]], sampling.keep, state, kept, low)
+        length = subsample(ids[margins[1] :], sampling.keep, state, kept, high)
+        outputs.noise_left[0] = 0
+        predictions = first = 0
+        for end in range(length + 1):
+            if end == length or kept[end] < 0:
+                span, centres = (first, end), (max(first, low), min(end, high))
+                predictions += _train_document(
+                    span, centres, architecture, sampling, inputs, outputs, window, rate, state
+                )
+                first = end + 1
+        return take_loss(window.batch), predictions
 
     return train

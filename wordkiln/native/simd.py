@@ -70,15 +70,16 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def load_eight(_: Any, array: Any, offset: Any) -> Any:
-    """Eight numbers, repeated to fill the lanes."""
+def load_eights(_: Any, array: Any, first: Any, second: Any) -> Any:
+    """Eight numbers from one offset and, if there are lanes left, eight from another."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(ir.FloatType(), 8)
-        eight = builder.load(_pointer(context, builder, signature, args, kind), align=4)
-        return _shuffle(builder, eight, eight, (lane % 8 for lane in range(LANES)))
+        halves = [_pointer(context, builder, signature, (args[0], at), kind) for at in args[1:]]
+        low, high = (builder.load(half, align=4) for half in halves)
+        return _shuffle(builder, low, high, range(LANES))
 
-    return vector(array, types.intp), emit
+    return vector(array, types.intp, types.intp), emit
 
 
 @intrinsic
