@@ -5,6 +5,9 @@ import os
 import pkgutil
 from pathlib import Path
 
+LAUNCHER = int(os.environ.get("WORDKILN_PARENT_PID", -1))
+"""The only parent that may be signalled: an orphan's new parent is none of ours."""
+
 
 def _set_trap(folder):
     """Each file in the folder names a step. The first process to reach it signals itself."""
@@ -19,8 +22,8 @@ def _trapped(function, trap, step):
     def spring(when):
         if when == step["when"] and trap.exists():
             trap.rename(trap.with_suffix(".sprung"))
-            if step["with_parent"]:
-                os.kill(os.getppid(), step["signal"])
+            if step["with_parent"] and os.getppid() == LAUNCHER:
+                os.kill(LAUNCHER, step["signal"])
             os.kill(os.getpid(), step["signal"])
 
     def trapped(*arguments, **keywords):
