@@ -8,6 +8,7 @@ import numpy as np
 from trainer.context import JobContext
 from trainer.corpus.encoded import Corpus
 from trainer.corpus.prepare import prepare_corpus
+from trainer.corpus.sharding import Mapper, Threads
 from wordkiln.arrays import Array, Counts, Floats
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
@@ -24,14 +25,17 @@ class Start:
     corpus: Corpus
     """Its words begin with the base's, in the base's order."""
     threads: int
+    mapper: Mapper
+    """Runs a pure function over shards, on the threads or on the cluster."""
     engine: str = "local"
     base: Embeddings | None = None
     base_version: StoredVersion | None = None
 
     @classmethod
-    def prepare(cls, job: DenseJob, context: JobContext) -> Self:
+    def prepare(cls, job: DenseJob, context: JobContext, mapper: Mapper | None = None) -> Self:
         base = Embeddings.from_version(context.base) if context.base else None
         threads = job.params.threads or available_cores()
+        mapper = mapper or Threads(threads)
         corpus = prepare_corpus(
             job,
             context,
@@ -40,9 +44,10 @@ class Start:
             threads=threads,
             pipeline=base.pipeline if base else None,
             known=base.vocabulary.words() if base else (),
+            mapper=mapper,
         )
         _require_pairs(corpus)
-        return cls(corpus, threads, job.engine, base, context.base)
+        return cls(corpus, threads, mapper, job.engine, base, context.base)
 
     @property
     def inherited(self) -> int:
