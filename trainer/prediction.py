@@ -1,6 +1,5 @@
 """What word2vec and fastText share: training input rows by predicting words, under any loss."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,18 +7,15 @@ from trainer.context import JobContext
 from trainer.epochs import Plan, run_epochs
 from trainer.kernels.bags import Inputs
 from trainer.kernels.huffman import NO_TREE, Tree, huffman_tree
+from trainer.learners.softmax import SoftmaxLearner
 from trainer.learners.window import WindowLearner
 from trainer.start import Start
+from trainer.tuning import Caution
 from wordkiln.arrays import Arrays, Floats
 from wordkiln.errors import InvalidInput
 from wordkiln.specs.dense import WindowParams
 
-# Untrained output weights send meaningless gradients, which wreck a base's vectors. So those
-# vectors are scaled to the length that the learning rates suit, stay still while the output
-# weights catch up, and then move at a fraction of the pace of new words.
 _WORKING_LENGTH = 2.0
-_WARM_UP_EPOCHS = 2
-_CAUTIOUS_PACE = 0.1
 # Subsampling that leaves less of the text than this was meant for a much larger vocabulary.
 _THIN_SHARE = 0.1
 
@@ -36,18 +32,16 @@ def learn_to_predict(
 ) -> Outcome:
     """Train `inputs.rows` in place, and return the output layer."""
     tree, old_outputs = _output_layer(algorithm, params, start)
-    scale, warm_up, pace = 1.0, 0, 1.0
-    if start.base and old_outputs is None:
-        scale, warm_up, pace = _scale(start.base.norms), _WARM_UP_EPOCHS, _CAUTIOUS_PACE
-    plan = Plan(params.epochs + warm_up, start.threads, params.seed)
-    learner = WindowLearner(
+    caution = Caution.choose(params, start.base if old_outputs is None else None, _WORKING_LENGTH)
+    plan, scale = Plan(caution.epochs, start.threads, params.seed), caution.scale
+    learner = (SoftmaxLearner if params.loss == "softmax" else WindowLearner)(
         start.corpus.ids,
         start.corpus.counts,
-        inputs._replace(pace=0.0 if params.freeze else pace),
+        inputs._replace(pace=caution.pace),
         tree,
         params,
         start.threads,
-        warm_up / plan.epochs,
+        caution.warm_up,
     )
     outputs = learner.state["outputs"][:, : params.dim]
     if old_outputs is not None:
@@ -71,12 +65,6 @@ def _output_layer(algorithm: str, params: WindowParams, start: Start) -> tuple[T
         return huffman_tree(start.corpus.counts), None
     arrays = start.base_version.arrays
     return Tree(arrays["huffman_starts"].copy(), arrays["huffman_turns"].copy()), weights
-
-
-def _scale(norms: Floats) -> float:
-    """A power of two, so that scaling back restores a still vector exactly."""
-    length = float(norms.mean())
-    return float(2.0 ** round(math.log2(_WORKING_LENGTH / length))) if length else 1.0
 
 
 def _check_examples(examples: int, words: int, params: WindowParams, context: JobContext) -> None:

@@ -141,9 +141,12 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @intrinsic
-def sqrt(_: Any, x: Any) -> Any:
+def inverse_sqrt(_: Any, x: Any) -> Any:
+    """1 / sqrt(x) to six digits, by the host's estimate where it has one."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, *args)
+        root = _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, *args, fastmath=("fast",))
+        return builder.fdiv(_FLOATS([1.0] * LANES), root, flags=("fast",))
 
     return vector(vector), emit
 

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench constraints
+
+demo: .venv/product
+	$(BIN)/wordkiln demo $(if $(CORPUS),"$(CORPUS)") $(ARGS)
+
+test: .venv/tools
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/tools
+	$(BIN)/python -m benchmarks $(ARGS)
+
+constraints:
+	$(BIN)/pip install -q --upgrade --upgrade-strategy eager -e '.[dev]'
+	sed -i.old '2,$$d' constraints.txt && rm constraints.txt.old
+	$(BIN)/pip freeze --exclude-editable >> constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/tools: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@ .venv/product

@@ -1,0 +1,60 @@
+"""GloVe: word and context vectors fitted to the co-occurrence counts, and published as their sum."""
+
+import numpy as np
+
+from trainer.context import JobContext
+from trainer.cooccurrence.records import write_records
+from trainer.epochs import Plan, run_epochs
+from trainer.kernels.glove import CONTEXT, ROWS_PER_WORD, SQUARES, WORD, Model
+from trainer.kernels.rows import new_rows, row_bytes
+from trainer.learners.glove import GloveLearner
+from trainer.memory import require_memory
+from trainer.start import Start, fill_randomly
+from trainer.trained import Trained
+from trainer.tuning import Caution
+from wordkiln.specs.dense import GloveParams
+
+_WORKING_LENGTH = 4.0
+
+
+def train(params: GloveParams, start: Start, context: JobContext) -> Trained:
+    size, dim, old = len(start.corpus.words), params.dim, start.inherited
+    # Counting is over before the model, the vectors and their stored copy are made.
+    counting = min(params.memory_mb * 2**20, 16 * params.window * len(start.corpus.ids))
+    require_memory(
+        max(counting, (ROWS_PER_WORD + 3) * size * row_bytes(dim)),
+        "Lower dim, max_vocab or memory_mb, or raise min_count",
+    )
+    records = write_records(params, start, context)
+
+    model = Model(new_rows(ROWS_PER_WORD * size, dim), np.zeros(ROWS_PER_WORD * size, "f4"), old)
+    rows, biases = model.rows.reshape(size, ROWS_PER_WORD, -1), model.biases.reshape(size, -1)
+    rows[:, SQUARES:] = biases[:, SQUARES:] = 1
+    words, contexts = rows[:, WORD, :dim], rows[:, CONTEXT, :dim]
+    fill_randomly(words[old:], 0.5 / dim, params.seed)
+    fill_randomly(contexts[old:], 0.5 / dim, params.seed + 1)
+    old_contexts = start.base_array("output_weights", "glove")
+    # Even its own base was fitted to counts of another size, which the biases must first absorb.
+    caution = Caution.choose(params, start.base, _WORKING_LENGTH)
+    scale = caution.scale if old_contexts is None else 1.0
+    if start.base:
+        vectors = start.base.vectors * scale
+        contexts[:old] = vectors / 2 if old_contexts is None else old_contexts
+        words[:old] = vectors - contexts[:old]
+
+    text_words = int(start.corpus.counts.sum())
+    learner = GloveLearner(records, text_words, model, params.learning_rate, caution)
+    metrics = run_epochs(learner, Plan(caution.epochs, start.threads, params.seed), context)
+    model.rows[...] /= scale
+    vectors = words + contexts
+    if start.base:
+        # Splitting a vector and adding it up again would round one that never moved.
+        still = (start.corpus.counts[:old] == 0) | params.freeze
+        vectors[:old][still] = start.base.vectors[still]
+    return Trained(
+        start.vocabulary(),
+        vectors,
+        start.corpus.pipeline,
+        turning={"output_weights": contexts},
+        metrics=metrics | {"cooccurrences": metrics["examples"] // caution.epochs},
+    )

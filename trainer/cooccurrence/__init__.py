@@ -1,0 +1,1 @@
+"""GloVe's input: the co-occurrence matrix, counted within a memory budget."""

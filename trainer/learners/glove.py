@@ -1,0 +1,31 @@
+"""GloVe, a stretch of records at a time."""
+
+import math
+
+from trainer.epochs import Learner, Task
+from trainer.kernels.glove import Model, glove_kernel
+from trainer.tuning import Caution
+from wordkiln.arrays import Array
+
+_NUMBERS_PER_PIECE = 2**22
+_FEWEST_PIECES = 256
+
+
+class GloveLearner(Learner):
+    # An untrained model loses (ln X)² / 2, which no corpus brings near this.
+    worst_loss = 1000.0
+
+    def __init__(
+        self, records: Array, words: int, model: Model, rate: float, caution: Caution
+    ) -> None:
+        self._records, self._model, self._rate, self._caution = records, model, rate, caution
+        width = model.rows.shape[1]
+        self._length = max(16, min(_NUMBERS_PER_PIECE // width, len(records) // _FEWEST_PIECES))
+        self._train = glove_kernel(width)
+        self.pieces, self.words = math.ceil(len(records) / self._length), words
+        self.state = {"rows": model.rows, "biases": model.biases}
+
+    def learn(self, task: Task, thread: int) -> tuple[float, int]:
+        records = self._records[task.piece * self._length :][: self._length]
+        model = self._model._replace(pace=self._caution.pace_at(task.done))
+        return self._train(records, model, self._rate)
