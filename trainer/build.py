@@ -9,6 +9,7 @@ import numpy as np
 
 from trainer.algorithms import importing, tfidf
 from trainer.alignment import align
+from trainer.cluster import cluster_for
 from trainer.context import Built, JobContext, Progress
 from trainer.epochs import diverged
 from trainer.evaluation.scoring import check_files, evaluate
@@ -34,7 +35,8 @@ def build_version(job: JobSpec, context: JobContext, folder: Path) -> Manifest:
         check_files(job.evaluation, context)
     dense: dict[str, Any] = {}
     if isinstance(job, TfidfJob):
-        built = tfidf.fit(job, context)
+        with cluster_for(job, context) as (cluster, watched):
+            built = tfidf.fit(job, watched, cluster.mapper if cluster else None)
     else:
         job, trained = _train(job, context)
         built = _finish(job, trained, context)
@@ -59,11 +61,12 @@ def _train(job: DenseJob | ImportJob, context: JobContext) -> tuple[DenseJob | I
     """The vectors, and the job as it ran: a preset chooses settings once the corpus is counted."""
     if isinstance(job, ImportJob):
         return job, importing.train(job, context)
-    start = Start.prepare(job, context)
-    words = int(start.corpus.counts.sum())
-    job = with_preset(job, words)
-    algorithm = import_module(f"trainer.algorithms.{job.algorithm}")
-    trained: Trained = algorithm.train(job.params, start, context)
+    with cluster_for(job, context) as (cluster, watched):
+        start = Start.prepare(job, watched, cluster)
+        words = int(start.corpus.counts.sum())
+        job = with_preset(job, words)
+        algorithm = import_module(f"trainer.algorithms.{job.algorithm}")
+        trained: Trained = algorithm.train(job.params, start, watched)
     # A sum is finite only if all of its terms are, and it needs no second array.
     with np.errstate(all="ignore"):
         if not all(

@@ -1,7 +1,7 @@
 """What every dense algorithm starts from: a corpus, and perhaps a version to fine-tune."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from wordkiln.specs.job import DenseJob
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from trainer.cluster.engine import Cluster
+
 _BLOCK = 2**20
 
 
@@ -27,15 +30,15 @@ class Start:
     threads: int
     mapper: Mapper
     """Runs a pure function over shards, on the threads or on the cluster."""
-    engine: str = "local"
+    cluster: "Cluster | None" = None
     base: Embeddings | None = None
     base_version: StoredVersion | None = None
 
     @classmethod
-    def prepare(cls, job: DenseJob, context: JobContext, mapper: Mapper | None = None) -> Self:
+    def prepare(cls, job: DenseJob, context: JobContext, cluster: "Cluster | None" = None) -> Self:
         base = Embeddings.from_version(context.base) if context.base else None
         threads = job.params.threads or available_cores()
-        mapper = mapper or Threads(threads)
+        mapper = cluster.mapper if cluster else Threads(threads)
         corpus = prepare_corpus(
             job,
             context,
@@ -47,7 +50,7 @@ class Start:
             mapper=mapper,
         )
         _require_pairs(corpus)
-        return cls(corpus, threads, mapper, job.engine, base, context.base)
+        return cls(corpus, threads, mapper, cluster, base, context.base)
 
     @property
     def inherited(self) -> int:

@@ -36,6 +36,8 @@ class Job(Spec):
     """Chooses the params that are left unset, from the size of the corpus."""
     engine: Literal["local", "ray"] = "local"
     """`ray` spreads the job over a cluster."""
+    actors: int | None = Field(None, ge=1, le=1024)
+    """word2vec and fasttext on `ray`: copies of the model in training. Empty means one a node."""
     index: Literal["exact", "approximate"] = "exact"
     """`approximate` also builds a graph index, for vocabularies in the millions."""
 
@@ -52,10 +54,30 @@ class Job(Spec):
             self.gate.check_against(self.evaluation)
         return self
 
+    @model_validator(mode="after")
+    def _actors_need_a_cluster(self) -> Self:
+        if self.actors and self.engine != "ray":
+            raise ValueError("actors applies only on a cluster; remove it, or set engine to ray")
+        return self
+
+    def _refuse(self, reason: str, *names: str) -> Self:
+        for name in names:
+            if getattr(self, name) != Job.model_fields[name].default:
+                raise ValueError(f"{name} {reason}; remove it")
+        return self
+
 
 class Word2VecJob(Job):
     algorithm: Literal["word2vec"]
     params: Word2VecParams = Word2VecParams()
+
+    @model_validator(mode="after")
+    def _full_softmax_is_local(self) -> Self:
+        if self.params.loss == "softmax":
+            self._refuse(
+                "does not apply to the softmax loss, which trains on one machine", "engine"
+            )
+        return self
 
 
 class FastTextJob(Job):
@@ -67,10 +89,18 @@ class GloveJob(Job):
     algorithm: Literal["glove"]
     params: GloveParams = GloveParams()
 
+    @model_validator(mode="after")
+    def _has_no_actors(self) -> Self:
+        return self._refuse("does not apply to glove, which only counts on a cluster", "actors")
+
 
 class NnlmJob(Job):
     algorithm: Literal["nnlm"]
     params: NnlmParams = NnlmParams()
+
+    @model_validator(mode="after")
+    def _is_local(self) -> Self:
+        return self._refuse("does not apply to nnlm, which trains on one machine", "engine")
 
 
 class TfidfJob(Job):
@@ -79,10 +109,8 @@ class TfidfJob(Job):
 
     @model_validator(mode="after")
     def _has_no_dense_settings(self) -> Self:
-        for name in ("base", "evaluation", "align_to", "index"):
-            if getattr(self, name) != Job.model_fields[name].default:
-                raise ValueError(f"{name} applies to dense vectors, not to tfidf; remove it")
-        return self
+        dense = ("base", "evaluation", "align_to", "index", "preset", "actors")
+        return self._refuse("applies to dense vectors, not to tfidf", *dense)
 
 
 class ImportJob(Job):
@@ -95,7 +123,7 @@ class ImportJob(Job):
             raise ValueError("an import reads one file; queue a job for each")
         if self.base:
             raise ValueError("an import has no base; import first, then fine-tune the result")
-        return self
+        return self._refuse("does not apply to an import, which trains nothing", "engine", "preset")
 
 
 DenseJob = Word2VecJob | FastTextJob | GloveJob | NnlmJob

@@ -1,0 +1,105 @@
+"""What a job sees of the cluster: a mapper for its stages, and a way to run its epochs."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from trainer.cluster.changes import Combiner
+from trainer.cluster.connection import node_cores
+from trainer.cluster.crew import Crew
+from trainer.cluster.replica import Blueprint, Share, Update, size_of
+from trainer.cluster.tasks import RayTasks
+from trainer.cluster.waiting import Waiter
+from trainer.context import JobContext, Monitor, Progress
+from trainer.epochs import Plan, Task, run_rounds
+from trainer.learners.window import WindowLearner
+from wordkiln.errors import InvalidInput
+
+# More actors drift further apart in a round of a given size, so they get more rounds.
+ROUNDS_PER_EPOCH_AND_ACTOR = 4
+# This bounds the text in a share, and the work that a lost actor wastes.
+MOST_PIECES_IN_SHARE = 1024
+
+
+class _Round(NamedTuple):
+    seconds: float
+    training_seconds: float
+    bytes_sent: int
+    bytes_received: int
+
+
+class Cluster:
+    def __init__(self, actors: int | None, monitor: Monitor) -> None:
+        self.monitor = Waiter(monitor)
+        self.mapper = RayTasks(self.monitor)
+        self._actors = actors
+
+    def run_epochs(self, learner: WindowLearner, plan: Plan, context: JobContext) -> dict[str, Any]:
+        """Like `epochs.run_epochs`. The learner only holds the weights; the actors train."""
+        params = learner.recipe["params"]
+        actors, threads = self._lay_out(params.threads)
+        combiners = {name: Combiner(rows, params.dim) for name, rows in learner.state.items()}
+        rounds: list[_Round] = []
+
+        def everything() -> Update:
+            return {name: combiner.everything() for name, combiner in combiners.items()}
+
+        def run_round(tasks: Sequence[Task]) -> tuple[float, int]:
+            began, sent_before = time.perf_counter(), crew.bytes_sent
+            # Dealt in turn, so that every share has the round's whole range of learning rates.
+            shares = [Share.of(learner, tasks[at::actors]) for at in range(min(actors, len(tasks)))]
+            loss, examples, training, received = 0.0, 0, 0.0, 0
+            for lesson in crew.run(shares):
+                for name, changes in lesson.changes.items():
+                    combiners[name].add(changes)
+                loss, examples = loss + lesson.loss, examples + lesson.examples
+                training = max(training, lesson.seconds)
+                received += size_of(lesson.changes)
+            crew.end_round({name: combiner.apply() for name, combiner in combiners.items()})
+            seconds = time.perf_counter() - began
+            rounds.append(_Round(seconds, training, crew.bytes_sent - sent_before, received))
+            return loss, examples
+
+        self.monitor.report(Progress("training", 0))
+        crew = Crew(Blueprint.of(learner), actors, threads, everything, self.monitor)
+        with closing(crew):
+            size = round_size(learner.pieces, actors)
+            metrics = run_rounds(learner, plan, context, run_round, size)
+        if crew.lost:
+            self.monitor.warn(f"{crew.lost} actor(s) were lost. Their shares were trained again.")
+        shape = {"actors": actors, "threads": threads, "rounds": len(rounds), "lost": crew.lost}
+        return metrics | {"cluster": shape | _typical(rounds)}
+
+    def _lay_out(self, threads: int | None) -> tuple[int, int]:
+        """By default each node has one actor, with as many threads as the smallest has CPUs."""
+        cores = node_cores()
+        actors = self._actors or len(cores)
+        threads = threads or max(1, min(cores) // math.ceil(actors / len(cores)))
+        room = sum(count // threads for count in cores)
+        if not room:
+            raise InvalidInput(
+                f"params.threads is {threads}, but the largest node of the Ray cluster has "
+                f"{max(cores)} CPUs. Lower it.",
+                param="params.threads",
+            )
+        if room < actors:
+            self.monitor.warn(
+                f"The cluster has room for {room} of the {actors} actors, so they take turns. "
+                "Lower actors or params.threads, or add nodes."
+            )
+        return actors, threads
+
+
+def round_size(pieces: int, actors: int) -> int:
+    share = math.ceil(pieces / (ROUNDS_PER_EPOCH_AND_ACTOR * actors * actors))
+    return actors * min(share, MOST_PIECES_IN_SHARE)
+
+
+def _typical(rounds: list[_Round]) -> dict[str, float]:
+    """Medians, which leave out the first round's wait for actors and compiling."""
+    medians = np.median(rounds, axis=0).tolist() if rounds else []
+    return {f"round_{name}": value for name, value in zip(_Round._fields, medians, strict=False)}

@@ -1,0 +1,31 @@
+"""Waiting for the cluster in a way that still lets the job be stopped."""
+
+from collections.abc import Sequence
+
+import ray
+
+from trainer.context import Monitor, Progress, Snapshot
+
+_POLL_SECONDS = 0.2
+
+
+class Waiter(Monitor):
+    """Passes reports on, and repeats the last one while it waits."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self.warnings = monitor.warnings
+        self._monitor, self._last = monitor, Progress("reading", 0)
+
+    def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
+        self._last = progress
+        self._monitor.report(progress, snapshot)
+
+    def warn(self, message: str) -> None:
+        self._monitor.warn(message)
+
+    def poll(self, calls: Sequence[ray.ObjectRef]) -> ray.ObjectRef | None:
+        """A call that has ended, well or badly, if one does so within a moment."""
+        ended, _ = ray.wait(list(calls), timeout=_POLL_SECONDS)
+        if not ended:
+            self._monitor.report(self._last)
+        return next(iter(ended), None)
