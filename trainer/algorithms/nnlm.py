@@ -42,7 +42,9 @@ def train(params: NnlmParams, start: Start, context: JobContext) -> Trained:
     fixed = network._asdict() | squares(layers)
     turning = {name: fixed.pop(name) for name in ("boundary", "hidden_weights")}
     vectors = fixed.pop("vectors")
-    return Trained(start.vocabulary(), vectors, start.corpus.pipeline, None, turning, fixed, metrics)
+    return Trained(
+        start.vocabulary(), vectors, start.corpus.pipeline, None, turning, fixed, metrics
+    )
 
 
 def _check_size(params: NnlmParams, start: Start) -> None:

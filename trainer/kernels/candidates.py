@@ -41,7 +41,9 @@ def new_proposal(counts: Counts, batch: int, negative: int) -> Proposal:
 
 def new_candidates(size: int, batch: int, negative: int) -> Candidates:
     most = min(size, batch + negative) if negative else size
-    return Candidates(np.arange(most), np.arange(size, dtype=np.int32), np.zeros(negative, np.int64))
+    return Candidates(
+        np.arange(most), np.arange(size, dtype=np.int32), np.zeros(negative, np.int64)
+    )
 
 
 @inline
@@ -57,10 +59,9 @@ def _include(candidates: Candidates, count: int, words: Array) -> int:
 @inline
 def choose_candidates(
     proposal: Proposal, targets: Ids, state: Array, candidates: Candidates
-) -> Counts:
-    """The distinct candidates of a batch."""
+) -> int:
+    """Put a batch's distinct candidates at the start of `candidates.words`, and count them."""
     if not proposal.negative:
-        return candidates.words
+        return len(candidates.words)
     draw_noise(proposal.noise_table, state, candidates.noise)
-    count = _include(candidates, _include(candidates, 0, targets), candidates.noise)
-    return candidates.words[:count]
+    return _include(candidates, _include(candidates, 0, targets), candidates.noise)

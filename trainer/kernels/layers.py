@@ -2,7 +2,7 @@
 
 For a row w whose loss falls fastest along g:
 
-    square += g·g / width        w += rate * g / sqrt(square)
+    square += g·g / width        w += rate * pace * g / sqrt(square)
 
 Rare words so take long steps and frequent words short ones, for one more number a row.
 """
@@ -19,6 +19,8 @@ class Layer(NamedTuple):
     rows: Floats
     squares: Floats
     """Positive. A row whose square is infinite never moves."""
+    pace: float
+    """This layer's multiple of the learning rate."""
 
 
 @inline
@@ -37,6 +39,6 @@ def step_row(layer: Layer, row: int, pulls: Floats, at: int, rate: float) -> Non
         squares = fma(load(pulls, at + d), load(pulls, at + d), squares)
     square = layer.squares[row] + total(squares) / width
     layer.squares[row] = square
-    size, start = splat(rate / math.sqrt(square)), row * width
+    size, start = splat(rate * layer.pace / math.sqrt(square)), row * width
     for d in range(0, width, LANES):
         store(layer.rows, start + d, fma(size, load(pulls, at + d), load(layer.rows, start + d)))

@@ -5,6 +5,7 @@ A row of x is the vectors of a window's words, end to end. With g from `softmax.
     h = tanh(x Wᵀ)                 scores = y hᵀ
     a = (gᵀ y) * (1 - h²)          -dL/dy = g h        -dL/dW = aᵀ x        -dL/dx = a W
 
+Dropout multiplies x, and so its gradient, by a mask of 0 and 1 / (1 - dropout).
 A bias is the weight of a constant 1: x has one after its last word, and h after its last unit.
 """
 
@@ -13,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trainer.kernels.candidates import Candidates, Proposal, choose_candidates
+from trainer.kernels.draws import draw_below
 from trainer.kernels.elementary import exp
 from trainer.kernels.layers import Layer, fetch_row, step_row
 from trainer.kernels.products import multiply, transpose
@@ -24,6 +26,7 @@ from wordkiln.native.simd import LANES, load, splat, store
 
 # Rows are fetched this many turns before they are needed.
 _LEAD = 4
+_MASKS = 4096
 
 
 class Layers(NamedTuple):
@@ -45,6 +48,8 @@ class Space(NamedTuple):
     """The candidates' rows, and later their pulls."""
     w_columns: Floats
     w_pulls: Floats
+    mask_starts: Counts
+    """Example e's dropout mask is the part of one long random mask that starts here."""
     candidates: Candidates
     softmax: Softmax
 
@@ -61,13 +66,28 @@ def new_space(layers: Layers, batch: int, candidates: Candidates) -> Space:
         ys=new_rows(words, units + 1),
         w_columns=new_rows(x_width, units + 1),
         w_pulls=new_rows(units, x_width),
+        mask_starts=np.zeros(batch, np.int64),
         candidates=candidates,
         softmax=softmax,
     )
 
 
+def new_mask(layers: Layers, dropout: float, seed: int) -> Floats:
+    is_kept = np.random.default_rng(seed).random(_MASKS + layers.hidden.rows.shape[1]) >= dropout
+    return (is_kept / (1 - dropout)).astype(np.float32)
+
+
 @inline
-def _forward(layers: Layers, windows: Ids, space: Space) -> None:
+def _drop(rows: Floats, mask: Floats, starts: Counts) -> None:
+    width = rows.shape[1]
+    for e in range(len(rows)):
+        start = starts[e]
+        for d in range(0, width, LANES):
+            store(rows, e * width + d, load(rows, e * width + d) * load(mask, start + d))
+
+
+@inline
+def _forward(layers: Layers, windows: Ids, mask: Floats, space: Space) -> None:
     """Fill in x and h."""
     (m, window), width = windows.shape, layers.inputs.rows.shape[1]
     xs, hs = space.xs[:m], space.hs[:m]
@@ -75,6 +95,8 @@ def _forward(layers: Layers, windows: Ids, space: Space) -> None:
         for j in range(window):
             prefetch_row(layers.inputs.rows, windows[min(e + _LEAD, m - 1), j] * width)
             fetch_row(layers.inputs, windows[e, j], xs, e * xs.shape[1] + j * width)
+    _drop(xs, mask, space.mask_starts)
+    for e in range(m):
         xs[e, window * width] = 1
     transpose(space.w_columns, layers.hidden.rows)
     multiply(hs, xs, space.w_columns, False)
@@ -95,7 +117,9 @@ def _fetch_outputs(layers: Layers, words: Counts, proposal: Proposal, ys: Floats
 
 
 @inline
-def _backward(layers: Layers, windows: Ids, words: Counts, space: Space, rate: float) -> None:
+def _backward(
+    layers: Layers, windows: Ids, words: Counts, mask: Floats, space: Space, rate: float
+) -> None:
     """Take the step, once the softmax holds g."""
     (m, window), width = windows.shape, layers.inputs.rows.shape[1]
     hs, pulls, ys = space.hs[:m], space.h_pulls[:m], space.ys[: len(words)]
@@ -106,6 +130,7 @@ def _backward(layers: Layers, windows: Ids, words: Counts, space: Space, rate: f
     for i, word in enumerate(words):
         step_row(layers.outputs, word, ys, i * ys.shape[1], rate)
     multiply(space.x_pulls[:m], pulls, layers.hidden.rows, False)
+    _drop(space.x_pulls[:m], mask, space.mask_starts)
     for e in range(m):
         for j in range(window):
             at = e * space.xs.shape[1] + j * width
@@ -121,6 +146,7 @@ def train_batches(
     targets: Ids,
     layers: Layers,
     proposal: Proposal,
+    mask: Floats,
     space: Space,
     rate: float,
     state: Array,
@@ -129,11 +155,13 @@ def train_batches(
     loss = 0.0
     for first in range(0, len(targets), len(space.xs)):
         m = min(len(space.xs), len(targets) - first)
-        words = choose_candidates(proposal, targets[first : first + m], state, space.candidates)
+        count = choose_candidates(proposal, targets[first : first + m], state, space.candidates)
+        words = space.candidates.words[:count]
         for e in range(m):
             space.softmax.targets[e] = space.candidates.places[targets[first + e]]
-        _forward(layers, windows[first : first + m], space)
+            space.mask_starts[e] = draw_below(state, _MASKS)
+        _forward(layers, windows[first : first + m], mask, space)
         _fetch_outputs(layers, words, proposal, space.ys)
         loss += find_errors(space.softmax, m, space.hs[:m], space.ys[: len(words)], 1.0)
-        _backward(layers, windows[first : first + m], words, space, rate)
+        _backward(layers, windows[first : first + m], words, mask, space, rate)
     return loss

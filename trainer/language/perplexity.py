@@ -28,7 +28,9 @@ def measure(network: Network, split: Split, threads: int, monitor: Monitor) -> d
     baseline = _bigram_loss(split, examples, len(network.vectors))
     return {
         "held_out_words": count,
-        "perplexity": math.exp(min(_network_loss(network, examples, threads, monitor) / count, 700)),
+        "perplexity": math.exp(
+            min(_network_loss(network, examples, threads, monitor) / count, 700)
+        ),
         "bigram_perplexity": math.exp(baseline / count),
     }
 
@@ -43,7 +45,9 @@ def _bigram_loss(split: Split, examples: Examples, size: int) -> float:
 
 
 def _network_loss(network: Network, examples: Examples, threads: int, monitor: Monitor) -> float:
-    step = max(1, _SCORES_PER_BLOCK // (len(network.vectors) + network.window * network.boundary.size))
+    step = max(
+        1, _SCORES_PER_BLOCK // (len(network.vectors) + network.window * network.boundary.size)
+    )
     starts, loss = range(0, len(examples.targets), step), 0.0
     blocks = (Examples._make(part[at : at + step] for part in examples) for at in starts)
     with threadpool_limits(1):

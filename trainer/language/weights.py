@@ -15,7 +15,9 @@ from wordkiln.vectors.language import Network
 
 _INPUT_BOUND = 0.1
 # AdaGrad's first squares. Without them, the faintest first gradient would cause a full step.
-_FIRST_SQUARES = {"inputs": 0.01, "hidden": 10.0, "outputs": 0.1}
+_FIRST_SQUARES = {"inputs": 0.1, "hidden": 10.0, "outputs": 0.1}
+# Every example moves the hidden layer, so it needs the shortest steps.
+_PACES = {"inputs": 1.0, "hidden": 0.1, "outputs": 0.5}
 
 
 def new_layers(counts: Counts, params: NnlmParams) -> Layers:
@@ -27,13 +29,14 @@ def new_layers(counts: Counts, params: NnlmParams) -> Layers:
         "outputs": (len(counts), params.hidden + 1),
     }
     layers = Layers._make(
-        Layer(new_rows(*shape), np.full(shape[0], _FIRST_SQUARES[name], np.float32))
+        Layer(new_rows(*shape), np.full(shape[0], _FIRST_SQUARES[name], np.float32), _PACES[name])
         for name, shape in shapes.items()
     )
     network = as_network(layers, params)
     fill_randomly(layers.inputs.rows[:, : params.dim], _INPUT_BOUND, params.seed)
-    for place, weights in enumerate(network.hidden_weights, 1):
-        fill_randomly(weights, math.sqrt(3 / (params.window * params.dim)), params.seed + place)
+    # Near words start with the most say, which a short text could not teach before it overfits.
+    for distance, weights in enumerate(network.hidden_weights[::-1], 1):
+        fill_randomly(weights, math.sqrt(3 / params.dim) / distance**2, params.seed + distance)
     network.output_biases[:] = np.log((counts + 1) / (counts + 1).sum())
     return layers
 

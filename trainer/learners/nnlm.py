@@ -7,7 +7,7 @@ import numpy as np
 
 from trainer.epochs import Learner, Task
 from trainer.kernels.candidates import new_candidates, new_proposal
-from trainer.kernels.nnlm import Layers, new_space, train_batches
+from trainer.kernels.nnlm import Layers, new_mask, new_space, train_batches
 from trainer.kernels.rows import row_bytes
 from trainer.language.examples import Split
 from trainer.language.weights import squares
@@ -15,7 +15,7 @@ from wordkiln.arrays import Counts
 from wordkiln.specs.nnlm import NnlmParams
 from wordkiln.vectors.language import BOUNDARY
 
-_LARGEST_BATCH, _SMALLEST_BATCH = 256, 16
+_LARGEST_BATCH, _SMALLEST_BATCH = 128, 16
 _FEWEST_BATCHES = 2000
 _FEWEST_PIECES = 256
 _MULTIPLIES_PER_PIECE = 2**28
@@ -43,6 +43,7 @@ class NnlmLearner(Learner):
         length, batch = len(split.ids), batch_size(params, len(split.ids))
         negative = params.negative if params.loss == "sampled" else 0
         self._proposal = new_proposal(counts, batch, negative)
+        self._mask = new_mask(layers, params.dropout, params.seed)
         self._spaces = [
             new_space(layers, batch, new_candidates(len(counts), batch, negative))
             for _ in range(threads)
@@ -69,6 +70,7 @@ class NnlmLearner(Learner):
             targets,
             self._layers,
             self._proposal,
+            self._mask,
             self._spaces[thread],
             self._params.learning_rate * (1 - task.done),
             np.array([task.seed], np.uint64),

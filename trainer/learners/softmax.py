@@ -6,10 +6,12 @@ import numpy as np
 
 from trainer.epochs import Learner, Task
 from trainer.kernels.bags import Inputs
-from trainer.kernels.rows import new_rows
+from trainer.kernels.huffman import Tree
+from trainer.kernels.rows import new_rows, row_bytes
 from trainer.kernels.window_softmax import new_space, train_piece
 from trainer.learners.text_pieces import TextPieces
 from trainer.learners.window import _architecture as architecture_of
+from trainer.memory import require_memory
 from wordkiln.arrays import Counts, Ids
 from wordkiln.errors import TooLarge
 from wordkiln.specs.dense import WindowParams
@@ -30,13 +32,14 @@ def require_small_vocabulary(size: int, other_losses: str) -> None:
 
 
 class SoftmaxLearner(Learner):
-    """`warm_up` is the share of the run for which inherited input rows stay still."""
+    """Takes the arguments of `WindowLearner`, though it has no use for a tree."""
 
     def __init__(
         self,
         ids: Ids,
         counts: Counts,
         inputs: Inputs,
+        tree: Tree,
         params: WindowParams,
         threads: int,
         warm_up: float = 0.0,
@@ -45,8 +48,10 @@ class SoftmaxLearner(Learner):
         self._inputs, self._warm_up = inputs, warm_up
         self._text = TextPieces(ids, counts, params, math.ceil(len(counts) / (2 * params.window)))
         self._architecture = architecture_of(params)
-        self._outputs = new_rows(len(counts), params.dim)
         batch = _batch_size(self._text, params)
+        working = len(counts) * row_bytes(batch) + 3 * batch * row_bytes(params.dim)
+        require_memory(threads * working, "Lower threads or max_vocab")
+        self._outputs = new_rows(len(counts), params.dim)
         self._spaces = [
             new_space(batch, params.window, params.dim, len(counts), self._text.max_ids)
             for _ in range(threads)
