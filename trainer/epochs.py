@@ -88,9 +88,16 @@ def threaded(learner: Learner, threads: int) -> Iterator[RoundRunner]:
 
 
 def run_rounds(
-    learner: Learner, plan: Plan, context: JobContext, run_round: RoundRunner, round_size: int
+    learner: Learner,
+    plan: Plan,
+    context: JobContext,
+    run_round: RoundRunner,
+    round_size: int | Callable[[int], int],
 ) -> dict[str, Any]:
-    """Run the plan from its start or from the context's checkpoint, and return the metrics."""
+    """Run the plan from its start or from the context's checkpoint, and return the metrics.
+
+    `round_size` is the number of tasks in a round, or gives it from the number done so far.
+    """
     position = np.zeros((), np.int64)
     sums = np.zeros((plan.epochs, 2), np.float64)  # Each epoch's loss and examples.
     state = {**learner.state, "position": position, "sums": sums}
@@ -98,12 +105,13 @@ def run_rounds(
     first, began = int(position), time.monotonic()
     for epoch in range(first // learner.pieces, plan.epochs):
         tasks = _tasks(learner.pieces, plan, epoch)
-        for at in range(int(position) - epoch * learner.pieces, learner.pieces, round_size):
-            loss, examples = run_round(tasks[at : at + round_size])
+        while (at := int(position) - epoch * learner.pieces) < learner.pieces:
+            size = round_size(int(position)) if callable(round_size) else round_size
+            loss, examples = run_round(tasks[at : at + size])
             if not loss <= learner.worst_loss * examples:
                 raise diverged()
             sums[epoch] += loss, examples
-            position += min(round_size, learner.pieces - at)
+            position += min(size, learner.pieces - at)
             words = learner.words * (int(position) - first) / learner.pieces
             progress = Progress(
                 "training",

@@ -1,0 +1,118 @@
+"""A Ray cluster of several nodes on this machine, which talks to nothing but loopback.
+
+`ray start` will not do. Even with the dashboard and usage reporting off, its head starts an API
+server that asks cloud metadata addresses where it is, and tells Ray's makers that reporting is off.
+So each node here is a process that starts Ray's `Node` without that server.
+"""
+
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+LOOPBACK_ONLY = {
+    # Despite its name, this also keeps Linux from finding its address by a route to a public one.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_enable_worker_prestart": "0",
+}
+STORE_BYTES = 200 * 2**20
+
+
+def stay_on_loopback() -> None:
+    """Call before Ray is imported, which is when it reads these."""
+    if "ray" in sys.modules and not LOOPBACK_ONLY.items() <= os.environ.items():
+        raise RuntimeError("Ray was imported before it was confined to loopback")
+    os.environ.update(LOOPBACK_ONLY)
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())  # Else it would be a file in ~.
+
+
+class Nodes:
+    """The head offers no CPUs. Each node has its own folder and its own object store."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.processes: list[subprocess.Popen[str]] = []
+        self.address = ""
+
+    def add(self, cpus: int) -> subprocess.Popen[str]:
+        folder = self._root / str(len(self.processes))
+        folder.mkdir()
+        node = subprocess.Popen(
+            [sys.executable, "-P", __file__, str(cpus), self.address],
+            cwd=folder,
+            env=os.environ | LOOPBACK_ONLY,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.processes.append(node)
+        assert node.stdout
+        self.address = node.stdout.readline().strip()
+        if not self.address:
+            raise RuntimeError("A Ray node failed to start; its error is above")
+        return node
+
+    def remove(self, node: subprocess.Popen[str]) -> None:
+        """As suddenly as a power cut."""
+        if node.returncode is None:
+            node.communicate()
+
+
+@contextmanager
+def local_cluster(*cpus: int) -> Iterator[Nodes]:
+    """A head, and a node for each number of CPUs."""
+    stay_on_loopback()
+    # Sockets are made in it, so its path must be short.
+    with tempfile.TemporaryDirectory(prefix="", dir="/tmp", ignore_cleanup_errors=True) as root:
+        nodes = Nodes(Path(root))
+        try:
+            for count in (0, *cpus):
+                nodes.add(count)
+            yield nodes
+        finally:
+            for node in reversed(nodes.processes):
+                nodes.remove(node)
+
+
+def _serve(cpus: int, head: str) -> None:
+    """Run a node until standard input closes, as it also does if the launcher dies."""
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    class QuietNode(Node):  # type: ignore[misc]
+        def start_api_server(self, **_: object) -> None:
+            pass
+
+    assert "start_api_server" in vars(Node), "Ray now starts its API server some other way"
+    params = RayParams(
+        gcs_address=head or None,
+        node_ip_address="127.0.0.1",
+        temp_dir=str(Path.cwd()),
+        num_cpus=cpus,
+        num_gpus=0,
+        resources={"TPU": 0},  # A TPU that Ray detects is looked up at a metadata address.
+        object_store_memory=STORE_BYTES,
+        include_dashboard=False,
+        include_log_monitor=False,
+        no_monitor=True,
+        min_worker_port=0,
+        max_worker_port=0,
+        node_manager_port=0,
+        dashboard_agent_listen_port=0,
+    )
+    node = QuietNode(params, head=not head, shutdown_at_exit=False, spawn_reaper=False)
+    try:
+        print(node.gcs_address, flush=True)
+        sys.stdin.read()
+    finally:
+        node.kill_all_processes(check_alive=False, allow_graceful=False, wait=True)
+
+
+if __name__ == "__main__":
+    _serve(int(sys.argv[1]), sys.argv[2])
