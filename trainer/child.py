@@ -1,13 +1,13 @@
 """`python -m trainer.child NICE`: get ready, then run the job whose lease the worker sends.
 
-The process ends with its job, which returns all of the job's memory. Only after a job so quick and
-small that starting afresh would cost more than the job did does it stay for another.
+The process stays for another job only if this one succeeded and left it small. Otherwise it ends,
+which returns all of the job's memory.
 """
 
 import os
+import select
 import signal
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +15,6 @@ import psutil
 
 from wordkiln.tether import follow_parent
 
-QUICK_SECONDS = 5
 SMALL_BYTES = 512 * 2**20
 
 
@@ -25,6 +24,7 @@ def main() -> None:
 
     # Imported only now: priority is set for each thread, and NumPy starts threads as it loads.
     from trainer.attempt import Attempt
+    from trainer.rehearsal import rehearse
     from wordkiln.artifacts.store import open_store
     from wordkiln.db.database import open_database
     from wordkiln.db.leases import Lease
@@ -34,12 +34,11 @@ def main() -> None:
     settings = Settings()
     configure_logging(settings)
     database, store = open_database(settings), open_store(settings)
+    rehearse(store.scratch, lambda: bool(select.select([sys.stdin], [], [], 0)[0]))
     while lease := Lease.parse(sys.stdin.readline()):
-        began = time.monotonic()
         with log_context(job_id=lease.job_id):
             succeeded = Attempt(settings, database, store, lease).run()
-        quick = time.monotonic() - began < QUICK_SECONDS
-        if not (succeeded and quick and psutil.Process().memory_info().rss < SMALL_BYTES):
+        if not (succeeded and psutil.Process().memory_info().rss < SMALL_BYTES):
             break
         os.write(sys.stdin.fileno(), b".")
     os._exit(0)  # All is on disk, and tearing the interpreter down would delay the next job.

@@ -49,6 +49,8 @@ class Worker:
                 self._supervise(child, lease)
             child = self._fit_for_work(child)
         child.close()
+        with _outlasting_faults():
+            self._store.scratch.clear_abandoned()
         log.info("trainer stopped")
 
     def _stop(self, *_: object) -> None:

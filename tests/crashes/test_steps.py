@@ -16,12 +16,12 @@ from wordkiln.upkeep.verification import verify_all
 STORE = "wordkiln.artifacts.store.FolderStore"
 
 PUBLISHING = [
-    ("before", "wordkiln.artifacts.folder.digest"),  # Nothing is written yet.
+    ("before", "trainer.build.write_version"),  # Nothing is written yet.
     ("before", "wordkiln.db.leases.Leases.reserving"),  # Written, in the scratch folder.
     ("before", f"{STORE}.put_version"),  # Its key is reserved.
     ("after", f"{STORE}.put_version"),  # In the store, with no row.
-    ("after", "wordkiln.db.versions.add_version"),  # A row, not committed.
-    ("after", "wordkiln.db.leases.finish"),  # Every row, not committed.
+    ("after", "trainer.publishing.add_version"),  # A row, not committed.
+    ("after", "trainer.publishing.finish"),  # Every row, not committed.
     ("after", "trainer.attempt.Attempt.run"),  # Committed, with the scratch folder still there.
 ]
 UPLOADING = [

@@ -5,6 +5,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -25,16 +26,29 @@ class StoredVersion:
     arrays: Arrays
 
 
+class _Hashing:
+    """Hashes what it writes. Given the file itself, NumPy would hide why a write had failed."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.sha256 = hashlib.sha256()
+
+    def write(self, block: bytes, /) -> None:
+        self.sha256.update(block)
+        self._file.write(block)
+
+
 def write_version(folder: Path, manifest: Manifest, arrays: Arrays) -> Manifest:
     """Fill an empty folder, flush its files to disk, and return the manifest with checksums."""
     files = {}
     for name, array in arrays.items():
         path = folder / f"{name}.npy"
         with path.open("xb") as file:
-            np.save(file, array, allow_pickle=False)
+            hashing = _Hashing(file)
+            np.save(hashing, array, allow_pickle=False)
             file.flush()
             os.fsync(file.fileno())
-        files[path.name] = digest(path)
+            files[path.name] = FileDigest(sha256=hashing.sha256.hexdigest(), bytes=file.tell())
     manifest = manifest.model_copy(update={"files": files})
     with (folder / MANIFEST).open("x", encoding="utf-8") as text:
         text.write(manifest.model_dump_json(indent=1))
