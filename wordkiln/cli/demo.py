@@ -1,9 +1,10 @@
 """`wordkiln demo`: the whole product in one command, with no network and no set-up."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
@@ -18,12 +19,17 @@ MODEL = "demo"
 
 # The sample is a few hundred thousand words, so it needs more passes than a large corpus.
 _SAMPLE_PARAMS = {"epochs": 20, "min_count": 10}
-_SAMPLE_QUESTIONS = [(("error", "socket", "thread"), "encoding - encode + decode")]
-_CORPUS_QUESTIONS = [
-    (("king", "river", "piano"), "king - man + woman"),
-    (("国王", "音乐", "大学"), "北京 - 中国 + 日本"),
-]
 _K = 5
+
+
+class Questions(NamedTuple):
+    words: tuple[str, ...]
+    analogy: str
+
+
+_ON_PYTHON = Questions(("error", "socket", "thread"), "encoding - encode + decode")
+_IN_ENGLISH = Questions(("king", "river", "piano"), "king - man + woman")
+_IN_CHINESE = Questions(("国王", "音乐", "大学"), "北京 - 中国 + 日本")
 
 
 def demo(
@@ -53,7 +59,7 @@ def demo(
     with running(settings, host, port) as service:
         with Client(service.url, settings.ensure_admin_key()) as client:
             model = _train(client, corpus)
-            word = _show_answers(model, _SAMPLE_QUESTIONS if corpus is None else _CORPUS_QUESTIONS)
+            word = _show_answers(model, _ON_PYTHON if corpus is None else None)
         if not exit_after:
             _invite(service.url, word, settings.admin_key_file if not settings.admin_key else None)
             service.wait()
@@ -82,27 +88,30 @@ def _train(client: "Client", corpus: str | None) -> "RemoteModel":
     return model
 
 
-def _show_answers(model: "RemoteModel", questions: list[tuple[tuple[str, ...], str]]) -> str:
+def _show_answers(model: "RemoteModel", questions: Questions | None) -> str:
     """Ask what the model has the words for, and return one of those words."""
-    wanted = [word for words, _ in questions for word in words]
-    known = [found.word for found in model.lookup(wanted, missing="null") if found.key]
+    commonest = model.vocabulary(limit=50)
+    questions = questions or choose_questions([entry.word for entry in commonest.data])
+    known = [found.word for found in model.lookup(questions.words, missing="null") if found.key]
     # The very commonest words say little, so stand-ins come from a little further down.
-    common = model.vocabulary(offset=min(100, model.vocabulary().total // 4), limit=3).data
+    common = model.vocabulary(offset=min(100, commonest.total // 4), limit=3).data
     words = list(dict.fromkeys([*known, *(entry.word for entry in common)]))[:3]
     print()
     print_table(
         ["Word", "Nearest"],
         ([word, ", ".join(near.word for near in model.neighbors(word, _K))] for word in words),
     )
-    for _, expression in questions:
-        try:
-            results = model.analogy(expression, k=_K)
-        except UnknownWord:
-            continue
+    with suppress(UnknownWord):
+        results = model.analogy(questions.analogy, k=_K)
         print()
-        print_table([expression, "Score"], results)
-        break
+        print_table([questions.analogy, "Score"], results)
     return words[0]
+
+
+def choose_questions(commonest: list[str]) -> Questions:
+    """Chinese text has English words in it too, so knowing `king` does not decide it."""
+    chinese = sum("\u4e00" <= word[0] <= "\u9fff" for word in commonest)
+    return _IN_CHINESE if 2 * chinese > len(commonest) else _IN_ENGLISH
 
 
 def _invite(url: str, word: str, key_file: Path | None) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, NoReturn
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from wordkiln.cli import demo, jobs, operate, queries, training, versions
 from wordkiln.cli.output import note
@@ -27,13 +28,24 @@ _SECTIONS: dict[str, Sequence[Callable[..., None]]] = {
 
 FAILED = 1
 
+_HELP = ["--help", "-h"]
+
+# The server words its remedies for HTTP.
+_REMEDIES = {
+    "GET /v1/models": "`wordkiln models`",
+    "GET /v1/admin/jobs": "`wordkiln jobs`",
+    "/tfidf, /similarity or /rank": "`wordkiln similarity`",
+    ' In a batch, "missing": "null" passes over unknown words.': "",
+    ' "missing": "null" passes over such texts.': "",
+}
+
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         status = build_program()(arguments or ["--help"], "wordkiln", standalone_mode=False)
     except WordkilnError as error:
-        _fail(error.message)
+        _fail(_for_the_shell(error.message))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
     except typer.TyperException as error:
@@ -48,14 +60,19 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     sys.exit(status or 0)
 
 
-def build_program() -> typer.Typer:
+def build_program() -> TyperGroup:
     program = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-    program.callback(context_settings={"help_option_names": ["--help", "-h"]})(_wordkiln)
+    program.callback(context_settings={"help_option_names": _HELP})(_wordkiln)
     for section, commands in _SECTIONS.items():
         for command in commands:
             name = command.__name__.strip("_").replace("_", "-")
             program.command(name, rich_help_panel=section)(command)
-    return program
+    group = typer.main.get_group(program)
+    for parser in (group, *group.commands.values()):
+        for option in parser.get_params(typer.Context(parser, help_option_names=_HELP)):
+            if isinstance(option, TyperOption) and option.is_flag:
+                option.metavar = ""  # Typer's `<bool>` reads as if the flag took a value.
+    return group
 
 
 def _print_version(asked: bool) -> None:
@@ -75,6 +92,12 @@ def _wordkiln(
 
     Example: wordkiln demo
     """
+
+
+def _for_the_shell(message: str) -> str:
+    for over_http, in_the_shell in _REMEDIES.items():
+        message = message.replace(over_http, in_the_shell)
+    return message
 
 
 def _fail(message: str, status: int = FAILED) -> NoReturn:

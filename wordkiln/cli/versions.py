@@ -95,8 +95,8 @@ def compare(
 def export(
     ref: RefArgument,
     destination: Annotated[
-        Path, Argument(metavar="FILE", help="The file to write, or the folder for it.")
-    ] = Path(),
+        str, Argument(metavar="FILE", help="The file to write, or the folder for it.")
+    ] = ".",
     format: Annotated[
         ExportFormat | None,
         Option(
@@ -116,7 +116,7 @@ def export(
 
     Example: wordkiln export wiki wiki.bin --format word2vec-binary
     """
-    format = format or _FORMAT_BY_ENDING.get(destination.suffix.lower(), "word2vec-text")
+    format = format or _FORMAT_BY_ENDING.get(Path(destination).suffix.lower(), "word2vec-text")
     with connect(url) as client:
         model = client.model(ref).pin()
         path = model.export(destination, format, limit=limit, spaces=spaces)

@@ -11,6 +11,8 @@ from wordkiln.specs.job import JOB_SPEC
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
+_NAMES = {"model": "wiki-zh", "alias": "staging", "base": "wiki@3", "align_to": "wiki@3"}
+
 
 class Report(BaseModel):
     """Fields that a newer server adds are kept."""
@@ -92,7 +94,11 @@ def check_description(spec: Mapping[str, Any]) -> None:
         fault = error.errors()[0]
         # The path begins with the algorithm, which is not a field.
         param = ".".join(map(str, fault["loc"][1:])) or None
-        unknown = fault["type"] == "extra_forbidden"
-        cause = f"{fault['loc'][0]} has no such setting" if unknown else fault["msg"]
+        cause = fault["msg"]
+        if fault["type"] == "extra_forbidden":
+            cause = f"{fault['loc'][0]} has no such setting"
+        elif fault["type"] == "string_pattern_mismatch" and param in _NAMES:
+            cause = f"{fault['input']!r} is not a name; use A-Z, a-z, 0-9, dots, dashes and "
+            cause += f"underscores, as in {_NAMES[param]}"
         where = f"{param}: " if param else ""
         raise InvalidInput(f"{where}{cause.removeprefix('Value error, ')}.", param=param) from None

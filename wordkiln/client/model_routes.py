@@ -1,6 +1,7 @@
 """The ways to call the routes under one ref: singly, in batches of any size, and as a download."""
 
 import io
+import os
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import orjson
 
 from wordkiln.arrays import Floats
 from wordkiln.client.connection import Connection, route
+from wordkiln.client.uploads import PathLike
 from wordkiln.errors import InvalidInput, NotFound, TooLarge
 
 
@@ -43,10 +45,12 @@ class ModelRoutes:
         parts = self._parts(path, "application/x-npy", fields)
         return np.concatenate([np.load(io.BytesIO(part), allow_pickle=False) for part in parts])
 
-    def download(self, path: str, destination: Path, **fields: Any) -> Path:
+    def download(self, path: str, target: PathLike, **fields: Any) -> Path:
         """Save a reply as a file, or into a folder. A broken download changes nothing."""
-        if not destination.parent.is_dir():
-            raise NotFound(f"There is no folder {destination.parent}; make it first.")
+        destination = Path(target)
+        folder = destination if os.fspath(target).endswith(os.sep) else destination.parent
+        if not folder.is_dir():
+            raise NotFound(f"There is no folder {folder}; make it first.")
         with self.connection.stream("GET", _under(self.ref, path), params=_given(fields)) as reply:
             if destination.is_dir():
                 header = EmailMessage()

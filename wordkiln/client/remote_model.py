@@ -68,11 +68,7 @@ class RemoteModel:
         return vector
 
     def vectors(
-        self,
-        words: Sequence[str],
-        *,
-        normalize: bool = False,
-        missing: MissingVector = "error"
+        self, words: Sequence[str], *, normalize: bool = False, missing: MissingVector = "error"
     ) -> Floats:
         return self._routes.matrix("/vectors", words=words, normalize=normalize, missing=missing)
 
@@ -174,7 +170,7 @@ class RemoteModel:
 
     def tfidf(self, texts: Sequence[str], *, weighting: Weighting = "tfidf") -> list[SparseRow]:
         return [
-            SparseRow(np.array(row["indices"], np.int32), np.array(row["values"]), row["terms"])
+            SparseRow(np.array(row["indices"], np.int64), np.array(row["values"]), row["terms"])
             for row in self._routes.rows("/tfidf", "data", texts=texts, weighting=weighting)
         ]
 
@@ -253,7 +249,7 @@ class RemoteModel:
     ) -> Path:
         """Save the vectors as a file, or into a folder. A broken download leaves nothing behind."""
         options = {"format": format, "limit": limit, "spaces": spaces}
-        return self._routes.download("/export", Path(destination), **options)
+        return self._routes.download("/export", destination, **options)
 
     def _search(self, path: str, **fields: Any) -> list[list[Neighbor] | None]:
         return [

@@ -38,12 +38,13 @@ class FileBody:
 def find_files(sources: Sources, *, skip: Path) -> list[Path]:
     """Every file that the sources name, once, in a stable order.
 
-    Folders are searched to any depth, leaving out hidden files and the folder `skip`.
+    Folders are searched to any depth. They and patterns leave out hidden files and `skip`.
     """
     found: dict[Path, Path] = {}
+    skip = skip.resolve()
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
-        matches = _matches(os.fspath(source))
-        files = [file for match in matches for file in _files_in(match, skip.resolve())]
+        matches = _matches(os.fspath(source), skip)
+        files = [file for match in matches for file in _files_in(match, skip)]
         if not files:
             raise InvalidInput(f"There are no files in {source}; name a folder that has some.")
         for file in files:
@@ -59,7 +60,7 @@ def name_uploads(paths: Sequence[Path], prefix: str = "") -> dict[str, Path]:
     return {prefix + _printable(name): path for name, path in zip(names, paths, strict=True)}
 
 
-def _matches(source: str) -> list[Path]:
+def _matches(source: str, skip: Path) -> list[Path]:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's own raises for "~draft.txt"
     if source and path.exists():
         return [path]
@@ -67,7 +68,7 @@ def _matches(source: str) -> list[Path]:
     matches = sorted(glob.glob(str(path), recursive=True)) if source else []  # noqa: PTH207
     if not matches:
         raise NotFound(f"No file matches {source!r}; check the path.", code="no_such_file")
-    return [Path(match) for match in matches]
+    return [path for path in map(Path, matches) if not path.resolve().is_relative_to(skip)]
 
 
 def _files_in(path: Path, skip: Path) -> Iterator[Path]:
