@@ -57,7 +57,7 @@ def as_network(layers: Layers, params: NnlmParams) -> Network:
 
 
 def squares(layers: Layers) -> dict[str, Floats]:
-    """AdaGrad's memory. A version keeps it, so that fine-tuning is gentle with what is well known."""
+    """AdaGrad's memory. A version keeps it, so that fine-tuning spares well-known words."""
     return {f"{name}_squares": layer.squares for name, layer in layers._asdict().items()}
 
 

@@ -51,7 +51,7 @@ class NnlmLearner(Learner):
         multiplies = layers.hidden.rows.size + self._spaces[0].ys.size
         most = min(length // _FEWEST_PIECES, _MULTIPLIES_PER_PIECE // multiplies)
         self._piece_length = batch * max(1, most // batch)
-        # Steps of this stride visit every position once, and any run of them covers the text evenly.
+        # Steps of this stride visit every position once, and any run of them is evenly spread.
         strides = count(round(_GOLDEN_SHARE * length))
         self._stride = next(stride for stride in strides if math.gcd(stride, length) == 1)
         self.pieces, self.words = math.ceil(length / self._piece_length), int(counts.sum())
