@@ -13,7 +13,7 @@ from wordkiln.specs.dense import DenseParams
 from wordkiln.vectors.embeddings import Embeddings
 
 _WARM_UP_EPOCHS = 2
-_CAUTIOUS_PACE = 0.1
+_CAUTIOUS_PACE = 0.2
 
 
 @dataclass(frozen=True)

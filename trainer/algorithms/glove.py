@@ -32,7 +32,8 @@ def train(params: GloveParams, start: Start, context: JobContext) -> Trained:
     rows[:, SQUARES:] = biases[:, SQUARES:] = 1
     words, contexts = rows[:, WORD, :dim], rows[:, CONTEXT, :dim]
     fill_randomly(words[old:], 0.5 / dim, params.seed)
-    fill_randomly(contexts[old:], 0.5 / dim, params.seed + 1)
+    # Only what the two share survives in their sum. From an equal start, that part grows first.
+    contexts[old:] = words[old:]
     old_contexts = start.base_array("output_weights", "glove")
     # Even its own base was fitted to counts of another size, which the biases must first absorb.
     caution = Caution.choose(params, start.base, _WORKING_LENGTH)

@@ -1,6 +1,7 @@
 """Skip-gram and CBOW under negative sampling or hierarchical softmax."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -35,11 +36,14 @@ class WindowLearner(Learner):
         threads: int,
         warm_up: float = 0.0,
     ) -> None:
-        self._inputs, self._warm_up = inputs, warm_up
+        self._inputs, self._warm_up, self.length = inputs, warm_up, len(ids)
+        # What a cluster's actor needs, to make the same learner without the text.
+        self.recipe: dict[str, Any] = {"counts": counts, "inputs": inputs, "tree": tree}
+        self.recipe |= {"params": params, "warm_up": warm_up}
         negative = params.negative if params.loss == "negative" else 0
         targets = negative + 1 if negative else int(np.diff(tree.starts).max())
-        self._text = TextPieces(ids, counts, params, targets)
-        predictions = self._text.kept_counts * params.epochs
+        self.text = TextPieces(ids, counts, params, targets)
+        predictions = self.text.kept_counts * params.epochs
         if negative:
             noise = noise_shares(counts, params.noise_exponent)
             table, steps = alias_table(noise), predictions + noise * negative * predictions.sum()
@@ -66,12 +70,12 @@ class WindowLearner(Learner):
             for thread in range(threads)
         ]
         self._windows = [
-            new_window(params.window, params.dim, targets + 1, self._text.max_ids)
+            new_window(params.window, params.dim, targets + 1, self.text.max_ids)
             for _ in range(threads)
         ]
         self._train = window_kernel(rows.shape[1])
         self._architecture = _architecture(params)
-        self.pieces, self.words = self._text.count, int(counts.sum())
+        self.pieces, self.words = self.text.count, int(counts.sum())
         self.state = {"inputs": inputs.rows, "outputs": rows[:size]}
         # An untrained model loses ln 2 on each target.
         self.worst_loss = 5 * targets * math.log(2)
@@ -80,15 +84,20 @@ class WindowLearner(Learner):
         self._copies[:] = self._hot_rows
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
+        return self.learn_from(self.text.ids(task), task, thread)
+
+    def learn_from(
+        self, piece: tuple[Ids, tuple[int, int]], task: Task, thread: int
+    ) -> tuple[float, int]:
         inputs = self._inputs._replace(pace=0.0) if task.done < self._warm_up else self._inputs
         return self._train(
-            *self._text.ids(task),
+            *piece,
             self._architecture,
-            self._text.sampling,
+            self.text.sampling,
             inputs,
             self._outputs[thread],
             self._windows[thread],
-            self._text.rate(task.done),
+            self.text.rate(task.done),
             np.array([task.seed], np.uint64),
         )
 

@@ -1,0 +1,20 @@
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+
+def test_the_kernels_stay_in_bounds_and_need_no_more_than_avx2(tmp_path):
+    # Numba's cache does not know whether bounds were checked, so this build gets its own.
+    variables = {"NUMBA_BOUNDSCHECK": "1", "WORDKILN_CACHE_DIR": str(tmp_path)}
+    if platform.machine() == "x86_64":
+        variables |= {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    files = [Path(__file__).with_name(f"test_{name}_kernel.py") for name in ("window", "glove")]
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "not 100", *files],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout

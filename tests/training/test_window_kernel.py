@@ -1,0 +1,116 @@
+"""At a tiny learning rate, a pass of the kernel must be one step down the objective's gradient."""
+
+import numpy as np
+import pytest
+
+from trainer.kernels.bags import Inputs
+from trainer.kernels.huffman import NO_TREE, huffman_tree
+from trainer.kernels.noise import alias_table
+from trainer.kernels.rows import new_rows
+from trainer.kernels.sampling import Sampling
+from trainer.kernels.targets import Outputs
+from trainer.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM, new_window, window_kernel
+
+WORDS, ROWS, NOISE_WORD, RATE = 24, 40, 3, 5e-5
+TREE = huffman_tree(2 ** np.arange(WORDS)[::-1] // 50 + 1)
+# The reach is random, but always 1 under a window of 1, and nearly always whole under a vast one.
+NARROW, WIDE = 1, 8000
+
+
+def questions(word, negative):
+    """The output rows that predicting a word asks about, with the right answers."""
+    if negative:
+        return [(word, 1)] + [(NOISE_WORD, -1)] * negative * (word != NOISE_WORD)
+    turns = TREE.turns[TREE.starts[word] : TREE.starts[word + 1]]
+    return [(turn // 2, 1 - 2 * (turn % 2)) for turn in turns]
+
+
+def objective(documents, bags, rows, outputs, architecture, window, negative):
+    """The loss, the number of predictions, and how the input and output rows should move."""
+    loss, predictions = 0.0, 0
+    row_moves, output_moves = np.zeros_like(rows), np.zeros_like(outputs)
+    for words in documents:
+        for at, word in enumerate(words):
+            context = words[max(0, at - window) : at] + words[at + 1 : at + 1 + window]
+            for group in [[w] for w in context] if architecture == SKIPGRAM else [context]:
+                if not group:
+                    continue
+                total = sum(rows[bags[w]].mean(axis=0) for w in group)
+                hidden = total if architecture == CBOW_SUM else total / len(group)
+                predictions += 1
+                for target, sign in questions(word, negative):
+                    score = sign * hidden @ outputs[target]
+                    loss += np.log1p(np.exp(-score))
+                    pull = sign / (1 + np.exp(score))
+                    output_moves[target] += pull * hidden
+                    share = 1 / len(group) if architecture == CBOW_SUM else 1
+                    for w in group:
+                        np.add.at(row_moves, bags[w], share * pull * outputs[target])
+    return loss, predictions, row_moves, output_moves
+
+
+def train(ids, margins, inputs, outputs, architecture, window, negative):
+    layer = Outputs(
+        negative,
+        outputs,
+        hot=0,
+        copy=0,
+        tree=NO_TREE if negative else TREE,
+        noise_table=alias_table(np.eye(WORDS)[NOISE_WORD]),
+        noise=np.zeros(64, np.int64),
+        noise_left=np.zeros(1, np.int64),
+    )
+    sampling = Sampling(np.full(WORDS, 2**32 - 1, np.uint32), window, 2 * window)
+    space = new_window(window, outputs.shape[1], max(negative + 2, WORDS), len(ids))
+    ids.flags.writeable = False
+    state = np.array([5], np.uint64)
+    kernel = window_kernel(outputs.shape[1])
+    return kernel(ids, margins, architecture, sampling, inputs, layer, space, RATE, state)
+
+
+def random_rows(count, dim, random):
+    rows = new_rows(count, dim)
+    rows[:, :dim] = random.normal(0, 0.5 * dim**-0.25, (count, dim))
+    return rows
+
+
+def assert_moved(after, before, expected):
+    tolerance = 0.04 * np.abs(expected).max()
+    np.testing.assert_allclose((after - before) / RATE, expected, atol=tolerance)
+
+
+@pytest.mark.parametrize("dim", [3, 100])
+@pytest.mark.parametrize("subwords", [False, True])
+@pytest.mark.parametrize("window", [NARROW, WIDE])
+@pytest.mark.parametrize("negative", [0, 1, 5, 12])
+@pytest.mark.parametrize("architecture", [SKIPGRAM, CBOW_MEAN, CBOW_SUM])
+def test_a_pass_follows_the_gradient(architecture, negative, window, subwords, dim):
+    random = np.random.default_rng(0)
+    documents = [random.integers(WORDS, size=length).tolist() for length in (15, 1, 2, 0, 6)]
+    ids = np.array([word for words in documents for word in [*words, -1]], np.int32)
+    rows, outputs = random_rows(ROWS, dim, random), random_rows(WORDS, dim, random)
+    bags = [[w, *random.integers(WORDS, ROWS, w % 4 * subwords)] for w in range(WORDS)]
+    inputs = Inputs(rows)
+    if subwords:
+        inputs = Inputs(rows, np.cumsum([0, *map(len, bags)]), np.concatenate(bags, dtype=np.int32))
+    old_rows, old_outputs = rows.astype(float), outputs.astype(float)
+    settings = architecture, window, negative
+
+    loss, predictions = train(ids, (0, len(ids)), inputs, outputs, *settings)
+
+    expected = objective(documents, bags, old_rows, old_outputs, *settings)
+    assert loss == pytest.approx(expected[0], rel=0.02)
+    assert predictions == expected[1]
+    assert_moved(rows, old_rows, expected[2])
+    assert_moved(outputs, old_outputs, expected[3])
+    assert not rows[:, dim:].any()
+    assert not outputs[:, dim:].any()
+
+
+@pytest.mark.parametrize("cut", [0, 1, 4, 5, 9])
+def test_a_document_cut_into_pieces_loses_no_pair(cut):
+    random = np.random.default_rng(1)
+    ids = np.arange(9, dtype=np.int32)
+    inputs, outputs = Inputs(random_rows(WORDS, 3, random)), random_rows(WORDS, 3, random)
+    pieces = [train(ids, own, inputs, outputs, SKIPGRAM, NARROW, 5) for own in ((0, cut), (cut, 9))]
+    assert sum(predictions for _, predictions in pieces) == 16
