@@ -3,6 +3,7 @@
 import json
 import secrets
 from datetime import timedelta
+from pathlib import Path
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
@@ -16,12 +17,15 @@ SECRET = "the-secret-of-the-tests"
 
 
 class S3(Process):
+    """For some 15 seconds after its first start, it makes writes wait."""
+
     def __init__(self, folder):
         ports = {
             f"{part}.{port}": unused_port()
             for part in ("master", "volume", "filer", "s3")
             for port in ("port", "port.grpc")
         }
+        self._ports = ports.values()
         self.endpoint = f"http://127.0.0.1:{ports['s3.port']}"
         credentials = [{"accessKey": KEY_ID, "secretKey": SECRET}]
         identity = {"name": "tests", "credentials": credentials, "actions": ["Admin"]}
@@ -47,6 +51,12 @@ class S3(Process):
 
     def crash(self):
         self.kill()
+
+    def close(self):
+        super().close()
+        for port in self._ports:  # Whatever its folder, it leaves a socket here for each port.
+            for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                leftover.unlink()
 
     def new_store(self):
         """Settings for an empty store. They name the endpoint and keys, so nothing seeks others."""
