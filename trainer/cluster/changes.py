@@ -6,9 +6,13 @@ Each replica starts a round from the same row and changes it by d_i. The row the
 
 Changes at right angles have learned different things, and are summed. Equal changes have all made
 the same correction, so summing would overshoot, and they come near to being averaged. This is the
-idea of Adasum, for each row, in a form that takes the changes one at a time.
+idea of Adasum, applied to each row.
+
+Changes travel as bfloat16, the upper half of a float32. Every copy of the model adds the same
+rounded numbers, so the copies stay equal to the bit.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,15 +24,18 @@ from wordkiln.native.jit import inline, kernel
 BOLDNESS = 1.5
 
 
-class Rows(NamedTuple):
-    """Some rows of a matrix, without their padding."""
+class Changes(NamedTuple):
+    """What to add to some rows of a matrix, without their padding."""
 
     indices: Ids
-    values: Floats
+    halves: Array
 
     @property
     def nbytes(self) -> int:
-        return self.indices.nbytes + self.values.nbytes
+        return self.indices.nbytes + self.halves.nbytes
+
+    def add_to(self, matrix: Floats) -> None:
+        _add(matrix, _frozen(self.indices), _frozen(self.halves))
 
 
 class Tracked:
@@ -37,59 +44,73 @@ class Tracked:
     def __init__(self, matrix: Floats, dim: int) -> None:
         self._matrix, self._agreed = matrix, matrix[:, :dim].copy()
 
-    def agree(self, rows: Rows) -> None:
-        _assign(self._matrix, self._agreed, rows.indices, rows.values)
+    def load(self, rows: Floats) -> None:
+        self._matrix[:, : rows.shape[1]] = self._agreed[...] = rows
 
-    def take_changes(self) -> Rows:
-        """How the matrix differs from the agreed one, to which it returns."""
-        indices = _differing(self._matrix, self._agreed)
-        changes = np.empty((len(indices), self._agreed.shape[1]), np.float32)
-        _undo(self._matrix, self._agreed, indices, changes)
-        return Rows(indices, changes)
+    def move(self, changes: Changes) -> None:
+        changes.add_to(self._matrix)
+        changes.add_to(self._agreed)
+
+    def take_changes(self, parts: int) -> list[Changes]:
+        """How the matrix differs from the agreed one, to which it returns.
+
+        Row r is in part r % parts, which spreads the frequent words evenly.
+        """
+        differing = _differing(self._matrix, self._agreed)
+        owners = differing % parts
+        return [self._take(differing[owners == part]) for part in range(parts)]
+
+    def _take(self, indices: Ids) -> Changes:
+        return Changes(indices, _undo(self._matrix, self._agreed, indices))
 
 
-class Combiner:
-    """Gathers a round's changes to the job's matrix, which stays as it is until `apply`."""
+def combine(proposals: Sequence[Changes]) -> Changes:
+    """One step for each row that some replica changed."""
+    changed = np.bincount(np.concatenate([each.indices for each in proposals])) > 0
+    indices, places = np.flatnonzero(changed).astype(np.int32), np.cumsum(changed) - 1
+    sums = np.zeros((len(indices), proposals[0].halves.shape[1]), np.float32)
+    squares = np.zeros(len(indices))
+    for each in proposals:
+        _accumulate(sums, squares, places[each.indices], _frozen(each.halves))
+    return Changes(indices, _steps(sums, squares, BOLDNESS))
 
-    def __init__(self, matrix: Floats, dim: int) -> None:
-        self._matrix = matrix
-        self._sums = np.zeros((len(matrix), dim), np.float32)
-        self._squares = np.zeros(len(matrix), np.float64)
 
-    def add(self, changes: Rows) -> None:
-        _accumulate(self._sums, self._squares, changes.indices, changes.values)
+def _frozen(array: Array) -> Array:
+    """Arrays from Ray are read-only. If the others are too, each kernel is compiled once."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
-    def apply(self) -> Rows:
-        """Move the changed rows, and return their new values."""
-        indices = np.flatnonzero(self._squares).astype(np.int32)
-        values = np.empty((len(indices), self._sums.shape[1]), np.float32)
-        _move(self._matrix, self._sums, self._squares, indices, values, BOLDNESS)
-        return Rows(indices, values)
 
-    def everything(self) -> Rows:
-        indices = np.arange(len(self._matrix), dtype=np.int32)
-        return Rows(indices, self._matrix[:, : self._sums.shape[1]].copy())
+@inline
+def _halved(value: float) -> int:
+    return (np.float32(value).view(np.uint32) + 0x8000) >> 16  # type: ignore[return-value]
+
+
+@inline
+def _whole(half: int) -> float:
+    return np.uint32(half << 16).view(np.float32)  # type: ignore[return-value]
 
 
 @inline
 def _square(row: Floats) -> float:
     """|row|², in four running sums so that the additions overlap."""
     a = b = c = e = 0.0
-    whole = len(row) & ~3
-    for d in range(0, whole, 4):
+    fours = len(row) & ~3
+    for d in range(0, fours, 4):
         a, b = a + row[d] * row[d], b + row[d + 1] * row[d + 1]
         c, e = c + row[d + 2] * row[d + 2], e + row[d + 3] * row[d + 3]
-    for d in range(whole, len(row)):
+    for d in range(fours, len(row)):
         a += row[d] * row[d]
     return a + b + c + e
 
 
 @kernel
-def _assign(matrix: Floats, agreed: Floats, indices: Ids, values: Floats) -> None:
+def _add(matrix: Floats, indices: Ids, halves: Array) -> None:
     for at, index in enumerate(indices):
-        row, copy, value = matrix[index], agreed[index], values[at]
-        for d in range(len(value)):
-            row[d] = copy[d] = value[d]
+        row, change = matrix[index], halves[at]
+        for d in range(len(change)):
+            row[d] += _whole(change[d])
 
 
 @kernel
@@ -105,31 +126,34 @@ def _differing(matrix: Floats, agreed: Floats) -> Ids:
 
 
 @kernel
-def _undo(matrix: Floats, agreed: Floats, indices: Ids, changes: Floats) -> None:
+def _undo(matrix: Floats, agreed: Floats, indices: Ids) -> Array:
+    halves = np.empty((len(indices), agreed.shape[1]), np.uint16)
     for at, index in enumerate(indices):
-        row, copy, change = matrix[index], agreed[index], changes[at]
+        row, copy, change = matrix[index], agreed[index], halves[at]
         for d in range(len(copy)):
-            change[d] = row[d] - copy[d]
+            change[d] = _halved(row[d] - copy[d])
             row[d] = copy[d]
+    return halves
 
 
 @kernel
-def _accumulate(sums: Floats, squares: Array, indices: Ids, changes: Floats) -> None:
-    for at, index in enumerate(indices):
-        total, change = sums[index], changes[at]
+def _accumulate(sums: Floats, squares: Array, places: Array, halves: Array) -> None:
+    change = np.empty(sums.shape[1], np.float32)
+    for at, place in enumerate(places):
+        total, packed = sums[place], halves[at]
         for d in range(len(total)):
+            change[d] = _whole(packed[d])
             total[d] += change[d]
-        squares[index] += _square(change)
+        squares[place] += _square(change)
 
 
 @kernel
-def _move(
-    matrix: Floats, sums: Floats, squares: Array, indices: Ids, values: Floats, boldness: float
-) -> None:
-    for at, index in enumerate(indices):
-        row, total, value = matrix[index], sums[index], values[at]
-        share = np.float32(min(1.0, boldness * squares[index] / _square(total)))
+def _steps(sums: Floats, squares: Array, boldness: float) -> Array:
+    halves = np.empty(sums.shape, np.uint16)
+    for at in range(len(sums)):
+        total, step = sums[at], halves[at]
+        allowed, asked = boldness * squares[at], _square(total)
+        share = np.float32(allowed / asked if allowed < asked else 1)
         for d in range(len(total)):
-            value[d] = row[d] = row[d] + share * total[d]
-            total[d] = 0
-        squares[index] = 0
+            step[d] = _halved(share * total[d])
+    return halves

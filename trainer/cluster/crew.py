@@ -1,142 +1,144 @@
-"""The actors of a job: giving them shares, keeping them in step, and replacing the lost."""
+"""The actors of a job: running a round on them, and replacing those that are lost.
+
+In a round each actor trains a share of the text, combines everybody's changes to one part of the
+rows, and then takes the steps of all parts. These pass straight from node to node, so no link
+carries more as the cluster grows. The job's process takes the steps too, once it has them all. It
+therefore always holds the weights from which a spoiled round can be run again.
+"""
 
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import cycle
+from typing import Any, NamedTuple
 
+import numpy as np
 import ray
-from ray.exceptions import ObjectLostError, OutOfMemoryError, RayActorError
+from ray.exceptions import RayError, RayTaskError
 
-from trainer.cluster.connection import release, require_release
-from trainer.cluster.replica import Blueprint, Lesson, Replica, Share, Update, size_of
+from trainer.cluster.connection import release
+from trainer.cluster.replica import Blueprint, Lesson, OutOfStep, Replica, Share, size_of
 from trainer.cluster.waiting import Waiter
+from trainer.learners.window import WindowLearner
 from wordkiln.errors import Unavailable
 
-# A round in which each actor is lost this often would never end.
-_LOSSES_EACH = 3
+_TRIES = 5
 _PATIENCE_SECONDS = 600
 
 
-class _Actor(Replica):
-    def join(self, wanted: str, blueprint: Blueprint, threads: int) -> None:
-        require_release(wanted)
-        self.start(blueprint, threads)
-
-    def step(self, share: Share, update: Update | None) -> Lesson:
-        """One call, so that no share is trained after an update that failed to arrive."""
-        self.agree(update or {})
-        return self.train(share)
+class Outcome(NamedTuple):
+    lessons: list[Lesson]
+    nbytes: int
+    """Of the text, the changes and the steps, counted once for each process that was sent them."""
 
 
 @dataclass(eq=False)
 class _Member:
     actor: Any
-    call: ray.ObjectRef | None
-    """What it is busy with: joining, or a share."""
-    share: int | None = None
-    round: int | None = None
-    """The round whose weights it has."""
+    starting: ray.ObjectRef | None
+    in_step: bool = False
 
 
 class Crew:
-    """The job's process holds the true weights, so a lost actor takes only its share with it."""
-
-    def __init__(
-        self,
-        blueprint: Blueprint,
-        size: int,
-        threads: int,
-        everything: Callable[[], Update],
-        waiter: Waiter,
-    ) -> None:
-        """`everything` gives all of the weights, as they were when this round began."""
-        self._blueprint, self._threads = ray.put(blueprint), threads
-        self._everything, self._waiter = everything, waiter
+    def __init__(self, learner: WindowLearner, size: int, threads: int, waiter: Waiter) -> None:
+        self._state, self._dim = learner.state, learner.recipe["params"].dim
+        self._blueprint = ray.put(Blueprint.of(learner))
+        self._threads, self._waiter = threads, waiter
         self._members = [self._hire() for _ in range(size)]
         self._round = 0
-        # What to send, and its size, by how far behind an actor is: one round, or more.
-        self._updates: dict[bool, tuple[ray.ObjectRef, int]] = {}
-        self.lost = self.bytes_sent = 0
+        self.lost = self.repeated_rounds = 0
 
-    def run(self, shares: Sequence[Share]) -> Iterator[Lesson]:
-        """Lessons come in the order of the shares, whoever did them, so their sum never varies."""
-        waiting, lost_before = deque(range(len(shares))), self.lost
-        done: dict[int, Lesson] = {}
-        for index in range(len(shares)):
-            while index not in done:
-                self._hand_out(shares, waiting)
-                self._collect(waiting, done)
-                self._check_losses(self.lost - lost_before)
-            yield done.pop(index)
-
-    def end_round(self, update: Update) -> None:
-        self._round += 1
-        self._updates = {True: (ray.put(update), size_of(update))}
+    def run_round(self, shares: Sequence[Share]) -> Outcome:
+        """The result depends on the shares alone, not on which actors are there to do them."""
+        for _ in range(_TRIES):
+            team = self._muster()
+            try:
+                return self._attempt(team, shares)
+            except RayError as error:
+                if not _is_loss(error):
+                    raise
+            self.repeated_rounds += 1
+            for member in team:
+                member.starting, member.in_step = member.actor.ping.remote(), False
+            self._waiter.wait_for([member.starting for member in team])
+        raise Unavailable(
+            f"Actors were lost in each of {_TRIES} tries at one round, which usually means that "
+            "the nodes' memory ran out. Lower actors, dim or max_vocab.",
+            param="engine",
+        )
 
     def close(self) -> None:
         for member in self._members:
             ray.kill(member.actor)
 
-    def _hire(self) -> _Member:
-        actor = ray.remote(num_cpus=self._threads, scheduling_strategy="SPREAD")(_Actor).remote()
-        return _Member(actor, actor.join.remote(release(), self._blueprint, self._threads))
+    def _attempt(self, team: list[_Member], shares: Sequence[Share]) -> Outcome:
+        self._bring_into_step([member for member in team if not member.in_step])
+        actors = [member.actor for member in team]
+        trained = [
+            actor.train.options(num_returns=1 + len(team)).remote(self._round, share, len(team))
+            for actor, share in zip(cycle(actors), shares)
+        ]
+        taught, *parts = zip(*trained, strict=True)
+        combined = [actor.combine.remote(*part) for actor, part in zip(actors, parts, strict=True)]
+        del trained, parts  # So that the object stores can drop each as soon as it has been used.
+        lessons, steps = self._waiter.get(taught), self._waiter.get(combined)
 
-    def _hand_out(self, shares: Sequence[Share], waiting: deque[int]) -> None:
-        for member in self._members:
-            if waiting and member.call is None:
-                member.share = waiting.popleft()
-                share = shares[member.share]
-                member.call = member.actor.step.remote(share, self._update_for(member))
-                member.round = self._round
-                self.bytes_sent += share.nbytes
+        for actor in actors:
+            actor.advance.remote(self._round, *combined)
+        for part in steps:
+            for name, changes in part.items():
+                changes.add_to(self._state[name])
+        self._round += 1
+        proposed = sum(each.nbytes for each in (*shares, *lessons))
+        return Outcome(lessons, proposed + size_of(steps) * (len(team) + 1))
 
-    def _update_for(self, member: _Member) -> ray.ObjectRef | None:
-        if member.round == self._round:
-            return None
-        in_step = member.round == self._round - 1
-        if in_step not in self._updates:
-            weights = self._everything()
-            self._updates[in_step] = ray.put(weights), size_of(weights)
-        update, size = self._updates[in_step]
-        self.bytes_sent += size
-        return update
-
-    def _collect(self, waiting: deque[int], done: dict[int, Lesson]) -> None:
-        """Wait for one member to end its call."""
-        busy = {member.call: member for member in self._members if member.call}
-        began = time.monotonic()
-        while not (call := self._waiter.poll(list(busy))):
-            all_joining = all(member.share is None for member in busy.values())
-            if all_joining and time.monotonic() - began > _PATIENCE_SECONDS:
-                raise Unavailable(
-                    f"No node of the Ray cluster has had {self._threads} free CPUs for "
-                    f"{_PATIENCE_SECONDS} seconds. Add nodes, or lower params.threads.",
-                    param="engine",
-                )
-        member = busy[call]
-        try:
-            lesson = ray.get(call)
-        except (RayActorError, ObjectLostError, OutOfMemoryError):
-            self._replace(member, waiting)
-        else:
-            if member.share is not None:
-                done[member.share] = lesson
-            member.call = member.share = None
-
-    def _replace(self, member: _Member, waiting: deque[int]) -> None:
-        """Its share goes to the first actor that is free; nobody waits for the new one."""
-        ray.kill(member.actor)
-        if member.share is not None:
-            waiting.appendleft(member.share)
-        self._members[self._members.index(member)] = self._hire()
-        self.lost += 1
-
-    def _check_losses(self, in_this_round: int) -> None:
-        if in_this_round >= _LOSSES_EACH * len(self._members):
-            raise Unavailable(
-                f"{in_this_round} actors were lost in one round, which usually means that the "
-                "nodes' memory ran out. Lower actors, dim or max_vocab.",
-                param="engine",
+    def _bring_into_step(self, members: list[_Member]) -> None:
+        if members:
+            weights = ray.put(
+                {
+                    name: np.ascontiguousarray(rows[:, : self._dim])
+                    for name, rows in self._state.items()
+                }
             )
+            for member in members:
+                member.actor.load.remote(self._round, weights)
+                member.in_step = True
+
+    def _muster(self) -> list[_Member]:
+        """The members that are ready. A round waits for no others, unless there are none."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            for at, member in enumerate(self._members):
+                if member.starting and ray.wait([member.starting], timeout=0)[0]:
+                    self._members[at] = self._admitted(member)
+            if team := [member for member in self._members if not member.starting]:
+                return team
+            self._waiter.poll([member.starting for member in self._members])
+        raise Unavailable(
+            f"No actor with {self._threads} CPUs could be started on the Ray cluster in "
+            f"{_PATIENCE_SECONDS} seconds. Add nodes, or lower params.threads.",
+            param="engine",
+        )
+
+    def _admitted(self, member: _Member) -> _Member:
+        """The member, or its replacement."""
+        try:
+            ray.get(member.starting)
+        except RayError as error:
+            if not _is_loss(error):
+                raise
+            ray.kill(member.actor)
+            self.lost += 1
+            return self._hire()
+        return _Member(member.actor, None)
+
+    def _hire(self) -> _Member:
+        actor = ray.remote(num_cpus=self._threads, scheduling_strategy="SPREAD")(Replica).remote()
+        return _Member(actor, actor.start.remote(release(), self._blueprint, self._threads))
+
+
+def _is_loss(error: BaseException) -> bool:
+    """Whether a process or a node went away, as against a fault that would come again."""
+    while isinstance(error, RayTaskError):
+        error = error.cause
+    return isinstance(error, RayError | OutOfStep) and "ModuleNotFoundError" not in str(error)

@@ -4,14 +4,14 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from trainer.cluster.changes import Combiner
 from trainer.cluster.connection import node_cores
 from trainer.cluster.crew import Crew
-from trainer.cluster.replica import Blueprint, Share, Update, size_of
+from trainer.cluster.replica import Share
 from trainer.cluster.tasks import RayTasks
 from trainer.cluster.waiting import Waiter
 from trainer.context import JobContext, Monitor, Progress
@@ -21,6 +21,8 @@ from wordkiln.errors import InvalidInput
 
 # More actors drift further apart in a round of a given size, so they get more rounds.
 ROUNDS_PER_EPOCH_AND_ACTOR = 4
+# A young model changes fast, so no round is longer than this share of the training before it.
+EARLY_GROWTH = 0.05
 # This bounds the text in a share, and the work that a lost actor wastes.
 MOST_PIECES_IN_SHARE = 1024
 
@@ -28,8 +30,7 @@ MOST_PIECES_IN_SHARE = 1024
 class _Round(NamedTuple):
     seconds: float
     training_seconds: float
-    bytes_sent: int
-    bytes_received: int
+    bytes: int
 
 
 class Cluster:
@@ -40,39 +41,34 @@ class Cluster:
 
     def run_epochs(self, learner: WindowLearner, plan: Plan, context: JobContext) -> dict[str, Any]:
         """Like `epochs.run_epochs`. The learner only holds the weights; the actors train."""
-        params = learner.recipe["params"]
-        actors, threads = self._lay_out(params.threads)
-        combiners = {name: Combiner(rows, params.dim) for name, rows in learner.state.items()}
+        actors, threads = self._lay_out(learner.recipe["params"].threads)
         rounds: list[_Round] = []
 
-        def everything() -> Update:
-            return {name: combiner.everything() for name, combiner in combiners.items()}
-
         def run_round(tasks: Sequence[Task]) -> tuple[float, int]:
-            began, sent_before = time.perf_counter(), crew.bytes_sent
+            began = time.perf_counter()
             # Dealt in turn, so that every share has the round's whole range of learning rates.
             shares = [Share.of(learner, tasks[at::actors]) for at in range(min(actors, len(tasks)))]
-            loss, examples, training, received = 0.0, 0, 0.0, 0
-            for lesson in crew.run(shares):
-                for name, changes in lesson.changes.items():
-                    combiners[name].add(changes)
-                loss, examples = loss + lesson.loss, examples + lesson.examples
-                training = max(training, lesson.seconds)
-                received += size_of(lesson.changes)
-            crew.end_round({name: combiner.apply() for name, combiner in combiners.items()})
-            seconds = time.perf_counter() - began
-            rounds.append(_Round(seconds, training, crew.bytes_sent - sent_before, received))
-            return loss, examples
+            lessons, nbytes = crew.run_round(shares)
+            training = max(lesson.seconds for lesson in lessons)
+            rounds.append(_Round(time.perf_counter() - began, training, nbytes))
+            return sum(each.loss for each in lessons), sum(each.examples for each in lessons)
 
         self.monitor.report(Progress("training", 0))
-        crew = Crew(Blueprint.of(learner), actors, threads, everything, self.monitor)
-        with closing(crew):
-            size = round_size(learner.pieces, actors)
+        with closing(Crew(learner, actors, threads, self.monitor)) as crew:
+            size = partial(round_size, learner.pieces, actors)
             metrics = run_rounds(learner, plan, context, run_round, size)
         if crew.lost:
-            self.monitor.warn(f"{crew.lost} actor(s) were lost. Their shares were trained again.")
-        shape = {"actors": actors, "threads": threads, "rounds": len(rounds), "lost": crew.lost}
-        return metrics | {"cluster": shape | _typical(rounds)}
+            self.monitor.warn(
+                f"{crew.lost} actor(s) were lost, and {crew.repeated_rounds} round(s) ran again."
+            )
+        figures = {
+            "actors": actors,
+            "threads": threads,
+            "rounds": len(rounds),
+            "lost_actors": crew.lost,
+            "repeated_rounds": crew.repeated_rounds,
+        }
+        return metrics | {"cluster": figures | _typical(rounds)}
 
     def _lay_out(self, threads: int | None) -> tuple[int, int]:
         """By default each node has one actor, with as many threads as the smallest has CPUs."""
@@ -94,9 +90,11 @@ class Cluster:
         return actors, threads
 
 
-def round_size(pieces: int, actors: int) -> int:
-    share = math.ceil(pieces / (ROUNDS_PER_EPOCH_AND_ACTOR * actors * actors))
-    return actors * min(share, MOST_PIECES_IN_SHARE)
+def round_size(pieces: int, actors: int, done: int) -> int:
+    """The tasks in the round that follows `done` tasks, if an epoch has `pieces`."""
+    usual = math.ceil(pieces / (ROUNDS_PER_EPOCH_AND_ACTOR * actors * actors))
+    early = int(done * EARLY_GROWTH / actors)
+    return actors * max(1, min(usual, early, MOST_PIECES_IN_SHARE))
 
 
 def _typical(rounds: list[_Round]) -> dict[str, float]:

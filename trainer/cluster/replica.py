@@ -7,15 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trainer.cluster.changes import Rows, Tracked
+from trainer.cluster.changes import Changes, Tracked, combine
+from trainer.cluster.connection import require_release
 from trainer.epochs import Task, threaded
 from trainer.kernels.rows import new_rows
 from trainer.learners.window import WindowLearner
-from wordkiln.arrays import Ids
+from wordkiln.arrays import Arrays, Ids
 
-Piece = tuple[Ids, tuple[int, int]]
-Update = dict[str, Rows]
-"""Rows of each matrix in a learner's state."""
+Part = dict[str, Changes]
+"""Changes to some rows of each matrix in a learner's state."""
+
+
+class OutOfStep(Exception):
+    """A replica missed a round's steps, because a node that held them was lost."""
 
 
 class Blueprint(NamedTuple):
@@ -29,14 +33,14 @@ class Blueprint(NamedTuple):
     def of(cls, learner: WindowLearner) -> "Blueprint":
         inputs = learner.recipe["inputs"]
         recipe = learner.recipe | {"inputs": inputs._replace(rows=inputs.rows[:0])}
-        return cls(recipe, learner.text.length, len(inputs.rows))
+        return cls(recipe, learner.length, len(inputs.rows))
 
 
 class Share(NamedTuple):
-    """One actor's part of a round."""
+    """One actor's tasks in a round, and their text."""
 
     tasks: Sequence[Task]
-    pieces: dict[int, Piece]
+    pieces: dict[int, tuple[Ids, tuple[int, int]]]
 
     @classmethod
     def of(cls, learner: WindowLearner, tasks: Sequence[Task]) -> "Share":
@@ -50,13 +54,14 @@ class Share(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """What a share taught."""
+    """How a share went."""
 
-    changes: Update
     loss: float
     examples: int
     seconds: float
     """Spent in the training kernel."""
+    nbytes: int
+    """Of the changes that it proposed."""
 
 
 class _TextlessLearner(WindowLearner):
@@ -67,8 +72,10 @@ class _TextlessLearner(WindowLearner):
 
 
 class Replica:
-    def start(self, blueprint: Blueprint, threads: int) -> None:
-        """The weights are zeros until the first `agree`."""
+    """Ray runs its methods in the order of the calls, each once its arguments have arrived."""
+
+    def start(self, release: str, blueprint: Blueprint, threads: int) -> None:
+        require_release(release)
         # Copies, because a kernel is compiled anew for arrays that are read-only.
         recipe = deepcopy(blueprint.recipe)
         dim = recipe["params"].dim
@@ -77,21 +84,43 @@ class Replica:
         self._learner = _TextlessLearner(ids=no_text, threads=threads, **recipe)
         self._matrices = {name: Tracked(rows, dim) for name, rows in self._learner.state.items()}
         self._threads = threads
+        self._round: int | None = None
 
-    def agree(self, update: Update) -> None:
-        for name, rows in update.items():
-            self._matrices[name].agree(rows)
+    def ping(self) -> None:
+        pass
 
-    def train(self, share: Share) -> Lesson:
-        """Leaves the weights as they were, so that it can take another share of the same round."""
+    def load(self, round_: int, weights: Arrays) -> None:
+        for name, rows in weights.items():
+            self._matrices[name].load(rows)
+        self._round = round_
+
+    def train(self, round_: int, share: Share, parts: int) -> tuple[Lesson | Part, ...]:
+        """Returns the lesson and then the parts. The weights are left as they were."""
+        self._require(round_)
         self._learner.share, began = share, time.perf_counter()
         with threaded(self._learner, self._threads) as run_round:
             loss, examples = run_round(share.tasks)
         seconds = time.perf_counter() - began
         del self._learner.share
-        changes = {name: matrix.take_changes() for name, matrix in self._matrices.items()}
-        return Lesson(changes, loss, examples, seconds)
+        taken = {name: matrix.take_changes(parts) for name, matrix in self._matrices.items()}
+        split = [{name: changes[at] for name, changes in taken.items()} for at in range(parts)]
+        return Lesson(loss, examples, seconds, size_of(split)), *split
+
+    def combine(self, *proposals: Part) -> Part:
+        """The steps for one part of the rows, from what each share proposed for it."""
+        return {name: combine([each[name] for each in proposals]) for name in self._matrices}
+
+    def advance(self, round_: int, *steps: Part) -> None:
+        self._require(round_)
+        for part in steps:
+            for name, changes in part.items():
+                self._matrices[name].move(changes)
+        self._round = round_ + 1
+
+    def _require(self, round_: int) -> None:
+        if self._round != round_:
+            raise OutOfStep
 
 
-def size_of(update: Update) -> int:
-    return sum(rows.nbytes for rows in update.values())
+def size_of(parts: Sequence[Part]) -> int:
+    return sum(changes.nbytes for part in parts for changes in part.values())

@@ -1,6 +1,7 @@
 """Waiting for the cluster in a way that still lets the job be stopped."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import ray
 
@@ -29,3 +30,18 @@ class Waiter(Monitor):
         if not ended:
             self._monitor.report(self._last)
         return next(iter(ended), None)
+
+    def wait_for(self, calls: Sequence[ray.ObjectRef]) -> None:
+        for call in calls:
+            while not self.poll([call]):
+                pass
+
+    def get(self, calls: Sequence[ray.ObjectRef]) -> list[Any]:
+        """The results, in order. The first call to fail raises, with no wait for the others."""
+        results = dict.fromkeys(calls)
+        running = list(calls)
+        while running:
+            if call := self.poll(running):
+                results[call] = ray.get(call)
+                running.remove(call)
+        return list(results.values())
