@@ -7,6 +7,7 @@ start as -inf and -1. Equal scores go to the earlier row.
 import numpy as np
 
 from wordkiln.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.native.byte_products import NARROW, RUN, RUN_LIMIT
 from wordkiln.native.ceilings import GROUP, QUERIES_AT_ONCE, TILE, tile_ceilings
 from wordkiln.native.jit import inline, kernel
 
@@ -31,7 +32,7 @@ def scan_cosines(
     """For each unit `directions[q]`, the `sizes[q]` nearest of the first `limits[q]` rows, best
     first, leaving out the sorted `skipped[skip_starts[q]:skip_starts[q + 1]]`. One pass in all."""
     count = len(directions)
-    padded = count + -count % QUERIES_AT_ONCE
+    padded = count if count == 1 else count + -count % QUERIES_AT_ONCE
     queries = _quantise(directions, padded)
     scores = np.full((count, sizes.max()), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
@@ -110,19 +111,35 @@ def _quantise(directions: Floats, count: int) -> Queries:
     steps = np.zeros(count, np.float32)
     errors = np.zeros(count, np.float32)
     for query in range(len(directions)):
-        peak = 0.0
-        for at in range(dim):
-            peak = max(peak, abs(directions[query, at]))
-        steps[query] = peak / 127
+        steps[query] = _step(directions, query)
         squares = 0.0
         for at in range(dim):
-            code = round(directions[query, at] / steps[query]) if peak else 0
+            code = round(directions[query, at] / steps[query]) if steps[query] else 0
             codes[query, at] = code
             offsets[query] -= 128 * code
             squares += (directions[query, at] - code * steps[query]) ** 2
         # No row's error is above sqrt(dim) / 254. The last term covers float32 rounding.
         errors[query] = np.sqrt(squares) * (1 + np.sqrt(dim) / 254) + 1e-5
     return codes.view(np.int32), offsets, steps, errors
+
+
+@inline
+def _step(directions: Floats, query: int) -> float:
+    """The finest step at which each code fits in 8 bits, and each run's products in their sum."""
+    dim = directions.shape[1]
+    step = 0.0
+    for at in range(dim):
+        step = max(step, abs(directions[query, at]) / 127)
+    for start in range(0, dim if NARROW else 0, RUN * GROUP):
+        for half in range(2):
+            up = down = 0.0
+            for at in range(start, min(start + RUN * GROUP, dim)):
+                if at % GROUP // 2 == half:
+                    up += max(directions[query, at], 0.0)
+                    down += max(-directions[query, at], 0.0)
+            # Rounding adds at most a half to each of the 2 * RUN codes.
+            step = max(step, max(up, down) / (RUN_LIMIT - RUN))
+    return step
 
 
 @inline

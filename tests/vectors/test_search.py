@@ -1,0 +1,71 @@
+"""The 8-bit scan must give what a search of every float32 row gives."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from wordkiln.vectors.geometry import unit_rows
+from wordkiln.vectors.search import ExactSearch, Search, search_arrays
+
+SHAPES = {
+    "normal": lambda random, shape: random.normal(size=shape),
+    # Codes of one sign and full size are the worst case for the 16-bit sums.
+    "flat": lambda random, shape: 1 + random.normal(size=shape) * 0.01,
+    "flat and negative": lambda random, shape: -1 + random.normal(size=shape) * 0.01,
+    "signs": lambda random, shape: random.choice([-1.0, 1.0], shape),
+    "spiky": lambda random, shape: random.standard_cauchy(shape),
+    "tiny and huge": lambda random, shape: (
+        random.normal(size=shape) * 10.0 ** random.integers(-25, 25, (shape[0], 1))
+    ),
+}
+
+
+def searcher(vectors):
+    return ExactSearch({"vectors": vectors, **search_arrays(vectors)})
+
+
+def assert_best(hits, scores, k):
+    """Rows whose scores differ by a rounding error may come in either order."""
+    best = np.sort(scores[np.isfinite(scores)])[::-1][:k]
+    assert len(set(hits.rows)) == len(best)
+    np.testing.assert_allclose(hits.scores, best, rtol=1e-4, atol=2e-6)
+    np.testing.assert_allclose(scores[hits.rows], best, rtol=1e-4, atol=2e-6)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("dim", [1, 3, 20, 23, 100, 301])
+def test_a_pass_of_any_size_finds_the_best_rows(shape, dim):
+    vectors = SHAPES[shape](np.random.default_rng(dim), (1000, dim)).astype(np.float32)
+    units, search = unit_rows(vectors), searcher(vectors)
+    for count in (1, 2, 3, 5, 67):
+        searches = [Search(units[row], 1 + row % 12, [row], 1000 - 9 * row) for row in range(count)]
+        for asked, hits in zip(searches, search.run(searches), strict=True):
+            scores = units.astype(np.float64) @ asked.direction
+            scores[asked.own] = scores[asked.limit :] = -np.inf
+            assert_best(hits, scores, asked.k)
+
+
+@pytest.mark.parametrize("dim", [23, 100])
+def test_3cosmul_finds_the_best_rows(dim):
+    vectors = np.random.default_rng(dim).normal(size=(1000, dim)).astype(np.float32)
+    units = unit_rows(vectors)
+    [hits] = searcher(vectors).run([Search(units[:3], 10, [0, 1, 2], positives=2)])
+    halves = (1 + units.astype(np.float64) @ units[:3].T) / 2
+    scores = halves[:, 0] * halves[:, 1] / (halves[:, 2] + 1e-6)
+    scores[:3] = -np.inf
+    assert_best(hits, scores, 10)
+
+
+def test_equal_rows_come_in_their_order():
+    [hits] = searcher(np.ones((200, 1), np.float32)).run([Search(np.ones(1, np.float32), 70)])
+    assert hits.rows == list(range(70))
+
+
+def test_a_processor_with_no_vector_extensions_gives_the_same_answers():
+    plain = {"NUMBA_CPU_NAME": "generic"}
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "any_size and 23"]
+    run = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout

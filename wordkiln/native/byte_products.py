@@ -1,0 +1,63 @@
+"""Products of unsigned and signed bytes, four to a 32-bit lane, as this processor does them best.
+
+VNNI adds them straight into 32 bits. AVX2 is twice as quick if it may keep 16-bit sums, of the
+first two bytes of each lane and of the last two, for a run of `RUN` steps before it widens them.
+The caller keeps those from overflowing: see `RUN_LIMIT`.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+VNNI = "+avx512vnni" in _FEATURES
+NARROW = "+avx2" in _FEATURES and not VNNI
+
+LANES = 16 if VNNI else 8
+RUN = 5
+RUN_LIMIT = 32767 // 255
+"""If `NARROW`, the most that the signed bytes of one sign may add up to in one 16-bit sum."""
+
+I32 = ir.IntType(32)
+INTS = ir.VectorType(I32, LANES)
+_SHORTS = ir.VectorType(ir.IntType(16), 2 * LANES)
+_BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)
+
+
+def add_run(builder: Any, totals: list[Any], steps: Iterable[Iterable[Any]]) -> list[Any]:
+    """Add up to `RUN` steps to the totals. A step has (unsigned, signed) for each total."""
+    sums = [_SHORTS(None)] * len(totals) if NARROW else totals
+    for step in steps:
+        sums = [_add(builder, total, *pair) for total, pair in zip(sums, step, strict=True)]
+    if not NARROW:
+        return sums
+    ones = _SHORTS([1] * _SHORTS.count)
+    wide = (call(builder, "llvm.x86.avx2.pmadd.wd", INTS, narrow, ones) for narrow in sums)
+    return list(map(builder.add, totals, wide))
+
+
+def _add(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
+    if VNNI:
+        return call(builder, "llvm.x86.avx512.vpdpbusd.512", INTS, total, unsigned, signed)
+    if NARROW:
+        operands = (builder.bitcast(value, _BYTES) for value in (unsigned, signed))
+        products = call(builder, "llvm.x86.avx2.pmadd.ub.sw", _SHORTS, *operands)
+        return _in_order(builder, builder.add(total, products))
+    top = INTS([24] * LANES)
+    for shift in (0, 8, 16, 24):
+        left, right = (builder.shl(value, INTS([shift] * LANES)) for value in (unsigned, signed))
+        total = builder.add(total, builder.mul(builder.lshr(left, top), builder.ashr(right, top)))
+    return total
+
+
+def _in_order(builder: Any, value: Any) -> Any:
+    """The value, through empty assembly. LLVM would otherwise reorder sums until they spill."""
+    return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=x,0", [value], True)
+
+
+def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
