@@ -10,6 +10,8 @@ from wordkiln.errors import TooLarge
 
 MAX_HEAD_BYTES = 2**16 - 1  # the longest URL that httptools can parse
 
+_MAX_HELD_BYTES = 2**14
+
 
 class Protocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -51,32 +53,35 @@ class Protocol(HttpToolsProtocol):
 
 
 class _Joining:
-    """A transport that holds a reply's head until its body comes, or the event loop's turn ends.
+    """A transport that holds small writes until the event loop has run the requests that are ready.
 
-    Sending them apart costs a second system call, which is a fifth of a whole lookup.
+    A reply's head and body then cost one system call, and the replies of one turn leave back to
+    back. Sending is a third of a lookup's time, and most of that goes on waking the reader.
     """
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
         self._transport = transport
         self._loop = loop
-        self._head = b""
+        self._held = b""
         self.is_closing = transport.is_closing
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
 
     def write(self, data: bytes) -> None:
-        if not self._head and data.startswith(b"HTTP/1.1 200 "):
-            self._head = data
+        if len(self._held) + len(data) > _MAX_HELD_BYTES:
+            self._flush()
+            self._transport.write(data)
+            return
+        if not self._held:
             self._loop.call_soon(self._flush)
-        else:
-            self._transport.write(self._head + data)
-            self._head = b""
+        self._held += data
 
     def close(self) -> None:
         self._flush()
         self._transport.close()
 
     def _flush(self) -> None:
-        if self._head and not self.is_closing():
-            self.write(b"")
+        held, self._held = self._held, b""
+        if held and not self.is_closing():
+            self._transport.write(held)
