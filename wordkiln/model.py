@@ -101,7 +101,10 @@ class Model:
         return lookup.word_vectors(self.embeddings, words, normalize, missing)
 
     def similarity(self, a: Query, b: Query, *, metric: Metric = "cosine") -> float:
-        return self.similarities([(a, b)], metric=metric)[0] or 0.0
+        if not self.is_dense:
+            return self.similarities([(a, b)], metric=metric)[0] or 0.0
+        arguments.check(metric=metric)
+        return lookup.compare(self.embeddings, (a, b), metric, "error", ("a", "b")) or 0.0
 
     def similarities(
         self,
@@ -112,7 +115,7 @@ class Model:
     ) -> list[float | None]:
         arguments.check(metric=metric, missing=missing)
         if isinstance(self.content, Embeddings):
-            return [lookup.compare(self.content, a, b, metric, missing) for a, b in pairs]
+            return [lookup.compare(self.content, pair, metric, missing) for pair in pairs]
         return list(self.content.similarities([(_text(a), _text(b)) for a, b in pairs], metric))
 
     def neighbors(

@@ -68,10 +68,16 @@ def word_vectors(
 
 
 def compare(
-    embeddings: Embeddings, a: Query, b: Query, metric: Metric, missing: Missing
+    embeddings: Embeddings,
+    pair: Sequence[Query],
+    metric: Metric,
+    missing: Missing,
+    params: tuple[str, str] = ("pairs", "pairs"),
 ) -> float | None:
-    first = find_target(embeddings, a, missing, "a")
-    second = find_target(embeddings, b, missing, "b")
+    if isinstance(pair, str) or len(pair) != 2:
+        raise InvalidInput('A pair has two sides, like ("king", "queen").', param="pairs")
+    first = find_target(embeddings, pair[0], missing, params[0])
+    second = find_target(embeddings, pair[1], missing, params[1])
     return _score(first.vector, second.vector, metric) if first and second else None
 
 
