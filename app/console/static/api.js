@@ -2,6 +2,9 @@
 
 import { askForKey, savedKey } from "./key.js";
 
+// Queries carry the key only once the server has refused one, which shows that it has a read key.
+let queriesNeedKey = false;
+
 export class ApiError extends Error {
   constructor(status, { message, code, param }) {
     super(message);
@@ -10,7 +13,7 @@ export class ApiError extends Error {
 }
 
 export function get(path, query = {}) {
-  const search = String(new URLSearchParams(query));
+  const search = String(new URLSearchParams(query)).replaceAll("%40", "@");
   return { method: "GET", path: path + (search && `?${search}`) };
 }
 
@@ -33,10 +36,11 @@ export async function send(call, onUpload) {
 /** Make a call, asking for a key for as long as the server wants one and the user gives one. */
 export async function exchangeWithKey(call, onUpload, responseType) {
   for (;;) {
-    const key = savedKey();
+    const key = isAdmin(call) || queriesNeedKey ? savedKey() : null;
     const reply = await exchange(call, key, onUpload, responseType);
-    const retry = reply.status === 401 && (key !== savedKey() || (await askForKey(isAdmin(call))));
-    if (!retry) return reply;
+    if (reply.status !== 401) return reply;
+    queriesNeedKey ||= !isAdmin(call);
+    if (key === savedKey() && !(await askForKey(isAdmin(call)))) return reply;
   }
 }
 
@@ -62,9 +66,11 @@ export function asCurl(call) {
   const method = call.method === "GET" ? "" : `-X ${call.method} `;
   const lines = [`curl ${method}${quoted(new URL(call.path, document.baseURI).href)}`];
   if (isAdmin(call)) lines.push('-H "Authorization: Bearer $WORDKILN_ADMIN_KEY"');
-  else if (savedKey()) lines.push('-H "Authorization: Bearer $WORDKILN_READ_KEY"');
+  else if (queriesNeedKey) lines.push('-H "Authorization: Bearer $WORDKILN_READ_KEY"');
   if (call.body !== undefined) {
-    lines.push("-H 'Content-Type: application/json'", `-d ${quoted(JSON.stringify(call.body))}`);
+    // One line, with spaces where it may wrap. A line break inside a string is already escaped.
+    const json = JSON.stringify(call.body, null, 1).replaceAll(/(,?)\n */g, (_, comma) => comma && ", ");
+    lines.push("-H 'Content-Type: application/json'", `-d ${quoted(json)}`);
   }
   return lines.join(" \\\n  ");
 }

@@ -47,8 +47,10 @@ export function empty(title, ...advice) {
 }
 
 export function problem(error, retry) {
+  // The hint about `missing` is for programs: no form here has that field.
+  const message = error.message.replace(/ (In a batch, )?"missing": "null" passes over [^.]*\.$/, "");
   return h("div.problem", { role: "alert" },
-    h("span", error.message),
+    h("span", message),
     retry && h("button", { type: "button", onclick: retry }, error.status === 401 ? "Enter the key" : "Try again"));
 }
 
@@ -69,7 +71,7 @@ export function loadInto(element) {
 export function command(text) {
   return h("section.command", { "aria-label": "The same with curl" },
     h("header",
-      h("span.eyebrow", "The same with curl"),
+      h("span.eyebrow", "With curl"),
       copyButton("Copy command", () => text),
       copyButton("Copy link", () => location.href)),
     h("pre", { tabindex: 0 }, text));

@@ -39,7 +39,7 @@ export const map = {
       return { word, x, y, href, group: groups.get(word), chosen: chosen.includes(word) };
     });
     const name = (ends, otherwise) => (ends ? ends.map((end) => end.join(", ")).join("  →  ") : otherwise);
-    const names = axes.length ? [name(across, ""), name(up, "")] : ["first principal component", "second"];
+    const names = axes.length ? [name(across, ""), name(up, "")] : ["first principal component", "second principal component"];
     return responsive("div.plot", (width) => scatter(points, names, width));
   },
 };

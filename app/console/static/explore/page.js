@@ -11,7 +11,7 @@ import { compare, weights } from "./texts.js";
 import { analogy, neighbors, nextWords, vocabulary } from "./words.js";
 
 const VIEWS = Object.entries({ neighbors, analogy, map, weights, compare, next: nextWords, vocabulary });
-const FAMILIAR = ["king", "man", "woman", "river", "piano", "北京", "中国", "日本", "音乐", "大学"];
+const FAMILIAR = [["king", "man", "woman", "river", "piano"], ["北京", "中国", "日本", "音乐", "大学"]];
 
 export async function explorePage(state) {
   const [wanted, target] = state.ref?.split("@") ?? [];
@@ -73,10 +73,13 @@ async function examples(view, model, state) {
 async function someWords(model) {
   const path = route`v1/models/${model.ref}/vocabulary`;
   const offset = Math.min(100, Math.floor(model.vocab_size / 4));
-  const [common, ...familiar] = await Promise.all([
+  const entryOf = async (prefix) => (await send(get(path, { prefix, limit: 20 }))).data.filter(({ word }) => word === prefix);
+  const [common, ...languages] = await Promise.all([
     send(get(path, { offset, limit: 6 })),
-    ...FAMILIAR.map((prefix) => send(get(path, { prefix, limit: 1 }))),
+    ...FAMILIAR.map(async (words) => (await Promise.all(words.map(entryOf))).flat()),
   ]);
-  const known = FAMILIAR.filter((word, at) => familiar[at].data[0]?.word === word);
-  return [...new Set([...known, ...common.data.map((entry) => entry.word)])];
+  // Chinese text has some English in it, so the language is the one whose words rank highest.
+  const rank = (entries) => Math.min(model.vocab_size, ...entries.map((entry) => entry.index));
+  const [familiar] = languages.sort((a, b) => rank(a) - rank(b));
+  return [...new Set([...familiar, ...common.data].map((entry) => entry.word))];
 }

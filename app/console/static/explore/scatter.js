@@ -20,16 +20,17 @@ export function scatter(points, [across, up], width) {
   const frame = { left: AXIS_ROOM, top: 2, right: width - 2, bottom: height - AXIS_ROOM };
   const taken = dots.map(({ x, y }) => ({ left: x - 4, right: x + 4, top: y - 4, bottom: y + 4 }));
 
-  const marks = dots.toSorted((a, b) => b.chosen - a.chosen).map((dot) => {
+  const labelled = dots.toSorted((a, b) => b.chosen - a.chosen).map((dot) => {
     const label = placeLabel(dot, taken, frame);
     taken.push(label);
-    return mark(dot, label);
+    return { ...dot, label };
   });
   return svg("svg", { width, height, role: "group", "aria-label": "Map of words" },
     svg("path.axis", { d: `M${AXIS_ROOM - 2} 8V${frame.bottom + 2}H${width - 8}` }),
     svg("text.axis-name", { x: width / 2, y: height - 7 }, across),
     svg("text.axis-name", { transform: `translate(16 ${height / 2}) rotate(-90)` }, up),
-    marks);
+    labelled.filter(({ label }) => label.radius > 6).map(leader),
+    labelled.map(mark));
 }
 
 /** The nearest free box for a dot's label, sought on widening rings. */
@@ -50,13 +51,21 @@ function placeLabel(dot, taken, frame) {
   return boxAt(6, 0);
 }
 
-function mark(dot, label) {
+/** The line from a dot to a label that found no room beside it. */
+function leader({ x, y, label, group }) {
   const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-  const [x2, y2] = [clamp(dot.x, label.left, label.right), clamp(dot.y, label.top, label.bottom)];
-  return svg(dot.chosen ? "a.mark.chosen" : "a.mark", { href: dot.href, "--colour": `var(--series-${dot.group % COLOURS})` },
-    label.radius > 6 && svg("line", { x1: dot.x, y1: dot.y, x2, y2 }),
-    svg("circle", { cx: dot.x, cy: dot.y, r: dot.chosen ? 5 : 3 }),
-    svg("text", { x: label.left + 2, y: label.bottom - 4 }, dot.word));
+  const [x2, y2] = [clamp(x, label.left, label.right), clamp(y, label.top, label.bottom)];
+  return svg("line.leader", { x1: x, y1: y, x2, y2, "--colour": colourOf(group) });
+}
+
+function mark({ word, x, y, href, group, chosen, label }) {
+  return svg(chosen ? "a.mark.chosen" : "a.mark", { href, "--colour": colourOf(group) },
+    svg("circle", { cx: x, cy: y, r: chosen ? 5 : 3 }),
+    svg("text", { x: label.left + 2, y: label.bottom - 4 }, word));
+}
+
+function colourOf(group) {
+  return `var(--series-${group % COLOURS})`;
 }
 
 function inside(box, frame) {

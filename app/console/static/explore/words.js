@@ -11,7 +11,7 @@ import { bars, empty, field, select } from "../widgets.js";
 import { wordBox } from "./completion.js";
 
 const PAGE = 50;
-const OPERATOR = /\s[-+−]\s/;
+const OPERATOR = /\s[-+−－＋]\s|\p{sc=Han}[-+−－＋]\p{sc=Han}/u;
 
 export const isDense = (model) => model.algorithm !== "tfidf";
 export const neighborsLink = (ref, q) => link("explore", { ref, view: "neighbors", q });

@@ -6,9 +6,10 @@ import { table } from "../widgets.js";
 
 const HEADERS = ["Name", "Type", "Meaning"];
 
-/** Text in which `backticks` mark code. */
+/** Text in which `backticks` mark code, and **stars** emphasis. */
 export function prose(text = "") {
-  return text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
+  const stressed = (plain) => plain.split("**").map((part, at) => (at % 2 ? h("strong", part) : part));
+  return text.split("`").map((part, at) => (at % 2 ? h("code", part) : stressed(part)));
 }
 
 export function parametersTable(parameters, api) {

@@ -13,10 +13,12 @@ const TITLES = { params: "Algorithm", read: "Reading files", text: "Cutting text
 
 /** The editor of a job's schema, apart from the properties in `omitted`. */
 export function settingsEditor(job, root, omitted) {
-  const order = (name) => Object.keys(TITLES).reverse().indexOf(name);
+  // The job's own fields come first, then the titled groups, then those that are optional.
+  const isGroup = (schema) => variants(schema, root).some((variant) => variant.properties);
+  const order = ([name, schema]) => (name in TITLES ? 1 + Object.keys(TITLES).indexOf(name) : isGroup(schema) ? 9 : 0);
   const properties = Object.entries(job.properties)
     .filter(([name]) => !omitted.includes(name))
-    .sort(([a], [b]) => order(b) - order(a));
+    .sort((a, b) => order(a) - order(b));
   return objectEditor(properties, "", root);
 }
 

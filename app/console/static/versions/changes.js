@@ -16,7 +16,7 @@ export function changesCard(versions, before, after) {
   const choose = (label, end) =>
     h("div.narrow", picker(label, numbers, pair[end], (number) => link("versions", { ...pair, [end]: number })));
   const call = get(route`v1/models/${after.ref}/compare`, { to: before.ref, limit: 12 });
-  const result = h("div.stack");
+  const result = h("div.stack.moved");
   loadInto(result)(async () => describe(await send(call), before, after));
   return h("section.card", { "aria-label": "What moved" },
     h("div.row.spread", h("h2", "What moved"), h("div.row", choose("From", "from"), choose("To", "to"))),
@@ -25,8 +25,11 @@ export function changesCard(versions, before, after) {
 }
 
 function describe({ words, neighbors, moved }, before, after) {
-  const chips = (list, { ref }) => h("div.chips", list.map((q) => h("a.chip", { href: link("explore", { ref, q }) }, q)));
-  const sample = (title, list, version) => list.length > 0 && h("div.heading", h("h3", title), chips(list, version));
+  const chip = (q, { ref }, changed) => h(changed ? "a.chip.changed" : "a.chip", { href: link("explore", { ref, q }) }, q);
+  const sample = (title, list, version) =>
+    list.length > 0 && h("div.heading", h("h3", title), h("div.chips", list.map((word) => chip(word, version))));
+  const nearest = (side, list, others, version) => h("div.chips", { "data-side": side },
+    list.slice(0, NEIGHBOURS_SHOWN).map((word) => chip(word, version, !others.includes(word))));
   return [
     facts({
       "In both": count(words.shared),
@@ -39,8 +42,9 @@ function describe({ words, neighbors, moved }, before, after) {
       moved.map((entry) => [
         h("span.word", entry.word),
         percent(entry.overlap),
-        chips(entry.before.slice(0, NEIGHBOURS_SHOWN), before),
-        chips(entry.after.slice(0, NEIGHBOURS_SHOWN), after),
+        nearest("before", entry.before, entry.after, before),
+        nearest("after", entry.after, entry.before, after),
       ])),
+    moved.length > 0 && h("small", "A coloured word is a near neighbour in only one of the two versions."),
   ];
 }

@@ -13,7 +13,7 @@ export function figuresCard(versions, compared) {
   shown.sort((a, b) => b.version - a.version);
   const settings = rowsOf(shown.map(settingsOf)).filter(([, ...cells]) => new Set(cells).size > 1);
   const names = shown.map(({ version }) => `@${version}`);
-  return h("section.card",
+  return h("section.card.figures", { "--versions": shown.length },
     h("h2", "Side by side"),
     table("Metrics", ["Metric", ...names], rowsOf(shown.map(metricsOf))),
     settings.length > 0 && table("Settings that differ", ["Setting", ...names], settings));

@@ -20,6 +20,6 @@ export async function versionsPage(state) {
   const before = numbered(state.from) ?? versions.find(({ ref }) => ref === after.parent) ?? versions.find((other) => other !== after);
   return h("div.stack",
     h("div.row.spread", h("h1", `Versions of ${name}`), h("div.wide", picker("Model", names, name, linkTo))),
-    h("div.halves", lineageCard(versions), figuresCard(versions, [before, after])),
+    h("div.halves.level", lineageCard(versions), figuresCard(versions, [before, after])),
     changesCard(versions, before, after));
 }
