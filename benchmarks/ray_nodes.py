@@ -11,15 +11,20 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 LOOPBACK_ONLY = {
     # Despite its name, this also keeps Linux from finding its address by a route to a public one.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_enable_metrics_collection": "0",
+}
+_BRISK = {
     "RAY_enable_worker_prestart": "0",
+    "RAY_health_check_period_ms": "300",  # A lost node is then missed in 2 seconds, not 15.
 }
 STORE_BYTES = 200 * 2**20
 
@@ -46,10 +51,11 @@ class Nodes:
         node = subprocess.Popen(
             [sys.executable, "-P", __file__, str(cpus), self.address],
             cwd=folder,
-            env=os.environ | LOOPBACK_ONLY,
+            env=os.environ | LOOPBACK_ONLY | _BRISK,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
+            process_group=0,  # Ctrl-C would end it before it had ended its own processes.
         )
         self.processes.append(node)
         assert node.stdout
@@ -106,12 +112,14 @@ def _serve(cpus: int, head: str) -> None:
         node_manager_port=0,
         dashboard_agent_listen_port=0,
     )
-    node = QuietNode(params, head=not head, shutdown_at_exit=False, spawn_reaper=False)
     try:
+        node = QuietNode(params, head=not head, shutdown_at_exit=False, spawn_reaper=False)
         print(node.gcs_address, flush=True)
         sys.stdin.read()
     finally:
-        node.kill_all_processes(check_alive=False, allow_graceful=False, wait=True)
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 if __name__ == "__main__":
