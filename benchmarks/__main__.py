@@ -1,24 +1,42 @@
-"""`python -m benchmarks [TOPIC...]`: run benchmarks and print their figures."""
+"""Run the benchmarks, and write their tables and chart into docs/."""
 
 import argparse
+import os
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, Figure
+from benchmarks.report import record, write_docs
+
+TOPICS = [
+    *("word2vec", "subwords", "glove", "choices", "growth"),
+    *("text", "importing", "serving", "pooling", "cluster"),
+]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("topics", nargs="+")
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--lines", type=int)
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; all by default")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the corpora")
+    parser.add_argument("--glove-tools", type=Path, help="the folder of Stanford's binaries")
+    parser.add_argument("--lines", type=int, help="try only this much text, and write nothing")
     options = parser.parse_args()
-    for topic in options.topics:
+    if unknown := set(options.topics) - set(TOPICS):
+        parser.error(f"there is no topic {unknown.pop()}")
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They would hold the peers back.
+        os.environ.pop(name, None)
+    tools = options.glove_tools and options.glove_tools.resolve()
+    for topic in options.topics or TOPICS:
+        rows = []
         with tempfile.TemporaryDirectory() as scratch:
-            bench = Bench(options.data.resolve(), Path(scratch), lines=options.lines)
-            for figure in import_module(f"benchmarks.{topic}").run(bench):
-                print(f"{figure.ratio:.1f}x", figure)
+            bench = Bench(options.data.resolve(), Path(scratch), 2, options.lines, tools)
+            for row in import_module(f"benchmarks.{topic}").run(bench):
+                print(f"{row.ratio:.2f}×" if isinstance(row, Figure) else "", row, flush=True)
+                rows.append(row)
+        if rows and not options.lines:
+            record(topic, rows)
+            write_docs(TOPICS)
 
 
 if __name__ == "__main__":

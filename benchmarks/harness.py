@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +31,16 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """One row of the table for choosing an algorithm. Scores are by the name of their column."""
+
+    work: str
+    seconds: float
+    megabytes: float
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Bench:
     data: Path
     """The folder of corpora and evaluation sets."""
@@ -49,9 +60,7 @@ class Bench:
                 if self.lines is None:
                     shutil.copyfileobj(packed, plain)
                 else:
-                    plain.writelines(
-                        line for _, line in zip(range(self.lines), packed, strict=False)
-                    )
+                    plain.writelines(islice(packed, self.lines))
         return path
 
 

@@ -1,4 +1,4 @@
-"""GloVe: word and context vectors fitted to the co-occurrence counts, and published as their sum."""
+"""GloVe: word and context vectors fitted to co-occurrence counts, and published as their sum."""
 
 import numpy as np
 

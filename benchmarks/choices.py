@@ -1,0 +1,22 @@
+"""The rows of the table of algorithms that have no peer."""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import Bench, Trial
+from benchmarks.jobs import trainer
+from benchmarks.quality import CHINESE
+
+
+def run(bench: Bench) -> Iterator[Trial]:
+    with trainer(bench) as service:
+        for algorithm, name in (("word2vec", "word2vec"), ("fasttext", "fastText")):
+            for preset in ("fast", "balanced"):
+                yield service.trial(f"{name}, preset `{preset}`", algorithm, preset=preset)
+        yield service.trial("GloVe, preset `balanced`", "glove", preset="balanced")
+        yield service.trial("NNLM, preset `fast`", "nnlm", preset="fast")
+        yield service.trial("Chinese: skip-gram", "word2vec", CHINESE)
+        yield service.trial("Chinese: word2vec, preset `best`", "word2vec", CHINESE, preset="best")
+        short = {"min_n": 1, "max_n": 2}
+        yield service.trial("Chinese: fastText", "fasttext", CHINESE, **short)
+        work = "Chinese: fastText, preset `best`"
+        yield service.trial(work, "fasttext", CHINESE, preset="best", **short)

@@ -1,0 +1,44 @@
+"""One scorer for both sides, over each model's 30,000 most frequent words."""
+
+from collections.abc import Sequence
+
+from benchmarks.harness import Bench
+from trainer.evaluation.analogies import score_analogies
+from trainer.evaluation.lexicon import Lexicon
+from trainer.evaluation.pairs import score_pairs
+from trainer.evaluation.questions import read_analogies, read_pairs
+from wordkiln.arrays import Floats
+
+ENGLISH, CHINESE = "enwiki-17m.txt", "zhwiki-8m.txt"
+_QUESTIONS = {
+    ENGLISH: ("questions-words", ["wordsim353", "simlex999"]),
+    CHINESE: ("zh-ca8-semantic", ["zh-wordsim240"]),
+}
+
+
+def score(
+    bench: Bench, words: Sequence[str], vectors: Floats, corpus: str = ENGLISH
+) -> dict[str, float]:
+    """Percentages of analogies, and the mean of the word-pair sets' Spearman correlations."""
+
+    def read(name: str) -> str:
+        return (bench.data / "eval" / f"{name}.txt").read_text(encoding="utf-8")
+
+    questions, pair_sets = _QUESTIONS[corpus]
+    lexicon = Lexicon(words, vectors, top_words=30_000)
+    sections = score_analogies(lexicon, read_analogies(read(questions)))["sections"]
+    syntactic = {name for name in sections if name.startswith("gram")}
+    parts = {"analogies": set(sections), "semantic": set(sections) - syntactic}
+    scores = {}
+    for part, names in (parts | {"syntactic": syntactic}).items():
+        if covered := sum(sections[name]["covered"] for name in names):
+            scores[part] = 100 * sum(sections[name]["correct"] for name in names) / covered
+    pairs = [score_pairs(lexicon, read_pairs(read(name)))["spearman"] for name in pair_sets]
+    return scores | {"pairs": sum(pairs) / len(pairs)}
+
+
+def side_by_side(ours: dict[str, float], theirs: dict[str, float]) -> str:
+    return (
+        f"analogies {ours['analogies']:.1f}% against {theirs['analogies']:.1f}%, "
+        f"pairs {ours['pairs']:.3f} against {theirs['pairs']:.3f}"
+    )
