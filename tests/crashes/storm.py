@@ -6,6 +6,7 @@ python -m tests.crashes.storm --kills 200
 import argparse
 import hashlib
 import itertools
+import math
 import random
 import tempfile
 import threading
@@ -27,6 +28,8 @@ from wordkiln.db.jobs import Jobs
 from wordkiln.db.registry import Registry
 from wordkiln.upkeep.verification import verify_all
 
+VICTIMS = ["api", "trainer", "job"]
+
 
 class Customer:
     """Uploads files and queues jobs, and remembers only what the service acknowledged."""
@@ -40,11 +43,11 @@ class Customer:
     def work(self, stop):
         content = corpus(lines=2000)
         for number in itertools.count():
-            if stop.wait(0.05):
+            if stop.wait(0.2):
                 return
             with suppress(httpx.TransportError):  # Not tried again: it may or may not be there.
                 self._upload(f"{number}.txt", content + str(number).encode())
-                if self._jobs.load().queued < 2:
+                if self._jobs.load().queued < 6:
                     self._queue(f"{number}.txt")
 
     def _upload(self, name, content):
@@ -62,9 +65,11 @@ class Customer:
         )
 
 
-def storm(folder, kills, seed):
+def storm(folder, kills, seed, seconds=math.inf):
     """Raises AssertionError if a promise was broken; otherwise returns what happened."""
+    deadline = time.monotonic() + seconds
     chance = random.Random(seed)
+    victims = (victim for _ in itertools.count() for victim in chance.sample(VICTIMS, 3))
     # Unlimited tries: here it is never the job's fault that its process dies.
     with Machine(folder, checkpoint_seconds=0.02, lease_seconds=5, max_tries=10**6) as machine:
         site = machine.site()
@@ -75,9 +80,11 @@ def storm(folder, kills, seed):
         with ThreadPoolExecutor(1) as pool:
             working = pool.submit(customer.work, stop)
             try:
-                while killed.total() < kills:
+                while killed.total() < kills and time.monotonic() < deadline:
                     children += trainer.children()
-                    killed += Counter([_kill_one(chance, machine, api, trainer)])
+                    victim = next(victims)
+                    _kill(victim, chance, machine, api, trainer)
+                    killed[victim] += 1
             finally:
                 stop.set()
             working.result()
@@ -98,15 +105,14 @@ def storm(folder, kills, seed):
         }
 
 
-def _kill_one(chance, machine, api, trainer):
+def _kill(victim, chance, machine, api, trainer):
     """Kill a process while it is at work, rather than while it is starting."""
-    victim = chance.choice(["api", "trainer", "job"])
     if victim == "api":
         api.ready()
         time.sleep(chance.uniform(0, 0.6))
         api.kill()
         api.start()
-        return victim
+        return
     scratch = machine.settings.data_dir / "tmp"
     earlier = set(scratch.glob("*/work"))
     wait_for(lambda: set(scratch.glob("*/work")) - earlier, "a try to begin")
@@ -116,7 +122,6 @@ def _kill_one(chance, machine, api, trainer):
         trainer.start()
     else:
         wait_for(lambda: _kill_children(trainer), "a job's process")
-    return victim
 
 
 def _kill_children(trainer):
@@ -153,6 +158,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seconds", type=float, default=math.inf, help="stop killing after this")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="wordkiln-storm-") as temporary:
-        print("Nothing was lost:", storm(Path(temporary), options.kills, options.seed))
+        print("Nothing was lost:", storm(Path(temporary), **vars(options)))

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.harness.machine import settings_for
+from tests.harness.programs import ROOT
 from wordkiln.logs import configure_logging, log_context
 from wordkiln.settings import Settings
 
@@ -55,3 +56,8 @@ def test_a_log_line_carries_its_context_and_stays_one_line(tmp_path, capsys, mon
         assert json.loads(line).items() >= {"job_id": "j1", "error": "a\nb"}.items()
     else:
         assert line.endswith("job failed job_id='j1' error='a\\nb'")
+
+
+def test_every_setting_is_documented():
+    pages = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("operations", "scaling"))
+    assert [name for name in Settings.model_fields if f"WORDKILN_{name.upper()}" not in pages] == []
