@@ -55,8 +55,8 @@ def learn_to_predict(
     if scale != 1:
         inputs.rows[...] /= scale
         outputs *= scale
-    fixed = {} if tree is NO_TREE else {"huffman_starts": tree.starts, "huffman_turns": tree.turns}
-    return Outcome({"output_weights": outputs}, fixed, metrics)
+    paths: Arrays = {"huffman_starts": tree.starts, "huffman_turns": tree.turns}
+    return Outcome({"output_weights": outputs}, {} if tree is NO_TREE else paths, metrics)
 
 
 def _output_layer(algorithm: str, params: WindowParams, start: Start) -> tuple[Tree, Floats | None]:

@@ -36,7 +36,7 @@ def group(keys: Ids, size: int) -> tuple[Counts, Counts]:
 def _add(sums: Counts, entries: Counts, count: int, column: int, amount: int) -> int:
     """Add to a column of the row in hand, and start its entry if it is new."""
     entries[np.uintp(count), 0] = column
-    count += (sums[np.uintp(column)] == 0) & (amount != 0)
+    count += int((sums[np.uintp(column)] == 0) & (amount != 0))
     sums[np.uintp(column)] += amount
     return count
 
@@ -78,7 +78,7 @@ def count_pairs(
 @kernel
 def merge(parts: Counts, stripe: int, size: int, stripes: int) -> Counts:
     """Sum one stripe's entries from several parts of the text, given end to end."""
-    rows = np.arange(stripe, size, stripes)
+    rows = range(stripe, size, stripes)
     starts, places = group((parts[:, 0] >> 32).astype(np.int32) // np.int32(stripes), len(rows))
     entries, sums = np.empty((len(parts) + 1, 2), np.int64), np.zeros(size, np.int64)
     count = 0
