@@ -24,6 +24,7 @@ LOOPBACK_ONLY = {
 }
 _BRISK = {
     "RAY_enable_worker_prestart": "0",
+    "RAY_worker_niceness": "0",  # At the usual 15, workers starve on a busy machine.
     "RAY_health_check_period_ms": "300",  # A lost node is then missed in 2 seconds, not 15.
 }
 STORE_BYTES = 200 * 2**20
