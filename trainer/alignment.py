@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from trainer.trained import Trained
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
@@ -16,7 +18,8 @@ def align(trained: Trained, target: StoredVersion) -> Trained:
     check_alignment(trained.vectors.shape[1], target.manifest, target.name)
     earlier = Embeddings.from_version(target)
     pairs = shared_rows(trained.vocabulary, earlier.vocabulary)
-    pairs = pairs[trained.vectors.any(axis=1)[pairs[:, 0]] & (earlier.norms[pairs[:, 1]] > 0)]
+    is_nonzero = np.asarray(trained.vectors.any(axis=1))
+    pairs = pairs[is_nonzero[pairs[:, 0]] & (earlier.norms[pairs[:, 1]] > 0)]
     if not len(pairs):
         raise InvalidInput(
             f"The new version shares no word with {target.name}, so it cannot be aligned to it. "

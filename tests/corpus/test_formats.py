@@ -75,6 +75,13 @@ def test_files_come_in_order_and_never_share_a_document():
     assert documents({"b.txt": "one", "empty.csv": "", "a.txt": "two"}) == ["one", "two"]
 
 
+def test_files_that_give_no_text_are_warned_of():
+    monitor, files = Monitor(), {"a.txt": "one", "b.csv": "id,text\n1,\n", "c.txt": " \n"}
+    assert documents(files, monitor) == ["one"]
+    [warning] = monitor.warnings
+    assert warning.startswith("2 of the job's files gave no text; the first is b.csv.")
+
+
 def test_only_line_ends_end_a_document():
     assert documents("a\x1eb\x1fc\u2028d\x0ce") == ["a b c\u2028d\x0ce"]
 

@@ -59,6 +59,11 @@ def test_questions_need_no_section():
     assert read_analogies("man woman king queen").sections == ["all"]
 
 
+def test_a_sections_name_may_be_composed_or_decomposed():
+    text = ": caf\u00e9\nw x y z\n: cafe\u0301\nz y x w\n"
+    assert read_analogies(text).sections == ["caf\u00e9"] * 2
+
+
 def test_a_title_of_four_words_above_the_first_section_is_no_question():
     analogies = read_analogies("Questions for our team\n" + ANALOGIES)
     assert (len(analogies.questions), analogies.skipped) == (2, [1])
@@ -82,6 +87,7 @@ def test_a_stray_line_is_skipped_and_listed(line):
         (read_pairs, ANALOGIES, "two words and a rating; line"),
         (read_pairs, "a,b,1,2\nc,d,3,4\n", "name them in a header"),
         (read_analogies, PAIRS, "four words; line"),
+        (read_analogies, "section,word1,word2,word3\nx,a,b,c\n", "does not name four words"),
     ],
 )
 def test_a_file_of_something_else_is_refused(read, text, cause):

@@ -63,12 +63,22 @@ class BlockReader:
         sources = [context.sources[name] for name in self._job.files]
         sizes = [source.path.stat().st_size for source in sources]
         done, total = 0, sum(sizes) or 1
+        blank = []
         for source, size in zip(sources, sizes, strict=True):
+            has_text = False
             for member in members(source, read.member, context.max_unpacked_bytes):
                 for piece in marked_text(member, read, self._warn):
                     self.fraction = max(self.fraction, (done + size * member.fraction()) / total)
+                    has_text = has_text or bool(piece.replace(DOCUMENT_END, "").strip())
                     yield member.name, piece
             done += size
+            if not has_text:
+                blank.append(source.name)
+        if 0 < len(blank) < len(sources):
+            self._warn(
+                f"{len(blank):,} of the job's files gave no text; the first is {blank[0]}. Check "
+                "that each is complete, and that read.field names what holds its text."
+            )
 
     def _warn(self, message: str) -> None:
         """A job may read its files twice."""

@@ -23,7 +23,7 @@ _BUFFER_BYTES = 1 << 16
 class Member:
     name: str
     """The upload's name; for a file in a zip, `upload.zip/path/inside`."""
-    stream: io.BufferedReader
+    stream: io.BufferedIOBase
     """The unpacked bytes. It is closed when the next member is asked for."""
     fraction: Callable[[], float]
     """How much of the upload has been read."""

@@ -19,7 +19,7 @@ def score_analogies(
 ) -> dict[str, Any]:
     """Accuracy, over the questions whose four words are known, in all and for each section."""
     rows = lexicon.rows(analogies.questions)
-    covered = (rows >= 0).all(axis=1)
+    covered = rows.min(axis=1) >= 0
     correct = np.zeros(len(rows), bool)
     correct[covered] = _answer(lexicon, rows[covered, :3], monitor or Monitor()) == rows[covered, 3]
 

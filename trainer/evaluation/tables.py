@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -73,7 +74,8 @@ def _read(lines: list[str], separator: str | None, layout: Layout) -> Table:
         row = filled[:width]
         if len(filled) == len(columns or layout.headings) and all(row) and layout.accepts(row):
             table.rows.append(row)
-            table.sections.append("".join(filled[width:]) or section or "all")
+            name = "".join(filled[width:]) or section or "all"
+            table.sections.append(unicodedata.normalize("NFC", name))
             last_row = number
         else:
             table.skipped.append(number)
@@ -101,5 +103,11 @@ def _columns(cells: Row, layout: Layout) -> list[int] | None:
 
     found = [places(heading) for heading in layout.headings]
     if any(len(each) != 1 for each in found):
+        # Read without this header, each row's section would pass for a word.
+        if {"word1", "word2"} <= set(names) and places(_SECTION_HEADING):
+            raise InvalidInput(
+                f"its header, {', '.join(cells)[:80]!r}, does not name {layout.description}, "
+                "each once. Add or rename a column."
+            )
         return None
     return [place for [place] in found] + places(_SECTION_HEADING)[:1]

@@ -74,7 +74,7 @@ def new_space(layers: Layers, batch: int, candidates: Candidates) -> Space:
 
 def new_mask(layers: Layers, dropout: float, seed: int) -> Floats:
     is_kept = np.random.default_rng(seed).random(_MASKS + layers.hidden.rows.shape[1]) >= dropout
-    return (is_kept / (1 - dropout)).astype(np.float32)
+    return np.asarray(is_kept / (1 - dropout), np.float32)
 
 
 @inline

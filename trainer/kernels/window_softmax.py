@@ -101,7 +101,8 @@ def train_piece(
     high = subsample(ids[margins[0] : margins[1]], sampling.keep, state, kept, low)
     length = subsample(ids[margins[1] :], sampling.keep, state, kept, high)
     loss, predictions = 0.0, 0
-    m, n, first, end = np.int64(0), np.int64(0), 0, -1
+    # Plain zeros would be literals to Numba, which would compile each callee twice.
+    m, n, first, end = int(np.int64(0)), int(np.int64(0)), 0, -1
     for centre in range(low, high):
         while end < centre:
             first = end = end + 1

@@ -33,7 +33,7 @@ def _character(text: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
     if lead < 0x80:
         return int(kinds[np.uint64(lead)]), at + 1
     length = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
-    code = lead & (0x7F >> length)
+    code = int(lead) & (0x7F >> length)
     for offset in range(1, length):
         code = code << 6 | (text[at + offset] & 0x3F)
     return int(kinds[min(code, len(kinds) - 1)]), at + length

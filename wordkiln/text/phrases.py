@@ -55,7 +55,7 @@ class Phrases(Sequence[Phrase]):
         )
 
     def arrays(self) -> dict[str, Array]:
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for found, name in zip(self.passes, _names(), strict=False):
             arrays |= found.table.arrays(name)
             arrays |= {f"{name}_scores": found.scores, f"{name}_counts": found.counts}

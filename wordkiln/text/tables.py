@@ -31,7 +31,8 @@ class StringTable:
         return cls((text, bounds, slots))
 
     def arrays(self, name: str) -> dict[str, Array]:
-        return {f"{name}_{part}": array for part, array in zip(_PARTS, self.parts, strict=True)}
+        parts: tuple[Array, ...] = self.parts
+        return {f"{name}_{part}": array for part, array in zip(_PARTS, parts, strict=True)}
 
     def __len__(self) -> int:
         return len(self.parts[1]) - 1
