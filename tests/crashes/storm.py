@@ -47,7 +47,7 @@ class Customer:
                 return
             with suppress(httpx.TransportError):  # Not tried again: it may or may not be there.
                 self._upload(f"{number}.txt", content + str(number).encode())
-                if self._jobs.load().queued < 6:
+                if self._jobs.load().queued < 4:
                     self._queue(f"{number}.txt")
 
     def _upload(self, name, content):
@@ -61,7 +61,7 @@ class Customer:
 
     def _queue(self, name):
         self.job_ids.add(
-            self._client.queue("storm", "word2vec", [name], params=TINY | {"epochs": 9})
+            self._client.queue("storm", "word2vec", [name], params=TINY | {"epochs": 40})
         )
 
 
@@ -75,6 +75,8 @@ def storm(folder, kills, seed, seconds=math.inf):
         site = machine.site()
         jobs = Jobs(site.database)
         api, trainer = machine.serve(), machine.worker()
+        # On a new machine, kernels that are killed while they compile would never be ready.
+        api.client.train("storm", corpus(), params=TINY)
         customer = Customer(api.client, jobs)
         killed, children, stop = Counter(), [], threading.Event()
         with ThreadPoolExecutor(1) as pool:
@@ -113,10 +115,10 @@ def _kill(victim, chance, machine, api, trainer):
         api.kill()
         api.start()
         return
-    scratch = machine.settings.data_dir / "tmp"
-    earlier = set(scratch.glob("*/work"))
-    wait_for(lambda: set(scratch.glob("*/work")) - earlier, "a try to begin")
-    time.sleep(chance.uniform(0, 1))
+    sign, folder = chance.choice(["tmp/*/work", "checkpoints/*"]), machine.settings.data_dir
+    earlier = set(folder.glob(sign))
+    wait_for(lambda: set(folder.glob(sign)) - earlier, f"a new {sign}")
+    time.sleep(chance.uniform(0, 0.3))
     if victim == "trainer":
         trainer.kill()
         trainer.start()

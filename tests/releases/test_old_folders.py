@@ -1,0 +1,40 @@
+"""Each folder here was written by a release, and every later one must open it whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.releases.record import ask
+from wordkiln.upkeep.verification import verify_all
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
+
+
+def agrees(now, then):
+    """A reply may have gained fields, and another processor rounds differently."""
+    match then:
+        case dict():
+            return all(agrees(now[name], part) for name, part in then.items())
+        case list():
+            return len(now) == len(then) and all(map(agrees, now, then))
+        case float():
+            return now == pytest.approx(then, abs=1e-4)
+    return now == then
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_an_old_data_folder_verifies_answers_as_before_and_can_be_built_on(machine, release):
+    shutil.copytree(release / "data", machine.settings.data_dir)
+    client = machine.up().client
+    findings = list(verify_all(*machine.site()))
+    assert len(findings) == len(machine.stored("versions") + machine.stored("files"))
+    assert [finding for finding in findings if finding.problem] == []
+    for path, body, answer in json.loads((release / "answers.json").read_bytes()):
+        assert agrees(ask(client, path, body), answer), path
+
+    assert {job["state"] for job in client.get("/v1/admin/jobs").json()["data"]} == {"succeeded"}
+    assert "pairs.tsv" in client.get("/v1/models/pets").json()["metrics"]["evaluation"]
+    tuned = client.queue("word2vec", "word2vec", ["text.txt"], base="word2vec")
+    assert client.succeeded(tuned)["version"] == 2
