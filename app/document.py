@@ -21,10 +21,14 @@ _VERSION_HEADER = {
 
 
 def complete(document: dict[str, Any], *, read_key: bool) -> dict[str, Any]:
-    """Say which keys each route takes, and which replies name a version."""
+    """Say which keys each route takes, which replies name a version, and that errors are JSON."""
     document["components"]["securitySchemes"] = _SCHEMES
     for path, operations in document["paths"].items():
         for operation in operations.values():
+            for status, reply in operation["responses"].items():
+                if int(status) >= 400:  # FastAPI gives them the media type of the route's success
+                    [content] = reply["content"].values()
+                    reply["content"] = {"application/json": content}
             if path.startswith(ADMIN):
                 operation["security"] = [{"adminKey": []}]
             elif path.startswith(API):

@@ -183,3 +183,10 @@ def test_a_bad_question_names_its_field(ask, route, asked, param):
 @pytest.mark.parametrize("ref", ["other", "wiki@9", "wiki@staging", "wiki@" + "9" * 30])
 def test_an_unknown_ref_is_not_found(ask, ref):
     assert ask("vectors", word="king", model=ref, status=404)["type"] == "not_found_error"
+
+
+def test_by_default_queries_ignore_a_token_and_other_origins_are_not_let_in(server):
+    headers = {"Authorization": "Bearer wrong", "Origin": "https://app.example"}
+    reply = server.client.get("/v1/models/wiki", headers=headers)
+    assert reply.status_code == 200
+    assert "Access-Control-Allow-Origin" not in reply.headers

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from wordkiln.native.scanning import splice
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import as_stream
 from wordkiln.vectors.embeddings import Embeddings, store_dense
 from wordkiln.vectors.nearest import answer, plan_analogies
 from wordkiln.vectors.sparse import SparseModel
@@ -21,6 +23,7 @@ def warm_kernels() -> None:
     answer(embeddings, plan_analogies(embeddings, ["a"], 1, method="mul"))
     close_spellings(vocabulary, "ab")
     embeddings.embed("a b")
+    splice(pipeline.stream("a"), as_stream([]))  # for Chinese, without loading its dictionary
 
 
 def warm_version(content: Embeddings | SparseModel) -> None:

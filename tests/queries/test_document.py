@@ -1,0 +1,93 @@
+"""The OpenAPI document is true of the server: for its own examples, and for made-up requests."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from tests.harness.admin import ADMIN_KEY
+from tests.harness.machine import Machine
+from tests.harness.publishing import publish
+
+CHECKS = (
+    "not_a_server_error,status_code_conformance,content_type_conformance,"
+    "response_headers_conformance,response_schema_conformance"
+)
+REFS = """
+[dictionaries.refs]
+values = ["wiki", "wiki@1", "wiki-tfidf", "wiki-nnlm", "subwords"]
+[dictionaries.words]
+values = ["king", "queen", "nothing", "c#", "the"]
+[parameters]
+"path.ref" = { dictionary = "refs", probability = 0.9 }
+"query.word" = { dictionary = "words", probability = 0.7 }
+"""
+
+
+@pytest.fixture(scope="module")
+def document(server):
+    return server.client.get("/openapi.json").json()
+
+
+def test_every_querys_example_runs_and_its_reply_is_as_described(server, document):
+    operations = [
+        (method, path, operation)
+        for path, methods in document["paths"].items()
+        for method, operation in methods.items()
+        if path.startswith("/v1/") and "admin" not in path
+    ]
+    assert len(operations) > 20
+    for method, path, operation in operations:
+        given = {"path": {}, "query": {}}
+        for parameter in operation.get("parameters", []):
+            for value in parameter["schema"].get("examples", []):
+                given[parameter["in"]][parameter["name"]] = value
+        body = None
+        if "requestBody" in operation:
+            name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"]
+            [body] = document["components"]["schemas"][name.rpartition("/")[2]]["examples"]
+        url = path.format(**given["path"])
+        reply = server.client.request(method, url, params=given["query"], json=body)
+        assert reply.status_code == 200, (url, reply.text)
+        described = operation["responses"]["200"]
+        assert all(header in reply.headers for header in described.get("headers", {}))
+        if not path.endswith("export"):
+            schema = described["content"]["application/json"]["schema"]
+            jsonschema.validate(reply.json(), schema | {"components": document["components"]})
+
+
+def test_the_manuals_commands_run(server, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "queries.md").read_text("utf-8")
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    script = script.replace("http://127.0.0.1:8000", server.url)
+    strict = 'curl() { command curl --fail-with-body --noproxy "*" -sS "$@" > /dev/null; }\n'
+    assert script.count("curl") > 5
+    subprocess.run(["bash", "-ec", strict + script], check=True, cwd=tmp_path)
+
+
+def test_schemathesis_finds_no_server_error_and_no_undescribed_reply(versions, tmp_path):
+    """On a server of its own, since the admin routes delete things."""
+    (tmp_path / "schemathesis.toml").write_text(REFS)
+    with Machine(tmp_path / "machine") as machine:
+        for model, version in versions.items():
+            publish(machine.settings, version.folder, model)
+        target = machine.serve()
+        options = {
+            "checks": CHECKS,
+            "header": f"Authorization: Bearer {ADMIN_KEY}",
+            "phases": "fuzzing",
+            "mode": "all",
+            "max-examples": 20,
+            "seed": 1,
+            "request-timeout": 60,
+            "suppress-health-check": "all",
+        }
+        command = [sys.executable, "-c", "from schemathesis.cli import schemathesis as m; m()"]
+        command += ["run", f"{target.url}/openapi.json"]
+        command += [f"--{name}={value}" for name, value in options.items()]
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert run.returncode == 0, run.stdout + run.stderr
+        assert '"level": "error"' not in target.log

@@ -1,0 +1,72 @@
+"""OpenAI's protocol, as its own client and LangChain speak it."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import openai
+import pytest
+from langchain_openai import OpenAIEmbeddings
+
+KING = [0.5**0.5, 0, 0.5**0.5, 0]
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with openai.OpenAI(base_url=f"{server.url}/v1", api_key="any", max_retries=0) as client:
+        yield client
+
+
+@pytest.mark.parametrize("options", [{}, {"encoding_format": "float"}, {"dimensions": 4}])
+def test_a_text_gets_a_unit_vector(client, options):
+    reply = client.embeddings.create(model="wiki", input="King, zzz", user="me", **options)
+    assert reply.data[0].embedding == pytest.approx(KING)
+    assert (reply.model, reply.usage.prompt_tokens, reply.usage.total_tokens) == ("wiki", 2, 2)
+
+
+def test_2048_texts_are_answered_in_order_and_one_with_no_known_word_is_zeros(client):
+    texts = ["king", "man"] * 1023 + ["zzz", "king"]
+    data = client.embeddings.create(model="wiki@1", input=texts).data
+    assert [row.index for row in data] == list(range(2048))
+    expected = [KING, [0, 0, 1, 0]] * 1023 + [[0] * 4, KING]
+    np.testing.assert_allclose([row.embedding for row in data], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "cause"),
+    [
+        ({"input": [[11, 22]]}, openai.BadRequestError, "check_embedding_ctx_length=False"),
+        ({"input": [11, 22]}, openai.BadRequestError, "token ids"),
+        ({"input": ["a"] * 2049}, openai.UnprocessableEntityError, "2048"),
+        ({"input": []}, openai.UnprocessableEntityError, "at least 1"),
+        ({"dimensions": 2}, openai.UnprocessableEntityError, "has 4 dimensions"),
+        ({"model": "text-embedding-3-small"}, openai.NotFoundError, "text-embedding-3-small"),
+    ],
+)
+def test_a_refusal_reaches_the_client_as_its_own_error(client, options, error, cause):
+    with pytest.raises(error, match=cause) as raised:
+        client.embeddings.create(**{"model": "wiki", "input": "king"} | options)
+    assert raised.value.param == next(iter(options))
+
+
+def test_models_are_listed_and_retrieved(client):
+    assert "wiki" in [model.id for model in client.models.list()]
+    model = client.models.retrieve("wiki")
+    assert (model.id, model.object, model.owned_by) == ("wiki", "model", "wordkiln")
+
+
+def test_langchain_embeds_documents_and_queries(server):
+    embeddings = OpenAIEmbeddings(
+        model="wiki", base_url=f"{server.url}/v1", api_key="any", check_embedding_ctx_length=False
+    )
+    assert embeddings.embed_query("king") == pytest.approx(KING)
+    assert embeddings.embed_documents(["man", "king"]) == [[0, 0, 1, 0], pytest.approx(KING)]
+
+
+def test_the_manuals_examples_run(server):
+    page = (Path(__file__).parents[2] / "docs" / "openai.md").read_text("utf-8")
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example.replace("http://127.0.0.1:8000", server.url), names)
+    names["client"].close()
+    assert (len(names["vectors"]), len(names["vector"])) == (2, 4)
