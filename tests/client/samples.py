@@ -35,7 +35,7 @@ DOCUMENTS = [
     "the river feeds the lake",
     "国王喜欢音乐",
 ]
-SLOW = {"epochs": 1000, "dim": 1000, "threads": 1, "sample": 0, "min_count": 1}
+SLOW = {"epochs": 10_000, "dim": 100, "threads": 1, "sample": 0, "min_count": 1}
 """Parameters that keep a job training until it is cancelled."""
 
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 MODEL = "demo"
 
-# The sample is a few hundred thousand words, so it needs more passes than a large corpus.
+# A small text needs more passes than the defaults make. The sample has under half a million words.
+_SMALL_BYTES = 5_000_000
 _SAMPLE_PARAMS = {"epochs": 20, "min_count": 10}
 _K = 5
 
@@ -54,28 +55,30 @@ def demo(
     settings = read_settings()
     if "log_level" not in settings.model_fields_set:
         settings = settings.model_copy(update={"log_level": "warning"})
-    if corpus is not None:
-        find_files(corpus, skip=settings.data_dir)  # A wrong path is refused before any start.
+    files = [] if corpus is None else find_files(corpus, skip=settings.data_dir)
+    note("Starting the service. The first run also compiles its kernels, and so takes longer.")
     with running(settings, host, port) as service:
         with Client(service.url, settings.ensure_admin_key()) as client:
-            model = _train(client, corpus)
+            note(f"Training word2vec on {corpus or 'the documentation that Python ships'}.")
+            model = _train(client, files)
             word = _show_answers(model, _ON_PYTHON if corpus is None else None)
         if not exit_after:
             _invite(service.url, word, settings.admin_key_file if not settings.admin_key else None)
             service.wait()
 
 
-def _train(client: "Client", corpus: str | None) -> "RemoteModel":
+def _train(client: "Client", files: list[Path]) -> "RemoteModel":
     from wordkiln.cli.progress import Bars
     from wordkiln.cli.sample_text import write_sample_text
 
-    note(f"Training word2vec on {corpus or 'the documentation that Python ships'}.")
     with TemporaryDirectory() as scratch, Bars() as bars:
-        params: dict[str, Any] = {}
-        if corpus is None:
-            corpus, params = f"{scratch}/python-docs.txt", _SAMPLE_PARAMS
-            write_sample_text(Path(corpus))
-        job = client.train(MODEL, corpus, params=params, wait=False, on_upload=bars.show_upload)
+        fields: dict[str, Any] = {}
+        if not files:
+            files, fields = [Path(scratch, "python-docs.txt")], {"params": _SAMPLE_PARAMS}
+            write_sample_text(files[0])
+        elif sum(file.stat().st_size for file in files) < _SMALL_BYTES:
+            fields = {"preset": "balanced"}
+        job = client.train(MODEL, files, wait=False, on_upload=bars.show_upload, **fields)
         try:
             job = client.wait(job.id, bars.show_job)
         except KeyboardInterrupt:
