@@ -12,6 +12,7 @@ Changes travel as bfloat16, the upper half of a float32. Every copy of the model
 rounded numbers, so the copies stay equal to the bit.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -73,6 +74,11 @@ def combine(proposals: Sequence[Changes]) -> Changes:
     for each in proposals:
         _accumulate(sums, squares, places[each.indices], _frozen(each.halves))
     return Changes(indices, _steps(sums, squares, BOLDNESS))
+
+
+def rate_factor(replicas: int) -> float:
+    """Combining shortens steps, so replicas make up for it with a higher learning rate."""
+    return min(math.sqrt(math.sqrt(replicas)), 2.0)
 
 
 def _frozen(array: Array) -> Array:

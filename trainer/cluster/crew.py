@@ -42,7 +42,7 @@ class _Member:
 class Crew:
     def __init__(self, learner: WindowLearner, size: int, threads: int, waiter: Waiter) -> None:
         self._state, self._dim = learner.state, learner.recipe["params"].dim
-        self._blueprint = ray.put(Blueprint.of(learner))
+        self._blueprint = ray.put(Blueprint.of(learner, size))
         self._threads, self._waiter = threads, waiter
         self._members = [self._hire() for _ in range(size)]
         self._round = 0

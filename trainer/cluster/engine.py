@@ -19,8 +19,8 @@ from trainer.epochs import Plan, Task, run_rounds
 from trainer.learners.window import WindowLearner
 from wordkiln.errors import InvalidInput
 
-# More actors drift further apart in a round of a given size, so they get more rounds.
-ROUNDS_PER_EPOCH_AND_ACTOR = 4
+# Twice as many cost twice the traffic, and score no better.
+ROUNDS_PER_EPOCH = 16
 # A young model changes fast, so no round is longer than this share of the training before it.
 EARLY_GROWTH = 0.05
 # This bounds the text in a share, and the work that a lost actor wastes.
@@ -92,7 +92,7 @@ class Cluster:
 
 def round_size(pieces: int, actors: int, done: int) -> int:
     """The tasks in the round that follows `done` tasks, if an epoch has `pieces`."""
-    usual = math.ceil(pieces / (ROUNDS_PER_EPOCH_AND_ACTOR * actors * actors))
+    usual = math.ceil(pieces / (ROUNDS_PER_EPOCH * actors))
     early = int(done * EARLY_GROWTH / actors)
     return actors * max(1, min(usual, early, MOST_PIECES_IN_SHARE))
 

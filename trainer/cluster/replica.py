@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from trainer.cluster.changes import Changes, Tracked, combine
+from trainer.cluster.changes import Changes, Tracked, combine, rate_factor
 from trainer.cluster.connection import require_release
 from trainer.epochs import Task, threaded
 from trainer.kernels.rows import new_rows
@@ -30,9 +30,13 @@ class Blueprint(NamedTuple):
     input_rows: int
 
     @classmethod
-    def of(cls, learner: WindowLearner) -> "Blueprint":
-        inputs = learner.recipe["inputs"]
-        recipe = learner.recipe | {"inputs": inputs._replace(rows=inputs.rows[:0])}
+    def of(cls, learner: WindowLearner, actors: int) -> "Blueprint":
+        inputs, params = learner.recipe["inputs"], learner.recipe["params"]
+        rate = params.learning_rate * rate_factor(actors)
+        recipe = learner.recipe | {
+            "inputs": inputs._replace(rows=inputs.rows[:0]),
+            "params": params.model_copy(update={"learning_rate": rate}),
+        }
         return cls(recipe, learner.length, len(inputs.rows))
 
 

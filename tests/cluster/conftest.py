@@ -1,0 +1,3 @@
+from benchmarks.ray_nodes import stay_on_loopback
+
+stay_on_loopback()
