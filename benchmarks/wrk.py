@@ -18,9 +18,9 @@ function request()
 end
 function done(summary, latency)
   local e = summary.errors
-  print(string.format("[%f, %f, %f, %d]", summary.requests * 1e6 / summary.duration,
+  print(string.format("[%f, %f, %f, %f, %d]", summary.requests * 1e6 / summary.duration,
     latency:percentile(50) / 1e3, latency:percentile(99) / 1e3,
-    e.connect + e.read + e.write + e.status + e.timeout))
+    e.status / summary.requests, e.connect + e.read + e.write + e.timeout))
 end
 """
 
@@ -29,20 +29,25 @@ class Load(NamedTuple):
     per_second: float
     p50_ms: float
     p99_ms: float
+    refused: float
+    """The share of replies that were errors."""
 
     def __str__(self) -> str:
         return f"p50 {self.p50_ms:.2f} ms, p99 {self.p99_ms:.2f} ms"
 
 
-def load(url: str, paths: Sequence[str], seconds: int, connections: int = 16) -> Load:
-    """Ask for the paths in turn. Any failed request fails the measurement."""
+def load(
+    url: str, paths: Sequence[str], seconds: int, connections: int = 16, *, shedding: bool = False
+) -> Load:
+    """Ask for the paths in turn. Unless the server is `shedding`, every reply must be a success."""
     with tempfile.TemporaryDirectory() as folder:
         script, listed = Path(folder, "load.lua"), Path(folder, "paths")
         script.write_text(_SCRIPT)
         listed.write_text("\n".join(paths))
         options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", f"-s{script}"]
         output = subprocess.check_output(["wrk", *options, url, "--", str(listed)])
-    *figures, failures = json.loads(output.splitlines()[-1])
-    if failures:
-        raise RuntimeError(f"{failures} requests to {url} failed")
-    return Load(*figures)
+    *figures, broken = json.loads(output.splitlines()[-1])
+    measured = Load(*figures)
+    if broken or (measured.refused and not shedding):
+        raise RuntimeError(f"{url} broke {broken} connections and refused {measured.refused:.1%}")
+    return measured
