@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from wordkiln.db.database import Database, Now
 from wordkiln.db.jobs import JobProgress, JobRecord, State, read_job
@@ -137,19 +137,20 @@ class Leases:
             if connection.execute(leased).first() is None:
                 return
         with self._database.writing() as connection:
-            for job in connection.execute(leased.with_for_update()).all():
-                self._settle(connection, job, crash)
+            for job_id, state, crashes in connection.execute(leased.with_for_update()).all():
+                self._settle(connection, job_id, state, crashes + (crash is not None), crash)
 
-    def _settle(self, connection: Connection, job: Row[Any], crash: str | None) -> None:
-        crashes = job.crashes + (crash is not None)
-        if job.state == "cancelled":
-            finish(connection, job.id, "cancelled")
+    def _settle(
+        self, connection: Connection, job_id: str, state: State, crashes: int, crash: str | None
+    ) -> None:
+        if state == "cancelled":
+            finish(connection, job_id, "cancelled")
         elif crash and crashes >= self._max_tries:
             error = f"The job was tried {crashes} times and got no further. The last time, {crash}."
-            finish(connection, job.id, "failed", error=error)
+            finish(connection, job_id, "failed", error=error)
         else:
             requeued = update(jobs).values(state="queued", lease_expires=None, crashes=crashes)
-            connection.execute(requeued.where(jobs.c.id == job.id))
+            connection.execute(requeued.where(jobs.c.id == job_id))
 
 
 def finish(connection: Connection, job_id: str, state: State, **columns: Any) -> None:
