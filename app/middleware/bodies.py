@@ -95,4 +95,4 @@ def _marks_outside_strings(body: bytes) -> bytes:
     unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = np.frombuffer(unescaped.translate(_AS_LISTS, _NOT_MARKS), np.uint8)
     quotes = marks == ord('"')
-    return marks[~(quotes | np.logical_xor.accumulate(quotes))].tobytes()
+    return bytes(marks[~(quotes | np.logical_xor.accumulate(quotes))])

@@ -169,6 +169,7 @@ def _is_text(side: object) -> bool:
 
 def _reply(served: Served, answers: Answers, batched: bool) -> Response:
     results = [
-        found and [{"word": word, "score": score} for word, score in found] for found in answers
+        None if found is None else [{"word": word, "score": score} for word, score in found]
+        for found in answers
     ]
     return served.reply(results=results if batched else results[0])

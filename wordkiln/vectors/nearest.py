@@ -79,7 +79,7 @@ def name_hits(embeddings: Embeddings, plan: Plan, found: Sequence[Hits]) -> Answ
     """Put words to the hits of a plan's searches."""
     word = embeddings.vocabulary.word
     named = (list(map(Neighbor, map(word, hits.rows), hits.scores)) for hits in found)
-    return [search and next(named) for search in plan]
+    return [next(named) if search else None for search in plan]
 
 
 def neighbors_within(

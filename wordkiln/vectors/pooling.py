@@ -39,7 +39,7 @@ def _word_shares(vocabulary: Vocabulary, rows: Counts) -> Array:
 def _document_shares(vocabulary: Vocabulary, rows: Counts) -> Array:
     if vocabulary.document_frequencies is not None:
         frequencies = np.where(rows < 0, 0, vocabulary.document_frequencies[rows])
-        return (1 + frequencies) / (1 + vocabulary.documents)
+        return np.asarray((1 + frequencies) / (1 + vocabulary.documents))
     # The chance that a document of independent words has the word at least once.
     shares = _word_shares(vocabulary, rows).clip(min=1e-12)
     return np.asarray(-np.expm1(-_ASSUMED_DOCUMENT_WORDS * shares))
