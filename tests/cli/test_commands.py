@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from rich.cells import cell_len
 import wordkiln
 from tests.harness.processes import unused_port
 from wordkiln.cli.job_options import describe_job
-from wordkiln.cli.output import print_table
+from wordkiln.cli.output import print_json, print_table
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -113,6 +114,13 @@ def test_tables_align_chinese_and_spell_out_control_characters(capsys):
     lines = capsys.readouterr().out.splitlines()
     assert len({cell_len(line) for line in lines}) == 1
     assert lines[2] == "a\\x1b[2Jb  1,000"
+
+
+def test_json_is_utf_8_whatever_the_terminals_encoding(monkeypatch):
+    written = io.BytesIO()
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written, "ascii"))
+    print_json("音乐")
+    assert written.getvalue() == '"音乐"\n'.encode()
 
 
 def test_options_override_a_spec_file_and_assignments_override_both(tmp_path):

@@ -14,7 +14,9 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2, default=str), flush=True)
+    """As UTF-8, which JSON is whatever the terminal's encoding."""
+    text = json.dumps(value, ensure_ascii=False, indent=2, default=str)
+    typer.echo(text.encode(errors="backslashreplace"))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -136,7 +136,7 @@ def evaluate(
 ) -> None:
     """Score a version on analogies and rated word pairs, and keep the scores with it.
 
-    Example: wordkiln evaluate wiki --analogies questions-words.txt --pairs wordsim353.txt
+    Example: wordkiln evaluate wiki --analogies questions.txt --pairs pairs.txt
     """
     from wordkiln.cli.progress import follow
 

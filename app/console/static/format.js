@@ -15,6 +15,7 @@ export function figure(value) {
   if (value === null || value === undefined) return "–";
   if (typeof value === "object") return JSON.stringify(value);
   if (typeof value !== "number") return String(value);
+  if (Math.abs(value) >= 1e6) return compact(value);
   if (Number.isInteger(value) || Math.abs(value) >= 1000) return count(value);
   return String(Number(value.toPrecision(4)));
 }

@@ -54,7 +54,7 @@ export function trainingForm(schema, onQueued) {
     fill(presets, names.length > 0 && radios("Preset", "preset", [...names, "none"], plain, preset?.value ?? "balanced"));
     settings = settingsEditor(job, schema, OUTSIDE_THE_FOLD);
     carryOver(fold, settings.element);
-    fill(fold, settings.element);
+    fill(fold, h("small", "A setting left alone comes from the base or the preset, or else has the default shown."), settings.element);
   }
 
   async function submit(event) {

@@ -20,7 +20,7 @@ export function lineageCard(versions) {
           h("div.actions",
             h("a.name", { href: link("explore", { ref: version.ref }) }, version.ref),
             version.aliases.map((alias) => h(alias === "live" ? "span.tag.live" : "span.tag", alias))),
-          h("small", origin(version), ` · ${moment(version.created)}`)),
+          h("small", origin(version), " · ", h("span.whole", moment(version.created)))),
         version !== live && h("button.small", { "aria-label": `${verb}: ${version.ref}`, onclick: () => promote(version) }, verb));
     }));
   }
