@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tests.deployment import image
 from tests.harness.admin import AdminClient
+from tests.harness.kernels import lend_kernels
 from tests.harness.processes import DEADLINE, Process, unused_port
 from tests.harness.programs import ROOT
 from tests.harness.texts import VECTORS
@@ -59,8 +60,11 @@ def test_the_images_commands_install_start_and_stop_a_working_service(tmp_path):
 
     assert image.variables()["PATH"] == "/opt/wordkiln/bin:$PATH"
     assert [image.variables()["WORDKILN_DATA_DIR"]] == image.instructions("VOLUME")
-    kept = {name: os.environ[name] for name in ("HOME", "WORDKILN_CACHE_DIR") if name in os.environ}
-    environment = {**kept, "PATH": f"{prefix}/bin:{os.defpath}", "WORDKILN_DATA_DIR": str(data)}
+    environment = {
+        "PATH": f"{prefix}/bin:{os.defpath}",
+        "WORDKILN_DATA_DIR": str(data),
+        "WORDKILN_CACHE_DIR": lend_kernels(packages, data / "kernels"),
+    }
     start, health = (list(map(here, image.command(name))) for name in ("CMD", "HEALTHCHECK"))
 
     def healthy():
