@@ -12,7 +12,7 @@ from wordkiln.cli import demo, jobs, operate, queries, training, versions
 from wordkiln.cli.output import note
 from wordkiln.errors import WordkilnError
 
-_SECTIONS: dict[str, Sequence[Callable[..., None]]] = {
+_SECTIONS: dict[str, list[Callable[..., None]]] = {
     "Train": [demo.demo, training.train, training.import_, jobs.jobs, jobs.cancel],
     "Ask": [queries.neighbors, queries.similarity, queries.analogy],
     "Versions": [
@@ -23,7 +23,7 @@ _SECTIONS: dict[str, Sequence[Callable[..., None]]] = {
         versions.export,
         versions.locate,
     ],
-    "Run the service": operate.COMMANDS,
+    "Run the service": [*operate.COMMANDS],
 }
 
 FAILED = 1

@@ -163,7 +163,7 @@ def _run(
     from wordkiln.cli.progress import follow
 
     # The arguments say which model and files, whatever a --spec file does.
-    fields = job | {"model": model, "files": files, "wait": False}
+    fields: dict[str, Any] = job | {"model": model, "files": files, "wait": False}
     with connect(url) as client:
 
         def queue(bars: "Bars") -> "Job":
