@@ -7,8 +7,9 @@ from trainer.kernels import nnlm, window_softmax
 from trainer.kernels.bags import Inputs
 from trainer.kernels.candidates import new_candidates, new_proposal
 from trainer.kernels.products import multiply
-from trainer.kernels.rows import new_rows, padded
+from trainer.kernels.rows import new_rows
 from trainer.kernels.sampling import Sampling
+from trainer.kernels.widths import padded
 from trainer.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
 from trainer.language.weights import as_network, new_layers
 from wordkiln.specs.nnlm import NnlmParams

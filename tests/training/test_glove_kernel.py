@@ -3,6 +3,7 @@ import pytest
 
 from trainer.kernels.glove import RECORD, Model, glove_kernel
 from trainer.kernels.rows import new_rows
+from trainer.kernels.widths import spanned
 
 WORDS, RATE = 6, 0.05
 
@@ -35,7 +36,7 @@ def test_a_pass_is_adagrad_on_the_weighted_squares(dim):
     rows[:, :2, :dim], rows[:, 2:] = random.normal(0, 0.3, (WORDS, 2, dim)), 1
     expected_rows, expected_biases = rows.astype(float), biases.astype(float)
 
-    loss, entries = glove_kernel(rows.shape[2])(records, model, RATE)
+    loss, entries = glove_kernel(spanned(dim))(records, model, RATE)
 
     assert loss == pytest.approx(adagrad(records, expected_rows, expected_biases), rel=1e-4)
     assert entries == 120 - (records["row"] == records["column"]).sum()

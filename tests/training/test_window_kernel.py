@@ -9,6 +9,7 @@ from trainer.kernels.noise import alias_table
 from trainer.kernels.rows import new_rows
 from trainer.kernels.sampling import Sampling
 from trainer.kernels.targets import Outputs
+from trainer.kernels.widths import spanned
 from trainer.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM, new_window, window_kernel
 
 WORDS, ROWS, NOISE_WORD, RATE = 24, 40, 3, 5e-5
@@ -64,7 +65,7 @@ def train(ids, margins, inputs, outputs, architecture, window, negative):
     space = new_window(window, outputs.shape[1], max(negative + 2, WORDS), len(ids))
     ids.flags.writeable = False
     state = np.array([5], np.uint64)
-    kernel = window_kernel(outputs.shape[1])
+    kernel = window_kernel(spanned(np.count_nonzero(outputs[0])))
     return kernel(ids, margins, architecture, sampling, inputs, layer, space, RATE, state)
 
 

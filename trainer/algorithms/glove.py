@@ -44,7 +44,7 @@ def train(params: GloveParams, start: Start, context: JobContext) -> Trained:
         words[:old] = vectors - contexts[:old]
 
     text_words = int(start.corpus.counts.sum())
-    learner = GloveLearner(records, text_words, model, params.learning_rate, caution)
+    learner = GloveLearner(records, text_words, model, params, caution)
     metrics = run_epochs(learner, Plan(caution.epochs, start.threads, params.seed), context)
     model.rows[...] /= scale
     vectors = words + contexts

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trainer.kernels.rows import prefetch_row
-from trainer.kernels.widths import width_of, with_width
+from trainer.kernels.widths import span_of, width_of, with_span
 from wordkiln.arrays import Array, Floats
 from wordkiln.native.jit import inline, kernel
 from wordkiln.native.simd import LANES, Vector, fma, inverse_sqrt, load, splat, store, total
@@ -41,7 +41,7 @@ class Model(NamedTuple):
 def _error(model: Model, w: int, c: int, target: float) -> float:
     rows, width = model.rows, width_of(model.rows)
     product = splat(0.0)
-    for d in range(0, width, LANES):
+    for d in range(0, span_of(rows), LANES):
         product = fma(load(rows, w * width + d), load(rows, c * width + d), product)
     error: float = total(product) + (model.biases[np.uintp(w)] + model.biases[np.uintp(c)] - target)
     return error
@@ -62,7 +62,7 @@ def _descend(model: Model, w: int, c: int, pull: float, rate: float) -> None:
     rows, width, inherited = model.rows, width_of(model.rows), model.inherited * ROWS_PER_WORD
     word_pull = splat(-pull * (rate * model.pace if w < inherited else rate))
     context_pull = splat(-pull * (rate * model.pace if c < inherited else rate))
-    for d in range(0, width, LANES):
+    for d in range(0, span_of(rows), LANES):
         word, context = load(rows, w * width + d), load(rows, c * width + d)
         _move(rows, w * width + d, word, word_pull * context)
         _move(rows, c * width + d, context, context_pull * word)
@@ -72,18 +72,18 @@ def _descend(model: Model, w: int, c: int, pull: float, rate: float) -> None:
 
 
 @cache
-def glove_kernel(width: int) -> Callable[..., tuple[float, int]]:
-    """The kernel for rows of one width."""
+def glove_kernel(span: int) -> Callable[..., tuple[float, int]]:
+    """The kernel for rows of one span."""
 
     @kernel
     def train(records: Array, model: Model, rate: float) -> tuple[float, int]:
         """Return the summed loss, and the number of entries of X that the records stand for."""
-        model = with_width(model, width)
+        model = with_span(model, span)
         loss, entries = 0.0, 0
         for at in range(len(records)):
             later = records[min(at + _LEAD, len(records) - 1)].column * ROWS_PER_WORD
             for part in range(ROWS_PER_WORD):
-                prefetch_row(model.rows, (later + part) * width)
+                prefetch_row(model.rows, (later + part) * width_of(model.rows))
             record = records[at]
             i, j = record.row * ROWS_PER_WORD, record.column * ROWS_PER_WORD
             error = _error(model, i + WORD, j + CONTEXT, record.target)

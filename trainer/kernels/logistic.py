@@ -19,7 +19,7 @@ import numpy as np
 
 from trainer.kernels.elementary import exp
 from trainer.kernels.rows import new_rows
-from trainer.kernels.widths import width_of
+from trainer.kernels.widths import span_of
 from wordkiln.arrays import Counts, Floats
 from wordkiln.native.jit import inline
 from wordkiln.native.simd import (
@@ -28,7 +28,7 @@ from wordkiln.native.simd import (
     fma,
     frexp,
     load,
-    load_eights,
+    load_halves,
     registers,
     splat,
     store,
@@ -37,11 +37,11 @@ from wordkiln.native.simd import (
 
 # The most inputs in one step. Their pulls on a target add up, so many more would overshoot.
 MAX_INPUTS = 12
-# Each input has this many slots for a block's scores, and then for its g.
-SLOTS = 8
-_TILE = 2 * SLOTS
-# Targets in a block: two vectors for each, and three more, must fit in the registers.
-_BLOCK = 7 if LANES == 16 else 4
+# Each input has this many slots for a block's scores, and then for its g: two inputs to a vector.
+SLOTS = LANES // 2
+# Targets in a block: two vectors for each, and three more, must fit in the registers. A shorter
+# block takes a last few; the sizes waste nothing on the 7 targets of the default settings.
+_BLOCK, _SHORT_BLOCK = (7, 4) if LANES == 16 else (4, 3)
 _FIRST_ONES = np.tri(SLOTS + 1, SLOTS, -1, np.float32).ravel()  # Row n starts with n ones.
 
 
@@ -90,10 +90,10 @@ def take_loss(batch: Batch) -> float:
 def _scores_to_steps(batch: Batch, m: int, first: int, count: int, rate: float) -> None:
     """Turn the scores of m inputs and `count` targets into their g, and add up their loss."""
     product, exponents = load(batch.loss, 0), load(batch.loss, LANES)
-    present = load_eights(_FIRST_ONES, count * SLOTS, count * SLOTS)
-    for j in range(0, m, LANES // SLOTS):
+    present = load_halves(_FIRST_ONES, count * SLOTS, count * SLOTS)
+    for j in range(0, m, 2):
         rows = batch.asked[np.uintp(j)] + first, batch.asked[np.uintp(j + 1)] + first
-        weight = load_eights(batch.signs, rows[0], rows[1]) * present
+        weight = load_halves(batch.signs, rows[0], rows[1]) * present
         sign = clamp(weight, splat(-1.0), splat(1.0))
         odds = exp((splat(0.0) - sign) * load(batch.steps, j * SLOTS))
         store(batch.steps, j * SLOTS, splat(rate) * weight * odds / (odds + splat(1.0)))
@@ -109,14 +109,13 @@ def _scorer(height: int, block: int) -> Callable[..., None]:
     @inline
     def score(xs: Floats, inputs: Counts, j: int, ys: Floats, y: Counts, scores: Floats) -> None:
         """x·y for `height` inputs from the j-th, and a block of targets."""
-        sums = registers(_TILE, splat(0.0))
-        for d in range(0, width_of(xs), LANES):
+        sums = registers(LANES, splat(0.0))
+        for d in range(0, span_of(xs), LANES):
             for i in range(height):
                 x = load(xs, inputs[np.uintp(j + i)] + d)
                 for k in range(block):
                     sums[i * SLOTS + k] = fma(x, load(ys, y[k] + d), sums[i * SLOTS + k])
-        for lane in range(0, height * SLOTS, LANES):
-            store(scores, j * SLOTS + lane, totals(sums, lane))
+        store(scores, j * SLOTS, totals(sums, 0))
 
     return score
 
@@ -125,7 +124,7 @@ def _updater(block: int) -> Callable[..., None]:
     @inline
     def update(xs: Floats, inputs: Counts, m: int, ys: Floats, y: Counts, steps: Floats) -> None:
         """Add g y to the inputs and g x to a block of targets, which may repeat a row."""
-        for d in range(0, width_of(xs), LANES):
+        for d in range(0, span_of(xs), LANES):
             before, change = registers(block, splat(0.0)), registers(block, splat(0.0))
             for k in range(block):
                 before[k] = load(ys, y[k] + d)
@@ -157,13 +156,15 @@ def _stepper(block: int) -> Callable[..., None]:
         if m % 2:
             score_one(batch.xs, batch.inputs, m - 1, ys, y, batch.steps)
         _scores_to_steps(batch, m, first, count, rate)
-        update(batch.xs, batch.inputs, m, ys, y, batch.steps)
+        if m == 2:  # As CBOW always has. A constant lets the compiler unroll the whole update.
+            update(batch.xs, batch.inputs, 2, ys, y, batch.steps)
+        else:
+            update(batch.xs, batch.inputs, m, ys, y, batch.steps)
 
     return step
 
 
-_HALF = (_BLOCK + 1) // 2
-_step_on_block, _step_on_half = _stepper(_BLOCK), _stepper(_HALF)
+_step_on_block, _step_on_short_block = _stepper(_BLOCK), _stepper(_SHORT_BLOCK)
 
 
 @inline
@@ -171,7 +172,7 @@ def descend(batch: Batch, m: int, ys: Floats, count: int, rate: float) -> None:
     """Take the step for a batch's first m inputs and `count` targets."""
     batch.asked[m] = 0
     for first in range(0, count, _BLOCK):
-        if count - first > _HALF:
+        if count - first > _SHORT_BLOCK:
             _step_on_block(batch, m, ys, first, min(count - first, _BLOCK), rate)
         else:
-            _step_on_half(batch, m, ys, first, count - first, rate)
+            _step_on_short_block(batch, m, ys, first, count - first, rate)

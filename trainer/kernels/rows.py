@@ -4,20 +4,12 @@ Each row is padded with zeros to a whole number of 64-byte cache lines, and star
 address a row by its offset, row * width, and no update moves the padding from zero.
 """
 
-import math
-
 import numpy as np
 
-from trainer.kernels.widths import width_of
+from trainer.kernels.widths import LINE, padded, span_of, width_of
 from wordkiln.arrays import Floats
 from wordkiln.native.jit import inline
 from wordkiln.native.simd import LANES, fma, load, prefetch, splat, store
-
-LINE = 16
-
-
-def padded(dim: int) -> int:
-    return math.ceil(dim / LINE) * LINE
 
 
 def row_bytes(dim: int) -> int:
@@ -41,12 +33,12 @@ def prefetch_row(matrix: Floats, offset: int) -> None:
 @inline
 def set_row(target: Floats, at: int, factor: float, source: Floats, offset: int) -> None:
     """target[at] = factor * source[offset]"""
-    for d in range(0, width_of(target), LANES):
+    for d in range(0, span_of(target), LANES):
         store(target, at + d, splat(factor) * load(source, offset + d))
 
 
 @inline
 def add_row(target: Floats, at: int, factor: float, source: Floats, offset: int) -> None:
     """target[at] += factor * source[offset]"""
-    for d in range(0, width_of(target), LANES):
+    for d in range(0, span_of(target), LANES):
         store(target, at + d, fma(splat(factor), load(source, offset + d), load(target, at + d)))

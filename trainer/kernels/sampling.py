@@ -29,7 +29,12 @@ def subsample(ids: Ids, keep: Array, state: Array, kept: Ids, count: int) -> int
 
 @inline
 def choose_contexts(
-    sampling: Sampling, centre: int, centres: int, span: tuple[int, int], state: Array, users: Counts
+    sampling: Sampling,
+    centre: int,
+    centres: int,
+    span: tuple[int, int],
+    state: Array,
+    users: Counts,
 ) -> tuple[int, int]:
     """Choose the contexts of one centre or two neighbouring ones, inside their document's span.
 

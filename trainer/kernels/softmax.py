@@ -16,7 +16,8 @@ import numpy as np
 
 from trainer.kernels.elementary import exp
 from trainer.kernels.products import multiply, transpose
-from trainer.kernels.rows import new_rows, padded
+from trainer.kernels.rows import new_rows
+from trainer.kernels.widths import padded
 from wordkiln.arrays import Counts, Floats
 from wordkiln.native.jit import inline, kernel
 from wordkiln.native.simd import LANES, clamp, load, splat, store

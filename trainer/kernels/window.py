@@ -16,14 +16,16 @@ from trainer.kernels.logistic import Batch, new_batch, take_loss
 from trainer.kernels.rows import add_row, new_rows, set_row
 from trainer.kernels.sampling import Sampling, choose_contexts, subsample
 from trainer.kernels.targets import Outputs, predict, prefetch_targets
-from trainer.kernels.widths import width_of, with_width
+from trainer.kernels.widths import span_of, width_of, with_span
 from wordkiln.arrays import Array, Counts, Floats, Ids
 from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, fma, load, splat, store
+from wordkiln.native.simd import LANES, fma, load, registers, splat, store
 
 SKIPGRAM, CBOW_MEAN, CBOW_SUM = range(3)
 # Rows are fetched this many positions before they are needed.
 _LEAD = 4
+# CBOW sums this many vectors of each h at once, which hides the latency of the additions.
+_SUMS = 5
 
 
 class Window(NamedTuple):
@@ -94,15 +96,21 @@ def _gather(window: Window, count: int, mean: bool) -> tuple[float, float]:
     a, b = (window.mask + 1) * width_of(xs), (window.mask + 2) * width_of(xs)
     window.slots[-2], window.slots[-1] = a, b
     users[-2], users[-1] = size_a > 0, 2 * (size_b > 0)
-    for d in range(0, width_of(xs), LANES):
-        sum_a = sum_b = splat(0.0)
+    for start in range(0, span_of(xs), _SUMS * LANES):
+        sums_a, sums_b = registers(_SUMS, splat(0.0)), registers(_SUMS, splat(0.0))
+        # Past the row's end, its last vector is summed again.
+        places = registers(_SUMS, 0)
+        for k in range(_SUMS):
+            places[k] = min(start + k * LANES, span_of(xs) - LANES)
         for j in range(count):
-            x = load(xs, window.slots[j] + d)
-            sum_a = fma(splat(shares[2 * j]), x, sum_a)
-            sum_b = fma(splat(shares[2 * j + 1]), x, sum_b)
-        for matrix in (xs, window.entered):
-            store(matrix, a + d, sum_a)
-            store(matrix, b + d, sum_b)
+            share_a, share_b = splat(shares[2 * j]), splat(shares[2 * j + 1])
+            for k in range(_SUMS):
+                x = load(xs, window.slots[j] + places[k])
+                sums_a[k], sums_b[k] = fma(share_a, x, sums_a[k]), fma(share_b, x, sums_b[k])
+        for k in range(_SUMS):
+            for matrix in (xs, window.entered):
+                store(matrix, a + places[k], sums_a[k])
+                store(matrix, b + places[k], sums_b[k])
     return (float(size_a), float(size_b)) if mean else (scale_a, scale_b)
 
 
@@ -110,13 +118,15 @@ def _gather(window: Window, count: int, mean: bool) -> tuple[float, float]:
 def _scatter(window: Window, count: int, steps: tuple[float, float]) -> None:
     """Pass the change of each h on to the rows that made it."""
     xs, a, b = window.batch.xs, window.slots[-2], window.slots[-1]
-    for d in range(0, width_of(xs), LANES):
-        change_a = (load(xs, a + d) - load(window.entered, a + d)) * splat(steps[0])
-        change_b = (load(xs, b + d) - load(window.entered, b + d)) * splat(steps[1])
-        for j in range(count):
-            at = window.slots[j] + d
-            x = fma(splat(window.shares[2 * j]), change_a, load(xs, at))
-            store(xs, at, fma(splat(window.shares[2 * j + 1]), change_b, x))
+    add_row(xs, a, -1.0, window.entered, a)
+    add_row(xs, b, -1.0, window.entered, b)
+    for j in range(count):
+        at = window.slots[j]
+        step_a = splat(window.shares[2 * j] * steps[0])
+        step_b = splat(window.shares[2 * j + 1] * steps[1])
+        for d in range(0, span_of(xs), LANES):
+            x = fma(step_a, load(xs, a + d), load(xs, at + d))
+            store(xs, at + d, fma(step_b, load(xs, b + d), x))
 
 
 @inline
@@ -162,8 +172,8 @@ def _train_document(
 
 
 @cache
-def window_kernel(width: int) -> Callable[..., tuple[float, int]]:
-    """The kernel for rows of one width."""
+def window_kernel(row_span: int) -> Callable[..., tuple[float, int]]:
+    """The kernel for rows of one span."""
 
     @kernel
     def train(
@@ -181,7 +191,7 @@ def window_kernel(width: int) -> Callable[..., tuple[float, int]]:
 
         Only `ids[margins[0]:margins[1]]` are predicted. The rest is there as their context.
         """
-        inputs, outputs, window = with_width((inputs, outputs, window), width)
+        inputs, outputs, window = with_span((inputs, outputs, window), row_span)
         kept = window.kept
         low = subsample(ids[: margins[0]], sampling.keep, state, kept, 0)
         high = subsample(ids[margins[0] : margins[1]], sampling.keep, state, kept, low)

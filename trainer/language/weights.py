@@ -6,7 +6,8 @@ import numpy as np
 
 from trainer.kernels.layers import Layer
 from trainer.kernels.nnlm import Layers
-from trainer.kernels.rows import new_rows, padded
+from trainer.kernels.rows import new_rows
+from trainer.kernels.widths import padded
 from trainer.start import fill_randomly
 from wordkiln.arrays import Counts, Floats
 from wordkiln.artifacts.folder import StoredVersion

@@ -4,8 +4,10 @@ import math
 
 from trainer.epochs import Learner, Task
 from trainer.kernels.glove import Model, glove_kernel
+from trainer.kernels.widths import spanned
 from trainer.tuning import Caution
 from wordkiln.arrays import Array
+from wordkiln.specs.dense import GloveParams
 
 _NUMBERS_PER_PIECE = 2**22
 _FEWEST_PIECES = 256
@@ -16,12 +18,12 @@ class GloveLearner(Learner):
     worst_loss = 1000.0
 
     def __init__(
-        self, records: Array, words: int, model: Model, rate: float, caution: Caution
+        self, records: Array, words: int, model: Model, params: GloveParams, caution: Caution
     ) -> None:
-        self._records, self._model, self._rate, self._caution = records, model, rate, caution
-        width = model.rows.shape[1]
-        self._length = max(16, min(_NUMBERS_PER_PIECE // width, len(records) // _FEWEST_PIECES))
-        self._train = glove_kernel(width)
+        self._records, self._model, self._caution = records, model, caution
+        self._rate, span = params.learning_rate, spanned(params.dim)
+        self._length = max(16, min(_NUMBERS_PER_PIECE // span, len(records) // _FEWEST_PIECES))
+        self._train = glove_kernel(span)
         self.pieces, self.words = math.ceil(len(records) / self._length), words
         self.state = {"rows": model.rows, "biases": model.biases}
 

@@ -11,6 +11,7 @@ from trainer.kernels.huffman import Tree
 from trainer.kernels.noise import alias_table, noise_shares
 from trainer.kernels.rows import new_rows
 from trainer.kernels.targets import Outputs
+from trainer.kernels.widths import spanned
 from trainer.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM, new_window, window_kernel
 from trainer.learners.text_pieces import TextPieces
 from wordkiln.arrays import Array, Counts, Ids
@@ -73,7 +74,7 @@ class WindowLearner(Learner):
             new_window(params.window, params.dim, targets + 1, self.text.max_ids)
             for _ in range(threads)
         ]
-        self._train = window_kernel(rows.shape[1])
+        self._train = window_kernel(spanned(params.dim))
         self._architecture = _architecture(params)
         self.pieces, self.words = self.text.count, int(counts.sum())
         self.state = {"inputs": inputs.rows, "outputs": rows[:size]}

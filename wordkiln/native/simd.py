@@ -70,11 +70,11 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def load_eights(_: Any, array: Any, first: Any, second: Any) -> Any:
-    """Eight numbers from one offset and, if there are lanes left, eight from another."""
+def load_halves(_: Any, array: Any, first: Any, second: Any) -> Any:
+    """Half of the lanes from one offset, and half from another."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.FloatType(), 8)
+        kind = ir.VectorType(ir.FloatType(), LANES // 2)
         halves = [_pointer(context, builder, signature, (args[0], at), kind) for at in args[1:]]
         low, high = (builder.load(half, align=4) for half in halves)
         return _shuffle(builder, low, high, range(LANES))
