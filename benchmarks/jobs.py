@@ -1,6 +1,5 @@
 """Whole jobs on a real service: from the start of the upload to the new version's first answer."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
-from unittest.mock import patch
 
 from benchmarks import servers
 from benchmarks.harness import Bench, Trial, timed
@@ -69,8 +67,7 @@ class Trainer:
 def trainer(bench: Bench, **variables: str) -> Iterator[Trainer]:
     data = Path(mkdtemp(dir=bench.scratch))
     with (
-        patch.dict(os.environ, variables),
-        servers.wordkiln(data, "up") as server,
-        Client(server.url, server.client.headers["Authorization"].split()[1]) as client,
+        servers.wordkiln(data, "up", workers=1, **variables) as server,
+        Client(server.url, servers.ADMIN_KEY) as client,
     ):
         yield Trainer(bench, server, client, data)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import httpx
 import psutil
 
-_ADMIN_KEY = "benchmark"
+ADMIN_KEY = "benchmark"
 
 
 class Server(NamedTuple):
@@ -29,10 +29,12 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def wordkiln(data: Path, command: str = "serve", workers: int = 1) -> Iterator[Server]:
-    variables = {
+def wordkiln(
+    data: Path, command: str = "serve", workers: int = 1, **variables: str
+) -> Iterator[Server]:
+    variables |= {
         "WORDKILN_DATA_DIR": str(data),
-        "WORDKILN_ADMIN_KEY": _ADMIN_KEY,
+        "WORDKILN_ADMIN_KEY": ADMIN_KEY,
         "WORDKILN_LOG_LEVEL": "warning",
     }
     with _running(["wordkiln", command, f"--workers={workers}"], variables) as server:
@@ -57,7 +59,7 @@ def _running(command: list[str], variables: Mapping[str, str]) -> Iterator[Serve
         for name, value in os.environ.items()
         if not name.startswith(("OPENBLAS_", "WORDKILN_")) or name == "WORDKILN_CACHE_DIR"
     }
-    headers = {"Authorization": f"Bearer {_ADMIN_KEY}"}
+    headers = {"Authorization": f"Bearer {ADMIN_KEY}"}
     with (
         httpx.Client(base_url=url, headers=headers, timeout=120, trust_env=False) as client,
         subprocess.Popen(

@@ -12,10 +12,9 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import platformdirs
 import pytest
-from numba.core.caching import UserProvidedCacheLocator
 
+from tests.harness.kernels import lend_kernels
 from tests.harness.processes import DEADLINE
 from tests.harness.programs import ROOT
 from tests.harness.texts import corpus
@@ -58,18 +57,7 @@ def packages(environment):
 
 @pytest.fixture(scope="module")
 def kernels(tmp_path_factory, packages):
-    """What the checkout has compiled, filed under the installed paths, to save a minute.
-
-    Kernels are found by a hash of their source, so these serve only an identical copy.
-    """
-    folder = tmp_path_factory.mktemp("kernels")
-    cache = Path(os.environ.get("WORDKILN_CACHE_DIR") or platformdirs.user_cache_dir("wordkiln"))
-    name_of = UserProvidedCacheLocator.get_suitable_cache_subpath
-    for module in ("wordkiln/native/__init__.py", "trainer/kernels/__init__.py"):
-        for compiled in cache.glob(f"*/{name_of(ROOT / module)}"):
-            copy = folder / compiled.parent.name / name_of(packages / module)
-            shutil.copytree(compiled, copy, ignore=shutil.ignore_patterns("*.tmp.*"))
-    return str(folder)
+    return lend_kernels(packages, tmp_path_factory.mktemp("kernels"))
 
 
 def from_a_wheel(repository, folder):

@@ -10,7 +10,7 @@ from trainer.kernels.huffman import Tree
 from trainer.kernels.rows import new_rows, row_bytes
 from trainer.kernels.window_softmax import new_space, train_piece
 from trainer.learners.text_pieces import TextPieces
-from trainer.learners.window import _architecture as architecture_of
+from trainer.learners.window import architecture_of
 from trainer.memory import require_memory
 from wordkiln.arrays import Counts, Ids
 from wordkiln.errors import TooLarge

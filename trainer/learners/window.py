@@ -75,7 +75,7 @@ class WindowLearner(Learner):
             for _ in range(threads)
         ]
         self._train = window_kernel(spanned(params.dim))
-        self._architecture = _architecture(params)
+        self._architecture = architecture_of(params)
         self.pieces, self.words = self.text.count, int(counts.sum())
         self.state = {"inputs": inputs.rows, "outputs": rows[:size]}
         # An untrained model loses ln 2 on each target.
@@ -108,7 +108,7 @@ class WindowLearner(Learner):
         self._hot_rows /= len(self._outputs)
 
 
-def _architecture(params: WindowParams) -> int:
+def architecture_of(params: WindowParams) -> int:
     if params.architecture == "skipgram":
         return SKIPGRAM
     return CBOW_MEAN if params.context == "mean" else CBOW_SUM
