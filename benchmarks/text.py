@@ -1,7 +1,8 @@
 """tf-idf against scikit-learn; phrases and raw Chinese against gensim.
 
-The peers are imported where they are used, so that a process whose memory is measured loads only
-its own side.
+Ours runs in process, from the file to a version on disk. tf-idf uses scikit-learn's tokens and
+`min_df` 2, and each side runs in a fresh process that imports only its own code. For Chinese, ours
+starts from the raw text; gensim is given our tokens, and is not timed for making them.
 """
 
 import re
@@ -103,9 +104,9 @@ def _phrases(bench: Bench) -> Figure:
 
 
 def _chinese(bench: Bench) -> Figure:
-    """Ours starts from the raw text. gensim is given our tokens, which it is not timed for."""
     from gensim.models import Word2Vec
 
+    from benchmarks.quality import score, side_by_side
     from wordkiln.vectors.embeddings import Embeddings
 
     corpus, tokens = bench.corpus(CHINESE), bench.scratch / "chinese-tokens.txt"
@@ -120,24 +121,11 @@ def _chinese(bench: Bench) -> Figure:
     peer_seconds, peer = timed(
         lambda: Word2Vec(corpus_file=str(tokens), sg=1, workers=bench.threads).wv
     )
-    note = (
-        f"{_chinese_scores(bench, ours.vocabulary.words(), ours.vectors)}; "
-        f"gensim {_chinese_scores(bench, peer.index_to_key, peer.vectors)}"
+    note = side_by_side(
+        score(bench, ours.vocabulary.words(), ours.vectors, CHINESE),
+        score(bench, peer.index_to_key, peer.vectors, CHINESE),
     )
     return Figure("Skip-gram on raw Chinese", "gensim", seconds, peer_seconds, note=note)
-
-
-def _chinese_scores(bench: Bench, words: list[str], vectors: Any) -> str:
-    from trainer.evaluation.analogies import score_analogies
-    from trainer.evaluation.lexicon import Lexicon
-    from trainer.evaluation.pairs import score_pairs
-    from trainer.evaluation.questions import read_analogies, read_pairs
-
-    analogies = read_analogies((bench.data / "eval/zh-ca8-semantic.txt").read_text("utf-8"))
-    pairs = read_pairs((bench.data / "eval/zh-wordsim240.txt").read_text("utf-8"))
-    accuracy = score_analogies(Lexicon(words, vectors, top_words=30_000), analogies)["accuracy"]
-    spearman = score_pairs(Lexicon(words, vectors), pairs)["spearman"]
-    return f"analogies {accuracy or 0:.1%}, pairs {spearman or 0:.3f}"
 
 
 def _job(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -> tuple[Any, Any]:

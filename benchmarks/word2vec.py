@@ -3,7 +3,7 @@ negatives, sample 1e-3, `min_count` 5, a learning rate of 0.025.
 
 The machine's limit is the rate of float32 multiply-adds in registers alone, on all threads. Ours
 counts those that skip-gram's objective asks for, 3 × dim × 6 for each pair of words, over the whole
-job. For AVX2, Numba compiles for a Haswell; gensim keeps the whole CPU.
+job. On a CPU with AVX-512, one more row compiles our side for AVX2 alone.
 """
 
 from collections.abc import Iterator
@@ -56,8 +56,9 @@ def run(bench: Bench) -> Iterator[Figure | Trial]:
             yield from (ours, _gensim(bench, **params).against(ours))
         ours = service.trial("word2vec, preset `best`", "word2vec", preset="best")
         yield from (ours, skipgram.against(ours))
-    with trainer(bench, **_AVX2) as service:
-        yield skipgram.against(service.trial(f"{SKIPGRAM}, AVX2 only", "word2vec"))
+    if LANES > 8:
+        with trainer(bench, **_AVX2) as service:
+            yield skipgram.against(service.trial(f"{SKIPGRAM}, AVX2 only", "word2vec"))
     with trainer(bench, WORDKILN_CACHE_DIR=mkdtemp(dir=bench.scratch)) as service:
         cold, warm = (service.run(service.sample(), "word2vec") for _ in range(2))
         yield Figure("A tiny job that must first compile", "the same, compiled", cold, warm)

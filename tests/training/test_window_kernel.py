@@ -65,7 +65,7 @@ def train(ids, margins, inputs, outputs, architecture, window, negative):
     space = new_window(window, outputs.shape[1], max(negative + 2, WORDS), len(ids))
     ids.flags.writeable = False
     state = np.array([5], np.uint64)
-    kernel = window_kernel(spanned(np.count_nonzero(outputs[0])))
+    kernel = window_kernel(spanned(int(np.count_nonzero(outputs[0]))))
     return kernel(ids, margins, architecture, sampling, inputs, layer, space, RATE, state)
 
 
