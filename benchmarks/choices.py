@@ -9,9 +9,9 @@ from benchmarks.quality import CHINESE
 
 def run(bench: Bench) -> Iterator[Trial]:
     with trainer(bench) as service:
-        for algorithm, name in (("word2vec", "word2vec"), ("fasttext", "fastText")):
-            for preset in ("fast", "balanced"):
-                yield service.trial(f"{name}, preset `{preset}`", algorithm, preset=preset)
+        for preset in ("fast", "balanced"):
+            yield service.trial(f"word2vec, preset `{preset}`", "word2vec", preset=preset)
+        yield service.trial("fastText, preset `fast`", "fasttext", preset="fast")
         yield service.trial("GloVe, preset `balanced`", "glove", preset="balanced")
         yield service.trial("NNLM, preset `fast`", "nnlm", preset="fast")
         yield service.trial("Chinese: skip-gram", "word2vec", CHINESE)

@@ -30,7 +30,7 @@ def write_docs(topics: Sequence[str]) -> None:
     _fill("benchmarks.md", "figures", _table(header, map(_figure_cells, figures)))
     _fill("benchmarks.md", "methods", "\n\n".join(map(_method, topics)))
     header = ["Job", *map(str.capitalize, _SCORES), "Seconds", "MB"]
-    trials.sort(key=lambda trial: trial.work.startswith("Chinese"))
+    trials.sort(key=lambda trial: (trial.work.startswith("Chinese"), "preset" in trial.work))
     _fill("algorithms.md", "trials", _table(header, map(_trial_cells, trials)))
     (_DOCS / "benchmarks.svg").write_text(chart(figures), encoding="utf-8")
 

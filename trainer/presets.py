@@ -1,44 +1,52 @@
 """Presets: settings chosen from the size of the corpus, for whatever a job leaves unset.
 
 A small corpus gains from many more passes than a large one, so a preset reads about a set number
-of words, within bounds on the epochs. Wide vectors need enough text to fill them.
+of words, within bounds on the epochs. Wide vectors and CBOW pay off only with enough text.
 """
 
 from typing import Any, NamedTuple
 
 from wordkiln.specs.job import DenseJob, Preset
 
+Settings = dict[str, Any]
+
 
 class Recipe(NamedTuple):
     millions_read: int
     fewest_epochs: int
     most_epochs: int
-    params: dict[str, Any]
-    wide: int = 100
-    """The dimension, from `_WIDE_FROM` words up."""
+    always: Settings
+    if_large: Settings
 
 
-_WIDE_FROM = 3_000_000
+_LARGE_WORDS = 3_000_000
+_THINNED = {"sample": 1e-4, "learning_rate": 0.05}
 _RECIPES: dict[str, dict[Preset, Recipe]] = {
     "word2vec": {
-        "fast": Recipe(35, 1, 10, {}),
-        "balanced": Recipe(170, 3, 30, {"sample": 1e-4}),
-        "best": Recipe(420, 5, 50, {"sample": 1e-4}, wide=200),
+        "fast": Recipe(50, 1, 10, {}, _THINNED),
+        "balanced": Recipe(170, 3, 25, {}, _THINNED),
+        "best": Recipe(
+            255,
+            5,
+            30,
+            {"negative": 12},
+            _THINNED | {"architecture": "cbow", "dim": 200, "window": 8},
+        ),
     },
     "fasttext": {
-        "fast": Recipe(35, 1, 10, {}),
-        "balanced": Recipe(85, 3, 30, {}),
-        "best": Recipe(170, 5, 50, {}, wide=200),
+        "fast": Recipe(35, 1, 10, {}, {}),
+        "balanced": Recipe(85, 3, 25, {}, {}),
+        "best": Recipe(100, 5, 30, {"negative": 12}, {"dim": 200}),
     },
     "glove": {
-        "fast": Recipe(85, 5, 25, {"x_max": 10}),
-        "balanced": Recipe(255, 15, 50, {"x_max": 10}),
-        "best": Recipe(850, 25, 100, {"x_max": 10}, wide=200),
+        "fast": Recipe(85, 5, 25, {"x_max": 10}, {}),
+        "balanced": Recipe(255, 15, 50, {"x_max": 10}, {}),
+        "best": Recipe(850, 25, 100, {"x_max": 10}, {}),
     },
     "nnlm": {
-        "fast": Recipe(20, 1, 2, {}),
-        "balanced": Recipe(40, 1, 5, {}),
-        "best": Recipe(85, 5, 5, {"hidden": 127}),  # More epochs overfit.
+        "fast": Recipe(20, 1, 2, {}, {}),
+        "balanced": Recipe(40, 1, 5, {}, {}),
+        "best": Recipe(85, 5, 5, {}, {}),  # More epochs overfit.
     },
 }
 
@@ -48,14 +56,15 @@ def with_preset(job: DenseJob, words: int) -> DenseJob:
     if job.preset is None:
         return job
     given = job.params.model_dump(exclude_unset=True)
-    settings = preset_settings(job.algorithm, job.preset, words) | given
-    return job.model_copy(update={"params": type(job.params).model_validate(settings)})
+    settings = preset_settings(job.algorithm, job.preset, words)
+    if given.get("num_skips"):  # It is for skip-gram only.
+        settings.pop("architecture", None)
+    params = type(job.params).model_validate(settings | given)
+    return job.model_copy(update={"params": params})
 
 
-def preset_settings(algorithm: str, preset: Preset, words: int) -> dict[str, Any]:
+def preset_settings(algorithm: str, preset: Preset, words: int) -> Settings:
     recipe = _RECIPES[algorithm][preset]
     epochs = round(recipe.millions_read * 1e6 / words)
-    return recipe.params | {
-        "epochs": min(max(epochs, recipe.fewest_epochs), recipe.most_epochs),
-        "dim": recipe.wide if words >= _WIDE_FROM else 100,
-    }
+    epochs = min(max(epochs, recipe.fewest_epochs), recipe.most_epochs)
+    return {"epochs": epochs} | recipe.always | (recipe.if_large if words >= _LARGE_WORDS else {})

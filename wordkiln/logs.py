@@ -41,8 +41,9 @@ def log_context(**fields: Any) -> Iterator[None]:
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
-    extra = {name: value for name, value in vars(record).items() if name not in _NOT_FIELDS}
-    return {**_context.get(), **extra}
+    # Libraries, such as Ray, add private attributes to every record.
+    extra = (name for name in vars(record) if name not in _NOT_FIELDS and name[0] != "_")
+    return {**_context.get(), **{name: getattr(record, name) for name in extra}}
 
 
 class _Json(logging.Formatter):

@@ -50,7 +50,7 @@ def test_a_log_line_carries_its_context_and_stays_one_line(tmp_path, capsys, mon
     monkeypatch.setattr(logging.root, "handlers", [])
     configure_logging(settings_for(tmp_path, log_format=style))
     with log_context(job_id="j1"):
-        logging.getLogger("trainer.test").info("job failed", extra={"error": "a\nb"})
+        logging.getLogger("trainer.test").info("job failed", extra={"error": "a\nb", "_own": 1})
     (line,) = capsys.readouterr().err.splitlines()
     if style == "json":
         assert json.loads(line).items() >= {"job_id": "j1", "error": "a\nb"}.items()
