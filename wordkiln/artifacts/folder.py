@@ -12,6 +12,7 @@ import numpy as np
 from wordkiln.arrays import Arrays
 from wordkiln.artifacts.manifest import FORMAT_VERSION, FileDigest, Manifest
 from wordkiln.errors import DamagedVersion, Unavailable
+from wordkiln.npy import load_npy
 
 MANIFEST = "manifest.json"
 
@@ -66,7 +67,7 @@ def open_version(folder: Path, name: str) -> StoredVersion:
             path = folder / file
             if path.stat().st_size != expected.bytes:
                 raise ValueError(f"{file} is not {expected.bytes} bytes long")
-            arrays[path.stem] = np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+            arrays[path.stem] = load_npy(path)
     except (OSError, ValueError) as error:
         raise _damaged(name, str(error)) from error
     return StoredVersion(name, folder, manifest, arrays)

@@ -16,6 +16,7 @@ from wordkiln.arrays import Floats
 from wordkiln.client.connection import Connection, route
 from wordkiln.client.uploads import PathLike
 from wordkiln.errors import InvalidInput, NotFound, TooLarge
+from wordkiln.npy import load_npy
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class ModelRoutes:
 
     def matrix(self, path: str, **fields: Any) -> Floats:
         parts = self._parts(path, "application/x-npy", fields)
-        return np.concatenate([np.load(io.BytesIO(part), allow_pickle=False) for part in parts])
+        return np.concatenate([load_npy(io.BytesIO(part)) for part in parts])
 
     def download(self, path: str, target: PathLike, **fields: Any) -> Path:
         """Save a reply as a file, or into a folder. A broken download changes nothing."""
