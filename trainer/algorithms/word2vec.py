@@ -1,5 +1,7 @@
 """word2vec: one input row for each word, trained to predict the words around it."""
 
+import math
+
 from trainer.context import JobContext
 from trainer.kernels.bags import Inputs
 from trainer.kernels.rows import new_rows, row_bytes
@@ -15,7 +17,7 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
     # Input and output rows, and the stored copy of each.
     require_memory(4 * size * row_bytes(dim), "Lower dim or max_vocab, or raise min_count")
     rows = new_rows(size, dim)
-    fill_randomly(rows[start.inherited :, :dim], 1 / dim, params.seed)
+    fill_randomly(rows[start.inherited :, :dim], _first_bound(params), params.seed)
     if start.base:
         rows[: start.inherited, :dim] = start.base.vectors
     inputs = Inputs(rows, inherited=start.inherited)
@@ -28,3 +30,9 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
         fixed=outcome.fixed,
         metrics=outcome.metrics,
     )
+
+
+def _first_bound(params: Word2VecParams) -> float:
+    """A mean of rows as small as skip-gram's is so near zero that CBOW is slow to get going."""
+    averaged = params.architecture == "cbow" and params.context == "mean"
+    return 1 / math.sqrt(params.dim) if averaged else 1 / params.dim
