@@ -10,7 +10,7 @@ from benchmarks.harness import Bench, Figure
 from benchmarks.report import record, write_docs
 
 TOPICS = [
-    *("word2vec", "subwords", "glove", "choices", "growth"),
+    *("skipgram", "cbow", "subwords", "glove", "choices", "growth"),
     *("text", "importing", "serving", "pooling", "cluster"),
 ]
 

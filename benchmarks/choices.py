@@ -9,6 +9,7 @@ from benchmarks.quality import CHINESE
 
 def run(bench: Bench) -> Iterator[Trial]:
     with trainer(bench) as service:
+        yield service.trial("word2vec, no preset", "word2vec")
         for preset in ("fast", "balanced"):
             yield service.trial(f"word2vec, preset `{preset}`", "word2vec", preset=preset)
         yield service.trial("fastText, preset `fast`", "fasttext", preset="fast")

@@ -9,7 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
+from llvmlite.binding import get_host_cpu_name
+
 Result = TypeVar("Result")
+_CPU: str = get_host_cpu_name()
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Figure:
     unit: str = "s"
     higher_is_better: bool = False
     note: str = ""
+    cpu: str = _CPU
 
     @property
     def ratio(self) -> float:
@@ -38,6 +42,7 @@ class Trial:
     seconds: float
     megabytes: float
     scores: dict[str, float]
+    cpu: str = _CPU
 
 
 @dataclass(frozen=True)

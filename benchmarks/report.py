@@ -26,10 +26,10 @@ def write_docs(topics: Sequence[str]) -> None:
     rows = [row for topic in topics for row in results.get(topic, [])]
     figures = [Figure(**row) for row in rows if "peer" in row]
     trials = [Trial(**row) for row in rows if "peer" not in row]
-    header = ["Work", "Against", "Ours", "Theirs", "Ratio", "Beside it"]
+    header = ["Work", "Against", "Ours", "Theirs", "Ratio", "Beside it", "CPU"]
     _fill("benchmarks.md", "figures", _table(header, map(_figure_cells, figures)))
     _fill("benchmarks.md", "methods", "\n\n".join(map(_method, topics)))
-    header = ["Job", *map(str.capitalize, _SCORES), "Seconds", "MB"]
+    header = ["Job", *map(str.capitalize, _SCORES), "MB", "Seconds", "CPU"]
     trials.sort(key=lambda trial: (trial.work.startswith("Chinese"), "preset" in trial.work))
     _fill("algorithms.md", "trials", _table(header, map(_trial_cells, trials)))
     (_DOCS / "benchmarks.svg").write_text(chart(figures), encoding="utf-8")
@@ -37,13 +37,14 @@ def write_docs(topics: Sequence[str]) -> None:
 
 def _figure_cells(figure: Figure) -> list[str]:
     amounts = (f"{_number(value)} {figure.unit}" for value in (figure.ours, figure.theirs))
-    return [figure.work, figure.peer, *amounts, f"**{_number(figure.ratio)}×**", figure.note]
+    ratio = f"**{_number(figure.ratio)}×**"
+    return [figure.work, figure.peer, *amounts, ratio, figure.note, figure.cpu]
 
 
 def _trial_cells(trial: Trial) -> list[str]:
     scores = trial.scores
     cells = (format(scores[name], form) if name in scores else "" for name, form in _SCORES.items())
-    return [trial.work, *cells, f"{trial.seconds:.0f}", f"{trial.megabytes:.0f}"]
+    return [trial.work, *cells, f"{trial.megabytes:.0f}", f"{trial.seconds:.0f}", trial.cpu]
 
 
 def _number(value: float) -> str:

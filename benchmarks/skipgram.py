@@ -1,5 +1,5 @@
-"""word2vec against gensim in its `corpus_file` mode, with the same settings: 5 epochs, window 5, 5
-negatives, sample 1e-3, `min_count` 5, a learning rate of 0.025.
+"""Skip-gram against gensim in its `corpus_file` mode, with the same settings: 5 epochs, window 5,
+5 negatives, sample 1e-3, `min_count` 5, a learning rate of 0.025.
 
 The machine's limit is the rate of float32 multiply-adds in registers alone, on all threads. Ours
 counts those that skip-gram's objective asks for, 3 × dim × 6 for each pair of words, over the whole
@@ -9,14 +9,13 @@ job. On a CPU with AVX-512, one more row compiles our side for AVX2 alone.
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from tempfile import mkdtemp
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from gensim.models import Word2Vec
 
+from benchmarks.gensim_peer import train_gensim
 from benchmarks.harness import Bench, Figure, Trial, timed
 from benchmarks.jobs import trainer
-from benchmarks.quality import ENGLISH, score, side_by_side
 from wordkiln import load
 from wordkiln.arrays import Floats
 from wordkiln.native.jit import kernel
@@ -26,25 +25,14 @@ from wordkiln.native.simd import load as load_vector
 SKIPGRAM = "Skip-gram, negative sampling"
 _WORKS: dict[str, dict[str, Any]] = {
     f"{SKIPGRAM}, dim 300": {"dim": 300},
-    "CBOW, negative sampling": {"architecture": "cbow"},
     "Skip-gram, hierarchical": {"loss": "hierarchical"},
-    "CBOW, hierarchical": {"architecture": "cbow", "loss": "hierarchical"},
 }
 _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2"}
 _SUMS, _TURNS = 12, 50_000_000
 
 
-class Peer(NamedTuple):
-    seconds: float
-    scores: dict[str, float]
-
-    def against(self, ours: Trial) -> Figure:
-        note = side_by_side(ours.scores, self.scores)
-        return Figure(ours.work, "gensim", ours.seconds, self.seconds, note=note)
-
-
 def run(bench: Bench) -> Iterator[Figure | Trial]:
-    skipgram = _gensim(bench)
+    skipgram = train_gensim(bench)
     with trainer(bench) as service:
         ours = service.trial(SKIPGRAM, "word2vec")
         pairs = load(service.folder).info()["metrics"]["examples"]
@@ -53,26 +41,13 @@ def run(bench: Bench) -> Iterator[Figure | Trial]:
         yield Figure("Skip-gram's multiply-adds", "the machine's limit", rate, limit, "G/s", True)
         for work, params in _WORKS.items():
             ours = service.trial(work, "word2vec", **params)
-            yield from (ours, _gensim(bench, **params).against(ours))
-        ours = service.trial("word2vec, preset `best`", "word2vec", preset="best")
-        yield from (ours, skipgram.against(ours))
+            yield from (ours, train_gensim(bench, **params).against(ours))
     if LANES > 8:
         with trainer(bench, **_AVX2) as service:
             yield skipgram.against(service.trial(f"{SKIPGRAM}, AVX2 only", "word2vec"))
     with trainer(bench, WORDKILN_CACHE_DIR=mkdtemp(dir=bench.scratch)) as service:
         cold, warm = (service.run(service.sample(), "word2vec") for _ in range(2))
         yield Figure("A tiny job that must first compile", "the same, compiled", cold, warm)
-
-
-def _gensim(
-    bench: Bench, dim: int = 100, architecture: str = "skipgram", loss: str = "negative"
-) -> Peer:
-    corpus, tree = str(bench.corpus(ENGLISH)), loss == "hierarchical"
-    settings = {"sg": int(architecture == "skipgram"), "hs": int(tree), "negative": 5 * (not tree)}
-    seconds, model = timed(
-        lambda: Word2Vec(corpus_file=corpus, vector_size=dim, workers=bench.threads, **settings)
-    )
-    return Peer(seconds, score(bench, model.wv.index_to_key, model.wv.vectors))
 
 
 def _limit(threads: int) -> float:
