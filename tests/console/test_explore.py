@@ -63,6 +63,16 @@ def test_the_curl_command_gives_what_the_page_shows(page, state):
     assert (first[0] if isinstance(first, list) else first)["word"] == shown
 
 
+def test_a_language_model_offers_the_next_word(page, service):
+    text = "the cat likes to purr\nthe dog likes to bark\n" * 500
+    service.client.train("explore-nnlm", text, "nnlm", params={"dim": 16, "hidden": 15})
+    page.goto("/#/explore?ref=explore-nnlm")
+    page.get_by_role("link", name="Next word").click()
+    page.get_by_label("Text so far").fill("The dog likes to")
+    page.get_by_role("button", name="Show").click()
+    expect(results(page).first).to_contain_text("bark")
+
+
 def test_words_and_texts_are_compared_and_weighed(page):
     page.goto("/#/explore?ref=explore&view=compare")
     page.get_by_label("First word or text").fill("king")
