@@ -5,6 +5,8 @@ import math
 from trainer.context import JobContext
 from trainer.kernels.bags import Inputs
 from trainer.kernels.rows import new_rows, row_bytes
+from trainer.kernels.window import CBOW_MEAN
+from trainer.learners.window import architecture_of
 from trainer.memory import require_memory
 from trainer.prediction import learn_to_predict
 from trainer.start import Start, fill_randomly
@@ -34,5 +36,4 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
 
 def _first_bound(params: Word2VecParams) -> float:
     """A mean of rows as small as skip-gram's is so near zero that CBOW is slow to get going."""
-    averaged = params.architecture == "cbow" and params.context == "mean"
-    return 1 / math.sqrt(params.dim) if averaged else 1 / params.dim
+    return 1 / math.sqrt(params.dim) if architecture_of(params) == CBOW_MEAN else 1 / params.dim
