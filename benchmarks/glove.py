@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.harness import Bench, Figure, Trial, timed
 from benchmarks.jobs import trainer
-from benchmarks.quality import ENGLISH, score, side_by_side
+from benchmarks.quality import ENGLISH, Peer, score
 
 _DIM, _EPOCHS = 100, 15
 
@@ -27,8 +27,7 @@ def run(bench: Bench) -> Iterator[Figure | Trial]:
     # The file has every word's vector and bias, then every context's.
     halves = np.fromfile(bench.scratch / "vectors.bin").reshape(2, len(words), _DIM + 1)
     scores = score(bench, words, halves.sum(axis=0, dtype=np.float32)[:, :_DIM])
-    note = side_by_side(ours.scores, scores)
-    yield from (ours, Figure(ours.work, "Stanford's C", ours.seconds, seconds, note=note))
+    yield from (ours, Peer("Stanford's C", seconds, scores).against(ours))
 
 
 def _stanford(bench: Bench, tools: Path, corpus: Path) -> None:

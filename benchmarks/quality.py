@@ -1,8 +1,9 @@
 """One scorer for both sides, over each model's 30,000 most frequent words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, Figure, Trial
 from trainer.evaluation.analogies import score_analogies
 from trainer.evaluation.lexicon import Lexicon
 from trainer.evaluation.pairs import score_pairs
@@ -14,6 +15,16 @@ _QUESTIONS = {
     ENGLISH: ("questions-words", ["wordsim353", "simlex999"]),
     CHINESE: ("zh-ca8-semantic", ["zh-wordsim240"]),
 }
+
+
+class Peer(NamedTuple):
+    name: str
+    seconds: float
+    scores: dict[str, float]
+
+    def against(self, ours: Trial) -> Figure:
+        note = side_by_side(ours.scores, self.scores)
+        return Figure(ours.work, self.name, ours.seconds, self.seconds, note=note)
 
 
 def score(

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.harness import Bench, Figure, Trial, timed
 from benchmarks.jobs import trainer
-from benchmarks.quality import ENGLISH, score, side_by_side
+from benchmarks.quality import ENGLISH, Peer, score
 
 
 def run(bench: Bench) -> Iterator[Figure | Trial]:
@@ -22,8 +22,7 @@ def run(bench: Bench) -> Iterator[Figure | Trial]:
     )
     model.save_model(str(file))
     scores = score(bench, model.words, np.array([model[word] for word in model.words]))
-    for trial in (ours, best):
-        note = side_by_side(trial.scores, scores)
-        yield from (trial, Figure(trial.work, "fastText", trial.seconds, seconds, note=note))
+    peer = Peer("fastText", seconds, scores)
+    yield from (ours, peer.against(ours), best, peer.against(best))
     size = file.stat().st_size / 1e6
     yield Figure(f"{ours.work}: size on disk", "fastText", ours.megabytes, size, "MB")
