@@ -46,6 +46,7 @@ class Database:
             json_serializer=_to_json,
             json_deserializer=orjson.loads,
         )
+        self._closed = False
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -72,14 +73,21 @@ class Database:
             yield connection
 
     def close(self) -> None:
-        self.engine.dispose()
+        """Close every connection. One that a thread is using closes when its transaction ends."""
+        self._closed = True
+        # Not engine.dispose(): that swaps the pool, and forgets the connections that are in use.
+        self.engine.pool.dispose()
 
     @contextmanager
     def _transaction(self, sqlite: list[str], postgresql: list[str]) -> Iterator[Connection]:
-        with naming_outages(), self.engine.begin() as connection:
-            for statement in sqlite if self.is_sqlite else postgresql:
-                connection.exec_driver_sql(statement)
-            yield connection
+        try:
+            with naming_outages(), self.engine.begin() as connection:
+                for statement in sqlite if self.is_sqlite else postgresql:
+                    connection.exec_driver_sql(statement)
+                yield connection
+        finally:
+            if self._closed:
+                self.close()
 
 
 _SQLITE = {"isolation_level": None, "timeout": 10}
