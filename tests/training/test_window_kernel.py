@@ -16,6 +16,7 @@ WORDS, ROWS, NOISE_WORD, RATE = 24, 40, 3, 5e-5
 TREE = huffman_tree(2 ** np.arange(WORDS)[::-1] // 50 + 1)
 # The reach is random, but always 1 under a window of 1, and nearly always whole under a vast one.
 NARROW, WIDE = 1, 8000
+SEED = 25  # Under WIDE, none of its first 2,000 draws is a reach shorter than a document.
 
 
 def questions(word, negative):
@@ -58,13 +59,13 @@ def train(ids, margins, inputs, outputs, architecture, window, negative):
         copy=0,
         tree=NO_TREE if negative else TREE,
         noise_table=alias_table(np.eye(WORDS)[NOISE_WORD]),
-        noise=np.zeros(64, np.int64),
-        noise_left=np.zeros(1, np.int64),
+        noise=np.zeros(negative, np.int64),
+        tickets=np.zeros(negative, np.uint64),
     )
     sampling = Sampling(np.full(WORDS, 2**32 - 1, np.uint32), window, 2 * window)
     space = new_window(window, outputs.shape[1], max(negative + 2, WORDS), len(ids))
     ids.flags.writeable = False
-    state = np.array([5], np.uint64)
+    state = np.array([SEED], np.uint64)
     kernel = window_kernel(spanned(int(np.count_nonzero(outputs[0]))))
     return kernel(ids, margins, architecture, sampling, inputs, layer, space, RATE, state)
 

@@ -29,6 +29,7 @@ from wordkiln.native.simd import (
     frexp,
     load,
     load_halves,
+    prefetch,
     registers,
     splat,
     store,
@@ -56,6 +57,9 @@ class Batch(NamedTuple):
     """For each input, the offset in `signs` of its row of n * s. Row 0 asks nothing."""
     targets: Counts
     """The offsets of the target rows."""
+    coming: Counts
+    """The offsets of rows that the next step needs. Asked for all at once, they would stall the
+    processor, so this step fetches them a line at a time between its multiplications."""
     signs: Floats
     steps: Floats
     loss: Floats
@@ -69,6 +73,7 @@ def new_batch(xs: Floats, max_targets: int) -> Batch:
         inputs=np.zeros(MAX_INPUTS, np.int64),
         asked=np.zeros(MAX_INPUTS + 1, np.int64),
         targets=np.zeros(max_targets, np.int64),
+        coming=np.zeros(max_targets + SLOTS, np.int64),
         signs=np.zeros(4 * (max_targets + SLOTS), np.float32),
         steps=new_rows(1, MAX_INPUTS * SLOTS)[0],
         loss=np.repeat(np.array([1, 0], np.float32), LANES),
@@ -122,20 +127,23 @@ def _scorer(height: int, block: int) -> Callable[..., None]:
 
 def _updater(block: int) -> Callable[..., None]:
     @inline
-    def update(xs: Floats, inputs: Counts, m: int, ys: Floats, y: Counts, steps: Floats) -> None:
+    def update(batch: Batch, m: int, ys: Floats, y: Counts, first: int) -> None:
         """Add g y to the inputs and g x to a block of targets, which may repeat a row."""
+        xs, inputs, steps = batch.xs, batch.inputs, batch.steps
         for d in range(0, span_of(xs), LANES):
             before, change = registers(block, splat(0.0)), registers(block, splat(0.0))
             for k in range(block):
                 before[k] = load(ys, y[k] + d)
+                prefetch(ys, batch.coming[np.uintp(first + k)] + d)
             for j in range(m):
                 at = inputs[j] + d
-                x = moved = load(xs, at)
+                x = load(xs, at)
+                moved = registers(2, x)  # In two sums, so that each waits less for the last.
                 for k in range(block):
                     g = splat(steps[np.uintp(j * SLOTS + k)])
-                    moved = fma(g, before[k], moved)
+                    moved[k % 2] = g * before[k] if k == 1 else fma(g, before[k], moved[k % 2])
                     change[k] = fma(g, x, change[k])
-                store(xs, at, moved)
+                store(xs, at, moved[0] + moved[1])
             for k in range(block):
                 store(ys, y[k] + d, load(ys, y[k] + d) + change[k])
 
@@ -157,9 +165,9 @@ def _stepper(block: int) -> Callable[..., None]:
             score_one(batch.xs, batch.inputs, m - 1, ys, y, batch.steps)
         _scores_to_steps(batch, m, first, count, rate)
         if m == 2:  # As CBOW always has. A constant lets the compiler unroll the whole update.
-            update(batch.xs, batch.inputs, 2, ys, y, batch.steps)
+            update(batch, 2, ys, y, first)
         else:
-            update(batch.xs, batch.inputs, m, ys, y, batch.steps)
+            update(batch, m, ys, y, first)
 
     return step
 

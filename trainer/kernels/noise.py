@@ -5,6 +5,7 @@ import numpy as np
 from trainer.kernels.draws import draw, scale
 from wordkiln.arrays import Array, Counts
 from wordkiln.native.jit import inline, kernel
+from wordkiln.native.simd import peek
 
 
 def noise_shares(counts: Counts, exponent: float) -> Array:
@@ -47,11 +48,23 @@ def alias_table(weights: Array) -> Array:
 
 
 @inline
+def draw_ticket(table: Array, state: Array) -> np.uint64:
+    """Random bits that stand for a noise word. Its slot is fetched, so redeem them later."""
+    ticket = draw(state)
+    peek(table, 2 * scale(ticket, len(table)))
+    return ticket
+
+
+@inline
+def redeem(table: Array, ticket: np.uint64) -> int:
+    slot = scale(ticket, len(table))
+    alias = int(table[np.uintp(slot), 1])
+    is_own = int(np.uint32(ticket) < table[np.uintp(slot), 0])
+    return alias + (slot - alias) * is_own  # A branch here could not be predicted.
+
+
+@inline
 def draw_noise(table: Array, state: Array, words: Counts) -> None:
     """Fill `words` with noise words."""
     for i in range(len(words)):
-        bits = draw(state)
-        slot = scale(bits, len(table))
-        alias = int(table[np.uintp(slot), 1])
-        is_own = int(np.uint32(bits) < table[np.uintp(slot), 0])
-        words[i] = alias + (slot - alias) * is_own  # A branch here could not be predicted.
+        words[i] = redeem(table, draw(state))

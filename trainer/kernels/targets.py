@@ -10,16 +10,17 @@ import numpy as np
 
 from trainer.kernels.huffman import Tree
 from trainer.kernels.logistic import MAX_INPUTS, Batch, descend
-from trainer.kernels.noise import draw_noise
-from trainer.kernels.rows import prefetch_row
+from trainer.kernels.noise import draw_noise, draw_ticket, redeem
 from trainer.kernels.widths import width_of
 from wordkiln.arrays import Array, Counts, Floats
 from wordkiln.native.jit import inline
+from wordkiln.native.simd import peek
 
-# Rows of noise words are fetched this many draws before they are needed.
-_NOISE_LEAD = 10
+Words = tuple[int, int, int, int]
+"""Two words to predict, and the two after them."""
+
 # Only this many turns at the end of a path are rare enough to be out of the cache.
-_RARE_TURNS = 5
+_RARE_TURNS = 7
 
 
 class Outputs(NamedTuple):
@@ -35,9 +36,9 @@ class Outputs(NamedTuple):
     tree: Tree
     noise_table: Array
     noise: Counts
-    """Noise words, drawn ahead of their use."""
-    noise_left: Counts
-    """How many of them are unused, as a one-element array."""
+    """The noise words of the next step..."""
+    tickets: Array
+    """...and the tickets for those of the step after it."""
 
 
 @inline
@@ -46,27 +47,36 @@ def _offset(outputs: Outputs, row: int) -> int:
 
 
 @inline
-def _noise_targets(outputs: Outputs, words: tuple[int, int], state: Array, batch: Batch) -> int:
+def start_noise(outputs: Outputs, state: Array) -> None:
+    """Draw afresh for the first two steps, so that a piece depends on no earlier one."""
+    draw_noise(outputs.noise_table, state, outputs.noise)
+    for k in range(outputs.negative):
+        outputs.tickets[k] = draw_ticket(outputs.noise_table, state)
+
+
+@inline
+def _noise_targets(outputs: Outputs, words: Words, state: Array, batch: Batch) -> int:
     """Rows 1, 2 and 3 of the signs are for inputs that predict the first word, the second, both."""
-    if outputs.noise_left[0] < outputs.negative + _NOISE_LEAD:
-        draw_noise(outputs.noise_table, state, outputs.noise)
-        outputs.noise_left[0] = len(outputs.noise)
-    left = outputs.noise_left[0]
-    outputs.noise_left[0] = left - outputs.negative
     for k in range(2):
         batch.targets[k] = _offset(outputs, words[k])
+        batch.coming[k] = _offset(outputs, words[2 + k])
         _set_signs(batch, k, k == 0, k == 1)
     for k in range(outputs.negative):
-        later = outputs.noise[np.uintp(left - 1 - k - _NOISE_LEAD)]
-        prefetch_row(outputs.rows, _offset(outputs, later))
-        noise = outputs.noise[np.uintp(left - 1 - k)]
+        noise = outputs.noise[k]
         batch.targets[np.uintp(2 + k)] = _offset(outputs, noise)
         _set_signs(batch, 2 + k, -int(noise != words[0]), -int(noise != words[1]))
+        outputs.noise[k] = noise = redeem(outputs.noise_table, outputs.tickets[k])
+        batch.coming[np.uintp(2 + k)] = _offset(outputs, noise)
+        outputs.tickets[k] = draw_ticket(outputs.noise_table, state)
     return outputs.negative + 2
 
 
 @inline
-def _path_targets(outputs: Outputs, word: int, batch: Batch) -> int:
+def _path_targets(outputs: Outputs, word: int, following: int, batch: Batch) -> int:
+    end = outputs.tree.starts[following + 1]
+    for k in range(_RARE_TURNS):
+        turn = outputs.tree.turns[np.uintp(max(end - 1 - k, 0))]
+        batch.coming[k] = _offset(outputs, turn >> 1)
     start = outputs.tree.starts[word]
     length = int(outputs.tree.starts[word + 1] - start)
     for k in range(length):
@@ -91,7 +101,7 @@ def _set_signs(batch: Batch, target: int, first: int, second: int) -> None:
 @inline
 def predict(
     outputs: Outputs,
-    words: tuple[int, int],
+    words: Words,
     batch: Batch,
     inputs: Counts,
     users: Counts,
@@ -118,16 +128,15 @@ def predict(
             if outputs.negative:
                 count = _noise_targets(outputs, words, state, batch)
             else:
-                count = _path_targets(outputs, words[turn], batch)
+                count = _path_targets(outputs, words[turn], words[turn + 1], batch)
             descend(batch, m, outputs.rows, count, rate)
     return predictions
 
 
 @inline
-def prefetch_targets(outputs: Outputs, word: int) -> None:
-    if outputs.negative:
-        prefetch_row(outputs.rows, _offset(outputs, word))
-    else:
-        start, end = outputs.tree.starts[word], outputs.tree.starts[word + 1]
-        for at in range(max(start, end - _RARE_TURNS), end):
-            prefetch_row(outputs.rows, _offset(outputs, outputs.tree.turns[np.uintp(at)] >> 1))
+def prefetch_paths(outputs: Outputs, word: int, later: int) -> None:
+    """Fetch a word's path, and where a later word's path starts."""
+    if not outputs.negative:
+        peek(outputs.tree.starts, later)
+        peek(outputs.tree.turns, outputs.tree.starts[word])
+        peek(outputs.tree.turns, outputs.tree.starts[word + 1] - 1)

@@ -15,7 +15,7 @@ from trainer.kernels.bags import Inputs, compose, prefetch_bag, spread
 from trainer.kernels.logistic import Batch, new_batch, take_loss
 from trainer.kernels.rows import add_row, new_rows, set_row
 from trainer.kernels.sampling import Sampling, choose_contexts, subsample
-from trainer.kernels.targets import Outputs, predict, prefetch_targets
+from trainer.kernels.targets import Outputs, predict, prefetch_paths, start_noise
 from trainer.kernels.widths import span_of, width_of, with_span
 from wordkiln.arrays import Array, Counts, Floats, Ids
 from wordkiln.native.jit import inline, kernel
@@ -24,8 +24,8 @@ from wordkiln.native.simd import LANES, fma, load, registers, splat, store
 SKIPGRAM, CBOW_MEAN, CBOW_SUM = range(3)
 # Rows are fetched this many positions before they are needed.
 _LEAD = 4
-# CBOW sums this many vectors of each h at once, which hides the latency of the additions.
-_SUMS = 5
+# CBOW holds this many vectors of each h in registers, which hides the latency of the additions.
+_SUMS = 7 if LANES == 16 else 5
 
 
 class Window(NamedTuple):
@@ -65,6 +65,12 @@ def new_window(window: int, dim: int, max_targets: int, max_ids: int) -> Window:
 @inline
 def _slot(window: Window, position: int) -> int:
     return (position & window.mask) * int(width_of(window.entered))
+
+
+@inline
+def _word_at(kept: Ids, position: int) -> int:
+    """Past the text's end, or at a document's, some word that is safe to fetch."""
+    return int(max(kept[np.uintp(min(position, len(kept) - 1))], 0))
 
 
 @inline
@@ -118,15 +124,21 @@ def _gather(window: Window, count: int, mean: bool) -> tuple[float, float]:
 def _scatter(window: Window, count: int, steps: tuple[float, float]) -> None:
     """Pass the change of each h on to the rows that made it."""
     xs, a, b = window.batch.xs, window.slots[-2], window.slots[-1]
-    add_row(xs, a, -1.0, window.entered, a)
-    add_row(xs, b, -1.0, window.entered, b)
-    for j in range(count):
-        at = window.slots[j]
-        step_a = splat(window.shares[2 * j] * steps[0])
-        step_b = splat(window.shares[2 * j + 1] * steps[1])
-        for d in range(0, span_of(xs), LANES):
-            x = fma(step_a, load(xs, a + d), load(xs, at + d))
-            store(xs, at + d, fma(step_b, load(xs, b + d), x))
+    for start in range(0, span_of(xs), _SUMS * LANES):
+        moves_a, moves_b = registers(_SUMS, splat(0.0)), registers(_SUMS, splat(0.0))
+        for k in range(_SUMS):
+            d = start + k * LANES
+            if d < span_of(xs):
+                moves_a[k] = splat(steps[0]) * (load(xs, a + d) - load(window.entered, a + d))
+                moves_b[k] = splat(steps[1]) * (load(xs, b + d) - load(window.entered, b + d))
+        for j in range(count):
+            at = window.slots[j]
+            share_a, share_b = splat(window.shares[2 * j]), splat(window.shares[2 * j + 1])
+            for k in range(_SUMS):
+                d = start + k * LANES
+                if d < span_of(xs):
+                    x = fma(share_a, moves_a[k], load(xs, at + d))
+                    store(xs, at + d, fma(share_b, moves_b[k], x))
 
 
 @inline
@@ -142,16 +154,16 @@ def _train_document(
     state: Array,
 ) -> int:
     """Predict the positions in the range `centres`, from contexts inside the range `span`."""
-    kept, last = window.kept, len(window.kept) - 1
+    kept = window.kept
     oldest = newest = max(span[0], centres[0] - sampling.window)
     predictions = 0
     for centre in range(centres[0], centres[1], 2):
         while newest < min(span[1], centre + 2 + sampling.window):
-            prefetch_bag(inputs, max(kept[min(newest + _LEAD, last)], 0))
+            later = _word_at(kept, newest + _LEAD)
+            prefetch_bag(inputs, later)
+            prefetch_paths(outputs, kept[newest], later)
             _enter(window, inputs, newest)
             newest += 1
-        for ahead in range(2):
-            prefetch_targets(outputs, max(kept[min(centre + ahead + _LEAD, last)], 0))
         n = min(2, centres[1] - centre)
         first, count = choose_contexts(sampling, centre, n, span, state, window.users)
         for j in range(len(window.slots)):
@@ -160,7 +172,8 @@ def _train_document(
         if architecture != SKIPGRAM:
             steps = _gather(window, count, architecture == CBOW_MEAN)
             low, high = len(window.slots) - 2, len(window.slots)
-        words = kept[centre], kept[centre + n - 1]
+        following = _word_at(kept, centre + 2), _word_at(kept, centre + 3)
+        words = _word_at(kept, centre), _word_at(kept, centre + n - 1), following[0], following[1]
         slots, users = window.slots[low:high], window.users[low:high]
         predictions += predict(outputs, words, window.batch, slots, users, rate, state)
         if architecture != SKIPGRAM:
@@ -196,7 +209,7 @@ def window_kernel(row_span: int) -> Callable[..., tuple[float, int]]:
         low = subsample(ids[: margins[0]], sampling.keep, state, kept, 0)
         high = subsample(ids[margins[0] : margins[1]], sampling.keep, state, kept, low)
         length = subsample(ids[margins[1] :], sampling.keep, state, kept, high)
-        outputs.noise_left[0] = 0
+        start_noise(outputs, state)
         predictions = first = 0
         for end in range(length + 1):
             if end == length or kept[end] < 0:

@@ -17,7 +17,6 @@ from trainer.learners.text_pieces import TextPieces
 from wordkiln.arrays import Array, Counts, Ids
 from wordkiln.specs.dense import WindowParams
 
-_NOISE_BUFFER = 4096
 _MAX_HOT_ROWS = 512
 # Averaging copies slows a row's learning, so only rows with steps to spare are copied.
 _HOT_STEPS_PER_THREAD = 20_000
@@ -65,8 +64,8 @@ class WindowLearner(Learner):
                 copy=size + (thread - 1) * hot if thread else 0,
                 tree=tree,
                 noise_table=table,
-                noise=np.zeros(_NOISE_BUFFER, np.int64),
-                noise_left=np.zeros(1, np.int64),
+                noise=np.zeros(negative, np.int64),
+                tickets=np.zeros(negative, np.uint64),
             )
             for thread in range(threads)
         ]

@@ -90,16 +90,26 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     return types.void(array, types.intp, vector), emit
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Start to fetch the cache line of `array[offset]`, for writing. Any offset is safe."""
-
+def _fetch_line(array: Any, writing: bool) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
         address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(1), _I32(3), _I32(1))
+        hints = _I32(int(writing)), _I32(3), _I32(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *hints)
 
     return types.void(array, types.intp), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start to fetch the cache line of `array[offset]`, for writing. Any offset is safe."""
+    return _fetch_line(array, writing=True)
+
+
+@intrinsic
+def peek(_: Any, array: Any, offset: Any) -> Any:
+    """Like `prefetch`, but for reading: other threads keep their copies of the line."""
+    return _fetch_line(array, writing=False)
 
 
 @intrinsic
