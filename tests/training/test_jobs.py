@@ -13,6 +13,7 @@ from wordkiln.vectors.embeddings import Embeddings
 
 TEXT = topic_text()
 ALGORITHMS = ["word2vec", "fasttext", "glove"]
+STILL = {"learning_rate": 1e-9}
 
 
 def settings(algorithm, **params):
@@ -41,8 +42,25 @@ def test_wide_windows_and_many_negatives_do_not_overshoot(build_model):
 
 def test_the_end_of_a_very_long_line_is_trained(build_model):
     filler = " ".join(f"w{i % 50}" for i in range(10_000))
-    version = build_model(filler + " p q" * 500, params={"sample": 0})
-    assert np.linalg.norm(vectors_of(version, "pq"), axis=1).min() > 0.5  # They start at 0.06.
+    start, end = (
+        vectors_of(build_model(filler + " p q" * 500, params={"sample": 0} | rate), "pq")
+        for rate in (STILL, {})
+    )
+    assert np.linalg.norm(end - start, axis=1).min() > 0.5
+
+
+@pytest.mark.parametrize(
+    ("shape", "bound"),
+    [
+        ({}, 0.1),
+        ({"architecture": "cbow"}, 0.1),
+        ({"architecture": "cbow", "context": "sum"}, 0.01),
+    ],
+    ids=str,
+)
+def test_rows_start_wide_unless_they_are_summed(build_model, shape, bound):
+    vectors = build_model(TEXT, params={"sample": 0} | STILL | shape).arrays["vectors"]
+    assert np.abs(vectors).max() == pytest.approx(bound, rel=0.01)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -5,7 +5,7 @@ import math
 from trainer.context import JobContext
 from trainer.kernels.bags import Inputs
 from trainer.kernels.rows import new_rows, row_bytes
-from trainer.kernels.window import CBOW_MEAN
+from trainer.kernels.window import CBOW_SUM
 from trainer.learners.window import architecture_of
 from trainer.memory import require_memory
 from trainer.prediction import learn_to_predict
@@ -35,5 +35,5 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
 
 
 def _first_bound(params: Word2VecParams) -> float:
-    """A mean of rows as small as skip-gram's is so near zero that CBOW is slow to get going."""
-    return 1 / math.sqrt(params.dim) if architecture_of(params) == CBOW_MEAN else 1 / params.dim
+    """Learning is slow to get going from gensim's ±1/dim, unless the rows are summed."""
+    return 1 / params.dim if architecture_of(params) == CBOW_SUM else 1 / math.sqrt(params.dim)
