@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/product
 	$(BIN)/wordkiln demo $(if $(CORPUS),"$(CORPUS)") $(ARGS)
 
+# The tests start many processes. Where Python is told to keep no bytecode, each would compile it.
 test: .venv/tools
+	$(BIN)/python -m compileall -q app trainer wordkiln
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/tools
