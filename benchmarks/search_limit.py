@@ -45,7 +45,7 @@ def _multiply_in_registers(_: Any, turns: Any) -> Any:
         def unknown(value: Any) -> Any:
             """Empty assembly, so that the compiler can neither fold nor drop the work."""
             kind = cgutils.ir.FunctionType(INTS, [INTS])
-            return builder.asm(kind, "", "=x,0", [value], True)
+            return builder.asm(kind, "", "=v,0", [value], True)
 
         sums = [cgutils.alloca_once_value(builder, INTS(None)) for _ in range(_SUMS)]
         operand = cgutils.alloca_once_value(builder, INTS(None))

@@ -1,6 +1,7 @@
 """The 8-bit scan must give what a search of every float32 row gives."""
 
 import os
+import platform
 import subprocess
 import sys
 
@@ -64,8 +65,11 @@ def test_equal_rows_come_in_their_order():
     assert hits.rows == list(range(70))
 
 
-def test_a_processor_with_no_vector_extensions_gives_the_same_answers():
-    plain = {"NUMBA_CPU_NAME": "generic"}
+@pytest.mark.parametrize(("name", "features"), [("generic", ""), ("haswell", "+avx2,+fma")])
+def test_a_plainer_processor_gives_the_same_answers(name, features):
+    if features and platform.machine() != "x86_64":
+        pytest.skip("needs x86")
+    plain = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "any_size and 23"]
     run = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

@@ -1,6 +1,6 @@
 """Products of unsigned and signed bytes, four to a 32-bit lane, as this processor does them best.
 
-VNNI adds them straight into 32 bits. AVX2 is twice as quick if it may keep 16-bit sums, of the
+VNNI adds them straight into 32 bits. Without it, x86 is twice as quick with 16-bit sums, of the
 first two bytes of each lane and of the last two, for a run of `RUN` steps before it widens them.
 The caller keeps those from overflowing: see `RUN_LIMIT`.
 """
@@ -16,7 +16,7 @@ _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 VNNI = "+avx512vnni" in _FEATURES
 NARROW = "+avx2" in _FEATURES and not VNNI
 
-LANES = 16 if VNNI else 8
+LANES = 16 if "+avx512bw" in _FEATURES else 8
 RUN = 5
 RUN_LIMIT = 32767 // 255
 """If `NARROW`, the most that the signed bytes of one sign may add up to in one 16-bit sum."""
@@ -25,6 +25,10 @@ I32 = ir.IntType(32)
 INTS = ir.VectorType(I32, LANES)
 _SHORTS = ir.VectorType(ir.IntType(16), 2 * LANES)
 _BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)
+_MULTIPLY, _WIDEN = {
+    8: ("llvm.x86.avx2.pmadd.ub.sw", "llvm.x86.avx2.pmadd.wd"),
+    16: ("llvm.x86.avx512.pmaddubs.w.512", "llvm.x86.avx512.pmaddw.d.512"),
+}[LANES]
 
 
 def add_run(builder: Any, totals: list[Any], steps: Iterable[Iterable[Any]]) -> list[Any]:
@@ -35,7 +39,7 @@ def add_run(builder: Any, totals: list[Any], steps: Iterable[Iterable[Any]]) -> 
     if not NARROW:
         return sums
     ones = _SHORTS([1] * _SHORTS.count)
-    wide = (call(builder, "llvm.x86.avx2.pmadd.wd", INTS, narrow, ones) for narrow in sums)
+    wide = (call(builder, _WIDEN, INTS, narrow, ones) for narrow in sums)
     return list(map(builder.add, totals, wide))
 
 
@@ -44,7 +48,7 @@ def _add(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
         return call(builder, "llvm.x86.avx512.vpdpbusd.512", INTS, total, unsigned, signed)
     if NARROW:
         operands = (builder.bitcast(value, _BYTES) for value in (unsigned, signed))
-        products = call(builder, "llvm.x86.avx2.pmadd.ub.sw", _SHORTS, *operands)
+        products = call(builder, _MULTIPLY, _SHORTS, *operands)
         return _in_order(builder, builder.add(total, products))
     top = INTS([24] * LANES)
     for shift in (0, 8, 16, 24):
@@ -55,7 +59,7 @@ def _add(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
 
 def _in_order(builder: Any, value: Any) -> Any:
     """The value, through empty assembly. LLVM would otherwise reorder sums until they spill."""
-    return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=x,0", [value], True)
+    return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=v,0", [value], True)
 
 
 def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
