@@ -1,11 +1,14 @@
 """gensim's word2vec, timed and scored on the English corpus."""
 
+from functools import cache
+
 from gensim.models import Word2Vec
 
 from benchmarks.harness import Bench, timed
 from benchmarks.quality import ENGLISH, Peer, score
 
 
+@cache  # Topics of one run share a peer.
 def train_gensim(
     bench: Bench, dim: int = 100, architecture: str = "skipgram", loss: str = "negative"
 ) -> Peer:

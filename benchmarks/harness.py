@@ -4,7 +4,7 @@ import lzma
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -49,7 +49,7 @@ class Trial:
 class Bench:
     data: Path
     """The folder of corpora and evaluation sets."""
-    scratch: Path
+    scratch: Path = field(compare=False)
     """An empty folder, removed afterwards."""
     threads: int = 2
     lines: int | None = None
