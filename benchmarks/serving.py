@@ -6,7 +6,7 @@ same cores. Requests cycle through 20,000 different words, and neither side cach
 searches with one BLAS thread and with its default, and the faster counts. Our answers are checked
 against gensim's float32 search in the same run.
 
-A version's time to ready is its first query by number, which verifies every checksum and maps it;
+A version's time to ready is its first query by number, which checks and maps every file;
 gensim reads the same vectors as text. Both read from the page cache. Overload is ten times as many
 connections as the server admits at once, each asking for neighbours again with no pause.
 """

@@ -48,7 +48,7 @@ def load(folder: str | os.PathLike[str], *, verify: bool = True) -> "Model":
         )
     version = open_version(path, str(path))
     if verify:
-        verify_version(version)
+        verify_version(version, quick=True)
     return Model(version)
 
 

@@ -5,12 +5,13 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
+from xxhash import xxh3_128
 
 from wordkiln.arrays import Arrays
-from wordkiln.artifacts.manifest import FORMAT_VERSION, FileDigest, Manifest
+from wordkiln.artifacts.manifest import FORMAT_VERSION, ArrayDigest, FileDigest, Manifest
 from wordkiln.errors import DamagedVersion, Unavailable
 from wordkiln.npy import load_npy
 
@@ -32,11 +33,16 @@ class _Hashing:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self.sha256 = hashlib.sha256()
+        self._sha256, self._xxh3 = hashlib.sha256(), xxh3_128()
 
     def write(self, block: bytes, /) -> None:
-        self.sha256.update(block)
+        self._sha256.update(block)
+        self._xxh3.update(block)
         self._file.write(block)
+
+    def digest(self) -> ArrayDigest:
+        sha256, xxh3 = self._sha256.hexdigest(), self._xxh3.hexdigest()
+        return ArrayDigest(sha256=sha256, xxh3=xxh3, bytes=self._file.tell())
 
 
 def write_version(folder: Path, manifest: Manifest, arrays: Arrays) -> Manifest:
@@ -49,7 +55,7 @@ def write_version(folder: Path, manifest: Manifest, arrays: Arrays) -> Manifest:
             np.save(hashing, array, allow_pickle=False)
             file.flush()
             os.fsync(file.fileno())
-            files[path.name] = FileDigest(sha256=hashing.sha256.hexdigest(), bytes=file.tell())
+            files[path.name] = hashing.digest()
     manifest = manifest.model_copy(update={"files": files})
     with (folder / MANIFEST).open("x", encoding="utf-8") as text:
         text.write(manifest.model_dump_json(indent=1))
@@ -73,17 +79,23 @@ def open_version(folder: Path, name: str) -> StoredVersion:
     return StoredVersion(name, folder, manifest, arrays)
 
 
-def verify_version(version: StoredVersion) -> None:
-    """Refuse a version unless every file has the checksum in its manifest."""
+def verify_version(version: StoredVersion, *, quick: bool = False) -> None:
+    """Refuse a version unless every file has its manifest's checksums; if `quick`, the fastest."""
     for file, expected in version.manifest.files.items():
-        if digest(version.folder / file) != expected:
-            raise _damaged(version.name, f"{file} does not match its checksum")
+        checks = [(xxh3_128, expected.xxh3), (hashlib.sha256, expected.sha256)]
+        checks = [(kind, checksum) for kind, checksum in checks if checksum is not None]
+        for kind, checksum in checks[:1] if quick else checks:
+            if _checksum(version.folder / file, kind) != checksum:
+                raise _damaged(version.name, f"{file} does not match its checksum")
 
 
 def digest(path: Path) -> FileDigest:
+    return FileDigest(sha256=_checksum(path, hashlib.sha256), bytes=path.stat().st_size)
+
+
+def _checksum(path: Path, kind: Any) -> str:
     with path.open("rb") as file:
-        sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-    return FileDigest(sha256=sha256, bytes=path.stat().st_size)
+        return str(hashlib.file_digest(file, kind).hexdigest())
 
 
 def _read_manifest(folder: Path, name: str) -> Manifest:

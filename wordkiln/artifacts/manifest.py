@@ -13,6 +13,11 @@ class FileDigest(BaseModel):
     bytes: int
 
 
+class ArrayDigest(FileDigest):
+    xxh3: str | None = None
+    """The 128-bit XXH3, which shows damage as surely as SHA-256 does, and far sooner."""
+
+
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     algorithm: str
@@ -31,4 +36,4 @@ class Manifest(BaseModel):
     """The version that was fine-tuned, as `model@number`."""
     metrics: dict[str, Any] = {}
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
-    files: dict[str, FileDigest] = {}
+    files: dict[str, ArrayDigest] = {}

@@ -60,8 +60,9 @@ class Store(ABC):
         return path
 
     def open_verified(self, key: str, name: str, *, cached: bool = True) -> StoredVersion:
+        """Everyday use needs only the quick check. Passing over the cache asks for the full one."""
         version = open_version(self.fetch_version(key, cached=cached), name)
-        verify_version(version)
+        verify_version(version, quick=cached)
         return version
 
 

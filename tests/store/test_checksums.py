@@ -1,0 +1,42 @@
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+from tests.harness.publishing import damage
+from wordkiln.artifacts.folder import open_version, verify_version, write_version
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.errors import DamagedVersion
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Opens a version, with some of its one file's checksums replaced."""
+    manifest = Manifest(algorithm="import", dim=2, vocab_size=3, spec={})
+    write_version(tmp_path, manifest, {"vectors": np.ones((3, 2), np.float32)})
+
+    def opened(**checksums):
+        fields = json.loads((tmp_path / "manifest.json").read_text())
+        fields["files"]["vectors.npy"] |= checksums
+        (tmp_path / "manifest.json").write_text(json.dumps(fields))
+        return open_version(tmp_path, "wiki@1")
+
+    return opened
+
+
+@pytest.mark.parametrize("quick", [False, True])
+@pytest.mark.parametrize("checksums", [{}, {"xxh3": None}], ids=["both", "only SHA-256"])
+def test_either_check_finds_one_changed_bit(stored, checksums, quick):
+    version = stored(**checksums)
+    verify_version(version, quick=quick)
+    damage(version.folder / "vectors.npy")
+    with pytest.raises(DamagedVersion, match=r"wiki@1.*vectors\.npy"):
+        verify_version(version, quick=quick)
+
+
+def test_only_the_full_check_takes_the_time_for_sha256(stored):
+    version = stored(sha256=hashlib.sha256().hexdigest())
+    verify_version(version, quick=True)
+    with pytest.raises(DamagedVersion):
+        verify_version(version)
