@@ -3,7 +3,7 @@
 Ours runs in process, from the file to a version on disk. tf-idf uses scikit-learn's tokens and
 `min_df` 2, and each side runs in a fresh process that imports only its own code. For Chinese, ours
 starts from the raw text; gensim is given our tokens, and is not timed for making them.
-Chinese analogy scores are noisy: the same job of ours scores from 12.7% to 15.6% between runs.
+Chinese analogy scores are noisy: runs of the same job differ by a point or more.
 """
 
 import re
