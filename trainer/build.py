@@ -13,6 +13,7 @@ from trainer.cluster import cluster_for
 from trainer.context import Built, JobContext, Progress
 from trainer.epochs import diverged
 from trainer.evaluation.scoring import check_files, evaluate
+from trainer.indexing import build_graph
 from trainer.presets import with_preset
 from trainer.start import Start
 from trainer.trained import Trained
@@ -84,14 +85,12 @@ def _finish(job: DenseJob | ImportJob, trained: Trained, context: JobContext) ->
     context.monitor.report(Progress("indexing", 0))
     if context.align_to:
         trained = align(trained, context.align_to)
-    arrays, metrics = store_dense(
-        trained.vocabulary,
-        trained.vectors,
-        trained.pipeline,
-        trained.subwords,
-        approximate=job.index == "approximate",
-        threads=getattr(job.params, "threads", None) or available_cores(),
-    )
+    arrays = store_dense(trained.vocabulary, trained.vectors, trained.pipeline, trained.subwords)
+    metrics: dict[str, Any] = {}
+    if job.index == "approximate":
+        threads = getattr(job.params, "threads", None) or available_cores()
+        graph, metrics = build_graph(arrays, threads, context.monitor)
+        arrays |= graph
     if job.evaluation:
         metrics |= evaluate(Embeddings.from_arrays(job.text, arrays), job.evaluation, context)
     vocab_size, dim = trained.vectors.shape

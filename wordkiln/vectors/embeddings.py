@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from wordkiln.arrays import Array, Arrays, Floats
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.vectors.graph import Graph, build_graph
+from wordkiln.vectors.graph import Graph
 from wordkiln.vectors.pooling import DEFAULT_POOLING, pooling_weights
 from wordkiln.vectors.results import Pooling, Source, TextVector
 from wordkiln.vectors.search import ExactSearch, Hits, Search, search_arrays
@@ -103,7 +103,7 @@ class Embeddings:
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         if self._graph is not None:
-            searches = [self._graph.narrow(search) for search in searches]
+            searches = self._graph.narrow(searches)
         return self._exact.run(searches)
 
     def _from_subwords(self, word: str) -> Entry | None:
@@ -116,21 +116,13 @@ class Embeddings:
 
 
 def store_dense(
-    vocabulary: Vocabulary,
-    vectors: Floats,
-    pipeline: TextPipeline,
-    subwords: Subwords | None,
-    *,
-    approximate: bool,
-    threads: int,
-) -> tuple[dict[str, Array], dict[str, Any]]:
-    """Every array that queries need, so that loading computes nothing, and the index's metrics."""
-    arrays: dict[str, Array] = {
+    vocabulary: Vocabulary, vectors: Floats, pipeline: TextPipeline, subwords: Subwords | None
+) -> dict[str, Array]:
+    """Every array that queries need, so that loading computes nothing."""
+    return {
         "vectors": np.ascontiguousarray(vectors, np.float32),
         **search_arrays(vectors),
         **vocabulary.arrays(),
         **pipeline.arrays(),
         **(subwords.arrays() if subwords else {}),
     }
-    graph, metrics = build_graph(arrays, threads) if approximate else ({}, {})
-    return arrays | graph, metrics

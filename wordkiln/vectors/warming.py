@@ -17,8 +17,7 @@ def warm_kernels() -> None:
     """The kernels that every dense version uses."""
     vocabulary, vectors = Vocabulary.build(["a", "b"]), np.eye(2, dtype=np.float32)
     pipeline = TextPipeline(TextSpec())
-    arrays, _ = store_dense(vocabulary, vectors, pipeline, None, approximate=False, threads=1)
-    embeddings = Embeddings(pipeline, arrays)
+    embeddings = Embeddings(pipeline, store_dense(vocabulary, vectors, pipeline, None))
     answer(embeddings, plan_analogies(embeddings, ["a"], 1, method="add"))
     answer(embeddings, plan_analogies(embeddings, ["a"], 1, method="mul"))
     close_spellings(vocabulary, "ab")
