@@ -11,7 +11,7 @@ from benchmarks.report import record, write_docs
 
 TOPICS = [
     *("skipgram", "cbow", "subwords", "glove", "choices", "growth"),
-    *("text", "importing", "serving", "pooling", "cluster"),
+    *("text", "importing", "serving", "approximate", "pooling", "cluster"),
 ]
 
 

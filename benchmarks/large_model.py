@@ -1,4 +1,4 @@
-"""A model of 400,000 words by 100 dimensions, for the benchmarks of serving."""
+"""A large model of 100 dimensions, for the benchmarks of serving."""
 
 from pathlib import Path
 
@@ -9,14 +9,12 @@ from gensim.models import KeyedVectors
 from benchmarks.harness import Bench
 from wordkiln.arrays import Floats
 
-WORDS = 400_000
 
-
-def large_model(bench: Bench) -> tuple[list[str], Floats]:
+def large_model(bench: Bench, size: int = 400_000) -> tuple[list[str], Floats]:
     """The 20,000 real GloVe vectors, then made-up ones: each a noisy blend of two real ones."""
     path = Bench(bench.data, bench.scratch).corpus("glove-20k-100d.txt")
     real = KeyedVectors.load_word2vec_format(path, no_header=True)
-    extra = max(0, (bench.lines or WORDS) - len(real))
+    extra = max(0, (bench.lines or size) - len(real))
     random = np.random.default_rng(0)
     first, second = (real.vectors[random.integers(len(real), size=extra)] for _ in range(2))
     noise = random.standard_normal(first.shape, np.float32) * real.vectors.std()

@@ -61,8 +61,10 @@ class Questions(NamedTuple):
             searching.result()
         return loads
 
-    def answers(self, server: Server, prefix: str, kind: str) -> list[list[str]]:
-        replies = (server.client.get(path).json() for path in self.of(kind, prefix)[:_CHECKED])
+    def answers(
+        self, server: Server, prefix: str, kind: str, count: int = _CHECKED
+    ) -> list[list[str]]:
+        replies = (server.client.get(path).json() for path in self.of(kind, prefix)[:count])
         return [[result["word"] for result in reply["results"]] for reply in replies]
 
 
@@ -74,7 +76,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     reading, keyed = timed(lambda: KeyedVectors.load_word2vec_format(text))
     binary, data = bench.scratch / "large.bin", bench.scratch / "data"
     keyed.save_word2vec_format(binary, binary=True)
-    questions = _questions(words, 1 if bench.lines else 5)
+    questions = questions_about(words[:20_000], 1 if bench.lines else 5)  # the real words
     searches = (NEIGHBOURS, ANALOGIES)
 
     with servers.gensim(binary, blas_threads=1) as peer:
@@ -112,10 +114,8 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield from _share_of_limit(next((data / "versions").iterdir()), words)
 
 
-def _questions(words: list[str], seconds: int) -> Questions:
-    """The real words only: those are what users ask about."""
-    real = words[:20_000]
-    asked = [quote(real[at], safe="") for at in np.random.default_rng(0).permutation(len(real))]
+def questions_about(words: list[str], seconds: int) -> Questions:
+    asked = [quote(words[at], safe="") for at in np.random.default_rng(0).permutation(len(words))]
     triples = zip(asked, asked[1:], asked[2:], strict=False)
     paths = {
         LOOKUPS: [f"/vectors?word={word}" for word in asked],
