@@ -24,5 +24,10 @@ def theirs():
 
 
 @pytest.fixture(scope="session")
-def ours(imported, theirs):
-    return imported(dict(zip(theirs.index_to_key, theirs.vectors, strict=True)))
+def by_word(theirs):
+    return dict(zip(theirs.index_to_key, theirs.vectors, strict=True))
+
+
+@pytest.fixture(scope="session")
+def ours(imported, by_word):
+    return imported(by_word)

@@ -32,9 +32,8 @@ def proposals(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def indexed(imported, theirs):
-    vectors = dict(zip(theirs.index_to_key, theirs.vectors, strict=True))
-    return imported(vectors, index="approximate")
+def indexed(imported, by_word):
+    return imported(by_word, index="approximate")
 
 
 def test_recall_is_measured_stored_and_true_of_other_queries(indexed, theirs):
@@ -59,7 +58,7 @@ def test_analogies_are_searched_as_broadly_as_their_recall_needs(imported, propo
     for a, b, c in random.choice(words, (1000, 3), replace=False):
         best = dict(theirs.most_similar([a, b], [c]))
         found += len(best.keys() & dict(model.analogy(f"{a} + {b} - {c}")).keys())
-    assert found >= 0.94 * 10_000
+    assert found >= 0.95 * 10_000
     model.neighbors("w1")
     *for_analogies, for_a_word = proposals
     assert len(for_analogies) == 1000
@@ -77,19 +76,19 @@ def test_a_batch_takes_one_exact_pass_when_that_is_quicker(indexed, ours, propos
     assert len(proposals) == 3
 
 
-def test_the_job_shows_progress_and_says_when_the_index_is_of_no_use(imported, theirs, monkeypatch):
+def test_the_job_shows_progress_and_says_when_the_index_is_useless(imported, by_word, monkeypatch):
     monkeypatch.undo()
-    monitor, vectors = Listener(), dict(zip(theirs.index_to_key, theirs.vectors, strict=True))
-    imported(vectors, index="approximate", monitor=monitor)
+    monitor = Listener()
+    imported(by_word, index="approximate", monitor=monitor)
     assert any(0 < each.fraction < 1 for each in monitor.heard if each.stage == "indexing")
     [warning] = monitor.warnings
     assert "Exact search is quicker" in warning
 
 
-def test_an_index_that_misses_the_recall_is_left_out(imported, theirs, ours, monkeypatch):
+def test_an_index_that_misses_the_recall_is_left_out(imported, by_word, ours, monkeypatch):
     monkeypatch.setattr("trainer.indexing._BREADTHS", [5])
-    monitor, vectors = Monitor(), dict(zip(theirs.index_to_key, theirs.vectors, strict=True))
-    model = imported(vectors, index="approximate", monitor=monitor)
+    monitor = Monitor()
+    model = imported(by_word, index="approximate", monitor=monitor)
     assert model.info()["metrics"]["index"]["kind"] == "exact"
     assert "left out" in monitor.warnings[0]
     assert model.neighbors("w1") == ours.neighbors("w1")

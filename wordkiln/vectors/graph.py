@@ -24,6 +24,7 @@ class Graph:
     def __init__(self, arrays: Arrays) -> None:
         self._vectors, self._norms = arrays["vectors"], arrays["norms"]
         self._stored = arrays["graph"]  # the index is a view of these bytes
+        # An older version stores one breadth, which serves for both.
         self._at_words, self._between_words = arrays["graph_breadth"][[0, -1]].tolist()
         self._index = new_index(self._vectors.shape[1])
         self._index.view(self._stored.data)
