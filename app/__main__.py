@@ -5,10 +5,10 @@ from contextlib import nullcontext
 
 import uvicorn
 
-from app.serving.beacon import sharing_a_folder
+from app.serving.change_signal import sharing_a_folder
 from wordkiln.logs import configure_logging
+from wordkiln.processes import exit_with_parent
 from wordkiln.settings import Settings
-from wordkiln.tether import follow_parent
 
 DRAIN_SECONDS = 30
 # Longer than the idle time of the usual clients and load balancers, so that they close first.
@@ -21,7 +21,7 @@ def main() -> None:
     parser.add_argument("--port", type=int, default=8000)
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
-    follow_parent()
+    exit_with_parent()
     configure_logging(Settings())
     with sharing_a_folder() if options.workers > 1 else nullcontext():
         uvicorn.run(

@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app import admin, console, document, health
+from app import admin, console, health, openapi
 from app.errors import ERROR_RESPONSES, handle_errors
 from app.metrics import Metrics
 from app.middleware.admission import Admission
@@ -21,16 +21,16 @@ from app.middleware.observer import Observer
 from app.middleware.shortcut import Shortcut
 from app.queries import compare, export, models, nearest, openai, similarity, texts, tfidf, vectors
 from app.serving.catalog import Catalog
+from app.serving.model_cache import ModelCache
 from app.serving.pool import Pool
 from app.serving.searcher import Searcher
-from app.serving.shelf import Shelf
-from wordkiln.artifacts.store import open_store
+from wordkiln.artifacts.backends import open_store
 from wordkiln.db.database import open_database
 from wordkiln.db.registry import Registry
 from wordkiln.errors import Unavailable
 from wordkiln.resources import available_cores
 from wordkiln.settings import Settings
-from wordkiln.vectors.warming import warm_kernels
+from wordkiln.vectors.warmup import warm_kernels
 
 _QUERY_ROUTERS = [
     module.router
@@ -63,7 +63,7 @@ class Service(FastAPI):
         return Observer(front, self.state.metrics)
 
     def openapi(self) -> dict[str, Any]:
-        return document.complete(super().openapi(), read_key=bool(self.state.settings.read_key))
+        return openapi.complete(super().openapi(), read_key=bool(self.state.settings.read_key))
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -72,7 +72,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app = Service(
         title="Wordkiln",
         version=version("wordkiln"),
-        description=document.DESCRIPTION,
+        description=openapi.DESCRIPTION,
         lifespan=_serving,
         docs_url=None,  # the console has a page that loads nothing from other hosts
         redoc_url=None,
@@ -84,8 +84,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     state.database = open_database(settings)
     state.store = open_store(settings)
     state.metrics = Metrics(state.database)
-    shelf = Shelf(state.store, settings.memory_budget_bytes, state.metrics)
-    state.catalog = Catalog(Registry(state.database), shelf)
+    models = ModelCache(state.store, settings.memory_budget_bytes, state.metrics)
+    state.catalog = Catalog(Registry(state.database), models)
     state.stopping = threading.Event()
 
     for router in (*_QUERY_ROUTERS, admin.router):

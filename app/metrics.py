@@ -11,7 +11,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
-from app.serving.beacon import shared_folder
+from app.serving.change_signal import shared_folder
 from wordkiln.db.database import Database
 from wordkiln.db.jobs import Jobs
 from wordkiln.errors import Unavailable

@@ -12,10 +12,10 @@ from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
 from app.main import create_app
-from app.serving.beacon import shared_folder
+from app.serving.change_signal import shared_folder
 from wordkiln.logs import configure_logging
+from wordkiln.processes import exit_with_parent
 from wordkiln.settings import Settings
-from wordkiln.tether import follow_parent
 
 # Python's default lets a busy thread keep the event loop waiting for 5 ms at a time.
 _SWITCH_SECONDS = 0.0002
@@ -30,7 +30,7 @@ def create_worker() -> FastAPI:
     gc.freeze()  # a full collection would pause every request to walk the imported modules
     for number in (signal.SIGINT, signal.SIGTERM):
         _also_set(app.state.stopping, number)
-    follow_parent(_leave)
+    exit_with_parent(_leave)
     return app
 
 

@@ -20,10 +20,10 @@ from typing import Any
 
 from benchmarks.harness import Bench, Figure, timed
 from benchmarks.ray_nodes import local_cluster
-from trainer.build import build_version
-from trainer.context import JobContext, Source
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.specs.job import JOB_SPEC
+from wordkiln.training.build import build_version
+from wordkiln.training.context import JobContext, Source
 
 _NODES = 4
 _MACHINES = 8

@@ -67,10 +67,10 @@ def _in_fresh_process(work: Callable[[Path], _Outcome], path: Path) -> tuple[flo
 
 
 def _import(path: Path) -> _Outcome:
-    from trainer.build import build_version
-    from trainer.context import JobContext, Source
     from wordkiln.model import load
     from wordkiln.specs.job import ImportJob
+    from wordkiln.training.build import build_version
+    from wordkiln.training.context import JobContext, Source
 
     job = ImportJob(model="bench", algorithm="import", files=[path.name])
     folder = Path(tempfile.mkdtemp(dir=path.parent))

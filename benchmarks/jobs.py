@@ -11,8 +11,8 @@ from typing import Any
 from benchmarks import servers
 from benchmarks.harness import Bench, Trial, timed
 from benchmarks.quality import CHINESE, ENGLISH, score
-from trainer.presets import preset_settings
 from wordkiln import Client, load
+from wordkiln.training.words.presets import preset_settings
 
 _WORDS = {ENGLISH: 17_000_000, CHINESE: 8_000_000}
 
@@ -46,11 +46,11 @@ class Trainer:
 
     def trial(self, work: str, algorithm: str, corpus: str = ENGLISH, **settings: Any) -> Trial:
         """Time and score a job, after the same job on a sample has filled the compile cache."""
-        warming = settings
+        warm_up = settings
         if preset := settings.get("preset"):  # It would choose another width for the sample.
             words = _WORDS[corpus]
-            warming = settings | preset_settings(algorithm, preset, words)
-        self.run(self.sample(corpus), algorithm, **warming)
+            warm_up = settings | preset_settings(algorithm, preset, words)
+        self.run(self.sample(corpus), algorithm, **warm_up)
         seconds = self.run(self.bench.corpus(corpus), algorithm, **settings)
         embeddings = load(self.folder).embeddings
         scores = score(self.bench, embeddings.vocabulary.words(), embeddings.vectors, corpus)

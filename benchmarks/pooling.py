@@ -14,10 +14,10 @@ import numpy as np
 from gensim.test.utils import datapath
 
 from benchmarks.harness import Bench, Figure
-from trainer.build import build_version
-from trainer.context import JobContext, Source
 from wordkiln.model import Model, load
 from wordkiln.specs.job import JOB_SPEC
+from wordkiln.training.build import build_version
+from wordkiln.training.context import JobContext, Source
 from wordkiln.vectors.pooling import DEFAULT_POOLING
 from wordkiln.vectors.results import Pooling
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchmarks.harness import Bench, Figure, Trial
-from trainer.evaluation.analogies import score_analogies
-from trainer.evaluation.lexicon import Lexicon
-from trainer.evaluation.pairs import score_pairs
-from trainer.evaluation.questions import read_analogies, read_pairs
 from wordkiln.arrays import Floats
+from wordkiln.training.evaluation.analogies import score_analogies
+from wordkiln.training.evaluation.lexicon import Lexicon
+from wordkiln.training.evaluation.pairs import score_pairs
+from wordkiln.training.evaluation.questions import read_analogies, read_pairs
 
 ENGLISH, CHINESE = "enwiki-17m.txt", "zhwiki-8m.txt"
 _QUESTIONS = {

@@ -53,7 +53,7 @@ Fit = tuple[float, float, float, list[dict[int, float]]]
 
 
 def _fit_ours(bench: Bench, corpus: Path, params: dict[str, Any]) -> Fit:
-    import trainer.build  # noqa: F401  (neither side's imports are timed)
+    import wordkiln.training.build  # noqa: F401  (neither side's imports are timed)
     from wordkiln.vectors.sparse import SparseModel
 
     fields = {"text": {"tokenizer": "pattern"}, "params": params | {"threads": bench.threads}}
@@ -85,7 +85,7 @@ def _phrases(bench: Bench) -> Figure:
     """Both read, count and score. Ours also joins the phrases in the text."""
     from gensim.models.phrases import Phrases
 
-    from trainer.corpus.prepare import prepare_corpus
+    from wordkiln.training.corpus.prepare import prepare_corpus
 
     def ours(corpus: Path) -> int:
         job, context = _job(bench, corpus, "word2vec", {"text": {"phrases": {"passes": 1}}})
@@ -130,8 +130,8 @@ def _chinese(bench: Bench) -> Figure:
 
 
 def _job(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -> tuple[Any, Any]:
-    from trainer.context import JobContext, Source
     from wordkiln.specs.job import JOB_SPEC
+    from wordkiln.training.context import JobContext, Source
 
     job = {"model": "bench", "algorithm": algorithm, "files": [corpus.name], **fields}
     scratch = Path(tempfile.mkdtemp(dir=bench.scratch))
@@ -140,8 +140,8 @@ def _job(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -> 
 
 
 def _build(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -> "StoredVersion":
-    from trainer.build import build_version
     from wordkiln.artifacts.folder import open_version
+    from wordkiln.training.build import build_version
 
     folder = Path(tempfile.mkdtemp(dir=bench.scratch))
     build_version(*_job(bench, corpus, algorithm, fields), folder)

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from trainer.context import JobContext, Monitor, Source
 from wordkiln.artifacts.folder import open_version
 from wordkiln.specs.job import JOB_SPEC
+from wordkiln.training.context import JobContext, Monitor, Source
 
 settings.register_profile(
     "seeded",
@@ -38,7 +38,7 @@ def build_model(tmp_path_factory):
     `corpus` is text, bytes or a Path, and `uploads` names more such files. `base` and `align_to`
     are versions from this fixture. Other keywords are the job's fields.
     """
-    from trainer.build import build_version
+    from wordkiln.training.build import build_version
 
     def build(
         corpus, algorithm="word2vec", *, uploads=None, monitor=None, checkpoint=None, **fields

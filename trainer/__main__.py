@@ -2,11 +2,11 @@
 
 from trainer.worker import Worker
 from wordkiln.logs import configure_logging
+from wordkiln.processes import exit_with_parent
 from wordkiln.settings import Settings
-from wordkiln.tether import follow_parent
 
 if __name__ == "__main__":
-    follow_parent()
+    exit_with_parent()
     settings = Settings()
     configure_logging(settings)
     Worker(settings).run()

@@ -7,8 +7,8 @@ import socket
 from contextlib import suppress
 
 from wordkiln.db.leases import Lease
+from wordkiln.processes import command, launch
 from wordkiln.settings import Settings
-from wordkiln.tether import command, launch
 
 
 class JobProcess:
@@ -23,7 +23,7 @@ class JobProcess:
         with theirs:
             # Its own process group keeps Ctrl-C from it. It stays in our session, because Linux
             # weighs priorities only within a session.
-            arguments = command("trainer.child", settings.trainer_nice)
+            arguments = command("trainer.job.child", settings.trainer_nice)
             self._process = launch(arguments, settings.environment(), stdin=theirs, process_group=0)
         self._busy = False
         self._asked_to_stop = False

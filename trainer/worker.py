@@ -11,13 +11,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from trainer.job_process import JobProcess
-from wordkiln.artifacts.store import open_store
+from wordkiln.artifacts.backends import open_store
 from wordkiln.db.database import open_database
 from wordkiln.db.leases import Lease, LeaseLost, Leases
 from wordkiln.db.objects import collect_garbage
-from wordkiln.errors import Unavailable
-from wordkiln.faults import DiskFull, is_full
+from wordkiln.errors import DiskFull, Unavailable
 from wordkiln.logs import log_context
+from wordkiln.resources import is_full
 from wordkiln.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -66,3 +66,19 @@ class DamagedVersion(Unavailable):
     """A stored version does not match its manifest."""
 
     code = "damaged_version"
+
+
+class Outage(Unavailable):
+    """The database or the store does not answer. The same call may work in a moment."""
+
+
+class DiskFull(Unavailable):
+    """There is no room to write."""
+
+    code = "disk_full"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The disk is full: no space is left for the data folder. Free some, for example "
+            "with `wordkiln prune`, and try again."
+        )

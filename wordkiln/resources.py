@@ -1,11 +1,18 @@
-"""The cores and memory that this process may really use, container limits included."""
+"""The cores, memory and disk that this process may really use, container limits included."""
 
+import errno
 import math
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 
+from wordkiln.errors import DiskFull
+
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 _CGROUP = Path("/sys/fs/cgroup")
 
 
@@ -28,6 +35,22 @@ def available_memory() -> int:
         if address_space != psutil.RLIM_INFINITY:
             room.append(address_space - held.vms)
     return max(0, min(room))
+
+
+def is_full(folder: Path) -> bool:
+    return shutil.disk_usage(folder).free < 2**16
+
+
+@contextmanager
+def naming_a_full_disk(folder: Path) -> Iterator[None]:
+    """Turn a write that failed for lack of room in `folder` into DiskFull."""
+    try:
+        yield
+    except OSError as error:
+        # NumPy reports a short write with no error number.
+        if error.errno in _NO_ROOM or (error.errno is None and is_full(folder)):
+            raise DiskFull from error
+        raise
 
 
 def _numbers(*names: str) -> list[int]:

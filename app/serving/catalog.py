@@ -11,8 +11,8 @@ import logging
 import time
 from contextlib import suppress
 
-from app.serving.beacon import Beacon
-from app.serving.shelf import Shelf
+from app.serving.change_signal import ChangeSignal
+from app.serving.model_cache import ModelCache
 from wordkiln.db.registry import Listing, Registry, VersionRecord
 from wordkiln.errors import NotFound, Unavailable
 from wordkiln.model import Model
@@ -24,16 +24,16 @@ _POLL_SECONDS = 0.2
 
 
 class Catalog:
-    def __init__(self, registry: Registry, shelf: Shelf) -> None:
+    def __init__(self, registry: Registry, models: ModelCache) -> None:
         self._registry = registry
-        self._shelf = shelf
+        self._models = models
         self._listing = Listing()
         self._serving: dict[Ref, VersionRecord] = {}  # what each alias last had in memory
         self._reading = asyncio.Lock()
         self._read_at = float("-inf")
         self._outage: str | None = None
-        self._beacon = Beacon()
-        self._seen = self._beacon.read()
+        self._changes = ChangeSignal()
+        self._seen = self._changes.read()
         self._announced = self._promised = self._listing.generation
 
     async def resolve(self, ref: Ref) -> tuple[VersionRecord, Model]:
@@ -43,20 +43,20 @@ class Catalog:
         except NotFound:
             # Another server may have published it since the last poll.
             record = (await self.listing(fresh=True)).resolve(ref)
-        if model := self._shelf.get(record.key):
+        if model := self._models.get(record.key):
             return record, model
         stand_in = self._serving.get(ref)
-        held = self._shelf.get(stand_in.key) if stand_in else None
+        held = self._models.get(stand_in.key) if stand_in else None
         if stand_in is None or held is None:
-            return record, await self._shelf.load(record)
-        if self._promised == self._listing.generation and record.key not in self._shelf.refusals:
+            return record, await self._models.load(record)
+        if self._promised == self._listing.generation and record.key not in self._models.refusals:
             with suppress(Unavailable):
-                return record, await self._shelf.load(record)
+                return record, await self._models.load(record)
         return stand_in, held
 
     async def listing(self, *, fresh: bool = False) -> Listing:
         """The registry as last read. With the database down, that is the best there is."""
-        stamp = self._beacon.read()
+        stamp = self._changes.read()
         signalled = stamp != self._seen
         if signalled or (fresh and self._outage is None):
             with suppress(Unavailable):
@@ -70,7 +70,7 @@ class Catalog:
     async def open(self, model: str, number: int) -> Model:
         """Load a version, or raise the reason why it cannot be served."""
         await self._read()
-        return await self._shelf.load(self._listing.resolve(Ref(model, number)), retry=True)
+        return await self._models.load(self._listing.resolve(Ref(model, number)), retry=True)
 
     async def refresh(self) -> None:
         """Return once every worker of this server answers as the database now says."""
@@ -98,8 +98,8 @@ class Catalog:
             raise Unavailable(self._outage or "The service is starting.", code="not_ready")
         refused = {}
         for ref, record in self._aliased().items():
-            refusal = self._shelf.refusals.get(record.key)
-            if record.key not in self._shelf and ref not in self._serving:
+            refusal = self._models.refusals.get(record.key)
+            if record.key not in self._models and ref not in self._serving:
                 cause = refusal.message if refusal else f"{record.name} is loading."
                 raise Unavailable(f"{ref} has nothing to answer with. {cause}", code="not_ready")
             if refusal:
@@ -140,15 +140,15 @@ class Catalog:
                 serving[ref] = before
             for record in [target] if ref in serving else self._with_predecessors(ref, target):
                 wanted.add(record.key)
-                task = self._shelf.start(record)
-                if record.key in self._shelf:
+                task = self._models.start(record)
+                if record.key in self._models:
                     serving[ref] = record
                     break
-                if task and record.key not in self._shelf.refusals:
+                if task and record.key not in self._models.refusals:
                     loads.append(task)
                     break
         self._serving = serving
-        self._shelf.keep(wanted | {record.key for record in serving.values()}, records)
+        self._models.keep(wanted | {record.key for record in serving.values()}, records)
         return loads
 
     def _with_predecessors(self, ref: Ref, target: VersionRecord) -> list[VersionRecord]:
@@ -167,4 +167,4 @@ class Catalog:
     def _announce(self, generation: int) -> None:
         if generation != self._announced:
             self._announced = generation
-            self._beacon.signal()
+            self._changes.signal()

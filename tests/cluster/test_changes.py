@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from trainer.cluster.changes import BOLDNESS, Tracked, combine
-from trainer.kernels.rows import new_rows
+from trainer.cluster.changes import MAX_GAIN, Tracked, combine
+from wordkiln.training.kernels.rows import new_rows
 
 
 def combined(*changes):
@@ -60,7 +60,7 @@ def test_rounds_follow_the_formula_and_keep_a_replica_in_step(dim, parts):
             tracked.move(steps)
 
         total = changes.sum(0)
-        share = BOLDNESS * (changes**2).sum((0, 2)) / np.maximum((total**2).sum(1), 1e-30)
+        share = MAX_GAIN * (changes**2).sum((0, 2)) / np.maximum((total**2).sum(1), 1e-30)
         expected = np.minimum(share, 1)[:, None] * total
         np.testing.assert_allclose((true - before)[:, :dim], expected, rtol=0.01, atol=0.02)
         assert np.array_equal(copy, true)

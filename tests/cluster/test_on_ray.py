@@ -14,8 +14,8 @@ from tests.harness.processes import wait_for
 from tests.training.topics import topic_text, topics_are_apart, vectors_of
 from trainer.cluster.connection import connected
 from trainer.cluster.engine import Cluster
-from trainer.context import Monitor
 from wordkiln.errors import InvalidInput
+from wordkiln.training.context import Monitor
 
 TEXT = topic_text()
 PARAMS = {"dim": 16, "epochs": 3, "sample": 0, "threads": 1}

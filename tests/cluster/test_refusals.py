@@ -6,9 +6,9 @@ from pydantic import ValidationError
 
 from trainer.cluster import cluster_for
 from trainer.cluster.connection import require_release
-from trainer.context import JobContext
 from wordkiln.errors import InvalidInput, Unavailable
 from wordkiln.specs.job import JOB_SPEC
+from wordkiln.training.context import JobContext
 
 
 def job(algorithm="word2vec", **fields):

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from tests.corpus.uploads import documents
-from trainer.context import Monitor
-from trainer.corpus import decoding
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.specs.text import ReadSpec
+from wordkiln.specs.reading import ReadSpec
+from wordkiln.training.context import Monitor
+from wordkiln.training.readers import decoding
 
 TEXTS = ["hello, wörld", '猫 said "hi"; twice']
 CLEAN = {

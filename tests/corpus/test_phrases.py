@@ -4,9 +4,9 @@ import pytest
 from gensim.models.phrases import Phrases
 
 from tests.corpus.uploads import prepared, spelled
-from trainer.context import Monitor
-from trainer.corpus import collocations
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.training.context import Monitor
+from wordkiln.training.corpus import collocations
 
 
 def news(lines=400):

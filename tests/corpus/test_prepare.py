@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.corpus.uploads import prepared, small_blocks, spelled, uploaded
-from trainer.context import Monitor
-from trainer.corpus import collocations, decoding, forgetting, reading
-from trainer.corpus.prepare import prepare_corpus
 from wordkiln.errors import InvalidInput
+from wordkiln.training.context import Monitor
+from wordkiln.training.corpus import collocations, pruning, reading
+from wordkiln.training.corpus.prepare import prepare_corpus
+from wordkiln.training.readers import decoding
 
 WORDS = ["a", "B", "cc", "a_b", "c++", "don't", "3.5", "e\u0301", "ΟΔΟΣ", "北京大学", "的", "!"]
 LINES = st.lists(st.lists(st.sampled_from(WORDS), max_size=40).map(" ".join), max_size=8)
@@ -109,7 +110,7 @@ def test_a_token_finds_a_known_word_in_another_case_only_if_it_has_no_exact_matc
 
 
 def test_more_words_than_memory_holds_gives_a_warning_and_keeps_the_frequent(monkeypatch):
-    monkeypatch.setattr(forgetting, "counting_memory", lambda: 5000)
+    monkeypatch.setattr(pruning, "counting_memory", lambda: 5000)
     with small_blocks(200):
         text = "".join(f"often rare{number}\n" for number in range(1000))
         corpus = prepared(text, min_count=2, monitor=(monitor := Monitor()))

@@ -9,8 +9,8 @@ import pytest
 from xopen import zstd
 
 from tests.corpus.uploads import documents, uploaded
-from trainer.corpus.unpack import members
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.training.readers.unpack import members
 
 TEXT = b"one two\nthree\n"
 

@@ -8,13 +8,14 @@ from unittest.mock import patch
 
 import numpy as np
 
-from trainer.algorithms import tfidf
-from trainer.context import JobContext, Monitor, Source
-from trainer.corpus import decoding, reading
-from trainer.corpus.prepare import prepare_corpus
-from trainer.corpus.reading import BlockReader
 from wordkiln.specs.job import JOB_SPEC
 from wordkiln.text.streams import DOCUMENT_END
+from wordkiln.training.algorithms import tfidf
+from wordkiln.training.context import JobContext, Monitor, Source
+from wordkiln.training.corpus import reading
+from wordkiln.training.corpus.prepare import prepare_corpus
+from wordkiln.training.corpus.reading import BlockReader
+from wordkiln.training.readers import decoding
 from wordkiln.vectors.sparse import SparseModel
 
 

@@ -26,7 +26,7 @@ from tests.harness.watching import wait_until_gone
 from wordkiln.db.files import Files
 from wordkiln.db.jobs import Jobs
 from wordkiln.db.registry import Registry
-from wordkiln.upkeep.verification import verify_all
+from wordkiln.maintenance.verification import verify_all
 
 VICTIMS = ["api", "trainer", "job"]
 

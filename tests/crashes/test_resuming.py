@@ -11,8 +11,8 @@ from tests.harness.watching import ended, job_when, queue_training, wait_until_g
 from wordkiln.db.jobs import Jobs
 from wordkiln.db.registry import Registry
 
-SAVE = "trainer.checkpoints.Checkpoints.save"
-REPORT = "trainer.progress.ProgressTracker.update"
+SAVE = "trainer.job.checkpoints.Checkpoints.save"
+REPORT = "trainer.job.progress.ProgressTracker.update"
 STEADY = TINY | {"epochs": 4}
 
 

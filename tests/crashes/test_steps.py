@@ -11,18 +11,18 @@ from tests.harness.watching import ended
 from wordkiln.db.aliases import Aliases
 from wordkiln.db.files import Files
 from wordkiln.db.objects import collect_garbage
-from wordkiln.upkeep.verification import verify_all
+from wordkiln.maintenance.verification import verify_all
 
 STORE = "wordkiln.artifacts.store.FolderStore"
 
 PUBLISHING = [
-    ("before", "trainer.build.write_version"),  # Nothing is written yet.
+    ("before", "wordkiln.training.build.write_version"),  # Nothing is written yet.
     ("before", "wordkiln.db.leases.Leases.reserving"),  # Written, in the scratch folder.
     ("before", f"{STORE}.put_version"),  # Its key is reserved.
     ("after", f"{STORE}.put_version"),  # In the store, with no row.
-    ("after", "trainer.publishing.add_version"),  # A row, not committed.
-    ("after", "trainer.publishing.finish"),  # Every row, not committed.
-    ("after", "trainer.attempt.Attempt.run"),  # Committed, with the scratch folder still there.
+    ("after", "trainer.job.publishing.add_version"),  # A row, not committed.
+    ("after", "trainer.job.publishing.finish"),  # Every row, not committed.
+    ("after", "trainer.job.attempt.Attempt.run"),  # Committed, with the scratch folder still there.
 ]
 UPLOADING = [
     ("before", "wordkiln.db.files.Files.add"),  # Received, in the scratch folder.

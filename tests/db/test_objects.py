@@ -8,7 +8,7 @@ from wordkiln.db.leases import Leases
 from wordkiln.db.objects import collect_garbage
 from wordkiln.db.versions import Versions
 from wordkiln.errors import Conflict
-from wordkiln.upkeep.site import open_site
+from wordkiln.maintenance.site import open_site
 
 
 def survives(site, file):

@@ -13,7 +13,7 @@ from wordkiln.db.registry import Registry
 from wordkiln.db.schema import REVISION, migrate, migrations_folder
 from wordkiln.db.tables import metadata
 from wordkiln.errors import InvalidInput, Unavailable
-from wordkiln.tether import command
+from wordkiln.processes import command
 
 
 def test_the_migrations_make_exactly_the_tables_in_the_code(any_site):

@@ -12,9 +12,8 @@ from pathlib import Path
 
 from tests.deployment import image
 from tests.harness.admin import AdminClient
-from tests.harness.kernels import lend_kernels
 from tests.harness.processes import DEADLINE, Process, unused_port
-from tests.harness.programs import ROOT
+from tests.harness.programs import KERNELS, ROOT
 from tests.harness.texts import VECTORS
 
 
@@ -63,7 +62,7 @@ def test_the_images_commands_install_start_and_stop_a_working_service(tmp_path):
     environment = {
         "PATH": f"{prefix}/bin:{os.defpath}",
         "WORDKILN_DATA_DIR": str(data),
-        "WORDKILN_CACHE_DIR": lend_kernels(packages, data / "kernels"),
+        "WORDKILN_CACHE_DIR": KERNELS,
     }
     start, health = (list(map(here, image.command(name))) for name in ("CMD", "HEALTHCHECK"))
 

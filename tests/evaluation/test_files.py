@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trainer.evaluation.questions import read_analogies, read_pairs
 from wordkiln.errors import InvalidInput
+from wordkiln.training.evaluation.questions import read_analogies, read_pairs
 
 PAIRS = "old\tnew\t1.58\n猫\t狗\t9\n"
 ANALOGIES = ": family\nman woman king queen\n: capitals\n法国 巴黎 日本 东京\n"

@@ -1,9 +1,9 @@
 import pytest
 from pydantic import ValidationError
 
-from trainer.evaluation.gate import held_back
 from wordkiln.specs.job import JOB_SPEC
 from wordkiln.specs.quality import EvaluationSpec, GateSpec
+from wordkiln.training.evaluation.gate import held_back
 from wordkiln.vectors.scores import with_evaluations
 
 

@@ -6,10 +6,10 @@ import pytest
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
-from trainer.evaluation.analogies import score_analogies
-from trainer.evaluation.lexicon import Lexicon
-from trainer.evaluation.pairs import score_pairs
-from trainer.evaluation.questions import read_analogies, read_pairs
+from wordkiln.training.evaluation.analogies import score_analogies
+from wordkiln.training.evaluation.lexicon import Lexicon
+from wordkiln.training.evaluation.pairs import score_pairs
+from wordkiln.training.evaluation.questions import read_analogies, read_pairs
 
 
 def assert_agrees_on_analogies(keyed, path, top_words, ignore_case=True):

@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing
 
 from tests.harness.admin import ADMIN_KEY, AdminClient
 from tests.harness.processes import DEADLINE, Process, unused_port
+from wordkiln.maintenance.site import open_site
+from wordkiln.processes import command
 from wordkiln.settings import Settings
-from wordkiln.tether import command
-from wordkiln.upkeep.site import open_site
 
 
 def settings_for(data_dir, **overrides):

@@ -4,9 +4,12 @@ import os
 import shutil
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 ROOT = Path(__file__).parents[2]
+KERNELS = os.environ.get("WORDKILN_CACHE_DIR") or platformdirs.user_cache_dir("wordkiln")
+"""The compile cache. An installed copy of the same sources can share it."""
 
 
 def program(name):

@@ -14,8 +14,8 @@ from wordkiln.db.files import Files
 from wordkiln.db.registry import Registry
 from wordkiln.db.submissions import Submissions
 from wordkiln.db.versions import add_version
+from wordkiln.maintenance.site import open_site
 from wordkiln.specs.job import JOB_SPEC
-from wordkiln.upkeep.site import open_site
 
 
 def publish(settings, folder, model, alias="live"):

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from trainer.language.bigrams import BigramModel
-from trainer.language.examples import Examples, Split
+from wordkiln.training.language.bigrams import BigramModel
+from wordkiln.training.language.examples import Examples, Split
 
 
 def bigrams(*pairs):

@@ -18,7 +18,7 @@ def test_up_replaces_a_dead_trainer_and_leaves_no_orphan_when_it_is_killed(machi
     wait_for(lambda: "Wordkiln is at" in server.log)
     part(server, "trainer").kill()
     assert server.client.train("pets", VECTORS, "import")["version"] == 1
-    wait_for(lambda: part(server, "trainer.child"))
+    wait_for(lambda: part(server, "trainer.job.child"))
     children = server.children()
     server.kill()
     wait_until_gone(children)

@@ -14,9 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness.kernels import lend_kernels
 from tests.harness.processes import DEADLINE
-from tests.harness.programs import ROOT
+from tests.harness.programs import KERNELS, ROOT
 from tests.harness.texts import corpus
 
 SOURCES = ["app", "migrations", "trainer", "wordkiln", "README.md", "pyproject.toml", ".gitignore"]
@@ -55,11 +54,6 @@ def packages(environment):
     return Path(sysconfig.get_path("purelib", "venv", {"base": environment}))
 
 
-@pytest.fixture(scope="module")
-def kernels(tmp_path_factory, packages):
-    return lend_kernels(packages, tmp_path_factory.mktemp("kernels"))
-
-
 def from_a_wheel(repository, folder):
     """Built from the source distribution, as a release is."""
     run(sys.executable, "-m", "build", "--no-isolation", "-o", folder / "dist", cwd=repository)
@@ -72,7 +66,7 @@ def from_git(repository, _):
 
 @pytest.mark.parametrize("source", [from_a_wheel, from_git])
 def test_the_demo_runs_from_a_folder_with_an_app_of_its_own(
-    source, repository, environment, packages, kernels, tmp_path
+    source, repository, environment, packages, tmp_path
 ):
     venv.create(environment, symlinks=True, clear=True)
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
@@ -88,7 +82,7 @@ def test_the_demo_runs_from_a_folder_with_an_app_of_its_own(
         (work / name / "__init__.py").write_text(f"raise SystemExit('the wrong {name}')")
     (work / "corpus.txt").write_bytes(corpus())
     demo = [environment / "bin/wordkiln", "demo", "corpus.txt", "--port", "0", "--exit"]
-    shown = run(*demo, cwd=work, WORDKILN_CACHE_DIR=kernels, WORDKILN_TRAINER_NICE="0")
+    shown = run(*demo, cwd=work, WORDKILN_CACHE_DIR=KERNELS, WORDKILN_TRAINER_NICE="0")
     assert "demo@1 has 50 words" in shown
     assert (work / "wordkiln-data/wordkiln.db").is_file()
 

@@ -93,7 +93,7 @@ def test_loaded_versions_answer_while_the_database_is_down(postgres, build_model
 
 WARM_THEN_ASK = """
 import gc, sys, numba, wordkiln.model
-from wordkiln.vectors.warming import warm_kernels, warm_version
+from wordkiln.vectors.warmup import warm_kernels, warm_version
 
 def compiled():
     kernels = (each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher)

@@ -3,7 +3,7 @@ import errno
 import pytest
 
 from wordkiln.artifacts.scratch import Scratch, in_use
-from wordkiln.faults import DiskFull
+from wordkiln.errors import DiskFull
 
 
 def test_only_folders_that_nobody_uses_are_cleared(tmp_path):

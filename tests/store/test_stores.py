@@ -6,11 +6,11 @@ import pytest
 
 from tests.harness.machine import settings_for
 from tests.harness.publishing import damage
+from wordkiln.artifacts.backends import open_store
 from wordkiln.artifacts.folder import digest, write_version
 from wordkiln.artifacts.manifest import Manifest
-from wordkiln.artifacts.store import file_key, open_store
-from wordkiln.errors import DamagedVersion, Unavailable
-from wordkiln.faults import Outage
+from wordkiln.artifacts.store import file_key
+from wordkiln.errors import DamagedVersion, Outage, Unavailable
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from pydantic import ValidationError
 from sklearn.metrics.pairwise import cosine_similarity, euclidean_distances
 
 from tests.corpus.uploads import fitted, small_blocks
-from trainer.context import Monitor
-from trainer.corpus import forgetting, reading
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.specs.tfidf import TfidfParams
+from wordkiln.training.context import Monitor
+from wordkiln.training.corpus import pruning, reading
 from wordkiln.vectors.sparse import SparseModel
 
 PATTERN = {"tokenizer": "pattern"}
@@ -140,7 +140,7 @@ def test_a_setting_with_no_effect_is_warned_of(settings, unused):
 
 
 def test_more_terms_than_memory_holds_gives_a_warning_and_keeps_the_frequent(monkeypatch):
-    monkeypatch.setattr(forgetting, "counting_memory", lambda: 5000)
+    monkeypatch.setattr(pruning, "counting_memory", lambda: 5000)
     text = "".join(f"often rare{number}\n" for number in range(1000))
     with small_blocks(200):
         model = fitted(text, min_df=2, monitor=(monitor := Monitor()))

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.training.topics import topic_text, topics_are_apart
-from trainer.cooccurrence.counting import Counter, Runs
-from trainer.kernels.cooccurrence import ONE
+from wordkiln.training.cooccurrence.counting import Counter, Runs
+from wordkiln.training.kernels.cooccurrence import ONE
 
 
 def entries_of(ids, counter):

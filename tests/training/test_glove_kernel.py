@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from trainer.kernels.glove import RECORD, Model, glove_kernel
-from trainer.kernels.rows import new_rows
-from trainer.kernels.widths import spanned
+from wordkiln.training.kernels.glove import RECORD, Model, glove_kernel
+from wordkiln.training.kernels.rows import new_rows
+from wordkiln.training.kernels.widths import spanned
 
 WORDS, RATE = 6, 0.05
 

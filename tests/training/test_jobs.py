@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.training.topics import TOPICS, topic_text, topics_are_apart, vectors_of
-from trainer import memory
-from trainer.context import Monitor
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.training import memory
+from wordkiln.training.context import Monitor
 from wordkiln.vectors.embeddings import Embeddings
 
 TEXT = topic_text()
@@ -114,8 +114,8 @@ def test_one_thread_gives_the_same_bytes_under_any_hash_seed(tmp_path):
     (tmp_path / "text").write_text(TEXT)
     script = """
 import pathlib, tempfile
-from trainer.build import build_version
-from trainer.context import JobContext, Source
+from wordkiln.training.build import build_version
+from wordkiln.training.context import JobContext, Source
 from wordkiln.specs.job import JOB_SPEC
 for algorithm in ("word2vec", "fasttext", "glove"):
     job = {"model": "m", "algorithm": algorithm, "files": ["t"], "params": {"threads": 1}}

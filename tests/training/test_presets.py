@@ -1,8 +1,8 @@
 import pytest
 
 from tests.training.topics import topic_text, topics_are_apart
-from trainer.presets import with_preset
 from wordkiln.specs.job import JOB_SPEC
+from wordkiln.training.words.presets import with_preset
 
 PRESETS = ["fast", "balanced", "best"]
 

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from trainer.kernels.huffman import huffman_tree
-from trainer.kernels.noise import alias_table, draw_noise, noise_shares
-from trainer.kernels.sampling import Sampling, choose_contexts, subsample
-from trainer.learners.text_pieces import keep_probabilities
 from wordkiln.specs.dense import Word2VecParams
+from wordkiln.training.kernels.huffman import huffman_tree
+from wordkiln.training.kernels.noise import alias_table, draw_noise, noise_shares
+from wordkiln.training.kernels.sampling import Sampling, choose_contexts, subsample
+from wordkiln.training.learners.text_pieces import keep_probabilities
 
 COUNTS = np.array([90_000, 9000, 900, 90, 10])
 DRAWS = 40_000

@@ -3,14 +3,20 @@
 import numpy as np
 import pytest
 
-from trainer.kernels.bags import Inputs
-from trainer.kernels.huffman import NO_TREE, huffman_tree
-from trainer.kernels.noise import alias_table
-from trainer.kernels.rows import new_rows
-from trainer.kernels.sampling import Sampling
-from trainer.kernels.targets import Outputs
-from trainer.kernels.widths import spanned
-from trainer.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM, new_window, window_kernel
+from wordkiln.training.kernels.bags import Inputs
+from wordkiln.training.kernels.huffman import NO_TREE, huffman_tree
+from wordkiln.training.kernels.noise import alias_table
+from wordkiln.training.kernels.rows import new_rows
+from wordkiln.training.kernels.sampling import Sampling
+from wordkiln.training.kernels.targets import Outputs
+from wordkiln.training.kernels.widths import spanned
+from wordkiln.training.kernels.window import (
+    CBOW_MEAN,
+    CBOW_SUM,
+    SKIPGRAM,
+    new_window,
+    window_kernel,
+)
 
 WORDS, ROWS, NOISE_WORD, RATE = 24, 40, 3, 5e-5
 TREE = huffman_tree(2 ** np.arange(WORDS)[::-1] // 50 + 1)

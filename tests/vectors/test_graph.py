@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from trainer.context import Monitor
+from wordkiln.training.context import Monitor
 from wordkiln.vectors import graph
 
 
@@ -86,7 +86,7 @@ def test_the_job_shows_progress_and_says_when_the_index_is_useless(imported, by_
 
 
 def test_an_index_that_misses_the_recall_is_left_out(imported, by_word, ours, monkeypatch):
-    monkeypatch.setattr("trainer.indexing._BREADTHS", [5])
+    monkeypatch.setattr("wordkiln.training.words.indexing._BREADTHS", [5])
     monitor = Monitor()
     model = imported(by_word, index="approximate", monitor=monitor)
     assert model.info()["metrics"]["index"]["kind"] == "exact"

@@ -1,8 +1,8 @@
 import math
 
-from trainer.context import Progress
-from trainer.progress import CURVE_POINTS, ProgressTracker
+from trainer.job.progress import CURVE_POINTS, ProgressTracker
 from wordkiln.db.jobs import JobProgress
+from wordkiln.training.context import Progress
 
 
 def test_time_left_follows_the_pace_of_this_stage_in_this_try():

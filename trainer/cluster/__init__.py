@@ -6,9 +6,9 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from trainer.context import JobContext
 from wordkiln.errors import InvalidInput
 from wordkiln.specs.job import Job
+from wordkiln.training.context import JobContext
 
 if TYPE_CHECKING:
     from trainer.cluster.engine import Cluster

@@ -2,7 +2,7 @@
 
 Each replica starts a round from the same row and changes it by d_i. The row then moves by
 
-    s * sum(d_i),    s = min(1, BOLDNESS * sum(|d_i|²) / |sum(d_i)|²)
+    s * sum(d_i),    s = min(1, MAX_GAIN * sum(|d_i|²) / |sum(d_i)|²)
 
 Changes at right angles have learned different things, and are summed. Equal changes have all made
 the same correction, so summing would overshoot, and they come near to being averaged. This is the
@@ -22,7 +22,7 @@ from wordkiln.arrays import Array, Floats, Ids
 from wordkiln.native.jit import inline, kernel
 
 # Equal changes move a row this many times as far as each asked. From 2 up it would not settle.
-BOLDNESS = 1.5
+MAX_GAIN = 1.5
 
 
 class Changes(NamedTuple):
@@ -73,7 +73,7 @@ def combine(proposals: Sequence[Changes]) -> Changes:
     squares = np.zeros(len(indices))
     for each in proposals:
         _accumulate(sums, squares, places[each.indices], _frozen(each.halves))
-    return Changes(indices, _steps(sums, squares, BOLDNESS))
+    return Changes(indices, _steps(sums, squares, MAX_GAIN))
 
 
 def rate_factor(replicas: int) -> float:
@@ -154,11 +154,11 @@ def _accumulate(sums: Floats, squares: Array, places: Array, halves: Array) -> N
 
 
 @kernel
-def _steps(sums: Floats, squares: Array, boldness: float) -> Array:
+def _steps(sums: Floats, squares: Array, max_gain: float) -> Array:
     halves = np.empty(sums.shape, np.uint16)
     for at in range(len(sums)):
         total, step = sums[at], halves[at]
-        allowed, asked = boldness * squares[at], _square(total)
+        allowed, asked = max_gain * squares[at], _square(total)
         share = np.float32(allowed / asked if allowed < asked else 1)
         for d in range(len(total)):
             step[d] = _halved(share * total[d])

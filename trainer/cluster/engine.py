@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trainer.cluster.actor_pool import ActorPool
 from trainer.cluster.connection import node_cores
-from trainer.cluster.crew import Crew
 from trainer.cluster.replica import Share
 from trainer.cluster.tasks import RayTasks
 from trainer.cluster.waiting import Waiter
-from trainer.context import JobContext, Monitor, Progress
-from trainer.epochs import Plan, Task, run_rounds
-from trainer.learners.window import WindowLearner
 from wordkiln.errors import InvalidInput
+from wordkiln.training.context import JobContext, Monitor, Progress
+from wordkiln.training.learners.epochs import Plan, Task, run_rounds
+from wordkiln.training.learners.window import WindowLearner
 
 # Twice as many cost twice the traffic, and score no better.
 ROUNDS_PER_EPOCH = 16
@@ -48,25 +48,25 @@ class Cluster:
             began = time.perf_counter()
             # Dealt in turn, so that every share has the round's whole range of learning rates.
             shares = [Share.of(learner, tasks[at::actors]) for at in range(min(actors, len(tasks)))]
-            lessons, nbytes = crew.run_round(shares)
-            training = max(lesson.seconds for lesson in lessons)
+            results, nbytes = pool.run_round(shares)
+            training = max(result.seconds for result in results)
             rounds.append(_Round(time.perf_counter() - began, training, nbytes))
-            return sum(each.loss for each in lessons), sum(each.examples for each in lessons)
+            return sum(each.loss for each in results), sum(each.examples for each in results)
 
         self.monitor.report(Progress("training", 0))
-        with closing(Crew(learner, actors, threads, self.monitor)) as crew:
+        with closing(ActorPool(learner, actors, threads, self.monitor)) as pool:
             size = partial(round_size, learner.pieces, actors)
             metrics = run_rounds(learner, plan, context, run_round, size)
-        if crew.lost:
+        if pool.lost:
             self.monitor.warn(
-                f"{crew.lost} actor(s) were lost, and {crew.repeated_rounds} round(s) ran again."
+                f"{pool.lost} actor(s) were lost, and {pool.repeated_rounds} round(s) ran again."
             )
         figures = {
             "actors": actors,
             "threads": threads,
             "rounds": len(rounds),
-            "lost_actors": crew.lost,
-            "repeated_rounds": crew.repeated_rounds,
+            "lost_actors": pool.lost,
+            "repeated_rounds": pool.repeated_rounds,
         }
         return metrics | {"cluster": figures | _typical(rounds)}
 

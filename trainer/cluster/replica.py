@@ -9,20 +9,20 @@ import numpy as np
 
 from trainer.cluster.changes import Changes, Tracked, combine, rate_factor
 from trainer.cluster.connection import require_release
-from trainer.epochs import Task, threaded
-from trainer.kernels.rows import new_rows
-from trainer.learners.window import WindowLearner
 from wordkiln.arrays import Arrays, Ids
+from wordkiln.training.kernels.rows import new_rows
+from wordkiln.training.learners.epochs import Task, threaded
+from wordkiln.training.learners.window import WindowLearner
 
 Part = dict[str, Changes]
 """Changes to some rows of each matrix in a learner's state."""
 
 
-class OutOfStep(Exception):
+class OutOfSync(Exception):
     """A replica missed a round's steps, because a node that held them was lost."""
 
 
-class Blueprint(NamedTuple):
+class LearnerConfig(NamedTuple):
     """A learner without its text and its weights."""
 
     recipe: dict[str, Any]
@@ -30,7 +30,7 @@ class Blueprint(NamedTuple):
     input_rows: int
 
     @classmethod
-    def of(cls, learner: WindowLearner, actors: int) -> "Blueprint":
+    def of(cls, learner: WindowLearner, actors: int) -> "LearnerConfig":
         inputs, params = learner.recipe["inputs"], learner.recipe["params"]
         rate = params.learning_rate * rate_factor(actors)
         recipe = learner.recipe | {
@@ -57,7 +57,7 @@ class Share(NamedTuple):
         return sum(ids.nbytes for ids, _ in self.pieces.values())
 
 
-class Lesson(NamedTuple):
+class ShareResult(NamedTuple):
     """How a share went."""
 
     loss: float
@@ -78,13 +78,13 @@ class _TextlessLearner(WindowLearner):
 class Replica:
     """Ray runs its methods in the order of the calls, each once its arguments have arrived."""
 
-    def start(self, release: str, blueprint: Blueprint, threads: int) -> None:
+    def start(self, release: str, config: LearnerConfig, threads: int) -> None:
         require_release(release)
         # Copies, because a kernel is compiled anew for arrays that are read-only.
-        recipe = deepcopy(blueprint.recipe)
+        recipe = deepcopy(config.recipe)
         dim = recipe["params"].dim
-        recipe["inputs"] = recipe["inputs"]._replace(rows=new_rows(blueprint.input_rows, dim))
-        no_text = np.broadcast_to(np.int32(-1), blueprint.length)
+        recipe["inputs"] = recipe["inputs"]._replace(rows=new_rows(config.input_rows, dim))
+        no_text = np.broadcast_to(np.int32(-1), config.length)
         self._learner = _TextlessLearner(ids=no_text, threads=threads, **recipe)
         self._matrices = {name: Tracked(rows, dim) for name, rows in self._learner.state.items()}
         self._threads = threads
@@ -98,8 +98,8 @@ class Replica:
             self._matrices[name].load(rows)
         self._round = round_
 
-    def train(self, round_: int, share: Share, parts: int) -> tuple[Lesson | Part, ...]:
-        """Returns the lesson and then the parts. The weights are left as they were."""
+    def train(self, round_: int, share: Share, parts: int) -> tuple[ShareResult | Part, ...]:
+        """Returns the result and then the parts. The weights are left as they were."""
         self._require(round_)
         self._learner.share, began = share, time.perf_counter()
         with threaded(self._learner, self._threads) as run_round:
@@ -108,7 +108,7 @@ class Replica:
         del self._learner.share
         taken = {name: matrix.take_changes(parts) for name, matrix in self._matrices.items()}
         split = [{name: changes[at] for name, changes in taken.items()} for at in range(parts)]
-        return Lesson(loss, examples, seconds, size_of(split)), *split
+        return ShareResult(loss, examples, seconds, size_of(split)), *split
 
     def combine(self, *proposals: Part) -> Part:
         """The steps for one part of the rows, from what each share proposed for it."""
@@ -123,7 +123,7 @@ class Replica:
 
     def _require(self, round_: int) -> None:
         if self._round != round_:
-            raise OutOfStep
+            raise OutOfSync
 
 
 def size_of(parts: Sequence[Part]) -> int:

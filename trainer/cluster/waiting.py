@@ -5,7 +5,7 @@ from typing import Any
 
 import ray
 
-from trainer.context import Monitor, Progress, Snapshot
+from wordkiln.training.context import Monitor, Progress, Snapshot
 
 _POLL_SECONDS = 0.2
 

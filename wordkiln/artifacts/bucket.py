@@ -12,7 +12,7 @@ from obstore.store import S3Store
 
 from wordkiln.artifacts.cache import VersionCache
 from wordkiln.artifacts.store import Store
-from wordkiln.faults import Outage
+from wordkiln.errors import Outage
 from wordkiln.settings import MIB, Settings
 
 _PART_BYTES = 8 * MIB

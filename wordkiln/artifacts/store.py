@@ -12,8 +12,7 @@ from pathlib import Path
 
 from wordkiln.artifacts.folder import StoredVersion, digest, open_version, verify_version
 from wordkiln.artifacts.scratch import Scratch
-from wordkiln.errors import InvalidInput, Unavailable
-from wordkiln.settings import Settings
+from wordkiln.errors import Unavailable
 
 
 def file_key(sha256: str) -> str:
@@ -107,16 +106,6 @@ class FolderStore(Store):
 
     def _move_in(self, path: Path, key: str) -> None:
         _flush(path.replace(self._root / key).parent)
-
-
-def open_store(settings: Settings) -> Store:
-    if settings.store_url is None:
-        return FolderStore(settings.data_dir)
-    try:
-        from wordkiln.artifacts.bucket import BucketStore
-    except ModuleNotFoundError as error:
-        raise InvalidInput("An S3 store needs a driver: install wordkiln[s3].") from error
-    return BucketStore(settings)
 
 
 def _flush(path: Path) -> None:

@@ -60,7 +60,7 @@ def migrate() -> None:
     Example: wordkiln migrate
     """
     from wordkiln.db.schema import REVISION
-    from wordkiln.upkeep.site import open_site
+    from wordkiln.maintenance.site import open_site
 
     with open_site(read_settings()):
         say(f"The database is at schema {REVISION}.")
@@ -74,8 +74,8 @@ def verify(
 
     Example: wordkiln verify
     """
-    from wordkiln.upkeep.site import open_site
-    from wordkiln.upkeep.verification import verify_all
+    from wordkiln.maintenance.site import open_site
+    from wordkiln.maintenance.verification import verify_all
 
     with open_site(read_settings(), create=False) as site:
         findings = list(verify_all(site.database, site.store, model))
@@ -102,8 +102,8 @@ def prune(
 
     Example: wordkiln prune --keep 3 --older-than 30 --dry-run
     """
-    from wordkiln.upkeep import retention
-    from wordkiln.upkeep.site import open_site
+    from wordkiln.maintenance import retention
+    from wordkiln.maintenance.site import open_site
 
     if uploads and model:
         raise InvalidInput("Uploads belong to no model. Give --uploads without a model's name.")
@@ -155,8 +155,8 @@ def read_settings() -> "Settings":
 
 
 def _copy(source: "Settings", target: "Settings") -> None:
-    from wordkiln.upkeep.site import open_site
-    from wordkiln.upkeep.transfer import copy_site
+    from wordkiln.maintenance.site import open_site
+    from wordkiln.maintenance.transfer import copy_site
 
     with open_site(source, create=False) as old, open_site(target) as new:
         counts = copy_site(old, new)

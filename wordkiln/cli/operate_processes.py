@@ -12,9 +12,9 @@ from typing import NoReturn
 
 from wordkiln.cli.output import note
 from wordkiln.errors import Unavailable
+from wordkiln.maintenance.site import open_site
+from wordkiln.processes import command, launch
 from wordkiln.settings import Settings
-from wordkiln.tether import command, launch
-from wordkiln.upkeep.site import open_site
 
 TRAINER_COMMAND = command("trainer")
 

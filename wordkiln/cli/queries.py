@@ -43,7 +43,7 @@ def similarity(
         bool, Option("--text", help="Take A and B as texts, as a tfidf model always does.")
     ] = False,
     metric: Annotated[
-        Literal["cosine", "euclidean"], Option(help="A likeness, or a distance.")
+        Literal["cosine", "euclidean"], Option(help="A similarity, or a distance.")
     ] = "cosine",
     as_json: JsonFlag = False,
     url: Url = None,

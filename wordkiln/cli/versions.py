@@ -132,8 +132,8 @@ def locate(ref: RefArgument) -> None:
     Example: wordkiln locate wiki@2
     """
     from wordkiln.db.registry import Registry
+    from wordkiln.maintenance.site import open_site
     from wordkiln.refs import Ref
-    from wordkiln.upkeep.site import open_site
 
     with open_site(read_settings(), create=False) as (database, store):
         record = Registry(database).listing().resolve(Ref.parse(ref))

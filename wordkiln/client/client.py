@@ -25,7 +25,7 @@ OnUpload = Callable[[int, int], None]
 """Hears how many bytes have been sent, and how many there are in all."""
 
 _POLL_SECONDS = 0.1
-_PATIENCE_SECONDS = 60.0
+_TIMEOUT_SECONDS = 60.0
 
 
 class Client:
@@ -179,7 +179,7 @@ class Client:
             try:
                 job, heard = self.job(job_id), time.monotonic()
             except Unavailable:
-                if time.monotonic() - heard > _PATIENCE_SECONDS:
+                if time.monotonic() - heard > _TIMEOUT_SECONDS:
                     raise
         if job.state != "succeeded":
             raise (JobCancelled if job.state == "cancelled" else JobFailed)(job)

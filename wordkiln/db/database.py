@@ -9,8 +9,7 @@ from sqlalchemy import URL, Connection, Double, create_engine, exc, make_url
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from wordkiln.errors import InvalidInput
-from wordkiln.faults import DiskFull, Outage
+from wordkiln.errors import DiskFull, InvalidInput, Outage
 from wordkiln.settings import Settings
 
 _WRITE_LOCK = int.from_bytes(b"wordkiln")

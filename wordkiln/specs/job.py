@@ -9,7 +9,8 @@ from wordkiln.specs.dense import FastTextParams, GloveParams, Word2VecParams
 from wordkiln.specs.imports import ImportParams
 from wordkiln.specs.nnlm import NnlmParams
 from wordkiln.specs.quality import EvaluationSpec, GateSpec
-from wordkiln.specs.text import ReadSpec, TextSpec
+from wordkiln.specs.reading import ReadSpec
+from wordkiln.specs.text import TextSpec
 from wordkiln.specs.tfidf import TfidfParams
 
 Preset = Literal["fast", "balanced", "best"]

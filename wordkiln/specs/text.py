@@ -1,4 +1,4 @@
-"""How a job's files are read, and how their text is cut into tokens."""
+"""How a job's text is cut into tokens."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -11,32 +11,6 @@ DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 
 ListedWord = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 WordList = Annotated[list[ListedWord], Field(max_length=1_000_000)]
-
-
-class ReadSpec(Spec):
-    format: Literal["text", "jsonl", "csv", "tsv"] | None = None
-    """Empty means by each file's name: .jsonl, .ndjson, .json, .csv, .tsv, or else text."""
-    field: str = Field("text", min_length=1, max_length=1000)
-    """The JSON key or the CSV column that holds the text."""
-    encoding: str = Field("utf-8", max_length=100)
-    """How the files were saved, such as gb18030, utf-16 or cp1252."""
-    document: Literal["line", "file"] = "line"
-    """Whether each line or record is a document, or each file."""
-    member: str | None = Field(None, min_length=1, max_length=1000)
-    """Read only the files inside a zip that match this pattern, such as *.txt."""
-    delimiter: str | None = Field(None, pattern=r'^[^"\r\n]$')
-    """What separates a CSV file's columns. Empty means whichever the header uses."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _encoding_is_known(cls, encoding: str) -> str:
-        try:
-            "a sample line\n".ljust(100).encode(encoding)
-        except (LookupError, ValueError):
-            raise ValueError(
-                f"{encoding!r} is not a text encoding; try utf-8, utf-16, gb18030, big5 or cp1252"
-            ) from None
-        return encoding
 
 
 class PhraseSpec(Spec):

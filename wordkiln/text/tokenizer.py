@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from wordkiln.arrays import Bytes, Counts
-from wordkiln.native.scanning import find_whole_words, scan, splice
+from wordkiln.native.tokenizing import cut_words, find_whole_words, splice
 from wordkiln.specs.text import DEFAULT_PATTERN, TextSpec
 from wordkiln.text.characters import character_kinds
 from wordkiln.text.folding import fold, fold_block
@@ -41,7 +41,9 @@ class Tokenizer:
         if self._pattern:
             return self._match(self._pattern, block)
         text, name = as_bytes(block), self._spec.tokenizer
-        stream, runs = scan(text, character_kinds(name), self._whole_spans(text), name != "pattern")
+        stream, runs = cut_words(
+            text, character_kinds(name), self._whole_spans(text), name != "pattern"
+        )
         return splice(stream, _segment(runs)) if len(runs) else stream
 
     def last_gap(self, text: str) -> int:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkiln.arrays import Array, Arrays, Counts, Floats
-from wordkiln.native.ceilings import GROUP, TILE
-from wordkiln.native.scan import scan_cosines, scan_ratio
+from wordkiln.native.top_k import scan_cosines, scan_ratio
+from wordkiln.native.upper_bounds import GROUP, TILE
 
 # Beyond this many queries a pass gains nothing, and their codes fall out of the fastest cache.
 _QUERIES_PER_PASS = 64
@@ -48,7 +48,7 @@ class Hits(NamedTuple):
 
 
 def search_arrays(vectors: Floats) -> dict[str, Array]:
-    """The norms and the 8-bit unit rows that `ExactSearch` scans (see `native.ceilings`)."""
+    """The norms and the 8-bit unit rows that `ExactSearch` scans (see `native.upper_bounds`)."""
     size, dim = vectors.shape
     tiles, groups = -(-size // TILE), -(-dim // GROUP)
     norms = np.empty(size, np.float32)

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from wordkiln.errors import UnknownWord
-from wordkiln.native.likeness import shared_pairs
+from wordkiln.native.spelling import shared_pairs
 from wordkiln.vectors.search import read_only
 from wordkiln.vectors.vocabulary import Vocabulary
 
@@ -44,6 +44,6 @@ def close_spellings(vocabulary: Vocabulary, word: str) -> list[str]:
         # The second term sends ties to the earlier row.
         rows = rows[np.argpartition(rows * 1e-9 - shares, _SHORTLIST)[:_SHORTLIST]]
     words = map(vocabulary.word, sorted(rows.tolist()))
-    likeness = {other: SequenceMatcher(a=other.lower(), b=word).ratio() for other in words}
-    ranked = sorted(likeness, key=likeness.__getitem__, reverse=True)
-    return [other for other in ranked[:_SUGGESTIONS] if likeness[other] >= 0.5]
+    ratios = {other: SequenceMatcher(a=other.lower(), b=word).ratio() for other in words}
+    ranked = sorted(ratios, key=ratios.__getitem__, reverse=True)
+    return [other for other in ranked[:_SUGGESTIONS] if ratios[other] >= 0.5]

@@ -1,0 +1,124 @@
+"""The versions in memory: loaded once each, on demand, and evicted under a budget."""
+
+import asyncio
+import logging
+import time
+from collections import OrderedDict
+from collections.abc import Collection
+from typing import NamedTuple
+
+from app.metrics import Metrics
+from wordkiln.artifacts.store import Store
+from wordkiln.db.registry import VersionRecord
+from wordkiln.errors import DamagedVersion, Outage, Unavailable
+from wordkiln.model import Model
+from wordkiln.vectors.warmup import warm_version
+
+log = logging.getLogger(__name__)
+
+# How long a refusal stands before the files are read again, in case they were restored.
+_OUTAGE_SECONDS = 1
+_DAMAGE_SECONDS = 15
+
+
+class Refusal(NamedTuple):
+    message: str
+    code: str
+    until: float
+
+
+class ModelCache:
+    """Used from the event loop only. Versions are known by their store keys, which never repeat.
+
+    Evicting only drops a reference: a request under way keeps its model until it ends.
+    """
+
+    def __init__(self, store: Store, budget: int, metrics: Metrics) -> None:
+        self._store = store
+        self._budget = budget
+        self._metrics = metrics
+        self._models: OrderedDict[str, Model] = OrderedDict()  # least recently used first
+        self._loading: dict[str, asyncio.Task[Model | Refusal]] = {}
+        self._pinned: Collection[str] = ()
+        self.refusals: dict[str, Refusal] = {}
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._models
+
+    def get(self, key: str) -> Model | None:
+        model = self._models.get(key)
+        if model is not None:
+            self._models.move_to_end(key)
+        return model
+
+    async def load(self, record: VersionRecord, *, retry: bool = False) -> Model:
+        """The model, or the reason why it is refused. `retry` ignores an earlier refusal."""
+        result: Model | Refusal | None = self.get(record.key)
+        if result is None:
+            task = self.start(record, retry=retry)
+            result = await asyncio.shield(task) if task else self.refusals[record.key]
+        if isinstance(result, Refusal):
+            raise Unavailable(result.message, code=result.code)
+        return result
+
+    def start(
+        self, record: VersionRecord, *, retry: bool = False
+    ) -> asyncio.Task[Model | Refusal] | None:
+        """The task that is loading a version; None if it is loaded, or was lately refused."""
+        refusal = self.refusals.get(record.key)
+        refused = refusal is not None and not retry and time.monotonic() < refusal.until
+        if not (refused or record.key in self._models or record.key in self._loading):
+            self._loading[record.key] = asyncio.create_task(self._load_and_keep(record))
+        return self._loading.get(record.key)
+
+    def keep(self, pinned: Collection[str], existing: Collection[str]) -> None:
+        """Never evict the `pinned` versions, and forget those that no longer exist."""
+        self._pinned = pinned
+        for held in (self._models, self.refusals):
+            for key in [key for key in held if key not in existing]:
+                del held[key]
+        self._evict()
+
+    async def _load_and_keep(self, record: VersionRecord) -> Model | Refusal:
+        started = time.monotonic()
+        try:
+            model = await asyncio.to_thread(self._open, record)
+        except Unavailable as error:
+            log.error("Refused a version", extra={"version": record.name, "cause": error.message})
+            wait = _OUTAGE_SECONDS if isinstance(error, Outage) else _DAMAGE_SECONDS
+            self.refusals[record.key] = Refusal(error.message, error.code, time.monotonic() + wait)
+            return self.refusals[record.key]
+        finally:
+            del self._loading[record.key]
+        seconds = round(time.monotonic() - started, 3)
+        log.info("Loaded a version", extra={"version": record.name, "seconds": seconds})
+        self.refusals.pop(record.key, None)
+        self._models[record.key] = model
+        self._evict()
+        return model
+
+    def _open(self, record: VersionRecord) -> Model:
+        try:
+            model = Model(self._store.open_verified(record.key, record.name))
+            warm_version(model.content)
+        except (OSError, ValueError, KeyError) as error:
+            raise DamagedVersion(
+                f"{record.name} cannot be opened ({error!r}). Restore it from a backup, or retrain."
+            ) from error
+        if model.is_dense:
+            model.embeddings.on_lookup = self._metrics.lookup_counter(record.model)
+        return model
+
+    def _evict(self) -> None:
+        """The latest used is spared, or a version above the budget would load on every query."""
+        total = sum(map(_size, self._models.values()))
+        for key in [key for key in self._models if key not in self._pinned][:-1]:
+            if total > self._budget:
+                model = self._models.pop(key)
+                total -= _size(model)
+                log.info("Evicted a version", extra={"version": model.version.name})
+        self._metrics.set_loaded(len(self._models), total)
+
+
+def _size(model: Model) -> int:
+    return sum(file.bytes for file in model.version.manifest.files.values())

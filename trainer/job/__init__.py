@@ -1,0 +1,1 @@
+"""The child process that runs one job at a time, and publishes its result."""

@@ -1,0 +1,166 @@
+"""One try at a job, in the child process: fetch what it pinned, do the work, publish the result."""
+
+import logging
+import shutil
+from functools import partial
+from typing import Any
+
+from trainer.job.checkpoints import Checkpoints
+from trainer.job.monitor import LeaseMonitor
+from trainer.job.publishing import JobResult, aliased_version, publish_scores, publish_version
+from trainer.job.retries import retry_outages
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.artifacts.scratch import in_use
+from wordkiln.artifacts.store import Store
+from wordkiln.db.database import Database
+from wordkiln.db.leases import Lease, LeaseLost, Leases
+from wordkiln.db.submissions import PinnedVersion
+from wordkiln.errors import DamagedVersion, WordkilnError
+from wordkiln.resources import naming_a_full_disk
+from wordkiln.settings import Settings
+from wordkiln.specs.job import JOB_SPEC, JobSpec
+from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.training.build import build_version
+from wordkiln.training.context import JobContext, Progress, Source
+from wordkiln.training.evaluation.scoring import evaluate
+from wordkiln.vectors.embeddings import Embeddings
+
+log = logging.getLogger(__name__)
+
+
+class Attempt:
+    def __init__(self, settings: Settings, database: Database, store: Store, lease: Lease) -> None:
+        self._settings = settings
+        self._lease = lease
+        self._database = database
+        self._store = store
+        self._leases = Leases(self._database, settings)
+        self._scratch = self._store.scratch.root / str(lease)
+        self._assigned = retry_outages(partial(self._leases.assignment, lease))
+        self._checkpoints = Checkpoints(self._store, self._leases, lease, self._scratch)
+        self._monitor = LeaseMonitor(
+            self._assigned.job.progress, self._checkpoints, settings.checkpoint_seconds
+        )
+
+    def run(self) -> bool:
+        """End the job one way or the other, unless it is no longer ours. True if it succeeded."""
+        try:
+            with in_use(self._scratch), self._monitor.recording(self._leases, self._lease):
+                error = self._work()
+            if error is None:
+                log.info("job succeeded")
+                return True
+            # On a full disk, this makes room to record the failure.
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            retry_outages(partial(self._leases.fail, self._lease, error, self._monitor.warnings))
+            log.warning("job failed", extra={"error": error})
+        except LeaseLost:
+            log.warning("job given up: it was cancelled, or its lease ran out")
+        return False
+
+    def _work(self) -> str | None:
+        """Returns what went wrong, as a sentence for the job's owner."""
+        job = self._assigned.job
+        try:
+            with naming_a_full_disk(self._scratch):
+                if job.kind == "train":
+                    self._train(JOB_SPEC.validate_python(job.spec), self._context())
+                else:
+                    spec = EvaluationSpec.model_validate(job.spec["evaluation"])
+                    self._evaluate(spec, self._context())
+        except LeaseLost:
+            raise
+        except WordkilnError as error:
+            return error.message
+        except MemoryError:
+            return "Memory ran out. Lower dim or max_vocab, or give the trainer more memory."
+        except Exception as error:
+            log.exception("unexpected error")
+            return f"The trainer met an unexpected error, {error!r}. Its log has the details."
+        return None
+
+    def _train(self, job: JobSpec, context: JobContext) -> None:
+        folder = self._scratch / "version"
+        folder.mkdir()
+        manifest = build_version(job, context, folder)
+        current_scores = self._score_current(job, context)
+        key = f"versions/{job.model}-{self._lease}"
+
+        def commit() -> None:
+            with self._leases.holding(self._lease) as connection:
+                publish_version(connection, self._result(), job, key, manifest, current_scores)
+
+        def publish() -> None:
+            with self._leases.reserving(self._lease, key):
+                self._store.put_version(key, folder)
+                retry_outages(commit)
+
+        self._monitor.report(Progress("publishing", 0))
+        retry_outages(publish)
+
+    def _evaluate(self, spec: EvaluationSpec, context: JobContext) -> None:
+        pinned = self._assigned.pins.base
+        assert pinned
+        assert context.base
+        scores = evaluate(Embeddings.from_version(context.base), spec, context)
+
+        def commit() -> None:
+            with self._leases.holding(self._lease) as connection:
+                publish_scores(connection, self._result(), pinned.key, scores)
+
+        retry_outages(commit)
+
+    def _score_current(self, job: JobSpec, context: JobContext) -> dict[str, dict[str, Any]]:
+        """Score the version that a gate compares with on the same files, so that it is fair."""
+        if not (job.gate and job.evaluation):
+            return {}
+
+        def find() -> PinnedVersion | None:
+            with self._database.reading() as connection:
+                current = aliased_version(connection, job)
+            return (
+                PinnedVersion.of(current)
+                if current and current.manifest.algorithm != "tfidf"
+                else None
+            )
+
+        if (current := retry_outages(find)) is None:
+            return {}
+        try:
+            embeddings = Embeddings.from_version(self._open(current))
+        except DamagedVersion as damage:  # The gate then judges by the scores on record.
+            self._monitor.warn(damage.message)
+            return {}
+        return {current.key: evaluate(embeddings, job.evaluation, context)}
+
+    def _context(self) -> JobContext:
+        pins = self._assigned.pins
+        work = self._scratch / "work"
+        work.mkdir()
+        checkpoint = None
+        if key := self._assigned.checkpoint:
+            checkpoint = retry_outages(partial(self._checkpoints.load, key))
+            if checkpoint is None:
+                self._monitor.warn("The job's checkpoint could not be used, so it started again.")
+        return JobContext(
+            sources={name: self._source(name, sha256) for name, sha256 in pins.files.items()},
+            scratch=work,
+            monitor=self._monitor,
+            base=self._open(pins.base) if pins.base else None,
+            align_to=self._open(pins.align_to) if pins.align_to else None,
+            checkpoint=checkpoint,
+            max_unpacked_bytes=self._settings.max_unpacked_bytes,
+            ray_address=self._settings.ray_address,
+        )
+
+    def _source(self, name: str, sha256: str) -> Source:
+        path = retry_outages(partial(self._store.fetch_verified, sha256, name, self._scratch))
+        return Source(name, path, sha256)
+
+    def _open(self, version: PinnedVersion) -> StoredVersion:
+        return retry_outages(partial(self._store.open_verified, version.key, version.name))
+
+    def _result(self) -> JobResult:
+        return JobResult(
+            self._lease.job_id, self._monitor.tracker.finished(), self._monitor.warnings
+        )

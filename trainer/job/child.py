@@ -1,0 +1,55 @@
+"""`python -m trainer.job.child NICE`: get ready, then run the job whose lease the worker sends.
+
+The process stays for another job only if this one succeeded and left it small. Otherwise it ends,
+which returns all of the job's memory.
+"""
+
+import os
+import select
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from wordkiln.processes import exit_with_parent
+
+SMALL_BYTES = 512 * 2**20
+
+
+def main() -> None:
+    _give_way_to_serving(int(sys.argv[1]))
+    exit_with_parent(lambda: os.killpg(os.getpid(), signal.SIGKILL))
+
+    # Imported only now: priority is set for each thread, and NumPy starts threads as it loads.
+    from trainer.job.attempt import Attempt
+    from trainer.job.warmup import warm_up
+    from wordkiln.artifacts.backends import open_store
+    from wordkiln.db.database import open_database
+    from wordkiln.db.leases import Lease
+    from wordkiln.logs import configure_logging, log_context
+    from wordkiln.settings import Settings
+
+    settings = Settings()
+    configure_logging(settings)
+    database, store = open_database(settings), open_store(settings)
+    warm_up(store.scratch, lambda: bool(select.select([sys.stdin], [], [], 0)[0]))
+    while lease := Lease.parse(sys.stdin.readline()):
+        with log_context(job_id=lease.job_id):
+            succeeded = Attempt(settings, database, store, lease).run()
+        if not (succeeded and psutil.Process().memory_info().rss < SMALL_BYTES):
+            break
+        os.write(sys.stdin.fileno(), b".")
+    os._exit(0)  # All is on disk, and tearing the interpreter down would delay the next job.
+
+
+def _give_way_to_serving(nice: int) -> None:
+    """Take the cores last, and be the first to be killed if memory runs out."""
+    os.nice(nice)
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""The monitor of a leased job: it records progress, saves checkpoints, and obeys SIGTERM."""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from trainer.job.checkpoints import Checkpoints
+from trainer.job.progress import ProgressTracker
+from wordkiln.db.jobs import JobProgress
+from wordkiln.db.leases import Lease, LeaseLost, Leases
+from wordkiln.errors import Outage, Unavailable
+from wordkiln.training.context import Monitor, Progress, Snapshot
+
+log = logging.getLogger(__name__)
+
+REPORT_SECONDS = 0.2
+CHECKPOINT_SHARE = 0.05
+"""The most of a job's time that checkpoints may take."""
+
+
+class LeaseMonitor(Monitor):
+    """SIGTERM ends the process at once, except in a stage that can first be checkpointed."""
+
+    def __init__(self, earlier: JobProgress, checkpoints: Checkpoints, interval: float) -> None:
+        super().__init__()
+        self.tracker = ProgressTracker(earlier)
+        self._checkpoints = checkpoints
+        self._interval = interval
+        self._checkpoint_due = time.monotonic() + interval
+        self._resumable_stage: str | None = None
+        self._stopping = False
+
+    def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
+        self.tracker.update(progress, time.monotonic())
+        if snapshot is None:
+            if self._resumable_stage not in (None, progress.stage):
+                self._obey_sigterm()
+            return
+        if self._resumable_stage is None:
+            signal.signal(signal.SIGTERM, self._defer_sigterm)
+        self._resumable_stage = progress.stage
+        if self._stopping or time.monotonic() >= self._checkpoint_due:
+            self._checkpoint(snapshot)
+        if self._stopping:
+            self._obey_sigterm()
+
+    def warn(self, message: str) -> None:
+        # It may quote a user's file, and JSON cannot hold a lone surrogate.
+        super().warn(message.encode(errors="backslashreplace").decode())
+
+    @contextmanager
+    def recording(self, leases: Leases, lease: Lease) -> Iterator[None]:
+        """Copy progress to the database from a thread, so that training never waits for it."""
+        ended = threading.Event()
+
+        def record() -> None:
+            recorded = None
+            while not ended.is_set():
+                latest = (self.tracker.current, list(self.warnings))
+                if latest != recorded:
+                    with suppress(Unavailable, LeaseLost):
+                        leases.report(lease, *latest)
+                        recorded = latest
+                ended.wait(REPORT_SECONDS)
+
+        threading.Thread(target=record, name="progress", daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
+    def _checkpoint(self, snapshot: Snapshot) -> None:
+        began = time.monotonic()
+        try:
+            self._checkpoints.save(snapshot())
+        except Outage as outage:
+            log.warning("checkpoint skipped: %s", outage)
+        ended = time.monotonic()
+        self._checkpoint_due = ended + max(self._interval, (ended - began) / CHECKPOINT_SHARE)
+
+    def _defer_sigterm(self, *_: object) -> None:
+        self._stopping = True
+
+    def _obey_sigterm(self) -> None:
+        self._resumable_stage = None
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if self._stopping:
+            signal.raise_signal(signal.SIGTERM)

@@ -1,0 +1,71 @@
+"""The last step of a job: one transaction that records all that it achieved, or nothing.
+
+The version's files are already whole in the store. Until this commits nothing refers to them, and
+it commits only under a lease that still stands, so a job makes exactly one version.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.db.aliases import move_alias
+from wordkiln.db.jobs import JobProgress
+from wordkiln.db.leases import finish
+from wordkiln.db.registry import VersionRecord, read_listing
+from wordkiln.db.versions import add_evaluation, add_version
+from wordkiln.specs.job import JobSpec
+from wordkiln.training.evaluation.gate import held_back
+from wordkiln.vectors.scores import with_evaluations
+
+Metrics = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class JobResult:
+    """What any job that succeeds has to say."""
+
+    job_id: str
+    progress: JobProgress
+    warnings: list[str]
+
+    def record(self, connection: Connection, **columns: Any) -> None:
+        held = [columns["held_back"]] if columns.get("held_back") else []
+        said = {"progress": self.progress.model_dump(), "warnings": self.warnings + held}
+        finish(connection, self.job_id, "succeeded", **said, **columns)
+
+
+def publish_version(
+    connection: Connection,
+    result: JobResult,
+    job: JobSpec,
+    key: str,
+    manifest: Manifest,
+    current_scores: dict[str, Metrics],
+) -> None:
+    """`current_scores` has, by key, what the aliased version scored on this job's files."""
+    number = add_version(connection, job.model, key, manifest, result.job_id)
+    reason = None
+    if job.gate and (current := aliased_version(connection, job)):
+        metrics = current.metrics
+        if scores := current_scores.get(current.key):
+            add_evaluation(connection, current.key, scores, result.job_id)
+            metrics = with_evaluations(metrics, [scores])
+        if cause := held_back(job.gate, manifest.metrics, metrics):
+            reason = f"The gate kept {job.model}@{job.alias} at version {current.number}: {cause}"
+    if job.alias and reason is None:
+        move_alias(connection, job.model, job.alias, number, result.job_id)
+    metrics = manifest.model_dump(mode="json")["metrics"]
+    result.record(connection, version=number, metrics=metrics, held_back=reason)
+
+
+def publish_scores(connection: Connection, result: JobResult, key: str, scores: Metrics) -> None:
+    add_evaluation(connection, key, scores, result.job_id)
+    result.record(connection, metrics=scores)
+
+
+def aliased_version(connection: Connection, job: JobSpec) -> VersionRecord | None:
+    """The version that the job's alias points at now."""
+    versions = read_listing(connection, job.model).all_versions()
+    return next((version for version in versions if job.alias in version.aliases), None)

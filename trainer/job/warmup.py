@@ -1,0 +1,54 @@
+"""A tiny job, run while there is no real one, so that a real one finds its kernels loaded.
+
+Numba takes half a second to load its first kernel, and many seconds to compile on a new machine.
+"""
+
+import logging
+from collections.abc import Callable
+
+from wordkiln.artifacts.scratch import Scratch
+from wordkiln.specs.job import JOB_SPEC
+from wordkiln.training.build import build_version
+from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot, Source
+
+log = logging.getLogger(__name__)
+
+_TEXT = b"the quick brown fox jumps over the lazy dog\n" * 10
+_JOB = {"model": "warm-up", "algorithm": "word2vec", "files": ["text"], "params": {"sample": 0}}
+
+
+class _Interrupted(Exception):
+    pass
+
+
+class _Interruptible(Monitor):
+    def __init__(self, job_is_waiting: Callable[[], bool]) -> None:
+        super().__init__()
+        self._job_is_waiting = job_is_waiting
+
+    def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
+        if self._job_is_waiting():
+            raise _Interrupted
+
+
+def warm_up(scratch: Scratch, job_is_waiting: Callable[[], bool]) -> bool:
+    """Stops early for a real job, and never raises. True if it ran to its end."""
+    if job_is_waiting():
+        return False
+    try:
+        with scratch.folder() as folder:
+            text, ids, version = folder / "text", folder / "ids", folder / "version"
+            text.write_bytes(_TEXT)
+            ids.mkdir()
+            version.mkdir()
+            context = JobContext(
+                {"text": Source("text", text)}, ids, _Interruptible(job_is_waiting)
+            )
+            build_version(JOB_SPEC.validate_python(_JOB), context, version)
+    except _Interrupted:
+        return False
+    except Exception:  # A real job will meet the same fault, and can tell its owner.
+        log.warning("warm-up failed", exc_info=True)
+        return False
+    log.debug("kernels loaded")
+    return True

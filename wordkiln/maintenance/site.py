@@ -1,0 +1,30 @@
+"""A database and a store, which together are all of a service's state."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from wordkiln.artifacts.backends import open_store
+from wordkiln.artifacts.store import Store
+from wordkiln.db.database import Database, open_database
+from wordkiln.db.schema import migrate
+from wordkiln.errors import NotFound
+from wordkiln.settings import Settings
+
+
+class Site(NamedTuple):
+    database: Database
+    store: Store
+
+
+@contextmanager
+def open_site(settings: Settings, *, create: bool = True) -> Iterator[Site]:
+    """Open it, with its schema brought up to date."""
+    if not (create or settings.database_url or settings.sqlite_file.exists()):
+        raise NotFound(
+            f"{settings.data_dir} is not a Wordkiln data folder. Check the path, or set "
+            "WORDKILN_DATA_DIR."
+        )
+    with closing(open_database(settings)) as database:
+        migrate(database)
+        yield Site(database, open_store(settings))

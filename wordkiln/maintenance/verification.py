@@ -1,0 +1,54 @@
+"""Checking every stored byte against the checksum in the database."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from wordkiln.artifacts.store import Store, file_key
+from wordkiln.db.database import Database
+from wordkiln.db.files import FileRecord, Files
+from wordkiln.db.registry import Registry, VersionRecord
+from wordkiln.errors import DamagedVersion, DiskFull, Outage, Unavailable
+
+
+class Finding(NamedTuple):
+    kind: str
+    name: str
+    key: str
+    problem: str | None
+
+
+def verify_all(database: Database, store: Store, model: str | None = None) -> Iterator[Finding]:
+    """Every version and upload, or the versions of one model."""
+    listing = Registry(database).listing()
+    versions = listing.versions_of(model).values() if model else listing.all_versions()
+    for version in versions:
+        problem = _problem(partial(_check_version, store, version))
+        yield Finding("version", version.name, version.key, problem)
+    for file in [] if model else Files(database, store).all():
+        problem = _problem(partial(_check_file, store, file))
+        yield Finding("file", file.name, file_key(file.sha256), problem)
+
+
+def _check_version(store: Store, record: VersionRecord) -> None:
+    version = store.open_verified(record.key, record.name, cached=False)
+    if version.manifest != record.manifest:
+        raise DamagedVersion(
+            f"{record.name} is damaged: its manifest has changed since it was published. "
+            "Restore it from a backup, or retrain."
+        )
+
+
+def _check_file(store: Store, file: FileRecord) -> None:
+    with store.scratch.folder() as scratch:
+        store.fetch_verified(file.sha256, file.name, scratch)
+
+
+def _problem(check: Callable[[], None]) -> str | None:
+    try:
+        check()
+    except (Outage, DiskFull):
+        raise  # These say nothing about the object.
+    except Unavailable as error:
+        return error.message
+    return None

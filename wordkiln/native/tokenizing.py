@@ -1,0 +1,162 @@
+"""Cutting UTF-8 into words, by a table that gives each character's kind."""
+
+import numpy as np
+
+from wordkiln.arrays import Bytes, Counts
+from wordkiln.native.jit import inline, kernel
+from wordkiln.native.strings import SEPARATOR, Table, append_token, copy_bytes, find
+
+# Kinds that cannot start a word.
+OTHER = 0
+BREAK = 1  # ends a document
+INVISIBLE = 2  # is dropped from the middle of a word
+MARK = 3  # belongs to the letter before it
+APOSTROPHE = 4  # stays between letters
+POINT = 5  # stays between digits
+LINK = 6  # stays between letters or digits
+# Kinds that can. Letters and digits mix; any other change of kind ends the word.
+LETTER = 7
+DIGIT = 8
+HAN = 9
+HIRAGANA = 10
+KATAKANA = 11
+UNSPACED = 12
+
+_HAN_RUN = 0xFF  # stands in a stream for the next run of Chinese; UTF-8 never has this byte
+_RUN_END = 0x0A
+
+
+@inline
+def _character(text: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
+    """The kind of the character at `at`, and where the next one starts."""
+    lead = np.int64(text[np.uint64(at)])
+    if lead < 0x80:
+        return int(kinds[np.uint64(lead)]), at + 1
+    length = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    code = int(lead) & (0x7F >> length)
+    for offset in range(1, length):
+        code = code << 6 | (text[at + offset] & 0x3F)
+    return int(kinds[min(code, len(kinds) - 1)]), at + length
+
+
+@inline
+def _alphanumeric(kind: int) -> bool:
+    return LETTER <= kind <= DIGIT
+
+
+@inline
+def _joins(before: int, joiner: int, after: int) -> bool:
+    if joiner == LINK:
+        return _alphanumeric(before) and (_alphanumeric(after) or after == MARK)
+    return before == after == (LETTER if joiner == APOSTROPHE else DIGIT)
+
+
+@inline
+def _copy_word(
+    text: Bytes, at: int, stop: int, kinds: Bytes, last: int, target: Bytes, size: int
+) -> tuple[int, int]:
+    """Append the word at `at`, which starts with the kind `last`. Return both new positions."""
+    while at < stop:
+        byte = text[np.uint64(at)]
+        if byte < 0x80 and kinds[byte] == last:
+            target[np.uint64(size)] = byte
+            at, size = at + 1, size + 1
+            continue
+        kind, after = _character(text, at, kinds)
+        if kind == OTHER:
+            break
+        if kind == last or (_alphanumeric(kind) and _alphanumeric(last)):
+            last = kind
+        elif APOSTROPHE <= kind <= LINK:
+            if after == stop or not _joins(last, kind, _character(text, after, kinds)[0]):
+                break
+        elif kind != INVISIBLE and (kind != MARK or last == HAN):
+            break
+        if kind != INVISIBLE:
+            size = copy_bytes(text, at, after, target, size)
+        at = after
+    return at, size
+
+
+@kernel
+def cut_words(text: Bytes, kinds: Bytes, whole: Counts, singles: bool) -> tuple[Bytes, Bytes]:
+    """Return the stream of a block's words, and its runs of Chinese, one to a line.
+
+    Each row of `whole` is a span that is one token whatever it holds. Words of one character are
+    kept only if `singles`.
+    """
+    stream = np.empty(2 * len(text), np.uint8)
+    runs = np.empty(2 * len(text), np.uint8)
+    at = size = runs_size = 0
+    for span in range(len(whole) + 1):
+        stop = whole[span, 0] if span < len(whole) else len(text)
+        while at < stop:
+            kind, after = _character(text, at, kinds)
+            if kind < LETTER:
+                stream[np.uint64(size)] = SEPARATOR
+                at, size = after, size + (kind == BREAK)
+            elif kind == HAN:
+                at, runs_size = _copy_word(text, at, stop, kinds, kind, runs, runs_size)
+                runs[runs_size], stream[size] = _RUN_END, _HAN_RUN
+                runs_size, size = runs_size + 1, size + 1
+            else:
+                at, end = _copy_word(text, at, stop, kinds, kind, stream, size)
+                stream[np.uint64(end)] = SEPARATOR
+                size = end + 1 if singles or at > after else size
+        if span < len(whole):
+            at = whole[span, 1]
+            size = append_token(text, stop, at, stream, size)
+    return stream[:size], runs[:runs_size]
+
+
+@kernel
+def splice(stream: Bytes, segmented: Bytes) -> Bytes:
+    """Put the runs of Chinese back, once a separator follows each word and each line end."""
+    spliced = np.empty(len(stream) + len(segmented), np.uint8)
+    at = size = 0
+    for byte in stream:
+        if byte != _HAN_RUN:
+            spliced[size] = byte
+            size += 1
+            continue
+        while segmented[at] != _RUN_END:
+            spliced[size] = segmented[at]
+            at, size = at + 1, size + 1
+        at += 2
+    return spliced[:size]
+
+
+@inline
+def _inside_word(text: Bytes, at: int, kinds: Bytes) -> bool:
+    if at == 0 or at == len(text):
+        return False
+    start = at - 1
+    while text[start] & 0xC0 == 0x80:
+        start -= 1
+    before, after = _character(text, start, kinds)[0], _character(text, at, kinds)[0]
+    return after == MARK or (_alphanumeric(after) and (_alphanumeric(before) or before == MARK))
+
+
+@kernel
+def find_whole_words(text: Bytes, kinds: Bytes, prefixes: Table, words: int) -> Counts:
+    """The spans of listed words, leftmost and then longest, that cut no other word in two.
+
+    The first `words` entries of `prefixes` are the words; the rest are their beginnings.
+    """
+    spans = np.empty((len(text), 2), np.int64)
+    at = count = 0
+    while at < len(text):
+        end = longest = at
+        while end < len(text):
+            end = _character(text, end, kinds)[1]
+            entry = find(prefixes, text, at, end)
+            if entry < 0:
+                break
+            if entry < words and not _inside_word(text, end, kinds):
+                longest = end
+        if longest > at and not _inside_word(text, at, kinds):
+            spans[count, 0], spans[count, 1] = at, longest
+            at, count = longest, count + 1
+        else:
+            at = _character(text, at, kinds)[1]
+    return spans[:count]

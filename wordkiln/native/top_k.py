@@ -1,0 +1,216 @@
+"""Exact top-k search. A row is scored in float32 only if its 8-bit bound could make the top k.
+
+Each query keeps its best rows in a heap, worst on top: `scores[q, :k]` and `ids[q, :k]`, which
+start as -inf and -1. Equal scores go to the earlier row.
+"""
+
+import numpy as np
+
+from wordkiln.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.native.byte_products import NARROW, RUN, RUN_LIMIT
+from wordkiln.native.jit import inline, kernel
+from wordkiln.native.upper_bounds import GROUP, QUERIES_AT_ONCE, TILE, tile_upper_bounds
+
+Rows = tuple[Bytes, Floats, Floats]
+Queries = tuple[Ids, Ids, Floats, Floats]
+
+# gensim's guard against division by zero in 3CosMul.
+_EPSILON = 1e-6
+
+
+@kernel
+def scan_cosines(
+    vectors: Floats,
+    norms: Floats,
+    rows: Rows,
+    directions: Floats,
+    sizes: Counts,
+    limits: Counts,
+    skip_starts: Counts,
+    skipped: Counts,
+) -> tuple[Floats, Ids]:
+    """For each unit `directions[q]`, the `sizes[q]` nearest of the first `limits[q]` rows, best
+    first, leaving out the sorted `skipped[skip_starts[q]:skip_starts[q + 1]]`. One pass in all."""
+    count = len(directions)
+    padded = count if count == 1 else count + -count % QUERIES_AT_ONCE
+    queries = _quantise(directions, padded)
+    scores = np.full((count, sizes.max()), -np.inf, np.float32)
+    ids = np.full(scores.shape, -1, np.int32)
+    upper_bounds = np.empty((padded, TILE), np.float32)
+    # Nothing clears a floor of +inf, which is what padding and zero vectors get.
+    floors = np.empty(padded, np.float32)
+    for query in range(padded):
+        floors[query] = -np.inf if queries[2][query] else np.inf
+    for tile in range((limits.max() + TILE - 1) // TILE):
+        first = 0
+        while first < count:
+            if count - first > 1:
+                last = first + QUERIES_AT_ONCE
+                found = tile_upper_bounds(
+                    rows, tile, queries, first, QUERIES_AT_ONCE, floors, upper_bounds
+                )
+            else:
+                last = first + 1
+                found = tile_upper_bounds(rows, tile, queries, first, 1, floors, upper_bounds)
+            for query in range(first, min(last, count) if found else first):
+                for lane in range(min(TILE, limits[query] - tile * TILE)):
+                    row = tile * TILE + lane
+                    if upper_bounds[query, lane] > floors[query] and not _contains(
+                        skipped, skip_starts[query], skip_starts[query + 1], row
+                    ):
+                        score = _cosine(vectors, norms, row, directions, query)
+                        floors[query] = _offer(scores, ids, query, sizes[query], score, row)
+            first = last
+    for query in range(count):
+        _sort(scores, ids, query, sizes[query])
+    return scores, ids
+
+
+@kernel
+def scan_ratio(
+    vectors: Floats,
+    norms: Floats,
+    rows: Rows,
+    directions: Floats,
+    positives: int,
+    size: int,
+    limit: int,
+    skipped: Counts,
+) -> tuple[Floats, Ids]:
+    """The best rows by 3CosMul: with h = (1 + cos) / 2, the product of h over the first
+    `positives` directions, over the product for the others. Those others come negated, since an
+    upper bound on the cosine with -q is a lower bound on the cosine with q."""
+    count = len(directions)
+    queries = _quantise(directions, count)
+    scores = np.full((1, size), -np.inf, np.float32)
+    ids = np.full(scores.shape, -1, np.int32)
+    unused = np.zeros(count, np.float32)
+    cosines = np.empty((count, TILE), np.float32)
+    ratios = np.empty((2, TILE), np.float32)
+    for tile in range((limit + TILE - 1) // TILE):
+        for query in range(count):
+            tile_upper_bounds(rows, tile, queries, query, 1, unused, cosines)
+        _ratios(cosines, positives, ratios, 0, TILE)
+        for lane in range(min(TILE, limit - tile * TILE)):
+            row = tile * TILE + lane
+            if ratios[0, lane] < scores[0, 0] or norms[row] == 0:
+                continue
+            if not _contains(skipped, 0, len(skipped), row):
+                for query in range(count):
+                    cosines[query, lane] = _cosine(vectors, norms, row, directions, query)
+                _ratios(cosines, positives, ratios, lane, lane + 1)
+                _offer(scores, ids, 0, size, ratios[0, lane], row)
+    _sort(scores, ids, 0, size)
+    return scores, ids
+
+
+@kernel
+def _quantise(directions: Floats, count: int) -> Queries:
+    """The 8-bit form of the directions, followed by zeros up to `count` queries."""
+    dim = directions.shape[1]
+    codes = np.zeros((count, (dim + GROUP - 1) // GROUP * GROUP), np.int8)
+    offsets = np.zeros(count, np.int32)
+    steps = np.zeros(count, np.float32)
+    errors = np.zeros(count, np.float32)
+    for query in range(len(directions)):
+        steps[query] = _step(directions, query)
+        squares = 0.0
+        for at in range(dim):
+            code = round(directions[query, at] / steps[query]) if steps[query] else 0
+            codes[query, at] = code
+            offsets[query] -= 128 * code
+            squares += (directions[query, at] - code * steps[query]) ** 2
+        # No row's error is above sqrt(dim) / 254. The last term covers float32 rounding.
+        errors[query] = np.sqrt(squares) * (1 + np.sqrt(dim) / 254) + 1e-5
+    return codes.view(np.int32), offsets, steps, errors
+
+
+@inline
+def _step(directions: Floats, query: int) -> float:
+    """The finest step at which each code fits in 8 bits, and each run's products in their sum."""
+    dim = directions.shape[1]
+    step = 0.0
+    for at in range(dim):
+        step = max(step, abs(directions[query, at]) / 127)
+    for start in range(0, dim if NARROW else 0, RUN * GROUP):
+        for half in range(2):
+            up = down = 0.0
+            for at in range(start, min(start + RUN * GROUP, dim)):
+                if at % GROUP // 2 == half:
+                    up += max(directions[query, at], 0.0)
+                    down += max(-directions[query, at], 0.0)
+            # Rounding adds at most a half to each of the 2 * RUN codes.
+            step = max(step, max(up, down) / (RUN_LIMIT - RUN))
+    return step
+
+
+@inline
+def _cosine(vectors: Floats, norms: Floats, row: int, directions: Floats, query: int) -> float:
+    total = 0.0
+    for at in range(vectors.shape[1]):
+        total += vectors[row, at] * directions[query, at]
+    return max(-1.0, min(1.0, total / norms[row]))
+
+
+@inline
+def _ratios(cosines: Floats, positives: int, ratios: Floats, start: int, end: int) -> None:
+    """Put the 3CosMul scores of some lanes in `ratios[0]`."""
+    zero, half = np.float32(0), np.float32(0.5)
+    lanes = range(np.uint64(start), np.uint64(end))  # unsigned, so that the loops vectorise
+    for lane in lanes:
+        ratios[0, lane] = ratios[1, lane] = 1
+    for query in range(len(cosines)):
+        side, slope = (0, half) if query < positives else (1, -half)
+        for lane in lanes:
+            ratios[side, lane] *= max(zero, half + slope * cosines[query, lane])
+    for lane in lanes:
+        ratios[0, lane] /= ratios[1, lane] + np.float32(_EPSILON)
+
+
+@inline
+def _contains(ordered: Counts, start: int, end: int, value: int) -> bool:
+    while start < end:
+        middle = (start + end) // 2
+        if ordered[middle] == value:
+            return True
+        start, end = (middle + 1, end) if ordered[middle] < value else (start, middle)
+    return False
+
+
+@inline
+def _offer(scores: Floats, ids: Ids, heap: int, size: int, score: float, row: int) -> np.float32:
+    """Keep a row if it beats the worst one kept. Return the score to beat from now on."""
+    if np.float32(score) > scores[heap, 0]:
+        _replace_top(scores, ids, heap, size, np.float32(score), row)
+    return np.float32(scores[heap, 0])
+
+
+@inline
+def _replace_top(
+    scores: Floats, ids: Ids, heap: int, size: int, score: np.float32, row: int
+) -> None:
+    place = 0
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and _worse(
+            scores[heap, child + 1], ids[heap, child + 1], scores[heap, child], ids[heap, child]
+        ):
+            child += 1
+        if not _worse(scores[heap, child], ids[heap, child], score, row):
+            break
+        scores[heap, place], ids[heap, place] = scores[heap, child], ids[heap, child]
+        place = child
+    scores[heap, place], ids[heap, place] = score, row
+
+
+@inline
+def _worse(score: np.float32, row: int, other_score: np.float32, other_row: int) -> bool:
+    return bool(score < other_score or (score == other_score and row > other_row))
+
+
+@inline
+def _sort(scores: Floats, ids: Ids, heap: int, size: int) -> None:
+    for last in range(size - 1, 0, -1):
+        score, row = scores[heap, last], ids[heap, last]
+        scores[heap, last], ids[heap, last] = scores[heap, 0], ids[heap, 0]
+        _replace_top(scores, ids, heap, last, score, row)

@@ -1,0 +1,64 @@
+"""Tokenising a job's files into word ids: a pure function of each block, and a merge."""
+
+import time
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+
+import numpy as np
+
+from wordkiln.arrays import Bytes, Ids
+from wordkiln.errors import InvalidInput
+from wordkiln.specs.job import Job
+from wordkiln.text.phrases import Phrases
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import Spans
+from wordkiln.text.tables import Interner
+from wordkiln.training.context import JobContext, Progress
+from wordkiln.training.corpus.id_text import IdText
+from wordkiln.training.corpus.pruning import Pruner
+from wordkiln.training.corpus.reading import BlockReader
+from wordkiln.training.corpus.sharding import Mapper
+from wordkiln.training.kernels.word_ids import renumber
+
+
+def tokenize_block(pipeline: TextPipeline, block: str) -> tuple[Bytes, Ids]:
+    """A block's distinct words, as a stream, and its text as indices into them."""
+    words = Interner(len(block) // 64)
+    ids = words.add(Spans.of(pipeline.stream(block)))
+    return words.spans().source, ids
+
+
+def tokenize_files(job: Job, context: JobContext, pipeline: TextPipeline, mapper: Mapper) -> IdText:
+    """Phrases are left unjoined, since one may lie across two blocks."""
+    text = IdText(Path(mkdtemp(dir=context.scratch), "ids"))
+    blocks = BlockReader(job, context, pipeline.tokenizer.last_gap)
+    pruner, started, tokens = Pruner(text), time.perf_counter(), 0
+    context.monitor.report(Progress("reading", 0))
+    for words, ids in mapper(partial(tokenize_block, pipeline.with_phrases(Phrases())), blocks):
+        ids = np.require(ids, requirements="W")
+        renumber(ids, text.words.add(Spans.of(words)))
+        text.append(ids)
+        pruner.make_room(text.words.bytes_used)
+        tokens += len(ids)
+        speed = tokens / (time.perf_counter() - started)
+        context.monitor.report(Progress("reading", blocks.fraction, speed))
+    pruner.warn_if_pruned(context.monitor)
+    return text
+
+
+def no_words(job: Job) -> InvalidInput:
+    """The error for files in which the pipeline finds no token."""
+    names = ", ".join(job.files[:3]) + (", ..." if len(job.files) > 3 else "")
+    causes = ["is empty"]
+    if job.text.stop_words:
+        causes.append("holds only text.stop_words")
+    if job.text.tokenizer == "pattern":
+        causes.append(f"has nothing that matches text.token_pattern, {job.text.token_pattern}")
+    elif job.text.tokenizer == "auto":
+        causes.append("has no letters or digits")
+    return InvalidInput(
+        f"No words were found in {names}: the text {' or '.join(causes)}. Check the files and the "
+        "job's text settings.",
+        param="files",
+    )

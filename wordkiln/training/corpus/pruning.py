@@ -1,0 +1,43 @@
+"""Keeping a table of counts within memory, by forgetting its rarest entries when it is full."""
+
+from typing import Protocol
+
+import numpy as np
+
+from wordkiln.arrays import Array, Counts
+from wordkiln.resources import available_memory
+from wordkiln.training.context import Monitor
+
+
+class Counted(Protocol):
+    def counts(self) -> Counts: ...
+
+    def keep_only(self, kept: Array) -> None: ...
+
+
+def counting_memory() -> int:
+    """Bytes for a table of counts. Growing and sorting one takes several times its size."""
+    return available_memory() // 8
+
+
+class Pruner:
+    def __init__(self, table: Counted) -> None:
+        self._table = table
+        self._memory = counting_memory()
+        self._most_lost = 0
+
+    def make_room(self, bytes_used: int) -> None:
+        """If the table is full, forget at least half of it."""
+        if bytes_used > self._memory:
+            counts = self._table.counts()
+            floor = int(np.median(counts))
+            self._table.keep_only(counts > floor)
+            self._most_lost += floor
+
+    def warn_if_pruned(self, monitor: Monitor) -> None:
+        if self._most_lost:
+            monitor.warn(
+                "The text has more distinct words or terms than memory holds, so rare ones were "
+                f"forgotten and counts are approximate: each may be up to {self._most_lost:,} too "
+                "low. Give the trainer more memory for exact counts."
+            )

@@ -1,0 +1,60 @@
+"""Counting the terms of a sparse model: a pure function of each block, and a merge."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkiln.arrays import Array, Bytes, Counts
+from wordkiln.text.analyzer import Analyzer
+from wordkiln.text.streams import DOCUMENT_END, Spans, as_stream
+from wordkiln.text.tables import Interner, StringTable, enlarged
+from wordkiln.training.kernels.word_ids import add_rows, tally
+
+
+class BlockCounts(NamedTuple):
+    terms: Bytes
+    """The distinct terms, as a stream."""
+    tallies: Counts
+    """For each of them, its count and its number of documents."""
+    documents: int
+
+
+def count_block(analyzer: Analyzer, block: str) -> BlockCounts:
+    """`block` holds whole documents. Blank ones are no documents at all."""
+    documents = [text for text in block.split(DOCUMENT_END) if text and not text.isspace()]
+    spans = analyzer.terms(DOCUMENT_END.join([*documents, ""]))
+    terms = Interner(min(len(spans.starts) // 8, 1 << 20))
+    ids = terms.add(spans)
+    return BlockCounts(terms.spans().source, np.stack(tally(ids, len(terms)), 1), len(documents))
+
+
+class TermCounts:
+    """The sum of blocks' counts, for every term or only for the `fixed` ones, in their order."""
+
+    def __init__(self, fixed: list[str] | None) -> None:
+        self.terms = Interner.of(Spans.of(as_stream(fixed or [])))
+        self._fixed: StringTable | None = self.terms.finish() if fixed else None
+        self._tallies = np.zeros((len(self.terms), 2), np.int64)
+        self.documents = 0
+        self.total = 0
+        """Terms in the text, whether kept or not."""
+
+    def counts(self) -> Counts:
+        return self._tallies[: len(self.terms), 0]
+
+    def document_frequencies(self) -> Counts:
+        return self._tallies[: len(self.terms), 1]
+
+    def add(self, block: BlockCounts) -> None:
+        spans = Spans.of(block.terms)
+        ids = self._fixed.find(spans) if self._fixed else self.terms.add(spans)
+        if len(self.terms) > len(self._tallies):
+            self._tallies = enlarged(self._tallies, 2 * len(self.terms))
+        add_rows(self._tallies, ids, block.tallies)
+        self.documents += block.documents
+        self.total += int(block.tallies[:, 0].sum())
+
+    def keep_only(self, kept: Array) -> None:
+        """Forget the terms that the mask `kept` leaves out."""
+        self._tallies = self._tallies[: len(kept)][kept]
+        self.terms = Interner.of(self.terms.spans().select(kept))

@@ -1,0 +1,60 @@
+"""Accuracy on "a is to b as c is to d", answered by 3CosAdd."""
+
+from typing import Any
+
+import numpy as np
+
+from wordkiln.arrays import Array, Counts
+from wordkiln.training.context import Monitor, Progress
+from wordkiln.training.evaluation.lexicon import Lexicon
+from wordkiln.training.evaluation.questions import Analogies
+from wordkiln.training.kernels.analogies import improve_answers
+
+# The cosines of a thousand question words with this many candidates fit in a core's cache.
+_CANDIDATES_AT_ONCE = 256
+
+
+def score_analogies(
+    lexicon: Lexicon, analogies: Analogies, monitor: Monitor | None = None
+) -> dict[str, Any]:
+    """Accuracy, over the questions whose four words are known, in all and for each section."""
+    rows = lexicon.rows(analogies.questions)
+    covered = rows.min(axis=1) >= 0
+    correct = np.zeros(len(rows), bool)
+    correct[covered] = _answer(lexicon, rows[covered, :3], monitor or Monitor()) == rows[covered, 3]
+
+    members: dict[str, list[int]] = {}
+    for question, section in enumerate(analogies.sections):
+        members.setdefault(section, []).append(question)
+    sections = {name: _tally(covered[chosen], correct[chosen]) for name, chosen in members.items()}
+    return _tally(covered, correct) | {"sections": sections}
+
+
+def _answer(lexicon: Lexicon, questions: Counts, monitor: Monitor) -> Counts:
+    """For each row (a, b, c), the other word x with the greatest cos(x,b) - cos(x,a) + cos(x,c).
+
+    Questions share their words, so each word's cosines are computed once, not once a question.
+    """
+    asked, places = np.unique(questions, return_inverse=True)
+    asked_units = lexicon.units(asked)
+    scores = np.full(len(questions), -np.inf, np.float32)
+    answers = np.full(len(questions), -1, np.int64)
+    for start in range(0, len(lexicon.vectors), _CANDIDATES_AT_ONCE):
+        block = slice(start, start + _CANDIDATES_AT_ONCE)
+        units = lexicon.units(block)
+        usable = units.any(axis=1)
+        cosines = asked_units @ units[usable].T
+        improve_answers(cosines, lexicon.leaders[block][usable], questions, places, scores, answers)
+        monitor.report(Progress("evaluating", start / len(lexicon.vectors)))
+    return answers
+
+
+def _tally(covered: Array, correct: Array) -> dict[str, Any]:
+    known, right = int(covered.sum()), int(correct.sum())
+    return {
+        "accuracy": right / known if known else None,
+        "correct": right,
+        "coverage": known / len(covered),
+        "covered": known,
+        "total": len(covered),
+    }

@@ -1,0 +1,40 @@
+"""How well cosines agree with people's ratings of word pairs."""
+
+from typing import Any
+
+import numpy as np
+
+from wordkiln.arrays import Array
+from wordkiln.training.evaluation.lexicon import Lexicon
+from wordkiln.training.evaluation.questions import RatedPairs
+from wordkiln.vectors.geometry import cosines
+
+
+def score_pairs(lexicon: Lexicon, rated: RatedPairs) -> dict[str, Any]:
+    """Correlations between ratings and cosines, over the pairs whose two words are known."""
+    rows = lexicon.rows(rated.pairs)
+    covered = (rows >= 0).all(axis=1)
+    ratings = np.array(rated.ratings)[covered]
+    first, second = rows[covered].T
+    similarities = cosines(lexicon.vectors[first], lexicon.vectors[second])
+    return {
+        "spearman": _correlation(_ranks(ratings), _ranks(similarities)),
+        "pearson": _correlation(ratings, similarities),
+        "coverage": len(ratings) / len(rows),
+        "covered": len(ratings),
+        "total": len(rows),
+    }
+
+
+def _ranks(values: Array) -> Array:
+    """Equal values share the mean of their ranks."""
+    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Array = (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
+    return ranks
+
+
+def _correlation(x: Array, y: Array) -> float | None:
+    if len(x) < 2 or x.min() == x.max() or y.min() == y.max():
+        return None
+    # Scaled, so that no rating is too large or too small to square.
+    return float(np.corrcoef(x / np.abs(x).max(), y)[0, 1])

@@ -1,0 +1,119 @@
+"""Skip-gram and CBOW under the full softmax, a mini-batch of positions at a time.
+
+Skip-gram predicts all of a centre's context from the centre, so they share one softmax. CBOW
+predicts the centre from h, the context's mean or sum, which then moves by one gradient step.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkiln.arrays import Array, Counts, Floats, Ids
+from wordkiln.native.jit import inline, kernel
+from wordkiln.training.kernels.bags import Inputs, spread
+from wordkiln.training.kernels.products import multiply
+from wordkiln.training.kernels.rows import add_row, new_rows
+from wordkiln.training.kernels.sampling import Sampling, choose_contexts, subsample
+from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
+from wordkiln.training.kernels.window import CBOW_MEAN, SKIPGRAM
+
+
+class Space(NamedTuple):
+    """One thread's working space."""
+
+    hs: Floats
+    pulls: Floats
+    sources: Ids
+    source_counts: Counts
+    """Row e of `hs` is made of the first `source_counts[e]` words in row e of `sources`."""
+    softmax: Softmax
+    users: Counts
+    kept: Ids
+
+
+def new_space(batch: int, window: int, dim: int, words: int, max_ids: int) -> Space:
+    return Space(
+        hs=new_rows(batch, dim),
+        pulls=new_rows(batch, dim),
+        sources=np.zeros((batch, 2 * window), np.int32),
+        source_counts=np.zeros(batch, np.int64),
+        softmax=new_softmax(batch, dim, words, batch * 2 * window),
+        users=np.zeros(2 * window + 2, np.int64),
+        kept=np.zeros(max_ids, np.int32),
+    )
+
+
+@inline
+def _add_example(
+    space: Space, e: int, n: int, centre: int, context: tuple[int, int], skipgram: bool
+) -> int:
+    """Make example e of a centre and its context, and return the batch's new number of targets."""
+    first, count = context
+    sources = 0
+    for at in range(first, first + count):
+        if at == centre or space.users[at - first] & 1:
+            if (at == centre) == skipgram:
+                space.sources[e, sources] = space.kept[at]
+                sources += 1
+            else:
+                space.softmax.examples[n], space.softmax.targets[n] = e, space.kept[at]
+                n += 1
+    space.source_counts[e] = sources
+    return n
+
+
+@kernel
+def _step(
+    space: Space, m: int, n: int, mean: bool, inputs: Inputs, outputs: Floats, rate: float
+) -> float:
+    """Train on a batch of m examples with n targets, and return the loss. A word is one row."""
+    hs, pulls, width = space.hs[:m], space.pulls[:m], outputs.shape[1]
+    hs[:] = 0
+    for e in range(m):
+        count = space.source_counts[e]
+        for word in space.sources[e, :count]:
+            add_row(hs, e * width, 1 / count if mean else 1.0, inputs.rows, word * width)
+    loss = find_errors(space.softmax, n, hs, outputs, rate)
+    multiply(pulls, space.softmax.errors.T, outputs, False)
+    multiply(outputs, space.softmax.errors, hs, True)
+    for e in range(m):
+        count = space.source_counts[e]
+        for word in space.sources[e, :count]:
+            spread(inputs, word, 1.0 if mean else 1 / count, pulls, e * width)
+    return loss
+
+
+@kernel
+def train_piece(
+    ids: Ids,
+    margins: tuple[int, int],
+    architecture: int,
+    sampling: Sampling,
+    inputs: Inputs,
+    outputs: Floats,
+    space: Space,
+    rate: float,
+    state: Array,
+) -> tuple[float, int]:
+    """Train on the centres within `margins`; return the summed loss and the predictions."""
+    kept, mean = space.kept, architecture == CBOW_MEAN
+    low = subsample(ids[: margins[0]], sampling.keep, state, kept, 0)
+    high = subsample(ids[margins[0] : margins[1]], sampling.keep, state, kept, low)
+    length = subsample(ids[margins[1] :], sampling.keep, state, kept, high)
+    loss, predictions = 0.0, 0
+    # Plain zeros would be literals to Numba, which would compile each callee twice.
+    m, n, first, end = int(np.int64(0)), int(np.int64(0)), 0, -1
+    for centre in range(low, high):
+        while end < centre:
+            first = end = end + 1
+            while end < length and kept[end] >= 0:
+                end += 1
+        if centre < end and end - first > 1:
+            context = choose_contexts(sampling, centre, 1, (first, end), state, space.users)
+            n = _add_example(space, m, n, centre, context, architecture == SKIPGRAM)
+            m += 1
+        if m == len(space.hs) or (m and centre == high - 1):
+            loss += _step(space, m, n, mean, inputs, outputs, rate)
+            predictions += n
+            m = n = 0
+    return loss, predictions

@@ -1,0 +1,33 @@
+"""GloVe, a stretch of records at a time."""
+
+import math
+
+from wordkiln.arrays import Array
+from wordkiln.specs.dense import GloveParams
+from wordkiln.training.kernels.glove import Model, glove_kernel
+from wordkiln.training.kernels.widths import spanned
+from wordkiln.training.learners.epochs import Learner, Task
+from wordkiln.training.learners.fine_tuning import FineTuning
+
+_NUMBERS_PER_PIECE = 2**22
+_FEWEST_PIECES = 256
+
+
+class GloveLearner(Learner):
+    # An untrained model loses (ln X)² / 2, which no corpus brings near this.
+    worst_loss = 1000.0
+
+    def __init__(
+        self, records: Array, words: int, model: Model, params: GloveParams, tuning: FineTuning
+    ) -> None:
+        self._records, self._model, self._tuning = records, model, tuning
+        self._rate, span = params.learning_rate, spanned(params.dim)
+        self._length = max(16, min(_NUMBERS_PER_PIECE // span, len(records) // _FEWEST_PIECES))
+        self._train = glove_kernel(span)
+        self.pieces, self.words = math.ceil(len(records) / self._length), words
+        self.state = {"rows": model.rows, "biases": model.biases}
+
+    def learn(self, task: Task, thread: int) -> tuple[float, int]:
+        records = self._records[task.piece * self._length :][: self._length]
+        model = self._model._replace(pace=self._tuning.pace_at(task.done))
+        return self._train(records, model, self._rate)

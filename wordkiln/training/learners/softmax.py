@@ -1,0 +1,81 @@
+"""Skip-gram and CBOW under the full softmax."""
+
+import math
+
+import numpy as np
+
+from wordkiln.arrays import Counts, Ids
+from wordkiln.errors import TooLarge
+from wordkiln.specs.dense import WindowParams
+from wordkiln.training.kernels.bags import Inputs
+from wordkiln.training.kernels.huffman import Tree
+from wordkiln.training.kernels.rows import new_rows, row_bytes
+from wordkiln.training.kernels.window_softmax import new_space, train_piece
+from wordkiln.training.learners.epochs import Learner, Task
+from wordkiln.training.learners.text_pieces import TextPieces
+from wordkiln.training.learners.window import architecture_of
+from wordkiln.training.memory import require_memory
+
+MAX_SOFTMAX_WORDS = 20_000
+_LARGEST_BATCH = 64
+# The steps of a batch add up, and overshoot if one word is the target of many more than this.
+_REPEATS_PER_BATCH = 8
+
+
+def require_small_vocabulary(size: int, other_losses: str) -> None:
+    if size > MAX_SOFTMAX_WORDS:
+        raise TooLarge(
+            f"The full softmax takes at most {MAX_SOFTMAX_WORDS:,} words, and the vocabulary has "
+            f"{size:,}. Set loss to {other_losses}, set max_vocab, or raise min_count.",
+            param="params.loss",
+        )
+
+
+class SoftmaxLearner(Learner):
+    """Takes the arguments of `WindowLearner`, though it has no use for a tree."""
+
+    def __init__(
+        self,
+        ids: Ids,
+        counts: Counts,
+        inputs: Inputs,
+        tree: Tree,
+        params: WindowParams,
+        threads: int,
+        warm_up: float = 0.0,
+    ) -> None:
+        require_small_vocabulary(len(counts), "negative or hierarchical")
+        self._inputs, self._warm_up = inputs, warm_up
+        self._text = TextPieces(ids, counts, params, math.ceil(len(counts) / (2 * params.window)))
+        self._architecture = architecture_of(params)
+        batch = _batch_size(self._text, params)
+        working = len(counts) * row_bytes(batch) + 3 * batch * row_bytes(params.dim)
+        require_memory(threads * working, "Lower threads or max_vocab")
+        self._outputs = new_rows(len(counts), params.dim)
+        self._spaces = [
+            new_space(batch, params.window, params.dim, len(counts), self._text.max_ids)
+            for _ in range(threads)
+        ]
+        self.pieces, self.words = self._text.count, int(counts.sum())
+        self.state = {"inputs": inputs.rows, "outputs": self._outputs}
+        # An untrained model loses the logarithm of the vocabulary's size.
+        self.worst_loss = 5 * math.log(len(counts))
+
+    def learn(self, task: Task, thread: int) -> tuple[float, int]:
+        inputs = self._inputs._replace(pace=0.0) if task.done < self._warm_up else self._inputs
+        return train_piece(
+            *self._text.ids(task),
+            self._architecture,
+            self._text.sampling,
+            inputs,
+            self._outputs,
+            self._spaces[thread],
+            self._text.rate(task.done),
+            np.array([task.seed], np.uint64),
+        )
+
+
+def _batch_size(text: TextPieces, params: WindowParams) -> int:
+    contexts = min(params.window + 1, text.sampling.max_context)
+    repeats = contexts * text.kept_counts.max() / text.kept_counts.sum()
+    return int(np.clip(_REPEATS_PER_BATCH / repeats, 1, _LARGEST_BATCH))

@@ -1,0 +1,80 @@
+"""A file's bytes as text, a piece at a time, with `\\n` for every kind of line end."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+
+from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.text.streams import without_marks
+from wordkiln.training.readers.unpack import Member
+
+MAX_RECORD_CHARS = 1 << 28
+"""The longest JSON line, CSV row or tf-idf document. Each is held in memory whole."""
+
+_PIECE_BYTES = 1 << 19
+_ADVICE = (
+    "Set read.encoding to the one that it was saved in, such as gb18030, cp1252, utf-16, or "
+    "utf-16-le if it has no byte order mark. If it is a zip's file and not text, set read.member."
+)
+
+
+def decoded(member: Member, encoding: str) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    offset, line, finished = 0, 1, False
+    while not finished:
+        piece = member.stream.read(_PIECE_BYTES)
+        finished = not piece
+        state = decoder.getstate()
+        try:
+            text = line_ends.decode(decoder.decode(piece, finished), finished)
+        except UnicodeError as error:
+            # The error's bytes end where this piece does, but may start in the one before.
+            left = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else 0
+            good = piece[: max(0, len(piece) - left)] if left else b""
+            decoder.setstate(state)
+            line += line_ends.decode(decoder.decode(good), final=True).count("\n")
+            position = offset + len(piece) - left if left else offset
+            raise InvalidInput(
+                f"{member.name}, line {line:,}: the bytes at position {position:,} are not valid "
+                f"{encoding} ({getattr(error, 'reason', error)}). {_ADVICE}",
+                param="read.encoding",
+            ) from None
+        if offset == 0:
+            _refuse_zeros(member, text[:8192], piece, encoding)
+        offset, line = offset + len(piece), line + text.count("\n")
+        # Files that were joined end to end have a byte order mark at each joint.
+        yield without_marks(text.replace("\ufeff", ""))
+
+
+def lines(name: str, pieces: Iterable[str]) -> Iterator[str]:
+    """Each line with its end."""
+    begun: list[str] = []
+    number = 1
+    for piece in pieces:
+        *ended, rest = piece.split("\n")
+        if ended:
+            ended[0] = "".join([*begun, ended[0]])
+            begun, number = [], number + len(ended)
+            yield from (line + "\n" for line in ended)
+        begun.append(rest)
+        if sum(map(len, begun)) > MAX_RECORD_CHARS:
+            raise TooLarge(
+                f"{name}, line {number:,}: a record may have {MAX_RECORD_CHARS:,} characters. "
+                "Split it, or save its text as a plain file.",
+                param="files",
+            )
+    if last := "".join(begun):
+        yield last
+
+
+def _refuse_zeros(member: Member, opening: str, piece: bytes, encoding: str) -> None:
+    """UTF-16 with no byte order mark, and many binary files, are valid UTF-8 but not text."""
+    if (at := opening.find("\0")) >= 0:
+        line = opening.count("\n", 0, at) + 1
+        raise InvalidInput(
+            f"{member.name}, line {line:,}: the zero byte at position {piece.find(0):,} shows "
+            f"that this is not {encoding} text. If it is UTF-16, set read.encoding to utf-16-le "
+            "or utf-16-be. If it is a tar archive, pack its files as a zip.",
+            param="read.encoding",
+        )

@@ -1,0 +1,1 @@
+"""The stages that every algorithm for word vectors shares."""

@@ -1,0 +1,49 @@
+"""Rotating a new version onto an earlier one, so that their vectors can be compared."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.errors import InvalidInput
+from wordkiln.specs.alignment import check_alignment
+from wordkiln.training.words.trained import Trained
+from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.geometry import best_rotation, mean_cosine
+from wordkiln.vectors.shared_words import shared_rows
+
+
+def align(trained: Trained, target: StoredVersion) -> Trained:
+    """Turn everything that lies in the vectors' space, which changes no product between them."""
+    check_alignment(trained.vectors.shape[1], target.manifest, target.name)
+    earlier = Embeddings.from_version(target)
+    pairs = shared_rows(trained.vocabulary, earlier.vocabulary)
+    is_nonzero = np.asarray(trained.vectors.any(axis=1))
+    pairs = pairs[is_nonzero[pairs[:, 0]] & (earlier.norms[pairs[:, 1]] > 0)]
+    if not len(pairs):
+        raise InvalidInput(
+            f"The new version shares no word with {target.name}, so it cannot be aligned to it. "
+            "Choose a version with the same language and text settings, or remove align_to.",
+            param="align_to",
+        )
+    rotation = best_rotation(trained.vectors, earlier.vectors, pairs)
+    vectors = trained.vectors @ rotation
+    fit = {
+        "to": target.name,
+        "shared_words": len(pairs),
+        "mean_cosine_before": mean_cosine(trained.vectors, earlier.vectors, pairs),
+        "mean_cosine": mean_cosine(vectors, earlier.vectors, pairs),
+    }
+    if subwords := trained.subwords:
+        subwords = replace(
+            subwords,
+            bucket_rows=subwords.bucket_rows @ rotation,
+            word_rows=subwords.word_rows @ rotation,
+        )
+    return replace(
+        trained,
+        vectors=vectors,
+        subwords=subwords,
+        rotated={name: array @ rotation for name, array in trained.rotated.items()},
+        metrics=trained.metrics | {"alignment": fit},
+    )

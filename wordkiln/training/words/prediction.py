@@ -1,0 +1,78 @@
+"""What word2vec and fastText share: training input rows by predicting words, under any loss."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wordkiln.arrays import Arrays, Floats
+from wordkiln.errors import InvalidInput
+from wordkiln.specs.dense import WindowParams
+from wordkiln.training.context import JobContext
+from wordkiln.training.kernels.bags import Inputs
+from wordkiln.training.kernels.huffman import NO_TREE, Tree, huffman_tree
+from wordkiln.training.learners.epochs import Plan, run_epochs
+from wordkiln.training.learners.fine_tuning import FineTuning
+from wordkiln.training.learners.softmax import SoftmaxLearner
+from wordkiln.training.learners.window import WindowLearner
+from wordkiln.training.words.start import Start
+
+_WORKING_LENGTH = 2.0
+# Subsampling that leaves less of the text than this was meant for a much larger vocabulary.
+_THIN_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rotated: Arrays
+    unrotated: Arrays
+    metrics: dict[str, Any]
+
+
+def learn_to_predict(
+    algorithm: str, inputs: Inputs, params: WindowParams, start: Start, context: JobContext
+) -> Outcome:
+    """Train `inputs.rows` in place, and return the output layer."""
+    tree, old_outputs = _output_layer(algorithm, params, start)
+    tuning = FineTuning.choose(params, start.base if old_outputs is None else None, _WORKING_LENGTH)
+    plan, scale = Plan(tuning.epochs, start.threads, params.seed), tuning.scale
+    learner = (SoftmaxLearner if params.loss == "softmax" else WindowLearner)(
+        start.corpus.ids,
+        start.corpus.counts,
+        inputs._replace(pace=tuning.pace),
+        tree,
+        params,
+        start.threads,
+        tuning.warm_up,
+    )
+    outputs = learner.state["outputs"][:, : params.dim]
+    if old_outputs is not None:
+        outputs[: len(old_outputs)] = old_outputs
+    inputs.rows[: inputs.inherited] *= scale
+    if start.cluster and isinstance(learner, WindowLearner):
+        metrics = start.cluster.run_epochs(learner, plan, context)
+    else:
+        metrics = run_epochs(learner, plan, context)
+    _check_examples(metrics["examples"], learner.words * plan.epochs, params, context)
+    if scale != 1:
+        inputs.rows[...] /= scale
+        outputs *= scale
+    paths: Arrays = {"huffman_starts": tree.starts, "huffman_turns": tree.turns}
+    return Outcome({"output_weights": outputs}, {} if tree is NO_TREE else paths, metrics)
+
+
+def _output_layer(algorithm: str, params: WindowParams, start: Start) -> tuple[Tree, Floats | None]:
+    """The tree, and the base's output weights if they still mean what they did."""
+    weights = start.base_array("output_weights", algorithm, loss=params.loss)
+    if params.loss != "hierarchical":
+        return NO_TREE, weights
+    if weights is None or start.base_version is None or len(start.corpus.words) > start.inherited:
+        return huffman_tree(start.corpus.counts), None
+    arrays = start.base_version.arrays
+    return Tree(arrays["huffman_starts"].copy(), arrays["huffman_turns"].copy()), weights
+
+
+def _check_examples(examples: int, words: int, params: WindowParams, context: JobContext) -> None:
+    remedy = f"Raise sample from {params.sample:g}, or set it to 0 to keep every word."
+    if not examples:
+        raise InvalidInput(f"Subsampling left no training pairs. {remedy}", param="params.sample")
+    if examples < _THIN_SHARE * words:
+        context.monitor.warn(f"Subsampling dropped most of the text. {remedy}")

@@ -1,0 +1,106 @@
+"""What every dense algorithm starts from: a corpus, and perhaps a version to fine-tune."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from wordkiln.arrays import Array, Counts, Floats
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.errors import InvalidInput
+from wordkiln.resources import available_cores
+from wordkiln.specs.job import DenseJob
+from wordkiln.training.context import JobContext
+from wordkiln.training.corpus.encoded import Corpus
+from wordkiln.training.corpus.prepare import prepare_corpus
+from wordkiln.training.corpus.sharding import Mapper, Threads
+from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from trainer.cluster.engine import Cluster
+
+_BLOCK = 2**20
+
+
+@dataclass(frozen=True)
+class Start:
+    corpus: Corpus
+    """Its words begin with the base's, in the base's order."""
+    threads: int
+    mapper: Mapper
+    """Runs a pure function over shards, on the threads or on the cluster."""
+    cluster: "Cluster | None" = None
+    base: Embeddings | None = None
+    base_version: StoredVersion | None = None
+
+    @classmethod
+    def prepare(cls, job: DenseJob, context: JobContext, cluster: "Cluster | None" = None) -> Self:
+        base = Embeddings.from_version(context.base) if context.base else None
+        threads = job.params.threads or available_cores()
+        mapper = cluster.mapper if cluster else Threads(threads)
+        corpus = prepare_corpus(
+            job,
+            context,
+            min_count=job.params.min_count,
+            max_vocab=job.params.max_vocab,
+            threads=threads,
+            pipeline=base.pipeline if base else None,
+            known=base.vocabulary.words() if base else (),
+            mapper=mapper,
+        )
+        _require_pairs(corpus)
+        return cls(corpus, threads, mapper, cluster, base, context.base)
+
+    @property
+    def inherited(self) -> int:
+        """How many of the words come from the base."""
+        return len(self.base.vocabulary) if self.base else 0
+
+    def base_array(self, name: str, algorithm: str, **params: Any) -> Array | None:
+        """One of the base's arrays, if the same algorithm made it with the same `params`."""
+        version = self.base_version
+        if version is None or version.manifest.algorithm != algorithm:
+            return None
+        same = params.items() <= version.manifest.spec["params"].items()
+        return version.arrays.get(name) if same else None
+
+    def vocabulary(self) -> Vocabulary:
+        """The new version's words. Their counts cover the base's text too, where it is known."""
+        corpus, old = self.corpus, self.base.vocabulary if self.base else None
+        return Vocabulary.build(
+            corpus.words,
+            _added(corpus.counts, old.counts if old else None),
+            _added(corpus.document_frequencies, old.document_frequencies if old else None),
+            corpus.documents + (old.documents if old else 0),
+        )
+
+
+def fill_randomly(rows: Floats, bound: float, seed: int) -> None:
+    """Fill a matrix uniformly within ±bound, with no large temporary."""
+    random = np.random.default_rng(seed)
+    step = max(1, _BLOCK // rows.shape[1])
+    for block in (rows[at : at + step] for at in range(0, len(rows), step)):
+        block[...] = (random.random(block.shape, np.float32) - 0.5) * (2 * bound)
+
+
+def _added(new: Counts, old: Counts | None) -> Counts:
+    return new if old is None else new + np.pad(old, (0, len(new) - len(old)))
+
+
+def _require_pairs(corpus: Corpus) -> None:
+    if len(corpus.words) < 2:
+        raise InvalidInput(
+            f"Only one word, {corpus.words[0]!r}, is in the vocabulary, and training needs two. "
+            "Lower min_count, or give more text.",
+            param="params.min_count",
+        )
+    for at in range(0, len(corpus.ids), _BLOCK):
+        is_word = corpus.ids[at : at + _BLOCK + 1] >= 0
+        if (is_word[1:] & is_word[:-1]).any():
+            return
+    raise InvalidInput(
+        "There are no training pairs: no document has two words of the vocabulary. Put whole "
+        "sentences on each line, set read.document to file, or lower min_count.",
+        param="files",
+    )
