@@ -1,23 +1,29 @@
 """A job's files as blocks of documents, each small enough to be one task."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from wordkiln.errors import TooLarge
 from wordkiln.specs.job import Job
-from wordkiln.text.streams import DOCUMENT_END
+from wordkiln.specs.reading import ReadSpec
+from wordkiln.text.streams import DOCUMENT_END, as_block
 from wordkiln.training.context import JobContext
 from wordkiln.training.readers.decoding import MAX_RECORD_CHARS
-from wordkiln.training.readers.documents import marked_text
-from wordkiln.training.readers.unpack import members
+from wordkiln.training.readers.documents import member_batches
+from wordkiln.training.readers.files import Files
+from wordkiln.training.readers.formats import format_of, plain_pieces
+from wordkiln.training.readers.unpack import Member
 
 BLOCK_CHARS = 1 << 21
+
+_TEXT_ALONE = {"id_field": None, "label_field": None, "keep_fields": []}
 
 
 class BlockReader:
     """Yields the same blocks whenever it is iterated, however they are then shared out.
 
     `last_gap` says where a document that is longer than a block may be parted. Without it,
-    every block holds whole documents.
+    every block holds whole documents. With `read.pair_field`, documents 2i and 2i + 1 are a pair.
     """
 
     def __init__(
@@ -59,28 +65,27 @@ class BlockReader:
             yield "".join(held)
 
     def _pieces(self) -> Iterator[tuple[str, str]]:
-        context, read = self._context, self._job.read
-        sources = [context.sources[name] for name in self._job.files]
-        sizes = [source.path.stat().st_size for source in sources]
-        done, total = 0, sum(sizes) or 1
-        blank = []
-        for source, size in zip(sources, sizes, strict=True):
-            has_text = False
-            for member in members(source, read.member, context.max_unpacked_bytes):
-                for piece in marked_text(member, read, self._warn):
-                    self.fraction = max(self.fraction, (done + size * member.fraction()) / total)
-                    has_text = has_text or bool(piece.replace(DOCUMENT_END, "").strip())
-                    yield member.name, piece
-            done += size
-            if not has_text:
-                blank.append(source.name)
-        if 0 < len(blank) < len(sources):
-            self._warn(
-                f"{len(blank):,} of the job's files gave no text; the first is {blank[0]}. Check "
-                "that each is complete, and that read.field names what holds its text."
-            )
+        """Text in pieces of any length, with a mark after each document, and its file's name."""
+        read = self._job.read.model_copy(update=_TEXT_ALONE)
+        files = Files(self._job.files, read, self._context)
+        for member in files:
+            for piece in _marked_text(member, read, files):
+                self.fraction = max(self.fraction, files.fraction)
+                yield member.name, piece
+            if not read.pair_field:
+                yield member.name, DOCUMENT_END
 
-    def _warn(self, message: str) -> None:
-        """A job may read its files twice."""
-        if message not in self._context.monitor.warnings:
-            self._context.monitor.warn(message)
+
+def _marked_text(member: Member, read: ReadSpec, files: Files) -> Iterator[str]:
+    """Plain text is never held by the line, so a line or a file may be of any length."""
+    end = DOCUMENT_END if read.document == "line" else "\n"
+    if format_of(member, read) == "text" and not read.pair_field:
+        for piece in plain_pieces(member, read, files.warn):
+            files.has_text = files.has_text or bool(piece.strip())
+            yield piece.replace("\n", end)
+    else:
+        for batch in member_batches(member, read, files):
+            texts = batch.texts
+            if batch.pairs:
+                texts = [*chain.from_iterable(zip(texts, batch.pairs, strict=True))]
+            yield as_block(texts).replace(DOCUMENT_END, end)

@@ -1,97 +1,145 @@
-"""Finding a table's header under any title, and with it the delimiter and the text's column."""
+"""A table's delimiter and the names of its columns.
 
-import csv
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+The header is the first row that is not a title: a title is a single cell other than the text's
+column name. The delimiter is the one that splits that name out of the header.
+"""
+
+import importlib.util
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
 from wordkiln.errors import InvalidInput
 from wordkiln.specs.reading import ReadSpec
+from wordkiln.training.readers.decoding import MAX_RECORD_CHARS
+from wordkiln.training.readers.records import Column, Warn, listed, place_of, places_of
 
-OPENING_LINES = 200
-"""How far down the header is looked for."""
+DELIMITERS = "\t,;|"
 
-_DELIMITERS = ",;\t|"
+
+def _own_csv_module() -> Any:
+    """A second instance of Python's CSV parser. Its limit on a cell is not the process's."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None
+    assert spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(MAX_RECORD_CHARS)
+    return module
+
+
+csv = _own_csv_module()
 
 
 @dataclass(frozen=True)
 class Row:
     cells: list[str]
     delimiter: str
+    above: int
+    """How many lines come before it."""
     last_line: int
+    padded: bool = False
+    """Whether a space follows each delimiter, and is no part of the next cell."""
 
     @property
-    def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
-
-    def columns_named(self, field: str) -> list[int]:
-        exact = [at for at, cell in enumerate(self.cells) if cell == field]
-        return exact or [at for at, cell in enumerate(self.cells) if _plain(cell) == _plain(field)]
+    def is_split(self) -> bool:
+        return any(map(str.strip, self.cells[1:]))
 
 
-def find_header(name: str, opening: Sequence[str], read: ReadSpec) -> tuple[Row, int] | None:
-    """The header and the index of `read.field` in it. A file of empty rows has none."""
-    readings = [list(_rows(opening, delimiter)) for delimiter in read.delimiter or _DELIMITERS]
-    if not all(readings):
-        return None
-    candidates = sorted(
-        (row for rows in readings for row in _headers(rows, read.field)),
-        key=lambda row: (row.last_line, -len(row.cells)),
+def find_header(
+    name: str, opening: Sequence[str], column: Column, read: ReadSpec, warn: Warn
+) -> Row:
+    """`opening` is the file's first lines, not all blank, and `column` holds the text."""
+    readings = [list(_rows(opening, each, read)) for each in read.delimiter or DELIMITERS]
+    readings = [rows for rows in readings if rows]
+    if read.columns:
+        return _given_header(name, readings, read.columns, warn)
+    tops = [rows[0] for rows in readings if places_of(column.name, rows[0].cells)]
+    splits = [row for rows in readings for row in [*filter(lambda row: row.is_split, rows)][:1]]
+    named = [row for row in splits if places_of(column.name, row.cells)]
+    named = [row for row in named if not _is_data(row, readings)]
+    if tops and not any(row.is_split for row in tops):
+        header = max(tops, key=lambda row: len(row.cells))
+        if named:
+            doubt = (
+                f"{name}: lines {header.above + 1:,} and {named[0].above + 1:,} both name "
+                f"{column.name!r}. If the first is a title, remove it"
+            )
+            if len(header.cells) > 1:
+                raise InvalidInput(f"{doubt}; if not, name its other columns.", param="files")
+            warn(f"{doubt}: it was taken for the header of one column.")
+        return header
+    match [row for row in tops if row.is_split] or named:
+        case [header]:
+            if title := [line for line in opening[: header.above] if not is_blank(line)]:
+                warn(f"{name}: skipped as a title above the header: {listed(title)}.")
+            return header
+        case []:
+            shown = min(splits or [rows[0] for rows in readings], key=lambda row: row.above)
+            advice = (
+                " If that line is a title, remove it; if the table has no header, name its "
+                "columns in read.columns."
+            )
+            place_of(column, shown.cells, name, f"line {shown.above + 1:,}", advice)
+            return shown
+        case several:
+            raise _ambiguous(name, several)
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(DELIMITERS + ' "').strip()
+
+
+def _rows(lines: Iterable[str], delimiter: str, read: ReadSpec) -> Iterator[Row]:
+    lines = [line + "\n" for line in lines]
+    quoting = csv.QUOTE_MINIMAL if read.quoted else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines, delimiter=delimiter, quoting=quoting, skipinitialspace=delimiter != " "
     )
-    if not candidates:
-        raise _no_header(name, readings, read.field)
-    header = candidates[0]
-    if header.filled == 1:
-        # A title may be the field's name, with the real header next under it.
-        below = [row for row in candidates if row.filled > 1][:1]
-        if below and not _any_rows(opening[header.last_line : below[0].last_line - 1]):
-            header = below[0]
-    column, *others = header.columns_named(read.field)
-    if others:
+    above = 0
+    with suppress(csv.Error):
+        for cells in reader:
+            line = lines[above]
+            if not all(map(is_blank, cells)) or (read.columns and not is_blank(line)):
+                padded = delimiter != " " and line.count(delimiter + " ") >= len(cells) - 1 > 0
+                yield Row(cells, delimiter, above, reader.line_num, padded)
+            above = reader.line_num
+
+
+def _is_data(row: Row, readings: list[list[Row]]) -> bool:
+    """Whether the row lies inside a table that another delimiter began."""
+    return any(
+        any(other.is_split and other.above < row.above for other in rows)
+        and any(other.is_split and other.above == row.above for other in rows)
+        for rows in readings
+    )
+
+
+def _given_header(name: str, readings: list[list[Row]], columns: list[str], warn: Warn) -> Row:
+    """The delimiter is the one that splits the most rows into as many cells as were named."""
+    fits = [sum(len(row.cells) == len(columns) for row in rows) for rows in readings]
+    best = [rows for rows, fit in zip(readings, fits, strict=True) if fit == max(fits)]
+    first = best[0][0]
+    if not max(fits) and len(columns) > 1:
+        first = next((rows[0] for rows in readings if rows[0].is_split), first)
         raise InvalidInput(
-            f"{name}, line {header.last_line:,}: {len(others) + 1} columns are named "
-            f"{read.field!r}. Rename all but the one that holds the text.",
-            param="read.field",
+            f"{name}, line {first.above + 1:,}: read.columns names {len(columns)} columns, but "
+            f"this row has {len(first.cells)}: {listed(first.cells)}. Name each, in order.",
+            param="read.columns",
         )
-    return header, column
+    if len(best) > 1 and len(columns) > 1 and first.delimiter != "\t":
+        raise _ambiguous(name, [rows[0] for rows in best])
+    padded = all(row.padded for row in best[0])
+    if all(places_of(column, first.cells) == [at] for at, column in enumerate(columns)):
+        warn(f"{name}: line {first.above + 1:,} repeats read.columns, and was taken for a header.")
+        return replace(first, cells=columns, padded=padded)
+    return Row(columns, first.delimiter, 0, 0, padded)
 
 
-def _rows(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
-    rows = (Row(cells, delimiter, reader.line_num) for cells in reader)
-    return (row for row in rows if row.filled)
-
-
-def _any_rows(lines: Sequence[str]) -> bool:
-    return any(line.strip(_DELIMITERS + " \n") for line in lines)
-
-
-def _headers(rows: list[Row], field: str) -> Iterator[Row]:
-    """Rows that name the field, but not data whose cell happens to, such as `7,text,hello`."""
-    for at, row in enumerate(rows):
-        if not (columns := row.columns_named(field)):
-            continue
-        under_header = any(above.filled >= max(row.filled, 2) for above in rows[:at])
-        numbered = any(cell.strip()[:1].isdigit() for cell in row.cells)
-        recurs = any(
-            other.cells != row.cells and other.columns_named(field) == columns for other in rows
-        )
-        if not (under_header and (numbered or recurs)):
-            yield row
-
-
-def _no_header(name: str, readings: list[list[Row]], field: str) -> InvalidInput:
-    shown = max((row for rows in readings for row in rows[:1]), key=lambda row: row.filled)
-    if shown.filled == 1:
-        rest = (row for rows in readings for row in rows[1:4] if row.filled > 1)
-        shown = min(rest, key=lambda row: row.last_line, default=shown)
-    cells = ", ".join(repr(cell[:40]) for cell in shown.cells[:20])
+def _ambiguous(name: str, rows: list[Row]) -> InvalidInput:
     return InvalidInput(
-        f"{name} has no column named {field!r}; line {shown.last_line:,} has {cells}. Set "
-        "read.field to the column that holds the text. If there is no header row, add one, or "
-        "set read.format to text.",
-        param="read.field",
+        f"{name}, line {rows[0].above + 1:,}: the columns could be separated by "
+        f"{' or by '.join(repr(row.delimiter) for row in rows)}. Set read.delimiter.",
+        param="read.delimiter",
     )
-
-
-def _plain(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())

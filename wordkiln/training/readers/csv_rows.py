@@ -1,113 +1,171 @@
-"""The text of each row in a CSV or TSV file."""
+"""The wanted cells of each row in a CSV or TSV file."""
 
-import csv
-from collections import deque
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise, repeat
+from operator import add, itemgetter
 
 from wordkiln.errors import InvalidInput
 from wordkiln.specs.reading import ReadSpec
 from wordkiln.text.streams import TOKEN_END
-from wordkiln.training.readers.csv_header import OPENING_LINES, Row, find_header
-from wordkiln.training.readers.decoding import MAX_RECORD_CHARS
+from wordkiln.training.readers.csv_header import Row, csv, find_header, is_blank
+from wordkiln.training.readers.records import Column, Records, Warn, place_of
 
+_OPENING_LINES = 100
 _QUOTING = 'Put a cell that holds a delimiter, a quote or a line break in quotes: "say ""hi"", Al".'
 
+Rows = tuple[Sequence[int], list[list[str]]]
+"""The line on which each row starts, and its cells."""
 
-def csv_texts(
-    name: str, lines: Iterator[str], read: ReadSpec, warn: Callable[[str], None]
-) -> Iterator[str]:
-    csv.field_size_limit(MAX_RECORD_CHARS)
-    opening = _opening(lines)
-    if not (found := find_header(name, opening, read)):
+
+def csv_records(
+    name: str, runs: Iterator[list[str]], columns: Sequence[Column], read: ReadSpec, warn: Warn
+) -> Iterator[Records]:
+    """`runs` are the file's lines. The first of the `columns` tells which row is the header."""
+    lines: list[str] = []
+    start = None
+    for run in runs:
+        if start is None:
+            start = next((len(lines) + at for at, x in enumerate(run) if not is_blank(x)), None)
+        lines += run
+        if start is not None and len(lines) > start + _OPENING_LINES:
+            break
+    if start is None:
         return
-    header, column = found
-    width = len(header.cells)
-    named = max(at for at, cell in enumerate(header.cells) if cell.strip()) + 1
-    padded, short = None, False
-    for line, cells in _rows(name, chain(opening[header.last_line :], lines), header):
-        if cells == header.cells or not any(map(str.strip, cells)):
-            continue
-        # Some programs end every row, but not the header, with a delimiter.
-        padded = padded or len(cells)
-        too_long = len(cells) > width and (len(cells) != padded or any(cells[width:]))
-        if too_long or len(cells) <= column:
-            raise InvalidInput(f"{_misfit(name, line, cells, header)} {_QUOTING}", param="files")
-        if len(cells) < named and not short:
-            short = True
-            warn(f"{_misfit(name, line, cells, header)} Such rows were read as far as they go.")
-        yield cells[column]
+    header = find_header(name, lines[: start + _OPENING_LINES], columns[0], read, warn)
+    where = "read.columns" if read.columns else f"line {header.above + 1:,}"
+    places = [place_of(column, header.cells, name, where) for column in columns]
+    check = _RowCheck(name, header, max(places), warn)
+    body = filter(None, chain([lines[header.last_line :]], runs))
+    for numbers, rows in map(check, _split(name, body, header, read.quoted, warn)):
+        if rows:
+            yield Records(name, numbers, [[*map(itemgetter(place), rows)] for place in places])
 
 
-def _opening(lines: Iterator[str]) -> list[str]:
-    """The first lines, however many blank ones lead them."""
-    for blanks, line in enumerate(lines):
-        if line.strip(",;| \t\n"):
-            return ["\n"] * blanks + [line, *islice(lines, OPENING_LINES)]
-    return []
+def _split(
+    name: str, runs: Iterator[list[str]], header: Row, quoted: bool, warn: Warn
+) -> Iterator[Rows]:
+    """Most programs leave the quotes of a tab-separated file, or of one column, as plain text.
 
-
-def _misfit(name: str, line: int, cells: list[str], header: Row) -> str:
-    return (
-        f"{name}, line {line:,}: the header has {len(header.cells)} columns, separated by "
-        f"{header.delimiter!r}, but this row has {len(cells)}."
-    )
-
-
-def _rows(name: str, lines: Iterator[str], header: Row) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the number of its first line.
-
-    Spreadsheets quote the cells of a tab-separated file, but most programs leave quotes there as
-    plain text. So such a row is split at its tabs if it is not well quoted, or if its quotes
-    would swallow lines that are whole rows themselves. The same goes for a single column.
+    So from the first row there that is not well quoted, each line is split as it stands.
     """
-    tabs = len(header.cells) - 1
+    width = len(header.cells)
     # No decoded text holds TOKEN_END, so a single column is never split.
-    delimiter = header.delimiter if tabs else TOKEN_END
+    delimiter = header.delimiter if width > 1 else TOKEN_END
     may_be_bare = delimiter in ("\t", TOKEN_END)
-    feed = _Feed(lines, header.last_line)
-    reader = csv.reader(feed, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
-    while True:
-        line = feed.begin_row()
-        try:
-            cells = next(reader, None)
-            bare = may_be_bare and tabs > 0 and (len(feed.row) > 1 or len(cells or ()) <= tabs)
-            bare = bare and all(text.count(delimiter) == tabs for text in feed.row)
-        except csv.Error as error:
-            bare = may_be_bare and feed.row[0].count(delimiter) == tabs
-            if not bare:
-                raise InvalidInput(
-                    f"{name}, line {line:,}: a quote in this row is stray or never closed "
-                    f"({error}). {_QUOTING}",
-                    param="files",
-                ) from None
-        if not feed.row:
+    line = header.last_line + 1
+    lines: list[str] = []
+    while lines or (lines := next(runs, [])):
+        if not quoted:
+            yield range(line, line + len(lines)), [x.split(delimiter) if x else [] for x in lines]
+            lines, line = [], line + len(lines)
+            continue
+        numbers, rows, fault = _parse(lines, runs, line, delimiter, header.padded)
+        if may_be_bare and len(rows) < len(lines):
+            _warn_of_swallowed(name, lines, numbers, line, header, warn)
+        yield numbers[:-1], rows
+        lines, line, quoted = lines[numbers[-1] - line :], numbers[-1], not fault
+        if fault and not (may_be_bare and lines[0].count(delimiter) == width - 1):
+            raise InvalidInput(
+                f"{name}, line {line:,}: a quote in this row is stray or never closed ({fault}). "
+                f"{_QUOTING} If quotes are plain text, set read.quoted to false.",
+                param="files",
+            )
+
+
+def _parse(
+    lines: list[str], more: Iterable[list[str]], first: int, delimiter: str, padded: bool
+) -> tuple[list[int], list[list[str]], str | None]:
+    """Each row's first line, and then the next line; the rows; and what stopped them, if anything.
+
+    `lines` grows from `more` if its last row runs on.
+    """
+
+    def extend() -> Iterator[list[str]]:
+        yield lines
+        for run in more:
+            lines.extend(run)
+            yield run
+
+    ended = map(add, chain.from_iterable(extend()), repeat("\n"))
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    numbers, rows, limit = [first], [], len(lines)
+    try:
+        for cells in reader:
+            rows.append(cells)
+            numbers.append(first + (count := reader.line_num))
+            if count >= limit:
+                break
+    except csv.Error as error:
+        return numbers, rows, str(error)
+    return numbers, rows, None
+
+
+def _warn_of_swallowed(
+    name: str, lines: list[str], numbers: list[int], first: int, header: Row, warn: Warn
+) -> None:
+    tabs = len(header.cells) - 1
+    for start, end in pairwise(numbers):
+        spanned = lines[start - first : end - first]
+        if tabs and end - start > 1 and all(line.count("\t") == tabs for line in spanned):
+            warn(
+                f"{name}: lines {start:,} to {end - 1:,} were read as one row with a quoted cell. "
+                "If each is a row, and quotes are plain text, set read.quoted to false."
+            )
             return
-        yield line, feed.keep_first().rstrip("\n").split(delimiter) if bare else cells or []
 
 
-class _Feed:
-    """Gives lines to the CSV reader, and can take back those of the row in hand."""
+class _RowCheck:
+    """Drops empty rows, and refuses those that do not fit the header."""
 
-    def __init__(self, lines: Iterator[str], lines_read: int) -> None:
-        self._lines = lines
-        self._lines_read = lines_read
-        self._returned: deque[str] = deque()
-        self.row: list[str] = []
+    def __init__(self, name: str, header: Row, last_wanted: int, warn: Warn) -> None:
+        self._name = name
+        self._header = header
+        self._last_wanted = last_wanted
+        self._warn = warn
+        self._first_width = 0
+        self._warned: set[str] = set()
 
-    def __iter__(self) -> "_Feed":
-        return self
+    def __call__(self, run: Rows) -> Rows:
+        numbers, rows = run
+        names = self._header.cells
+        if len(names) > 1 and names in rows:
+            self._warn_once(
+                numbers[rows.index(names)],
+                "this row repeats the header, and was read as data. Remove it if it is not.",
+            )
+        if set(map(len, rows)) == {len(names)} and all(map(str.strip, map(itemgetter(0), rows))):
+            self._first_width = self._first_width or len(names)
+            return run
+        kept = [at for at, cells in enumerate(rows) if self._fits(numbers[at], cells)]
+        return [numbers[at] for at in kept], [rows[at] for at in kept]
 
-    def __next__(self) -> str:
-        self.row.append(self._returned.popleft() if self._returned else next(self._lines))
-        return self.row[-1]
+    def _fits(self, line: int, cells: list[str]) -> bool:
+        names = self._header.cells
+        if not any(map(str.strip, cells)):
+            # `""` is how one column's empty cell is written.
+            return cells == [""] and len(names) == 1
+        # Some programs end every row, but not the header, with a delimiter.
+        self._first_width = self._first_width or len(cells)
+        if len(cells) == len(names):
+            return True
+        extra = cells[len(names) :]
+        misfit = (
+            f"the header has {len(names)} columns, separated by {self._header.delimiter!r}, but "
+            "this row has"
+        )
+        if (
+            len(cells) <= self._last_wanted
+            or any(extra)
+            or (extra and len(cells) != self._first_width)
+        ):
+            raise InvalidInput(
+                f"{self._name}, line {line:,}: {misfit} {len(cells)}. {_QUOTING}", param="files"
+            )
+        if any(map(str.strip, names[len(cells) :])):
+            self._warn_once(line, f"{misfit} fewer. Such rows were read as far as they go.")
+        return True
 
-    def begin_row(self) -> int:
-        self._lines_read += len(self.row)
-        self.row.clear()
-        return self._lines_read + 1
-
-    def keep_first(self) -> str:
-        self._returned.extendleft(reversed(self.row[1:]))
-        del self.row[1:]
-        return self.row[0]
+    def _warn_once(self, line: int, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self._warn(f"{self._name}, line {line:,}: {message}")

@@ -47,25 +47,30 @@ def decoded(member: Member, encoding: str) -> Iterator[str]:
         yield without_marks(text.replace("\ufeff", ""))
 
 
-def lines(name: str, pieces: Iterable[str]) -> Iterator[str]:
-    """Each line with its end."""
+def whole_lines(name: str, pieces: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Runs of lines, without their ends, each with the number of its first."""
     begun: list[str] = []
     number = 1
     for piece in pieces:
-        *ended, rest = piece.split("\n")
+        ended = piece.split("\n")
+        rest = ended.pop()
         if ended:
             ended[0] = "".join([*begun, ended[0]])
-            begun, number = [], number + len(ended)
-            yield from (line + "\n" for line in ended)
+            first, begun, number = number, [], number + len(ended)
+            yield first, ended
         begun.append(rest)
         if sum(map(len, begun)) > MAX_RECORD_CHARS:
-            raise TooLarge(
-                f"{name}, line {number:,}: a record may have {MAX_RECORD_CHARS:,} characters. "
-                "Split it, or save its text as a plain file.",
-                param="files",
-            )
+            raise too_long(name, number)
     if last := "".join(begun):
-        yield last
+        yield number, [last]
+
+
+def too_long(name: str, line: int) -> TooLarge:
+    return TooLarge(
+        f"{name}, line {line:,}: a record may have {MAX_RECORD_CHARS:,} characters. Split it into "
+        "smaller documents.",
+        param="files",
+    )
 
 
 def _refuse_zeros(member: Member, opening: str, piece: bytes, encoding: str) -> None:

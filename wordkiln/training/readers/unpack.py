@@ -27,6 +27,8 @@ class Member:
     """The unpacked bytes. It is closed when the next member is asked for."""
     fraction: Callable[[], float]
     """How much of the upload has been read."""
+    path: str
+    """The path inside the archive, or else the upload's name."""
 
 
 def members(source: Source, member: str | None, max_bytes: int) -> Iterator[Member]:
@@ -46,7 +48,10 @@ def members(source: Source, member: str | None, max_bytes: int) -> Iterator[Memb
                 raw = _Unpacked(name, unpacked, None if unpacked is file else allowance)
                 with io.BufferedReader(raw, _BUFFER_BYTES) as stream:
                     yield Member(
-                        name, stream, lambda: 1 if file.closed else file.tell() / (size or 1)
+                        name,
+                        stream,
+                        lambda: 1 if file.closed else file.tell() / (size or 1),
+                        name.removeprefix(f"{source.name}/"),
                     )
 
 

@@ -1,0 +1,108 @@
+"""The wanted fields of JSON records, each of which is given as its own text."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from operator import itemgetter
+from typing import Any
+
+import orjson
+
+from wordkiln.errors import InvalidInput
+from wordkiln.training.readers.records import Column, Records, listed, places_of
+
+Run = tuple[Sequence[int], list[str]]
+"""The line on which each record starts, and its text."""
+
+_ABSENT: Any = object()
+
+# pandas writes NaN for an empty cell, and people leave tabs in strings. orjson takes neither.
+_LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+_AS_WRITTEN = json.JSONDecoder(
+    parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
+)
+
+
+def json_records(name: str, runs: Iterable[Run], columns: Sequence[Column]) -> Iterator[Records]:
+    unseen, first = list(columns), None
+    for rows, texts in runs:
+        records = _parse(name, rows, texts)
+        first = first or (rows[0], records[0])
+        values = []
+        for column in columns:
+            found = _values(records, column.name)
+            kinds = set(map(type, found))
+            if float in kinds and not column.typed:
+                found = _values([*map(_AS_WRITTEN.decode, texts)], column.name)
+            if kinds != {object} and column in unseen:
+                unseen = [other for other in unseen if other != column]
+            if object in kinds:
+                if column.required:
+                    at = found.index(_ABSENT)
+                    raise _no_key(name, rows[at], records[at], column)
+                found = [None if value is _ABSENT else value for value in found]
+            values.append(found)
+        yield Records(name, rows, values)
+    if first and unseen:
+        raise _no_key(name, *first, unseen[0])
+
+
+def _parse(name: str, rows: Sequence[int], texts: list[str]) -> list[dict[str, Any]]:
+    with suppress(orjson.JSONDecodeError):
+        records = [*map(orjson.loads, texts)]
+        if set(map(type, records)) == {dict}:
+            return records
+    return [_parse_one(name, row, text) for row, text in zip(rows, texts, strict=True)]
+
+
+def _parse_one(name: str, row: int, text: str) -> dict[str, Any]:
+    try:
+        record = _LENIENT.decode(text)
+    except json.JSONDecodeError as error:
+        row += error.lineno - 1
+        cause = f"it is not valid JSON ({error.msg}, at character {error.colno:,})"
+    except ValueError:
+        cause = "it has a number of thousands of digits"
+    except RecursionError:
+        cause = "it is nested too deeply"
+    else:
+        if isinstance(record, dict):
+            return record
+        cause = "it is not a JSON object"
+    raise InvalidInput(
+        f"{name}, line {row:,}: {cause}. Give one whole object on each line, or one array of "
+        "objects. For plain text, set read.format to text.",
+        param="files",
+    )
+
+
+def _values(records: list[dict[str, Any]], key: str) -> list[Any]:
+    try:
+        return [*map(itemgetter(key), records)]
+    except KeyError:
+        spellings: dict[tuple[str, ...], str | None] = {}
+        return [_value(record, key, spellings) for record in records]
+
+
+def _value(record: dict[str, Any], key: str, spellings: dict[tuple[str, ...], str | None]) -> Any:
+    """The key as written; or the only one in another letter case; or a path with dots."""
+    if key in record:
+        return record[key]
+    if (asked := (key, *record)) not in spellings:
+        places = places_of(key, asked[1:])
+        spellings[asked] = asked[1 + places[0]] if len(places) == 1 else None
+    if (spelling := spellings[asked]) is not None:
+        return record[spelling]
+    outer, _, inner = key.partition(".")
+    if inner and isinstance(nested := _value(record, outer, spellings), dict | None):
+        return None if nested is None else _value(nested, inner, spellings)
+    return _ABSENT
+
+
+def _no_key(name: str, row: int, record: dict[str, Any], column: Column) -> InvalidInput:
+    every = ", and give it to every record" if column.required else ""
+    return InvalidInput(
+        f"{name}, line {row:,}: the record has no key {column.name!r}; it has {listed(record)}. "
+        f"Set {column.param} to the right key{every}.",
+        param=column.param,
+    )

@@ -1,0 +1,71 @@
+"""A field's values as texts, ids and labels."""
+
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+
+from wordkiln.errors import InvalidInput
+from wordkiln.training.readers.records import Column, Records
+
+ITEM_GAP = "\n"
+"""Parts the items of a list, joined fields and the rows of a group."""
+
+
+def as_texts(records: Records, values: list[Any], column: Column) -> list[str]:
+    if set(map(type, values)) == {str}:
+        return values
+    return [ITEM_GAP.join(items) for items in _items(records, values, column)]
+
+
+def as_labels(records: Records, values: list[Any], column: Column) -> list[tuple[str, ...]]:
+    """Each label once, as written. A blank is no label."""
+    if set(map(type, values)) == {str} and all(map(str.strip, values)):
+        return [*zip(values)]
+    lists = _items(records, values, column)
+    return [tuple(dict.fromkeys(filter(str.strip, items))) for items in lists]
+
+
+def as_ids(records: Records, values: list[Any], column: Column) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        return [*map(str, values)]
+    ids = values if kinds == {str} else [_written(value) or "" for value in values]
+    if all(map(str.strip, ids)):
+        return ids
+    at = [*map(str.strip, ids)].index("")
+    raise InvalidInput(
+        f"{records.place(at)}: {column.name!r} is empty, or is not a string or a number. Give "
+        f"every row one, or set {column.param} to another field.",
+        param=column.param,
+    )
+
+
+def _items(records: Records, values: list[Any], column: Column) -> list[list[str]]:
+    lists = []
+    for value in values:
+        items = value if isinstance(value, list) else [value]
+        if set(map(type, items)) != {str}:
+            items = [_written(item) for item in items if item is not None]
+            if None in items:
+                raise InvalidInput(
+                    f"{records.place(len(lists))}: {column.name!r} holds neither a string nor a "
+                    f"list of strings. Set {column.param} to a field that does; `outer.inner` "
+                    "reaches into an object.",
+                    param=column.param,
+                )
+        lists.append(items)
+    return lists
+
+
+def _written(value: Any) -> str | None:
+    """A single value as text; None for anything else."""
+    match value:
+        case str():
+            return value
+        case bool():
+            return "true" if value else "false"
+        case int() | float() | Decimal():
+            return str(value)
+        case date() | time():
+            return value.isoformat()
+    return None
