@@ -1,8 +1,10 @@
-"""Changes to a stream of tokens, made in place."""
+"""Changes to a stream of tokens. Those that cannot lengthen it are made in place."""
 
-from wordkiln.arrays import Bytes
+import numpy as np
+
+from wordkiln.arrays import Bytes, Counts, Ids
 from wordkiln.native.jit import kernel
-from wordkiln.native.strings import SEPARATOR, Table, append_token, find
+from wordkiln.native.strings import SEPARATOR, Table, append_token, copy_bytes, find
 
 _UNDERSCORE = 0x5F
 
@@ -16,6 +18,22 @@ def drop_tokens(stream: Bytes, unwanted: Table) -> Bytes:
                 size = append_token(stream, start, at, stream, size)
             start = at + 1
     return stream[:size]
+
+
+@kernel
+def replace_tokens(ids: Ids, text: Bytes, bounds: Counts) -> Bytes:
+    """The stream that has `text[bounds[i]:bounds[i + 1]]` for each id, and keeps document ends."""
+    size = 0
+    for word in ids:
+        size += bounds[word + 1] - bounds[word] if word >= 0 else 1
+    stream = np.full(size, SEPARATOR, np.uint8)
+    size = 0
+    for word in ids:
+        if word >= 0:
+            size = copy_bytes(text, bounds[word], bounds[word + 1], stream, size)
+        else:
+            size += 1
+    return stream
 
 
 @kernel

@@ -9,11 +9,11 @@ from wordkiln.specs.base import Spec
 MAX_DIM = 4096
 
 
-class DenseParams(Spec):
+class TableParams(Spec):
+    """What every algorithm that trains a table of vectors has."""
+
     dim: int = Field(100, ge=1, le=MAX_DIM)
     """Numbers in each vector. Fine-tuning takes it from the base."""
-    window: int = Field(5, ge=1, le=1000)
-    """The farthest that a context word may be, on each side."""
     min_count: int = Field(5, ge=1, le=10**12)
     """Words seen fewer times are left out."""
     max_vocab: int | None = Field(None, ge=2, le=2**31 - 1)
@@ -28,6 +28,11 @@ class DenseParams(Spec):
     """Seeds every random choice."""
     freeze: bool = False
     """When fine-tuning, leave the base's words where they are and learn only new ones."""
+
+
+class DenseParams(TableParams):
+    window: int = Field(5, ge=1, le=1000)
+    """The farthest that a context word may be, on each side."""
 
 
 class WindowParams(DenseParams):

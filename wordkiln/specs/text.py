@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from wordkiln.specs.base import Spec
+from wordkiln.specs.languages import StemLanguage
 
 DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 
@@ -31,20 +32,22 @@ class PhraseSpec(Spec):
 
 
 class TextSpec(Spec):
-    tokenizer: Literal["auto", "whitespace", "pattern"] = "auto"
-    """Words in any script with Chinese segmented; text that is already cut; or token_pattern."""
+    tokenizer: Literal["auto", "whitespace", "pattern", "tokens"] = "auto"
+    """Words in any script; text that is already cut; token_pattern; or ids, kept as written."""
     token_pattern: str = Field(DEFAULT_PATTERN, min_length=1, max_length=10_000)
     """For the pattern tokenizer: a Python regular expression with at most one group."""
     unicode_form: Literal["nfc", "nfkc", "none"] = "nfc"
-    """nfkc also makes full-width letters, ligatures and the like plain."""
+    """nfkc also makes full-width letters and ligatures plain. For tokens, none unless set."""
     lowercase: bool = True
-    """Turn the text to lower case."""
+    """Turn the text to lower case. For tokens, false unless set."""
     strip_accents: bool | Literal["unicode", "ascii"] = False
     """Turn é into e. true is unicode; ascii also drops whatever has no ASCII form."""
     stop_words: Literal["english", "chinese"] | WordList | None = None
     """Words to leave out: english, chinese, or a list of your own."""
     user_words: WordList = Field([])
     """Words that stay whole, symbols included, such as c++ or 云原生."""
+    stem: StemLanguage | None = None
+    """Reduce each word to its stem, by Snowball's rules for this language."""
     phrases: PhraseSpec | None = None
     """Find pairs of words that belong together, and join them with an underscore."""
 
@@ -67,6 +70,15 @@ class TextSpec(Spec):
         if groups > 1:
             raise ValueError("at most one group may capture; write the others as (?:...)")
         return pattern
+
+    @model_validator(mode="after")
+    def _tokens_stay_as_written(self) -> Self:
+        if self.tokenizer == "tokens":
+            for name, default in (("lowercase", False), ("unicode_form", "none")):
+                if name not in self.model_fields_set:
+                    # Written past Pydantic, so that the field still counts as unset.
+                    self.__dict__[name] = default
+        return self
 
     @model_validator(mode="after")
     def _pattern_is_used(self) -> Self:

@@ -7,7 +7,7 @@ from wordkiln.native.terms import char_ngrams, word_ngrams
 from wordkiln.specs.tfidf import TfidfParams
 from wordkiln.text.folding import fold
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_bytes
+from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_bytes, as_lines
 
 _LONG_GAP = re.compile(r"\s\s+")
 
@@ -25,7 +25,8 @@ class Analyzer:
             if longest == 1:
                 return tokens
             return Spans(tokens.source, *word_ngrams(*tokens, shortest, longest))
-        stream = as_bytes("".join(map(self._stretches, block.split(DOCUMENT_END)[:-1])))
+        documents = as_lines(block).split(DOCUMENT_END)[:-1]
+        stream = as_bytes("".join(map(self._stretches, documents)))
         within_words = self.params.analyzer == "char_wb"
         return Spans(stream, *char_ngrams(stream, shortest, longest, within_words))
 

@@ -9,14 +9,15 @@ from wordkiln.native.rewriting import drop_tokens
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.folding import fold, normalize
 from wordkiln.text.phrases import JOINER, Phrases
+from wordkiln.text.stemming import Stemmer
 from wordkiln.text.stop_words import listed_stop_words
-from wordkiln.text.streams import as_stream, as_tokens, without_marks
+from wordkiln.text.streams import Text, as_document, as_stream, as_tokens, without_marks
 from wordkiln.text.tables import StringTable
 from wordkiln.text.tokenizer import Tokenizer, as_listed
 
 
 class TextPipeline:
-    """Folds text, cuts it, drops stop words and joins phrases. Threads may share one."""
+    """Folds text, cuts it, drops stop words, stems and joins phrases. Threads may share one."""
 
     def __init__(
         self,
@@ -43,14 +44,16 @@ class TextPipeline:
     def with_phrases(self, phrases: Phrases) -> "TextPipeline":
         return TextPipeline(self.spec, phrases, self.stop_words)
 
-    def tokenize(self, text: str) -> list[str]:
-        return as_tokens(self.stream(without_marks(text)))
+    def tokenize(self, text: Text) -> list[str]:
+        return as_tokens(self.stream(as_document(text)))
 
     def stream(self, block: str) -> Bytes:
         """The tokens of many documents at once; `streams` describes both forms."""
         stream = self.tokenizer.cut(block)
         if self.stop_words:
             stream = drop_tokens(stream, self._stop_table.parts)
+        if self.spec.stem:
+            stream = self._stemmer.stem(stream)
         self.phrases.join(stream)
         return stream
 
@@ -77,6 +80,11 @@ class TextPipeline:
         return Tokenizer(self.spec, list(dict.fromkeys(words)))
 
     @cached_property
+    def _stemmer(self) -> Stemmer:
+        assert self.spec.stem
+        return Stemmer(self.spec.stem, as_listed(self.spec.user_words, self.spec))
+
+    @cached_property
     def _lossless(self) -> TextSpec:
         """Stripping to ASCII would drop a query's symbols, and whole scripts."""
         return self.spec.model_copy(update={"strip_accents": bool(self.spec.strip_accents)})
@@ -95,10 +103,12 @@ class TextPipeline:
     def _spellings(self, word: str) -> Iterator[str]:
         yield word
         yield from self.foldings(word)
+        if self.spec.stem and (folded := without_marks(self.fold(word))):
+            yield as_tokens(self._stemmer.stem(as_stream([folded])))[0]
         if self.phrases.passes:
             # Chinese is written with no gaps, and a phrase may have lost its stop words.
             parts = as_tokens(self.tokenizer.cut(without_marks(word)))
             tokens = self.tokenize(word)
             intact = "".join(parts) == "".join(self.fold(word).split())
-            if intact and len(tokens) == 1 and tokens[0] not in parts:
+            if intact and len(tokens) == 1 and JOINER in tokens[0] and tokens[0] not in parts:
                 yield tokens[0]

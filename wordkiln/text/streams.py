@@ -3,9 +3,10 @@
 A *block* is a string in which `DOCUMENT_END` follows each document. A *stream* is UTF-8 in which
 `TOKEN_END` follows each token, and an empty token ends a document. Both marks are control
 characters that count as white space, so turning them into spaces in users' text loses nothing.
+In a block, a document that was given as a list has `TOKEN_END` after each of its items.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,13 +17,31 @@ from wordkiln.native.strings import SEPARATOR, join_spans, split_stream
 DOCUMENT_END = "\x1e"
 TOKEN_END = chr(SEPARATOR)
 
+Text = str | Sequence[str]
+"""A text, or a list whose items are one token each to the `tokens` tokenizer."""
+
 
 def without_marks(text: str) -> str:
     return text.replace(DOCUMENT_END, " ").replace(TOKEN_END, " ")
 
 
-def as_block(documents: Iterable[str]) -> str:
-    return DOCUMENT_END.join([*map(without_marks, documents), ""])
+def as_document(text: Text) -> str:
+    """A text as it lies in a block, without its end. A list's blank items are left out."""
+    if isinstance(text, str):
+        return without_marks(text)
+    return TOKEN_END.join([*filter(str.strip, map(without_marks, text)), ""])
+
+
+def as_block(documents: Iterable[Text]) -> str:
+    return DOCUMENT_END.join([*map(as_document, documents), ""])
+
+
+def as_lines(block: str) -> str:
+    """A block or a document with the items of lists on lines of their own, as plain text."""
+    if TOKEN_END not in block:
+        return block
+    ended = block.replace(TOKEN_END + DOCUMENT_END, DOCUMENT_END)
+    return ended.removesuffix(TOKEN_END).replace(TOKEN_END, "\n")
 
 
 def as_bytes(text: str) -> Bytes:

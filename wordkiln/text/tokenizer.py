@@ -11,12 +11,13 @@ from wordkiln.native.tokenizing import cut_words, find_whole_words, splice
 from wordkiln.specs.text import DEFAULT_PATTERN, TextSpec
 from wordkiln.text.characters import character_kinds
 from wordkiln.text.folding import fold, fold_block
-from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, as_bytes, as_stream
+from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, as_bytes, as_lines, as_stream, as_tokens
 from wordkiln.text.tables import StringTable
 
 _NO_SPANS = np.empty((0, 2), np.int64)
 # The segmenter runs without the GIL, and fastest while its words still fit in the cache.
 _SEGMENT_CHARS = 1 << 14
+_UNBROKEN = re.compile(r"\S+")
 _SPACES = " \n\t\u3000"
 _CHINESE_STOPS = "。、；！？"
 
@@ -37,7 +38,9 @@ class Tokenizer:
 
     def cut(self, block: str) -> Bytes:
         """The stream of a block's tokens. Its last document may be unfinished."""
-        block = fold_block(block, self._spec)
+        if self._spec.tokenizer == "tokens":
+            return self._cut_items(block)
+        block = fold_block(as_lines(block), self._spec)
         if self._pattern:
             return self._match(self._pattern, block)
         text, name = as_bytes(block), self._spec.tokenizer
@@ -51,7 +54,9 @@ class Tokenizer:
 
         Text that has no such place is parted at its end.
         """
-        keeps_punctuation = self._pattern or self._spec.tokenizer == "whitespace"
+        if TOKEN_END in text:
+            return text.rfind(TOKEN_END) + 1
+        keeps_punctuation = self._pattern or self._spec.tokenizer in ("whitespace", "tokens")
         gaps = _SPACES if keeps_punctuation else _SPACES + _CHINESE_STOPS
         reach = 4 * max(map(len, self._whole_words), default=0)
         at = len(text) - reach
@@ -73,6 +78,20 @@ class Tokenizer:
             return _NO_SPANS
         kinds = character_kinds(self._spec.tokenizer)
         return find_whole_words(text, kinds, self._prefixes.parts, len(self._whole_words))
+
+    def _cut_items(self, block: str) -> Bytes:
+        """A list is a stream already. Plain text is cut at white space."""
+        documents = fold_block(block, self._spec).split(DOCUMENT_END)
+        return as_bytes(TOKEN_END.join(map(self._items, documents)))
+
+    def _items(self, document: str) -> str:
+        if TOKEN_END in document:
+            tokens = document.split(TOKEN_END)
+        elif self._whole_words:
+            tokens = as_tokens(self._match(_UNBROKEN, document))
+        else:
+            tokens = document.split()
+        return TOKEN_END.join([*filter(None, tokens), ""])
 
     def _match(self, pattern: re.Pattern[str], block: str) -> Bytes:
         tokens: list[str] = []

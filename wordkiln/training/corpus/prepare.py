@@ -29,11 +29,13 @@ def prepare_corpus(
     pipeline: TextPipeline | None = None,
     known: Sequence[str] = (),
     mapper: Mapper | None = None,
+    keep_empty: bool = False,
 ) -> Corpus:
     """Words come by falling count, ties by word. `mapper` replaces the threads.
 
     When fine-tuning, `pipeline` is the base's, and learns no phrases; `known` are the base's
-    words, which come first and stay whatever their counts.
+    words, which come first and stay whatever their counts. With `keep_empty`, a document with no
+    token keeps its place.
     """
     mapper = mapper or Threads(threads)
     inherited, pipeline = pipeline, pipeline or TextPipeline(job.text)
@@ -59,7 +61,7 @@ def prepare_corpus(
         raise _nothing_left(int(counts.max()), min_count, max_vocab)
 
     renumber(text.ids(), new_ids)
-    length, documents = compact(text.ids())
+    length, documents = compact(text.ids(), keep_empty)
     text.shorten(length)
     counts, frequencies = tally(text.ids(), len(known) + len(words))
     ids = text.ids(writable=False)

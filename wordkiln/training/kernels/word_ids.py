@@ -52,13 +52,16 @@ def renumber(ids: Ids, new_ids: Ids) -> None:
 
 
 @kernel
-def compact(ids: Ids) -> tuple[int, int]:
-    """Remove forgotten words, and documents that never had a word. Also count the documents."""
+def compact(ids: Ids, keep_empty: bool) -> tuple[int, int]:
+    """Remove forgotten words, and count the documents.
+
+    Those that never had a word are removed too, unless `keep_empty`.
+    """
     size = documents = 0
     previous = END
     for word in ids:
         ids[size] = word
-        ends_document = word == END and previous != END
+        ends_document = word == END and (keep_empty or previous != END)
         size += word != ABSENT and (word != END or ends_document)
         documents += ends_document
         previous = word
