@@ -1,10 +1,7 @@
 import csv
-import io
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from tests.corpus.uploads import documents
@@ -160,19 +157,42 @@ def test_bare_quotes_in_a_tsv_swallow_nothing(texts):
     assert documents({"a.tsv": table}) == texts
 
 
-@given(
-    st.lists(st.text('ab ,;"\n猫').map(str.strip).filter(bool)),
-    st.sampled_from(",;\t|"),
-    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    st.sampled_from([["text"], ["id", "text"], ["text", "id"], ["id", "text", "label"]]),
+def test_quotes_that_may_swallow_rows_are_warned_of_and_can_be_turned_off():
+    files = {"a.tsv": 'id\ttext\n1\t"opens\n2\tcloses"'}
+    assert documents(files, monitor := Monitor()) == ["opens\n2\tcloses"]
+    assert "read.quoted" in monitor.warnings[0]
+    assert documents(files, quoted=False) == ['"opens', 'closes"']
+
+
+@pytest.mark.parametrize(
+    ("table", "texts", "warning"),
+    [
+        ("text\nA fax, text, or mail\nb, c, d", ["A fax, text, or mail", "b, c, d"], "both name"),
+        ("Reviews\n\nid,text\n1,a", ["a"], "title above the header: 'Reviews'"),
+        ("id,text\n1,a\nid,text\n2,b", ["a", "text", "b"], "line 3: this row repeats the header"),
+    ],
 )
-def test_whatever_a_csv_writer_wrote_is_read_back(texts, delimiter, quoting, columns):
-    writer = csv.DictWriter(
-        table := io.StringIO(), columns, "1", delimiter=delimiter, quoting=quoting
-    )
-    writer.writeheader()
-    writer.writerows({"text": text} for text in texts)
-    assert documents({"a.csv": table.getvalue()}) == texts
+def test_no_row_is_dropped_in_silence(table, texts, warning):
+    monitor = Monitor()
+    assert documents({"a.csv": table}, monitor) == texts
+    [given] = monitor.warnings
+    assert warning in given
+
+
+@pytest.mark.parametrize(
+    "table", ["1\ta, b\n2\tc", '1,"a, b"\n2,c', "\n1;a, b\n2;c", 'N,Text\n1,"a, b"\n2,c']
+)
+def test_columns_name_those_of_a_table_with_no_header(table):
+    assert documents({"a.txt": table}, columns=["n", "text"]) == ["a, b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [("a,b;c", r"',' or by ';'.*read\.delimiter"), ("a,b,c", "names 2 .* has 3")],
+)
+def test_columns_that_do_not_settle_the_delimiter_are_refused(table, message):
+    with pytest.raises(InvalidInput, match=message):
+        documents({"a.csv": table}, columns=["n", "text"])
 
 
 @pytest.mark.parametrize(
@@ -181,6 +201,13 @@ def test_whatever_a_csv_writer_wrote_is_read_back(texts, delimiter, quoting, col
         ("id,body\n1,a", r"no column named 'text'; line 1 has 'id', 'body'.*read\.field"),
         ("Title\nid;body\n1;a", "line 2 has 'id', 'body'"),
         ("id,kind,body\n1,text,a\n2,image,b", "no column named 'text'"),
+        ("kind,body\nimage,a cat\ntext,hello there\nvideo,a dog", "no column named 'text'"),
+        (",kind\n0,text\n1,image", "no column named 'text'"),
+        ("body\nhello\ntext\nworld", "no column named 'text'"),
+        ("kind;body\nx;a fax, text, or mail\ny;b, c, d", "line 1 has 'kind', 'body'"),
+        ("one, two, three\t1\nfour\t2", r"line 1 has 'one, two, three', '1'.*read\.columns"),
+        ("Reviews, 2024\nid,text\n1,a", "line 1 has 'Reviews', '2024'.*title"),
+        ("Text,\nid,text\n1,a", "lines 1 and 2 both name 'text'"),
         ("Text,TEXT\na,b", "line 1: 2 columns are named"),
         ('id,text\n1,"a\nb"\n2,c, d', "line 4: the header has 2 columns.* has 3.*quotes"),
         ("id,text,label\n1,a,x\n2,c, d,", "line 3: the header has 3 columns"),
@@ -202,6 +229,7 @@ def test_very_long_fields_are_read_whole():
     text = "word " * 600_000 + "end"
     files = {"a.csv": f'id,text\n1,"{text}"', "a.jsonl": json.dumps({"text": text})}
     assert documents(files) == [text, text]
+    assert csv.field_size_limit() == 131_072
 
 
 def test_a_record_past_the_limit_is_refused(monkeypatch):

@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import random
+import tarfile
 import zipfile
 
 import pytest
@@ -10,6 +11,7 @@ from xopen import zstd
 
 from tests.corpus.uploads import documents, uploaded
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.training.context import Monitor
 from wordkiln.training.readers.unpack import members
 
 TEXT = b"one two\nthree\n"
@@ -23,13 +25,28 @@ def zipped(files):
         return buffer.getvalue()
 
 
+def tarred(files, form=tarfile.PAX_FORMAT):
+    with io.BytesIO() as buffer:
+        with tarfile.open(fileobj=buffer, mode="w", format=form) as archive:
+            for name, content in files.items():
+                content = content.encode() if isinstance(content, str) else content
+                entry = tarfile.TarInfo(name)
+                entry.size = len(content)
+                archive.addfile(entry, io.BytesIO(content))
+        return buffer.getvalue()
+
+
 def zstd_compress(content):
     """With a checksum, as the `zstd` command writes."""
     return zstd.compress(content, options={zstd.CompressionParameter.checksum_flag: 1})
 
 
 STREAMS = [gzip.compress, bz2.compress, lzma.compress, zstd_compress]
-PACKERS = [*STREAMS, lambda content: zipped({"a.txt": content})]
+PACKERS = [
+    *STREAMS,
+    lambda content: zipped({"a.txt": content}),
+    lambda content: gzip.compress(tarred({"a.txt": content})),
+]
 
 
 @pytest.mark.parametrize("pack", [bytes, *PACKERS])
@@ -76,8 +93,9 @@ def test_a_zips_files_come_by_name_each_in_its_own_format_without_litter():
 
 
 @pytest.mark.parametrize("pattern", ["*.txt", "*.TXT", "docs/*", "a[1].txt"])
-def test_member_chooses_among_a_zips_files(pattern):
-    upload = zipped({"docs/a[1].txt": "one", "logo.png": b"\x89PNG"})
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_member_chooses_among_an_archives_files(pack, pattern):
+    upload = pack({"docs/a[1].txt": "one", "notes.md": "two"})
     assert documents(upload, member=pattern) == ["one"]
 
 
@@ -87,9 +105,60 @@ def test_member_chooses_among_a_zips_files(pattern):
         ({"a.txt": "one"}, {"member": "*.csv"}, r"read\.member.*a\.txt"),
         ({}, {}, "no files"),
         ({"[Content_Types].xml": "<a/>"}, {}, "office document"),
-        ({"logo.png": b"\x89PNG"}, {}, r"all\.zip/logo\.png, line 1.*read\.member"),
+        ({"logo.png": b"\x89PNG"}, {}, r"all\.zip/logo\.png: not text"),
     ],
 )
 def test_a_zip_with_no_text_to_read_says_why(files, read, message):
     with pytest.raises(InvalidInput, match=message):
         documents({"all.zip": zipped(files)}, **read)
+
+
+@pytest.mark.parametrize("form", [tarfile.PAX_FORMAT, tarfile.GNU_FORMAT, tarfile.USTAR_FORMAT])
+@pytest.mark.parametrize("pack", [bytes, *STREAMS])
+def test_a_tars_files_come_in_its_order_each_in_its_own_format(pack, form):
+    files = {"./语料/b.jsonl.gz": gzip.compress(b'{"text": "one"}'), "a.gz": "two", "empty": ""}
+    assert documents({"all.tgz": pack(tarred(files, form))}) == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda data: data[:1024],
+        lambda data: data[:1100],
+        lambda data: data[:1540],
+        lambda data: data[:1030] + b"x" + data[1031:],
+        lambda data: data + data,
+    ],
+)
+def test_a_tar_never_ends_early_in_silence(spoil):
+    with pytest.raises(InvalidInput, match="damaged"):
+        documents(spoil(tarred({"a.txt": "one", "b.txt": "two words"})))
+
+
+NOT_TEXT = {
+    "logo.png": b"\x89PNG\r\n\x1a\n\0\0",
+    "photo.txt": b"\xff\xd8\xff\xe0",
+    "paper.pdf": b"%PDF-1.4\nall ASCII",
+    "icon.svg": b"<svg/>",
+    "report.docx": zipped({"[Content_Types].xml": "<a/>"}),
+    "cache.npy": b"\x93NUMPY\x01\0v\0",
+    "sub/.DS_Store": b"\0\0\0\1Bud1",
+}
+
+
+@pytest.mark.parametrize("pack", [dict, zipped, tarred])
+def test_files_that_are_not_text_are_skipped_and_listed(pack):
+    files = {"a.txt": "one", **NOT_TEXT, "z": "two"}
+    monitor = Monitor()
+    assert documents(pack(files), monitor) == ["one", "two"]
+    [warning] = monitor.warnings
+    assert warning.startswith("Skipped 7 file")
+    assert all(name in warning for name in NOT_TEXT)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("b.txt", "utf-16-le"), ("b", "utf-16"), ("b", "gbk")]
+)
+def test_text_in_another_encoding_is_refused_and_not_skipped(name, encoding):
+    with pytest.raises(InvalidInput, match=r"read\.encoding"):
+        documents({"a.txt": "one", name: "two 狗们".encode(encoding)})

@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.corpus.uploads import uploaded
 from wordkiln.errors import InvalidInput
 from wordkiln.training.evaluation.questions import read_analogies, read_pairs
+from wordkiln.training.evaluation.tables import Layout, read_file
 
 PAIRS = "old\tnew\t1.58\n猫\t狗\t9\n"
 ANALOGIES = ": family\nman woman king queen\n: capitals\n法国 巴黎 日本 东京\n"
@@ -53,6 +55,24 @@ def test_analogies_read_the_same_however_they_were_saved(text):
         ["法国", "巴黎", "日本", "东京"],
     ]
     assert (analogies.sections, analogies.skipped) == (["family", "capitals"], [])
+
+
+@pytest.mark.parametrize("heading", ["type", "Relation Type", "group", "类别"])
+def test_a_column_can_name_each_questions_section(heading):
+    analogies = read_analogies(f"word1,word2,word3,word4,{heading}\nw,x,y,z,one\nz,y,x,w,two")
+    assert (analogies.sections, analogies.unused) == (["one", "two"], [])
+
+
+def test_a_column_that_is_not_understood_is_listed():
+    assert read_analogies("a,b,c,d,family\nw,x,y,z,one").unused == ["family"]
+
+
+def test_a_table_of_sentences_may_start_a_row_with_any_mark():
+    layout = Layout("two texts", ["a", "b"], lambda row: True, has_marks=False)
+    with uploaded({"s.csv": '#1 seller,"yes, it is"\n:) fine,good\nstray'}) as (_, context):
+        table = read_file("s.csv", context, "utf-8", layout, "evaluation")
+    assert table.rows == [["#1 seller", "yes, it is"], [":) fine", "good"]]
+    assert "line 3" in context.monitor.warnings[0]
 
 
 def test_questions_need_no_section():

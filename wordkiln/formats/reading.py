@@ -35,6 +35,10 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 # Whole numbers are common keys, as for graph nodes. Fractions, row after row, are not keys.
 _KEYLESS = re.compile(rb"(\s*-?\d+\.\d[^\r\n]*[\r\n]){3}")
 _PICKLE = re.compile(rb"\x80[\x02-\x05]")
+_FROM_GENSIM = (
+    'import gensim; m = gensim.utils.SaveLoad.load("FILE"); '
+    'getattr(m, "wv", m).save_word2vec_format("vectors.bin", binary=True)'
+)
 
 
 def read_vectors(
@@ -87,6 +91,8 @@ def _detect(head: bytes, declared: str = "auto") -> FileFormat:
     """The format by the content. What was declared settles only what the content leaves open."""
     if head.startswith(MAGIC):
         return "fasttext"
+    if _PICKLE.match(head):
+        raise InvalidInput(_what_it_is(head))
     if header := Header.find(head):
         rows = head[len(header.text) :]
         # Text may hold odd bytes in its keys, so a sound first row counts for more than they do.
@@ -116,8 +122,9 @@ def _what_it_is(head: bytes) -> str:
         return "it is empty. Upload the file again."
     if _PICKLE.match(head):
         return (
-            "it is a Python pickle, as gensim's save() writes. Load it in gensim, write it with "
-            "save_word2vec_format(), and import that."
+            "it is a Python pickle, as gensim's .kv and .model files are, and opening one runs "
+            "its code. If you trust it, convert it with this line, with its path for FILE, and "
+            f"use vectors.bin: {_FROM_GENSIM}"
         )
     if _CONTROL.search(head):
         return (

@@ -5,13 +5,13 @@ from itertools import chain
 
 from wordkiln.errors import TooLarge
 from wordkiln.specs.job import Job
-from wordkiln.specs.reading import ReadSpec
 from wordkiln.text.streams import DOCUMENT_END, as_block
 from wordkiln.training.context import JobContext
 from wordkiln.training.readers.decoding import MAX_RECORD_CHARS
-from wordkiln.training.readers.documents import member_batches
+from wordkiln.training.readers.documents import DocumentReader
 from wordkiln.training.readers.files import Files
 from wordkiln.training.readers.formats import format_of, plain_pieces
+from wordkiln.training.readers.rows import RowReader
 from wordkiln.training.readers.unpack import Member
 
 BLOCK_CHARS = 1 << 21
@@ -67,25 +67,28 @@ class BlockReader:
     def _pieces(self) -> Iterator[tuple[str, str]]:
         """Text in pieces of any length, with a mark after each document, and its file's name."""
         read = self._job.read.model_copy(update=_TEXT_ALONE)
+        if read.group_by or read.pair_field:
+            documents = DocumentReader(self._job, self._context, read=read)
+            for batch in documents.batches():
+                self.fraction = max(self.fraction, documents.fraction)
+                sides = zip(batch.texts, batch.pairs, strict=True) if batch.pairs else [batch.texts]
+                yield batch.file, as_block(chain.from_iterable(sides))
+            return
         files = Files(self._job.files, read, self._context)
+        rows = RowReader(files, self._job.text)
         for member in files:
-            for piece in _marked_text(member, read, files):
+            for piece in _marked_text(member, rows, files):
                 self.fraction = max(self.fraction, files.fraction)
                 yield member.name, piece
-            if not read.pair_field:
-                yield member.name, DOCUMENT_END
+            yield member.name, DOCUMENT_END
 
 
-def _marked_text(member: Member, read: ReadSpec, files: Files) -> Iterator[str]:
-    """Plain text is never held by the line, so a line or a file may be of any length."""
-    end = DOCUMENT_END if read.document == "line" else "\n"
-    if format_of(member, read) == "text" and not read.pair_field:
-        for piece in plain_pieces(member, read, files.warn):
+def _marked_text(member: Member, rows: RowReader, files: Files) -> Iterator[str]:
+    """Neither a line of plain text nor a whole file is held, so they may be of any length."""
+    end = DOCUMENT_END if files.read.document == "line" else "\n"
+    if format_of(member, files.read) == "text":
+        for piece in plain_pieces(member, files.read, files.warn):
             files.has_text = files.has_text or bool(piece.strip())
             yield piece.replace("\n", end)
     else:
-        for batch in member_batches(member, read, files):
-            texts = batch.texts
-            if batch.pairs:
-                texts = [*chain.from_iterable(zip(texts, batch.pairs, strict=True))]
-            yield as_block(texts).replace(DOCUMENT_END, end)
+        yield from (each.batch.block().replace(DOCUMENT_END, end) for each in rows.rows(member))

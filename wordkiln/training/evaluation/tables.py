@@ -1,19 +1,26 @@
 """Finding the rows in an evaluation file, whichever way an editor or a spreadsheet saved it."""
 
-import csv
+import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from wordkiln.errors import InvalidInput
+from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.training.context import JobContext
+from wordkiln.training.readers.csv_header import csv
+from wordkiln.training.readers.unpack import members
 
 Row = Sequence[str]
 
+MAX_FILE_BYTES = 32 * 2**20
+
 # None stands for runs of white space. Where two separators fit equally, the earlier wins.
 _SEPARATORS = ("\t", ";", ",", "|", None)
-_SECTION_HEADING = re.compile("section|category|relation")
+_SECTION_HEADING = re.compile(
+    r"\w*(section|category|relation|type|group|kind|class|topic|类别|类型|分类|关系)s?(name)?"
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,8 @@ class Layout:
     headings: Sequence[str]
     """A pattern for each column's heading, in lower case and without spaces or punctuation."""
     accepts: Callable[[Row], bool]
+    has_marks: bool = True
+    """Whether # starts a comment, and : a section. Sentences and ids may start with either."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,60 @@ class Table:
     """The section of each row."""
     skipped: list[int]
     """The numbers of the lines that are no row, header, section title or comment."""
+    unused: list[str] = field(default_factory=list)
+    """The headings of the columns that were not read."""
+
+
+def read_file(name: str, context: JobContext, encoding: str, layout: Layout, param: str) -> Table:
+    """The rows of an upload, with a warning of any lines that were skipped."""
+    text = read_text(name, context, encoding)
+    try:
+        table = read_table(text, layout)
+    except InvalidInput as error:
+        raise InvalidInput(f"{name} cannot be read: {error.message}", param=param) from error
+    if table.skipped:
+        message = (
+            f"{name}: skipped {len(table.skipped):,} line(s) that do not hold "
+            f"{layout.description}; the first is line {table.skipped[0]}."
+        )
+        if message not in context.monitor.warnings:
+            context.monitor.warn(message)
+    return table
+
+
+def read_text(name: str, context: JobContext, encoding: str) -> str:
+    """The whole of an upload, which may be compressed."""
+    content = None
+    for member in members(context.sources[name], None, context.max_unpacked_bytes):
+        if content is not None:
+            raise InvalidInput(
+                f"{name} holds several files. Upload each evaluation file alone, and save a "
+                "spreadsheet as CSV.",
+                param="evaluation",
+            )
+        content = member.stream.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise TooLarge(
+                f"{name} is over {MAX_FILE_BYTES >> 20} MB, the limit for an evaluation file. "
+                "Split it.",
+                param="evaluation",
+            )
+    try:
+        return (content or b"").decode(encoding)
+    except UnicodeError as error:
+        raise InvalidInput(
+            f"{name} is not {encoding} text ({error}). Set evaluation.encoding.",
+            param="evaluation.encoding",
+        ) from error
+
+
+def as_number(cell: str) -> float:
+    """NaN unless the cell is a number. Ratings are small, so a comma is a decimal mark."""
+    plain = unicodedata.normalize("NFKC", cell).replace(",", ".").replace("−", "-")
+    try:
+        return float(plain)
+    except ValueError:
+        return math.nan
 
 
 def read_table(text: str, layout: Layout) -> Table:
@@ -58,9 +121,10 @@ def _read(lines: list[str], separator: str | None, layout: Layout) -> Table:
     section, last_row = None, 0
     for number, cells in _split(lines, separator):
         filled = [cell for cell in cells if cell]
-        if not filled or filled[0].startswith("#"):
+        mark = filled[0][0] if filled and layout.has_marks else ""
+        if not filled or mark == "#":
             continue
-        if filled[0].startswith(":") and (filled[0][:2].strip() == ":" or len(filled) == 1):
+        if mark == ":" and (filled[0][:2].strip() == ":" or len(filled) == 1):
             if section is None and len(table.rows) == 1:
                 # A lone row above the first section is a title that happens to fit.
                 table = Table([], [], [*table.skipped, last_row])
@@ -68,6 +132,7 @@ def _read(lines: list[str], separator: str | None, layout: Layout) -> Table:
             continue
         if not (columns or table.rows or section) and (columns := _columns(cells, layout)):
             table.skipped.clear()  # Whatever stands above a header is a title.
+            table.unused.extend(cell for at, cell in enumerate(cells) if cell and at not in columns)
             continue
         if columns:
             filled = [cells[column] if column < len(cells) else "" for column in columns]

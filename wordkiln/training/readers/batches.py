@@ -1,11 +1,13 @@
 """A document, and many of them held as columns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import repeat
-from typing import Any, NamedTuple
+from itertools import chain, repeat
+from typing import Any, NamedTuple, Self
 
 from wordkiln.text.streams import as_block
+from wordkiln.training.readers import decoding
+from wordkiln.training.readers.values import ITEM_GAP
 
 
 class Document(NamedTuple):
@@ -38,6 +40,20 @@ class Batch:
     file: str
     rows: Sequence[int]
 
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> Self:
+        """They come from one file, and have no pairs."""
+        texts, ids, labels, _, kept, files, rows = map(list, zip(*documents, strict=True))
+        fields = {name: [each[name] for each in kept] for name in kept[0]}
+        return cls(texts, ids, labels, None, fields, files[0], rows)
+
+    def __getitem__(self, at: int) -> Document:
+        fields = {name: values[at] for name, values in self.fields.items()}
+        pair, id_ = self.pairs[at] if self.pairs else None, self.ids[at] if self.ids else ""
+        return Document(
+            self.texts[at], id_, self.labels[at], pair, fields, self.file, self.rows[at]
+        )
+
     def __len__(self) -> int:
         return len(self.texts)
 
@@ -56,3 +72,17 @@ class Batch:
     def block(self) -> str:
         """The texts in the form that `TextPipeline.stream` takes."""
         return as_block(self.texts)
+
+
+def as_one_document(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """A file's rows joined, with the id and fields of the first. No rows give no document."""
+    first, texts, size = None, [], 0
+    labels: dict[str, None] = {}
+    for batch in batches:
+        first = first or batch[0]
+        texts += batch.texts
+        labels |= dict.fromkeys(chain.from_iterable(batch.labels))
+        if (size := size + sum(map(len, batch.texts))) > decoding.MAX_RECORD_CHARS:
+            raise decoding.too_long(first.file, first.row)
+    if first:
+        yield Batch.of([first._replace(text=ITEM_GAP.join(texts), labels=tuple(labels))])

@@ -5,8 +5,7 @@ column name. The delimiter is the one that splits that name out of the header.
 """
 
 import importlib.util
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,10 +48,11 @@ class Row:
 
 def find_header(
     name: str, opening: Sequence[str], column: Column, read: ReadSpec, warn: Warn
-) -> Row:
-    """`opening` is the file's first lines, not all blank, and `column` holds the text."""
+) -> Row | None:
+    """`opening` is the file's first lines, and `column` holds the text. Empty rows have none."""
     readings = [list(_rows(opening, each, read)) for each in read.delimiter or DELIMITERS]
-    readings = [rows for rows in readings if rows]
+    if not all(readings):
+        return None
     if read.columns:
         return _given_header(name, readings, read.columns, warn)
     tops = [rows[0] for rows in readings if places_of(column.name, rows[0].cells)]
@@ -72,7 +72,7 @@ def find_header(
         return header
     match [row for row in tops if row.is_split] or named:
         case [header]:
-            if title := [line for line in opening[: header.above] if not is_blank(line)]:
+            if title := [line for line in opening[: header.above] if line.strip(DELIMITERS + ' "')]:
                 warn(f"{name}: skipped as a title above the header: {listed(title)}.")
             return header
         case []:
@@ -87,24 +87,24 @@ def find_header(
             raise _ambiguous(name, several)
 
 
-def is_blank(line: str) -> bool:
-    return not line.strip(DELIMITERS + ' "').strip()
+def is_blank(line: str, read: ReadSpec) -> bool:
+    return not line.strip((read.delimiter or DELIMITERS) + " ").strip()
 
 
-def _rows(lines: Iterable[str], delimiter: str, read: ReadSpec) -> Iterator[Row]:
-    lines = [line + "\n" for line in lines]
+def _rows(lines: Sequence[str], delimiter: str, read: ReadSpec) -> Iterator[Row]:
+    """The rows that are not empty."""
     quoting = csv.QUOTE_MINIMAL if read.quoted else csv.QUOTE_NONE
-    reader = csv.reader(
-        lines, delimiter=delimiter, quoting=quoting, skipinitialspace=delimiter != " "
-    )
+    reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting)
     above = 0
-    with suppress(csv.Error):
-        for cells in reader:
-            line = lines[above]
-            if not all(map(is_blank, cells)) or (read.columns and not is_blank(line)):
-                padded = delimiter != " " and line.count(delimiter + " ") >= len(cells) - 1 > 0
-                yield Row(cells, delimiter, above, reader.line_num, padded)
-            above = reader.line_num
+    for cells in reader:
+        # Without a header, nothing shows that a leading space is not the cell's own.
+        padded = len(cells) > 1 and all(cell[:1] == " " for cell in cells[1:]) and not read.columns
+        if padded:
+            own = (line + "\n" for line in lines[above : reader.line_num])
+            cells = next(csv.reader(own, reader.dialect, skipinitialspace=True))
+        if any(map(str.strip, cells)) and not is_blank(lines[above], read):
+            yield Row(cells, delimiter, above, reader.line_num, padded)
+        above = reader.line_num
 
 
 def _is_data(row: Row, readings: list[list[Row]]) -> bool:
@@ -130,11 +130,10 @@ def _given_header(name: str, readings: list[list[Row]], columns: list[str], warn
         )
     if len(best) > 1 and len(columns) > 1 and first.delimiter != "\t":
         raise _ambiguous(name, [rows[0] for rows in best])
-    padded = all(row.padded for row in best[0])
     if all(places_of(column, first.cells) == [at] for at, column in enumerate(columns)):
         warn(f"{name}: line {first.above + 1:,} repeats read.columns, and was taken for a header.")
-        return replace(first, cells=columns, padded=padded)
-    return Row(columns, first.delimiter, 0, 0, padded)
+        return replace(first, cells=columns)
+    return Row(columns, first.delimiter, 0, 0)
 
 
 def _ambiguous(name: str, rows: list[Row]) -> InvalidInput:

@@ -11,6 +11,7 @@ from wordkiln.training.readers.csv_header import Row, csv, find_header, is_blank
 from wordkiln.training.readers.records import Column, Records, Warn, place_of
 
 _OPENING_LINES = 100
+_OPENING_CHARS = 1 << 16
 _QUOTING = 'Put a cell that holds a delimiter, a quote or a line break in quotes: "say ""hi"", Al".'
 
 Rows = tuple[Sequence[int], list[list[str]]]
@@ -25,13 +26,19 @@ def csv_records(
     start = None
     for run in runs:
         if start is None:
-            start = next((len(lines) + at for at, x in enumerate(run) if not is_blank(x)), None)
+            start = next(
+                (len(lines) + at for at, x in enumerate(run) if not is_blank(x, read)), None
+            )
         lines += run
-        if start is not None and len(lines) > start + _OPENING_LINES:
+        if start is not None and (
+            len(lines) > start + _OPENING_LINES or sum(map(len, lines[start:])) > _OPENING_CHARS
+        ):
             break
     if start is None:
         return
     header = find_header(name, lines[: start + _OPENING_LINES], columns[0], read, warn)
+    if header is None:
+        return
     where = "read.columns" if read.columns else f"line {header.above + 1:,}"
     places = [place_of(column, header.cells, name, where) for column in columns]
     check = _RowCheck(name, header, max(places), warn)

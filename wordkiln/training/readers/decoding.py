@@ -14,7 +14,7 @@ MAX_RECORD_CHARS = 1 << 28
 _PIECE_BYTES = 1 << 19
 _ADVICE = (
     "Set read.encoding to the one that it was saved in, such as gb18030, cp1252, utf-16, or "
-    "utf-16-le if it has no byte order mark. If it is a zip's file and not text, set read.member."
+    "utf-16-le if it has no byte order mark."
 )
 
 
@@ -80,6 +80,6 @@ def _refuse_zeros(member: Member, opening: str, piece: bytes, encoding: str) -> 
         raise InvalidInput(
             f"{member.name}, line {line:,}: the zero byte at position {piece.find(0):,} shows "
             f"that this is not {encoding} text. If it is UTF-16, set read.encoding to utf-16-le "
-            "or utf-16-be. If it is a tar archive, pack its files as a zip.",
+            "or utf-16-be.",
             param="read.encoding",
         )

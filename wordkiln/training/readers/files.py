@@ -1,25 +1,33 @@
-"""Going through the files in a job's uploads."""
+"""Going through the text files in a job's uploads."""
 
 from collections.abc import Iterator, Sequence
 
+from wordkiln.errors import InvalidInput
 from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import JobContext
+from wordkiln.training.context import JobContext, Source
+from wordkiln.training.readers.archives import OfficeDocument
+from wordkiln.training.readers.binary_files import is_binary
 from wordkiln.training.readers.unpack import Member, members
+
+_MAX_WARNINGS = 20
+_NAMES_SHOWN = 50
 
 
 class Files:
     """One pass over the named uploads, and the files in those that are archives."""
 
     def __init__(self, names: Sequence[str], read: ReadSpec, context: JobContext) -> None:
-        self._sources = [context.sources[name] for name in names]
-        self._read = read
-        self._context = context
-        self._sizes = [source.path.stat().st_size for source in self._sources]
-        self._total = sum(self._sizes) or 1
-        self._done = self._size = 0
-        self._member: Member | None = None
+        self.read = read
+        self.context = context
         self.has_text = False
         """The reader sets this once the upload in hand has given any text."""
+        self._sources = [context.sources[name] for name in names]
+        self._sizes = [source.path.stat().st_size for source in self._sources]
+        self._total = sum(self._sizes) or 1
+        self._done = self._size = self._warnings = 0
+        self._member: Member | None = None
+        self._binary: list[str] = []
+        self._hidden: list[str] = []
 
     @property
     def fraction(self) -> float:
@@ -27,22 +35,54 @@ class Files:
         return min(1.0, (self._done + self._size * part) / self._total)
 
     def __iter__(self) -> Iterator[Member]:
-        blank = []
+        blank, opened = [], 0
         for source, size in zip(self._sources, self._sizes, strict=True):
-            self._size, self.has_text = size, False
-            for member in members(source, self._read.member, self._context.max_unpacked_bytes):
+            self._size, self._member, self.has_text = size, None, False
+            for member in self._text_files(source):
                 self._member = member
                 yield member
-            self._done, self._member = self._done + self._size, None
-            if not self.has_text:
+            opened += self._member is not None
+            if self._member and not self.has_text:
                 blank.append(source.name)
-        if 0 < len(blank) < len(self._sources):
-            self.warn(
+            self._done, self._member = self._done + size, None
+        if self._binary and not opened:
+            raise InvalidInput(
+                f"{_listed(self._binary)}: not text, but a picture, a PDF, an office document or "
+                "other binary data. Save it as plain text, CSV, JSON or Parquet. If it is UTF-16 "
+                "text, set read.encoding to utf-16-le or utf-16-be.",
+                param="files",
+            )
+        if skipped := self._binary + self._hidden:
+            self._warn(f"Skipped {len(skipped):,} file(s), hidden or not text: {_listed(skipped)}.")
+        if 0 < len(blank) < opened:
+            self._warn(
                 f"{len(blank):,} of the job's files gave no text; the first is {blank[0]}. Check "
                 "that each is complete, and that read.field names what holds its text."
             )
 
     def warn(self, message: str) -> None:
+        """Warn about one file. Thousands of them may share a fault."""
+        self._warnings += 1
+        more = "There are more warnings about the files than are shown."
+        self._warn(message if self._warnings <= _MAX_WARNINGS else more)
+
+    def _warn(self, message: str) -> None:
         """A job may read its files twice."""
-        if message not in self._context.monitor.warnings:
-            self._context.monitor.warn(message)
+        if message not in self.context.monitor.warnings:
+            self.context.monitor.warn(message)
+
+    def _text_files(self, source: Source) -> Iterator[Member]:
+        limit = self.context.max_unpacked_bytes
+        try:
+            for member in members(source, self.read.member, limit, self._hidden.append):
+                if member.is_parquet or not is_binary(member, self.read.encoding):
+                    yield member
+                else:
+                    self._binary.append(member.name)
+        except OfficeDocument:
+            self._binary.append(source.name)
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

@@ -6,13 +6,18 @@ from itertools import chain
 
 from wordkiln.specs.reading import Format, ReadSpec
 from wordkiln.training.readers.csv_rows import csv_records
-from wordkiln.training.readers.decoding import decoded, whole_lines
+from wordkiln.training.readers.decoding import MAX_RECORD_CHARS, decoded, too_long, whole_lines
+from wordkiln.training.readers.files import Files
+from wordkiln.training.readers.json_arrays import array_runs
 from wordkiln.training.readers.json_records import Run, json_records
 from wordkiln.training.readers.plain_text import LABEL_PREFIX, text_records
 from wordkiln.training.readers.records import Column, Records, Warn
 from wordkiln.training.readers.unpack import Member
 
 _SUFFIX = re.compile(r"\.(\w+?)(?: ?\(\d+\))?(?:\.(?:gz|gzip|bz2|xz|zst|zstd))?$")
+# An array, or an object that is laid out over several lines.
+_SPREAD_JSON = re.compile(r"\[|\{ *\n")
+_OPENING_CHARS = 64
 _FORMATS: dict[str, Format] = {
     "jsonl": "jsonl",
     "ndjson": "jsonl",
@@ -26,6 +31,8 @@ _FORMATS: dict[str, Format] = {
 
 
 def format_of(member: Member, read: ReadSpec) -> Format:
+    if member.is_parquet:
+        return "parquet"
     suffix = _SUFFIX.search(member.name.lower())
     named = _FORMATS.get(suffix[1]) if suffix else None
     return read.format or named or ("csv" if read.columns else "text")
@@ -40,23 +47,47 @@ def plain_pieces(member: Member, read: ReadSpec, warn: Warn) -> Iterator[str]:
     return chain([first], pieces)
 
 
-def read_records(
-    member: Member, read: ReadSpec, columns: Sequence[Column], warn: Warn
-) -> Iterator[Records]:
+def read_records(member: Member, columns: Sequence[Column], files: Files) -> Iterator[Records]:
     """The wanted columns of a file's rows, some thousands of rows at a time."""
-    form, name = format_of(member, read), member.name
-    if form in ("text", "fasttext"):
-        pieces = plain_pieces(member, read, warn)
-        first = next(pieces)
-        labelled = form == "fasttext" or (
-            not read.format and first.lstrip().startswith(LABEL_PREFIX)
-        )
-        return text_records(member, _filled_lines(name, chain([first], pieces)), columns, labelled)
-    pieces = decoded(member, read.encoding)
-    if form in ("csv", "tsv"):
-        runs = (lines for _, lines in whole_lines(name, pieces))
-        return csv_records(name, runs, columns, read, warn)
-    return json_records(name, _filled_lines(name, pieces), columns)
+    read, name = files.read, member.name
+    match form := format_of(member, read):
+        case "parquet":
+            from wordkiln.training.readers.parquet import parquet_records
+
+            return parquet_records(member, columns, files.context.scratch)
+        case "csv" | "tsv":
+            runs = (lines for _, lines in whole_lines(name, decoded(member, read.encoding)))
+            return csv_records(name, runs, columns, read, files.warn)
+        case "json" | "jsonl":
+            opening, pieces = _opening(decoded(member, read.encoding))
+            if _SPREAD_JSON.match(opening):
+                return json_records(name, array_runs(name, pieces), columns, "record")
+            return json_records(name, _filled_lines(name, pieces), columns, "line")
+    opening, pieces = _opening(plain_pieces(member, read, files.warn))
+    labelled = form == "fasttext" or (not read.format and opening.startswith(LABEL_PREFIX))
+    if read.document == "file" and not labelled:
+        return text_records(member, [([1], [_whole(name, pieces)])], columns, labelled)
+    return text_records(member, _filled_lines(name, pieces), columns, labelled)
+
+
+def _opening(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """How the text starts, after any white space; and all its pieces."""
+    taken, opening = [], ""
+    for piece in pieces:
+        taken.append(piece)
+        opening = (opening + piece).lstrip()
+        if len(opening) > _OPENING_CHARS or len(taken) > _OPENING_CHARS:
+            break
+    return opening, chain(taken, pieces)
+
+
+def _whole(name: str, pieces: Iterable[str]) -> str:
+    taken, size = [], 0
+    for piece in pieces:
+        taken.append(piece)
+        if (size := size + len(piece)) > MAX_RECORD_CHARS:
+            raise too_long(name, 1)
+    return "".join(taken).strip()
 
 
 def _filled_lines(name: str, pieces: Iterable[str]) -> Iterator[Run]:

@@ -1,8 +1,10 @@
 """The wanted fields of JSON records, each of which is given as its own text."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -12,54 +14,66 @@ from wordkiln.errors import InvalidInput
 from wordkiln.training.readers.records import Column, Records, listed, places_of
 
 Run = tuple[Sequence[int], list[str]]
-"""The line on which each record starts, and its text."""
+"""The number of each record, and its text."""
 
 _ABSENT: Any = object()
 
+# Half of a surrogate pair, which no encoding can store, unless the group matches.
+_ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+
 # pandas writes NaN for an empty cell, and people leave tabs in strings. orjson takes neither.
 _LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
-_AS_WRITTEN = json.JSONDecoder(
+AS_WRITTEN = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
 
 
-def json_records(name: str, runs: Iterable[Run], columns: Sequence[Column]) -> Iterator[Records]:
+def json_records(
+    name: str, runs: Iterable[Run], columns: Sequence[Column], unit: str
+) -> Iterator[Records]:
+    """`unit` is what the runs' numbers count."""
+    where = f"{name}, {unit}"
     unseen, first = list(columns), None
     for rows, texts in runs:
-        records = _parse(name, rows, texts)
+        records = _parse(where, rows, texts)
         first = first or (rows[0], records[0])
         values = []
         for column in columns:
             found = _values(records, column.name)
             kinds = set(map(type, found))
-            if float in kinds and not column.typed:
-                found = _values([*map(_AS_WRITTEN.decode, texts)], column.name)
+            if not column.typed and _has_floats(found, kinds):
+                found = _values([*map(AS_WRITTEN.decode, texts)], column.name)
             if kinds != {object} and column in unseen:
                 unseen = [other for other in unseen if other != column]
             if object in kinds:
                 if column.required:
                     at = found.index(_ABSENT)
-                    raise _no_key(name, rows[at], records[at], column)
+                    raise _no_key(where, rows[at], records[at], column)
                 found = [None if value is _ABSENT else value for value in found]
             values.append(found)
-        yield Records(name, rows, values)
+        yield Records(name, rows, values, unit)
     if first and unseen:
-        raise _no_key(name, *first, unseen[0])
+        raise _no_key(where, *first, unseen[0])
 
 
-def _parse(name: str, rows: Sequence[int], texts: list[str]) -> list[dict[str, Any]]:
+def _has_floats(values: list[Any], kinds: set[type]) -> bool:
+    lists = (value for value in values if isinstance(value, list)) if list in kinds else ()
+    return float in kinds or float in map(type, chain.from_iterable(lists))
+
+
+def _parse(where: str, rows: Sequence[int], texts: list[str]) -> list[dict[str, Any]]:
     with suppress(orjson.JSONDecodeError):
         records = [*map(orjson.loads, texts)]
         if set(map(type, records)) == {dict}:
             return records
-    return [_parse_one(name, row, text) for row, text in zip(rows, texts, strict=True)]
+    texts[:] = [_ESCAPE.sub(lambda found: found[1] or "?", text) for text in texts]
+    return [_parse_one(where, row, text) for row, text in zip(rows, texts, strict=True)]
 
 
-def _parse_one(name: str, row: int, text: str) -> dict[str, Any]:
+def _parse_one(where: str, row: int, text: str) -> dict[str, Any]:
     try:
         record = _LENIENT.decode(text)
     except json.JSONDecodeError as error:
-        row += error.lineno - 1
         cause = f"it is not valid JSON ({error.msg}, at character {error.colno:,})"
     except ValueError:
         cause = "it has a number of thousands of digits"
@@ -70,7 +84,7 @@ def _parse_one(name: str, row: int, text: str) -> dict[str, Any]:
             return record
         cause = "it is not a JSON object"
     raise InvalidInput(
-        f"{name}, line {row:,}: {cause}. Give one whole object on each line, or one array of "
+        f"{where} {row:,}: {cause}. Give one whole object on each line, or one array of "
         "objects. For plain text, set read.format to text.",
         param="files",
     )
@@ -99,10 +113,10 @@ def _value(record: dict[str, Any], key: str, spellings: dict[tuple[str, ...], st
     return _ABSENT
 
 
-def _no_key(name: str, row: int, record: dict[str, Any], column: Column) -> InvalidInput:
+def _no_key(where: str, row: int, record: dict[str, Any], column: Column) -> InvalidInput:
     every = ", and give it to every record" if column.required else ""
     return InvalidInput(
-        f"{name}, line {row:,}: the record has no key {column.name!r}; it has {listed(record)}. "
+        f"{where} {row:,}: the record has no key {column.name!r}; it has {listed(record)}. "
         f"Set {column.param} to the right key{every}.",
         param=column.param,
     )

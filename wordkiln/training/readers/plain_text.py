@@ -47,6 +47,7 @@ def _field(name: str, column: Column) -> str:
         return _FIELDS[places[0]]
     raise InvalidInput(
         f"{name} is read as plain text, whose only fields are {', '.join(_FIELDS)}. Set "
-        f"{column.param} to one of those, or set read.format if the file has {column.name!r}.",
+        f"{column.param} to one of those; or set read.format if the file has {column.name!r}; or, "
+        "in an archive, leave it out with read.member.",
         param=column.param,
     )

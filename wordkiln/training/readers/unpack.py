@@ -1,123 +1,99 @@
-"""Opening an upload as the files that it holds, whether it is plain, compressed or a zip."""
+"""Opening an upload as the files that it holds, whether it is plain, compressed or an archive."""
 
 import io
-import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
-from typing import IO, Any, BinaryIO
+from typing import IO, Any
 
 from xopen import xopen
 
-from wordkiln.errors import InvalidInput, TooLarge, WordkilnError
+from wordkiln.errors import TooLarge
 from wordkiln.training.context import Source
+from wordkiln.training.readers.archives import (
+    ZIP_MAGIC,
+    Choice,
+    damage_reported,
+    is_tar,
+    tar_entries,
+    zip_entries,
+)
 
-_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
-_ZIP_ENCRYPTED = 0x1
 _BUFFER_BYTES = 1 << 16
+_HEAD_BYTES = 1 << 12
 
 
 @dataclass(frozen=True)
 class Member:
     name: str
-    """The upload's name; for a file in a zip, `upload.zip/path/inside`."""
-    stream: io.BufferedIOBase
-    """The unpacked bytes. It is closed when the next member is asked for."""
-    fraction: Callable[[], float]
-    """How much of the upload has been read."""
+    """The upload's name; for a file in an archive, `upload.zip/path/inside`."""
     path: str
     """The path inside the archive, or else the upload's name."""
+    stream: io.BufferedReader
+    """The unpacked bytes. It is closed when the next member is asked for."""
+    head: bytes
+    """The first few thousand of them."""
+    fraction: Callable[[], float]
+    """How much of the upload has been read."""
+    file: IO[bytes] | None = None
+    """The upload itself, which can seek, if it needed no unpacking."""
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.head.startswith(b"PAR1\x15")
 
 
-def members(source: Source, member: str | None, max_bytes: int) -> Iterator[Member]:
+def members(
+    source: Source,
+    member: str | None,
+    max_bytes: int,
+    on_hidden: Callable[[str], None] = lambda name: None,
+) -> Iterator[Member]:
     """Each file in an upload, known by its content and not by its name.
 
-    `member` chooses among the files of a zip, which come in the order of their names.
+    `member` chooses among the files of an archive, whose hidden ones are passed to `on_hidden`.
     `max_bytes` limits what the whole upload may unpack to.
     """
-    size = source.path.stat().st_size
-    allowance = _Allowance(source.name, max_bytes)
-    with source.path.open("rb") as file:
-        is_zip = file.peek(4).startswith(_ZIP_MAGIC)
-        for name, packed in _zipped(source, file, member) if is_zip else [(source.name, file)]:
-            with _damage_reported(name):
-                unpacked = xopen(packed, "rb", threads=0)
-            with unpacked:
-                raw = _Unpacked(name, unpacked, None if unpacked is file else allowance)
-                with io.BufferedReader(raw, _BUFFER_BYTES) as stream:
-                    yield Member(
-                        name,
-                        stream,
-                        lambda: 1 if file.closed else file.tell() / (size or 1),
-                        name.removeprefix(f"{source.name}/"),
-                    )
+    size, choice = source.path.stat().st_size, Choice(source.name, member, on_hidden)
+    with ExitStack() as stack:
+        file = stack.enter_context(source.path.open("rb"))
 
+        def fraction() -> float:
+            return 1 if file.closed else file.tell() / (size or 1)
 
-def _zipped(source: Source, file: BinaryIO, pattern: str | None) -> Iterator[tuple[str, IO[bytes]]]:
-    with _damage_reported(source.name):
-        archive = zipfile.ZipFile(file)
-    with archive:
-        for entry in _chosen(source, archive, pattern):
-            name = f"{source.name}/{entry.filename}"
-            if entry.flag_bits & _ZIP_ENCRYPTED:
-                raise InvalidInput(f"{name} needs a password. Zip it without one.", param="files")
-            with _damage_reported(name):
-                packed = archive.open(entry)
-            with packed:
-                # Without a name, the content alone says whether this is compressed in its turn.
-                packed.name = ""  # type: ignore[misc]
-                yield name, packed
-
-
-def _chosen(source: Source, archive: zipfile.ZipFile, pattern: str | None) -> list[zipfile.ZipInfo]:
-    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    if any(entry.filename in ("[Content_Types].xml", "mimetype") for entry in entries):
-        raise InvalidInput(
-            f"{source.name} is an office document or an e-book. Save it as plain text or CSV.",
-            param="files",
-        )
-    entries = sorted((e for e in entries if not _is_litter(e.filename)), key=lambda e: e.filename)
-    if not entries:
-        raise InvalidInput(f"{source.name} is a zip with no files in it.", param="files")
-    chosen = [entry for entry in entries if _matches(entry.filename, pattern or "*")]
-    if not chosen:
-        names = ", ".join(entry.filename for entry in entries[:10])
-        raise InvalidInput(
-            f"No file in {source.name} matches {pattern!r}. Set read.member to match one of: "
-            f"{names}{', ...' if len(entries) > 10 else '.'}",
-            param="read.member",
-        )
-    return chosen
-
-
-def _is_litter(name: str) -> bool:
-    """Whether a file manager, not the user, put this in the zip."""
-    parts = PurePosixPath(name.lower()).parts
-    hidden = any(part.startswith(".") and part != ".." for part in parts)
-    return hidden or not {"__macosx", "thumbs.db", "desktop.ini"}.isdisjoint(parts)
-
-
-def _matches(name: str, pattern: str) -> bool:
-    name, pattern = name.lower(), pattern.lower()
-    forms = (name, PurePosixPath(name).name)
-    return any(form == pattern or fnmatchcase(form, pattern) for form in forms)
+        if file.peek(4).startswith(ZIP_MAGIC):
+            entries = zip_entries(file, choice)
+        else:
+            whole = _unpacked(source.name, file, _Allowance(source.name, max_bytes), on_disk=True)
+            stream, is_plain = stack.enter_context(whole)
+            if not is_tar(head := _head(stream)):
+                yield Member(
+                    source.name, source.name, stream, head, fraction, file if is_plain else None
+                )
+                return
+            entries = tar_entries(stream, choice)
+        allowance = _Allowance(source.name, max_bytes)
+        for path, packed in stack.enter_context(closing(entries)):
+            name = f"{source.name}/{path}"
+            with _unpacked(name, packed, allowance) as (stream, _):
+                yield Member(name, path, stream, _head(stream), fraction)
 
 
 @contextmanager
-def _damage_reported(name: str) -> Iterator[None]:
-    """The decompressors share no class of error, and differ between platforms."""
-    try:
-        yield
-    except (WordkilnError, MemoryError):
-        raise
-    except Exception as error:
-        raise InvalidInput(
-            f"{name} cannot be unpacked: it is damaged, cut short, or packed in an unusual way "
-            f"({error}). Compress it again, and upload that.",
-            param="files",
-        ) from error
+def _unpacked(
+    name: str, packed: IO[bytes], allowance: "_Allowance", on_disk: bool = False
+) -> Iterator[tuple[io.BufferedReader, bool]]:
+    """The stream, and whether it was plain. A plain file on disk spends none of the allowance."""
+    with damage_reported(name):
+        unpacked = xopen(packed, "rb", threads=0)
+    is_plain = unpacked is packed
+    raw = _Unpacked(name, unpacked, None if is_plain and on_disk else allowance)
+    with unpacked, io.BufferedReader(raw, _BUFFER_BYTES) as stream:
+        yield stream, is_plain
+
+
+def _head(stream: io.BufferedReader) -> bytes:
+    return stream.peek(_HEAD_BYTES)[:_HEAD_BYTES]
 
 
 @dataclass
@@ -148,7 +124,7 @@ class _Unpacked(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with _damage_reported(self._name):
+        with damage_reported(self._name):
             count: int = self._unpacked.readinto(buffer)  # type: ignore[attr-defined]
         if self._allowance:
             self._allowance.spend(count)

@@ -1,7 +1,5 @@
 """A field's values as texts, ids and labels."""
 
-from datetime import date, time
-from decimal import Decimal
 from typing import Any
 
 from wordkiln.errors import InvalidInput
@@ -9,6 +7,8 @@ from wordkiln.training.readers.records import Column, Records
 
 ITEM_GAP = "\n"
 """Parts the items of a list, joined fields and the rows of a group."""
+
+_GAPS = str.maketrans("\t\n\r", "   ")
 
 
 def as_texts(records: Records, values: list[Any], column: Column) -> list[str]:
@@ -21,6 +21,8 @@ def as_labels(records: Records, values: list[Any], column: Column) -> list[tuple
     """Each label once, as written. A blank is no label."""
     if set(map(type, values)) == {str} and all(map(str.strip, values)):
         return [*zip(values)]
+    if values.count(None) == len(values):
+        return [()] * len(values)
     lists = _items(records, values, column)
     return [tuple(dict.fromkeys(filter(str.strip, items))) for items in lists]
 
@@ -40,11 +42,21 @@ def as_ids(records: Records, values: list[Any], column: Column) -> list[str]:
     )
 
 
+def one_line_each(values: list[Any]) -> list[Any]:
+    """The values, with a space for any tab or line end inside a string."""
+    return [
+        value.translate(_GAPS) if isinstance(value, str) and not value.isprintable() else value
+        for value in values
+    ]
+
+
 def _items(records: Records, values: list[Any], column: Column) -> list[list[str]]:
     lists = []
     for value in values:
         items = value if isinstance(value, list) else [value]
-        if set(map(type, items)) != {str}:
+        if (kinds := set(map(type, items))) == {int}:
+            items = [*map(str, items)]
+        elif kinds != {str}:
             items = [_written(item) for item in items if item is not None]
             if None in items:
                 raise InvalidInput(
@@ -64,8 +76,6 @@ def _written(value: Any) -> str | None:
             return value
         case bool():
             return "true" if value else "false"
-        case int() | float() | Decimal():
+        case int() | float():
             return str(value)
-        case date() | time():
-            return value.isoformat()
     return None

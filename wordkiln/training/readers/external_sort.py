@@ -1,0 +1,39 @@
+"""Sorting more items than memory holds."""
+
+import heapq
+import pickle
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from operator import itemgetter
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar
+
+Item = TypeVar("Item", bound=tuple[Any, ...])
+
+# Merging holds one part of each run.
+_PARTS = 512
+
+
+def merge_runs(runs: Iterable[list[Item]], scratch: Path) -> Iterator[Item]:
+    """All the items, in the order of their first elements. Ties keep the order that they came in.
+
+    Each run is emptied once it is on disk, so only one is in memory at a time.
+    """
+    with TemporaryFile(dir=scratch) as file:
+        readers = []
+        for run in runs:
+            run.sort(key=itemgetter(0))
+            step, bounds = len(run) // _PARTS + 1, [file.tell()]
+            for start in range(0, len(run), step):
+                pickle.dump(run[start : start + step], file)
+                bounds.append(file.tell())
+            run.clear()
+            readers.append(_read(file, bounds))
+        yield from heapq.merge(*readers, key=itemgetter(0))
+
+
+def _read(file: IO[bytes], bounds: list[int]) -> Iterator[Any]:
+    for start, end in pairwise(bounds):
+        file.seek(start)
+        yield from pickle.loads(file.read(end - start))

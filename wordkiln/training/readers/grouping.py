@@ -1,0 +1,94 @@
+"""Making one document of the rows that share a key, in bounded memory."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, repeat
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wordkiln.training.readers.batches import Batch, Document
+from wordkiln.training.readers.external_sort import merge_runs
+from wordkiln.training.readers.values import ITEM_GAP
+
+RUN_BYTES = 1 << 26
+"""About how much memory the rows may take before they go to disk."""
+
+_ROW_BYTES = 100
+_GROUP_BYTES = 600
+_BATCH_BYTES = 1 << 20
+
+
+class Rows(NamedTuple):
+    batch: Batch
+    keys: list[Any]
+    """Which group each row belongs to."""
+    positions: list[float] | None = None
+    """Its place in the group, if that is not the order of the files."""
+
+
+# A key; the number of its first row; that row as a Document's values; then every row's position,
+# text and labels. Plain tuples are several times quicker than objects to write and read.
+_Group = tuple[Any, int, tuple[Any, ...], list[float], list[str], list[str]]
+_Numbered = tuple[int, tuple[Any, ...]]
+
+
+def grouped(rows: Iterable[Rows], scratch: Path) -> Iterator[tuple[Batch, float]]:
+    """Groups in the order of their first rows, with the share of the rows that has been passed.
+
+    A group has the id and the fields of its first row, and the labels of all.
+    """
+    total = 0
+
+    def counted() -> Iterator[Rows]:
+        nonlocal total
+        for each in rows:
+            total += len(each.batch)
+            yield each
+
+    by_key = groupby(merge_runs(_gather(counted()), scratch), itemgetter(0))
+    joined = (_join([*parts]) for _, parts in by_key)
+    for run in _runs(merge_runs(_runs(joined, RUN_BYTES), scratch), _BATCH_BYTES):
+        documents = (Document(*values) for _, values in run)
+        for _, together in groupby(documents, lambda document: document.file):
+            yield Batch.of([*together]), run[-1][0] / total
+
+
+def _gather(rows: Iterable[Rows]) -> Iterator[list[_Group]]:
+    groups: dict[Any, _Group] = {}
+    first = size = 0
+    for batch, keys, positions in rows:
+        known = len(groups)
+        each = zip(keys, positions or repeat(0), batch.texts, batch.labels, strict=False)
+        for at, (key, position, text, labels) in enumerate(each):
+            if (group := groups.get(key)) is None:
+                group = groups[key] = (key, first + at, tuple(batch[at]), [], [], [])
+            group[3].append(position)
+            group[4].append(text)
+            if labels:
+                group[5].extend(labels)
+        first += len(batch)
+        size += (len(groups) - known) * _GROUP_BYTES + len(batch) * _ROW_BYTES
+        if (size := size + sum(map(len, batch.texts))) > RUN_BYTES:
+            run, groups, size = [*groups.values()], {}, 0
+            yield run
+    run, groups = [*groups.values()], {}
+    yield run
+
+
+def _join(parts: list[_Group]) -> _Numbered:
+    _, number, (_, identifier, _, *rest), positions, texts, labels = parts[0]
+    if len(parts) > 1:
+        positions, texts, labels = ([*chain(*(part[at] for part in parts))] for at in (3, 4, 5))
+    ordered = map(texts.__getitem__, sorted(range(len(texts)), key=positions.__getitem__))
+    text = ITEM_GAP.join(filter(None, ordered))
+    return number, (text, identifier, tuple(dict.fromkeys(labels)), *rest)
+
+
+def _runs(documents: Iterable[_Numbered], limit: int) -> Iterator[list[_Numbered]]:
+    run, size = [], 0
+    for document in documents:
+        run.append(document)
+        if (size := size + len(document[1][0]) + _GROUP_BYTES) > limit:
+            yield run
+            run, size = [], 0
+    yield run

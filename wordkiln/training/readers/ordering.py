@@ -1,0 +1,69 @@
+"""The values of `read.order_by` as numbers that sort."""
+
+import math
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from wordkiln.errors import InvalidInput
+from wordkiln.training.readers.records import Column, Records
+
+# A date that starts with its year is never ambiguous, however it is punctuated.
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]+(\d\d?):)?")
+
+
+class Ordering:
+    """Numbers and times cannot be compared, so all the values of a job must be of one kind."""
+
+    def __init__(self) -> None:
+        self._are_times: bool | None = None
+
+    def positions(self, records: Records, values: list[Any], column: Column) -> list[float]:
+        if not self._are_times:
+            with suppress(TypeError, ValueError):
+                # Floats arrive as they were written, so none is rounded here.
+                if set(map(type, values)) <= {int, str}:
+                    numbers: list[float] = [*map(int, values)]
+                    self._are_times = False
+                    return numbers
+        positions = []
+        for value in values:
+            if self._are_times is None:
+                self._are_times = _number(value) is None
+            position = _seconds(value) if self._are_times else _number(value)
+            if position is None:
+                raise InvalidInput(
+                    f"{records.place(len(positions))}: {column.name!r} is {str(value)[:40]!r}. "
+                    "read.order_by needs a number in every row, or in every row a time that "
+                    "starts with its year, such as 2024-03-31 18:05.",
+                    param=column.param,
+                )
+            positions.append(position)
+        return positions
+
+
+def _number(value: Any) -> float | None:
+    for kind in (float,) if isinstance(value, float) else (int, float):
+        with suppress(TypeError, ValueError, OverflowError):
+            number = kind(value)
+            return number if math.isfinite(number) else None
+    return None
+
+
+def _seconds(value: Any) -> float | None:
+    """A time with no zone is taken as UTC, so that the machine's own makes no difference."""
+    try:
+        try:
+            time = datetime.fromisoformat(value)
+        except ValueError:
+            text = _YEAR_FIRST.sub(_iso_start, value.strip().removesuffix(" UTC"), count=1)
+            time = datetime.fromisoformat(text)
+    except (TypeError, ValueError):
+        return None
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+
+
+def _iso_start(found: re.Match[str]) -> str:
+    year, month, day, hour = found.groups()
+    return f"{year}-{month:0>2}-{day:0>2}" + (f"T{hour:0>2}:" if hour else "")

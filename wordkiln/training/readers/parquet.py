@@ -1,0 +1,105 @@
+"""The wanted columns of a Parquet file."""
+
+import math
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from datetime import date, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from wordkiln.errors import InvalidInput
+from wordkiln.training.readers.records import Column, Records, place_of, places_of
+from wordkiln.training.readers.unpack import Member
+
+try:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+except ModuleNotFoundError as error:
+    raise InvalidInput(
+        "Reading Parquet needs pyarrow: install wordkiln[parquet].", param="files"
+    ) from error
+
+_BATCH_BYTES = 1 << 20
+_MAX_BATCH_ROWS = 1 << 13
+
+
+def parquet_records(member: Member, columns: Sequence[Column], scratch: Path) -> Iterator[Records]:
+    with ExitStack() as stack:
+        # The index is at the file's end, so one that is packed is first unpacked to disk.
+        if (file := member.file) is None:
+            file = stack.enter_context(TemporaryFile(dir=scratch))
+            shutil.copyfileobj(member.stream, file)
+        try:
+            yield from _records(member.name, file, columns)
+        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+            raise InvalidInput(
+                f"{member.name} cannot be read as Parquet ({error}). If it is damaged or cut "
+                "short, export it again; if it has another format, set read.format.",
+                param="files",
+            ) from error
+
+
+def _records(name: str, file: IO[bytes], columns: Sequence[Column]) -> Iterator[Records]:
+    table = pq.ParquetFile(file, buffer_size=_BATCH_BYTES, pre_buffer=False)
+    fields = list(table.schema_arrow)
+    paths = [_path(name, fields, column, column.name) for column in columns]
+    groups = map(table.metadata.row_group, range(table.num_row_groups))
+    row_bytes = max((group.total_byte_size / (group.num_rows or 1) for group in groups), default=0)
+    size = min(_MAX_BATCH_ROWS, 1 + int(_BATCH_BYTES / (row_bytes + 1)))
+    first, tops = 1, list(dict.fromkeys(path[0] for path in paths))
+    for batch in table.iter_batches(size, columns=tops, use_threads=False):
+        arrays = [
+            pc.struct_field(batch[top], inner) if inner else batch[top] for top, *inner in paths
+        ]
+        values = [_values(*each) for each in zip(arrays, columns, strict=True)]
+        if len(batch):
+            yield Records(name, range(first, first + len(batch)), values, "row")
+        first += len(batch)
+
+
+def _path(file: str, fields: list[Any], column: Column, name: str) -> list[str]:
+    """The names that lead to a column, which dots may place inside a struct."""
+    names = [field.name for field in fields]
+    outer, _, inner = name.partition(".")
+    if inner and not places_of(name, names):
+        for field in (fields[at] for at in places_of(outer, names)):
+            if pa.types.is_struct(field.type):
+                return [field.name, *_path(file, list(field.type), column, inner)]
+    return [names[place_of(Column(name, column.param), names, file, "it")]]
+
+
+def _values(array: Any, column: Column) -> list[Any]:
+    """Values of the types that JSON has."""
+    if pa.types.is_timestamp(array.type):
+        array = array.cast(pa.timestamp("us", array.type.tz), safe=False)
+    values: list[Any] = array.to_pylist()
+    if set(map(type, values)) <= {str, int, bool, type(None)}:
+        return values
+    return [_plain(value, column.typed) for value in values]
+
+
+def _plain(value: Any, typed: bool) -> Any:
+    match value:
+        case float() if not math.isfinite(value):
+            return None
+        case float() if not typed and value.is_integer():
+            return int(value)  # pandas turns a column of integers to floats if one is missing.
+        case str() | int() | float() | None:
+            return value
+        case list() | tuple():
+            return [_plain(item, typed) for item in value]
+        case dict():
+            return {key: _plain(item, typed) for key, item in value.items()}
+        case date() | time():
+            return value.isoformat()
+        case timedelta():
+            return value.total_seconds()
+        case Decimal() if typed:
+            return float(value)
+        case bytes():
+            return value.decode()
+    return str(value)

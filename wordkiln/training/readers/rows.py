@@ -1,0 +1,81 @@
+"""A file's rows as batches of documents: which fields are read, and what each becomes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from wordkiln.specs.text import TextSpec
+from wordkiln.training.readers.batches import Batch
+from wordkiln.training.readers.files import Files
+from wordkiln.training.readers.formats import format_of, read_records
+from wordkiln.training.readers.grouping import Rows
+from wordkiln.training.readers.ordering import Ordering
+from wordkiln.training.readers.records import Column, Records
+from wordkiln.training.readers.unpack import Member
+from wordkiln.training.readers.values import ITEM_GAP, as_ids, as_labels, as_texts, one_line_each
+
+
+class RowReader:
+    def __init__(self, files: Files, text: TextSpec) -> None:
+        self._files = files
+        self._read = files.read
+        self._as_tokens = str(text.tokenizer) == "tokens"
+        self._ordering = Ordering()
+
+    def rows(self, member: Member) -> Iterator[Rows]:
+        """The documents have ids only if `read.id_field` is set."""
+        columns = self._columns(plain=format_of(member, self._read) in ("text", "fasttext"))
+        for records in read_records(member, columns, self._files):
+            rows = self._rows(records, columns)
+            self._files.has_text = self._files.has_text or any(map(str.strip, rows.batch.texts))
+            yield rows
+
+    def _columns(self, plain: bool) -> list[Column]:
+        read = self._read
+        texts = ["text"] if plain else read.text_fields
+        named = [
+            (read.id_field, "read.id_field", True),
+            (read.label_field or ("label" if plain else None), "read.label_field", False),
+            (read.pair_field, "read.pair_field", False),
+            (read.order_by, "read.order_by", True),
+            *((name, "read.group_by", True) for name in read.group_fields),
+        ]
+        return [
+            *(Column(name, "read.field", required=len(texts) == 1) for name in texts),
+            *(Column(name, param, required=required) for name, param, required in named if name),
+            *(Column(name, "read.keep_fields", typed=True) for name in read.keep_fields),
+        ]
+
+    def _rows(self, records: Records, columns: list[Column]) -> Rows:
+        parts, keys, fields = [], [], {}
+        ids: list[str] = []
+        labels: list[tuple[str, ...]] = [()] * len(records.rows)
+        pairs = positions = None
+        for column, values in zip(columns, records.values, strict=True):
+            match column.param:
+                case "read.field":
+                    parts.append(as_texts(records, self._items_kept_whole(values), column))
+                case "read.pair_field":
+                    pairs = as_texts(records, self._items_kept_whole(values), column)
+                case "read.id_field":
+                    ids = as_ids(records, values, column)
+                case "read.label_field":
+                    labels = as_labels(records, values, column)
+                case "read.group_by":
+                    keys.append(as_ids(records, values, column))
+                case "read.order_by":
+                    positions = self._ordering.positions(records, values, column)
+                case _:
+                    fields[column.name] = values
+        texts = parts[0]
+        if len(parts) > 1:
+            texts = [ITEM_GAP.join(filter(None, row)) for row in zip(*parts, strict=True)]
+        batch = Batch(texts, ids, labels, pairs, fields, records.file, records.rows)
+        return Rows(batch, keys[0] if len(keys) == 1 else [*zip(*keys, strict=True)], positions)
+
+    def _items_kept_whole(self, values: list[Any]) -> list[Any]:
+        """The `tokens` tokenizer cuts at tabs and line ends, so an item may hold neither."""
+        if not self._as_tokens:
+            return values
+        if self._read.group_by:
+            values = one_line_each(values)
+        return [one_line_each(value) if isinstance(value, list) else value for value in values]
