@@ -13,9 +13,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.corpus.uploads import documents, small_blocks, uploaded
+from tests.corpus.uploads import documents, prepared, small_blocks, spelled, uploaded
 from wordkiln.errors import InvalidInput
-from wordkiln.text.streams import DOCUMENT_END
+from wordkiln.text.streams import DOCUMENT_END, as_block
 from wordkiln.training.corpus.reading import BlockReader
 from wordkiln.training.readers import decoding, grouping
 from wordkiln.training.readers.documents import DocumentReader
@@ -208,6 +208,35 @@ def test_groups_equal_those_of_pandas(run_bytes, monkeypatch):
     with small_blocks(100):
         assert documents(files, **how) == expected
         assert [each.text for each in read(files, **how)] == expected
+
+
+ITEMS = ["SKU-001", "aB3", "Ab3", "whole milk", "7"]
+
+
+@pytest.mark.parametrize(
+    ("files", "how"),
+    [
+        ({"a.jsonl": json.dumps({"text": [*ITEMS[:4], 7, None, " "]})}, {}),
+        (parquet(text=[ITEMS]), {}),
+        (
+            {"a.csv": "order,text\n" + "".join(f"1,{item}\n" for item in ITEMS)},
+            {"group_by": "order"},
+        ),
+        (
+            {
+                "a.jsonl": json.dumps({"text": " ".join(ITEMS[:3])})
+                + '\n{"text": ["whole\\nmilk", 7]}'
+            },
+            {"document": "file"},
+        ),
+    ],
+)
+def test_a_lists_items_and_a_groups_rows_are_one_token_each(files, how):
+    assert spelled(prepared(files, read=how, text={"tokenizer": "tokens"})) == [ITEMS]
+    with uploaded(files, read=how, text={"tokenizer": "tokens"}) as (job, context):
+        assert [batch.block() for batch in DocumentReader(job, context).batches()] == [
+            as_block([ITEMS])
+        ]
 
 
 def test_a_group_has_its_first_rows_id_and_every_rows_labels():

@@ -5,7 +5,7 @@ from itertools import chain
 
 from wordkiln.errors import TooLarge
 from wordkiln.specs.job import Job
-from wordkiln.text.streams import DOCUMENT_END, as_block
+from wordkiln.text.streams import DOCUMENT_END
 from wordkiln.training.context import JobContext
 from wordkiln.training.readers.decoding import MAX_RECORD_CHARS
 from wordkiln.training.readers.documents import DocumentReader
@@ -16,7 +16,7 @@ from wordkiln.training.readers.unpack import Member
 
 BLOCK_CHARS = 1 << 21
 
-_TEXT_ALONE = {"id_field": None, "label_field": None, "keep_fields": []}
+_TEXT_ALONE: dict[str, object] = {"id_field": None, "label_field": None, "keep_fields": []}
 
 
 class BlockReader:
@@ -72,7 +72,7 @@ class BlockReader:
             for batch in documents.batches():
                 self.fraction = max(self.fraction, documents.fraction)
                 sides = zip(batch.texts, batch.pairs, strict=True) if batch.pairs else [batch.texts]
-                yield batch.file, as_block(chain.from_iterable(sides))
+                yield batch.file, batch.block(chain.from_iterable(sides))
             return
         files = Files(self._job.files, read, self._context)
         rows = RowReader(files, self._job.text)
@@ -91,4 +91,7 @@ def _marked_text(member: Member, rows: RowReader, files: Files) -> Iterator[str]
             files.has_text = files.has_text or bool(piece.strip())
             yield piece.replace("\n", end)
     else:
-        yield from (each.batch.block().replace(DOCUMENT_END, end) for each in rows.rows(member))
+        for batch, _, _ in rows.rows(member):
+            # Each item has its own end already.
+            joint = "" if batch.itemized and end != DOCUMENT_END else end
+            yield batch.block().replace(DOCUMENT_END, joint)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any, NamedTuple, Self
 
 from wordkiln.text.streams import as_block
@@ -39,13 +39,15 @@ class Batch:
     fields: dict[str, list[Any]]
     file: str
     rows: Sequence[int]
+    itemized: bool = False
+    """Whether each line of a text is one token: a list's item, for the `tokens` tokenizer."""
 
     @classmethod
-    def of(cls, documents: Sequence[Document]) -> Self:
+    def of(cls, documents: Sequence[Document], itemized: bool) -> Self:
         """They come from one file, and have no pairs."""
         texts, ids, labels, _, kept, files, rows = map(list, zip(*documents, strict=True))
         fields = {name: [each[name] for each in kept] for name in kept[0]}
-        return cls(texts, ids, labels, None, fields, files[0], rows)
+        return cls(texts, ids, labels, None, fields, files[0], rows, itemized)
 
     def __getitem__(self, at: int) -> Document:
         fields = {name: values[at] for name, values in self.fields.items()}
@@ -69,20 +71,21 @@ class Batch:
         """Where one of them came from, to open a message with."""
         return f"{self.file}, row {self.rows[at]:,}"
 
-    def block(self) -> str:
-        """The texts in the form that `TextPipeline.stream` takes."""
-        return as_block(self.texts)
+    def block(self, texts: Iterable[str] | None = None) -> str:
+        """The texts, or some of its texts and pairs, as `TextPipeline.stream` takes them."""
+        texts = self.texts if texts is None else texts
+        return as_block((text.split(ITEM_GAP) for text in texts) if self.itemized else texts)
 
 
 def as_one_document(batches: Iterable[Batch]) -> Iterator[Batch]:
     """A file's rows joined, with the id and fields of the first. No rows give no document."""
-    first, texts, size = None, [], 0
-    labels: dict[str, None] = {}
+    parts, size = [], 0
     for batch in batches:
-        first = first or batch[0]
-        texts += batch.texts
-        labels |= dict.fromkeys(chain.from_iterable(batch.labels))
+        parts.append(batch)
         if (size := size + sum(map(len, batch.texts))) > decoding.MAX_RECORD_CHARS:
-            raise decoding.too_long(first.file, first.row)
-    if first:
-        yield Batch.of([first._replace(text=ITEM_GAP.join(texts), labels=tuple(labels))])
+            raise decoding.too_long(batch.file, parts[0].rows[0])
+    if not parts:
+        return
+    text = ITEM_GAP.join(text for part in parts for text in part.texts)
+    labels = dict.fromkeys(label for part in parts for each in part.labels for label in each)
+    yield Batch.of([parts[0][0]._replace(text=text, labels=tuple(labels))], parts[0].itemized)

@@ -1,7 +1,7 @@
 """Making one document of the rows that share a key, in bounded memory."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, repeat
+from itertools import groupby, repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,12 +37,12 @@ def grouped(rows: Iterable[Rows], scratch: Path) -> Iterator[tuple[Batch, float]
 
     A group has the id and the fields of its first row, and the labels of all.
     """
-    total = 0
+    total, itemized = 0, False
 
     def counted() -> Iterator[Rows]:
-        nonlocal total
+        nonlocal total, itemized
         for each in rows:
-            total += len(each.batch)
+            total, itemized = total + len(each.batch), each.batch.itemized
             yield each
 
     by_key = groupby(merge_runs(_gather(counted()), scratch), itemgetter(0))
@@ -50,7 +50,7 @@ def grouped(rows: Iterable[Rows], scratch: Path) -> Iterator[tuple[Batch, float]
     for run in _runs(merge_runs(_runs(joined, RUN_BYTES), scratch), _BATCH_BYTES):
         documents = (Document(*values) for _, values in run)
         for _, together in groupby(documents, lambda document: document.file):
-            yield Batch.of([*together]), run[-1][0] / total
+            yield Batch.of([*together], itemized), run[-1][0] / total
 
 
 def _gather(rows: Iterable[Rows]) -> Iterator[list[_Group]]:
@@ -77,8 +77,10 @@ def _gather(rows: Iterable[Rows]) -> Iterator[list[_Group]]:
 
 def _join(parts: list[_Group]) -> _Numbered:
     _, number, (_, identifier, _, *rest), positions, texts, labels = parts[0]
-    if len(parts) > 1:
-        positions, texts, labels = ([*chain(*(part[at] for part in parts))] for at in (3, 4, 5))
+    for *_, more_positions, more_texts, more_labels in parts[1:]:
+        positions += more_positions
+        texts += more_texts
+        labels += more_labels
     ordered = map(texts.__getitem__, sorted(range(len(texts)), key=positions.__getitem__))
     text = ITEM_GAP.join(filter(None, ordered))
     return number, (text, identifier, tuple(dict.fromkeys(labels)), *rest)

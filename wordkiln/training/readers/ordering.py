@@ -27,7 +27,7 @@ class Ordering:
                     numbers: list[float] = [*map(int, values)]
                     self._are_times = False
                     return numbers
-        positions = []
+        positions: list[float] = []
         for value in values:
             if self._are_times is None:
                 self._are_times = _number(value) is None

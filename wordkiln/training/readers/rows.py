@@ -1,6 +1,7 @@
 """A file's rows as batches of documents: which fields are read, and what each becomes."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from wordkiln.specs.text import TextSpec
@@ -11,14 +12,14 @@ from wordkiln.training.readers.grouping import Rows
 from wordkiln.training.readers.ordering import Ordering
 from wordkiln.training.readers.records import Column, Records
 from wordkiln.training.readers.unpack import Member
-from wordkiln.training.readers.values import ITEM_GAP, as_ids, as_labels, as_texts, one_line_each
+from wordkiln.training.readers.values import ITEM_GAP, as_ids, as_item_lines, as_labels, as_texts
 
 
 class RowReader:
     def __init__(self, files: Files, text: TextSpec) -> None:
         self._files = files
         self._read = files.read
-        self._as_tokens = str(text.tokenizer) == "tokens"
+        self._as_tokens = text.tokenizer == "tokens"
         self._ordering = Ordering()
 
     def rows(self, member: Member) -> Iterator[Rows]:
@@ -50,12 +51,18 @@ class RowReader:
         ids: list[str] = []
         labels: list[tuple[str, ...]] = [()] * len(records.rows)
         pairs = positions = None
-        for column, values in zip(columns, records.values, strict=True):
+        named = [*zip(columns, records.values, strict=True)]
+        grouped = bool(self._read.group_by)
+        # The rows that make one document must all be of one form.
+        joined = grouped or self._read.document == "file"
+        itemized = self._as_tokens and (joined or any(map(_has_token_lists, named)))
+        texts_of = partial(as_item_lines, whole=grouped) if itemized else as_texts
+        for column, values in named:
             match column.param:
                 case "read.field":
-                    parts.append(as_texts(records, self._items_kept_whole(values), column))
+                    parts.append(texts_of(records, values, column))
                 case "read.pair_field":
-                    pairs = as_texts(records, self._items_kept_whole(values), column)
+                    pairs = texts_of(records, values, column)
                 case "read.id_field":
                     ids = as_ids(records, values, column)
                 case "read.label_field":
@@ -69,13 +76,10 @@ class RowReader:
         texts = parts[0]
         if len(parts) > 1:
             texts = [ITEM_GAP.join(filter(None, row)) for row in zip(*parts, strict=True)]
-        batch = Batch(texts, ids, labels, pairs, fields, records.file, records.rows)
+        batch = Batch(texts, ids, labels, pairs, fields, records.file, records.rows, itemized)
         return Rows(batch, keys[0] if len(keys) == 1 else [*zip(*keys, strict=True)], positions)
 
-    def _items_kept_whole(self, values: list[Any]) -> list[Any]:
-        """The `tokens` tokenizer cuts at tabs and line ends, so an item may hold neither."""
-        if not self._as_tokens:
-            return values
-        if self._read.group_by:
-            values = one_line_each(values)
-        return [one_line_each(value) if isinstance(value, list) else value for value in values]
+
+def _has_token_lists(named: tuple[Column, list[Any]]) -> bool:
+    column, values = named
+    return column.param in ("read.field", "read.pair_field") and list in map(type, values)

@@ -29,7 +29,7 @@ class Member:
     """The upload's name; for a file in an archive, `upload.zip/path/inside`."""
     path: str
     """The path inside the archive, or else the upload's name."""
-    stream: io.BufferedReader
+    stream: "io.BufferedReader[Any]"
     """The unpacked bytes. It is closed when the next member is asked for."""
     head: bytes
     """The first few thousand of them."""
@@ -82,7 +82,7 @@ def members(
 @contextmanager
 def _unpacked(
     name: str, packed: IO[bytes], allowance: "_Allowance", on_disk: bool = False
-) -> Iterator[tuple[io.BufferedReader, bool]]:
+) -> Iterator[tuple["io.BufferedReader[Any]", bool]]:
     """The stream, and whether it was plain. A plain file on disk spends none of the allowance."""
     with damage_reported(name):
         unpacked = xopen(packed, "rb", threads=0)
@@ -92,7 +92,7 @@ def _unpacked(
         yield stream, is_plain
 
 
-def _head(stream: io.BufferedReader) -> bytes:
+def _head(stream: "io.BufferedReader[Any]") -> bytes:
     return stream.peek(_HEAD_BYTES)[:_HEAD_BYTES]
 
 

@@ -8,12 +8,10 @@ from wordkiln.training.readers.records import Column, Records
 ITEM_GAP = "\n"
 """Parts the items of a list, joined fields and the rows of a group."""
 
-_GAPS = str.maketrans("\t\n\r", "   ")
-
 
 def as_texts(records: Records, values: list[Any], column: Column) -> list[str]:
-    if set(map(type, values)) == {str}:
-        return values
+    if (kinds := set(map(type, values))) <= {str, int}:
+        return values if kinds == {str} else [*map(str, values)]
     return [ITEM_GAP.join(items) for items in _items(records, values, column)]
 
 
@@ -42,16 +40,20 @@ def as_ids(records: Records, values: list[Any], column: Column) -> list[str]:
     )
 
 
-def one_line_each(values: list[Any]) -> list[Any]:
-    """The values, with a space for any tab or line end inside a string."""
+def as_item_lines(records: Records, values: list[Any], column: Column, whole: bool) -> list[str]:
+    """Texts with one token on each line. A string is one only if it is to stay `whole`."""
+    if not whole:
+        values = [value.split() if isinstance(value, str) else value for value in values]
+    elif set(map(type, values)) == {str} and ITEM_GAP not in "".join(values):
+        return values
     return [
-        value.translate(_GAPS) if isinstance(value, str) and not value.isprintable() else value
-        for value in values
+        ITEM_GAP.join([item.replace(ITEM_GAP, " ") for item in items])
+        for items in _items(records, values, column)
     ]
 
 
 def _items(records: Records, values: list[Any], column: Column) -> list[list[str]]:
-    lists = []
+    lists: list[list[str]] = []
     for value in values:
         items = value if isinstance(value, list) else [value]
         if (kinds := set(map(type, items))) == {int}:
