@@ -53,9 +53,9 @@ class Metrics:
             self._series[labels] = self._durations.labels(*labels)
         self._series[labels].observe(seconds)
 
-    def lookup_counter(self, model: str) -> Callable[[Source], None]:
+    def lookup_counter(self, model: str) -> Callable[[Source, int], None]:
         series = {source: self._lookups.labels(model, source) for source in get_args(Source)}
-        return lambda source: series[source].inc()
+        return lambda source, count: series[source].inc(count)
 
     def set_loaded(self, versions: int, size: int) -> None:
         self._loaded.set(versions)

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.search import ExactSearch, Search, search_arrays
+from wordkiln.vectors.row_filter import RowFilter
+from wordkiln.vectors.search import ExactSearch, Search, store_rows
 
 SHAPES = {
     "normal": lambda random, shape: random.normal(size=shape),
@@ -24,8 +25,8 @@ SHAPES = {
 }
 
 
-def searcher(vectors):
-    return ExactSearch({"vectors": vectors, **search_arrays(vectors)})
+def searcher(vectors, storage="float32"):
+    return ExactSearch(store_rows(vectors, storage))
 
 
 def assert_best(hits, scores, k):
@@ -58,6 +59,39 @@ def test_3cosmul_finds_the_best_rows(dim):
     scores = halves[:, 0] * halves[:, 1] / (halves[:, 2] + 1e-6)
     scores[:3] = -np.inf
     assert_best(hits, scores, 10)
+
+
+@pytest.mark.parametrize("storage", ["float32", "int8"])
+@pytest.mark.parametrize("share", [0, 0.003, 0.05, 0.5, 1])
+def test_a_filter_applies_before_the_best_rows_are_chosen(share, storage):
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(1000, 23)).astype(np.float32)
+    vectors[::7] = 0
+    search, mask = searcher(vectors, storage), random.random(1000) < share
+    units = unit_rows(np.asarray(search.table))
+    listed = [*np.flatnonzero(mask)[::-1], *np.flatnonzero(mask), -1, 1000]
+    for within in (RowFilter.of_mask(mask), RowFilter.of_rows(listed, 1000)):
+        searches = [Search(units[row], 10, [row], 990, within=within) for row in range(1, 6)]
+        searches.append(Search(units[1:4], 10, [1], 990, within=within, positives=2))
+        for asked, hits in zip(searches, search.run(searches), strict=True):
+            scores = units.astype(np.float64) @ asked.direction.T
+            if asked.positives:
+                scores = (1 + scores[:, 0]) * (1 + scores[:, 1]) / 2 / (1 + scores[:, 2] + 2e-6)
+            scores[~mask] = scores[::7] = scores[asked.own] = scores[990:] = -np.inf
+            assert_best(hits, scores, 10)
+        assert search.run([Search(units[0], 10, within=within)]) == [([], [])]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_8_bit_rows_are_within_half_a_step_and_are_searched_exactly(shape):
+    vectors = SHAPES[shape](np.random.default_rng(0), (300, 23)).astype(np.float32)
+    search = searcher(vectors, "int8")
+    stored = np.asarray(search.table)
+    assert (np.abs(stored - vectors) <= np.abs(vectors).max(axis=1, keepdims=True) / 253).all()
+    for rows in (299, -1, slice(60, 70), np.array([[1, 200], [64, 0]])):
+        np.testing.assert_array_equal(search.table[rows], stored[rows])
+    units = unit_rows(stored)
+    assert_best(search.run([Search(units[0], 20)])[0], units.astype(np.float64) @ units[0], 20)
 
 
 def test_equal_rows_come_in_their_order():

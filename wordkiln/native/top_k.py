@@ -1,14 +1,17 @@
 """Exact top-k search. A row is scored in float32 only if its 8-bit bound could make the top k.
 
-Each query keeps its best rows in a heap, worst on top: `scores[q, :k]` and `ids[q, :k]`, which
-start as -inf and -1. Equal scores go to the earlier row.
+`allowed` has a bit for each row that may be an answer, and a number for each tile; empty, it
+allows every row.
 """
 
 import numpy as np
 
 from wordkiln.arrays import Bytes, Counts, Floats, Ids
 from wordkiln.native.byte_products import NARROW, RUN, RUN_LIMIT
+from wordkiln.native.heaps import offer, sort_heap
 from wordkiln.native.jit import inline, kernel
+from wordkiln.native.matrix_rows import Parts, dot_row, fetch_row
+from wordkiln.native.simd import peek
 from wordkiln.native.upper_bounds import GROUP, QUERIES_AT_ONCE, TILE, tile_upper_bounds
 
 Rows = tuple[Bytes, Floats, Floats]
@@ -16,13 +19,15 @@ Queries = tuple[Ids, Ids, Floats, Floats]
 
 # gensim's guard against division by zero in 3CosMul.
 _EPSILON = 1e-6
+_ROWS_AHEAD = 8
 
 
 @kernel
 def scan_cosines(
-    vectors: Floats,
+    vectors: Parts,
     norms: Floats,
     rows: Rows,
+    allowed: Counts,
     directions: Floats,
     sizes: Counts,
     limits: Counts,
@@ -42,8 +47,9 @@ def scan_cosines(
     for query in range(padded):
         floors[query] = -np.inf if queries[2][query] else np.inf
     for tile in range((limits.max() + TILE - 1) // TILE):
+        lanes = allowed[tile] if len(allowed) else -1
         first = 0
-        while first < count:
+        while lanes and first < count:
             if count - first > 1:
                 last = first + QUERIES_AT_ONCE
                 found = tile_upper_bounds(
@@ -55,22 +61,53 @@ def scan_cosines(
             for query in range(first, min(last, count) if found else first):
                 for lane in range(min(TILE, limits[query] - tile * TILE)):
                     row = tile * TILE + lane
-                    if upper_bounds[query, lane] > floors[query] and not _contains(
+                    promising = upper_bounds[query, lane] > floors[query] and lanes >> lane & 1
+                    if promising and not _contains(
                         skipped, skip_starts[query], skip_starts[query + 1], row
                     ):
                         score = _cosine(vectors, norms, row, directions, query)
-                        floors[query] = _offer(scores, ids, query, sizes[query], score, row)
+                        floors[query] = offer(scores, ids, query, sizes[query], score, row)
             first = last
     for query in range(count):
-        _sort(scores, ids, query, sizes[query])
+        sort_heap(scores, ids, query, sizes[query])
+    return scores, ids
+
+
+@kernel
+def scan_listed(
+    vectors: Parts,
+    norms: Floats,
+    listed: Counts,
+    directions: Floats,
+    sizes: Counts,
+    limits: Counts,
+    skip_starts: Counts,
+    skipped: Counts,
+) -> tuple[Floats, Ids]:
+    """`scan_cosines` among a few float32 rows, given in rising order, with the same scores."""
+    scores = np.full((len(directions), sizes.max()), -np.inf, np.float32)
+    ids = np.full(scores.shape, -1, np.int32)
+    for place, row in enumerate(listed):
+        if place + _ROWS_AHEAD < len(listed):
+            fetch_row(vectors, listed[place + _ROWS_AHEAD])
+            peek(norms, listed[place + _ROWS_AHEAD])
+        for query in range(len(directions) if norms[row] else 0):
+            score = _cosine(vectors, norms, row, directions, query)
+            if score < scores[query, 0] or row >= limits[query]:
+                continue
+            if not _contains(skipped, skip_starts[query], skip_starts[query + 1], row):
+                offer(scores, ids, query, sizes[query], score, row)
+    for query in range(len(directions)):
+        sort_heap(scores, ids, query, sizes[query])
     return scores, ids
 
 
 @kernel
 def scan_ratio(
-    vectors: Floats,
+    vectors: Parts,
     norms: Floats,
     rows: Rows,
+    allowed: Counts,
     directions: Floats,
     positives: int,
     size: int,
@@ -88,19 +125,22 @@ def scan_ratio(
     cosines = np.empty((count, TILE), np.float32)
     ratios = np.empty((2, TILE), np.float32)
     for tile in range((limit + TILE - 1) // TILE):
+        lanes = allowed[tile] if len(allowed) else -1
+        if not lanes:
+            continue
         for query in range(count):
             tile_upper_bounds(rows, tile, queries, query, 1, unused, cosines)
         _ratios(cosines, positives, ratios, 0, TILE)
         for lane in range(min(TILE, limit - tile * TILE)):
             row = tile * TILE + lane
-            if ratios[0, lane] < scores[0, 0] or norms[row] == 0:
+            if ratios[0, lane] < scores[0, 0] or norms[row] == 0 or not lanes >> lane & 1:
                 continue
             if not _contains(skipped, 0, len(skipped), row):
                 for query in range(count):
                     cosines[query, lane] = _cosine(vectors, norms, row, directions, query)
                 _ratios(cosines, positives, ratios, lane, lane + 1)
-                _offer(scores, ids, 0, size, ratios[0, lane], row)
-    _sort(scores, ids, 0, size)
+                offer(scores, ids, 0, size, ratios[0, lane], row)
+    sort_heap(scores, ids, 0, size)
     return scores, ids
 
 
@@ -145,11 +185,8 @@ def _step(directions: Floats, query: int) -> float:
 
 
 @inline
-def _cosine(vectors: Floats, norms: Floats, row: int, directions: Floats, query: int) -> float:
-    total = 0.0
-    for at in range(vectors.shape[1]):
-        total += vectors[row, at] * directions[query, at]
-    return max(-1.0, min(1.0, total / norms[row]))
+def _cosine(vectors: Parts, norms: Floats, row: int, directions: Floats, query: int) -> float:
+    return float(max(-1.0, min(1.0, dot_row(vectors, row, directions, query) / norms[row])))
 
 
 @inline
@@ -175,42 +212,3 @@ def _contains(ordered: Counts, start: int, end: int, value: int) -> bool:
             return True
         start, end = (middle + 1, end) if ordered[middle] < value else (start, middle)
     return False
-
-
-@inline
-def _offer(scores: Floats, ids: Ids, heap: int, size: int, score: float, row: int) -> np.float32:
-    """Keep a row if it beats the worst one kept. Return the score to beat from now on."""
-    if np.float32(score) > scores[heap, 0]:
-        _replace_top(scores, ids, heap, size, np.float32(score), row)
-    return np.float32(scores[heap, 0])
-
-
-@inline
-def _replace_top(
-    scores: Floats, ids: Ids, heap: int, size: int, score: np.float32, row: int
-) -> None:
-    place = 0
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        if child + 1 < size and _worse(
-            scores[heap, child + 1], ids[heap, child + 1], scores[heap, child], ids[heap, child]
-        ):
-            child += 1
-        if not _worse(scores[heap, child], ids[heap, child], score, row):
-            break
-        scores[heap, place], ids[heap, place] = scores[heap, child], ids[heap, child]
-        place = child
-    scores[heap, place], ids[heap, place] = score, row
-
-
-@inline
-def _worse(score: np.float32, row: int, other_score: np.float32, other_row: int) -> bool:
-    return bool(score < other_score or (score == other_score and row > other_row))
-
-
-@inline
-def _sort(scores: Floats, ids: Ids, heap: int, size: int) -> None:
-    for last in range(size - 1, 0, -1):
-        score, row = scores[heap, last], ids[heap, last]
-        scores[heap, last], ids[heap, last] = scores[heap, 0], ids[heap, 0]
-        _replace_top(scores, ids, heap, last, score, row)

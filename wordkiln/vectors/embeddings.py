@@ -1,21 +1,28 @@
 """Dense vectors in memory: from a word or a text to its vector, whoever trained them."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Floats
+from wordkiln.arrays import Array, Arrays, Bytes, Floats, Ids
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import Text, as_block, as_stream, as_tokens
+from wordkiln.vectors import imported_text
 from wordkiln.vectors.graph import Graph
-from wordkiln.vectors.pooling import DEFAULT_POOLING, pooling_weights
+from wordkiln.vectors.matrices import Storage
+from wordkiln.vectors.pooling import DEFAULT_POOLING, Pooled, Pooler
 from wordkiln.vectors.results import Pooling, Source, TextVector
-from wordkiln.vectors.search import ExactSearch, Hits, Search, search_arrays
+from wordkiln.vectors.search import ExactSearch, Hits, Search, store_rows
 from wordkiln.vectors.subwords import Subwords
 from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.vectors.word_finder import WordFinder
+
+# The working arrays for this many short texts stay in the cache.
+_TEXTS_AT_ONCE = 256
 
 
 class Entry(NamedTuple):
@@ -40,16 +47,20 @@ class Embeddings:
         imported: bool = False,
     ) -> None:
         self.pipeline = pipeline
+        self.arrays = arrays
         self.pooling = pooling
-        self.on_lookup: Callable[[Source], None] = lambda source: None
-        """Is told where each word's vector came from."""
-        self._imported = imported
+        self.imported = imported
+        self.on_lookup: Callable[[Source, int], None] | None = None
+        """Is told how many words had their vectors from each source."""
         self.vocabulary = Vocabulary.from_arrays(arrays)
-        self.vectors: Floats = arrays["vectors"]
         self.norms: Floats = arrays["norms"]
         self.subwords = Subwords.from_arrays(arrays)
         self._exact = ExactSearch(arrays)
+        self.table = self._exact.table
+        """Index it for the float32 vectors of some rows, however they are stored."""
         self._graph = Graph(arrays) if "graph" in arrays else None
+        self._finder = WordFinder(self.vocabulary)
+        self._pooler = Pooler(self.vocabulary, self.table, self.subwords)
 
     @classmethod
     def from_arrays(cls, text: TextSpec, arrays: Arrays) -> Self:
@@ -68,7 +79,12 @@ class Embeddings:
 
     @property
     def dim(self) -> int:
-        return int(self.vectors.shape[1])
+        return int(self.table.shape[1])
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """The whole table, for training. An 8-bit one takes four times its memory to decode."""
+        return np.asarray(self.table)
 
     def row(self, word: str) -> int | None:
         """The row of a word as written, or else as the version's text pipeline would write it."""
@@ -78,51 +94,126 @@ class Embeddings:
         rows = map(self.vocabulary.index, self.pipeline.spellings(word))
         return next((row for row in rows if row is not None), None)
 
+    def rows(self, words: Sequence[str]) -> Ids:
+        """`row` for many words, with a negative number for None."""
+        try:
+            rows = self._finder.in_list(words)
+        except TypeError:  # An integer id stands for its digits.
+            return self.rows(list(map(str, words)))
+        absent = np.flatnonzero(rows < 0).tolist()
+        others = [words[at] for at in absent]
+        if others and not self._has_one_spelling("".join(others)):
+            rows[absent] = [-1 if row is None else row for row in map(self.row, others)]
+        return rows
+
     def find(self, word: str) -> Entry | None:
         """A word's vector, from the vocabulary or else from subwords."""
         row = self.row(word)
         if row is None:
             entry = self._from_subwords(word)
         else:
-            entry = Entry(self.vocabulary.word(row), row, self.vectors[row])
-        self.on_lookup(entry.source if entry else "missing")
+            entry = Entry(self.vocabulary.word(row), row, self.table[row])
+        if self.on_lookup:
+            self.on_lookup(entry.source if entry else "missing", 1)
         return entry
 
-    def embed(self, text: str, pooling: Pooling | None = None) -> TextVector:
+    def tokenize(self, text: Text) -> list[str]:
+        """The tokens whose vectors make a text's."""
+        return as_tokens(self._stream([text]))[:-1]
+
+    def token_rows(self, tokens: Sequence[str]) -> list[int]:
+        """The rows of those of a text's tokens that have one."""
+        keys = self._other_spellings([token for token in tokens if not _is_plain(token)])
+        rows = self._finder.in_list([keys.get(token, token) for token in tokens])
+        return sorted({row for row in rows.tolist() if row >= 0})
+
+    def embed(self, text: Text, pooling: Pooling | None = None) -> TextVector:
         """The weighted mean of the vectors of a text's tokens."""
-        tokens = self.pipeline.tokenize(text)
-        repeats = Counter(tokens)
-        found = [(entry, n) for token, n in repeats.items() if (entry := self.find(token))]
-        if not found:
-            return TextVector(np.zeros(self.dim, np.float32), len(tokens), 0)
-        rows = np.array([-1 if entry.row is None else entry.row for entry, _ in found])
-        counts = [n for _, n in found]
-        weights = pooling_weights(self.vocabulary, rows, pooling or self.pooling) * counts
-        vector = weights / weights.sum() @ np.array([entry.vector for entry, _ in found])
-        return TextVector(vector.astype(np.float32), len(tokens), sum(counts))
+        vectors, tokens, known = self.embed_batch([text], pooling)
+        return TextVector(vectors[0], int(tokens[0]), int(known[0]))
+
+    def embed_batch(
+        self, texts: Sequence[Text], pooling: Pooling | None = None, normalize: bool = False
+    ) -> Pooled:
+        """`embed` for many texts. With `normalize`, each vector has length 1 or is zeros."""
+        pooling, pooled, from_subwords = (
+            pooling or self.pooling,
+            Pooled.empty(len(texts), self.dim),
+            0,
+        )
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            some = slice(start, start + _TEXTS_AT_ONCE)
+            stream, out = self._stream(texts[some]), pooled.select(some)
+            spelled, unknown = self._pooler.pool(stream, pooling, normalize, out)
+            if len(unknown) and (keys := self._other_spellings(as_tokens(unknown))):
+                stream = as_stream([keys.get(token, token) for token in as_tokens(stream)])
+                spelled, _ = self._pooler.pool(stream, pooling, normalize, out)
+            from_subwords += spelled
+        if self.on_lookup:
+            tokens, known = int(pooled.tokens.sum()), int(pooled.known.sum())
+            self.on_lookup("vocabulary", known - from_subwords)
+            self.on_lookup("subwords", from_subwords)
+            self.on_lookup("missing", tokens - known)
+        return pooled
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         if self._graph is not None:
             searches = self._graph.narrow(searches)
         return self._exact.run(searches)
 
+    def _stream(self, texts: Sequence[Text]) -> Bytes:
+        return self._cutter.stream(as_block(texts))
+
+    @cached_property
+    def _cutter(self) -> TextPipeline | imported_text.ImportedText:
+        spec = self.pipeline.spec
+        if imported_text.FLAG not in self.arrays or spec.tokenizer != "auto":
+            return self.pipeline
+        return imported_text.ImportedText(self.pipeline, self.vocabulary, bool(self.subwords))
+
+    def _has_one_spelling(self, words: str) -> bool:
+        """Whether no word in a run of them could be found under another key."""
+        rewrites = self.pipeline.phrases.passes or self.pipeline.spec.stem
+        return _is_plain(words) and not rewrites and self.pipeline.fold(words) == words
+
+    def _other_spellings(self, tokens: Sequence[str]) -> dict[str, str]:
+        """The keys that `find` would use for unknown tokens, where those are other ones."""
+        keys: dict[str, str] = {}
+        for token in () if self.pipeline.spec.stem else set(tokens):  # A stem is final.
+            row = self.row(token)
+            if row is not None:
+                keys[token] = self.vocabulary.word(row)
+            elif self.subwords and (key := self._subword_key(token)) != token:
+                keys[token] = key
+        return keys
+
     def _from_subwords(self, word: str) -> Entry | None:
         if self.subwords is None or not word.strip():
             return None
-        # Imported n-grams were cut from text that our pipeline never saw.
-        key = word if self._imported else self.pipeline.fold(word)
+        key = self._subword_key(word)
         vector = self.subwords.vector(key)
         return None if vector is None else Entry(key, None, vector)
 
+    def _subword_key(self, word: str) -> str:
+        """Imported n-grams were cut from text that our pipeline never saw."""
+        return word if self.imported else self.pipeline.fold(word)
+
+
+def _is_plain(word: str) -> bool:
+    return word.isascii() and word.isprintable() and " " not in word
+
 
 def store_dense(
-    vocabulary: Vocabulary, vectors: Floats, pipeline: TextPipeline, subwords: Subwords | None
+    vocabulary: Vocabulary,
+    vectors: Floats,
+    pipeline: TextPipeline,
+    subwords: Subwords | None,
+    storage: Storage = "float32",
 ) -> dict[str, Array]:
     """Every array that queries need, so that loading computes nothing."""
     return {
-        "vectors": np.ascontiguousarray(vectors, np.float32),
-        **search_arrays(vectors),
+        **store_rows(vectors, storage),
         **vocabulary.arrays(),
         **pipeline.arrays(),
-        **(subwords.arrays() if subwords else {}),
+        **(subwords.arrays(storage) if subwords else {}),
     }

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from wordkiln.arrays import Arrays, Counts, Floats
+from wordkiln.vectors.matrices import open_matrix
+from wordkiln.vectors.row_filter import RowFilter
 from wordkiln.vectors.search import Search
 
 NARROWEST = 32
@@ -22,7 +24,7 @@ class Graph:
     an analogy's, needs more than a word does for the same recall."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self._vectors, self._norms = arrays["vectors"], arrays["norms"]
+        self._vectors, self._norms = open_matrix("vectors", arrays), arrays["norms"]
         self._stored = arrays["graph"]  # the index is a view of these bytes
         # An older version stores one breadth, which serves for both.
         self._at_words, self._between_words = arrays["graph_breadth"][[0, -1]].tolist()
@@ -43,7 +45,8 @@ class Graph:
         if not beats_scanning(wanted, len(self._norms), waiting):
             return search
         with self._lock:
-            return replace(search, within=propose(self._index, search.direction, wanted))
+            rows = propose(self._index, search.direction, wanted)
+        return replace(search, within=RowFilter.of_rows(rows, len(self._norms)))
 
     def _is_at_a_word(self, search: Search) -> bool:
         return any(
@@ -63,4 +66,4 @@ def new_index(dim: int) -> Any:
 
 
 def propose(index: Any, direction: Floats, count: int) -> Counts:
-    return np.sort(index.search(direction, count, threads=1).keys.astype(np.int64))
+    return np.asarray(index.search(direction, count, threads=1).keys, np.int64)

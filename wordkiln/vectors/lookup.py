@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordkiln.arrays import Array, Floats
 from wordkiln.errors import InvalidInput, UnknownWord
+from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings, Entry
 from wordkiln.vectors.results import Metric, Missing, MissingVector, Pooling, Query, WordVector
 from wordkiln.vectors.spelling import shorten, unknown_word
@@ -16,13 +18,20 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 class Target(NamedTuple):
-    """A query's vector. If the query was a word, `entry` is what that was found as."""
+    """A query's vector, and the keys and rows of its own words, which are not its neighbours."""
 
     vector: Floats
-    entry: Entry | None = None
+    keys: Sequence[str] = ()
+    rows: Sequence[int] = ()
+
+
+def as_word(word: str | int | np.integer[Any]) -> str:
+    """An integer id stands for its digits."""
+    return word if isinstance(word, str) else str(word)
 
 
 def find_word(embeddings: Embeddings, word: str, missing: str, param: str) -> Entry | None:
+    word = as_word(word)
     entry = embeddings.find(word)
     if entry is None and missing == "error":
         raise unknown_word(embeddings.vocabulary, word, param)
@@ -33,18 +42,15 @@ def find_target(
     embeddings: Embeddings, query: Query, missing: Missing, param: str
 ) -> Target | None:
     match query:
-        case str():
-            entry = find_word(embeddings, query, missing, param)
-            return None if entry is None else Target(entry.vector, entry)
+        case str() | int() | np.integer():
+            entry = find_word(embeddings, as_word(query), missing, param)
+            if entry is None:
+                return None
+            return Target(entry.vector, [entry.key], [] if entry.row is None else [entry.row])
         case {"text": str(text)}:
-            pooled = embeddings.embed(text)
-            if not pooled.known and missing == "error":
-                raise UnknownWord(
-                    f"The model knows no word of the text {shorten(text)}. In a batch, "
-                    '"missing": "null" passes over such texts.',
-                    param=param,
-                )
-            return Target(pooled.vector) if pooled.known else None
+            return _pooled(embeddings, text, missing, param)
+        case {"text": [*items]} | [*items] if _is_basket(embeddings, query, items):
+            return _pooled(embeddings, list(map(as_word, items)), missing, param)
         case {"vector": numbers}:
             return Target(_raw_vector(numbers, embeddings.dim, param))
         case Mapping():
@@ -85,8 +91,12 @@ def match(
     embeddings: Embeddings, query: str, texts: Sequence[str], pooling: Pooling | None
 ) -> list[float]:
     """Each text's cosine with the query; 0 where either has no known word."""
-    asked = embeddings.embed(query, pooling).vector
-    return [_score(asked, embeddings.embed(text, pooling).vector, "cosine") for text in texts]
+    units = embeddings.embed_batch([query, *texts], pooling, normalize=True).vectors
+    # Not BLAS, whose rounding follows a row's place: equal texts must get equal scores.
+    scores: list[float] = (
+        np.einsum("ij,j->i", units[1:], units[0], dtype=float).clip(-1, 1).tolist()
+    )
+    return scores
 
 
 def unit(vector: Array) -> Floats:
@@ -94,6 +104,29 @@ def unit(vector: Array) -> Floats:
     wide = vector.astype(np.float64)
     wide /= math.sqrt(wide.dot(wide)) or 1
     return wide.astype(np.float32)
+
+
+def _is_basket(embeddings: Embeddings, query: Query, items: Sequence[Any]) -> bool:
+    """A bare list of whole numbers is a vector, unless the model's words are ids."""
+    if isinstance(query, Mapping) or any(isinstance(item, str) for item in items):
+        return all(isinstance(item, str | Integral) for item in items)
+    has_ids = embeddings.pipeline.spec.tokenizer == "tokens"
+    return has_ids and all(isinstance(item, Integral) for item in items)
+
+
+def _pooled(embeddings: Embeddings, text: Text, missing: Missing, param: str) -> Target | None:
+    pooled = embeddings.embed(text)
+    if pooled.known:
+        tokens = embeddings.tokenize(text)
+        return Target(pooled.vector, tokens, embeddings.token_rows(tokens))
+    if missing == "error":
+        shown = shorten(text if isinstance(text, str) else " ".join(text))
+        raise UnknownWord(
+            f"The model knows no word of the text {shown}. In a batch, "
+            '"missing": "null" passes over such texts.',
+            param=param,
+        )
+    return None
 
 
 def _score(first: Floats, second: Floats, metric: Metric) -> float:

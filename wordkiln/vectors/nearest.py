@@ -6,18 +6,21 @@ missing.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from wordkiln.arrays import Floats
 from wordkiln.errors import InvalidInput
 from wordkiln.vectors import arguments
-from wordkiln.vectors.embeddings import Embeddings, Entry
+from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.expression import parse_expression
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.lookup import Target, find_target, find_word, unit
+from wordkiln.vectors.lookup import Target, as_word, find_target, unit
 from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
-from wordkiln.vectors.search import Hits, Search
+from wordkiln.vectors.row_filter import RowFilter
+from wordkiln.vectors.search import ExactSearch, Hits, Search, store_rows
 
 MAX_TERMS = 100
 
@@ -35,10 +38,13 @@ def plan_neighbors(
     exact: bool = False,
     missing: Missing = "error",
 ) -> Plan:
-    excluded = sorted({row for row in map(embeddings.row, exclude) if row is not None})
+    excluded = _known_rows(embeddings, exclude) if len(exclude) else []
     targets = [find_target(embeddings, query, missing, "queries") for query in queries]
     return [
-        target and Search(unit(target.vector), k, _rows([target]), top_words, excluded, exact=exact)
+        target
+        and _search(
+            unit(target.vector), k, [target], limit=top_words, excluded=excluded, exact=exact
+        )
         for target in targets
     ]
 
@@ -64,9 +70,9 @@ def plan_analogies(
             return None
         units = unit_rows(np.array([target.vector for target in targets]))
         if method == "mul":
-            return Search(units, k, _rows(targets), top_words, positives=len(positive))
+            return _search(units, k, targets, limit=top_words, positives=len(positive))
         total = np.array([1.0] * len(positive) + [-1.0] * len(negative)) @ units
-        return Search(unit(total), k, _rows(targets), top_words, exact=exact)
+        return _search(unit(total), k, targets, limit=top_words, exact=exact)
 
     return [plan(query) for query in queries]
 
@@ -92,32 +98,60 @@ def neighbors_within(
     top_words: int | None = None,
     missing: Missing = "error",
 ) -> Answers:
-    """Neighbours among the words given, which may have their vectors from subwords."""
-    excluded = {entry.key for entry in map(embeddings.find, exclude) if entry}
-
-    def allowed(entry: Entry) -> bool:
-        frequent = top_words is None or (entry.row is not None and entry.row < top_words)
-        return frequent and entry.key not in excluded and bool(entry.vector.any())
-
-    entries = (find_word(embeddings, word, missing, "within") for word in within)
-    candidates = {entry.key: entry.vector for entry in entries if entry and allowed(entry)}
-    keys = list(candidates)
-    units: Floats = unit_rows(np.array(list(candidates.values())).reshape(-1, embeddings.dim))
-
-    def nearest(target: Target) -> list[Neighbor]:
-        if not target.vector.any():
-            return []
-        scores = (units @ unit(target.vector)).clip(-1, 1)
-        own = target.entry and target.entry.key
-        best = np.argsort(-scores, kind="stable")[: k + 1].tolist()
-        return [Neighbor(keys[at], float(scores[at])) for at in best if keys[at] != own][:k]
-
-    targets = [find_target(embeddings, query, missing, "queries") for query in queries]
-    return [target and nearest(target) for target in targets]
+    """Neighbours among the words given."""
+    plan = plan_neighbors(
+        embeddings, queries, k, exclude=exclude, top_words=top_words, missing=missing
+    )
+    return answer_within(embeddings, plan, within, exclude)
 
 
-def _rows(targets: Sequence[Target]) -> list[int]:
-    return [entry.row for _, entry in targets if entry and entry.row is not None]
+def answer_within(
+    embeddings: Embeddings, plan: Plan, within: Sequence[str], exclude: Sequence[str] = ()
+) -> Answers:
+    """Answer from these words only. One that has no vector is passed over."""
+    rows = embeddings.rows(within)
+    allowed = RowFilter.of_rows(rows, len(embeddings.vocabulary))
+    answers = answer(embeddings, [search and replace(search, within=allowed) for search in plan])
+    if embeddings.subwords is None or not (rows < 0).any():
+        return answers
+    spelled = _entries(embeddings, [within[at] for at in np.flatnonzero(rows < 0)])
+    for key in _entries(embeddings, exclude):
+        spelled.pop(key, None)
+    for search, found in zip(plan, _among_spelled(spelled, plan, answers), strict=True):
+        if search and found:
+            found.sort(key=lambda neighbor: -neighbor.score)
+            del found[search.k :]
+    return answers
+
+
+def _known_rows(embeddings: Embeddings, words: Sequence[str]) -> list[int]:
+    rows: list[int] = RowFilter.of_rows(embeddings.rows(words), len(embeddings.norms)).rows.tolist()
+    return rows
+
+
+def _entries(embeddings: Embeddings, words: Sequence[str]) -> dict[str, Floats]:
+    entries = (embeddings.find(as_word(word)) for word in words)
+    return {entry.key: entry.vector for entry in entries if entry}
+
+
+def _among_spelled(spelled: dict[str, Floats], plan: Plan, answers: Answers) -> Answers:
+    """Add the best of the words that have vectors from subwords. None of them is a top word."""
+    if not spelled:
+        return answers
+    keys, places = list(spelled), {key: place for place, key in enumerate(spelled)}
+    table = ExactSearch(store_rows(np.array(list(spelled.values()))))
+    for search, found in zip(plan, answers, strict=True):
+        if search and found is not None and search.limit is None:
+            own = [places[key] for key in search.keys if key in places]
+            [hits] = table.run([replace(search, own=own, excluded=())])
+            found += map(Neighbor, map(keys.__getitem__, hits.rows), hits.scores)
+    return answers
+
+
+def _search(direction: Floats, k: int, targets: Sequence[Target], **options: Any) -> Search:
+    own = [row for target in targets for row in target.rows]
+    keys = [key for target in targets for key in target.keys]
+    return Search(direction, k, own, keys=keys, **options)
 
 
 def _terms(query: AnalogyQuery) -> tuple[Sequence[Query], Sequence[Query]]:

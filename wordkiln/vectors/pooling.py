@@ -1,10 +1,16 @@
-"""How much each word weighs in a text's vector, which is the weighted mean of its words'."""
+"""A text's vector, which is the weighted mean of its words', and how much each word weighs."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
+from wordkiln.arrays import Array, Bytes, Counts, Floats
+from wordkiln.native.pooling import Ngrams, pool_texts
+from wordkiln.vectors.matrices import Matrix, kernel_parts, read_only
 from wordkiln.vectors.results import Pooling
+from wordkiln.vectors.subwords import Subwords
 from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.vectors.word_finder import WordFinder
 
 DEFAULT_POOLING: Pooling = "sif"
 
@@ -13,17 +19,60 @@ _ZIPF_SHIFT = 2.7
 _ASSUMED_DOCUMENT_WORDS = 100
 
 
+class Pooled(NamedTuple):
+    """A row for each text, which is zeros if none of its `tokens` is `known`."""
+
+    vectors: Floats
+    tokens: Counts
+    known: Counts
+
+    @classmethod
+    def empty(cls, texts: int, dim: int) -> Self:
+        vectors = np.empty((texts, dim), np.float32)
+        return cls(vectors, np.empty(texts, np.int64), np.empty(texts, np.int64))
+
+    def select(self, texts: slice) -> tuple[Floats, Counts, Counts]:
+        return self.vectors[texts], self.tokens[texts], self.known[texts]
+
+
+class Pooler:
+    """A model's arrays, as the pooling kernel takes them."""
+
+    def __init__(self, vocabulary: Vocabulary, table: Matrix, subwords: Subwords | None) -> None:
+        self._vocabulary = vocabulary
+        self._model = WordFinder(vocabulary).parts, kernel_parts(table), _ngrams(table, subwords)
+        self._weights: dict[Pooling, Floats] = {}
+
+    def pool(
+        self, stream: Bytes, pooling: Pooling, normalize: bool, out: tuple[Floats, Counts, Counts]
+    ) -> tuple[int, Bytes]:
+        """See `pool_texts`."""
+        if pooling not in self._weights:
+            rows = np.append(np.arange(len(self._vocabulary)), -1)
+            self._weights[pooling] = pooling_weights(self._vocabulary, rows, pooling).astype("f4")
+        weights, sublinear = self._weights[pooling], pooling == "tfidf"
+        return pool_texts(stream, *self._model, weights, sublinear, bool(normalize), out)
+
+
+def _ngrams(table: Matrix, subwords: Subwords | None) -> Ngrams:
+    if subwords is None:
+        return kernel_parts(table), read_only(np.empty(0, np.int64)), 0, 0, 1
+    rows, hasher = kernel_parts(subwords.bucket_rows), subwords.hasher
+    return rows, read_only(subwords.bucket_ids), hasher.min_n, hasher.max_n, hasher.buckets
+
+
 def pooling_weights(vocabulary: Vocabulary, rows: Counts, pooling: Pooling) -> Array:
     """The weight of each row. A row of -1 is a word outside the vocabulary: as rare as can be.
 
     idf is ln((1 + n) / (1 + df)) + 1, and sif is a / (a + p) for a word with a share p of the text.
+    tfidf weighs as idf does, but a word that a text has tf times counts 1 + ln(tf) times.
     """
     match pooling:
         case "mean":
             return np.ones(len(rows))
         case "sif":
             return _SIF_SMOOTHING / (_SIF_SMOOTHING + _word_shares(vocabulary, rows))
-        case "idf":
+        case "idf" | "tfidf":
             return 1 - np.log(_document_shares(vocabulary, rows))
 
 

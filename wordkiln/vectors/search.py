@@ -7,12 +7,25 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkiln.arrays import Array, Arrays, Counts, Floats
-from wordkiln.native.top_k import scan_cosines, scan_ratio
-from wordkiln.native.upper_bounds import GROUP, TILE
+from wordkiln.native.top_k import scan_cosines, scan_listed, scan_ratio
+from wordkiln.native.upper_bounds import TILE
+from wordkiln.vectors.matrices import (
+    Int8Rows,
+    Matrix,
+    Storage,
+    blocks,
+    empty_codes,
+    kernel_parts,
+    open_matrix,
+    put_codes,
+    read_only,
+    store_matrix,
+)
+from wordkiln.vectors.row_filter import RowFilter
 
 # Beyond this many queries a pass gains nothing, and their codes fall out of the fastest cache.
 _QUERIES_PER_PASS = 64
-_NUMBERS_PER_BLOCK = 1 << 17
+_EVERY_ROW = np.empty(0, np.int64)
 
 
 @dataclass(slots=True)
@@ -28,12 +41,14 @@ class Search:
     """Only this many of the first rows may be answers."""
     excluded: Sequence[int] = ()
     """More rows that are not answers. A batch's searches share this list, which may be long."""
-    within: Counts | None = None
-    """Only these rows, in rising order, may be answers."""
+    within: RowFilter | None = None
+    """Only these rows may be answers."""
     positives: int | None = None
     """For 3CosMul, how many of the directions, from the first, are positive."""
     exact: bool = False
     """Whether an approximate index must be passed over."""
+    keys: Sequence[str] = ()
+    """The query's own words, some of which may have no row."""
 
     @property
     def skipped(self) -> list[int]:
@@ -47,107 +62,107 @@ class Hits(NamedTuple):
     scores: list[float]
 
 
-def search_arrays(vectors: Floats) -> dict[str, Array]:
+def store_rows(vectors: Matrix, storage: Storage = "float32") -> dict[str, Array]:
+    """A matrix, and all that `ExactSearch` needs. 8-bit rows are their own search codes."""
+    stored = store_matrix("vectors", vectors, storage)
+    stored |= search_arrays(open_matrix("vectors", stored))
+    if storage == "int8":
+        del stored["search_codes"]
+    return stored
+
+
+def search_arrays(vectors: Matrix) -> dict[str, Array]:
     """The norms and the 8-bit unit rows that `ExactSearch` scans (see `native.upper_bounds`)."""
     size, dim = vectors.shape
-    tiles, groups = -(-size // TILE), -(-dim // GROUP)
-    norms = np.empty(size, np.float32)
-    codes = np.empty((tiles, groups, TILE, GROUP), np.uint8)
-    steps, errors = np.empty((2, tiles * TILE), np.float32)
-    block = TILE * max(1, _NUMBERS_PER_BLOCK // (TILE * dim))
-    for start in range(0, size, block):
-        rows = vectors[start : start + block]
-        end = min(start + block, tiles * TILE)
+    norms, codes = np.empty(size, np.float32), empty_codes(size, dim)
+    steps = np.zeros(len(codes) * TILE, np.float32)
+    # A bound of -inf keeps zero rows, and the padding, out of every answer.
+    errors = np.full(len(steps), -np.inf, np.float32)
+    for block in blocks(size, dim):
+        rows = vectors[block]
         lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
-        norms[start:end] = lengths.clip(max=np.finfo(np.float32).max)
-        unit = np.zeros((end - start, groups * GROUP), np.float32)
-        unit[: len(rows), :dim] = rows / np.where(lengths > 0, lengths, 1)[:, None]
+        norms[block] = lengths.clip(max=np.finfo(np.float32).max)
+        unit = (rows / np.where(lengths > 0, lengths, 1)[:, None]).astype(np.float32)
         step = np.abs(unit).max(axis=1, keepdims=True) / 127
         rounded = np.rint(unit / np.where(step > 0, step, 1))
         unit -= rounded * step
-        steps[start:end] = step[:, 0]
-        # A bound of -inf keeps zero rows, and the padding, out of every answer.
+        steps[block] = step[:, 0]
         error = np.sqrt(np.einsum("ij,ij->i", unit, unit))
-        errors[start:end] = np.where(step[:, 0] > 0, error, -np.inf)
-        packed = (rounded + 128).astype(np.uint8).view(np.uint32).reshape(-1, TILE, groups)
-        codes[start // TILE : end // TILE].view(np.uint32)[..., 0] = packed.transpose(0, 2, 1)
+        errors[block] = np.where(step[:, 0] > 0, error, -np.inf)
+        put_codes(codes, block, rounded)
     return {"norms": norms, "search_codes": codes, "search_steps": steps, "search_errors": errors}
 
 
 class ExactSearch:
+    """Searches the arrays of `store_rows`. Threads may share one."""
+
     def __init__(self, arrays: Arrays) -> None:
-        self._vectors = read_only(arrays["vectors"])
-        self._norms = read_only(arrays["norms"])
-        codes, steps, errors = (
-            read_only(arrays[f"search_{name}"]) for name in ("codes", "steps", "errors")
-        )
-        self._rows = (codes, steps, errors)
+        self.table = table = open_matrix("vectors", arrays)
+        self._is_int8 = isinstance(table, Int8Rows)
+        codes = table.codes if isinstance(table, Int8Rows) else arrays["search_codes"]
+        steps, errors = arrays["search_steps"], arrays["search_errors"]
+        self._rows = read_only(codes), read_only(steps), read_only(errors)
+        self._vectors, self._norms = kernel_parts(table), read_only(arrays["norms"])
 
     def run(self, searches: Sequence[Search]) -> list[Hits]:
-        """Answer searches in order. Those by cosine over all rows share passes over the matrix."""
-        shared = [each for each in searches if each.within is None and each.positives is None]
-        answers = (
-            hits
-            for start in range(0, len(shared), _QUERIES_PER_PASS)
-            for hits in self._scan(shared[start : start + _QUERIES_PER_PASS])
-        )
-        return [
-            self._among(search, search.within)
-            if search.within is not None
-            else self._by_ratio(search, search.positives)
-            if search.positives is not None
-            else next(answers)
-            for search in searches
-        ]
+        """Answer searches in order. Those by cosine with the same filter share passes."""
+        answers: dict[int, Hits] = {}
+        sharing: dict[RowFilter | None, list[int]] = {}
+        for place, search in enumerate(searches):
+            if search.positives is None:
+                sharing.setdefault(search.within, []).append(place)
+            else:
+                answers[place] = self._by_ratio(search, search.positives)
+        for within, places in sharing.items():
+            for start in range(0, len(places), _QUERIES_PER_PASS):
+                some = places[start : start + _QUERIES_PER_PASS]
+                found = self._scan([searches[place] for place in some], within)
+                answers.update(zip(some, found, strict=True))
+        return [answers[place] for place in range(len(searches))]
 
-    def _scan(self, searches: Sequence[Search]) -> list[Hits]:
+    def _scan(self, searches: Sequence[Search], within: RowFilter | None) -> list[Hits]:
         starts, skipped = [0], list[int]()
         for search in searches:
             skipped += search.skipped
             starts.append(len(skipped))
-        scores, rows = scan_cosines(
-            self._vectors,
-            self._norms,
-            self._rows,
-            np.array([search.direction for search in searches], np.float32),
-            np.array([min(search.k, len(self._norms)) for search in searches], np.int64),
-            np.array([self._limit(search) for search in searches], np.int64),
-            np.array(starts, np.int64),
-            np.array(skipped, np.int64),
-        )
+        directions = np.array([search.direction for search in searches], np.float32)
+        sizes = np.array([self._size(search) for search in searches], np.int64)
+        limits = np.array([self._limit(search) for search in searches], np.int64)
+        asked = directions, sizes, limits, np.array(starts, np.int64), np.array(skipped, np.int64)
+        if within is not None and not self._is_int8 and self._fitting(within).is_scattered:
+            limits[~directions.any(axis=1)] = 0
+            scores, rows = scan_listed(self._vectors, self._norms, within.rows, *asked)
+        else:
+            allowed = self._bits(within)
+            scores, rows = scan_cosines(self._vectors, self._norms, self._rows, allowed, *asked)
         return list(map(_filled, rows.tolist(), scores.tolist()))
 
     def _by_ratio(self, search: Search, positives: int) -> Hits:
         directions = np.array(search.direction, np.float32)
         directions[positives:] *= -1
-        size, skipped = min(search.k, len(self._norms)), np.array(search.skipped, np.int64)
-        matrix = (self._vectors, self._norms, self._rows)
-        scores, rows = scan_ratio(
-            *matrix, directions, positives, size, self._limit(search), skipped
-        )
+        matrix = self._vectors, self._norms, self._rows, self._bits(search.within)
+        size, limit = self._size(search), self._limit(search)
+        skipped = np.array(search.skipped, np.int64)
+        scores, rows = scan_ratio(*matrix, directions, positives, size, limit, skipped)
         return _filled(rows[0].tolist(), scores[0].tolist())
 
-    def _among(self, search: Search, rows: Counts) -> Hits:
-        if not search.direction.any():
-            return Hits([], [])
-        allowed = (rows < self._limit(search)) & (self._norms[rows] > 0)
-        rows = rows[allowed & ~np.isin(rows, search.skipped)]
-        scores = (self._vectors[rows] @ search.direction / self._norms[rows]).clip(-1, 1)
-        best = np.argsort(-scores, kind="stable")[: search.k]
-        return Hits(rows[best].tolist(), scores[best].tolist())
+    def _size(self, search: Search) -> int:
+        return max(1, min(search.k, len(self._norms)))
 
     def _limit(self, search: Search) -> int:
         return min(search.limit or len(self._norms), len(self._norms))
+
+    def _bits(self, within: RowFilter | None) -> Counts:
+        return _EVERY_ROW if within is None else self._fitting(within).bits
+
+    def _fitting(self, within: RowFilter) -> RowFilter:
+        """Kernels check no bounds."""
+        if within.size != len(self._norms):
+            raise ValueError(f"The filter is for {within.size} rows, not {len(self._norms)}.")
+        return within
 
 
 def _filled(rows: list[int], scores: list[float]) -> Hits:
     """Drop the places that no row filled."""
     size = rows.index(-1) if rows[-1] < 0 else len(rows)
     return Hits(rows[:size], scores[:size])
-
-
-def read_only(array: Array) -> Array:
-    """Numba compiles a kernel anew for writable arrays; this way one compilation serves all."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view

@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkiln.errors import UnknownWord
 from wordkiln.native.spelling import shared_pairs
-from wordkiln.vectors.search import read_only
+from wordkiln.vectors.matrices import read_only
 from wordkiln.vectors.vocabulary import Vocabulary
 
 _WORDS_SEARCHED = 200_000

@@ -1,13 +1,14 @@
 """fastText's character n-gram vectors, which give a vector to any spelling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from wordkiln.arrays import Array, Arrays, Counts, Floats
 from wordkiln.native.ngrams import ngram_buckets
+from wordkiln.vectors.matrices import Matrix, Storage, open_matrix, store_matrix
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Subwords:
     hasher: NgramHasher
     bucket_ids: Counts
     """The buckets that are stored, in rising order."""
-    bucket_rows: Floats
-    word_rows: Floats
+    bucket_rows: Matrix
+    word_rows: Matrix
     """Each word's own row, which fine-tuning and fastText's file format need."""
 
     def vector(self, word: str) -> Floats | None:
@@ -49,13 +50,17 @@ class Subwords:
         total: Floats = self.bucket_rows[stored].sum(axis=0)
         return total / np.float32(len(found)) if total.any() else None
 
-    def arrays(self) -> dict[str, Array]:
+    def without_word_rows(self) -> Self:
+        """Only what queries need."""
+        return replace(self, word_rows=self.word_rows[:0])
+
+    def arrays(self, storage: Storage = "float32") -> dict[str, Array]:
         hasher = self.hasher
         return {
             "subword_hasher": np.array([hasher.min_n, hasher.max_n, hasher.buckets], np.int64),
             "subword_bucket_ids": self.bucket_ids,
-            "subword_bucket_rows": self.bucket_rows,
-            "subword_word_rows": self.word_rows,
+            **store_matrix("subword_bucket_rows", self.bucket_rows, storage),
+            **store_matrix("subword_word_rows", self.word_rows, storage),
         }
 
     @classmethod
@@ -66,6 +71,6 @@ class Subwords:
         return cls(
             NgramHasher(*arrays["subword_hasher"].tolist()),
             arrays["subword_bucket_ids"],
-            arrays["subword_bucket_rows"],
-            arrays["subword_word_rows"],
+            open_matrix("subword_bucket_rows", arrays),
+            open_matrix("subword_word_rows", arrays),
         )

@@ -1,0 +1,102 @@
+"""Cutting text as an imported vocabulary was cut.
+
+Another tool's tokenizer made the keys, and the file does not say which. The keys themselves show
+it: GloVe has `well-known` and `u.s.`, which our tokenizer parts, and it has `king` and `'s` where
+ours leaves `king's`.
+"""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from wordkiln.arrays import Bytes
+from wordkiln.native.strings import ABSENT
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import DOCUMENT_END, Spans, as_stream, as_tokens
+from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.vectors.word_finder import WordFinder
+
+FLAG = "imported_keys"
+"""The array that marks a version which cuts text this way."""
+
+_HAN = "\u3400-\u9fff"
+_PART = rf"[^\W{_HAN}]++"
+_COMPOUND = re.compile(
+    rf"(?<![^\W{_HAN}])(?<!\w['’]){_PART}(?:(?:[-.&/]{_PART})++\.?|\+\+|#)|{DOCUMENT_END}"
+)
+_SYMBOL = re.compile(r"[-.&/](?=\w)|\+\+|#")
+_CUT = re.compile(rf"(?=['_{_HAN}]|n't$)|(?<=['_])")
+_LONGEST_CUT = 64
+
+
+class ImportedText:
+    def __init__(self, pipeline: TextPipeline, vocabulary: Vocabulary, subwords: bool) -> None:
+        self._pipeline, self._vocabulary, self._subwords = pipeline, vocabulary, subwords
+        self._finder = WordFinder(vocabulary)
+        self._stop_words = frozenset(pipeline.stop_words)
+        self._user_words = "\n".join(map(pipeline.fold, pipeline.spec.user_words))
+
+    def stream(self, block: str) -> Bytes:
+        """As `TextPipeline.stream`, for a block of whole documents."""
+        stream = self._keeping_compounds(block)
+        unknown = np.flatnonzero(self._finder.in_spans(Spans.of(stream)) == ABSENT).tolist()
+        if not unknown:
+            return stream
+        tokens = as_tokens(stream)
+        pieces = {token: self._pieces(token) for token in {tokens[at] for at in unknown}}
+        return as_stream(piece for token in tokens for piece in pieces.get(token, (token,)))
+
+    def _keeping_compounds(self, block: str) -> Bytes:
+        """A known compound is cut out by ending the document there, and then put back."""
+        if not _SYMBOL.search(block):
+            return self._pipeline.stream(block)
+        taken: list[str] = []
+
+        def take(match: re.Match[str]) -> str:
+            key = "" if match[0] == DOCUMENT_END else self._compound(match[0])
+            if key is None:
+                return match[0]
+            taken.append(key)
+            return DOCUMENT_END
+
+        tokens = as_tokens(self._pipeline.stream(_COMPOUND.sub(take, block)))
+        keys = iter(taken)
+        return as_stream([token or next(keys) for token in tokens])
+
+    def _compound(self, written: str) -> str | None:
+        """A last full stop may belong to the sentence. The job's own word lists come first."""
+        for form in dict.fromkeys((written, written.removesuffix("."))):
+            folded = self._pipeline.fold(form)
+            if folded in self._stop_words or folded in self._user_words:
+                return None
+            if key := self._key(folded) or self._key(form):
+                return key
+        return None
+
+    def _pieces(self, token: str) -> list[str]:
+        """The longest keys, from the right. A word with subwords is parted only into keys."""
+        if key := self._key(token):
+            return [key]
+        if len(token) > _LONGEST_CUT or token in self._user_words.split("\n"):
+            return [token]
+        cuts = sorted({0, len(token), *(cut.start() for cut in _CUT.finditer(token))})
+        pieces, end, known = [], len(token), []
+        for previous, cut in reversed([*pairwise(cuts)]):
+            if cut != end:
+                continue
+            keys = ((start, self._key(token[start:end])) for start in cuts if start < end)
+            start, key = next((found for found in keys if found[1]), (previous, None))
+            if token[start:end] not in "'_":
+                pieces.append(key or token[start:end])
+                known.append(bool(key))
+            end = start
+        if not any(known) or (self._subwords and not all(known)):
+            return [token]
+        return [piece for piece in reversed(pieces) if piece not in self._stop_words]
+
+    def _key(self, token: str) -> str | None:
+        """A vocabulary that keeps case may have a name only with its capitals."""
+        cased = (token.capitalize(), token.upper()) if self._pipeline.spec.lowercase else ()
+        forms = (form for form in (token, *cased) if self._vocabulary.index(form) is not None)
+        return next(forms, None)
