@@ -30,7 +30,7 @@ def main() -> None:
             host=options.host,
             port=options.port,
             workers=options.workers,
-            http="app.protocol:Protocol",
+            http="app.fast_path.protocol:Protocol",
             ws="none",
             lifespan="on",
             log_config=None,

@@ -1,6 +1,6 @@
 """Every fault leaves the service in one shape, OpenAI's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from wordkiln import errors
 from wordkiln.errors import InvalidInput, WordkilnError
+from wordkiln.specs.validation import invalid_fields
 
 
 class BadRequest(WordkilnError):
@@ -53,7 +54,6 @@ _HEADERS = {
     429: {"Retry-After": "1"},
     503: {"Retry-After": "2"},
 }
-_FAULTS_SHOWN = 3
 
 ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {"model": ErrorReply, "description": meaning} for status, meaning in _STATUSES.values()
@@ -65,26 +65,17 @@ def error_response(error: WordkilnError) -> Response:
     return _reply(status, error, _HEADERS.get(status))
 
 
-def invalid_fields(faults: Sequence[Mapping[str, Any]]) -> InvalidInput:
-    """Pydantic's findings as one sentence each. The values sent are never echoed."""
-    shown = [(_field(fault), _reason(fault)) for fault in faults[:_FAULTS_SHOWN]]
-    message = " ".join(f"{field}: {reason}." if field else f"{reason}." for field, reason in shown)
-    return InvalidInput(message, param=shown[0][0] or None)
-
-
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(WordkilnError)
     async def known_fault(request: Request, error: WordkilnError) -> Response:
         return error_response(error)
 
-    @app.exception_handler(Exception)
-    async def unknown_fault(request: Request, error: Exception) -> Response:
-        raise error  # to the observer, which answers with the request's id
-
     @app.exception_handler(RequestValidationError)
     async def invalid_request(request: Request, error: RequestValidationError) -> Response:
-        faults = [_within_part(fault, error.body) for fault in error.errors()[:_FAULTS_SHOWN]]
-        return error_response(invalid_fields(faults))
+        # FastAPI starts each path with `body` or `query`.
+        findings = [{**finding, "loc": finding["loc"][1:]} for finding in error.errors()[:100]]
+        algorithm = error.body.get("algorithm") if isinstance(error.body, dict) else None
+        return error_response(invalid_fields(findings, tag=algorithm))
 
     @app.exception_handler(HTTPException)
     async def refused_by_router(request: Request, error: HTTPException) -> Response:
@@ -105,35 +96,3 @@ def _reply(status: int, error: WordkilnError, headers: Mapping[str, str] | None)
 
 def _encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
-
-
-def _within_part(fault: Mapping[str, Any], body: Any) -> Mapping[str, Any]:
-    """FastAPI's places start with `body` or `query`, and a job's go on with its algorithm."""
-    place = list(fault["loc"][1:])
-    if isinstance(body, dict) and place and place[0] == body.get("algorithm"):
-        del place[0]
-    return {**fault, "loc": place}
-
-
-def _field(fault: Mapping[str, Any]) -> str:
-    if fault["type"] == "json_invalid":
-        return ""
-    if fault["type"].startswith("union_tag"):
-        return str(fault["ctx"]["discriminator"]).strip("'")
-    # The members of a union are tagged in angle brackets, and are no part of the path.
-    parts = [part for part in fault["loc"] if not str(part).startswith("<")]
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in parts)
-    return path.removeprefix(".")
-
-
-def _reason(fault: Mapping[str, Any]) -> str:
-    match fault["type"]:
-        case "json_invalid":
-            return f"The body is not valid JSON: {fault['ctx']['error']}"
-        case "extra_forbidden":
-            return "There is no such field; /docs lists the fields"
-        case "missing" if not fault["loc"]:
-            return "A JSON body is required"
-        case "union_tag_not_found":
-            return "Field required"
-    return str(fault["msg"]).removeprefix("Value error, ").rstrip(".")[:500]

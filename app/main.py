@@ -4,22 +4,20 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
-from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app import admin, console, health, openapi
 from app.errors import ERROR_RESPONSES, handle_errors
+from app.fast_path.queries import FastQueries
 from app.metrics import Metrics
 from app.middleware.admission import Admission
 from app.middleware.keys import Keys
 from app.middleware.observer import Observer
-from app.middleware.shortcut import Shortcut
-from app.queries import compare, export, models, nearest, openai, similarity, texts, tfidf, vectors
+from app.queries import models, nearest, openai, similarity, texts, tfidf, vectors, versions
 from app.serving.catalog import Catalog
 from app.serving.model_cache import ModelCache
 from app.serving.pool import Pool
@@ -32,36 +30,10 @@ from wordkiln.resources import available_cores
 from wordkiln.settings import Settings
 from wordkiln.vectors.warmup import warm_kernels
 
-_QUERY_ROUTERS = [
-    module.router
-    for module in (models, vectors, similarity, nearest, texts, tfidf, compare, export, openai)
-]
+_QUERIES = (models, vectors, similarity, nearest, texts, tfidf, versions, openai)
 
 
 class Service(FastAPI):
-    """FastAPI, with our middleware outside its own layers, which most queries never enter."""
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope["app"] = self
-        await (self._front if scope["type"] == "http" else super().__call__)(scope, receive, send)
-
-    @cached_property
-    def _front(self) -> ASGIApp:
-        """Built from the inside out: a request meets the observer first."""
-        settings: Settings = self.state.settings
-        routes = (route for router in _QUERY_ROUTERS for route in router.routes)
-        front: ASGIApp = Shortcut(super().__call__, routes)
-        front = Admission(front, settings, self.state.keys)
-        if settings.cors_origins:
-            front = CORSMiddleware(
-                front,
-                allow_origins=settings.cors_origins,
-                allow_methods=["*"],
-                allow_headers=["*"],
-                expose_headers=["X-Model-Version", "X-Request-ID", "Retry-After"],
-            )
-        return Observer(front, self.state.metrics)
-
     def openapi(self) -> dict[str, Any]:
         return openapi.complete(super().openapi(), read_key=bool(self.state.settings.read_key))
 
@@ -84,16 +56,32 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     state.database = open_database(settings)
     state.store = open_store(settings)
     state.metrics = Metrics(state.database)
-    models = ModelCache(state.store, settings.memory_budget_bytes, state.metrics)
-    state.catalog = Catalog(Registry(state.database), models)
+    cache = ModelCache(state.store, settings.memory_budget_bytes, state.metrics)
+    state.catalog = Catalog(Registry(state.database), cache)
     state.stopping = threading.Event()
 
-    for router in (*_QUERY_ROUTERS, admin.router):
-        app.include_router(router, responses=ERROR_RESPONSES)
+    for feature in (*_QUERIES, admin):
+        app.include_router(feature.router, responses=ERROR_RESPONSES)
     app.include_router(health.router)
     app.include_router(console.router)
     handle_errors(app)
+    _add_middleware(app, settings)
     return app
+
+
+def _add_middleware(app: FastAPI, settings: Settings) -> None:
+    """From the inside out: a request meets the observer first."""
+    app.add_middleware(FastQueries, service=app)
+    app.add_middleware(Admission, settings=settings, keys=app.state.keys)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["X-Model-Version", "X-Request-ID", "Retry-After"],
+        )
+    app.add_middleware(Observer, metrics=app.state.metrics)
 
 
 @asynccontextmanager

@@ -20,8 +20,9 @@ from typing import Any
 
 from benchmarks.harness import Bench, Figure, timed
 from benchmarks.ray_nodes import local_cluster
+from trainer.cluster import on_engine
 from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.build import build_version
 from wordkiln.training.context import JobContext, Source
 
@@ -54,8 +55,9 @@ def _train(bench: Bench, threads: int, address: str | None = None, **fields: Any
     }
     scratch, folder = (Path(mkdtemp(dir=bench.scratch)) for _ in range(2))
     sources = {name: Source(name, path) for name, path in files.items()}
-    context = JobContext(sources, scratch, ray_address=address)
-    return build_version(JOB_SPEC.validate_python(job | fields), context, folder)
+    spec = JOB_SPEC.validate_python(job | fields)
+    with on_engine(spec, JobContext(sources, scratch), address) as context:
+        return build_version(spec, context, folder)
 
 
 def _compare(spread: Manifest, local: Manifest) -> Iterator[Figure]:

@@ -68,7 +68,7 @@ def _in_fresh_process(work: Callable[[Path], _Outcome], path: Path) -> tuple[flo
 
 def _import(path: Path) -> _Outcome:
     from wordkiln.model import load
-    from wordkiln.specs.job import ImportJob
+    from wordkiln.specs.algorithms.importing import ImportJob
     from wordkiln.training.build import build_version
     from wordkiln.training.context import JobContext, Source
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+from typing import Any, cast
 
 from benchmarks import servers
 from benchmarks.harness import Bench, Trial, timed
 from benchmarks.quality import CHINESE, ENGLISH, score
 from wordkiln import Client, load
-from wordkiln.training.words.presets import preset_settings
+from wordkiln.specs.dense import DenseJob
+from wordkiln.specs.registry import ALGORITHMS
 
 _WORDS = {ENGLISH: 17_000_000, CHINESE: 8_000_000}
 
@@ -49,7 +50,9 @@ class Trainer:
         warm_up = settings
         if preset := settings.get("preset"):  # It would choose another width for the sample.
             words = _WORDS[corpus]
-            warm_up = settings | preset_settings(algorithm, preset, words)
+            warm_up = settings | cast(DenseJob, ALGORITHMS[algorithm]).presets[preset].settings(
+                words
+            )
         self.run(self.sample(corpus), algorithm, **warm_up)
         seconds = self.run(self.bench.corpus(corpus), algorithm, **settings)
         embeddings = load(self.folder).embeddings

@@ -15,7 +15,7 @@ from gensim.test.utils import datapath
 
 from benchmarks.harness import Bench, Figure
 from wordkiln.model import Model, load
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.build import build_version
 from wordkiln.training.context import JobContext, Source
 from wordkiln.vectors.pooling import DEFAULT_POOLING

@@ -130,7 +130,7 @@ def _chinese(bench: Bench) -> Figure:
 
 
 def _job(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -> tuple[Any, Any]:
-    from wordkiln.specs.job import JOB_SPEC
+    from wordkiln.specs.registry import JOB_SPEC
     from wordkiln.training.context import JobContext, Source
 
     job = {"model": "bench", "algorithm": algorithm, "files": [corpus.name], **fields}

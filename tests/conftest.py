@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from wordkiln.artifacts.folder import open_version
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.context import JobContext, Monitor, Source
 
 settings.register_profile(
@@ -38,6 +38,7 @@ def build_model(tmp_path_factory):
     `corpus` is text, bytes or a Path, and `uploads` names more such files. `base` and `align_to`
     are versions from this fixture. Other keywords are the job's fields.
     """
+    from trainer.cluster import on_engine
     from wordkiln.training.build import build_version
 
     def build(
@@ -58,7 +59,9 @@ def build_model(tmp_path_factory):
             checkpoint=checkpoint,
             **versions,
         )
-        build_version(JOB_SPEC.validate_python(job), context, root / "version")
+        spec = JOB_SPEC.validate_python(job)
+        with on_engine(spec, context, None) as running:
+            build_version(spec, running, root / "version")
         return open_version(root / "version", f"{job['model']}@1")
 
     return build

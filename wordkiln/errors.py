@@ -13,6 +13,14 @@ class WordkilnError(Exception):
         if code is not None:
             self.code = code
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Subclasses take other arguments, so a copy in another process skips `__init__`."""
+        return _rebuilt, (type(self), self.message), vars(self)
+
+
+def _rebuilt(kind: type[WordkilnError], message: str) -> WordkilnError:
+    return kind.__new__(kind, message)
+
 
 class InvalidInput(WordkilnError):
     """A value, a setting or a file's content cannot be used."""
@@ -30,6 +38,12 @@ class NotFound(WordkilnError):
     """No such model, version, alias, file or job."""
 
     code = "not_found"
+
+
+class NoSuchFile(NotFound, InvalidInput):
+    """A path on this machine matches no file."""
+
+    code = "no_such_file"
 
 
 class UnknownWord(NotFound):
@@ -82,3 +96,7 @@ class DiskFull(Unavailable):
             "The disk is full: no space is left for the data folder. Free some, for example "
             "with `wordkiln prune`, and try again."
         )
+
+
+class TrainingWarning(UserWarning):
+    """What a job lists under `warnings`, when it runs in this process."""

@@ -11,8 +11,8 @@ from app.admin.services import Admin
 from wordkiln.db.jobs import JobRecord, JobSummary, State
 from wordkiln.refs import Ref
 from wordkiln.specs.base import ModelName, RefText
-from wordkiln.specs.job import JobSpec
 from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.specs.registry import JobSpec
 
 router = APIRouter()
 

@@ -9,7 +9,7 @@ import orjson
 from fastapi import APIRouter, Request, Response
 
 from wordkiln.errors import NotFound
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 
 STATIC = Path(__file__).with_name("static")
 

@@ -7,6 +7,7 @@ from app.middleware.bodies import Bodies
 from app.middleware.keys import Keys
 from app.middleware.scopes import ADMIN, API, UPLOADS, route_path
 from wordkiln.errors import Overloaded, WordkilnError
+from wordkiln.queries.fields import LIMITS
 from wordkiln.settings import Settings
 
 _METHODS_WITH_BODIES = frozenset({"POST", "PUT", "PATCH"})
@@ -15,18 +16,20 @@ _METHODS_WITH_BODIES = frozenset({"POST", "PUT", "PATCH"})
 class Admission:
     def __init__(self, app: ASGIApp, settings: Settings, keys: Keys) -> None:
         self._app = app
+        self._settings = settings
         self._keys = keys
         self._bodies = Bodies(settings)
         self._places = settings.max_in_flight
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = route_path(scope)
+        path = route_path(scope) if scope["type"] == "http" else ""
         if not path.startswith(API):
             await self._app(scope, receive, send)
             return
         # Admin calls take no place: an operator must be able to act on an overloaded service.
         places = 0 if path.startswith(ADMIN) else 1
         self._places -= places
+        limits = LIMITS.set(self._settings)
         try:
             self._keys.check(scope, path)
             if places and self._places < 0:
@@ -42,6 +45,7 @@ class Admission:
             await error_response(error)(scope, receive, send)
         finally:
             self._places += places
+            LIMITS.reset(limits)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -29,6 +29,9 @@ class Observer:
         self._ids = map(f"{secrets.token_hex(6)}-{{:x}}".format, count(1))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
         started = time.perf_counter()
         given = header(scope, b"x-request-id")
         request_id = given.decode() if given and _USABLE_ID.fullmatch(given) else next(self._ids)

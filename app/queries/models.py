@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Request, Response
 from pydantic import BaseModel
 
-from app.queries.fields import Reply
-from app.queries.route import MODELS
+from app.queries.schemas import MODELS, Reply
 from app.queries.served import ServedModel
+from wordkiln.artifacts.manifest import KindName
 from wordkiln.db.registry import Listing, VersionRecord
-from wordkiln.model import describe
+from wordkiln.models.kinds import describe
 from wordkiln.refs import DEFAULT_ALIAS, Ref
 
 router = APIRouter(prefix=MODELS, tags=["models"])
@@ -22,9 +22,17 @@ class Summary(Reply):
     created: int
     """In seconds since 1970."""
     owned_by: str
+    kind: KindName
     algorithm: str
     dim: int
     vocab_size: int
+    length: int
+    """How many words, terms, documents or labels it has, by its kind."""
+    queries: list[str]
+    """The routes under the ref that it answers."""
+    exports: list[str]
+    evaluations: list[str]
+    """The fields of `evaluation` that can score it."""
 
 
 class VersionInfo(Summary):

@@ -1,29 +1,24 @@
 """Neighbours and analogies."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
-from app.queries.fields import (
-    Asked,
-    Batch,
-    Exact,
-    K,
-    OnMissing,
-    Reply,
-    Side,
-    TopWords,
-    Word,
-    example,
-)
-from app.queries.route import query_router
+from app.queries.schemas import Reply, query_router
 from app.queries.served import Served, ServedModel
-from wordkiln.vectors import nearest
-from wordkiln.vectors.nearest import Answers, Plan
-from wordkiln.vectors.results import Method
+from wordkiln.errors import UnknownWord
+from wordkiln.queries.fields import Batch, Word
+from wordkiln.queries.nearest import (
+    AnalogyOptions,
+    AnalogyRequest,
+    Answers,
+    Expression,
+    NearestOptions,
+    NeighborsRequest,
+)
+from wordkiln.vectors.nearest import Plan, name_hits
 
 router = query_router("words")
 
@@ -33,52 +28,15 @@ _LIGHT_RESULTS = 400
 # A result takes about as much memory as this many numbers.
 _VALUES_PER_RESULT = 10
 
-Expression = Annotated[
-    Word | None, Field(description='Like `king - man + woman`. Quote words with + or -: `"c++"`.')
-]
 
-
-class SearchOptions(Asked):
-    k: K = 10
-    top_words: TopWords = None
-    exact: Exact = False
-
-
-class NeighborsQuery(SearchOptions):
+class NeighborsQuery(NearestOptions):
     word: Word = Field(examples=["king"])
-
-
-class NeighborsBody(SearchOptions):
-    model_config = example(queries=["king", {"text": "a river by the city"}], k=3)
-    queries: Batch[Side]
-    within: Batch[Word] | None = None
-    """Answer from these words only."""
-    exclude: Batch[Word] = Field(default_factory=list)
-    """Never answer with these words."""
-    missing: OnMissing = "error"
-
-
-class AnalogyOptions(SearchOptions):
-    method: Method = "add"
-    """3CosAdd or 3CosMul."""
 
 
 class AnalogyQuery(AnalogyOptions):
     positive: Batch[Word] = Field([], examples=[["king", "woman"]])
     negative: Batch[Word] = Field([], examples=[["man"]])
     expression: Expression = None
-
-
-class Analogy(Asked):
-    positive: Batch[Word] = Field(default_factory=list)
-    negative: Batch[Word] = Field(default_factory=list)
-    expression: Expression = None
-
-
-class AnalogyBody(AnalogyOptions):
-    model_config = example(queries=[{"expression": "king - man + woman"}], k=3)
-    queries: Batch[Analogy]
-    missing: OnMissing = "error"
 
 
 class ScoredWord(BaseModel):
@@ -97,70 +55,68 @@ class BatchResultsReply(Reply):
 @router.get("/neighbors", response_model=ResultsReply)
 async def neighbors(served: ServedModel, asked: Annotated[NeighborsQuery, Query()]) -> Response:
     """The words with the highest cosine to a word."""
-    plan = partial(nearest.plan_neighbors, served.model.embeddings, [asked.word])
-    return await _search(served, plan, asked, None)
+    request = NeighborsRequest.of(
+        queries=[asked.word], k=asked.k, top_words=asked.top_words, exact=asked.exact
+    )
+    try:
+        return await _search(served, request, served.words("neighbors").plan_neighbors, False)
+    except UnknownWord as error:
+        error.param = "word"
+        raise
 
 
 @router.post("/neighbors", response_model=BatchResultsReply)
-async def neighbors_batch(served: ServedModel, asked: NeighborsBody) -> Response:
+async def neighbors_batch(served: ServedModel, asked: NeighborsRequest) -> Response:
     """The neighbours of many words, texts or vectors."""
-    embeddings, queries, within = served.model.embeddings, asked.queries, asked.within
-    options: dict[str, Any] = {"exclude": asked.exclude, "missing": asked.missing}
-    if within is not None:
-        served.check_reply_size(len(within) * embeddings.dim, "within")
-        _check_size(served, len(queries), min(asked.k, len(within)))
-        search = partial(served.model.neighbors_batch, within=within, top_words=asked.top_words)
-        return await served.run(lambda: _reply(served, search(queries, asked.k, **options), True))
-    plan = partial(nearest.plan_neighbors, embeddings, queries, **options)
-    light = len(asked.exclude) <= _LIGHT_RESULTS and not any(map(_is_text, queries))
-    return await _search(served, plan, asked, queries, light=light)
+    words = served.words("neighbors")
+    served.check_reply_size(len(asked.within or ()) * words.embeddings.dim, "within")
+    light = asked.within is None and len(asked.exclude) <= _LIGHT_RESULTS
+    light = light and not any(map(_is_text, asked.queries))
+    return await _search(served, asked, words.plan_neighbors if light else None, True)
 
 
 @router.get("/analogy", response_model=ResultsReply)
 async def analogy(served: ServedModel, asked: Annotated[AnalogyQuery, Query()]) -> Response:
     """The words nearest to the positive words less the negative ones, other than those words."""
-    embeddings = served.model.embeddings
-    plan = partial(nearest.plan_analogies, embeddings, [vars(asked)], method=asked.method)
-    return await _search(served, plan, asked, None, light=asked.method == "add")
+    options = dict(vars(asked))
+    query = {name: options.pop(name) for name in ("positive", "negative", "expression")}
+    return await _analogies(served, AnalogyRequest.of(queries=[query], **options), False)
 
 
 @router.post("/analogy", response_model=BatchResultsReply)
-async def analogy_batch(served: ServedModel, asked: AnalogyBody) -> Response:
+async def analogy_batch(served: ServedModel, asked: AnalogyRequest) -> Response:
     """Many analogies."""
-    embeddings, queries = served.model.embeddings, list(map(vars, asked.queries))
-    plan = partial(
-        nearest.plan_analogies, embeddings, queries, method=asked.method, missing=asked.missing
+    return await _analogies(served, asked, True)
+
+
+async def _analogies(served: Served, asked: AnalogyRequest, batched: bool) -> Response:
+    plan = served.words("analogy").plan_analogy
+    terms = (
+        term
+        for query in asked.queries
+        for term in (*query.get("positive", ()), *query.get("negative", ()))
     )
-    return await _search(served, plan, asked, queries, light=asked.method == "add")
+    light = asked.method == "add" and len(asked.queries) <= _LIGHT_QUERIES
+    light = light and not any(map(_is_text, terms))
+    return await _search(served, asked, plan if light else None, batched)
 
 
 async def _search(
     served: Served,
-    make_plan: Callable[..., Plan],
-    options: SearchOptions,
-    batch: Sequence[object] | None,
-    *,
-    light: bool = True,
+    asked: NeighborsRequest | AnalogyRequest,
+    plan: Callable[[Any], Plan] | None,
+    batched: bool,
 ) -> Response:
-    """Answer a batch of queries, or a single one if `batch` is None."""
-    embeddings, batched = served.model.embeddings, batch is not None
-    count = 1 if batch is None else len(batch)
-
-    def plan() -> Plan:
-        return make_plan(options.k, top_words=options.top_words, exact=options.exact)
-
-    if light and count <= _LIGHT_QUERIES and count * options.k <= _LIGHT_RESULTS:
-        planned = plan()
+    """`plan` is given if planning is quick enough for the event loop."""
+    embeddings, count = served.model.embeddings, len(asked.queries)
+    if plan and count <= _LIGHT_QUERIES and count * asked.k <= _LIGHT_RESULTS:
+        planned = plan(asked)
         hits = await served.state.searcher.search(embeddings, list(filter(None, planned)))
-        return _reply(served, nearest.name_hits(embeddings, planned, hits), batched)
-    _check_size(served, count, options.k)
-    return await served.run(lambda: _reply(served, nearest.answer(embeddings, plan()), batched))
-
-
-def _check_size(served: Served, queries: int, k: int) -> None:
-    embeddings = served.model.embeddings
-    results = min(k, len(embeddings.vocabulary))
-    served.check_reply_size(queries * max(results * _VALUES_PER_RESULT, embeddings.dim), "queries")
+        return _reply(served, name_hits(embeddings, planned, hits), batched)
+    within = getattr(asked, "within", None)
+    results = min(asked.k, len(embeddings.vocabulary if within is None else within))
+    served.check_reply_size(count * max(results * _VALUES_PER_RESULT, embeddings.dim), "queries")
+    return await served.run(lambda: _reply(served, served.answer(asked), batched))
 
 
 def _is_text(side: object) -> bool:

@@ -7,19 +7,20 @@ from pydantic import BaseModel, Field, field_validator
 
 from app.errors import BadRequest
 from app.queries.encoding import Encoding, encode_vector
-from app.queries.fields import Asked, Batch, PoolingChoice, Reply, Text, Vector, example
-from app.queries.route import QueryRoute
+from app.queries.schemas import Reply, Vector
 from app.queries.served import open_served
 from wordkiln.errors import InvalidInput
+from wordkiln.queries.fields import PoolingChoice, Text, Texts, example
+from wordkiln.specs.base import Spec
 
-router = APIRouter(prefix="/v1", tags=["texts"], route_class=QueryRoute)
+router = APIRouter(prefix="/v1", tags=["texts"])
 
 MAX_INPUTS = 2048
 
-Inputs = Annotated[Batch[Text], Field(min_length=1, max_length=MAX_INPUTS)]
+Inputs = Annotated[Texts, Field(min_length=1, max_length=MAX_INPUTS)]
 
 
-class EmbeddingsBody(Asked):
+class EmbeddingsBody(Spec):
     model_config = example(model="wiki", input=["the king and the queen"])
     model: str
     """A version: `wiki@3`, `wiki@staging` or `wiki`."""
@@ -67,7 +68,7 @@ class EmbeddingsReply(Reply):
 async def embeddings(request: Request, asked: EmbeddingsBody) -> Response:
     """A unit vector for each text."""
     served = await open_served(request, asked.model)
-    dim, encoding = served.model.embeddings.dim, asked.encoding_format or "float"
+    dim, encoding = served.words("embed").embeddings.dim, asked.encoding_format or "float"
     if asked.dimensions not in (None, dim):
         raise InvalidInput(
             f"{served.record.name} has {dim} dimensions, and word vectors lose their meaning when "

@@ -15,6 +15,8 @@ from wordkiln.arrays import Floats
 from wordkiln.db.registry import VersionRecord
 from wordkiln.errors import TooLarge
 from wordkiln.model import Model
+from wordkiln.models.words import Words, as_words
+from wordkiln.queries.request import Request as Query
 from wordkiln.refs import Ref
 
 _REF = "A version: `wiki@3`, `wiki@staging`, or `wiki`, which means `wiki@live`."
@@ -38,6 +40,12 @@ class Served:
     @property
     def wants_npy(self) -> bool:
         return NPY.encode() in header(self.request.scope, b"accept").lower()
+
+    def answer(self, asked: Query) -> Any:
+        return self.model.content.answer(asked)
+
+    def words(self, query: str) -> Words:
+        return as_words(self.model.content, query)
 
     def reply(self, **fields: Any) -> Response:
         """JSON that names the version. Arrays are written as they are."""
@@ -74,7 +82,7 @@ def objects(rows: Iterable[Any]) -> list[dict[str, Any]]:
     return [row._asdict() for row in rows]
 
 
-def _served_like(example: str) -> Any:
+def served_like(example: str) -> Any:
     async def served(
         request: Request, ref: Annotated[str, Path(description=_REF, examples=[example])]
     ) -> Served:
@@ -84,6 +92,6 @@ def _served_like(example: str) -> Any:
 
 
 # These differ only in the model that the documentation's examples name.
-ServedModel = Annotated[Served, _served_like("wiki")]
-ServedSparse = Annotated[Served, _served_like("wiki-tfidf")]
-ServedLanguage = Annotated[Served, _served_like("wiki-nnlm")]
+ServedModel = Annotated[Served, served_like("wiki")]
+ServedSparse = Annotated[Served, served_like("wiki-tfidf")]
+ServedLanguage = Annotated[Served, served_like("wiki-nnlm")]

@@ -4,18 +4,14 @@ from fastapi import Response
 from pydantic import BaseModel
 
 from app.queries.encoding import NPY_REPLY, encode_vector
-from app.queries.fields import Asked, Batch, Reply, Text, Vector, VectorEncoding, example
-from app.queries.route import query_router
+from app.queries.schemas import Reply, Vector, VectorEncoding, query_router
 from app.queries.served import ServedSparse, objects
-from wordkiln.vectors.results import Weighting
+from wordkiln.queries.terms import TfidfRequest
 
 router = query_router("texts")
 
 
-class TfidfBody(Asked):
-    model_config = example(texts=["the king and the queen"])
-    texts: Batch[Text]
-    weighting: Weighting = "tfidf"
+class TfidfBody(TfidfRequest):
     dense: bool = False
     """Give every column, zeros too. Asking for npy implies it."""
     encoding_format: VectorEncoding = "float"
@@ -42,11 +38,11 @@ async def tfidf(served: ServedSparse, asked: TfidfBody) -> Response:
     model, texts = served.model, asked.texts
 
     def sparse() -> Response:
-        rows = model.tfidf(texts, weighting=asked.weighting)
+        rows = served.answer(asked)
         return served.reply(dim=model.dim, data=objects(rows))
 
     def dense() -> Response:
-        matrix = model.tfidf_dense(texts, weighting=asked.weighting)
+        matrix = model.content.matrix(asked)
         if served.wants_npy:
             return served.reply_npy(matrix)
         data = [{"vector": encode_vector(row, asked.encoding_format)} for row in matrix]

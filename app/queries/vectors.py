@@ -6,31 +6,16 @@ from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
 from app.queries.encoding import NPY_REPLY, encode_vector
-from app.queries.fields import (
-    Asked,
-    Batch,
-    Offset,
-    PageSize,
-    Reply,
-    Vector,
-    VectorEncoding,
-    Word,
-    example,
-)
-from app.queries.route import query_router
+from app.queries.schemas import Reply, Vector, VectorEncoding, query_router
 from app.queries.served import Served, ServedModel, objects
-from wordkiln.vectors.results import MissingVector, Source
+from wordkiln.errors import UnknownWord
+from wordkiln.queries.fields import Batch, Word
+from wordkiln.queries.words import VectorOptions, VectorsRequest, VocabularyRequest
+from wordkiln.vectors.results import Source
 
 router = query_router("words")
 
 _LIGHT_WORDS = 16
-
-
-class VocabularyQuery(Asked):
-    prefix: Word = Field("", examples=["ki"])
-    """List only the words that begin with this."""
-    offset: Offset = 0
-    limit: PageSize = 100
 
 
 class VocabularyEntry(BaseModel):
@@ -45,21 +30,17 @@ class VocabularyReply(Reply):
     data: list[VocabularyEntry]
 
 
-class VectorOptions(Asked):
-    normalize: bool = False
-    """Scale each vector to length 1."""
-    missing: MissingVector = "error"
-    """Refuse an unknown word, or give zeros or null as its vector."""
-    encoding_format: VectorEncoding = "float"
-
-
 class VectorsQuery(VectorOptions):
     word: Batch[Word] = Field(examples=[["king"]])
+    encoding_format: VectorEncoding = "float"
+
+    @property
+    def words(self) -> list[str]:
+        return self.word
 
 
-class VectorsBody(VectorOptions):
-    model_config = example(words=["king", "queen"], missing="zeros")
-    words: Batch[Word]
+class VectorsBody(VectorsRequest):
+    encoding_format: VectorEncoding = "float"
 
 
 class FoundVector(BaseModel):
@@ -75,14 +56,14 @@ class VectorsReply(Reply):
 
 
 @router.get("/vocabulary", response_model=VocabularyReply)
-async def vocabulary(served: ServedModel, asked: Annotated[VocabularyQuery, Query()]) -> Response:
+async def vocabulary(served: ServedModel, asked: Annotated[VocabularyRequest, Query()]) -> Response:
     """Words by falling count, ties by word.
 
     Imports keep their file's order, fine-tuning appends, and tf-idf has its columns' order.
     """
 
     def reply() -> Response:
-        page = served.model.vocabulary(asked.prefix, asked.offset, asked.limit)
+        page = served.answer(asked)
         return served.reply(total=page.total, data=objects(page.data))
 
     return await served.run(reply)
@@ -91,29 +72,30 @@ async def vocabulary(served: ServedModel, asked: Annotated[VocabularyQuery, Quer
 @router.get("/vectors", response_model=VectorsReply, responses=NPY_REPLY)
 async def vectors(served: ServedModel, asked: Annotated[VectorsQuery, Query()]) -> Response:
     """The vector of each `word`."""
-    return await _vectors(served, asked.word, asked)
+    try:
+        return await _vectors(served, asked)
+    except UnknownWord as error:
+        error.param = "word"
+        raise
 
 
 @router.post("/vectors", response_model=VectorsReply, responses=NPY_REPLY)
 async def vectors_batch(served: ServedModel, asked: VectorsBody) -> Response:
     """The vectors of many words. As npy with `missing: zeros`, this is an embedding matrix."""
-    return await _vectors(served, asked.words, asked)
+    return await _vectors(served, asked)
 
 
-async def _vectors(served: Served, words: list[str], options: VectorOptions) -> Response:
-    model, encoding = served.model, options.encoding_format
-    dim, npy = model.embeddings.dim, served.wants_npy
+async def _vectors(served: Served, asked: VectorsQuery | VectorsBody) -> Response:
+    dim, encoding = served.words("vectors").embeddings.dim, asked.encoding_format
 
     def reply() -> Response:
-        if npy:
-            matrix = model.vectors(words, normalize=options.normalize, missing=options.missing)
-            return served.reply_npy(matrix)
-        found = model.lookup(words, normalize=options.normalize, missing=options.missing)
+        if served.wants_npy:
+            return served.reply_npy(served.model.content.matrix(asked))
         data = [
             {"word": word, "key": key, "vector": encode_vector(vector, encoding), "source": source}
-            for word, key, vector, source in found
+            for word, key, vector, source in served.answer(asked)
         ]
         return served.reply(dim=dim, data=data)
 
-    served.check_reply_size(len(words) * dim, "words")
-    return await served.run(reply, light=len(words) <= _LIGHT_WORDS)
+    served.check_reply_size(len(asked.words) * dim, "words")
+    return await served.run(reply, light=len(asked.words) <= _LIGHT_WORDS)

@@ -12,7 +12,6 @@ from wordkiln.artifacts.store import Store
 from wordkiln.db.registry import VersionRecord
 from wordkiln.errors import DamagedVersion, Outage, Unavailable
 from wordkiln.model import Model
-from wordkiln.vectors.warmup import warm_version
 
 log = logging.getLogger(__name__)
 
@@ -100,13 +99,12 @@ class ModelCache:
     def _open(self, record: VersionRecord) -> Model:
         try:
             model = Model(self._store.open_verified(record.key, record.name))
-            warm_version(model.content)
+            model.content.warm_up()
         except (OSError, ValueError, KeyError) as error:
             raise DamagedVersion(
                 f"{record.name} cannot be opened ({error!r}). Restore it from a backup, or retrain."
             ) from error
-        if model.is_dense:
-            model.embeddings.on_lookup = self._metrics.lookup_counter(record.model)
+        model.content.count_lookups(self._metrics.lookup_counter(record.model))
         return model
 
     def _evict(self) -> None:

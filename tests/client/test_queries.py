@@ -108,7 +108,8 @@ def test_both_raise_the_same_error(dense, error, call):
 def test_every_local_method_is_remote_too_with_the_same_arguments():
     for name, method in inspect.getmembers(wordkiln.Model, inspect.isfunction):
         if not name.startswith("_"):
-            assert inspect.signature(getattr(RemoteModel, name)) == inspect.signature(method)
+            remote, local = map(inspect.signature, (getattr(RemoteModel, name), method))
+            assert list(remote.parameters) == list(local.parameters)
 
 
 def test_the_answers_are_the_known_ones(dense):

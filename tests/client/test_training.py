@@ -5,7 +5,7 @@ from tests.client.samples import WORDS
 from wordkiln import errors
 from wordkiln.client import JobFailed
 from wordkiln.client.jobs import with_explicit_bounds
-from wordkiln.client.uploads import find_files, name_uploads
+from wordkiln.files import find_files, name_uploads
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_a_bound_says_whether_it_is_a_count_or_a_ratio():
 
 
 def test_a_wrong_job_is_refused_before_any_upload(client, folder):
-    with pytest.raises(errors.InvalidInput, match="word2vec has no such setting") as caught:
+    with pytest.raises(errors.InvalidInput, match="no such field; set params") as caught:
         client.train("client-wrong", folder / "a.txt", params={"size": 100})
     assert caught.value.param == "params.size"
     assert not [file for file in client.files() if file["name"].startswith("client-wrong")]

@@ -4,10 +4,10 @@ import sys
 import pytest
 from pydantic import ValidationError
 
-from trainer.cluster import cluster_for
+from trainer.cluster import on_engine
 from trainer.cluster.connection import require_release
 from wordkiln.errors import InvalidInput, Unavailable
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.context import JobContext
 
 
@@ -16,7 +16,7 @@ def job(algorithm="word2vec", **fields):
 
 
 def join(address, folder):
-    with cluster_for(job(engine="ray"), JobContext({}, folder, ray_address=address)):
+    with on_engine(job(engine="ray"), JobContext({}, folder), address):
         pass
 
 

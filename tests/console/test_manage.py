@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.client.samples import SLOW
 from tests.console.steps import give_key, results, scrolls_sideways
 from tests.harness.texts import corpus
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 
 DROP = """(zone, text) => {
   const dataTransfer = new DataTransfer();

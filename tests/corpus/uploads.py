@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.text.streams import DOCUMENT_END
 from wordkiln.training.algorithms import tfidf
 from wordkiln.training.context import JobContext, Monitor, Source
@@ -62,4 +62,4 @@ def spelled(corpus):
 def fitted(files, *, text=None, read=None, monitor=None, **params):
     fields = {"text": text or {}, "read": read or {}, "params": params}
     with uploaded(files, "tfidf", monitor, **fields) as (job, context):
-        return SparseModel(job.text, job.params, tfidf.fit(job, context).arrays)
+        return SparseModel(job.text, job.params, tfidf.build(job, context).arrays)

@@ -1,13 +1,23 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import ortho_group
 from sklearn.neighbors import NearestNeighbors
 
-from wordkiln.vectors.comparison import MetricChange, WordChanges, compare
+from wordkiln.models.kinds import open_kind
+from wordkiln.queries.versions import CompareRequest
+from wordkiln.vectors.comparison import MetricChange, WordChanges
 
 RANDOM = np.random.default_rng(0)
 WORDS = [f"w{n}" for n in range(300)]
 VECTORS = RANDOM.normal(size=(len(WORDS), 10))
+
+
+def compare(before, after, metrics=None, **options):
+    metrics = metrics or (before.manifest.metrics, after.manifest.metrics)
+    changes = open_kind(after).compare(open_kind(before), CompareRequest(**options), metrics)
+    return SimpleNamespace(**changes)
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import pytest
 from pydantic import ValidationError
 
-from wordkiln.specs.job import JOB_SPEC
 from wordkiln.specs.quality import EvaluationSpec, GateSpec
+from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.evaluation.gate import held_back
 from wordkiln.vectors.scores import with_evaluations
 

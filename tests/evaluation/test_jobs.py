@@ -5,7 +5,7 @@ import pytest
 
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.training.context import Monitor
-from wordkiln.training.evaluation.scoring import MAX_FILE_BYTES
+from wordkiln.training.evaluation.files import MAX_FILE_BYTES
 
 VECTORS = "man 1 0 0\nwoman 0 1 0\nking 1 0 1\nqueen 0 1 1\nnew_york -1 0 0\n"
 QUESTIONS = b": royal\nMan Woman King Queen\nman woman king new_york\n: other\nman woman boy girl\n"

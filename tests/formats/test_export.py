@@ -10,15 +10,19 @@ from gensim.models.fasttext import load_facebook_vectors
 
 from wordkiln.errors import InvalidInput
 from wordkiln.formats.binary import write_binary
-from wordkiln.formats.exporting import export
 from wordkiln.formats.vector_file import VectorFile
 from wordkiln.model import Model
+from wordkiln.queries.versions import ExportRequest
 
 WORDS = ["7", "Tea", "a\u00a0b", "山\u3000水", "c#", "a,b],[", *(f"w{n}" for n in range(3000))]
 RANDOM = np.random.default_rng(0)
 # Wide enough to need several blocks, and of every magnitude, to show that no digit is lost.
 VECTORS = np.float32(RANDOM.normal(size=(len(WORDS), 100)) * 10.0 ** RANDOM.integers(-12, 12, 100))
 UNSEEN = ["unseen", "caféine", "北京人"]
+
+
+def export(version, format, **options):
+    return Model(version).content.answer(ExportRequest(format=format, **options))
 
 
 @pytest.fixture(scope="module")

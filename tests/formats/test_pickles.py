@@ -3,7 +3,7 @@ from gensim.models import Word2Vec
 
 from wordkiln.errors import InvalidInput
 from wordkiln.formats.reading import read_vectors
-from wordkiln.specs.imports import ImportParams
+from wordkiln.specs.algorithms.importing import ImportParams
 
 
 @pytest.mark.parametrize("name", ["a.kv", "a.model"])

@@ -15,7 +15,7 @@ from wordkiln.db.registry import Registry
 from wordkiln.db.submissions import Submissions
 from wordkiln.db.versions import add_version
 from wordkiln.maintenance.site import open_site
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 
 
 def publish(settings, folder, model, alias="live"):

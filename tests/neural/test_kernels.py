@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from wordkiln.specs.nnlm import NnlmParams
+from wordkiln.specs.algorithms.nnlm import NnlmParams
 from wordkiln.training.kernels import nnlm, window_softmax
 from wordkiln.training.kernels.bags import Inputs
 from wordkiln.training.kernels.candidates import new_candidates, new_proposal

@@ -93,7 +93,7 @@ def test_loaded_versions_answer_while_the_database_is_down(postgres, build_model
 
 WARM_THEN_ASK = """
 import gc, sys, numba, wordkiln.model
-from wordkiln.vectors.warmup import warm_kernels, warm_version
+from wordkiln.vectors.warmup import warm_kernels
 
 def compiled():
     kernels = (each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher)
@@ -101,7 +101,7 @@ def compiled():
 
 model = wordkiln.model.load(sys.argv[1])
 warm_kernels()
-warm_version(model.content)
+model.content.warm_up()
 before = compiled()
 model.neighbors_batch(["king", {"text": "The King of 北京"}, "Kings"], exclude=["man"])
 model.analogy("king - man + woman", method="mul")

@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import cosine_similarity, euclidean_distances
 
 from tests.corpus.uploads import fitted, small_blocks
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.specs.tfidf import TfidfParams
+from wordkiln.specs.algorithms.tfidf import TfidfParams
 from wordkiln.training.context import Monitor
 from wordkiln.training.corpus import pruning, reading
 from wordkiln.vectors.sparse import SparseModel

@@ -116,7 +116,7 @@ def test_one_thread_gives_the_same_bytes_under_any_hash_seed(tmp_path):
 import pathlib, tempfile
 from wordkiln.training.build import build_version
 from wordkiln.training.context import JobContext, Source
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 for algorithm in ("word2vec", "fasttext", "glove"):
     job = {"model": "m", "algorithm": algorithm, "files": ["t"], "params": {"threads": 1}}
     scratch, folder = (pathlib.Path(tempfile.mkdtemp(dir=".")) for _ in range(2))

@@ -1,15 +1,14 @@
 import pytest
 
 from tests.training.topics import topic_text, topics_are_apart
-from wordkiln.specs.job import JOB_SPEC
-from wordkiln.training.words.presets import with_preset
+from wordkiln.specs.registry import JOB_SPEC
 
 PRESETS = ["fast", "balanced", "best"]
 
 
 def chosen(algorithm, preset, words, **params):
     job = {"model": "m", "files": ["f"], "algorithm": algorithm, "preset": preset, "params": params}
-    return with_preset(JOB_SPEC.validate_python(job), words).params
+    return JOB_SPEC.validate_python(job).with_preset(words).params
 
 
 @pytest.mark.parametrize("algorithm", ["word2vec", "fasttext", "glove", "nnlm"])

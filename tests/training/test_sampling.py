@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from wordkiln.specs.dense import Word2VecParams
+from wordkiln.specs.algorithms.word2vec import Word2VecParams
 from wordkiln.training.kernels.huffman import huffman_tree
 from wordkiln.training.kernels.noise import alias_table, draw_noise, noise_shares
 from wordkiln.training.kernels.sampling import Sampling, choose_contexts, subsample

@@ -4,21 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
 
 from wordkiln.errors import InvalidInput
 from wordkiln.specs.job import Job
 from wordkiln.training.context import JobContext
 
-if TYPE_CHECKING:
-    from trainer.cluster.engine import Cluster
-
 
 @contextmanager
-def cluster_for(job: Job, context: JobContext) -> Iterator[tuple["Cluster | None", JobContext]]:
-    """The cluster, unless the engine is local, and the context to use while it is joined."""
+def on_engine(job: Job, context: JobContext, ray_address: str | None) -> Iterator[JobContext]:
+    """The context to run the job in: with the cluster joined, unless the engine is local."""
     if job.engine == "local":
-        yield None, context
+        yield context
         return
     if find_spec("ray") is None:
         raise InvalidInput(
@@ -29,6 +25,6 @@ def cluster_for(job: Job, context: JobContext) -> Iterator[tuple["Cluster | None
     from trainer.cluster.connection import connected
     from trainer.cluster.engine import Cluster
 
-    with connected(context.ray_address):
+    with connected(ray_address):
         cluster = Cluster(job.actors, context.monitor)
-        yield cluster, replace(context, monitor=cluster.monitor)
+        yield replace(context, cluster=cluster, monitor=cluster.monitor)

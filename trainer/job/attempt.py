@@ -5,6 +5,7 @@ import shutil
 from functools import partial
 from typing import Any
 
+from trainer.cluster import on_engine
 from trainer.job.checkpoints import Checkpoints
 from trainer.job.monitor import LeaseMonitor
 from trainer.job.publishing import JobResult, aliased_version, publish_scores, publish_version
@@ -14,16 +15,17 @@ from wordkiln.artifacts.scratch import in_use
 from wordkiln.artifacts.store import Store
 from wordkiln.db.database import Database
 from wordkiln.db.leases import Lease, LeaseLost, Leases
-from wordkiln.db.submissions import PinnedVersion
+from wordkiln.db.pins import PinnedVersion
 from wordkiln.errors import DamagedVersion, WordkilnError
+from wordkiln.models.kinds import kind_of
 from wordkiln.resources import naming_a_full_disk
 from wordkiln.settings import Settings
-from wordkiln.specs.job import JOB_SPEC, JobSpec
+from wordkiln.specs.job import Job
 from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.specs.registry import parse_job
 from wordkiln.training.build import build_version
 from wordkiln.training.context import JobContext, Progress, Source
 from wordkiln.training.evaluation.scoring import evaluate
-from wordkiln.vectors.embeddings import Embeddings
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +66,7 @@ class Attempt:
         try:
             with naming_a_full_disk(self._scratch):
                 if job.kind == "train":
-                    self._train(JOB_SPEC.validate_python(job.spec), self._context())
+                    self._train(parse_job(job.spec), self._context())
                 else:
                     spec = EvaluationSpec.model_validate(job.spec["evaluation"])
                     self._evaluate(spec, self._context())
@@ -79,10 +81,11 @@ class Attempt:
             return f"The trainer met an unexpected error, {error!r}. Its log has the details."
         return None
 
-    def _train(self, job: JobSpec, context: JobContext) -> None:
+    def _train(self, job: Job, context: JobContext) -> None:
         folder = self._scratch / "version"
         folder.mkdir()
-        manifest = build_version(job, context, folder)
+        with on_engine(job, context, self._settings.ray_address) as running:
+            manifest = build_version(job, running, folder)
         current_scores = self._score_current(job, context)
         key = f"versions/{job.model}-{self._lease}"
 
@@ -102,7 +105,7 @@ class Attempt:
         pinned = self._assigned.pins.base
         assert pinned
         assert context.base
-        scores = evaluate(Embeddings.from_version(context.base), spec, context)
+        scores = evaluate(context.base, spec, context)
 
         def commit() -> None:
             with self._leases.holding(self._lease) as connection:
@@ -110,28 +113,30 @@ class Attempt:
 
         retry_outages(commit)
 
-    def _score_current(self, job: JobSpec, context: JobContext) -> dict[str, dict[str, Any]]:
+    def _score_current(self, job: Job, context: JobContext) -> dict[str, dict[str, Any]]:
         """Score the version that a gate compares with on the same files, so that it is fair."""
         if not (job.gate and job.evaluation):
             return {}
+
+        tasks = job.evaluation.tasks
 
         def find() -> PinnedVersion | None:
             with self._database.reading() as connection:
                 current = aliased_version(connection, job)
             return (
                 PinnedVersion.of(current)
-                if current and current.manifest.algorithm != "tfidf"
+                if current and set(tasks) <= set(kind_of(current.manifest).evaluations)
                 else None
             )
 
         if (current := retry_outages(find)) is None:
             return {}
         try:
-            embeddings = Embeddings.from_version(self._open(current))
+            version = self._open(current)
         except DamagedVersion as damage:  # The gate then judges by the scores on record.
             self._monitor.warn(damage.message)
             return {}
-        return {current.key: evaluate(embeddings, job.evaluation, context)}
+        return {current.key: evaluate(version, job.evaluation, context, job.read)}
 
     def _context(self) -> JobContext:
         pins = self._assigned.pins
@@ -148,9 +153,9 @@ class Attempt:
             monitor=self._monitor,
             base=self._open(pins.base) if pins.base else None,
             align_to=self._open(pins.align_to) if pins.align_to else None,
+            vectors=self._open(pins.vectors) if pins.vectors else None,
             checkpoint=checkpoint,
             max_unpacked_bytes=self._settings.max_unpacked_bytes,
-            ray_address=self._settings.ray_address,
         )
 
     def _source(self, name: str, sha256: str) -> Source:

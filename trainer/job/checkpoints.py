@@ -31,7 +31,9 @@ class Checkpoints:
     def save(self, arrays: Arrays) -> None:
         self._saved += 1
         key = f"checkpoints/{self._lease}-{self._saved}"
-        manifest = Manifest(algorithm="checkpoint", dim=0, vocab_size=0, spec={"release": RELEASE})
+        manifest = Manifest(
+            kind="words", algorithm="checkpoint", dim=0, vocab_size=0, spec={"release": RELEASE}
+        )
         self._folder.mkdir()
         try:
             write_version(self._folder, manifest, arrays)

@@ -32,6 +32,7 @@ class LeaseMonitor(Monitor):
         self._checkpoint_due = time.monotonic() + interval
         self._resumable_stage: str | None = None
         self._stopping = False
+        self._compiling = False
 
     def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
         self.tracker.update(progress, time.monotonic())
@@ -47,6 +48,9 @@ class LeaseMonitor(Monitor):
         if self._stopping:
             self._obey_sigterm()
 
+    def compiling(self, active: bool) -> None:
+        self._compiling = active
+
     def warn(self, message: str) -> None:
         # It may quote a user's file, and JSON cannot hold a lone surrogate.
         super().warn(message.encode(errors="backslashreplace").decode())
@@ -59,7 +63,10 @@ class LeaseMonitor(Monitor):
         def record() -> None:
             recorded = None
             while not ended.is_set():
-                latest = (self.tracker.current, list(self.warnings))
+                progress = self.tracker.current
+                if self._compiling:
+                    progress = JobProgress(stage="compiling", loss_history=progress.loss_history)
+                latest = (progress, list(self.warnings))
                 if latest != recorded:
                     with suppress(Unavailable, LeaseLost):
                         leases.report(lease, *latest)

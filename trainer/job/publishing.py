@@ -15,7 +15,7 @@ from wordkiln.db.jobs import JobProgress
 from wordkiln.db.leases import finish
 from wordkiln.db.registry import VersionRecord, read_listing
 from wordkiln.db.versions import add_evaluation, add_version
-from wordkiln.specs.job import JobSpec
+from wordkiln.specs.job import Job
 from wordkiln.training.evaluation.gate import held_back
 from wordkiln.vectors.scores import with_evaluations
 
@@ -39,7 +39,7 @@ class JobResult:
 def publish_version(
     connection: Connection,
     result: JobResult,
-    job: JobSpec,
+    job: Job,
     key: str,
     manifest: Manifest,
     current_scores: dict[str, Metrics],
@@ -65,7 +65,7 @@ def publish_scores(connection: Connection, result: JobResult, key: str, scores: 
     result.record(connection, metrics=scores)
 
 
-def aliased_version(connection: Connection, job: JobSpec) -> VersionRecord | None:
+def aliased_version(connection: Connection, job: Job) -> VersionRecord | None:
     """The version that the job's alias points at now."""
     versions = read_listing(connection, job.model).all_versions()
     return next((version for version in versions if job.alias in version.aliases), None)

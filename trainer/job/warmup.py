@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable
 
 from wordkiln.artifacts.scratch import Scratch
-from wordkiln.specs.job import JOB_SPEC
+from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.build import build_version
 from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot, Source
 

@@ -5,7 +5,7 @@ import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 from xxhash import xxh3_128
@@ -20,12 +20,25 @@ MANIFEST = "manifest.json"
 
 @dataclass(frozen=True)
 class StoredVersion:
-    """A version's manifest and its arrays, mapped read-only. `name` is what errors call it."""
+    """A version's manifest and its read-only arrays. `name` is what errors call it."""
 
     name: str
-    folder: Path
+    folder: Path | None
+    """Where the arrays are mapped from; None if they are only in memory."""
     manifest: Manifest
     arrays: Arrays
+
+    @classmethod
+    def in_memory(cls, name: str, manifest: Manifest, arrays: Arrays) -> Self:
+        """The arrays take the form that mapped ones have, so that kernels are compiled once."""
+        views = {key: np.asarray(array, order="C").view() for key, array in arrays.items()}
+        for view in views.values():
+            view.flags.writeable = False
+        return cls(name, None, manifest, views)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the arrays themselves, since the folder may be gone when it is read."""
+        return self.in_memory, (self.name, self.manifest, dict(self.arrays))
 
 
 class _Hashing:
@@ -74,13 +87,14 @@ def open_version(folder: Path, name: str) -> StoredVersion:
             if path.stat().st_size != expected.bytes:
                 raise ValueError(f"{file} is not {expected.bytes} bytes long")
             arrays[path.stem] = load_npy(path)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, EOFError) as error:
         raise _damaged(name, str(error)) from error
     return StoredVersion(name, folder, manifest, arrays)
 
 
 def verify_version(version: StoredVersion, *, quick: bool = False) -> None:
     """Refuse a version unless every file has its manifest's checksums; if `quick`, the fastest."""
+    assert version.folder
     for file, expected in version.manifest.files.items():
         checks = [(xxh3_128, expected.xxh3), (hashlib.sha256, expected.sha256)]
         checks = [(kind, checksum) for kind, checksum in checks if checksum is not None]

@@ -1,11 +1,15 @@
 """`manifest.json`: what a version is, how it was made, and what its files must hash to."""
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+KindName = Literal["words", "terms", "index", "classifier"]
+# An array's name is also its file's, so it cannot lead out of the folder.
+ArrayFile = Annotated[str, Field(pattern=r"^[a-z0-9_]{1,100}\.npy$")]
 
 
 class FileDigest(BaseModel):
@@ -20,6 +24,7 @@ class ArrayDigest(FileDigest):
 
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
+    kind: KindName
     algorithm: str
     dim: int
     vocab_size: int
@@ -36,4 +41,12 @@ class Manifest(BaseModel):
     """The version that was fine-tuned, as `model@number`."""
     metrics: dict[str, Any] = {}
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
-    files: dict[str, ArrayDigest] = {}
+    files: dict[ArrayFile, ArrayDigest] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _kind_of_format_1(cls, fields: Any) -> Any:
+        """Format 1 records no kind, and had only two."""
+        if not isinstance(fields, dict):
+            return fields
+        return {"kind": "terms" if fields.get("algorithm") == "tfidf" else "words"} | fields

@@ -5,13 +5,12 @@ a folder with a manifest. Keys are made here and by the queue, never from a name
 freely, so none can lead outside the store.
 """
 
-import os
 import shutil
 from abc import ABC, abstractmethod
 from pathlib import Path
 
 from wordkiln.artifacts.folder import StoredVersion, digest, open_version, verify_version
-from wordkiln.artifacts.scratch import Scratch
+from wordkiln.artifacts.scratch import Scratch, flush
 from wordkiln.errors import Unavailable
 
 
@@ -73,10 +72,10 @@ class FolderStore(Store):
         self._root = data_dir
         for kind in ("files", "versions", "checkpoints"):
             (data_dir / kind).mkdir(exist_ok=True)
-        _flush(data_dir)
+        flush(data_dir)
 
     def put_file(self, key: str, path: Path) -> None:
-        _flush(path)
+        flush(path)
         # Replacing what is there means that uploading a file again repairs a damaged copy.
         twin = path.with_name(f"{path.name}.twin")
         twin.unlink(missing_ok=True)
@@ -85,7 +84,7 @@ class FolderStore(Store):
 
     def put_version(self, key: str, folder: Path) -> None:
         for path in [*folder.iterdir(), folder]:
-            _flush(path)
+            flush(path)
         self._move_in(folder, key)
 
     def has_file(self, key: str) -> bool:
@@ -105,13 +104,4 @@ class FolderStore(Store):
             path.unlink(missing_ok=True)
 
     def _move_in(self, path: Path, key: str) -> None:
-        _flush(path.replace(self._root / key).parent)
-
-
-def _flush(path: Path) -> None:
-    """Make a file's content, or a folder's list of names, survive a loss of power."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+        flush(path.replace(self._root / key).parent)

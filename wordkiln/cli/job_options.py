@@ -87,7 +87,7 @@ def _read_spec(path: Path) -> dict[str, Any]:
 
 
 def _parse(assignment: str) -> tuple[str, Any]:
-    from wordkiln.specs.job import Word2VecJob
+    from wordkiln.specs.algorithms.word2vec import Word2VecJob
 
     path, equals, text = assignment.partition("=")
     if not (path and equals):

@@ -54,7 +54,7 @@ def similarity(
     """
     with connect(url) as client:
         model = client.model(ref).pin()
-        if text or model.info()["algorithm"] == "tfidf":
+        if text or "vectors" not in model.info()["queries"]:
             score = model.similarity({"text": a}, {"text": b}, metric=metric)
         else:
             score = model.similarity(a, b, metric=metric)

@@ -2,24 +2,29 @@
 
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self
 
 from wordkiln.client.connection import Connection, is_local, route
+from wordkiln.client.file_body import FileBody
 from wordkiln.client.jobs import (
     Job,
     JobCancelled,
     JobFailed,
     State,
-    check_description,
     with_explicit_bounds,
 )
-from wordkiln.client.model_routes import ModelRoutes
 from wordkiln.client.remote_model import RemoteModel
-from wordkiln.client.uploads import FileBody, PathLike, Sources, find_files, name_uploads
-from wordkiln.errors import Unavailable
+from wordkiln.errors import InvalidInput, Unavailable
+from wordkiln.files import PathLike, Sources
 from wordkiln.settings import Settings
+from wordkiln.specs.registry import parse_job
+from wordkiln.staging.job import Staging, stage_evaluation, with_versions_named
+
+if TYPE_CHECKING:
+    from wordkiln.model import Model
 
 OnUpload = Callable[[int, int], None]
 """Hears how many bytes have been sent, and how many there are in all."""
@@ -68,7 +73,7 @@ class Client:
 
     def model(self, ref: str) -> RemoteModel:
         """The version that `ref` names, to query. An alias is looked up anew for each query."""
-        return RemoteModel(ModelRoutes(self._connection, ref, self._batch_size))
+        return RemoteModel(self._connection, ref, self._batch_size)
 
     def models(self) -> list[dict[str, Any]]:
         return self._list("/v1/models")
@@ -95,36 +100,91 @@ class Client:
     def train(
         self,
         model: str,
-        files: Sources,
+        files: Sources | None = None,
         algorithm: str = "word2vec",
         *,
+        texts: Iterable[Any] | None = None,
+        labels: Iterable[Any] | None = None,
+        ids: Iterable[Any] | None = None,
         wait: bool = True,
         on_upload: OnUpload | None = None,
         **fields: Any,
     ) -> Job:
-        """Upload files, folders and patterns, queue a job on them, and wait for it to succeed.
+        """Upload files, folders and patterns, or else `texts`, and wait for a job on them.
 
-        `fields` are the rest of the job, such as `params`. Those in `evaluation` name local files.
+        `texts`, `labels` and `ids` are as in `wordkiln.train`. `fields` are the rest of the job,
+        such as `params`. Those in `evaluation` name local files.
+
+        >>> client.train("notes", texts=["the king", "the queen"], algorithm="tfidf").state
+        'succeeded'
         """
-        # The model's name keeps apart two trainings that each upload their own corpus.txt.
-        uploads = name_uploads(find_files(files, skip=self._data_dir), f"{model}/")
-        spec = {**fields, "model": model, "algorithm": algorithm, "files": list(uploads)}
-        if isinstance(spec.get("evaluation"), Mapping):
-            spec["evaluation"] = self._name_questions(spec["evaluation"], uploads)
-        check_description(spec)
-        self._upload_all(uploads, on_upload)
-        job = self.submit(spec)
+        fields = with_versions_named(fields, _ref_of) | {"model": model, "algorithm": algorithm}
+        with TemporaryDirectory(prefix="wordkiln-") as folder:
+            scratch = Path(folder)
+            # The model's name keeps apart two trainings that each upload their own corpus.txt.
+            prefix = f"{model}/" if texts is None else f"{model}/{uuid.uuid4().hex[:8]}/"
+            staging = Staging(scratch, prefix, self._data_dir)
+            spec = staging.job(fields, files, texts, labels, ids)
+            parse_job(spec)  # Refuse what the server would, before any file is sent for it.
+            self._upload_all(staging.uploads, on_upload)
+            try:
+                job = self.submit(spec)
+            finally:
+                if texts is not None:  # A queued job keeps the content, and nobody needs the name.
+                    self.delete_file(spec["files"][0])
         return self.wait(job.id) if wait else job
 
     def evaluate(
         self, ref: str, *, wait: bool = True, on_upload: OnUpload | None = None, **fields: Any
     ) -> Job:
-        """Score a version on the local files that `analogies` and `pairs` name."""
+        """Score a version on local files. `fields` are those of a job's `evaluation`.
+
+        >>> _ = Path("pairs.txt").write_text("king queen 8\\nriver lake 9\\nking lake 1\\n")
+        >>> client.evaluate("wiki", pairs="pairs.txt").metrics["evaluation"]["pairs.txt"]["covered"]
+        3
+        """
         uploads: dict[str, Path] = {}
-        spec = self._name_questions(fields, uploads)
+        spec = stage_evaluation(fields, uploads, self._data_dir)
         self._upload_all(uploads, on_upload)
         job = self._job("POST", route("/v1/admin/models/{}/evaluations", ref), spec)
         return self.wait(job.id) if wait else job
+
+    def push(
+        self,
+        name: str,
+        model: "Model | PathLike",
+        alias: str | None = "live",
+        *,
+        wait: bool = True,
+        on_upload: OnUpload | None = None,
+        **fields: Any,
+    ) -> Job:
+        """Publish a model, or a saved one, as the next version of `name`.
+
+        The server checks it in a job, which may also have an `evaluation` and a `gate`.
+
+        >>> client.push("copy", model).ref
+        'copy@1'
+        """
+        from wordkiln.model import Model, load  # A client that only asks needs no Numba.
+
+        local = model if isinstance(model, Model) else load(model)
+        fields |= {"params": {"format": "wordkiln"}, "alias": alias, "on_upload": on_upload}
+        with TemporaryDirectory(prefix="wordkiln-") as folder:
+            archive = local.export(Path(folder, f"{uuid.uuid4().hex[:8]}.tar"), "wordkiln")
+            job = self.train(name, archive, "import", wait=False, **fields)
+        self.delete_file(f"{name}/{archive.name}")
+        return self.wait(job.id) if wait else job
+
+    def pull(self, ref: str, folder: PathLike) -> "Model":
+        """Save a version as a folder, and open it in this process.
+
+        >>> client.pull("wiki", "saved")
+        <Model saved: words, import, 6 × 4>
+        """
+        from wordkiln.model import load
+
+        return load(self.model(ref).save(folder), verify=False)
 
     def upload(
         self, path: PathLike, name: str | None = None, on_sent: Callable[[int], None] | None = None
@@ -185,18 +245,6 @@ class Client:
             raise (JobCancelled if job.state == "cancelled" else JobFailed)(job)
         return job
 
-    def _name_questions(self, spec: Mapping[str, Any], uploads: dict[str, Path]) -> dict[str, Any]:
-        """Return an evaluation that names uploads instead of paths, and add them to `uploads`."""
-        paths = {
-            kind: find_files(spec[kind] or (), skip=self._data_dir)
-            for kind in ("analogies", "pairs")
-            if kind in spec
-        }
-        named = name_uploads([path for found in paths.values() for path in found])
-        uploads |= named
-        names = {path: name for name, path in named.items()}
-        return {**spec, **{kind: [names[path] for path in found] for kind, found in paths.items()}}
-
     def _upload_all(self, uploads: Mapping[str, Path], on_upload: OnUpload | None) -> None:
         total = sum(path.stat().st_size for path in uploads.values())
         before = 0
@@ -213,3 +261,11 @@ class Client:
 
     def _list(self, path: str, **options: Any) -> list[dict[str, Any]]:
         return list(self._connection.json("GET", path, **options)["data"])
+
+
+def _ref_of(field: str, version: Any) -> str:
+    if not isinstance(version, str | RemoteModel):
+        raise InvalidInput(
+            f"{field} takes the ref of a version on the server; push the model first.", param=field
+        )
+    return version if isinstance(version, str) else version.ref

@@ -3,13 +3,16 @@
 import ipaddress
 import random
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
 import httpx
 import orjson
+from pydantic import BaseModel
 
 from wordkiln import errors
 from wordkiln.errors import InvalidInput, Unavailable, WordkilnError
@@ -35,6 +38,7 @@ class Connection:
             raise InvalidInput("The key has characters that no key has; copy it again.")
         self.url = url.rstrip("/")
         self._retries = retries
+        self._options: dict[str, Any] = {"key": key, "timeout": timeout, "retries": retries}
         self._http = httpx.Client(
             base_url=self.url,
             headers={"Authorization": f"Bearer {key}"} if key else {},
@@ -42,6 +46,11 @@ class Connection:
             # A proxy named in the environment cannot reach this machine's loopback.
             trust_env=not is_local(url),
         )
+        weakref.finalize(self, self._http.close)  # Nobody closes a copy made from a pickle.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Sockets stay behind. The key travels, so a pickle is as secret as the key is."""
+        return partial(type(self), **self._options), (self.url,)
 
     def close(self) -> None:
         self._http.close()
@@ -142,7 +151,9 @@ def _encode(body: Any) -> bytes:
 
 
 def _as_builtin(value: Any) -> Any:
-    """NumPy's arrays and numbers, of any type and layout, and sets."""
+    """NumPy's arrays and numbers, of any type and layout; sets; and the parts of a request."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(exclude_unset=True)
     return sorted(value) if isinstance(value, set | frozenset) else value.tolist()
 
 

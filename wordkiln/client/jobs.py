@@ -4,14 +4,11 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from wordkiln.errors import InvalidInput, WordkilnError
-from wordkiln.specs.job import JOB_SPEC
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-
-_NAMES = {"model": "wiki-zh", "alias": "staging", "base": "wiki@3", "align_to": "wiki@3"}
 
 
 class Report(BaseModel):
@@ -84,21 +81,3 @@ def with_explicit_bounds(spec: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(bound := params.get(name), int | float)
     }
     return {**spec, "params": {**params, **bounds}}
-
-
-def check_description(spec: Mapping[str, Any]) -> None:
-    """Refuse what the server would refuse, before any file has been sent for it."""
-    try:
-        JOB_SPEC.validate_python(with_explicit_bounds(spec))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        # The path begins with the algorithm, which is not a field.
-        param = ".".join(map(str, fault["loc"][1:])) or None
-        cause = fault["msg"]
-        if fault["type"] == "extra_forbidden":
-            cause = f"{fault['loc'][0]} has no such setting"
-        elif fault["type"] == "string_pattern_mismatch" and param in _NAMES:
-            cause = f"{fault['input']!r} is not a name; use A-Z, a-z, 0-9, dots, dashes and "
-            cause += f"underscores, as in {_NAMES[param]}"
-        where = f"{param}: " if param else ""
-        raise InvalidInput(f"{where}{cause.removeprefix('Value error, ')}.", param=param) from None

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, update
 from wordkiln.db.database import Database, Now
 from wordkiln.db.jobs import JobProgress, JobRecord, State, read_job
 from wordkiln.db.objects import hold, let_go, register
-from wordkiln.db.submissions import Pins
+from wordkiln.db.pins import Pins
 from wordkiln.db.tables import jobs
 from wordkiln.settings import Settings
 

@@ -1,47 +1,23 @@
 """Queueing a job: checking it against what exists, and pinning what it will read."""
 
 import secrets
-from typing import Any, Self
+from typing import Any
 
-from pydantic import BaseModel
 from sqlalchemy import Connection, insert, select
 
-from wordkiln.artifacts.store import file_key
 from wordkiln.db.database import Database, Now
 from wordkiln.db.files import hashes_of
 from wordkiln.db.jobs import JobProgress, JobRecord, count_queued, read_job
 from wordkiln.db.objects import hold
+from wordkiln.db.pins import PinnedVersion, Pins
 from wordkiln.db.registry import VersionRecord, read_listing
 from wordkiln.db.tables import jobs
 from wordkiln.errors import Conflict, InvalidInput, NotFound, Overloaded
+from wordkiln.models.compatibility import fit_job
+from wordkiln.models.kinds import kind_of
 from wordkiln.refs import Ref
-from wordkiln.specs.alignment import check_alignment
-from wordkiln.specs.job import JobSpec, as_given
+from wordkiln.specs.job import Job
 from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.tuning import inherit
-
-
-class PinnedVersion(BaseModel):
-    name: str
-    key: str
-
-    @classmethod
-    def of(cls, version: VersionRecord) -> Self:
-        return cls(name=version.name, key=version.key)
-
-
-class Pins(BaseModel):
-    """What a job's names stood for when it was queued."""
-
-    files: dict[str, str]
-    """The SHA-256 of each upload, by name."""
-    base: PinnedVersion | None = None
-    """The version to fine-tune, or to score."""
-    align_to: PinnedVersion | None = None
-
-    def keys(self) -> set[str]:
-        versions = {version.key for version in (self.base, self.align_to) if version}
-        return versions | set(map(file_key, self.files.values()))
 
 
 class Submissions:
@@ -51,8 +27,8 @@ class Submissions:
         self._database = database
         self._max_queued = max_queued
 
-    def train(self, job: JobSpec, idempotency_key: str | None = None) -> JobRecord:
-        request = {"kind": "train", "model": job.model, "spec": as_given(job)}
+    def train(self, job: Job, idempotency_key: str | None = None) -> JobRecord:
+        request = {"kind": "train", "model": job.model, "spec": job.as_given()}
         with self._database.writing() as connection:
             if earlier := _repeated(connection, idempotency_key, request):
                 return earlier
@@ -68,11 +44,7 @@ class Submissions:
             if earlier := _repeated(connection, idempotency_key, request):
                 return earlier
             version = read_listing(connection, ref.model).resolve(ref)
-            if version.manifest.algorithm == "tfidf":
-                raise InvalidInput(
-                    f"{version.name} is a tfidf model, which has no word vectors to score.",
-                    param="model",
-                )
+            kind_of(version.manifest).check_evaluation(spec, "model")
             hashes = hashes_of(connection, spec.files, "evaluation")
             columns = {
                 **request,
@@ -119,19 +91,17 @@ def _repeated(connection: Connection, key: str | None, request: dict[str, Any]) 
     return job
 
 
-def _pin(connection: Connection, job: JobSpec) -> Pins:
-    pins = Pins(files=hashes_of(connection, job.files, "files"))
-    if job.evaluation:
-        pins.files |= hashes_of(connection, job.evaluation.files, "evaluation")
-    if job.base:
-        base = _resolve(connection, job.base, "base")
-        job = inherit(job, base.manifest)
-        pins.base = PinnedVersion.of(base)
-    if job.align_to:
-        target = _resolve(connection, job.align_to, "align_to")
-        check_alignment(getattr(job.params, "dim", None), target.manifest, target.name)
-        pins.align_to = PinnedVersion.of(target)
-    return pins
+def _pin(connection: Connection, job: Job) -> Pins:
+    files: dict[str, str] = {}
+    for field, names in job.uploads.items():
+        files |= hashes_of(connection, names, field)
+    versions = {field: _resolve(connection, ref, field) for field, ref in job.refs.items()}
+    fit_job(job, versions)
+    pinned = {
+        field.removeprefix("params."): PinnedVersion.of(version)
+        for field, version in versions.items()
+    }
+    return Pins(files=files, **pinned)
 
 
 def _resolve(connection: Connection, text: str, param: str) -> VersionRecord:

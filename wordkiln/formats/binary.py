@@ -15,7 +15,7 @@ from wordkiln.formats.matrix import (
     rows_per_block,
 )
 from wordkiln.formats.vector_file import VectorFile
-from wordkiln.specs.imports import ImportParams
+from wordkiln.specs.algorithms.importing import ImportParams
 
 _MAX_ROWS_AT_ONCE = 1024
 

@@ -1,26 +1,19 @@
-"""Turning a stored version into a file that another tool reads."""
+"""Turning word vectors into a file that another tool reads."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
 from wordkiln.formats.archives import write_npz, write_projector
 from wordkiln.formats.binary import write_binary
+from wordkiln.formats.download import BYTES, TEXT, ZIP, Download
 from wordkiln.formats.fasttext_writer import write_fasttext
 from wordkiln.formats.keys import quote
 from wordkiln.formats.text import write_glove, write_word2vec_text
 from wordkiln.formats.vector_file import VectorFile
-from wordkiln.specs.imports import ExportFormat, Spaces
+from wordkiln.queries.versions import ExportFormat, ExportRequest, Spaces
 from wordkiln.vectors.embeddings import Embeddings
-
-
-@dataclass(frozen=True)
-class Export:
-    filename: str
-    media_type: str
-    chunks: Iterator[bytes]
 
 
 @dataclass(frozen=True)
@@ -32,35 +25,24 @@ class _Writer:
     """A pattern for what the format's readers would not take as part of a key."""
 
 
-_TEXT, _BYTES, _ZIP = "text/plain; charset=utf-8", "application/octet-stream", "application/zip"
-MEDIA_TYPES = (_TEXT, _BYTES, _ZIP)
 _SEPARATORS = r"[ \t\r\n\0]"
 _WRITERS: dict[ExportFormat, _Writer] = {
-    "word2vec-text": _Writer(write_word2vec_text, ".vec", _TEXT, _SEPARATORS),
-    "word2vec-binary": _Writer(write_binary, ".bin", _BYTES, _SEPARATORS),
-    "glove": _Writer(write_glove, ".glove.txt", _TEXT, _SEPARATORS),
-    "fasttext": _Writer(write_fasttext, ".fasttext.bin", _BYTES, r"\0"),
-    "npz": _Writer(write_npz, ".npz", _BYTES, r"\0"),
+    "word2vec-text": _Writer(write_word2vec_text, ".vec", TEXT, _SEPARATORS),
+    "word2vec-binary": _Writer(write_binary, ".bin", BYTES, _SEPARATORS),
+    "glove": _Writer(write_glove, ".glove.txt", TEXT, _SEPARATORS),
+    "fasttext": _Writer(write_fasttext, ".fasttext.bin", BYTES, r"\0"),
+    "npz": _Writer(write_npz, ".npz", BYTES, r"\0"),
     # A blank line in the metadata would shift every later label.
-    "projector": _Writer(write_projector, ".projector.zip", _ZIP, r"[\t\r\n]|^\s+$"),
+    "projector": _Writer(write_projector, ".projector.zip", ZIP, r"[\t\r\n]|^\s+$"),
 }
 
 
-def export(
-    version: StoredVersion,
-    format: ExportFormat,
-    *,
-    limit: int | None = None,
-    spaces: Spaces = "error",
-) -> Export:
-    """Whatever could refuse the export does so here, before the first chunk is made."""
-    if version.manifest.algorithm == "tfidf":
-        raise InvalidInput(
-            f"{version.name} is a tfidf model, which has no word vectors to export. Read its "
-            "terms from /vocabulary, and rows from /tfidf.",
-            code="wrong_model_kind",
-        )
-    embeddings, writer = Embeddings.from_version(version), _WRITERS[format]
+VECTOR_FORMATS = tuple(_WRITERS)
+
+
+def export_vectors(name: str, embeddings: Embeddings, request: ExportRequest) -> Download:
+    format, limit, spaces = request.format, request.limit, request.spaces
+    writer = _WRITERS[format]
     counts = embeddings.vocabulary.counts
     file = VectorFile(
         _writable(embeddings.vocabulary.words()[:limit], format, spaces),
@@ -68,8 +50,7 @@ def export(
         None if counts is None else counts[:limit],
         embeddings.subwords,
     )
-    stem = re.sub(r"[^A-Za-z0-9._-]", "-", version.name)
-    return Export(stem + writer.suffix, writer.media_type, writer.write(file))
+    return Download.of(name, writer.suffix, writer.write(file), writer.media_type)
 
 
 def _writable(words: Sequence[str], format: ExportFormat, spaces: Spaces) -> Sequence[str]:

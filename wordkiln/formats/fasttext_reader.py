@@ -15,7 +15,7 @@ from wordkiln.formats.keys import MAX_KEY_BYTES, KeyCollector
 from wordkiln.formats.matrix import GrowingMatrix, check_dim, check_numbers, rows_per_block
 from wordkiln.formats.vector_file import VectorFile
 from wordkiln.native.ngram_sums import sum_ngram_rows
-from wordkiln.specs.imports import ImportParams
+from wordkiln.specs.algorithms.importing import ImportParams
 from wordkiln.vectors.subwords import NgramHasher, Subwords
 
 MAX_NGRAM = 32

@@ -15,7 +15,7 @@ from wordkiln.formats.matrix import BLOCK_BYTES
 from wordkiln.formats.text import read_text
 from wordkiln.formats.text_rows import sample_widths
 from wordkiln.formats.vector_file import VectorFile
-from wordkiln.specs.imports import FileFormat, ImportParams
+from wordkiln.specs.algorithms.importing import FileFormat, ImportParams
 
 _READERS = {
     "word2vec-text": read_text,

@@ -25,7 +25,7 @@ from wordkiln.formats.text_rows import (
 )
 from wordkiln.formats.vector_file import VectorFile
 from wordkiln.native.decimals import IRREGULAR, parse_lines
-from wordkiln.specs.imports import ImportParams
+from wordkiln.specs.algorithms.importing import ImportParams
 
 _NUMBERED = "key(s) end in a space and a number, which may be a number too many in their row"
 

@@ -96,6 +96,7 @@ def _copy_folder(source: Store, target: Store, key: str, name: str) -> None:
         target.open_verified(key, name, cached=False)
         return
     verified = source.open_verified(key, name).folder
+    assert verified
     with target.scratch.folder() as scratch:
         copy = shutil.copytree(verified, scratch / "version", copy_function=shutil.copyfile)
         target.delete(key)

@@ -1,10 +1,14 @@
-"""Parameters of the algorithms that train dense vectors."""
+"""What the algorithms that train word vectors have in common."""
 
-from typing import Any, Literal, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from wordkiln.artifacts.manifest import Manifest
 from wordkiln.specs.base import Spec
+from wordkiln.specs.job import Job
+from wordkiln.specs.presets import Preset, Recipe
 
 MAX_DIM = 4096
 
@@ -62,45 +66,24 @@ class WindowParams(DenseParams):
         return self
 
 
-class Word2VecParams(WindowParams):
-    pass
+class DenseJob(Job):
+    """A job that trains word vectors."""
 
+    kind = "words"
+    presets: ClassVar[Mapping[Preset, Recipe]]
 
-class FastTextParams(WindowParams):
-    loss: Literal["negative", "hierarchical"] = "negative"
-    """Negative sampling, or a Huffman tree."""
-    learning_rate: float = Field(0.05, gt=0, le=10)
-    """The size of the first steps."""
-    sample: float = Field(1e-4, ge=0, le=1)
-    """Words with a greater share of the text than this are thinned out. 0 keeps them all."""
-    min_n: int = Field(3, ge=1, le=32)
-    """The shortest character n-gram. Use 1 for Chinese."""
-    max_n: int = Field(6, ge=1, le=32)
-    """The longest character n-gram. Use 2 for Chinese."""
-    buckets: int = Field(2_000_000, ge=1, le=2**31 - 1)
-    """N-grams are hashed into this many buckets; only those that are used take memory."""
+    params: DenseParams
 
-    @model_validator(mode="after")
-    def _lengths_are_ordered(self) -> Self:
-        if self.min_n > self.max_n:
-            raise ValueError(f"min_n ({self.min_n}) must not be above max_n ({self.max_n})")
-        return self
+    def inherited_params(self, base: Manifest) -> dict[str, Any]:
+        return {"dim": base.dim}
 
-
-def _glove_epochs(params: dict[str, Any]) -> int:
-    return 50 if params.get("dim", 100) < 300 else 100
-
-
-class GloveParams(DenseParams):
-    window: int = Field(10, ge=1, le=1000)
-    """The farthest that a context word may be, on each side."""
-    epochs: int = Field(default_factory=_glove_epochs, ge=1, le=10_000)
-    """Passes over the co-occurrences: 50 below 300 dimensions, else 100."""
-    learning_rate: float = Field(0.05, gt=0, le=10)
-    """AdaGrad's step size."""
-    x_max: float = Field(100, gt=0, le=1e12)
-    """Co-occurrence counts from here up get the full weight."""
-    alpha: float = Field(0.75, ge=0, le=10)
-    """Smaller counts are weighted (x / x_max) ** alpha."""
-    memory_mb: int = Field(1024, ge=1, le=2**24)
-    """Memory for counting co-occurrences; beyond it they spill to disk, with the same result."""
+    def with_preset(self, words: int) -> Self:
+        """The job with its preset's settings for a corpus this large, wherever it has none."""
+        if self.preset is None:
+            return self
+        given = self.params.model_dump(exclude_unset=True)
+        settings = self.presets[self.preset].settings(words)
+        if given.get("num_skips"):  # It is for skip-gram only.
+            settings.pop("architecture", None)
+        params = type(self.params).model_validate(settings | given)
+        return self.model_copy(update={"params": params})

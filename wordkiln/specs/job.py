@@ -1,24 +1,27 @@
-"""The job description that `POST /v1/admin/jobs` takes."""
+"""What every job has. Each algorithm adds its own part, in `specs.algorithms`."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, TypeAdapter, model_validator
+from pydantic import Field, model_validator
 
+from wordkiln.artifacts.manifest import KindName, Manifest
+from wordkiln.errors import InvalidInput
 from wordkiln.specs.base import AliasName, FileName, ModelName, RefText, Spec
-from wordkiln.specs.dense import FastTextParams, GloveParams, Word2VecParams
-from wordkiln.specs.imports import ImportParams
-from wordkiln.specs.nnlm import NnlmParams
+from wordkiln.specs.presets import Preset
 from wordkiln.specs.quality import EvaluationSpec, GateSpec
 from wordkiln.specs.reading import ReadSpec
 from wordkiln.specs.text import TextSpec
-from wordkiln.specs.tfidf import TfidfParams
 
-Preset = Literal["fast", "balanced", "best"]
+LEARN = "learn"
+"""The one value of `params.vectors` that names no version."""
 
 
 class Job(Spec):
-    """What every job has, whatever its algorithm."""
+    kind: ClassVar[KindName | None]
+    """The kind of version that it makes; None if that depends on its file."""
 
+    algorithm: str
+    params: Spec
     model: ModelName
     """The model that gets the new version."""
     files: list[FileName] = Field(min_length=1, max_length=100_000)
@@ -43,9 +46,47 @@ class Job(Spec):
     """`approximate` also builds a graph index, for vocabularies in the millions."""
 
     @property
-    def uploads(self) -> list[str]:
-        """Every uploaded file that the job reads."""
-        return [*self.files, *(self.evaluation.files if self.evaluation else [])]
+    def uploads(self) -> dict[str, list[str]]:
+        """The uploaded files that the job reads, by the field that names them."""
+        return {"files": self.files, "evaluation": self.evaluation.files if self.evaluation else []}
+
+    @property
+    def refs(self) -> dict[str, str]:
+        """The versions that the job reads, by the field that names them."""
+        vectors = getattr(self.params, "vectors", None)
+        named = {
+            "base": self.base,
+            "align_to": self.align_to,
+            "params.vectors": None if vectors == LEARN else vectors,
+        }
+        return {field: ref for field, ref in named.items() if ref}
+
+    def as_given(self) -> dict[str, Any]:
+        """The job as JSON, without defaults: a base or a preset fills in only what is unset."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+    def inherit(self, base: Manifest) -> Self:
+        """The job with the settings that its base fixes. It may not give other values for them."""
+        given, chosen = self.as_given(), self.model_dump(mode="json")
+        # A base from an earlier release has the defaults of the settings that it does not know.
+        text = TextSpec.model_validate(base.spec["text"]).model_dump(mode="json")
+        for part, fixed in (("params", self.inherited_params(base)), ("text", text)):
+            for name in given.get(part, {}).keys() & fixed.keys():
+                if chosen[part][name] != fixed[name]:
+                    raise InvalidInput(
+                        f"{part}.{name} comes from the base, {self.base}, which has "
+                        f"{fixed[name]!r}; leave it out.",
+                        param=f"{part}.{name}",
+                    )
+            given[part] = given.get(part, {}) | fixed
+        return self.model_validate(given)
+
+    def inherited_params(self, base: Manifest) -> dict[str, Any]:
+        """The parameters that a base of the right kind fixes. It may also refuse the base."""
+        return {}
+
+    def _unsuitable_base(self, problem: str) -> InvalidInput:
+        return InvalidInput(f"The base, {self.base}, {problem}.", param="base")
 
     @model_validator(mode="after")
     def _gate_can_act(self) -> Self:
@@ -66,73 +107,3 @@ class Job(Spec):
             if getattr(self, name) != Job.model_fields[name].default:
                 raise ValueError(f"{name} {reason}; remove it")
         return self
-
-
-class Word2VecJob(Job):
-    algorithm: Literal["word2vec"]
-    params: Word2VecParams = Word2VecParams()
-
-    @model_validator(mode="after")
-    def _full_softmax_is_local(self) -> Self:
-        if self.params.loss == "softmax":
-            self._refuse(
-                "does not apply to the softmax loss, which trains on one machine", "engine"
-            )
-        return self
-
-
-class FastTextJob(Job):
-    algorithm: Literal["fasttext"]
-    params: FastTextParams = FastTextParams()
-
-
-class GloveJob(Job):
-    algorithm: Literal["glove"]
-    params: GloveParams = GloveParams()
-
-    @model_validator(mode="after")
-    def _has_no_actors(self) -> Self:
-        return self._refuse("does not apply to glove, which only counts on a cluster", "actors")
-
-
-class NnlmJob(Job):
-    algorithm: Literal["nnlm"]
-    params: NnlmParams = NnlmParams()
-
-    @model_validator(mode="after")
-    def _is_local(self) -> Self:
-        return self._refuse("does not apply to nnlm, which trains on one machine", "engine")
-
-
-class TfidfJob(Job):
-    algorithm: Literal["tfidf"]
-    params: TfidfParams = TfidfParams()
-
-    @model_validator(mode="after")
-    def _has_no_dense_settings(self) -> Self:
-        dense = ("base", "evaluation", "align_to", "index", "preset", "actors")
-        return self._refuse("applies to dense vectors, not to tfidf", *dense)
-
-
-class ImportJob(Job):
-    algorithm: Literal["import"]
-    params: ImportParams = ImportParams()
-
-    @model_validator(mode="after")
-    def _reads_one_file(self) -> Self:
-        if len(self.files) > 1:
-            raise ValueError("an import reads one file; queue a job for each")
-        if self.base:
-            raise ValueError("an import has no base; import first, then fine-tune the result")
-        return self._refuse("does not apply to an import, which trains nothing", "engine", "preset")
-
-
-DenseJob = Word2VecJob | FastTextJob | GloveJob | NnlmJob
-JobSpec = Annotated[DenseJob | TfidfJob | ImportJob, Field(discriminator="algorithm")]
-
-JOB_SPEC: TypeAdapter[JobSpec] = TypeAdapter(JobSpec)
-
-
-def as_given(job: JobSpec) -> dict[str, Any]:
-    """The job as JSON, without defaults: a base or a preset fills in only what was left unset."""
-    return job.model_dump(mode="json", exclude_unset=True)

@@ -1,6 +1,6 @@
 """How a version is scored, and what it must score to be promoted."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -8,8 +8,18 @@ from wordkiln.specs.base import FileName, Spec
 
 Metric = Literal["accuracy", "spearman", "pearson", "coverage"]
 
+_MEASURED: dict[str, tuple[Metric, ...]] = {
+    "analogies": ("accuracy", "coverage"),
+    "pairs": ("spearman", "pearson", "coverage"),
+}
+
 
 class EvaluationSpec(Spec):
+    """A field that names files is a task. `training.evaluation` has a module for each."""
+
+    file_fields: ClassVar[tuple[str, ...]] = ("analogies", "pairs")
+    """The paths of the fields that name uploads."""
+
     analogies: list[FileName] = Field([], max_length=100)
     """Uploaded files of `a b c d` questions."""
     pairs: list[FileName] = Field([], max_length=100)
@@ -25,6 +35,12 @@ class EvaluationSpec(Spec):
     def files(self) -> list[str]:
         return [*self.analogies, *self.pairs]
 
+    @property
+    def tasks(self) -> list[str]:
+        """Those that have files."""
+        names = dict.fromkeys(field.partition(".")[0] for field in self.file_fields)
+        return [name for name in names if getattr(self, name)]
+
     @field_validator("encoding")
     @classmethod
     def _is_known(cls, encoding: str) -> str:
@@ -37,14 +53,15 @@ class EvaluationSpec(Spec):
     @model_validator(mode="after")
     def _names_files(self) -> Self:
         if not self.files:
-            raise ValueError("an evaluation needs a file; name one in analogies or in pairs")
+            choices = " or in ".join(self.file_fields)
+            raise ValueError(f"an evaluation needs a file; name one in {choices}")
         if both := set(self.analogies) & set(self.pairs):
             raise ValueError(f"{min(both)} is named in both analogies and pairs; remove one")
         return self
 
 
 class GateSpec(Spec):
-    metrics: list[Metric] = Field(["accuracy", "spearman", "coverage"], min_length=1, max_length=4)
+    metrics: list[Metric] = Field(["accuracy", "spearman", "coverage"], min_length=1, max_length=20)
     """The figures to compare, on each evaluation file that has them."""
     tolerance: float = Field(0.01, ge=0, le=2)
     """How far a figure may fall below that of the alias's present version. 0.01 is one point."""
@@ -53,6 +70,7 @@ class GateSpec(Spec):
         """Refuse a chosen metric that no file would measure, since it could never hold back."""
         chosen = self.metrics if "metrics" in self.model_fields_set else []
         for metric in chosen:
-            kind = "analogies" if metric == "accuracy" else "pairs"
-            if metric != "coverage" and not getattr(evaluation, kind):
-                raise ValueError(f"a gate on {metric} needs a file in evaluation.{kind}")
+            tasks = [task for task, metrics in _MEASURED.items() if metric in metrics]
+            if not set(tasks) & set(evaluation.tasks):
+                choices = " or ".join(f"evaluation.{task}" for task in tasks)
+                raise ValueError(f"a gate on {metric} needs a file in {choices}")

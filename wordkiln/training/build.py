@@ -1,102 +1,62 @@
-"""Run a job, from its files to a folder that holds the finished version."""
+"""Running a job, from its files to a version. The trainer and `wordkiln.train` both call this."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from trainer.cluster import cluster_for
-from wordkiln.artifacts.folder import write_version
+from wordkiln.artifacts.folder import StoredVersion, write_version
 from wordkiln.artifacts.manifest import Manifest
-from wordkiln.resources import available_cores
-from wordkiln.specs.alignment import check_alignment
-from wordkiln.specs.job import DenseJob, ImportJob, JobSpec, TfidfJob
-from wordkiln.specs.tuning import inherit
-from wordkiln.training.algorithms import importing, tfidf
+from wordkiln.models.compatibility import fit_job
+from wordkiln.models.kinds import kind_of
+from wordkiln.specs.job import Job
+from wordkiln.training.compiling import reporting_compilation
 from wordkiln.training.context import Built, JobContext, Progress
 from wordkiln.training.evaluation.scoring import check_files, evaluate
-from wordkiln.training.learners.epochs import diverged
-from wordkiln.training.words.alignment import align
-from wordkiln.training.words.indexing import build_graph
-from wordkiln.training.words.presets import with_preset
-from wordkiln.training.words.start import Start
-from wordkiln.training.words.trained import Trained
-from wordkiln.vectors.embeddings import Embeddings, store_dense
-from wordkiln.vectors.pooling import DEFAULT_POOLING
 
 
-def build_version(job: JobSpec, context: JobContext, folder: Path) -> Manifest:
-    if context.base:
-        job = inherit(job, context.base.manifest)
-    if context.align_to and isinstance(job, DenseJob):
-        check_alignment(job.params.dim, context.align_to.manifest, context.align_to.name)
-    if job.evaluation:
-        check_files(job.evaluation, context)
-    dense: dict[str, Any] = {}
-    if isinstance(job, TfidfJob):
-        with cluster_for(job, context) as (cluster, watched):
-            built = tfidf.fit(job, watched, cluster.mapper if cluster else None)
-    else:
-        job, trained = _train(job, context)
-        built = _finish(job, trained, context)
-        subwords = asdict(trained.subwords.hasher) if trained.subwords else None
-        dense = {"pooling": DEFAULT_POOLING, "subwords": subwords}
+def build_version(job: Job, context: JobContext, folder: Path) -> Manifest:
+    """Run a job, and write its version into an empty folder."""
+    version = run_job(job, context)
     context.monitor.report(Progress("writing", 0))
-    manifest = Manifest(
-        algorithm=job.algorithm,
-        dim=built.dim,
-        vocab_size=built.vocab_size,
-        spec=job.model_dump(mode="json"),
-        seed=getattr(job.params, "seed", None),
-        inputs={name: context.sources[name].sha256 for name in job.files},
-        parent=context.base.name if context.base else None,
-        metrics=built.metrics,
-        **dense,
-    )
-    return write_version(folder, manifest, built.arrays)
+    return write_version(folder, version.manifest, version.arrays)
 
 
-def _train(job: DenseJob | ImportJob, context: JobContext) -> tuple[DenseJob | ImportJob, Trained]:
-    """The vectors, and the job as it ran: a preset chooses settings once the corpus is counted."""
-    if isinstance(job, ImportJob):
-        return job, importing.train(job, context)
-    with cluster_for(job, context) as (cluster, watched):
-        start = Start.prepare(job, watched, cluster)
-        words = int(start.corpus.counts.sum())
-        job = with_preset(job, words)
-        algorithm = import_module(f"wordkiln.training.algorithms.{job.algorithm}")
-        trained: Trained = algorithm.train(job.params, start, watched)
-    # A sum is finite only if all of its terms are, and it needs no second array.
-    with np.errstate(all="ignore"):
-        if not all(
-            np.isfinite(array.sum()) for array in (trained.vectors, *trained.rotated.values())
-        ):
-            raise diverged()
-    sizes = {"words": words, "documents": start.corpus.documents}
-    if start.base:
-        sizes["new_words"] = len(trained.vocabulary) - start.inherited
-    return job, replace(trained, metrics=sizes | trained.metrics)
-
-
-def _finish(job: DenseJob | ImportJob, trained: Trained, context: JobContext) -> Built:
-    """Align, index and score dense vectors."""
-    context.monitor.report(Progress("indexing", 0))
-    if context.align_to:
-        trained = align(trained, context.align_to)
-    arrays = store_dense(trained.vocabulary, trained.vectors, trained.pipeline, trained.subwords)
-    metrics: dict[str, Any] = {}
-    if job.index == "approximate":
-        threads = getattr(job.params, "threads", None) or available_cores()
-        graph, metrics = build_graph(arrays, threads, context.monitor)
-        arrays |= graph
+def run_job(job: Job, context: JobContext) -> StoredVersion:
+    """The job's version, scored and in memory."""
+    read = {"base": context.base, "align_to": context.align_to, "params.vectors": context.vectors}
+    job = fit_job(job, {field: version for field, version in read.items() if version})
     if job.evaluation:
-        metrics |= evaluate(Embeddings.from_arrays(job.text, arrays), job.evaluation, context)
-    vocab_size, dim = trained.vectors.shape
-    return Built(
-        {**arrays, **trained.rotated, **trained.unrotated},
-        dim,
-        vocab_size,
-        trained.metrics | metrics,
-    )
+        check_files(job.evaluation, context, job.read)
+    with reporting_compilation(context.monitor):
+        version = _as_version(job, context, _build(job, context))
+        if job.evaluation is None:
+            return version
+        kind_of(version.manifest).check_evaluation(job.evaluation, "evaluation")
+        metrics = version.manifest.metrics | evaluate(version, job.evaluation, context)
+    return replace(version, manifest=version.manifest.model_copy(update={"metrics": metrics}))
+
+
+def _build(job: Job, context: JobContext) -> Built:
+    """An algorithm's module has the same name as that of its spec."""
+    name = type(job).__module__.rpartition(".")[2]
+    built: Built = import_module(f"wordkiln.training.algorithms.{name}").build(job, context)
+    return built
+
+
+def _as_version(job: Job, context: JobContext, built: Built) -> StoredVersion:
+    trained_on = [
+        name for field, names in job.uploads.items() if field != "evaluation" for name in names
+    ]
+    fields = {
+        "kind": job.kind,
+        "algorithm": job.algorithm,
+        "dim": built.dim,
+        "vocab_size": built.vocab_size,
+        "spec": job.model_dump(mode="json"),
+        "seed": getattr(job.params, "seed", None),
+        "inputs": {name: context.sources[name].sha256 for name in trained_on},
+        "parent": context.base.name if context.base else None,
+        "metrics": built.metrics,
+    }
+    manifest = Manifest.model_validate(fields | built.manifest)
+    return StoredVersion.in_memory(job.model, manifest, built.arrays)

@@ -3,10 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from wordkiln.arrays import Arrays
 from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.resources import available_cores
+from wordkiln.training.corpus.sharding import Mapper, Threads
+
+if TYPE_CHECKING:
+    from wordkiln.training.learners.epochs import Plan
+    from wordkiln.training.learners.window import WindowLearner
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,26 @@ class Monitor:
         Pass `snapshot` wherever the job could resume from: it is called if a checkpoint is due.
         """
 
+    def compiling(self, active: bool) -> None:
+        """Hear, on any thread, that a kernel's compilation has begun or ended."""
+
     def warn(self, message: str) -> None:
         self.warnings.append(message)
+
+
+class Cluster(Protocol):
+    """Machines that share the work of one job."""
+
+    @property
+    def monitor(self) -> Monitor:
+        """The job's monitor, which goes on reporting while the job waits for the cluster."""
+
+    @property
+    def mapper(self) -> Mapper: ...
+
+    def run_epochs(
+        self, learner: "WindowLearner", plan: "Plan", context: "JobContext"
+    ) -> dict[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -55,11 +79,17 @@ class JobContext:
     monitor: Monitor = field(default_factory=Monitor)
     base: StoredVersion | None = None
     align_to: StoredVersion | None = None
+    vectors: StoredVersion | None = None
+    """The version that `params.vectors` names."""
     checkpoint: Arrays | None = None
     """The last snapshot of an earlier try."""
     max_unpacked_bytes: int = 2**40
     """The most that one compressed file may unpack to."""
-    ray_address: str | None = None
+    cluster: Cluster | None = None
+
+    def mapper(self, threads: int | None) -> Mapper:
+        """Runs a pure function over shards: on the cluster, or else on these threads or all."""
+        return self.cluster.mapper if self.cluster else Threads(threads or available_cores())
 
 
 @dataclass(frozen=True)
@@ -70,3 +100,5 @@ class Built:
     dim: int
     vocab_size: int
     metrics: dict[str, Any]
+    manifest: dict[str, Any] = field(default_factory=dict)
+    """More of the manifest's fields, and any that are not as the job gives them."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from wordkiln.arrays import Counts
-from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.specs.quality import Metric
 from wordkiln.vectors.drift import measure_drift
 from wordkiln.vectors.embeddings import Embeddings
@@ -56,49 +55,35 @@ class MetricChange:
     change: float | None
 
 
-@dataclass(frozen=True)
-class Comparison:
-    words: WordChanges
-    metrics: list[MetricChange]
-    moved: list[MovedWord]
-    neighbors: NeighborOverlap | None = None
-    mean_cosine: float | None = None
-    """Between a shared word's two vectors. Near 1, vectors stored from one suit the other."""
-
-
-def compare(
-    before: StoredVersion,
-    after: StoredVersion,
-    *,
-    metrics: tuple[Metrics, Metrics] | None = None,
-    k: int = 10,
-    limit: int = 20,
-    top_words: int = 5000,
-) -> Comparison:
-    """Compare two versions of any kind. `metrics` stands in for those in their manifests.
-
-    Neighbours are sought among the first `top_words` shared words only, so that a word does not
-    seem to move just because others were added near it.
-    """
-    old, new = Vocabulary.from_arrays(before.arrays), Vocabulary.from_arrays(after.arrays)
+def word_changes(old: Vocabulary, new: Vocabulary, limit: int) -> WordChanges:
     pairs = shared_rows(new, old)
-    words = WordChanges(
+    return WordChanges(
         shared=len(pairs),
         added=len(new) - len(pairs),
         lost=len(old) - len(pairs),
         added_words=_others(new, pairs[:, 0], limit),
         lost_words=_others(old, pairs[:, 1], limit),
     )
-    changes = list(_metric_changes(*metrics or (before.manifest.metrics, after.manifest.metrics)))
-    if "tfidf" in (before.manifest.algorithm, after.manifest.algorithm):
-        return Comparison(words, changes, [])
 
-    earlier, later = Embeddings.from_version(before), Embeddings.from_version(after)
+
+def vector_changes(
+    earlier: Embeddings, later: Embeddings, k: int, limit: int, top_words: int
+) -> dict[str, Any]:
+    """The words that moved most, the overlap of neighbours, and the mean cosine of shared words.
+
+    Neighbours are sought among the first `top_words` shared words only, so that a word does not
+    seem to move just because others were added near it.
+    """
+    pairs = shared_rows(later.vocabulary, earlier.vocabulary)
     pairs = pairs[(later.norms[pairs[:, 0]] > 0) & (earlier.norms[pairs[:, 1]] > 0)]
     comparable = len(pairs) > 0 and earlier.dim == later.dim
     agreement = mean_cosine(later.vectors, earlier.vectors, pairs) if comparable else None
     moved, neighbors = _movement(earlier, later, pairs[:top_words], k, limit)
-    return Comparison(words, changes, moved, neighbors, agreement)
+    return {"moved": moved, "neighbors": neighbors, "mean_cosine": agreement}
+
+
+def metric_changes(before: Metrics, after: Metrics) -> list[MetricChange]:
+    return list(_metric_changes(before, after))
 
 
 def _others(vocabulary: Vocabulary, rows: Counts, limit: int) -> list[str]:

@@ -13,7 +13,6 @@ import numpy as np
 
 from wordkiln.arrays import Floats
 from wordkiln.errors import InvalidInput
-from wordkiln.vectors import arguments
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.expression import parse_expression
 from wordkiln.vectors.geometry import unit_rows
@@ -157,7 +156,6 @@ def _search(direction: Floats, k: int, targets: Sequence[Target], **options: Any
 def _terms(query: AnalogyQuery) -> tuple[Sequence[Query], Sequence[Query]]:
     fields = {"expression": query} if isinstance(query, str) else query
     positive, negative = fields.get("positive") or (), fields.get("negative") or ()
-    arguments.check(positive=positive, negative=negative)
     if fields.get("expression") is not None:
         if positive or negative:
             raise InvalidInput(

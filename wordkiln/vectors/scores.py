@@ -23,6 +23,6 @@ def counterpart(score: Metrics, metrics: Metrics) -> Metrics | None:
     alike = (
         other
         for other in metrics.get("evaluation", {}).values()
-        if all(other[condition] == score[condition] for condition in _CONDITIONS)
+        if all(other.get(condition) == score.get(condition) for condition in _CONDITIONS)
     )
     return next(alike, None)

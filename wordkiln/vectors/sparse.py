@@ -10,13 +10,13 @@ from wordkiln.arrays import Array, Arrays, Counts
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
 from wordkiln.native.terms import count_columns
+from wordkiln.specs.algorithms.tfidf import TfidfParams
 from wordkiln.specs.text import TextSpec
-from wordkiln.specs.tfidf import TfidfParams
 from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_block
 from wordkiln.text.tables import StringTable
-from wordkiln.vectors.results import Metric, SparseRow, Weighting
+from wordkiln.vectors.results import Metric, SparseRow, Weighting, as_csr
 from wordkiln.vectors.vocabulary import Vocabulary
 
 
@@ -74,6 +74,11 @@ class SparseModel:
             columns, values = self._row(text, weighting)
             target[columns] = values
         return matrix
+
+    def csr(self, texts: Sequence[str], weighting: Weighting) -> tuple[Array, Array, Array]:
+        """The rows' values, their columns, and where each row starts."""
+        rows = [self._row(text, weighting) for text in texts]
+        return as_csr([row.values for row in rows], [row.columns for row in rows])
 
     def similarities(
         self, pairs: Sequence[tuple[str, str]], metric: Metric = "cosine"

@@ -8,7 +8,6 @@ from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_stream
 from wordkiln.vectors.embeddings import Embeddings, store_dense
 from wordkiln.vectors.nearest import answer, plan_analogies
-from wordkiln.vectors.sparse import SparseModel
 from wordkiln.vectors.spelling import close_spellings
 from wordkiln.vectors.vocabulary import Vocabulary
 
@@ -23,15 +22,3 @@ def warm_kernels() -> None:
     close_spellings(vocabulary, "ab")
     embeddings.embed("a b")
     splice(pipeline.stream("a"), as_stream([]))  # for Chinese, without loading its dictionary
-
-
-def warm_version(content: Embeddings | SparseModel) -> None:
-    """What only some versions use: phrases, stop words, subwords, a dictionary of Chinese."""
-    vocabulary = content.vocabulary
-    words = [vocabulary.word(row)[:100] for row in range(min(20, len(vocabulary)))]
-    text = " ".join([*words, "unheardof"])
-    content.pipeline.phrases[:1]
-    if isinstance(content, Embeddings):
-        content.embed(text)
-    else:
-        content.transform([text])

@@ -1,1 +1,1 @@
-"""One module for each value of a job's `algorithm`."""
+"""For each module of `specs.algorithms`, one of the same name with `build(job, context)`."""

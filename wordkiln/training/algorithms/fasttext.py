@@ -6,15 +6,20 @@ buckets, new words, new buckets.
 
 import numpy as np
 
-from wordkiln.specs.dense import FastTextParams
-from wordkiln.training.context import JobContext
+from wordkiln.specs.algorithms.fasttext import FastTextJob, FastTextParams
+from wordkiln.training.context import Built, JobContext
 from wordkiln.training.kernels.bags import Inputs, compose_all
 from wordkiln.training.kernels.rows import new_rows, row_bytes
 from wordkiln.training.memory import require_memory
 from wordkiln.training.words.prediction import learn_to_predict
+from wordkiln.training.words.stages import build_words
 from wordkiln.training.words.start import Start, fill_randomly
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors.subwords import NgramHasher, Subwords
+
+
+def build(job: FastTextJob, context: JobContext) -> Built:
+    return build_words(job, context, train)
 
 
 def train(params: FastTextParams, start: Start, context: JobContext) -> Trained:

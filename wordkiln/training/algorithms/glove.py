@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wordkiln.specs.dense import GloveParams
-from wordkiln.training.context import JobContext
+from wordkiln.specs.algorithms.glove import GloveJob, GloveParams
+from wordkiln.training.context import Built, JobContext
 from wordkiln.training.cooccurrence.records import write_records
 from wordkiln.training.kernels.glove import CONTEXT, ROWS_PER_WORD, SQUARES, WORD, Model
 from wordkiln.training.kernels.rows import new_rows, row_bytes
@@ -11,10 +11,15 @@ from wordkiln.training.learners.epochs import Plan, run_epochs
 from wordkiln.training.learners.fine_tuning import FineTuning
 from wordkiln.training.learners.glove import GloveLearner
 from wordkiln.training.memory import require_memory
+from wordkiln.training.words.stages import build_words
 from wordkiln.training.words.start import Start, fill_randomly
 from wordkiln.training.words.trained import Trained
 
 _WORKING_LENGTH = 4.0
+
+
+def build(job: GloveJob, context: JobContext) -> Built:
+    return build_words(job, context, train)
 
 
 def train(params: GloveParams, start: Start, context: JobContext) -> Trained:

@@ -5,23 +5,32 @@ from collections.abc import Iterator
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.formats.matrix import BLOCK_BYTES
 from wordkiln.formats.reading import holds_vectors, read_vectors
-from wordkiln.specs.job import ImportJob
+from wordkiln.formats.version_tar import holds_version
+from wordkiln.specs.algorithms.importing import ImportJob
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.training.context import JobContext, Monitor, Progress
+from wordkiln.training.context import Built, JobContext, Monitor, Progress
+from wordkiln.training.pushed import import_version
 from wordkiln.training.readers.unpack import Member, members
+from wordkiln.training.words.stages import finish_words
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors.vocabulary import Vocabulary
 
 _NAMES_SHOWN = 10
 
 
-def train(job: ImportJob, context: JobContext) -> Trained:
+def build(job: ImportJob, context: JobContext) -> Built:
+    source = context.sources[job.files[0]]
+    if job.params.format == "wordkiln" or (
+        job.params.format == "auto" and holds_version(source.path)
+    ):
+        return import_version(job, source, context)
     chosen = _choose_member(job, context)
-    return next(
+    trained = next(
         _import(member, job, context.monitor)
         for member in _members(job, context)
         if member.name == chosen
     )
+    return finish_words(job, trained, context)
 
 
 def _import(member: Member, job: ImportJob, monitor: Monitor) -> Trained:

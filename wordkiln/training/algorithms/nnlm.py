@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wordkiln.specs.nnlm import NnlmParams
-from wordkiln.training.context import JobContext
+from wordkiln.specs.algorithms.nnlm import NnlmJob, NnlmParams
+from wordkiln.training.context import Built, JobContext
 from wordkiln.training.kernels.rows import row_bytes
 from wordkiln.training.language.examples import Split
 from wordkiln.training.language.perplexity import measure
@@ -12,11 +12,16 @@ from wordkiln.training.learners.epochs import Plan, run_epochs
 from wordkiln.training.learners.nnlm import NnlmLearner, batch_size, thread_bytes
 from wordkiln.training.learners.softmax import require_small_vocabulary
 from wordkiln.training.memory import require_memory
+from wordkiln.training.words.stages import build_words
 from wordkiln.training.words.start import Start
 from wordkiln.training.words.trained import Trained
 
 # Counting bigrams takes about this much for each word of the text, if a quarter of them are new.
 _BIGRAM_BYTES = 16
+
+
+def build(job: NnlmJob, context: JobContext) -> Built:
+    return build_words(job, context, train)
 
 
 def train(params: NnlmParams, start: Start, context: JobContext) -> Trained:

@@ -7,9 +7,7 @@ import numpy as np
 
 from wordkiln.arrays import Counts
 from wordkiln.errors import InvalidInput
-from wordkiln.resources import available_cores
-from wordkiln.specs.job import TfidfJob
-from wordkiln.specs.tfidf import DocumentCount, TfidfParams
+from wordkiln.specs.algorithms.tfidf import DocumentCount, TfidfJob, TfidfParams
 from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.tables import Interner
@@ -19,7 +17,7 @@ from wordkiln.training.corpus.collocations import learn_phrases
 from wordkiln.training.corpus.counting import no_words, tokenize_files
 from wordkiln.training.corpus.pruning import Pruner
 from wordkiln.training.corpus.ranking import alphabetical, most_frequent
-from wordkiln.training.corpus.sharding import Mapper, Threads
+from wordkiln.training.corpus.sharding import Mapper
 from wordkiln.training.corpus.term_counts import TermCounts, count_block
 from wordkiln.vectors.sparse import store_sparse
 from wordkiln.vectors.vocabulary import Vocabulary
@@ -27,10 +25,9 @@ from wordkiln.vectors.vocabulary import Vocabulary
 _CHARS_A_WORD = 4
 
 
-def fit(job: TfidfJob, context: JobContext, mapper: Mapper | None = None) -> Built:
-    """`mapper` replaces the threads."""
+def build(job: TfidfJob, context: JobContext) -> Built:
     params, pipeline = job.params, TextPipeline(job.text)
-    mapper = mapper or Threads(params.threads or available_cores())
+    mapper = context.mapper(params.threads)
     _warn_of_unused_settings(job, context.monitor)
     if job.text.phrases and params.analyzer == "word":
         text = tokenize_files(job, context, pipeline, mapper)

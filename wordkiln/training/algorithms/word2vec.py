@@ -2,16 +2,21 @@
 
 import math
 
-from wordkiln.specs.dense import Word2VecParams
-from wordkiln.training.context import JobContext
+from wordkiln.specs.algorithms.word2vec import Word2VecJob, Word2VecParams
+from wordkiln.training.context import Built, JobContext
 from wordkiln.training.kernels.bags import Inputs
 from wordkiln.training.kernels.rows import new_rows, row_bytes
 from wordkiln.training.kernels.window import CBOW_SUM
 from wordkiln.training.learners.window import architecture_of
 from wordkiln.training.memory import require_memory
 from wordkiln.training.words.prediction import learn_to_predict
+from wordkiln.training.words.stages import build_words
 from wordkiln.training.words.start import Start, fill_randomly
 from wordkiln.training.words.trained import Trained
+
+
+def build(job: Word2VecJob, context: JobContext) -> Built:
+    return build_words(job, context, train)
 
 
 def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:

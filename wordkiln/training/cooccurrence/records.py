@@ -11,7 +11,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from wordkiln.arrays import Array, Counts
-from wordkiln.specs.dense import GloveParams
+from wordkiln.specs.algorithms.glove import GloveParams
 from wordkiln.training.context import JobContext, Progress
 from wordkiln.training.cooccurrence.counting import Counter, Runs
 from wordkiln.training.corpus.sharding import Threads

@@ -1,1 +1,1 @@
-"""Scoring dense vectors on analogies and rated word pairs, and judging by the scores."""
+"""Scoring a version on the tasks that its kind has, and judging by the scores."""

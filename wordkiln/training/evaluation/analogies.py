@@ -1,17 +1,36 @@
 """Accuracy on "a is to b as c is to d", answered by 3CosAdd."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from wordkiln.arrays import Array, Counts
-from wordkiln.training.context import Monitor, Progress
-from wordkiln.training.evaluation.lexicon import Lexicon
-from wordkiln.training.evaluation.questions import Analogies
+from wordkiln.models.words import Words
+from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.specs.reading import ReadSpec
+from wordkiln.training.context import JobContext, Monitor, Progress
+from wordkiln.training.evaluation.files import parse_files
+from wordkiln.training.evaluation.lexicon import Lexicon, file_score
+from wordkiln.training.evaluation.questions import Analogies, read_analogies
 from wordkiln.training.kernels.analogies import improve_answers
 
 # The cosines of a thousand question words with this many candidates fit in a core's cache.
 _CANDIDATES_AT_ONCE = 256
+
+
+def read(
+    spec: EvaluationSpec, context: JobContext, own: ReadSpec
+) -> Iterator[tuple[str, Analogies]]:
+    return parse_files("analogies", read_analogies, spec, context)
+
+
+def score(
+    model: Words, name: str, questions: Analogies, spec: EvaluationSpec, context: JobContext
+) -> dict[str, Any]:
+    lexicon = Lexicon.of(model.embeddings, spec)
+    figures = score_analogies(lexicon, questions, context.monitor)
+    return file_score(figures, "analogies", name, questions.skipped, spec, context.monitor)
 
 
 def score_analogies(

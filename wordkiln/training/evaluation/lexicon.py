@@ -1,12 +1,13 @@
 """The part of a model that an evaluation sees, matched to a file's words as gensim matches it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from wordkiln.arrays import Counts, Floats
 from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.training.context import Monitor
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
 
@@ -64,3 +65,22 @@ class Lexicon:
             if row is not None and self.vectors[row].any():
                 return row
         return -1
+
+
+def file_score(
+    figures: dict[str, Any],
+    task: str,
+    name: str,
+    skipped: list[int],
+    spec: EvaluationSpec,
+    monitor: Monitor,
+) -> dict[str, Any]:
+    """A file's figures with the settings that they depend on. Warns of what was not scored."""
+    if skipped:
+        monitor.warn(
+            f"{name}: skipped {len(skipped):,} line(s) that do not hold {task}; the first is "
+            f"line {skipped[0]}."
+        )
+    if not figures["covered"]:
+        monitor.warn(f"{name} gave no score: every row has a word that is unknown.")
+    return figures | {"top_words": spec.top_words, "ignore_case": spec.ignore_case}

@@ -1,13 +1,33 @@
 """How well cosines agree with people's ratings of word pairs."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from wordkiln.arrays import Array
-from wordkiln.training.evaluation.lexicon import Lexicon
-from wordkiln.training.evaluation.questions import RatedPairs
+from wordkiln.models.words import Words
+from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.specs.reading import ReadSpec
+from wordkiln.training.context import JobContext
+from wordkiln.training.evaluation.files import parse_files
+from wordkiln.training.evaluation.lexicon import Lexicon, file_score
+from wordkiln.training.evaluation.questions import RatedPairs, read_pairs
 from wordkiln.vectors.geometry import cosines
+
+
+def read(
+    spec: EvaluationSpec, context: JobContext, own: ReadSpec
+) -> Iterator[tuple[str, RatedPairs]]:
+    return parse_files("pairs", read_pairs, spec, context)
+
+
+def score(
+    model: Words, name: str, questions: RatedPairs, spec: EvaluationSpec, context: JobContext
+) -> dict[str, Any]:
+    lexicon = Lexicon.of(model.embeddings, spec)
+    figures = score_pairs(lexicon, questions)
+    return file_score(figures, "pairs", name, questions.skipped, spec, context.monitor)
 
 
 def score_pairs(lexicon: Lexicon, rated: RatedPairs) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkiln.arrays import Counts, Floats
 from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.specs.nnlm import NnlmParams
+from wordkiln.specs.algorithms.nnlm import NnlmParams
 from wordkiln.training.kernels.layers import Layer
 from wordkiln.training.kernels.nnlm import Layers
 from wordkiln.training.kernels.rows import new_rows

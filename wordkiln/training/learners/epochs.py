@@ -101,7 +101,10 @@ def run_rounds(
     position = np.zeros((), np.int64)
     sums = np.zeros((plan.epochs, 2), np.float64)  # Each epoch's loss and examples.
     state = {**learner.state, "position": position, "sums": sums}
-    _restore(state, context.checkpoint)
+    if context.checkpoint and not _restore(state, context.checkpoint):
+        context.monitor.warn(
+            "The job's checkpoint does not fit the model on this trainer, so it started again."
+        )
     first, began = int(position), time.monotonic()
     for epoch in range(first // learner.pieces, plan.epochs):
         tasks = _tasks(learner.pieces, plan, epoch)
@@ -142,11 +145,13 @@ def _tasks(pieces: int, plan: Plan, epoch: int) -> list[Task]:
     return list(map(Task, order.tolist(), done.tolist(), seeds.tolist()))
 
 
-def _restore(state: Arrays, checkpoint: Arrays | None) -> None:
-    """A checkpoint of another shape, as from a machine with other cores, is passed over."""
-    if checkpoint and all(
+def _restore(state: Arrays, checkpoint: Arrays) -> bool:
+    """False for a checkpoint of another shape, as from a machine with other cores."""
+    fits = all(
         name in checkpoint and checkpoint[name].shape == array.shape
         for name, array in state.items()
-    ):
+    )
+    if fits:
         for name, array in state.items():
             array[...] = checkpoint[name]
+    return fits

@@ -3,7 +3,7 @@
 import math
 
 from wordkiln.arrays import Array
-from wordkiln.specs.dense import GloveParams
+from wordkiln.specs.algorithms.glove import GloveParams
 from wordkiln.training.kernels.glove import Model, glove_kernel
 from wordkiln.training.kernels.widths import spanned
 from wordkiln.training.learners.epochs import Learner, Task

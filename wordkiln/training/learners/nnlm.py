@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 
 from wordkiln.arrays import Counts
-from wordkiln.specs.nnlm import NnlmParams
+from wordkiln.specs.algorithms.nnlm import NnlmParams
 from wordkiln.training.kernels.candidates import new_candidates, new_proposal
 from wordkiln.training.kernels.nnlm import Layers, new_mask, new_space, train_batches
 from wordkiln.training.kernels.rows import row_bytes

@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.alignment import check_alignment
+from wordkiln.models.compatibility import check_alignment
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import best_rotation, mean_cosine
@@ -15,7 +15,7 @@ from wordkiln.vectors.shared_words import shared_rows
 
 def align(trained: Trained, target: StoredVersion) -> Trained:
     """Turn everything that lies in the vectors' space, which changes no product between them."""
-    check_alignment(trained.vectors.shape[1], target.manifest, target.name)
+    check_alignment(trained.vectors.shape[1], target)
     earlier = Embeddings.from_version(target)
     pairs = shared_rows(trained.vocabulary, earlier.vocabulary)
     is_nonzero = np.asarray(trained.vectors.any(axis=1))

@@ -47,8 +47,8 @@ def learn_to_predict(
     if old_outputs is not None:
         outputs[: len(old_outputs)] = old_outputs
     inputs.rows[: inputs.inherited] *= scale
-    if start.cluster and isinstance(learner, WindowLearner):
-        metrics = start.cluster.run_epochs(learner, plan, context)
+    if context.cluster and isinstance(learner, WindowLearner):
+        metrics = context.cluster.run_epochs(learner, plan, context)
     else:
         metrics = run_epochs(learner, plan, context)
     _check_examples(metrics["examples"], learner.words * plan.epochs, params, context)

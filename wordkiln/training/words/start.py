@@ -1,7 +1,7 @@
 """What every dense algorithm starts from: a corpus, and perhaps a version to fine-tune."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,16 +9,13 @@ from wordkiln.arrays import Array, Counts, Floats
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
 from wordkiln.resources import available_cores
-from wordkiln.specs.job import DenseJob
+from wordkiln.specs.dense import DenseJob
 from wordkiln.training.context import JobContext
 from wordkiln.training.corpus.encoded import Corpus
 from wordkiln.training.corpus.prepare import prepare_corpus
-from wordkiln.training.corpus.sharding import Mapper, Threads
+from wordkiln.training.corpus.sharding import Mapper
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from trainer.cluster.engine import Cluster
 
 _BLOCK = 2**20
 
@@ -30,15 +27,14 @@ class Start:
     threads: int
     mapper: Mapper
     """Runs a pure function over shards, on the threads or on the cluster."""
-    cluster: "Cluster | None" = None
     base: Embeddings | None = None
     base_version: StoredVersion | None = None
 
     @classmethod
-    def prepare(cls, job: DenseJob, context: JobContext, cluster: "Cluster | None" = None) -> Self:
+    def prepare(cls, job: DenseJob, context: JobContext) -> Self:
         base = Embeddings.from_version(context.base) if context.base else None
         threads = job.params.threads or available_cores()
-        mapper = cluster.mapper if cluster else Threads(threads)
+        mapper = context.mapper(threads)
         corpus = prepare_corpus(
             job,
             context,
@@ -50,7 +46,7 @@ class Start:
             mapper=mapper,
         )
         _require_pairs(corpus)
-        return cls(corpus, threads, mapper, cluster, base, context.base)
+        return cls(corpus, threads, mapper, base, context.base)
 
     @property
     def inherited(self) -> int:

@@ -4,7 +4,7 @@ import { post, route, send } from "../api.js";
 import { h } from "../dom.js";
 import { figure } from "../format.js";
 import { bars, empty, field, select } from "../widgets.js";
-import { isDense } from "./words.js";
+import { answers, isDense } from "./words.js";
 
 const WEIGHTINGS = [["tfidf", "tf-idf"], ["bm25", "BM25"], "count", "binary"];
 
@@ -31,7 +31,7 @@ export const compare = {
 export const weights = {
   title: "Weights",
   about: "Which terms set a text apart from the documents that the model was fitted on.",
-  suits: (model) => !isDense(model),
+  suits: answers("tfidf"),
   controls: (model, { text, weighting }) => [
     textBox("Text", "text", text),
     h("div.narrow", field("Weighting", select({ name: "weighting" }, WEIGHTINGS, weighting))),

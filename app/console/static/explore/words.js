@@ -13,7 +13,8 @@ import { wordBox } from "./completion.js";
 const PAGE = 50;
 const OPERATOR = /\s[-+−－＋]\s|\p{sc=Han}[-+−－＋]\p{sc=Han}/u;
 
-export const isDense = (model) => model.algorithm !== "tfidf";
+export const answers = (query) => (model) => model.queries.includes(query);
+export const isDense = answers("vectors");
 export const neighborsLink = (ref, q) => link("explore", { ref, view: "neighbors", q });
 
 export const neighbors = {

@@ -1,4 +1,4 @@
-"""Parameters of sparse models. Those that scikit-learn has keep its names and defaults."""
+"""The job and the parameters of tf-idf. Those that scikit-learn has keep its names and defaults."""
 
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from wordkiln.specs.base import Spec
+from wordkiln.specs.job import Job
 
 MAX_NGRAM = 16
 
@@ -101,3 +102,17 @@ class TfidfParams(Spec):
         if low and high and type(low) is type(high) and low.of(1) > high.of(1):
             raise ValueError("min_df is above max_df, so no term could pass both")
         return self
+
+
+class TfidfJob(Job):
+    """Term weights, as scikit-learn's TfidfVectorizer makes them."""
+
+    kind = "terms"
+
+    algorithm: Literal["tfidf"]
+    params: TfidfParams = TfidfParams()
+
+    @model_validator(mode="after")
+    def _has_no_dense_settings(self) -> Self:
+        dense = ("align_to", "index", "preset", "actors")
+        return self._refuse("applies to dense vectors, not to tfidf", *dense)

@@ -1,48 +1,32 @@
-"""From the files, folders and patterns that a user names to the uploads that a job reads."""
+"""From the files, folders and patterns that a user names to the files that a job reads."""
 
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from wordkiln.errors import InvalidInput, NotFound
+from wordkiln.errors import InvalidInput, NoSuchFile
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[PathLike]
 """Files, folders and glob patterns: one, or several."""
 
-_BLOCK = 1 << 20
+_TEXTS = "Texts themselves go in texts=."
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\udc80-\udcff]")
 _LEFT_BY_SYSTEMS = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 
 
-@dataclass(frozen=True)
-class FileBody:
-    """A file as a request's body. Each iteration starts again, so the request can be retried."""
-
-    path: Path
-    on_sent: Callable[[int], None] | None = None
-
-    def __iter__(self) -> Iterator[bytes]:
-        with self.path.open("rb") as file:
-            sent = 0
-            while block := file.read(_BLOCK):
-                yield block
-                sent += len(block)
-                if self.on_sent:
-                    self.on_sent(sent)
-
-
-def find_files(sources: Sources, *, skip: Path) -> list[Path]:
+def find_files(sources: Sources, *, skip: Path | None = None) -> list[Path]:
     """Every file that the sources name, once, in a stable order.
 
     Folders are searched to any depth. They and patterns leave out hidden files and `skip`.
     """
     found: dict[Path, Path] = {}
-    skip = skip.resolve()
+    skip = skip and skip.resolve()
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        if not isinstance(source, str | os.PathLike):
+            raise InvalidInput(f"{source!r:.60} is not a path. {_TEXTS}", param="files")
         matches = _matches(os.fspath(source), skip)
         files = [file for match in matches for file in _files_in(match, skip)]
         if not files:
@@ -60,18 +44,23 @@ def name_uploads(paths: Sequence[Path], prefix: str = "") -> dict[str, Path]:
     return {prefix + _printable(name): path for name, path in zip(names, paths, strict=True)}
 
 
-def _matches(source: str, skip: Path) -> list[Path]:
+def _matches(source: str, skip: Path | None) -> list[Path]:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 - Path's own raises for "~draft.txt"
-    if source and path.exists():
+    if source and os.path.exists(path):  # noqa: PTH110 - Path's own raises for a long text
         return [path]
     # Path.glob takes no absolute pattern, and matches hidden files.
-    matches = sorted(glob.glob(str(path), recursive=True)) if source else []  # noqa: PTH207
+    is_pattern = source and "\0" not in source
+    matches = sorted(glob.glob(str(path), recursive=True)) if is_pattern else []  # noqa: PTH207
     if not matches:
-        raise NotFound(f"No file matches {source!r}; check the path.", code="no_such_file")
-    return [path for path in map(Path, matches) if not path.resolve().is_relative_to(skip)]
+        raise NoSuchFile(
+            f"No file matches {source[:200]!r}; check the path. {_TEXTS}", param="files"
+        )
+    return [
+        path for path in map(Path, matches) if not (skip and path.resolve().is_relative_to(skip))
+    ]
 
 
-def _files_in(path: Path, skip: Path) -> Iterator[Path]:
+def _files_in(path: Path, skip: Path | None) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     elif path.resolve() != skip:

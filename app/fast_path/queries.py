@@ -1,0 +1,87 @@
+"""Answering a query without FastAPI's router, for a route of the form `(served, asked)`."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any, NamedTuple, get_origin, get_type_hints
+from urllib.parse import unquote_plus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.routing import iter_route_contexts
+from pydantic import BaseModel, ValidationError
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.middleware.scopes import route_path
+from app.queries.served import open_served
+from wordkiln.errors import TooLarge
+from wordkiln.specs.validation import invalid_fields
+
+_MAX_PARAMETERS = 10_000
+
+
+class _Route(NamedTuple):
+    path: str
+    endpoint: Callable[[Any, Any], Awaitable[Response]]
+    asked: type[BaseModel]
+    repeatable: frozenset[str]
+
+
+class FastQueries:
+    def __init__(self, app: ASGIApp, service: FastAPI) -> None:
+        self._app = app
+        self._service = service
+        self._routes = dict(_plain_routes(service))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        route, ref = self._find(scope)
+        if route is None or self._service.dependency_overrides:
+            await self._app(scope, receive, send)
+            return
+        scope["route"], request = route, Request(scope, receive)
+        try:
+            if scope["method"] == "GET":
+                asked = route.asked.model_validate(_parameters(scope["query_string"], route))
+            else:
+                asked = route.asked.model_validate_json(await request.body(), strict=True)
+        except ValidationError as error:
+            raise invalid_fields(error.errors(include_url=False, include_input=False)) from None
+        first = request if ref is None else await open_served(request, ref)
+        response = await route.endpoint(first, asked)
+        await response(scope, receive, send)
+
+    def _find(self, scope: Scope) -> tuple[_Route | None, str | None]:
+        if scope["type"] != "http":
+            return None, None
+        match (path := route_path(scope)).split("/"):
+            case ["", "v1", "models", ref, name]:
+                return self._routes.get((scope["method"], f"/v1/models/{{ref}}/{name}")), ref
+        return self._routes.get((scope["method"], path)), None
+
+
+def _plain_routes(service: FastAPI) -> Iterator[tuple[tuple[str, str], _Route]]:
+    """The routes that take `asked` after a version or the request, and depend on nothing else."""
+    for route in iter_route_contexts(service.routes):
+        if getattr(route, "dependencies", True) or not (route.endpoint and route.path):
+            continue
+        hints = get_type_hints(route.endpoint)
+        if list(hints) == ["served" if "{ref}" in route.path else "request", "asked", "return"]:
+            fields = hints["asked"].model_fields.items()
+            lists = frozenset(
+                name for name, field in fields if get_origin(field.annotation) is list
+            )
+            for method in route.methods or ():
+                yield (
+                    (method, route.path),
+                    _Route(route.path, route.endpoint, hints["asked"], lists),
+                )
+
+
+def _parameters(query_string: bytes, route: _Route) -> dict[str, Any]:
+    if query_string.count(b"&") >= _MAX_PARAMETERS:
+        raise TooLarge(f"A query string takes {_MAX_PARAMETERS:,} values. POST the batch.")
+    parameters: dict[str, Any] = {}
+    for pair in filter(None, query_string.decode(errors="replace").split("&")):
+        name, _, value = pair.partition("=")
+        if name in route.repeatable:
+            parameters.setdefault(name, []).append(unquote_plus(value))
+        else:
+            parameters[name] = unquote_plus(value)
+    return parameters

@@ -1,0 +1,63 @@
+"""A version as a whole: what changed since another, and its exports."""
+
+from typing import Annotated
+
+from fastapi import Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from app.queries.schemas import Reply, query_router
+from app.queries.served import ServedModel, open_served
+from wordkiln.formats.download import MEDIA_TYPES
+from wordkiln.queries.versions import CompareRequest, ExportRequest
+from wordkiln.specs.base import RefText
+from wordkiln.vectors.comparison import MetricChange, MovedWord, NeighborOverlap, WordChanges
+
+router = query_router("models")
+
+
+class CompareQuery(CompareRequest):
+    to: RefText = Field(examples=["wiki@1"])
+    """The version that counts as before. The one in the path is after."""
+
+
+class CompareReply(Reply):
+    to: Reply
+    words: WordChanges
+    neighbors: NeighborOverlap | None
+    moved: list[MovedWord]
+    mean_cosine: float | None
+    """Between a shared word's two vectors. Near 1, vectors stored from one suit the other."""
+    metrics: list[MetricChange]
+
+
+@router.get("/compare", response_model=CompareReply)
+async def compare_versions(
+    served: ServedModel, asked: Annotated[CompareQuery, Query()]
+) -> Response:
+    """Words added and lost, neighbour overlap, the words that moved most, and metric changes."""
+    before = await open_served(served.request, asked.to)
+
+    def reply() -> Response:
+        metrics = before.record.metrics, served.record.metrics
+        changes = served.model.content.compare(before.model.content, asked, metrics)
+        to = {"model": before.record.model, "version": before.record.number}
+        return served.reply(to=to, **changes)
+
+    return await served.run(reply)
+
+
+@router.get(
+    "/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES}}},
+)
+async def export_vectors(served: ServedModel, asked: Annotated[ExportRequest, Query()]) -> Response:
+    """The version as a file, streamed. Its `exports` lists the formats that it has."""
+
+    def reply() -> Response:
+        file = served.answer(asked)
+        saved_as = {"Content-Disposition": f'attachment; filename="{file.filename}"'}
+        return StreamingResponse(file.chunks, 200, served.headers | saved_as, file.media_type)
+
+    return await served.run(reply)

@@ -1,0 +1,49 @@
+"""Checking a `words` version from elsewhere: what queries read, and what fine-tuning reads."""
+
+from typing import get_args
+
+import numpy as np
+
+from wordkiln.artifacts.checks import ArrayCheck
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.vectors.checks import check_embeddings
+from wordkiln.vectors.results import Pooling
+
+
+def check_words(check: ArrayCheck, manifest: Manifest) -> None:
+    size, dim, params = manifest.vocab_size, manifest.dim, manifest.spec["params"]
+    check_embeddings(check, size, dim)
+    check.require(manifest.pooling in (None, *get_args(Pooling)), "pooling", "is unknown")
+    hasher = (
+        check.array("subword_hasher", np.int64, 3).tolist() if "subword_hasher" in check else []
+    )
+    told = dict(zip(("min_n", "max_n", "buckets"), hasher, strict=False))
+    check.require(told == (manifest.subwords or {}), "subword_hasher", "must match the manifest")
+    if manifest.algorithm == "nnlm":
+        _check_network(check, size, dim, params["window"], params["hidden"])
+    elif params.get("loss") == "hierarchical":
+        _check_tree(check, size, dim)
+    elif "output_weights" in check:
+        check.array("output_weights", np.float32, size, dim)
+
+
+def _check_tree(check: ArrayCheck, size: int, dim: int) -> None:
+    nodes = len(check.array("output_weights", np.float32, size - 1, dim))
+    turns = check.integers("huffman_turns", np.int32, None, below=2 * nodes)
+    check.require(turns.max(initial=-1) // 2 == nodes - 1, "huffman_turns", "must reach each node")
+    check.offsets("huffman_starts", size, len(turns), step=1)
+
+
+def _check_network(check: ArrayCheck, size: int, dim: int, window: int, hidden: int) -> None:
+    shapes = {
+        "boundary": (dim,),
+        "hidden_weights": (window, hidden, dim),
+        "hidden_biases": (hidden,),
+        "output_weights": (size, hidden),
+        "output_biases": (size,),
+        "inputs_squares": (size + 1,),
+        "hidden_squares": (hidden,),
+        "outputs_squares": (size,),
+    }
+    for name, shape in shapes.items():
+        check.array(name, np.float32, *shape)

@@ -1,0 +1,163 @@
+"""Queries for the nearest words: neighbours and analogies."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from wordkiln.queries.fields import (
+    CLOSED,
+    Batch,
+    Exact,
+    K,
+    OnMissing,
+    Side,
+    TopWords,
+    Word,
+    example,
+    in_python,
+)
+from wordkiln.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
+
+Answers = list[list[Neighbor] | None]
+Expression = Annotated[
+    Word | None, Field(description='Like `king - man + woman`. Quote words with + or -: `"c++"`.')
+]
+
+
+class Analogy(TypedDict, total=False):
+    __pydantic_config__ = CLOSED  # type: ignore[misc]
+    positive: Batch[Side]
+    negative: Batch[Side]
+    expression: Expression
+
+
+def _analogy(given: Any) -> Any:
+    if isinstance(given, Mapping):
+        return {name: part for name, part in given.items() if part is not None}
+    return {"expression": given} if isinstance(given, str) else given
+
+
+class NearestOptions(Request):
+    k: K = 10
+    top_words: TopWords = None
+    exact: Exact = False
+
+    def read(self, parts: Sequence[Part]) -> Answers:
+        return [
+            None if found is None else [as_row(Neighbor, item) for item in found]
+            for found in items(parts, "results")
+        ]
+
+
+class NeighborsRequest(NearestOptions):
+    model_config = example(queries=["king", {"text": "a river by the city"}], k=3)
+    name = "neighbors"
+    batch = "queries"
+
+    queries: Batch[Side]
+    within: Batch[Word] | None = None
+    """Answer from these words only."""
+    exclude: Batch[Word] = Field(default_factory=list)
+    """Never answer with these words."""
+    missing: OnMissing = "error"
+
+
+class AnalogyOptions(NearestOptions):
+    name = "analogy"
+
+    method: Method = "add"
+    """3CosAdd or 3CosMul."""
+
+
+class AnalogyRequest(AnalogyOptions):
+    model_config = example(queries=[{"expression": "king - man + woman"}], k=3)
+    batch = "queries"
+
+    queries: Batch[Annotated[Analogy, in_python(_analogy)]]
+    missing: OnMissing = "error"
+
+
+class NearestQueries(Answerer):
+    def neighbors(
+        self,
+        query: Query,
+        k: int = 10,
+        *,
+        within: Sequence[str] | None = None,
+        exclude: Sequence[str] = (),
+        top_words: int | None = None,
+        exact: bool = False,
+    ) -> list[Neighbor]:
+        """The `k` words with the highest cosine to a word, a `{"text": ...}` or a vector.
+
+        >>> model.neighbors("river", k=1)[0].word
+        'lake'
+        """
+        [found] = self.neighbors_batch(
+            [query], k, within=within, exclude=exclude, top_words=top_words, exact=exact
+        )
+        return found or []
+
+    def neighbors_batch(
+        self,
+        queries: Sequence[Query],
+        k: int = 10,
+        *,
+        within: Sequence[str] | None = None,
+        exclude: Sequence[str] = (),
+        top_words: int | None = None,
+        exact: bool = False,
+        missing: Missing = "error",
+    ) -> Answers:
+        """The neighbours of many queries, which share passes over the vectors.
+
+        >>> [found[0].word for found in model.neighbors_batch(["river", "king"], k=1)]
+        ['lake', 'man']
+        """
+        options = {"top_words": top_words, "exact": exact, "missing": missing}
+        found: Answers = self._answer(
+            NeighborsRequest.of(queries=queries, k=k, within=within, exclude=exclude, **options)
+        )
+        return found
+
+    def analogy(
+        self,
+        positive: str | Sequence[str],
+        negative: Sequence[str] = (),
+        k: int = 10,
+        *,
+        method: Method = "add",
+        top_words: int | None = None,
+        exact: bool = False,
+    ) -> list[Neighbor]:
+        """The words nearest to a sum. `positive` is a list of words, or the whole expression.
+
+        >>> model.analogy("king - man + woman")[0].word
+        'queen'
+        """
+        field = "expression" if isinstance(positive, str) else "positive"
+        query = {field: positive, "negative": negative}
+        [found] = self.analogy_batch([query], k, method=method, top_words=top_words, exact=exact)
+        return found or []
+
+    def analogy_batch(
+        self,
+        queries: Sequence[AnalogyQuery],
+        k: int = 10,
+        *,
+        method: Method = "add",
+        top_words: int | None = None,
+        exact: bool = False,
+        missing: Missing = "error",
+    ) -> Answers:
+        """Many analogies, each an expression or `{"positive": [...], "negative": [...]}`.
+
+        >>> model.analogy_batch(["queen - woman + man"], k=1)[0][0].word
+        'king'
+        """
+        options = {"method": method, "top_words": top_words, "exact": exact, "missing": missing}
+        found: Answers = self._answer(AnalogyRequest.of(queries=queries, k=k, **options))
+        return found

@@ -1,0 +1,9 @@
+"""scikit-learn estimators. They need the extra `wordkiln[sklearn]`."""
+
+from wordkiln.extras import import_extra
+
+import_extra("sklearn", "sklearn", "wordkiln.sklearn")
+
+from wordkiln.sklearn.vectorizer import TextVectorizer  # noqa: E402
+
+__all__ = ["TextVectorizer"]

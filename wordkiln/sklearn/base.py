@@ -1,0 +1,59 @@
+"""What the estimators share: a job's fields as their parameters."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from wordkiln.model import load
+from wordkiln.queries.interface import Queries
+
+
+class JobEstimator(BaseEstimator):  # type: ignore[misc]
+    """Its keywords beyond the named ones are a job's fields. `params__dim` reaches into one."""
+
+    model: Any
+    job: dict[str, Any]
+    model_: Queries
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        given = super().get_params(deep=False) | self.job
+        inner = {
+            f"{field}__{name}": value
+            for field, part in self.job.items()
+            if deep and isinstance(part, Mapping)
+            for name, value in part.items()
+        }
+        return dict(given | inner)
+
+    def set_params(self, **params: Any) -> Self:
+        # Whole fields first, so that `params` cannot undo `params__dim`.
+        for name in sorted(params, key=lambda name: name.count("__")):
+            if name in self._get_param_names():
+                setattr(self, name, params[name])
+            else:
+                self.job = _with(self.job, name.split("__"), params[name])
+        return self
+
+    def _given_model(self) -> Queries | None:
+        return (
+            self.model
+            if self.model is None or isinstance(self.model, Queries)
+            else load(self.model)
+        )
+
+    def _fitted(self) -> Queries:
+        check_is_fitted(self)
+        return self.model_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def _with(fields: Mapping[str, Any], path: list[str], value: Any) -> dict[str, Any]:
+    """A copy, since clones of an estimator may share its dicts."""
+    name, *rest = path
+    return {**fields, name: _with(fields.get(name) or {}, rest, value) if rest else value}

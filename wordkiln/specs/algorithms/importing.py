@@ -1,0 +1,39 @@
+"""The job and the parameters of importing a file that holds a model."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from wordkiln.specs.base import Spec
+from wordkiln.specs.dense import MAX_DIM
+from wordkiln.specs.job import Job
+
+FileFormat = Literal["word2vec-text", "word2vec-binary", "glove", "fasttext"]
+
+
+class ImportParams(Spec):
+    format: Literal["auto", FileFormat, "wordkiln"] = "auto"
+    """The file's format. `auto` tells it from the content; `fasttext` is a .bin or a .vec file."""
+    limit: int | None = Field(None, ge=1, le=2**31 - 1)
+    """Keep only the first this many words."""
+    words: list[str] | None = Field(None, min_length=1)
+    """Keep only these words, spelled as the file spells them, in the file's order."""
+    dim: int | None = Field(None, ge=1, le=MAX_DIM)
+    """The width that the vectors must have."""
+
+
+class ImportJob(Job):
+    """A model that was trained elsewhere."""
+
+    kind = None
+
+    algorithm: Literal["import"]
+    params: ImportParams = ImportParams()
+
+    @model_validator(mode="after")
+    def _reads_one_file(self) -> Self:
+        if len(self.files) > 1:
+            raise ValueError("an import reads one file; queue a job for each")
+        if self.base:
+            raise ValueError("an import has no base; import first, then fine-tune the result")
+        return self._refuse("does not apply to an import, which trains nothing", "engine", "preset")

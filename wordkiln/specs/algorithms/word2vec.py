@@ -1,0 +1,36 @@
+"""The job and the parameters of word2vec."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from wordkiln.specs.dense import DenseJob, WindowParams
+from wordkiln.specs.presets import Recipe
+
+_SUBSAMPLED = {"sample": 1e-4, "learning_rate": 0.05}
+_WIDE_CBOW = {"architecture": "cbow", "dim": 200, "window": 8}
+
+
+class Word2VecParams(WindowParams):
+    pass
+
+
+class Word2VecJob(DenseJob):
+    """Word vectors: quick, and a good first choice."""
+
+    presets = {
+        "fast": Recipe(50, 1, 10, {}, _SUBSAMPLED),
+        "balanced": Recipe(170, 3, 25, {}, _SUBSAMPLED),
+        "best": Recipe(255, 5, 30, {"negative": 12}, _SUBSAMPLED | _WIDE_CBOW),
+    }
+
+    algorithm: Literal["word2vec"]
+    params: Word2VecParams = Word2VecParams()
+
+    @model_validator(mode="after")
+    def _full_softmax_is_local(self) -> Self:
+        if self.params.loss == "softmax":
+            self._refuse(
+                "does not apply to the softmax loss, which trains on one machine", "engine"
+            )
+        return self

@@ -1,0 +1,40 @@
+"""Checking the stored arrays of a text pipeline that came from elsewhere."""
+
+from itertools import count
+
+import numpy as np
+
+from wordkiln.artifacts.checks import ArrayCheck
+from wordkiln.native.strings import SEPARATOR
+
+
+def check_pipeline(check: ArrayCheck) -> None:
+    if "stop_words" in check:
+        stream = check.text("stop_words")
+        check.require(stream[-1:].tolist() == [SEPARATOR], "stop_words", "must end a token")
+    for name in (f"phrases_{number}" for number in count(1)):
+        if f"{name}_scores" not in check:
+            break
+        pairs = check_string_table(check, name, tokens=2)
+        check.array(f"{name}_scores", np.float64, pairs)
+        check.integers(f"{name}_counts", np.int64, pairs)
+
+
+def check_string_table(
+    check: ArrayCheck, name: str, size: int | None = None, *, tokens: int = 1
+) -> int:
+    """A `StringTable` whose strings each have this many tokens. Returns their number."""
+    text, bounds = check.strings(f"{name}_text", f"{name}_bounds", size)
+    size = len(bounds) - 1
+    ends = np.flatnonzero(text == SEPARATOR) + 1
+    separated = len(ends) == tokens * size and np.array_equal(
+        ends[tokens - 1 :: tokens], bounds[1:]
+    )
+    check.require(separated, f"{name}_text", "must have a separator after each token")
+    slots = check.integers(f"{name}_slots", np.int64, None, below=2**63)
+    entries = slots[slots != 0] & 0xFFFFFFFF
+    # Probing ends only at a free slot, and wraps round by a mask.
+    probes = len(slots).bit_count() == 1 and 2 * len(entries) <= len(slots)
+    points = ((entries >= 1) & (entries <= size)).all()
+    check.require(probes and points, f"{name}_slots", "must be a half-empty table of the strings")
+    return size
