@@ -1,0 +1,94 @@
+"""The contrastive loss of a batch of pairs, in which the other pairs give the negatives.
+
+With q_i and d_i the two texts of pair i, pooled and scaled to unit length, and the temperature t:
+
+    L = -sum over i of ln P(i | i)        P(j | i) = exp(q_i·d_j / t) / sum of exp(q_i·d_k / t)
+    e_ji = [i = j] - P(j | i)             -t dL/dq = eᵀ d        -t dL/dd = e q
+
+A unit vector u = v / |v| passes a pull g on to v as (g - (g·u) u) / |v|. The factor t stays in the
+pulls, so that the temperature does not change the size of the steps.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkiln.arrays import Floats, Ids
+from wordkiln.native.jit import inline, kernel
+from wordkiln.native.simd import LANES, fma, load, splat, total
+from wordkiln.training.kernels.layers import Layer
+from wordkiln.training.kernels.pooled import (
+    by_word,
+    descend,
+    multiply_sparse,
+    new_places,
+    weigh_texts,
+)
+from wordkiln.training.kernels.products import multiply
+from wordkiln.training.kernels.rows import add_row, new_rows, set_row
+from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
+
+
+class Space(NamedTuple):
+    """One thread's working space."""
+
+    places: Ids
+    vectors: Floats
+    """Every q, and then every d."""
+    factors: Floats
+    pulls: Floats
+    softmax: Softmax
+
+
+def new_space(batch: int, dim: int, words: int) -> Space:
+    softmax = new_softmax(batch, dim, batch, batch)
+    softmax.examples[:] = softmax.targets[:] = np.arange(batch)
+    vectors, pulls = new_rows(2 * batch, dim), new_rows(2 * batch + 1, dim)
+    return Space(new_places(words), vectors, np.zeros(2 * batch, np.float32), pulls, softmax)
+
+
+def train_batch(
+    ids: Ids, weights: Floats, table: Layer, space: Space, temperature: float, rate: float
+) -> float:
+    """Take one step, and return the loss. `ids` has every pair's first text, then every second."""
+    texts = weigh_texts(ids, weights, space.places)
+    pairs = (len(texts.starts) - 1) // 2
+    vectors, pulls = space.vectors[: 2 * pairs], space.pulls[: 2 * pairs]
+    firsts, seconds = vectors[:pairs], vectors[pairs:]
+    multiply_sparse(vectors, texts, table.rows)
+    _normalize(vectors, space.factors)
+    sharpened = np.multiply(firsts, np.float32(1 / temperature), out=pulls[:pairs])
+    loss = find_errors(space.softmax, pairs, sharpened, seconds, 1.0)
+    multiply(pulls[:pairs], space.softmax.errors.T, seconds, False)
+    multiply(pulls[pairs:], space.softmax.errors, firsts, False)
+    _pass_back(pulls, vectors, space.factors)
+    descend(table, *by_word(texts, space.places), space.pulls, rate)
+    return loss
+
+
+@inline
+def _dot(a: Floats, b: Floats, at: int) -> float:
+    sums = splat(0.0)
+    for d in range(at, at + a.shape[1], LANES):
+        sums = fma(load(a, d), load(b, d), sums)
+    product: float = total(sums)
+    return product
+
+
+@kernel
+def _normalize(vectors: Floats, factors: Floats) -> None:
+    """Scale rows to unit length, and keep the factors. A zero row's factor is zero."""
+    for row in range(len(vectors)):
+        at = row * vectors.shape[1]
+        square = _dot(vectors, vectors, at)
+        factors[row] = 0.0 if square == 0 else 1 / math.sqrt(square)
+        set_row(vectors, at, factors[row], vectors, at)
+
+
+@kernel
+def _pass_back(pulls: Floats, units: Floats, factors: Floats) -> None:
+    for row in range(len(units)):
+        at = row * units.shape[1]
+        add_row(pulls, at, -_dot(pulls, units, at), units, at)
+        set_row(pulls, at, factors[row], pulls, at)

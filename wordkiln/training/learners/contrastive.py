@@ -1,0 +1,52 @@
+"""Contrastive training, a batch of pairs at a time."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from wordkiln.arrays import Counts, Floats
+from wordkiln.specs.algorithms.contrastive import ContrastiveParams
+from wordkiln.training.kernels.contrastive import new_space, train_batch
+from wordkiln.training.kernels.layers import Layer
+from wordkiln.training.learners.epochs import Learner, Plan, Task
+from wordkiln.training.texts.examples import Examples
+
+
+class ContrastiveLearner(Learner):
+    """A piece is a batch. Each epoch deals the examples into new batches of nearly equal size."""
+
+    def __init__(
+        self,
+        examples: Examples,
+        words: int,
+        weights: Floats,
+        table: Layer,
+        params: ContrastiveParams,
+        plan: Plan,
+    ) -> None:
+        self._examples, self._weights, self._table = examples, weights, table
+        self._params, self._plan = params, plan
+        self.pieces, self.words = math.ceil(len(examples) / params.batch), words
+        batch = math.ceil(len(examples) / self.pieces)
+        self._spaces = [new_space(batch, params.dim, len(weights)) for _ in range(plan.threads)]
+        self._order = lru_cache(1)(self._shuffle)
+        self.state = {"rows": table.rows, "squares": table.squares}
+        # Cosines are bounded, so only a NaN can pass this.
+        self.worst_loss = 1 + math.log(batch) + 2 / params.temperature
+
+    def learn(self, task: Task, thread: int) -> tuple[float, int]:
+        epoch = round(task.done * self._plan.epochs * self.pieces) // self.pieces
+        chosen = self._order(epoch)[task.piece :: self.pieces]
+        loss = train_batch(
+            self._examples.pairs(chosen, task.seed),
+            self._weights,
+            self._table,
+            self._spaces[thread],
+            self._params.temperature,
+            self._params.learning_rate * (1 - task.done),
+        )
+        return loss, len(chosen)
+
+    def _shuffle(self, epoch: int) -> Counts:
+        return np.random.default_rng([self._plan.seed, epoch, 1]).permutation(len(self._examples))

@@ -1,0 +1,100 @@
+"""From a text of word ids to a table that is trained for the `tfidf` pooling."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wordkiln.arrays import Array, Floats, Ids
+from wordkiln.errors import InvalidInput
+from wordkiln.specs.algorithms.contrastive import ContrastiveParams
+from wordkiln.training.context import JobContext
+from wordkiln.training.corpus.sharding import Threads
+from wordkiln.training.kernels.layers import Layer
+from wordkiln.training.kernels.pooled import multiply_sparse, new_places, weigh_texts
+from wordkiln.training.kernels.rows import new_rows, row_bytes
+from wordkiln.training.learners.contrastive import ContrastiveLearner
+from wordkiln.training.learners.epochs import Plan, run_epochs
+from wordkiln.training.memory import require_memory
+from wordkiln.training.texts import first_table
+from wordkiln.training.texts.examples import Examples, Pairs, Passages
+
+# AdaGrad's sums start this high, so that a rare word's first steps do not undo its start.
+_FIRST_SQUARES = 2.0
+_SCALE_SAMPLE = 1024
+
+
+def learn_table(
+    ids: Ids,
+    weights: Array,
+    params: ContrastiveParams,
+    threads: int,
+    context: JobContext,
+    *,
+    words: Sequence[str] = (),
+    paired: bool = False,
+    base: Floats | None = None,
+) -> tuple[Floats, dict[str, Any]]:
+    """A row for each word, and the metrics. `weights` has each word's idf.
+
+    `END` follows each document in `ids`. If `paired`, documents 2i and 2i + 1 are a pair. Given the
+    `words`, those that are spelled alike start closer. `base` has the first words' present rows.
+    """
+    size, dim, weights = len(weights), params.dim, weights.astype(np.float32)
+    space = 4 * params.batch * row_bytes(dim) + params.batch * row_bytes(params.batch) + 4 * size
+    require_memory(
+        3 * size * row_bytes(dim) + threads * space,
+        "Lower dim, batch or max_vocab, or raise min_count",
+    )
+    ids = ids.view()
+    ids.flags.writeable = False  # Writable ids would need kernels of their own.
+    passages, examples = _examples(Passages.of_documents(ids), paired, context)
+    if not len(passages):
+        return np.zeros((size, dim), np.float32), {"examples": 0}
+    mapper, monitor = Threads(threads), context.monitor
+    if base is None:
+        rows = first_table.from_corpus(passages, weights, words, dim, params.seed, mapper, monitor)
+    else:
+        rows = first_table.from_base(passages, weights, base, params.seed, mapper, monitor)
+    if len(examples) < 2:
+        return rows[:, :dim], {"examples": 0}
+
+    # The loss ignores the table's scale. With this pace and these sums, so do the steps.
+    scale = _scale(passages, weights, rows)
+    table = Layer(rows, np.full(size, _FIRST_SQUARES / scale**2, np.float32), scale)
+    if base is not None and params.freeze:
+        table.squares[: len(base)] = np.inf
+    plan = Plan(params.epochs, threads, params.seed)
+    length = int(passages.lengths.sum())
+    learner = ContrastiveLearner(examples, length, weights, table, params, plan)
+    return rows[:, :dim], run_epochs(learner, plan, context)
+
+
+def _examples(documents: Passages, paired: bool, context: JobContext) -> tuple[Passages, Examples]:
+    """The passages that the table starts from, and what it is trained on."""
+    if not paired:
+        passages = documents.shortened()
+        return passages, passages.where(np.flatnonzero(passages.lengths > 1))
+    pairs, records = Pairs.of(documents), len(documents) // 2
+    if len(pairs) < 2:
+        raise InvalidInput(
+            f"Training on pairs needs two records with words in both fields, and {len(pairs)} of "
+            f"{records:,} have them. Check read.field and read.pair_field.",
+            param="read.pair_field",
+        )
+    if len(pairs) < records:
+        context.monitor.warn(
+            f"{records - len(pairs):,} of {records:,} records have no word in one of their two "
+            "fields, so they are not trained on as pairs."
+        )
+    joined = Passages(documents.ids, documents.starts[::2], documents.stops[1::2])
+    return joined.where(np.flatnonzero(joined.lengths > 1)).shortened(), pairs
+
+
+def _scale(passages: Passages, weights: Floats, rows: Floats) -> float:
+    """How much longer the passages' vectors are than their rows of tf-idf weights."""
+    sample = passages.where(slice(None, None, len(passages) // _SCALE_SAMPLE + 1))
+    texts = weigh_texts(sample.texts(), weights, new_places(len(weights)))
+    vectors = new_rows(len(sample), rows.shape[1])
+    multiply_sparse(vectors, texts, rows)
+    return float(np.linalg.norm(vectors) / np.linalg.norm(texts.values)) or 1.0
