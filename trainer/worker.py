@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from trainer.job_process import JobProcess
+from trainer.webhooks import Sender
 from wordkiln.artifacts.backends import open_store
 from wordkiln.db.database import open_database
 from wordkiln.db.leases import Lease, LeaseLost, Leases
+from wordkiln.db.notifications import Notifications
 from wordkiln.db.objects import collect_garbage
 from wordkiln.errors import DiskFull, Unavailable
 from wordkiln.logs import log_context
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
 TIDY_SECONDS = 1
+NOTIFY_SECONDS = 0.5
 SECONDS_TO_CHECKPOINT = 50
 """How long a job may take to save its state after SIGTERM."""
 
@@ -41,6 +44,9 @@ class Worker:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, self._stop)
         threading.Thread(target=self._collect_garbage, name="garbage", daemon=True).start()
+        for name, webhook in self._settings.webhooks.items():
+            sender = Sender(Notifications(self._database), name, webhook)
+            threading.Thread(target=_notify, args=[sender], name="webhook", daemon=True).start()
         log.info("trainer started")
         child = JobProcess(self._settings)
         while lease := self._wait_for_job():
@@ -125,6 +131,14 @@ class Worker:
             with _outlasting_faults():
                 collect_garbage(self._database, self._store)
             time.sleep(TIDY_SECONDS)
+
+
+def _notify(sender: Sender) -> None:
+    """Each webhook has a thread, so a slow receiver delays no job and no other receiver."""
+    while True:
+        with _outlasting_faults():
+            if not sender.send_next():
+                time.sleep(NOTIFY_SECONDS)
 
 
 @contextmanager

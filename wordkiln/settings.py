@@ -1,12 +1,25 @@
 """Everything that an operator can configure. Each field is a `WORDKILN_*` environment variable."""
 
+import base64
 import fcntl
+import json
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, Field, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MIB = 2**20
@@ -16,6 +29,28 @@ GIB = 2**30
 def _or_aws(name: str, *aws_names: str) -> Any:
     aliases = AliasChoices(f"wordkiln_{name}", *aws_names)
     return Field(None, validation_alias=aliases, repr=False)
+
+
+class Webhook(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+    url: HttpUrl
+    secret: str
+    """`whsec_` and then the key in base64, as Standard Webhooks has it."""
+
+    @property
+    def key(self) -> bytes:
+        return base64.b64decode(self.secret.removeprefix("whsec_"), validate=True)
+
+    @model_validator(mode="after")
+    def _key_is_strong(self) -> Self:
+        with suppress(ValueError):
+            if len(self.key) >= 24:
+                return self
+        raise ValueError(
+            "a webhook's secret is 24 bytes or more in base64; make one with "
+            "`echo whsec_$(openssl rand -base64 32)`"
+        )
 
 
 class Settings(BaseSettings):
@@ -64,6 +99,7 @@ class Settings(BaseSettings):
     checkpoint_seconds: PositiveFloat = 30
     max_tries: PositiveInt = 5
     trainer_nice: int = Field(10, ge=0, le=19)
+    webhooks: Annotated[dict[str, Webhook], NoDecode] = Field({}, repr=False)
 
     # Logs
     log_level: Literal["debug", "info", "warning", "error"] = "info"
@@ -78,6 +114,15 @@ class Settings(BaseSettings):
     @classmethod
     def _split_at_commas(cls, value: Any) -> Any:
         return value.replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("webhooks", mode="before")
+    @classmethod
+    def _parse_json(cls, value: Any) -> Any:
+        try:
+            return json.loads(value) if isinstance(value, str) else value
+        except ValueError:
+            example = '{"ops": {"url": "https://example.com/hook", "secret": "whsec_..."}}'
+            raise ValueError(f"it must be JSON, such as {example}") from None
 
     @property
     def sqlite_file(self) -> Path:
@@ -117,5 +162,7 @@ class Settings(BaseSettings):
         variables = dict(os.environ)
         for name, value in self.model_dump(mode="json").items():
             text = ",".join(value) if isinstance(value, list) else str(value)
+            if isinstance(value, dict):
+                text = json.dumps(value)
             variables[f"WORDKILN_{name.upper()}"] = "" if value is None else text
         return variables

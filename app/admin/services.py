@@ -26,7 +26,9 @@ class Services:
         database = self._state.database
         self.files = Files(database, self.store)
         self.jobs = Jobs(database)
-        self.submissions = Submissions(database, self.settings.max_queued_jobs)
+        self.submissions = Submissions(
+            database, self.settings.max_queued_jobs, self.settings.webhooks
+        )
         self.aliases = Aliases(database)
         self.versions = Versions(database)
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, inspect, text
 from wordkiln.db.database import Database, naming_outages
 from wordkiln.errors import Unavailable
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. Knowing it spares a current database the cost of importing Alembic."""
 
 

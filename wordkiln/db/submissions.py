@@ -1,6 +1,7 @@
 """Queueing a job: checking it against what exists, and pinning what it will read."""
 
 import secrets
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import Connection, insert, select
@@ -8,6 +9,7 @@ from sqlalchemy import Connection, insert, select
 from wordkiln.db.database import Database, Now
 from wordkiln.db.files import hashes_of
 from wordkiln.db.jobs import JobProgress, JobRecord, count_queued, read_job
+from wordkiln.db.notifications import add_notification
 from wordkiln.db.objects import hold
 from wordkiln.db.pins import PinnedVersion, Pins
 from wordkiln.db.registry import VersionRecord, read_listing
@@ -23,9 +25,10 @@ from wordkiln.specs.quality import EvaluationSpec
 class Submissions:
     """A repeated `idempotency_key` gives the job that its first use queued."""
 
-    def __init__(self, database: Database, max_queued: int) -> None:
+    def __init__(self, database: Database, max_queued: int, webhooks: Collection[str] = ()) -> None:
         self._database = database
         self._max_queued = max_queued
+        self._webhooks = webhooks
 
     def train(self, job: Job, idempotency_key: str | None = None) -> JobRecord:
         request = {"kind": "train", "model": job.model, "spec": job.as_given()}
@@ -33,7 +36,10 @@ class Submissions:
             if earlier := _repeated(connection, idempotency_key, request):
                 return earlier
             columns = {**request, "algorithm": job.algorithm, "idempotency_key": idempotency_key}
-            return self._queue(connection, _pin(connection, job), columns)
+            queued = self._queue(connection, _pin(connection, job), columns)
+            if job.notify:
+                add_notification(connection, queued.id, job.notify, self._webhooks)
+            return queued
 
     def evaluate(
         self, ref: Ref, spec: EvaluationSpec, idempotency_key: str | None = None

@@ -78,6 +78,16 @@ holds = Table(
     Column("key", Text, primary_key=True, index=True),
 )
 
+notifications = Table(
+    "notifications",
+    metadata,
+    # A message that is owed once its job ends. The row goes when it is delivered or given up.
+    Column("job_id", Text, ForeignKey("jobs.id"), primary_key=True),
+    Column("webhook", Text, nullable=False),
+    Column("tries", Integer, nullable=False, default=0),
+    Column("due", Double, nullable=False, default=0),
+)
+
 models = Table(
     "models",
     metadata,

@@ -44,6 +44,8 @@ class Job(Spec):
     """word2vec and fasttext on `ray`: copies of the model in training. Empty means one a node."""
     index: Literal["exact", "approximate"] = "exact"
     """`approximate` also builds a graph index, for vocabularies in the millions."""
+    notify: str | None = Field(None, min_length=1, max_length=100)
+    """The name of a webhook, of those that the operator has set, to tell when the job ends."""
 
     @property
     def uploads(self) -> dict[str, list[str]]:
