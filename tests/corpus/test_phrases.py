@@ -4,7 +4,9 @@ import pytest
 from gensim.models.phrases import Phrases
 
 from tests.corpus.uploads import prepared, spelled
+from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.rules import Rules
 from wordkiln.training.context import Monitor
 from wordkiln.training.corpus import collocations
 
@@ -75,6 +77,41 @@ def test_pairs_do_not_cross_documents_and_finding_none_is_warned_of():
     assert "threshold" in monitor.warnings[0]
 
 
+TOKENIZERS = [
+    {"tokenizer": "auto"},
+    {"tokenizer": "fine"},
+    {"tokenizer": "whitespace"},
+    {"tokenizer": "pattern"},
+    {"tokenizer": "pattern", "token_pattern": r"([a-z]+)"},
+]
+
+
+@pytest.mark.parametrize("spec", TOKENIZERS)
+@pytest.mark.parametrize("gap", [". ", ", ", " ; ", "。 ", " (", '" ', " — ", " very "])
+def test_no_phrase_spans_a_pause_or_a_dropped_word(spec, gap):
+    text = spec | {"phrases": {"passes": 2, "threshold": 0}, "stop_words": ["very"]}
+    corpus = prepared(f"rained{gap}nobody came\n" * 20, text=text)
+    assert [name.lstrip("(") for name in listed(corpus)] == ["nobody_came"]
+    assert spelled(corpus)[0] == corpus.pipeline.tokenize(f"rained{gap}nobody came")
+    learned = prepared("nobody came\n" * 20, text=text).pipeline
+    assert not any("_" in token for token in learned.tokenize(f"nobody{gap}came"))
+
+
+def test_a_hyphen_or_a_wrapped_line_does_not_part_a_phrase():
+    pipeline = prepared("new-york\n" * 20, text={"phrases": {}}).pipeline
+    assert pipeline.tokenize("New\nYork") == ["new_york"]
+
+
+def test_a_base_with_no_stored_rules_still_joins_across_gaps_when_fine_tuned():
+    text = {"phrases": {}, "stop_words": "english"}
+    phrases = prepared("bank america\n" * 20, text=text).pipeline.phrases
+    old = TextPipeline(TextSpec(**text), phrases, rules=Rules())
+    tuned = prepared("bank of america. Bank, America", text=text, pipeline=old)
+    assert spelled(tuned) == [["bank_america"] * 2]
+    assert "bank_america" in tuned.pipeline.spellings("Bank of America")
+    assert "text_rules" not in tuned.pipeline.arrays()
+
+
 def test_counting_pairs_in_little_memory_changes_nothing(monkeypatch):
     content, text = "\n".join(news()), {"phrases": {"passes": 2, "delta": 1}}
     roomy = prepared(content, text=text)
@@ -96,12 +133,13 @@ def test_fine_tuning_joins_the_bases_phrases_and_learns_no_more():
     ("query", "key", "found"),
     [
         ("机器学习", "机器_学习", True),
-        ("Bank of America", "bank_america", True),
+        ("Bank of America", "bank_america", False),
+        ("Central Banks", "central_bank", True),
         ("机器#学习", "机器_学习", False),
         ("the bank", "bank", False),
     ],
 )
 def test_a_query_finds_the_phrase_that_its_text_would_become(query, key, found):
-    text = {"phrases": {}, "stop_words": "english"}
-    pipeline = prepared("机器学习\nbank of america\n" * 20, text=text).pipeline
+    text = {"phrases": {}, "stop_words": "english", "stem": "english"}
+    pipeline = prepared("机器学习\nbank of america\ncentral bank\n" * 20, text=text).pipeline
     assert (key in pipeline.spellings(query)) == found

@@ -16,12 +16,14 @@ from wordkiln.training.corpus.prepare import prepare_corpus
 from wordkiln.training.readers import decoding
 
 WORDS = ["a", "B", "cc", "a_b", "c++", "don't", "3.5", "e\u0301", "ΟΔΟΣ", "北京大学", "的", "!"]
+WORDS += ["cats", "cat", "a,"]
 LINES = st.lists(st.lists(st.sampled_from(WORDS), max_size=40).map(" ".join), max_size=8)
 TEXT_SPECS = st.fixed_dictionaries(
-    {"tokenizer": st.sampled_from(["auto", "whitespace", "pattern"])},
+    {"tokenizer": st.sampled_from(["auto", "fine", "whitespace", "pattern", "tokens"])},
     optional={
         "lowercase": st.booleans(),
         "strip_accents": st.booleans(),
+        "stem": st.just("english"),
         "stop_words": st.sampled_from([["cc"], "chinese"]),
         "user_words": st.just(["c++", "a cc"]),
         "phrases": st.fixed_dictionaries(

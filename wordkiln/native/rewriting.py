@@ -5,18 +5,32 @@ import numpy as np
 from wordkiln.arrays import Bytes, Counts, Ids
 from wordkiln.native.jit import kernel
 from wordkiln.native.strings import SEPARATOR, Table, append_token, copy_bytes, find
+from wordkiln.native.tokenizing import GAP, append_gap
 
 _UNDERSCORE = 0x5F
 
 
 @kernel
-def drop_tokens(stream: Bytes, unwanted: Table) -> Bytes:
+def drop_tokens(stream: Bytes, unwanted: Table, gaps: bool) -> Bytes:
+    """With `gaps`, a gap takes each one's place."""
     start = size = 0
     for at in range(len(stream)):
         if stream[at] == SEPARATOR:
             if find(unwanted, stream, start, at) < 0:
                 size = append_token(stream, start, at, stream, size)
+            elif gaps:
+                size = append_gap(stream, size)
             start = at + 1
+    return stream[:size]
+
+
+@kernel
+def drop_gaps(stream: Bytes) -> Bytes:
+    size, previous = 0, SEPARATOR
+    for byte in stream:
+        stream[size] = byte
+        size += byte != GAP and previous != GAP
+        previous = byte
     return stream[:size]
 
 

@@ -14,20 +14,29 @@ MARK = 3  # belongs to the letter before it
 APOSTROPHE = 4  # stays between letters
 POINT = 5  # stays between digits
 LINK = 6  # stays between letters or digits
+PAUSE = 7  # keeps phrases apart, as does a point outside a number
+SINGLE = 8  # is a token by itself
 # Kinds that can. Letters and digits mix; any other change of kind ends the word.
-LETTER = 7
-DIGIT = 8
-HAN = 9
-HIRAGANA = 10
-KATAKANA = 11
-UNSPACED = 12
+LETTER = 9
+DIGIT = 10
+HIRAGANA = 11
+KATAKANA = 12
+UNSPACED = 13
+# Kinds whose runs a segmenter cuts.
+HAN = 14
+THAI = 15
 
-_HAN_RUN = 0xFF  # stands in a stream for the next run of Chinese; UTF-8 never has this byte
+DROP_PUNCTUATION, MARK_PAUSES, KEEP_PUNCTUATION = range(3)
+
+GAP = 0x1E
+"""The one byte of a token that no phrase may cross. No word has it, since it ends documents."""
+
+_RUN = 0xFF  # stands in a stream for the next run to segment; UTF-8 never has this byte
 _RUN_END = 0x0A
 
 
 @inline
-def _character(text: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
+def character_at(text: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
     """The kind of the character at `at`, and where the next one starts."""
     lead = np.int64(text[np.uint64(at)])
     if lead < 0x80:
@@ -37,6 +46,21 @@ def _character(text: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
     for offset in range(1, length):
         code = code << 6 | (text[at + offset] & 0x3F)
     return int(kinds[min(code, len(kinds) - 1)]), at + length
+
+
+@inline
+def start_before(text: Bytes, at: int) -> int:
+    """Where the character that ends at `at` starts."""
+    at -= 1
+    while text[at] & 0xC0 == 0x80:
+        at -= 1
+    return at
+
+
+@inline
+def append_gap(stream: Bytes, size: int) -> int:
+    stream[size], stream[size + 1] = GAP, SEPARATOR
+    return size + 2
 
 
 @inline
@@ -52,6 +76,12 @@ def _joins(before: int, joiner: int, after: int) -> bool:
 
 
 @inline
+def _is_visible(kind: int, length: int) -> bool:
+    """Of the links, only the underscore is."""
+    return kind >= APOSTROPHE and (kind != LINK or length == 1)
+
+
+@inline
 def _copy_word(
     text: Bytes, at: int, stop: int, kinds: Bytes, last: int, target: Bytes, size: int
 ) -> tuple[int, int]:
@@ -62,13 +92,13 @@ def _copy_word(
             target[np.uint64(size)] = byte
             at, size = at + 1, size + 1
             continue
-        kind, after = _character(text, at, kinds)
+        kind, after = character_at(text, at, kinds)
         if kind == OTHER:
             break
         if kind == last or (_alphanumeric(kind) and _alphanumeric(last)):
             last = kind
         elif APOSTROPHE <= kind <= LINK:
-            if after == stop or not _joins(last, kind, _character(text, after, kinds)[0]):
+            if after == stop or not _joins(last, kind, character_at(text, after, kinds)[0]):
                 break
         elif kind != INVISIBLE and (kind != MARK or last == HAN):
             break
@@ -79,8 +109,10 @@ def _copy_word(
 
 
 @kernel
-def cut_words(text: Bytes, kinds: Bytes, whole: Counts, singles: bool) -> tuple[Bytes, Bytes]:
-    """Return the stream of a block's words, and its runs of Chinese, one to a line.
+def cut_words(
+    text: Bytes, kinds: Bytes, whole: Counts, singles: bool, punctuation: int
+) -> tuple[Bytes, Bytes, bool]:
+    """Return the stream of a block's words, its runs to segment a line each, and if any is Thai.
 
     Each row of `whole` is a span that is one token whatever it holds. Words of one character are
     kept only if `singles`.
@@ -88,34 +120,45 @@ def cut_words(text: Bytes, kinds: Bytes, whole: Counts, singles: bool) -> tuple[
     stream = np.empty(2 * len(text), np.uint8)
     runs = np.empty(2 * len(text), np.uint8)
     at = size = runs_size = 0
+    has_thai = False
     for span in range(len(whole) + 1):
         stop = whole[span, 0] if span < len(whole) else len(text)
         while at < stop:
-            kind, after = _character(text, at, kinds)
+            kind, after = character_at(text, at, kinds)
             if kind < LETTER:
-                stream[np.uint64(size)] = SEPARATOR
-                at, size = after, size + (kind == BREAK)
-            elif kind == HAN:
+                if punctuation == MARK_PAUSES and kind in (POINT, PAUSE):
+                    size = append_gap(stream, size)
+                elif punctuation == KEEP_PUNCTUATION and _is_visible(kind, after - at):
+                    size = append_token(text, at, after, stream, size)
+                else:
+                    stream[np.uint64(size)] = SEPARATOR
+                    size += kind == BREAK
+                at = after
+            elif kind >= HAN:
+                has_thai |= kind == THAI
                 at, runs_size = _copy_word(text, at, stop, kinds, kind, runs, runs_size)
-                runs[runs_size], stream[size] = _RUN_END, _HAN_RUN
+                runs[runs_size], stream[size] = _RUN_END, _RUN
                 runs_size, size = runs_size + 1, size + 1
             else:
                 at, end = _copy_word(text, at, stop, kinds, kind, stream, size)
                 stream[np.uint64(end)] = SEPARATOR
-                size = end + 1 if singles or at > after else size
+                if singles or at > after:
+                    size = end + 1
+                elif punctuation == MARK_PAUSES:
+                    size = append_gap(stream, size)
         if span < len(whole):
             at = whole[span, 1]
             size = append_token(text, stop, at, stream, size)
-    return stream[:size], runs[:runs_size]
+    return stream[:size], runs[:runs_size], has_thai
 
 
 @kernel
 def splice(stream: Bytes, segmented: Bytes) -> Bytes:
-    """Put the runs of Chinese back, once a separator follows each word and each line end."""
+    """Put the runs back, once a separator follows each word and each line end."""
     spliced = np.empty(len(stream) + len(segmented), np.uint8)
     at = size = 0
     for byte in stream:
-        if byte != _HAN_RUN:
+        if byte != _RUN:
             spliced[size] = byte
             size += 1
             continue
@@ -130,10 +173,8 @@ def splice(stream: Bytes, segmented: Bytes) -> Bytes:
 def _inside_word(text: Bytes, at: int, kinds: Bytes) -> bool:
     if at == 0 or at == len(text):
         return False
-    start = at - 1
-    while text[start] & 0xC0 == 0x80:
-        start -= 1
-    before, after = _character(text, start, kinds)[0], _character(text, at, kinds)[0]
+    before = character_at(text, start_before(text, at), kinds)[0]
+    after = character_at(text, at, kinds)[0]
     return after == MARK or (_alphanumeric(after) and (_alphanumeric(before) or before == MARK))
 
 
@@ -148,7 +189,7 @@ def find_whole_words(text: Bytes, kinds: Bytes, prefixes: Table, words: int) -> 
     while at < len(text):
         end = longest = at
         while end < len(text):
-            end = _character(text, end, kinds)[1]
+            end = character_at(text, end, kinds)[1]
             entry = find(prefixes, text, at, end)
             if entry < 0:
                 break
@@ -158,5 +199,5 @@ def find_whole_words(text: Bytes, kinds: Bytes, prefixes: Table, words: int) -> 
             spans[count, 0], spans[count, 1] = at, longest
             at, count = longest, count + 1
         else:
-            at = _character(text, at, kinds)[1]
+            at = character_at(text, at, kinds)[1]
     return spans[:count]

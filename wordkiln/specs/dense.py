@@ -72,7 +72,7 @@ class DenseJob(Job):
     kind = "words"
     presets: ClassVar[Mapping[Preset, Recipe]]
 
-    params: DenseParams
+    params: TableParams
 
     def inherited_params(self, base: Manifest) -> dict[str, Any]:
         return {"dim": base.dim}

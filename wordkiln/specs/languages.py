@@ -10,3 +10,22 @@ StemLanguage = Literal[
     "yiddish", "porter", "dutch_porter",
 ]  # fmt: skip
 """Snowball's algorithms. The last two are its older ones for English and Dutch."""
+
+STOP_LIST_CODES = {
+    "arabic": "ar", "armenian": "hy", "basque": "eu", "catalan": "ca", "czech": "cs",
+    "danish": "da", "dutch": "nl", "esperanto": "eo", "estonian": "et", "finnish": "fi",
+    "french": "fr", "german": "de", "greek": "el", "hindi": "hi", "hungarian": "hu",
+    "indonesian": "id", "irish": "ga", "italian": "it", "japanese": "ja", "korean": "ko",
+    "lithuanian": "lt", "norwegian": "no", "persian": "fa", "polish": "pl", "portuguese": "pt",
+    "romanian": "ro", "russian": "ru", "sesotho": "st", "spanish": "es", "swedish": "sv",
+    "thai": "th", "turkish": "tr",
+}  # fmt: skip
+"""The languages whose stop words come from Stopwords ISO, with its code for each."""
+
+StopList = Literal[
+    "english", "chinese", "english+chinese", "arabic", "armenian", "basque", "catalan", "czech",
+    "danish", "dutch", "esperanto", "estonian", "finnish", "french", "german", "greek", "hindi",
+    "hungarian", "indonesian", "irish", "italian", "japanese", "korean", "lithuanian", "norwegian",
+    "persian", "polish", "portuguese", "romanian", "russian", "sesotho", "spanish", "swedish",
+    "thai", "turkish",
+]  # fmt: skip

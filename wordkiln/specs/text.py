@@ -1,16 +1,16 @@
 """How a job's text is cut into tokens."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from wordkiln.specs.base import Spec
-from wordkiln.specs.languages import StemLanguage
+from wordkiln.specs.languages import StemLanguage, StopList
 
 DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 
-ListedWord = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+ListedWord = Annotated[str, StringConstraints(max_length=200)]
 WordList = Annotated[list[ListedWord], Field(max_length=1_000_000)]
 
 
@@ -32,8 +32,11 @@ class PhraseSpec(Spec):
 
 
 class TextSpec(Spec):
-    tokenizer: Literal["auto", "whitespace", "pattern", "tokens"] = "auto"
-    """Words in any script; text that is already cut; token_pattern; or ids, kept as written."""
+    tokenizer: Literal["auto", "fine", "whitespace", "pattern", "tokens"] = "auto"
+    """auto finds words in any script; fine also keeps symbols, and cuts Chinese into characters;
+    whitespace is for text already cut; pattern uses token_pattern; tokens keeps ids as written."""
+    language: Literal["chinese", "japanese", "thai"] | None = None
+    """For auto, where the script does not tell: japanese, or Han characters are read as Chinese."""
     token_pattern: str = Field(DEFAULT_PATTERN, min_length=1, max_length=10_000)
     """For the pattern tokenizer: a Python regular expression with at most one group."""
     unicode_form: Literal["nfc", "nfkc", "none"] = "nfc"
@@ -42,10 +45,10 @@ class TextSpec(Spec):
     """Turn the text to lower case. For tokens, false unless set."""
     strip_accents: bool | Literal["unicode", "ascii"] = False
     """Turn é into e. true is unicode; ascii also drops whatever has no ASCII form."""
-    stop_words: Literal["english", "chinese"] | WordList | None = None
-    """Words to leave out: english, chinese, or a list of your own."""
+    stop_words: StopList | WordList | None = None
+    """Words to leave out: a language's name, such as english, or a list of your own."""
     user_words: WordList = Field([])
-    """Words that stay whole, symbols included, such as c++ or 云原生."""
+    """Words that stay whole, such as c++ or 云原生; or a jieba dictionary's lines."""
     stem: StemLanguage | None = None
     """Reduce each word to its stem, by Snowball's rules for this language."""
     phrases: PhraseSpec | None = None
@@ -59,6 +62,16 @@ class TextSpec(Spec):
             return given
         nullable = ("token_pattern", "strip_accents", "user_words")
         return {k: v for k, v in given.items() if v is not None or k not in nullable}
+
+    @field_validator("stop_words", mode="before")
+    @classmethod
+    def _list_exists(cls, given: Any) -> Any:
+        if isinstance(given, str) and given not in get_args(StopList):
+            raise ValueError(
+                f"there is no list named {given[:40]!r}; give a list of your own, or one of "
+                + ", ".join(get_args(StopList))
+            )
+        return given
 
     @field_validator("token_pattern")
     @classmethod
@@ -81,7 +94,9 @@ class TextSpec(Spec):
         return self
 
     @model_validator(mode="after")
-    def _pattern_is_used(self) -> Self:
+    def _settings_suit_the_tokenizer(self) -> Self:
         if self.token_pattern != DEFAULT_PATTERN and self.tokenizer != "pattern":
             raise ValueError("token_pattern needs tokenizer set to pattern")
+        if self.language and self.tokenizer not in ("auto", "fine"):
+            raise ValueError("language needs tokenizer set to auto")
         return self

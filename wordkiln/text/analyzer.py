@@ -32,7 +32,7 @@ class Analyzer:
 
     def _stretches(self, document: str) -> str:
         """A document as a stream of the stretches that its character n-grams lie in."""
-        text = fold(document, self.pipeline.spec)
+        text = fold(document, self.pipeline.spec, self.pipeline.rules)
         if self.params.analyzer == "char_wb":
             return "".join([f" {word} {TOKEN_END}" for word in text.split()]) + TOKEN_END
         return (_LONG_GAP.sub(" ", text) + TOKEN_END if text else "") + TOKEN_END

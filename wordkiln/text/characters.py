@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from wordkiln.text.streams import DOCUMENT_END
 # Planes 0 to 3 hold every script. Later characters take the kind of the last one here.
 _CODE_POINTS = 0x40000
 
+# What ends a sentence or a clause, brackets, quotation marks, long dashes and the ellipsis.
+_PAUSE = r'[[\p{Terminal_Punctuation}\p{Ps}\p{Pe}\p{Pi}\p{Pf}"¡¿—―…•|]--[’]]'
+_SYMBOL = r"[\p{P}\p{S}]"
 # A later line overrides an earlier one.
 _AUTO = (
     (tokenizing.LETTER, r"[\p{L}\p{Nl}\p{No}]"),
@@ -29,20 +33,39 @@ _AUTO = (
 
 
 @cache
-def character_kinds(tokenizer: str) -> Bytes:
-    """The kind of each code point, for `tokenizing`."""
+def character_kinds(
+    tokenizer: str, japanese: bool = False, thai: bool = False, pauses: bool = False
+) -> Bytes:
+    """The kind of each code point, for `tokenizing`. The two flags send scripts to segmenters."""
     characters = str(np.arange(_CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
-    if tokenizer == "auto":
-        import regex
-
-        rules = [(kind, regex.compile(f"{rule}+", regex.V1).finditer) for kind, rule in _AUTO]
+    patterns = [(tokenizing.PAUSE, _compiled(f"{_PAUSE}+"))] if pauses else []
+    if tokenizer == "fine":
+        patterns.append((tokenizing.SINGLE, _compiled(f"{_SYMBOL}+")))
+    if tokenizer in ("auto", "fine"):
+        patterns += [(kind, _compiled(f"{pattern}+")) for kind, pattern in _AUTO]
     else:
-        # Python's own classes, since these two tokenizers must agree with `re` and `str.split`.
-        word = re.compile(r"\w+" if tokenizer == "pattern" else r"\S+")
-        rules = [(tokenizing.LETTER, word.finditer)]  # type: ignore[list-item]
+        # Python's own classes, since these tokenizers must agree with `re` and `str.split`.
+        patterns.append(
+            (tokenizing.LETTER, re.compile(r"\w+" if tokenizer == "pattern" else r"\S+"))
+        )
+    renamed = {tokenizing.UNSPACED: tokenizing.THAI} if thai else {}
+    if japanese or tokenizer == "fine":
+        scripts = (tokenizing.HIRAGANA, tokenizing.KATAKANA, tokenizing.HAN)
+        renamed |= dict.fromkeys(scripts, tokenizing.HAN if japanese else tokenizing.SINGLE)
     kinds = np.full(_CODE_POINTS, tokenizing.OTHER, np.uint8)
-    for kind, runs in rules:
-        for run in runs(characters):
-            kinds[run.start() : run.end()] = kind
+    for kind, pattern in patterns:
+        for run in pattern.finditer(characters):
+            kinds[run.start() : run.end()] = renamed.get(kind, kind)
     kinds[ord(DOCUMENT_END)] = tokenizing.BREAK
     return kinds
+
+
+@cache
+def pause_pattern() -> Any:
+    return _compiled(_PAUSE)
+
+
+def _compiled(pattern: str) -> Any:
+    import regex
+
+    return regex.compile(pattern, regex.V1)

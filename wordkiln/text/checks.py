@@ -6,18 +6,28 @@ import numpy as np
 
 from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.native.strings import SEPARATOR
+from wordkiln.text.rules import Rules
+from wordkiln.text.streams import as_tokens
 
 
 def check_pipeline(check: ArrayCheck) -> None:
     if "stop_words" in check:
-        stream = check.text("stop_words")
-        check.require(stream[-1:].tolist() == [SEPARATOR], "stop_words", "must end a token")
+        _check_stream(check, "stop_words")
+    if "text_rules" in check:
+        known = set(_check_stream(check, "text_rules")) <= set(Rules._fields)
+        check.require(known, "text_rules", "must name only rules that this release has")
     for name in (f"phrases_{number}" for number in count(1)):
         if f"{name}_scores" not in check:
             break
         pairs = check_string_table(check, name, tokens=2)
         check.array(f"{name}_scores", np.float64, pairs)
         check.integers(f"{name}_counts", np.int64, pairs)
+
+
+def _check_stream(check: ArrayCheck, name: str) -> list[str]:
+    stream = check.text(name)
+    check.require(stream[-1:].tolist() == [SEPARATOR], name, "must end a token")
+    return as_tokens(stream)
 
 
 def check_string_table(

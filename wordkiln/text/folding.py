@@ -1,11 +1,22 @@
 """Unicode form, letter case and accents: the differences of spelling that a version ignores."""
 
+import re
 import sys
 import unicodedata
 from functools import cache
 
 from wordkiln.specs.text import TextSpec
+from wordkiln.text.rules import Rules
 from wordkiln.text.streams import DOCUMENT_END
+
+# The scripts from Devanagari on spell with their marks; the stroke in ≠ is no accent either.
+_ACCENT_BLOCKS = (
+    (0x300, 0x338),
+    (0x339, 0x900),
+    (0x1AB0, 0x1B00),
+    (0x1DC0, 0x1E00),
+    (0xFE20, 0xFE30),
+)
 
 
 def normalize(text: str, spec: TextSpec) -> str:
@@ -14,30 +25,48 @@ def normalize(text: str, spec: TextSpec) -> str:
     return unicodedata.normalize("NFKC" if spec.unicode_form == "nfkc" else "NFC", text)
 
 
-def fold(text: str, spec: TextSpec) -> str:
+def fold(text: str, spec: TextSpec, rules: Rules) -> str:
     """Case goes before accents, as in scikit-learn."""
     if text.isascii():
         return text.lower() if spec.lowercase else text
     text = normalize(text, spec)
     if spec.lowercase:
         text = text.lower()
-    if spec.tokenizer == "auto":
+    if spec.tokenizer in ("auto", "fine"):
         text = text.replace("’", "'")
     if spec.strip_accents == "ascii":
         return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    # `pattern` is held to scikit-learn, which strips every mark and leaves Hangul in pieces.
+    like_sklearn = spec.tokenizer == "pattern"
+    careful = rules.accents_only and not like_sklearn
     if spec.strip_accents:
-        text = unicodedata.normalize("NFKD", text).translate(_combining_marks())
-        if spec.tokenizer != "pattern":
-            # Hangul has come apart too. scikit-learn leaves it so; readers would not.
+        text = unicodedata.normalize("NFKD", text)
+        text = _accents().sub("", text) if careful else text.translate(_combining_marks())
+        if not like_sklearn:
             text = unicodedata.normalize("NFC", text)
+    if careful and ("\u0e4d" in text or "\u0ecd" in text):
+        return _with_whole_vowels(text, spec)
     return text
 
 
-def fold_block(block: str, spec: TextSpec) -> str:
+def fold_block(block: str, spec: TextSpec, rules: Rules) -> str:
     """Fold each document alone, so that one odd character slows down only its own."""
     if block.isascii():
-        return fold(block, spec)
-    return DOCUMENT_END.join([fold(document, spec) for document in block.split(DOCUMENT_END)])
+        return fold(block, spec, rules)
+    return DOCUMENT_END.join([fold(text, spec, rules) for text in block.split(DOCUMENT_END)])
+
+
+def _with_whole_vowels(text: str, spec: TextSpec) -> str:
+    """Unicode takes the vowel AM of Thai and Lao apart, and never puts it together again."""
+    if spec.unicode_form == "none" and not spec.strip_accents:
+        return text
+    return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+
+
+@cache
+def _accents() -> re.Pattern[str]:
+    characters = (chr(code) for block in _ACCENT_BLOCKS for code in range(*block))
+    return re.compile(f"[{''.join(filter(unicodedata.combining, characters))}]")
 
 
 @cache

@@ -5,15 +5,17 @@ from functools import cached_property
 from typing import Self
 
 from wordkiln.arrays import Array, Arrays, Bytes
-from wordkiln.native.rewriting import drop_tokens
+from wordkiln.native.rewriting import drop_gaps, drop_tokens
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.folding import fold, normalize
 from wordkiln.text.phrases import JOINER, Phrases
+from wordkiln.text.rules import Rules
 from wordkiln.text.stemming import Stemmer
 from wordkiln.text.stop_words import listed_stop_words
 from wordkiln.text.streams import Text, as_document, as_stream, as_tokens, without_marks
 from wordkiln.text.tables import StringTable
-from wordkiln.text.tokenizer import Tokenizer, as_listed
+from wordkiln.text.tokenizer import Tokenizer
+from wordkiln.text.word_lists import as_listed, compound_stop_words, unspaced, user_words
 
 
 class TextPipeline:
@@ -24,38 +26,47 @@ class TextPipeline:
         spec: TextSpec,
         phrases: Phrases | None = None,
         stop_words: Sequence[str] | None = None,
+        rules: Rules | None = None,
     ) -> None:
         self.spec = spec
+        self.rules = Rules.current(spec) if rules is None else rules
         self.phrases = Phrases() if phrases is None else phrases
         if stop_words is None:
-            stop_words = as_listed(listed_stop_words(spec), spec)
+            stop_words = as_listed(listed_stop_words(spec), spec, self.rules)
         self.stop_words = stop_words
 
     @classmethod
     def from_arrays(cls, spec: TextSpec, arrays: Arrays) -> Self:
         stop_words = as_tokens(arrays["stop_words"]) if "stop_words" in arrays else []
-        return cls(spec, Phrases.from_arrays(arrays), stop_words)
+        return cls(spec, Phrases.from_arrays(arrays), stop_words, Rules.from_arrays(arrays))
 
     def arrays(self) -> dict[str, Array]:
-        """The stop list is stored, so that a later release's lists cannot change a version."""
+        """The stop list and the rules are stored, so that no later release changes a version."""
         stop_words = {"stop_words": as_stream(self.stop_words)} if self.stop_words else {}
-        return stop_words | self.phrases.arrays()
+        return stop_words | self.rules.arrays() | self.phrases.arrays()
 
     def with_phrases(self, phrases: Phrases) -> "TextPipeline":
-        return TextPipeline(self.spec, phrases, self.stop_words)
+        return TextPipeline(self.spec, phrases, self.stop_words, self.rules)
 
     def tokenize(self, text: Text) -> list[str]:
         return as_tokens(self.stream(as_document(text)))
 
     def stream(self, block: str) -> Bytes:
         """The tokens of many documents at once; `streams` describes both forms."""
-        stream = self.tokenizer.cut(block)
-        if self.stop_words:
-            stream = drop_tokens(stream, self._stop_table.parts)
-        if self.spec.stem:
-            stream = self._stemmer.stem(stream)
+        if not self.phrases.passes:
+            return self.stems(self.words(block))
+        stream = self.stems(self.words(block, self.rules.phrase_gaps))
         self.phrases.join(stream)
-        return stream
+        return drop_gaps(stream) if self.rules.phrase_gaps else stream
+
+    def words(self, block: str, gaps: bool = False) -> Bytes:
+        """The stream before stemming and phrases. With `gaps`, a `GAP` stands where none joins."""
+        stream = self.tokenizer.cut(block, gaps)
+        return drop_tokens(stream, self._stop_table.parts, gaps) if self.stop_words else stream
+
+    def stems(self, stream: Bytes) -> Bytes:
+        """The stream with a stem for each token, or as it is if the version does not stem."""
+        return self._stemmer.stem(stream) if self.spec.stem else stream
 
     def spellings(self, word: str) -> Iterator[str]:
         """The keys to try for a query's word, in order. None of them drops a symbol."""
@@ -67,7 +78,7 @@ class TextPipeline:
 
     def fold(self, word: str) -> str:
         """A word in the version's Unicode form, case and accents, uncut."""
-        return fold(word, self._lossless)
+        return fold(word, self._lossless, self.rules)
 
     def foldings(self, word: str) -> list[str]:
         """A word in the version's Unicode form, then folded, then with its parts joined."""
@@ -76,13 +87,19 @@ class TextPipeline:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        words = [*as_listed(self.spec.user_words, self.spec), *self._compound_stop_words()]
-        return Tokenizer(self.spec, list(dict.fromkeys(words)))
+        spec, rules = self.spec, self.rules
+        whole = user_words(spec, rules)
+        if spec.tokenizer in ("auto", "fine"):
+            whole += compound_stop_words(self.stop_words, rules)
+        # The built-in Chinese stop words are all words to the segmenter already.
+        uncut = rules.word_lists and spec.stop_words not in ("chinese", "english+chinese")
+        rejoined = unspaced(self.stop_words) if uncut else []
+        return Tokenizer(spec, rules, list(dict.fromkeys(whole)), rejoined)
 
     @cached_property
     def _stemmer(self) -> Stemmer:
         assert self.spec.stem
-        return Stemmer(self.spec.stem, as_listed(self.spec.user_words, self.spec))
+        return Stemmer(self.spec.stem, user_words(self.spec, self.rules))
 
     @cached_property
     def _lossless(self) -> TextSpec:
@@ -93,20 +110,13 @@ class TextPipeline:
     def _stop_table(self) -> StringTable:
         return StringTable.of(self.stop_words)
 
-    def _compound_stop_words(self) -> list[str]:
-        """Those such as `e.g.`, which `auto` must keep whole if they are ever to match."""
-        if self.spec.tokenizer != "auto":
-            return []
-        lettered = (word for word in self.stop_words if any(map(str.isalpha, word)))
-        return [word for word in lettered if not word.replace("'", "").isalnum()]
-
     def _spellings(self, word: str) -> Iterator[str]:
         yield word
         yield from self.foldings(word)
         if self.spec.stem and (folded := without_marks(self.fold(word))):
-            yield as_tokens(self._stemmer.stem(as_stream([folded])))[0]
+            yield as_tokens(self.stems(as_stream([folded])))[0]
         if self.phrases.passes:
-            # Chinese is written with no gaps, and a phrase may have lost its stop words.
+            # Chinese is written with no spaces, and a phrase's words may have been stemmed.
             parts = as_tokens(self.tokenizer.cut(without_marks(word)))
             tokens = self.tokenize(word)
             intact = "".join(parts) == "".join(self.fold(word).split())

@@ -1,7 +1,9 @@
-"""Short lists of words that carry grammar, not meaning. Negations are left in on purpose."""
+"""Lists of words that carry grammar, not meaning: two of our own, and the Stopwords ISO lists."""
 
+from wordkiln.specs.languages import STOP_LIST_CODES
 from wordkiln.specs.text import TextSpec
 
+# Negations are left in on purpose.
 _BUILT_IN = {
     "english": """
         a an the this that these those each such some any both
@@ -26,5 +28,13 @@ _BUILT_IN = {
 
 def listed_stop_words(spec: TextSpec) -> list[str]:
     if isinstance(spec.stop_words, str):
-        return _BUILT_IN[spec.stop_words].split()
+        return [word for name in spec.stop_words.split("+") for word in _named(name)]
     return spec.stop_words or []
+
+
+def _named(language: str) -> list[str]:
+    if language in _BUILT_IN:
+        return _BUILT_IN[language].split()
+    import stopwordsiso
+
+    return sorted(stopwordsiso.stopwords(STOP_LIST_CODES[language]))

@@ -12,10 +12,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wordkiln.arrays import Array, Bytes, Counts
+from wordkiln.native import tokenizing
 from wordkiln.native.strings import SEPARATOR, join_spans, split_stream
 
 DOCUMENT_END = "\x1e"
 TOKEN_END = chr(SEPARATOR)
+GAP = chr(tokenizing.GAP)
+"""A token that stands where no phrase may cross, while phrases are being joined."""
 
 Text = str | Sequence[str]
 """A text, or a list whose items are one token each to the `tokens` tokenizer."""

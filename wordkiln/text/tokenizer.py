@@ -1,53 +1,72 @@
 """Cutting text into tokens. One call takes a whole block, and mostly runs without the GIL."""
 
 import re
-from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
 from wordkiln.arrays import Bytes, Counts
-from wordkiln.native.tokenizing import cut_words, find_whole_words, splice
+from wordkiln.native.token_edges import mark_pauses, rejoin
+from wordkiln.native.tokenizing import (
+    DROP_PUNCTUATION,
+    KEEP_PUNCTUATION,
+    MARK_PAUSES,
+    cut_words,
+    find_whole_words,
+    splice,
+)
 from wordkiln.specs.text import DEFAULT_PATTERN, TextSpec
-from wordkiln.text.characters import character_kinds
+from wordkiln.text.characters import character_kinds, pause_pattern
 from wordkiln.text.folding import fold, fold_block
-from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, as_bytes, as_lines, as_stream, as_tokens
+from wordkiln.text.rules import Rules
+from wordkiln.text.segmenters import segment
+from wordkiln.text.streams import (
+    DOCUMENT_END,
+    GAP,
+    TOKEN_END,
+    as_bytes,
+    as_lines,
+    as_stream,
+    as_tokens,
+)
 from wordkiln.text.tables import StringTable
 
 _NO_SPANS = np.empty((0, 2), np.int64)
-# The segmenter runs without the GIL, and fastest while its words still fit in the cache.
-_SEGMENT_CHARS = 1 << 14
 _UNBROKEN = re.compile(r"\S+")
 _SPACES = " \n\t\u3000"
 _CHINESE_STOPS = "。、；！？"
 
 
-def as_listed(words: Iterable[str], spec: TextSpec) -> list[str]:
-    """Listed words as they will appear in folded text, each once."""
-    return [*filter(None, dict.fromkeys(" ".join(fold(word, spec).split()) for word in words))]
-
-
 class Tokenizer:
-    """`whole_words` are folded already. They belong to this object, not to the segmenter."""
+    """`whole_words` are one token wherever they stand, and `rejoined` where words spell them.
 
-    def __init__(self, spec: TextSpec, whole_words: list[str]) -> None:
-        self._spec = spec
-        self._whole_words = whole_words
+    Both are folded already. They belong to this object, not to a segmenter.
+    """
+
+    def __init__(
+        self, spec: TextSpec, rules: Rules, whole_words: list[str], rejoined: list[str]
+    ) -> None:
+        self._spec, self._rules, self._name = spec, rules, spec.tokenizer
+        self._whole_words, self._rejoined = whole_words, rejoined
         custom = spec.token_pattern != DEFAULT_PATTERN
         self._pattern = re.compile(spec.token_pattern) if custom else None
+        self._keeps_punctuation = custom or self._name not in ("auto", "pattern")
 
-    def cut(self, block: str) -> Bytes:
-        """The stream of a block's tokens. Its last document may be unfinished."""
-        if self._spec.tokenizer == "tokens":
+    def cut(self, block: str, gaps: bool = False) -> Bytes:
+        """The stream of a block's tokens. Its last document may be unfinished.
+
+        With `gaps`, a `GAP` stands at each pause, such as a comma or a sentence's end.
+        """
+        if self._name == "tokens":
             return self._cut_items(block)
-        block = fold_block(as_lines(block), self._spec)
+        block = fold_block(as_lines(block), self._spec, self._rules)
         if self._pattern:
-            return self._match(self._pattern, block)
-        text, name = as_bytes(block), self._spec.tokenizer
-        stream, runs = cut_words(
-            text, character_kinds(name), self._whole_spans(text), name != "pattern"
-        )
-        return splice(stream, _segment(runs)) if len(runs) else stream
+            stream = self._match(self._pattern, block, gaps)
+        else:
+            stream = self._cut_words(as_bytes(block), gaps and not self._keeps_punctuation)
+        if gaps and self._keeps_punctuation:
+            return mark_pauses(stream, character_kinds("pattern", pauses=True))
+        return stream
 
     def last_gap(self, text: str) -> int:
         """The last place where a long document can be parted with no effect on its tokens.
@@ -56,63 +75,86 @@ class Tokenizer:
         """
         if TOKEN_END in text:
             return text.rfind(TOKEN_END) + 1
-        keeps_punctuation = self._pattern or self._spec.tokenizer in ("whitespace", "tokens")
-        gaps = _SPACES if keeps_punctuation else _SPACES + _CHINESE_STOPS
+        parts_at_stops = self._name == "fine" or not self._keeps_punctuation
+        gaps = _SPACES + _CHINESE_STOPS if parts_at_stops else _SPACES
         reach = 4 * max(map(len, self._whole_words), default=0)
         at = len(text) - reach
         while at > 0 and (at := max(text.rfind(gap, 0, at) for gap in gaps)) >= 0:
-            before = fold(text[max(0, at - reach) : at], self._spec)
-            around = as_bytes(before + fold(text[at : at + reach], self._spec))
+            before = fold(text[max(0, at - reach) : at], self._spec, self._rules)
+            around = as_bytes(before + fold(text[at : at + reach], self._spec, self._rules))
             middle = len(as_bytes(before))
             if not any(start <= middle < end for start, end in self._whole_spans(around)):
                 return at + 1
         return len(text)
 
     @cached_property
-    def _prefixes(self) -> StringTable:
-        beginnings = (word[:end] for word in self._whole_words for end in range(1, len(word)))
-        return StringTable.of([*self._whole_words, *beginnings])
+    def _whole_prefixes(self) -> StringTable:
+        return _with_prefixes(self._whole_words)
+
+    @cached_property
+    def _rejoined_prefixes(self) -> StringTable:
+        return _with_prefixes(self._rejoined)
+
+    def _kinds(self, pauses: bool) -> Bytes:
+        return character_kinds(self._name, self._rules.japanese, self._rules.thai, pauses)
+
+    def _cut_words(self, text: Bytes, gaps: bool) -> Bytes:
+        name = self._name
+        mode = KEEP_PUNCTUATION if name == "fine" else MARK_PAUSES if gaps else DROP_PUNCTUATION
+        stream, runs, has_thai = cut_words(
+            text, self._kinds(gaps), self._whole_spans(text), name != "pattern", mode
+        )
+        if not len(runs):
+            return stream
+        words = segment(runs, self._rules.japanese, has_thai)
+        if self._rejoined:
+            words = rejoin(words, self._rejoined_prefixes.parts, len(self._rejoined))
+        return splice(stream, words)
 
     def _whole_spans(self, text: Bytes) -> Counts:
         if not self._whole_words:
             return _NO_SPANS
-        kinds = character_kinds(self._spec.tokenizer)
-        return find_whole_words(text, kinds, self._prefixes.parts, len(self._whole_words))
+        prefixes = self._whole_prefixes.parts
+        return find_whole_words(text, self._kinds(False), prefixes, len(self._whole_words))
 
     def _cut_items(self, block: str) -> Bytes:
         """A list is a stream already. Plain text is cut at white space."""
-        documents = fold_block(block, self._spec).split(DOCUMENT_END)
+        documents = fold_block(block, self._spec, self._rules).split(DOCUMENT_END)
         return as_bytes(TOKEN_END.join(map(self._items, documents)))
 
     def _items(self, document: str) -> str:
         if TOKEN_END in document:
             tokens = document.split(TOKEN_END)
         elif self._whole_words:
-            tokens = as_tokens(self._match(_UNBROKEN, document))
+            tokens = as_tokens(self._match(_UNBROKEN, document, False))
         else:
             tokens = document.split()
         return TOKEN_END.join([*filter(None, tokens), ""])
 
-    def _match(self, pattern: re.Pattern[str], block: str) -> Bytes:
+    def _match(self, pattern: re.Pattern[str], block: str, gaps: bool) -> Bytes:
+        find = _find_with_gaps if gaps else re.Pattern.findall
         tokens: list[str] = []
         for document in block.split(DOCUMENT_END):
             text, at = as_bytes(document), 0
             for start, end in self._whole_spans(text):
-                tokens += filter(None, pattern.findall(str(text[at:start].data, "utf-8")))
+                tokens += filter(None, find(pattern, str(text[at:start].data, "utf-8")))
                 tokens.append(str(text[start:end].data, "utf-8"))
                 at = end
-            tokens += filter(None, pattern.findall(str(text[at:].data, "utf-8")))
+            tokens += filter(None, find(pattern, str(text[at:].data, "utf-8")))
             tokens.append("")
         return as_stream(tokens[:-1])
 
 
-def _segment(runs: Bytes) -> Bytes:
-    # Loading the dictionary takes time and memory that other languages need not pay.
-    import rjieba
+def _with_prefixes(words: list[str]) -> StringTable:
+    return StringTable.of([*words, *(word[:end] for word in words for end in range(1, len(word)))])
 
-    lines, start, pieces = str(runs.data, "utf-8"), 0, []
-    while start < len(lines):
-        end = lines.find("\n", start + _SEGMENT_CHARS) + 1 or len(lines)
-        pieces.append(TOKEN_END.join(rjieba.cut(lines[start:end])))
-        start = end
-    return as_stream(pieces)
+
+def _find_with_gaps(pattern: re.Pattern[str], text: str) -> list[str]:
+    """What `findall` finds, with a gap wherever it passes over a pause."""
+    tokens, at = [], 0
+    for match in pattern.finditer(text):
+        if token := match[pattern.groups]:
+            start, end = match.span(pattern.groups)
+            tokens += [GAP, token] if pause_pattern().search(text, at, start) else [token]
+            at = end
+    return [*tokens, GAP] if pause_pattern().search(text, at) else tokens

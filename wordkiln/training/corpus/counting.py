@@ -12,21 +12,29 @@ from wordkiln.errors import InvalidInput
 from wordkiln.specs.job import Job
 from wordkiln.text.phrases import Phrases
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import Spans
+from wordkiln.text.streams import GAP, Spans, as_stream
 from wordkiln.text.tables import Interner
 from wordkiln.training.context import JobContext, Progress
 from wordkiln.training.corpus.id_text import IdText
 from wordkiln.training.corpus.pruning import Pruner
 from wordkiln.training.corpus.reading import BlockReader
 from wordkiln.training.corpus.sharding import Mapper
+from wordkiln.training.kernels import word_ids
 from wordkiln.training.kernels.word_ids import renumber
 
 
 def tokenize_block(pipeline: TextPipeline, block: str) -> tuple[Bytes, Ids]:
-    """A block's distinct words, as a stream, and its text as indices into them."""
-    words = Interner(len(block) // 64)
-    ids = words.add(Spans.of(pipeline.stream(block)))
-    return words.spans().source, ids
+    """A stream of words, and the block as indices into it, with phrases still to be joined.
+
+    Each distinct word is stemmed once, so the stream may repeat a stem.
+    """
+    gaps = pipeline.spec.phrases is not None and pipeline.rules.phrase_gaps
+    words, gap = Interner(len(block) // 64), as_stream([GAP] if gaps else [])
+    words.add(Spans.of(gap))
+    ids = words.add(Spans.of(pipeline.words(block, gaps)))
+    if gaps:
+        renumber(ids, np.r_[word_ids.GAP, : len(words) - 1].astype(np.int32))
+    return pipeline.stems(words.spans().source[len(gap) :]), ids
 
 
 def tokenize_files(job: Job, context: JobContext, pipeline: TextPipeline, mapper: Mapper) -> IdText:

@@ -1,14 +1,16 @@
 """Passes over a text of word ids, in which `END` follows each document.
 
-`ABSENT` stands for a word that was forgotten, and keeps its neighbours apart. Passes that change
-the text do so in place, and return its new length.
+`ABSENT` stands for a word that was forgotten, and keeps its neighbours apart. So does `GAP`, which
+was never a word. Passes that change the text do so in place, and return its new length.
 """
 
 import numpy as np
 
 from wordkiln.arrays import Array, Bytes, Counts, Ids
 from wordkiln.native.jit import kernel
-from wordkiln.native.strings import ABSENT, END
+from wordkiln.native.strings import END
+
+GAP = -3
 
 
 @kernel
@@ -53,7 +55,7 @@ def renumber(ids: Ids, new_ids: Ids) -> None:
 
 @kernel
 def compact(ids: Ids, keep_empty: bool) -> tuple[int, int]:
-    """Remove forgotten words, and count the documents.
+    """Remove gaps and forgotten words, and count the documents.
 
     Those that never had a word are removed too, unless `keep_empty`.
     """
@@ -62,9 +64,9 @@ def compact(ids: Ids, keep_empty: bool) -> tuple[int, int]:
     for word in ids:
         ids[size] = word
         ends_document = word == END and (keep_empty or previous != END)
-        size += word != ABSENT and (word != END or ends_document)
+        size += word >= 0 or ends_document
         documents += ends_document
-        previous = word
+        previous = previous if word == GAP else word
     return size, documents
 
 

@@ -1,0 +1,70 @@
+"""Cutting the scripts that are written without spaces, each by a library made for it.
+
+Each takes lines and gives their words, among which a line's end is a word too. A library is loaded
+when a text first needs it, since a dictionary takes time and memory.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from wordkiln.arrays import Bytes
+from wordkiln.extras import import_extra
+from wordkiln.text.streams import TOKEN_END, as_stream
+
+THAI_LIKE = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f\U000116d0-\U000116ff"
+"""The blocks of Thai, Lao, Burmese and Khmer, for a character class."""
+
+_THAI_LINES = re.compile(f"((?:^[{THAI_LIKE}].*\n)+)", re.MULTILINE)
+# The segmenters are fastest while their words still fit in the cache.
+_PIECE_CHARS = 1 << 14
+
+
+def segment(runs: Bytes, japanese: bool, has_thai: bool) -> Bytes:
+    """The stream of the words in `runs`, which has one script on each line."""
+    lines, han = str(runs.data, "utf-8"), _japanese if japanese else _chinese
+    parts = _THAI_LINES.split(lines) if has_thai else [lines]
+    return as_stream(
+        TOKEN_END.join((_thai if at % 2 else han)(piece))
+        for at, part in enumerate(parts)
+        for piece in _pieces(part)
+    )
+
+
+def _pieces(lines: str) -> Iterator[str]:
+    start = 0
+    while start < len(lines):
+        end = lines.find("\n", start + _PIECE_CHARS) + 1 or len(lines)
+        yield lines[start:end]
+        start = end
+
+
+def _chinese(lines: str) -> list[str]:
+    import rjieba
+
+    words: list[str] = rjieba.cut(lines)
+    return words
+
+
+def _japanese(lines: str) -> list[str]:
+    parse, words = _mecab().parse, []
+    for line in lines.splitlines():
+        # MeCab gives up on a sentence of great length.
+        for start in range(0, len(line), _PIECE_CHARS):
+            words += parse(line[start : start + _PIECE_CHARS]).split()
+        words.append("\n")
+    return words
+
+
+def _thai(lines: str) -> list[str]:
+    purpose = "This version cuts Thai, Lao, Khmer and Burmese into words, which"
+    return list(import_extra("icu4py.breakers", "thai", purpose).WordBreaker(lines, "th"))
+
+
+@cache
+def _mecab() -> Any:
+    """Threads may share it, since it holds the GIL while it parses."""
+    purpose = "This version cuts Japanese into words, which"
+    fugashi, ipadic = (import_extra(name, "japanese", purpose) for name in ("fugashi", "ipadic"))
+    return fugashi.GenericTagger(f"{ipadic.MECAB_ARGS} -Owakati")

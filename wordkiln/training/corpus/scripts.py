@@ -1,0 +1,58 @@
+"""Noticing text that the job's pipeline would leave as whole clauses."""
+
+import re
+
+from wordkiln.specs.job import Job
+from wordkiln.specs.text import DEFAULT_PATTERN
+from wordkiln.text.rules import Rules
+from wordkiln.text.segmenters import THAI_LIKE
+from wordkiln.training.context import JobContext
+
+_KANA = re.compile("[\u3041-\u30ff]+")
+_THAI = re.compile(f"[{THAI_LIKE}]+")
+# Longer than any common word of these scripts.
+_CLAUSE = re.compile(f"[\u3041-\u30ff\u3400-\u9fff]{{10,}}|[{THAI_LIKE}]{{20,}}")
+_SAMPLES, _SAMPLE_CHARS = 32, 128
+# A smaller share of the characters is taken for names and quotations.
+_SHARE = 0.1
+
+
+def warn_of_uncut_script(text: str, job: Job, context: JobContext) -> None:
+    """Judge a piece of the job's text by a sample of it. Each warning is given once."""
+    if text.isascii() or getattr(getattr(job, "params", None), "analyzer", "word") != "word":
+        return
+    step = max(_SAMPLE_CHARS, len(text) // _SAMPLES)
+    sample = "".join(text[at : at + _SAMPLE_CHARS] for at in range(0, len(text), step))
+    for script, message in _uncut_scripts(job, context):
+        is_common = sum(map(len, script.findall(sample))) > _SHARE * len(sample)
+        if is_common and message not in context.monitor.warnings:
+            context.monitor.warn(message)
+
+
+def _uncut_scripts(job: Job, context: JobContext) -> list[tuple[re.Pattern[str], str]]:
+    spec = job.text
+    if spec.tokenizer == "tokens" or spec.token_pattern != DEFAULT_PATTERN:
+        return []
+    if spec.tokenizer in ("whitespace", "pattern"):
+        message = (
+            f"The {spec.tokenizer} tokenizer does not cut Chinese, Japanese or Thai into words, so "
+            "whole clauses of this text become tokens. Set text.tokenizer to auto."
+        )
+        return [(_CLAUSE, message)]
+    rules = Rules.from_arrays(context.base.arrays) if context.base else Rules.current(spec)
+    anew = ", and train without the base, which fixes how text is cut" if context.base else ""
+    uncut = []
+    if spec.tokenizer == "auto" and not rules.japanese:
+        setting = "" if spec.language == "japanese" else " and set text.language to japanese"
+        message = (
+            "The text has Japanese, which is cut only where its script changes, not into words. "
+            f"Install wordkiln[japanese]{setting}{anew}."
+        )
+        uncut.append((_KANA, message))
+    if not rules.thai:
+        message = (
+            "The text has Thai, Lao, Khmer or Burmese, whose whole clauses become tokens. To cut "
+            f"them into words, install wordkiln[thai]{anew}."
+        )
+        uncut.append((_THAI, message))
+    return uncut
