@@ -14,8 +14,8 @@ _PARENT = "WORDKILN_PARENT_PID"
 
 
 def command(module: str, *arguments: object) -> list[str]:
-    """`-P` keeps the current folder off the path: users often have an `app/` of their own."""
-    return [sys.executable, "-P", "-m", module, *map(str, arguments)]
+    """Runs one of our modules. `-P` keeps the current folder off the path."""
+    return [sys.executable, "-P", "-m", "wordkiln.launcher", module, *map(str, arguments)]
 
 
 def launch(

@@ -12,9 +12,10 @@ def part(server, module):
 
 
 def test_up_replaces_a_dead_trainer_and_leaves_no_orphan_when_it_is_killed(machine):
-    (machine.folder / "app").mkdir()
-    (machine.folder / "app/__init__.py").write_text("raise SystemExit('a package of the user')")
-    server = machine.up("--workers", 2)
+    for name in ("app", "trainer"):
+        (machine.folder / name).mkdir()
+        (machine.folder / name / "__init__.py").write_text("raise SystemExit('not ours')")
+    server = machine.up("--workers", 2, variables={"PYTHONPATH": str(machine.folder)})
     wait_for(lambda: "Wordkiln is at" in server.log)
     part(server, "trainer").kill()
     assert server.client.train("pets", VECTORS, "import")["version"] == 1

@@ -22,6 +22,9 @@ Pairs = Annotated[list[str] | None, Option(metavar="FILE", help="Score on these 
 Gate = Annotated[
     bool, Option("--gate", help="Move the alias only if the scores hold up against its version's.")
 ]
+Field = Annotated[
+    list[str] | None, Option(help="The field or column that holds the text. Several are joined.")
+]
 Encoding = Annotated[str | None, Option(help="The files' encoding, such as gbk. Default: utf-8.")]
 Assignments = Annotated[
     list[str] | None,
@@ -63,6 +66,10 @@ def publishing(
     }
 
 
+def one_or_many(values: list[str] | None) -> str | list[str] | None:
+    return values[0] if values and len(values) == 1 else values or None
+
+
 def describe_job(
     spec: Path | None, options: Mapping[str, Any], assignments: Sequence[str] | None
 ) -> dict[str, Any]:
@@ -87,12 +94,12 @@ def _read_spec(path: Path) -> dict[str, Any]:
 
 
 def _parse(assignment: str) -> tuple[str, Any]:
-    from wordkiln.specs.algorithms.word2vec import Word2VecJob
+    from wordkiln.specs.job import Job
 
     path, equals, text = assignment.partition("=")
     if not (path and equals):
         raise InvalidInput(f"--set takes NAME=VALUE, such as dim=200; it got {assignment!r}.")
-    if path.partition(".")[0] not in Word2VecJob.model_fields:
+    if path.partition(".")[0] not in Job.model_fields:
         path = f"params.{path}"
     try:
         return path, json.loads(text)

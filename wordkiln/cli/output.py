@@ -61,3 +61,25 @@ def _cell(value: Any) -> str:
         case float():
             return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4f}"
     return plain(str(value))
+
+
+def print_reply(ref: str, **answer: Any) -> None:
+    """The JSON that a route gives, for the version `ref`. Named tuples become objects."""
+    model, _, version = ref.partition("@")
+    print_json({"model": model, "version": int(version), **_as_json(answer)})
+
+
+def _as_json(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        return _as_json(value._asdict())
+    if isinstance(value, dict):
+        return {name: _as_json(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_json, value))
+    # Through its shortest decimal, so that a float32's 0.1 is not printed as 0.10000000149.
+    return [json.loads(str(number)) for number in value] if hasattr(value, "dtype") else value
+
+
+def print_numbers(vector: Iterable[Any], label: str | None = None) -> None:
+    """One line, with spaces between, as files of vectors have it."""
+    print(*([] if label is None else [plain(label)]), *vector)

@@ -8,19 +8,53 @@ from typing import Annotated, NoReturn
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from wordkiln.cli import demo, jobs, operate, queries, training, versions
+from wordkiln.cli import (
+    demo,
+    jobs,
+    operate,
+    text_queries,
+    training,
+    transfer,
+    versions,
+    word_queries,
+)
 from wordkiln.cli.output import note
 from wordkiln.errors import WordkilnError
 
 _SECTIONS: dict[str, list[Callable[..., None]]] = {
-    "Train": [demo.demo, training.train, training.import_, jobs.jobs, jobs.cancel],
-    "Ask": [queries.neighbors, queries.similarity, queries.analogy],
+    "Train": [
+        demo.demo,
+        training.train,
+        training.import_,
+        training.algorithms,
+        jobs.jobs,
+        jobs.cancel,
+    ],
+    "Ask about words": [
+        word_queries.neighbors,
+        word_queries.similarity,
+        word_queries.analogy,
+        word_queries.vectors,
+        word_queries.vocabulary,
+        word_queries.odd_one_out,
+        word_queries.project,
+    ],
+    "Ask about texts": [
+        text_queries.embed,
+        text_queries.rank,
+        text_queries.tfidf,
+        text_queries.tokenize,
+        text_queries.next_words,
+        text_queries.phrases,
+    ],
     "Versions": [
         versions.models,
         training.evaluate,
         versions.compare,
         versions.promote,
         versions.export,
+        transfer.push,
+        transfer.pull,
         versions.locate,
     ],
     "Run the service": [*operate.COMMANDS],
@@ -34,7 +68,8 @@ _HELP = ["--help", "-h"]
 _REMEDIES = {
     "GET /v1/models": "`wordkiln models`",
     "GET /v1/admin/jobs": "`wordkiln jobs`",
-    "/tfidf, /similarity or /rank": "`wordkiln similarity`",
+    "with architecture=": "with --set architecture=",
+    " Texts themselves go in texts=.": "",
     ' In a batch, "missing": "null" passes over unknown words.': "",
     ' "missing": "null" passes over such texts.': "",
 }

@@ -7,15 +7,13 @@ from typer import Argument, Option
 
 from wordkiln.cli import job_options as options
 from wordkiln.cli.jobs import report_job
-from wordkiln.cli.output import JsonFlag
+from wordkiln.cli.output import JsonFlag, print_json, print_table
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.errors import InvalidInput
 
 if TYPE_CHECKING:
     from wordkiln.cli.progress import Bars
     from wordkiln.client import Job
-
-Algorithm = Literal["word2vec", "fasttext", "glove", "nnlm", "tfidf"]
 
 
 def train(
@@ -24,12 +22,12 @@ def train(
         list[str], Argument(metavar="FILE", help="Files, folders, or patterns like '**/*.txt'.")
     ],
     algorithm: Annotated[
-        Algorithm | None,
+        str | None,
         Option(
             "--algorithm",
             "-a",
             metavar="NAME",
-            help="word2vec (default), fasttext, glove, nnlm or tfidf.",
+            help="word2vec (default), or another that `wordkiln algorithms` lists.",
         ),
     ] = None,
     preset: Annotated[
@@ -45,7 +43,15 @@ def train(
     phrases: Annotated[
         int | None, Option(metavar="PASSES", help="Join phrases such as new_york.")
     ] = None,
-    field: Annotated[str | None, Option(help="The field of JSON Lines or CSV to read.")] = None,
+    field: options.Field = None,
+    label_field: Annotated[str | None, Option(help="The field that holds the labels.")] = None,
+    pair_field: Annotated[str | None, Option(help="The field that each text pairs with.")] = None,
+    id_field: Annotated[str | None, Option(help="The field that holds each id.")] = None,
+    group_by: Annotated[str | None, Option(help="Join the rows that share this field.")] = None,
+    order_by: Annotated[str | None, Option(help="Order a group's rows by this field.")] = None,
+    vectors: Annotated[
+        str | None, Option(metavar="REF", help="Draw on these word vectors.")
+    ] = None,
     encoding: options.Encoding = None,
     base: Annotated[str | None, Option(metavar="REF", help="Fine-tune this version.")] = None,
     align_to: options.AlignTo = None,
@@ -74,12 +80,35 @@ def train(
         "params.threads": threads,
         "params.seed": seed,
         "text.phrases.passes": phrases,
-        "read.field": field,
+        "params.vectors": vectors,
+        "read.field": options.one_or_many(field),
+        "read.label_field": label_field,
+        "read.pair_field": pair_field,
+        "read.id_field": id_field,
+        "read.group_by": group_by,
+        "read.order_by": order_by,
         "read.encoding": encoding,
         "base": base,
         **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
     }
     _run(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)
+
+
+def algorithms(as_json: JsonFlag = False) -> None:
+    """List the algorithms, and the kind of model that each makes.
+
+    Example: wordkiln algorithms
+    """
+    from wordkiln.specs.registry import ALGORITHMS
+
+    rows = [
+        (name, job.kind, (job.__doc__ or "").splitlines()[0]) for name, job in ALGORITHMS.items()
+    ]
+    if as_json:
+        fields = ("algorithm", "kind", "description")
+        print_json({"data": [dict(zip(fields, row, strict=True)) for row in rows]})
+    else:
+        print_table(["Algorithm", "Kind", "Makes"], rows)
 
 
 def import_(

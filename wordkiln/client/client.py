@@ -61,6 +61,10 @@ class Client:
         self.url = self._connection.url
 
     def close(self) -> None:
+        """Close the connections. A `with` block does this too.
+
+        >>> wordkiln.Client().close()
+        """
         self._connection.close()
 
     def __enter__(self) -> Self:
@@ -72,27 +76,58 @@ class Client:
     # Models
 
     def model(self, ref: str) -> RemoteModel:
-        """The version that `ref` names, to query. An alias is looked up anew for each query."""
+        """The version that `ref` names, to query. An alias is looked up anew for each query.
+
+        >>> client.model("wiki@live").dim
+        4
+        """
         return RemoteModel(self._connection, ref, self._batch_size)
 
     def models(self) -> list[dict[str, Any]]:
+        """Every model, described by its live version.
+
+        >>> "wiki" in [found["id"] for found in client.models()]
+        True
+        """
         return self._list("/v1/models")
 
     def versions(self, model: str) -> list[dict[str, Any]]:
+        """Every version of a model, oldest first.
+
+        >>> [found["version"] for found in client.versions("wiki")]
+        [1]
+        """
         return self._list(route("/v1/models/{}/versions", model))
 
     def promote(self, model: str, version: int, alias: str = "live") -> dict[str, Any]:
-        """Point an alias at a version, newer or older. The reply names the `previous` one."""
+        """Point an alias at a version, newer or older. The reply names the `previous` one.
+
+        >>> client.promote("wiki", 1, "staging")["version"]
+        1
+        """
         path = route("/v1/admin/models/{}/aliases/{}", model, alias)
         return dict(self._connection.json("PUT", path, {"version": version}))
 
     def delete_alias(self, model: str, alias: str) -> None:
+        """Remove an alias. Its version stays.
+
+        >>> _ = client.promote("wiki", 1, "trial")
+        >>> client.delete_alias("wiki", "trial")
+        """
         self._connection.json("DELETE", route("/v1/admin/models/{}/aliases/{}", model, alias))
 
     def delete_version(self, model: str, version: int) -> None:
+        """Remove a version that no alias points at.
+
+        >>> client.delete_version("draft", client.push("draft", model, None).version)
+        """
         self._connection.json("DELETE", route("/v1/admin/models/{}/versions/{}", model, version))
 
     def delete_model(self, model: str) -> None:
+        """Remove a model, with its versions and aliases.
+
+        >>> client.delete_model(client.push("old", model).model)
+        """
         self._connection.json("DELETE", route("/v1/admin/models/{}", model))
 
     # Training
@@ -189,7 +224,11 @@ class Client:
     def upload(
         self, path: PathLike, name: str | None = None, on_sent: Callable[[int], None] | None = None
     ) -> dict[str, Any]:
-        """Stream one file to the server, where jobs know it by `name`: by default its own."""
+        """Stream one file to the server, where jobs know it by `name`: by default its own.
+
+        >>> client.upload(model.export("vectors.txt"))["name"]
+        'vectors.txt'
+        """
         path = Path(path)
         # A pipe has no length, and goes in chunks.
         headers = {"Content-Length": str(path.stat().st_size)} if path.is_file() else {}
@@ -198,36 +237,68 @@ class Client:
         return dict(self._connection.json("PUT", target, content=body, headers=headers))
 
     def files(self) -> list[dict[str, Any]]:
+        """The uploaded files, by name.
+
+        >>> client.upload(model.export("vectors.txt")) in client.files()
+        True
+        """
         return self._list("/v1/admin/files")
 
     def delete_file(self, name: str) -> None:
+        """Remove an upload. Jobs that are already queued keep its content.
+
+        >>> client.delete_file(client.upload(model.export("vectors.txt"))["name"])
+        """
         self._connection.json("DELETE", route("/v1/admin/files/{}", name))
 
     # Jobs
 
     def submit(self, spec: Mapping[str, Any], *, idempotency_key: str | None = None) -> Job:
-        """Queue a job on files that are already uploaded."""
+        """Queue a job on files that are already uploaded.
+
+        >>> name = client.upload(model.export("vectors.txt"))["name"]
+        >>> client.submit({"model": "imported", "algorithm": "import", "files": [name]}).model
+        'imported'
+        """
         headers = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
         return self._job("POST", "/v1/admin/jobs", with_explicit_bounds(spec), headers=headers)
 
     def job(self, job_id: str) -> Job:
+        """A job as it stands now.
+
+        >>> client.job(client.push("pushed", model).id).done
+        True
+        """
         return self._job("GET", route("/v1/admin/jobs/{}", job_id))
 
     def jobs(
         self, *, model: str | None = None, state: State | None = None, limit: int = 100
     ) -> list[Job]:
-        """The newest jobs first."""
+        """The newest jobs first.
+
+        >>> [job.state for job in client.jobs(model="wiki")]
+        ['succeeded']
+        """
         filters = {"model": model, "state": state, "limit": limit}
         given = {name: value for name, value in filters.items() if value is not None}
         return [Job.model_validate(job) for job in self._list("/v1/admin/jobs", params=given)]
 
     def cancel(self, job_id: str) -> Job:
+        """Stop a job, so that it publishes nothing.
+
+        >>> job = client.train("slow", texts=["a b c"] * 9000, params={"epochs": 9000}, wait=False)
+        >>> client.cancel(job.id).state
+        'cancelled'
+        """
         return self._job("POST", route("/v1/admin/jobs/{}/cancel", job_id))
 
     def wait(self, job_id: str, on_progress: Callable[[Job], None] | None = None) -> Job:
         """Return the job once it has succeeded, or raise JobFailed.
 
-        Jobs outlive a restart of the server, so the wait bears a minute without an answer.
+        Jobs outlive a restart of the server, so this waits up to a minute for it.
+
+        >>> client.wait(client.push("awaited", model, wait=False).id).state
+        'succeeded'
         """
         job, heard = self.job(job_id), time.monotonic()
         while True:

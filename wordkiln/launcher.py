@@ -1,0 +1,30 @@
+"""`python -m wordkiln.launcher MODULE`: run a module of our own `app` or `trainer` package.
+
+Users often have an `app/` of their own on PYTHONPATH, which a plain import would find first.
+"""
+
+import runpy
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+
+
+class _OurPrograms:
+    """Finds the two packages beside `wordkiln`, and leaves every other import alone."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        if name not in ("app", "trainer"):
+            return None
+        return PathFinder.find_spec(name, [str(Path(__file__).parents[1])])
+
+
+# multiprocessing imports this module again in each of the API's workers, as `__mp_main__`.
+if __name__ in ("__main__", "__mp_main__"):
+    sys.meta_path.insert(0, _OurPrograms)
+
+if __name__ == "__main__":
+    runpy.run_module(sys.argv.pop(1), run_name="__main__")
