@@ -42,6 +42,17 @@ def wordkiln(
 
 
 @contextmanager
+def variant(data: Path, factory: str, protocol: str) -> Iterator[Server]:
+    """Our app from another factory, or under another of uvicorn's HTTP protocols."""
+    variables = {"WORDKILN_DATA_DIR": str(data), "WORDKILN_LOG_LEVEL": "warning"}
+    plain = ["--no-access-log", "--no-proxy-headers", "--no-server-header", "--log-level=warning"]
+    with _running(
+        ["uvicorn", factory, "--factory", f"--http={protocol}", *plain], variables
+    ) as server:
+        yield server
+
+
+@contextmanager
 def gensim(vectors: Path, blas_threads: int) -> Iterator[Server]:
     variables = {"VECTORS": str(vectors), "OPENBLAS_NUM_THREADS": str(blas_threads)}
     command = ["uvicorn", "benchmarks.gensim_server:app", "--log-level=warning"]

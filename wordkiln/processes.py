@@ -1,4 +1,4 @@
-"""JobResult a process when its launcher dies, even of SIGKILL, so that none is left an orphan."""
+"""Starting our own programs so that they end when their parent does, even by SIGKILL."""
 
 import multiprocessing
 import os

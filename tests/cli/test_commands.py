@@ -11,6 +11,7 @@ import wordkiln
 from tests.harness.processes import unused_port
 from wordkiln.cli.job_options import describe_job
 from wordkiln.cli.output import print_json, print_table
+from wordkiln.cli.program import build_program
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -73,10 +74,10 @@ def test_locate_prints_a_folder_that_load_opens(cli):
     [
         ("neighbors cli kingg", 1, "?"),
         ("neighbors absent king", 1, "`wordkiln models` lists the models."),
-        ("neighbors cli-documents king", 1, "Use `wordkiln similarity`, or a dense model."),
-        ("neighbors cli", 2, "See `wordkiln neighbors --help`."),
+        ("neighbors cli-documents king", 1, "similarity, tfidf, tokenize, vocabulary."),
+        ("analogy cli", 2, "See `wordkiln analogy --help`."),
         ("neighbors cli king -k many", 2, "See `wordkiln neighbors --help`."),
-        ("trian", 2, "Did you mean 'train'? See `wordkiln --help`."),
+        ("promte", 2, "Did you mean 'promote'? See `wordkiln --help`."),
         ("jobs absent", 1, "`wordkiln jobs` lists the jobs."),
         ("jobs --follow", 1, "`wordkiln jobs` lists them."),
         ("promote cli", 1, "as in `wordkiln promote cli@2`."),
@@ -87,7 +88,7 @@ def test_locate_prints_a_folder_that_load_opens(cli):
         ("train new absent.txt", 1, "check the path."),
         ("train 语料 a.txt", 1, "as in wiki-zh."),
         ("train new a.txt --set dim", 1, "such as dim=200; it got 'dim'."),
-        ("train new a.txt --set size=5", 1, "params.size: word2vec has no such setting."),
+        ("train new a.txt --set size=5", 1, "params.size: There is no such field; set params.dim."),
         ("train new a.txt --spec a.txt", 1, "mend it."),
         ("train new a.txt --spec absent.json", 1, "absent.json: No such file or directory."),
         ("train new a.txt --alias a --no-alias", 1, "give one."),
@@ -133,3 +134,73 @@ def test_options_override_a_spec_file_and_assignments_override_both(tmp_path):
         "text": {"lowercase": False},
         "index": "exact",
     }
+
+
+@pytest.mark.parametrize(
+    ("command", "route", "body"),
+    [
+        (["vectors", "king", "国王"], "cli/vectors", {"words": ["king", "国王"]}),
+        (
+            ["neighbors", "king", "man", "-k", 2],
+            "cli/neighbors",
+            {"queries": ["king", "man"], "k": 2},
+        ),
+        (
+            ["odd-one-out", "king", "man", "piano"],
+            "cli/odd-one-out",
+            {"words": ["king", "man", "piano"]},
+        ),
+        (
+            ["project", "king", "--axis", "man:woman,queen"],
+            "cli/project",
+            {"words": ["king"], "axes": [[["man"], ["woman", "queen"]]]},
+        ),
+        (["vocabulary", "--prefix", "k"], "cli/vocabulary?prefix=k", None),
+        (["embed", "the man", "no"], "cli/embed", {"texts": ["the man", "no"]}),
+        (["tokenize", "The man!"], "cli/tokenize", {"texts": ["The man!"]}),
+        (
+            ["rank", "man", "piano", "king"],
+            "cli/rank",
+            {"query": "man", "texts": ["piano", "king"]},
+        ),
+        (["tfidf", "the king"], "cli-documents/tfidf", {"texts": ["the king"]}),
+    ],
+)
+def test_each_query_prints_its_routes_json_or_a_table(cli, service, command, route, body):
+    name, *arguments = command
+    asked = (name, route.partition("/")[0], *arguments)
+    reply = service.client.request("POST" if body else "GET", f"/v1/models/{route}", json=body)
+    assert cli(*asked, "--json").json == reply.json()
+    assert cli(*asked).rows
+
+
+def test_every_query_of_the_api_has_a_command(service):
+    paths = service.client.get("/openapi.json").json()["paths"]
+    queries = {
+        path.removeprefix("/v1/models/{ref}/") for path in paths if "/v1/models/{ref}/" in path
+    }
+    assert queries - set(build_program().commands) == {"versions"}  # That is `models MODEL`.
+
+
+def test_texts_come_from_standard_input_a_line_each(cli, monkeypatch):
+    def pipe(content):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+
+    pipe("\ufeffThe King\r\n\r\n国王\u2028man\r\n".encode())
+    assert cli("tokenize", "cli").out == "the king\n\n国王 man\n"
+    pipe(b"king\n\nman\n")
+    assert [row[0] for row in cli("neighbors", "cli", "-k", 1).rows] == ["Query", "king", "man"]
+    pipe("国王".encode("gbk"))
+    assert "not UTF-8" in cli("embed", "cli").err
+
+
+def test_pull_and_push_carry_a_version(cli):
+    assert cli("pull", "cli@1", "saved").status == 0
+    assert "published cli-pushed@1" in cli("push", "cli-pushed", "saved").out
+    assert cli("neighbors", "cli-pushed", "lake").out == cli("neighbors", "cli@1", "lake").out
+
+
+@pytest.mark.parametrize("name", ["cbow", "skipgram"])
+def test_an_architecture_given_as_the_algorithm_points_to_its_setting(cli, name):
+    Path("corpus.txt").write_text("a b")
+    assert f"--set architecture={name}" in cli("train", "m", "corpus.txt", "-a", name).err

@@ -65,7 +65,7 @@ def from_git(repository, _):
 
 
 @pytest.mark.parametrize("source", [from_a_wheel, from_git])
-def test_the_demo_runs_from_a_folder_with_an_app_of_its_own(
+def test_the_readme_and_the_demo_run_from_a_folder_with_an_app_of_its_own(
     source, repository, environment, packages, tmp_path
 ):
     venv.create(environment, symlinks=True, clear=True)
@@ -75,6 +75,10 @@ def test_the_demo_runs_from_a_folder_with_an_app_of_its_own(
 
     assert str(ROOT) not in run(python, "-c", "import sys; print(*sys.path)", cwd=tmp_path).split()
     assert files_in(packages / "app/console/static") == files_in(ROOT / "app/console/static")
+
+    example = (ROOT / "README.md").read_text().partition("```python\n")[2].partition("```")[0]
+    assert len([line for line in example.splitlines() if line]) == 5
+    assert "Neighbor(word=" in run(python, "-c", example, cwd=tmp_path, WORDKILN_CACHE_DIR=KERNELS)
 
     work = tmp_path / "work"
     for name in ("app", "trainer", "migrations"):

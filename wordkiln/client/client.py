@@ -39,6 +39,10 @@ class Client:
     `url` defaults to WORDKILN_URL. `key` defaults to WORDKILN_ADMIN_KEY, then to the key in the
     data folder (for a server on this machine only), then to WORDKILN_READ_KEY. A request that is
     refused with 429 is sent again, up to `retries` times.
+
+    >>> with wordkiln.Client(client.url) as reader:
+    ...     "king" in reader.model("wiki")
+    True
     """
 
     def __init__(
@@ -276,8 +280,8 @@ class Client:
     ) -> list[Job]:
         """The newest jobs first.
 
-        >>> [job.state for job in client.jobs(model="wiki")]
-        ['succeeded']
+        >>> client.jobs(model="wiki", limit=1)[0].state
+        'succeeded'
         """
         filters = {"model": model, "state": state, "limit": limit}
         given = {name: value for name, value in filters.items() if value is not None}

@@ -23,7 +23,6 @@ from wordkiln.queries.interface import Queries
 from wordkiln.queries.request import Part, Request
 from wordkiln.queries.terms import TfidfRequest
 from wordkiln.queries.versions import CompareRequest
-from wordkiln.vectors.results import as_csr
 
 
 @dataclass(eq=False, repr=False)
@@ -106,8 +105,10 @@ class RemoteModel(Queries):
         parts = self._replies(request, "application/json")
         replies = [Part(start, orjson.loads(content)) for start, content in parts]
         rows = request.read(replies)
-        matrix = as_csr([row.values for row in rows], [row.indices for row in rows])
-        return matrix, replies[0].reply["dim"]
+        starts = np.cumsum([0, *(len(row.values) for row in rows)])
+        values = np.concatenate([np.zeros(0), *(row.values for row in rows)])
+        columns = np.concatenate([starts[:0], *(row.indices for row in rows)])
+        return (values, columns, starts), replies[0].reply["dim"]
 
     def _download(self, request: Request, destination: PathLike) -> Path:
         path = _path(self.ref, request)

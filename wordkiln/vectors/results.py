@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
 from wordkiln.arrays import Array, Floats
 
 Query = str | Mapping[str, Any] | Array | Sequence[float]
@@ -91,9 +89,3 @@ class SparseRow(NamedTuple):
     indices: Array
     values: Array
     terms: list[str]
-
-
-def as_csr(values: Sequence[Array], columns: Sequence[Array]) -> tuple[Array, Array, Array]:
-    """Sparse rows as their joined values, their joined columns, and where each row starts."""
-    starts = np.cumsum([0, *map(len, values)])
-    return np.concatenate([np.zeros(0), *values]), np.concatenate([starts[:0], *columns]), starts

@@ -1,7 +1,7 @@
 """A sparse model: texts as weighted rows over a fixed list of terms."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from wordkiln.arrays import Array, Arrays, Counts
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
+from wordkiln.native.strings import END
 from wordkiln.native.terms import count_columns
 from wordkiln.specs.algorithms.tfidf import TfidfParams
 from wordkiln.specs.text import TextSpec
@@ -16,8 +17,10 @@ from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_block
 from wordkiln.text.tables import StringTable
-from wordkiln.vectors.results import Metric, SparseRow, Weighting, as_csr
+from wordkiln.vectors.results import Metric, SparseRow, Weighting
 from wordkiln.vectors.vocabulary import Vocabulary
+
+_BATCH_CHARS = 1 << 18
 
 
 class _Row(NamedTuple):
@@ -77,8 +80,9 @@ class SparseModel:
 
     def csr(self, texts: Sequence[str], weighting: Weighting) -> tuple[Array, Array, Array]:
         """The rows' values, their columns, and where each row starts."""
-        rows = [self._row(text, weighting) for text in texts]
-        return as_csr([row.values for row in rows], [row.columns for row in rows])
+        parts = [self._rows(batch, weighting) for batch in _batches(texts)]
+        values, columns, sizes = map(np.concatenate, zip(*parts, strict=True))
+        return values, columns, np.concatenate([[0], np.cumsum(sizes)])
 
     def similarities(
         self, pairs: Sequence[tuple[str, str]], metric: Metric = "cosine"
@@ -97,15 +101,36 @@ class SparseModel:
         ids = self._terms.find(self._analyzer.terms(as_block([text])))
         ids.sort()
         columns, counts, length = count_columns(ids)
+        values = self._weights(columns, counts, length, weighting)
+        if weighting == "tfidf" and self.params.norm:
+            values /= math.sqrt(values.dot(values)) if self.params.norm == "l2" else values.sum()
+        return _Row(columns, values)
+
+    def _rows(self, texts: Sequence[str], weighting: Weighting) -> tuple[Array, Array, Array]:
+        """Like `_row`, for many texts at once. The last array has each row's size."""
+        ids = self._terms.find(self._analyzer.terms(as_block(texts)))
+        owners, width = np.cumsum(ids == END), len(self._terms)
+        lengths = np.bincount(owners[ids != END], minlength=len(texts))
+        cells, counts = np.unique((owners * width + ids)[ids >= 0], return_counts=True)
+        rows, columns = np.divmod(cells, width)
+        values = self._weights(columns, counts.astype(np.float64), lengths[rows], weighting)
+        if weighting == "tfidf" and self.params.norm:
+            power = 2 if self.params.norm == "l2" else 1
+            values /= (np.bincount(rows, values**power) ** (1 / power))[rows]
+        return values, columns, np.bincount(rows, minlength=len(texts))
+
+    def _weights(
+        self, columns: Counts, counts: Array, length: int | Array, weighting: Weighting
+    ) -> Array:
         match weighting:
             case "tfidf":
-                return _Row(columns, self._tfidf(columns, counts))
+                return self._tfidf(columns, counts)
             case "bm25":
-                return _Row(columns, self._bm25(columns, counts, length))
+                return self._bm25(columns, counts, length)
             case "count":
-                return _Row(columns, counts)
+                return counts
             case "binary":
-                return _Row(columns, np.ones_like(counts))
+                return np.ones_like(counts)
         raise InvalidInput("weighting must be tfidf, count, binary or bm25.", param="weighting")
 
     def _tfidf(self, columns: Counts, values: Array) -> Array:
@@ -115,15 +140,23 @@ class SparseModel:
             values = np.log(values) + 1
         if self.params.use_idf:
             values *= self._idf[columns]
-        if self.params.norm:
-            values /= math.sqrt(values.dot(values)) if self.params.norm == "l2" else values.sum()
         return values
 
-    def _bm25(self, columns: Counts, counts: Array, length: int) -> Array:
+    def _bm25(self, columns: Counts, counts: Array, length: int | Array) -> Array:
         """idf tf (k1 + 1) / (tf + k1 (1 - b + b length / mean length))"""
         k1, b = self.params.k1, self.params.b
         damping = k1 * (1 - b + b * length / self._mean_length)
         return np.asarray(self._bm25_idf[columns] * counts * (k1 + 1) / (counts + damping))
+
+
+def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    """At least one, and each small enough for its terms to stay in the cache."""
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        if (size := size + len(text)) >= _BATCH_CHARS:
+            yield texts[start:end]
+            start, size = end, 0
+    yield texts[start:]
 
 
 def _dot(a: _Row, b: _Row) -> float:

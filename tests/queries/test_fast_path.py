@@ -1,0 +1,62 @@
+"""The fast path answers as FastAPI would, and hides nothing from middleware or dependencies."""
+
+import pytest
+from fastapi import APIRouter, Depends, HTTPException
+from fastapi.testclient import TestClient
+
+from app import main
+from app.fast_path.queries import FastQueries
+from app.queries import vectors
+from tests.harness.machine import settings_for
+from tests.harness.publishing import publish
+
+QUESTIONS = [
+    ("GET", "/v1/models/wiki/vectors?word=king&word=km%2Fh&missing=null", None),
+    ("GET", "/v1/models/wiki/vectors?word=kingg", None),
+    ("GET", "/v1/models/wiki/neighbors?word=king&k=10001", None),
+    ("GET", "/v1/models/wiki/analogy?positive=king&negative=man", None),
+    ("POST", "/v1/models/wiki/similarity", {"pairs": [["king", {"text": "a man"}]]}),
+    ("POST", "/v1/models/wiki/embed", {"texts": ["king"], "size": 3}),
+    ("POST", "/v1/embeddings", {"model": "wiki", "input": "king"}),
+]
+
+
+@pytest.fixture
+def create(versions, tmp_path):
+    settings = settings_for(tmp_path)
+    publish(settings, versions["wiki"].folder, "wiki")
+    return lambda: main.create_app(settings)
+
+
+def test_it_answers_as_fastapi_does(create):
+    plain = create()
+    plain.user_middleware = [each for each in plain.user_middleware if each.cls is not FastQueries]
+    with TestClient(create()) as fast, TestClient(plain) as slow:
+        for method, path, body in QUESTIONS:
+            ours, theirs = (client.request(method, path, json=body) for client in (fast, slow))
+            assert (ours.status_code, ours.json()) == (theirs.status_code, theirs.json())
+
+
+def test_added_middleware_sees_a_query(create):
+    app, seen = create(), []
+
+    @app.middleware("http")
+    async def note(request, call_next):
+        seen.append(request.url.path)
+        return await call_next(request)
+
+    with TestClient(app) as client:
+        assert client.get("/v1/models/wiki/vectors?word=king").is_success
+    assert seen == ["/v1/models/wiki/vectors"]
+
+
+def test_a_dependency_guards_a_query(create, monkeypatch):
+    def refuse():
+        raise HTTPException(403)
+
+    guarded = APIRouter()
+    guarded.include_router(vectors.router, dependencies=[Depends(refuse)])
+    monkeypatch.setattr(vectors, "router", guarded)
+    with TestClient(create()) as client:
+        assert client.get("/v1/models/wiki/vectors?word=king").status_code == 403
+        assert client.get("/v1/models/wiki/neighbors?word=king").is_success
