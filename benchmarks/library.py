@@ -1,10 +1,13 @@
 """The library against the service and against gensim, on enwiki-17m.
 
-Training is default skip-gram, from a list of strings to the first neighbours; on a warm server, from
-the upload of the same text to the same answer. Each is the faster of two alternating runs. Start-up
-is a fresh Python that imports the package, opens the saved model and looks up one word, with the
-files in the page cache: the median of five alternating runs. Ours includes checking the model's
-checksums. The tf-idf row transforms the corpus's first 20,000 lines with a fitted vectorizer.
+Training is default skip-gram, from a list of strings to the first neighbours; on a warm server,
+from the upload of the same text to the same answer. Each is the faster of two alternating runs.
+
+Start-up is a fresh Python that imports the package, opens the saved model and looks up one word,
+with the files in the page cache: the median of five alternating runs. Ours includes checking the
+model's checksums.
+
+The tf-idf row transforms the corpus's first 20,000 lines with a fitted vectorizer.
 """
 
 import subprocess
