@@ -77,7 +77,7 @@ def test_locate_prints_a_folder_that_load_opens(cli):
         ("neighbors cli-documents king", 1, "similarity, tfidf, tokenize, vocabulary."),
         ("analogy cli", 2, "See `wordkiln analogy --help`."),
         ("neighbors cli king -k many", 2, "See `wordkiln neighbors --help`."),
-        ("promte", 2, "Did you mean 'promote'? See `wordkiln --help`."),
+        ("simlarity", 2, "Did you mean 'similarity'? See `wordkiln --help`."),
         ("jobs absent", 1, "`wordkiln jobs` lists the jobs."),
         ("jobs --follow", 1, "`wordkiln jobs` lists them."),
         ("promote cli", 1, "as in `wordkiln promote cli@2`."),
