@@ -12,7 +12,7 @@ from benchmarks.report import record, write_docs
 TOPICS = [
     *("skipgram", "cbow", "subwords", "glove", "choices", "growth"),
     *("library", "fast_path"),
-    *("text", "importing", "serving", "approximate", "pooling", "cluster"),
+    *("reading", "text", "importing", "serving", "approximate", "pooling", "cluster"),
 ]
 
 

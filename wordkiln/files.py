@@ -1,12 +1,15 @@
 """From the files, folders and patterns that a user names to the files that a job reads."""
 
 import glob
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from wordkiln.errors import InvalidInput, NoSuchFile
+
+log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[PathLike]
@@ -21,18 +24,23 @@ def find_files(sources: Sources, *, skip: Path | None = None) -> list[Path]:
     """Every file that the sources name, once, in a stable order.
 
     Folders are searched to any depth. They and patterns leave out hidden files and `skip`.
+    A folder's hidden files are logged here, since no job ever sees them.
     """
     found: dict[Path, Path] = {}
+    hidden: list[Path] = []
     skip = skip and skip.resolve()
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
         if not isinstance(source, str | os.PathLike):
             raise InvalidInput(f"{source!r:.60} is not a path. {_TEXTS}", param="files")
         matches = _matches(os.fspath(source), skip)
-        files = [file for match in matches for file in _files_in(match, skip)]
+        files = [file for match in matches for file in _files_in(match, skip, hidden)]
         if not files:
             raise InvalidInput(f"There are no files in {source}; name a folder that has some.")
         for file in files:
             found.setdefault(file.resolve(), file)
+    if hidden:
+        shown = ", ".join(map(str, hidden[:10])) + (", ..." if hidden[10:] else ".")
+        log.warning("Skipped %d hidden file(s) or folder(s): %s", len(hidden), shown)
     return list(found.values())
 
 
@@ -60,14 +68,15 @@ def _matches(source: str, skip: Path | None) -> list[Path]:
     ]
 
 
-def _files_in(path: Path, skip: Path | None) -> Iterator[Path]:
+def _files_in(path: Path, skip: Path | None, hidden: list[Path]) -> Iterator[Path]:
     if not path.is_dir():
         yield path
     elif path.resolve() != skip:
         for entry in sorted(path.iterdir()):
-            hidden = entry.name.startswith(".") or entry.name.lower() in _LEFT_BY_SYSTEMS
-            if not hidden and (entry.is_file() or (entry.is_dir() and not entry.is_symlink())):
-                yield from _files_in(entry, skip)
+            if entry.name.startswith(".") or entry.name.lower() in _LEFT_BY_SYSTEMS:
+                hidden.append(entry)
+            elif entry.is_file() or (entry.is_dir() and not entry.is_symlink()):
+                yield from _files_in(entry, skip, hidden)
 
 
 def _printable(name: str) -> str:

@@ -156,7 +156,7 @@ def test_any_json_array_comes_back_whole(texts, indent, ascii_only):
 
 def test_labels_come_from_fasttexts_lines_or_the_folder():
     files = {
-        "train.txt": "__label__A __label__b-c one a__label__x\ntwo __label__猫\nthree",
+        "train.txt": "__label__A __label__b-c one a__label__x\n__label__猫\u3000two\nthree",
         "reviews/pos/1.txt": "four",
     }
     assert [(each.text, each.labels) for each in read(files)] == [
@@ -166,6 +166,11 @@ def test_labels_come_from_fasttexts_lines_or_the_folder():
         ("four", ("pos",)),
     ]
     assert documents("__label__a one", format="fasttext") == ["one"]
+
+
+def test_the_folder_that_the_client_uploads_into_is_no_label():
+    found = read({"m/a.txt": "one", "m/pos/b.txt": "two"}, id_field="file")
+    assert [each[1:3] for each in found] == [("a.txt", ()), ("pos/b.txt", ("pos",))]
 
 
 def test_a_whole_file_can_be_a_document_that_is_known_by_its_name():
@@ -252,6 +257,7 @@ def test_a_group_has_its_first_rows_id_and_every_rows_labels():
         ["-3", "9.5", "1e2"],
         ["9", "1700000000000000001", "1700000000000000002"],
         ["2024-01-02T09:00:00+08:00", "2024-01-02T02:00:00Z", "2024-01-02 03:00:00 UTC"],
+        ["9 Mar 2024 10:00", "14 Mar 2024 18:05:00 +0100", "1 Apr 2024 09:00"],
         ["2024/9/30 9:05", "2024/9/30 10:00", "2024/10/1"],
     ],
 )

@@ -79,6 +79,10 @@ def test_files_that_give_no_text_are_warned_of():
     assert warning.startswith("2 of the job's files gave no text; the first is b.csv.")
 
 
+def test_a_stray_zero_byte_does_not_make_text_binary():
+    assert documents({"a.txt": "one\0", "b": "two\0"}) == ["one\0", "two\0"]
+
+
 def test_only_line_ends_end_a_document():
     assert documents("a\x1eb\x1fc\u2028d\x0ce") == ["a b c\u2028d\x0ce"]
 
@@ -180,7 +184,15 @@ def test_no_row_is_dropped_in_silence(table, texts, warning):
 
 
 @pytest.mark.parametrize(
-    "table", ["1\ta, b\n2\tc", '1,"a, b"\n2,c', "\n1;a, b\n2;c", 'N,Text\n1,"a, b"\n2,c']
+    "table",
+    [
+        "1\ta, b\n2\tc",
+        '1,"a, b"\n2,c',
+        "\n1;a, b\n2;c",
+        'N,Text\n1,"a, b"\n2,c',
+        '1,"a, b",\n2,c,',
+        '1, "a, b"\n2, c\n3, ',
+    ],
 )
 def test_columns_name_those_of_a_table_with_no_header(table):
     assert documents({"a.txt": table}, columns=["n", "text"]) == ["a, b", "c"]

@@ -11,6 +11,7 @@ from xopen import zstd
 
 from tests.corpus.uploads import documents, uploaded
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.files import find_files
 from wordkiln.training.context import Monitor
 from wordkiln.training.readers.unpack import members
 
@@ -162,3 +163,10 @@ def test_files_that_are_not_text_are_skipped_and_listed(pack):
 def test_text_in_another_encoding_is_refused_and_not_skipped(name, encoding):
     with pytest.raises(InvalidInput, match=r"read\.encoding"):
         documents({"a.txt": "one", name: "two 狗们".encode(encoding)})
+
+
+def test_a_folders_hidden_files_are_left_out_and_listed(tmp_path, caplog):
+    for name in ("a.txt", ".DS_Store"):
+        (tmp_path / name).write_text("one")
+    assert find_files(tmp_path) == [tmp_path / "a.txt"]
+    assert ".DS_Store" in caplog.text

@@ -75,6 +75,11 @@ def test_a_table_of_sentences_may_start_a_row_with_any_mark():
     assert "line 3" in context.monitor.warnings[0]
 
 
+def test_a_quoted_cell_may_hold_a_line_break():
+    rated = read_pairs('"one,\ntwo",three,1\nstray\na,b,2')
+    assert (rated.pairs, rated.skipped) == ([["one,\ntwo", "three"], ["a", "b"]], [3])
+
+
 def test_questions_need_no_section():
     assert read_analogies("man woman king queen").sections == ["all"]
 
@@ -106,6 +111,7 @@ def test_a_stray_line_is_skipped_and_listed(line):
         (read_pairs, "", "no rows"),
         (read_pairs, ANALOGIES, "two words and a rating; line"),
         (read_pairs, "a,b,1,2\nc,d,3,4\n", "name them in a header"),
+        (read_analogies, "type,word1,word3,word4\nx,a,b,c\n", "does not name four words"),
         (read_analogies, PAIRS, "four words; line"),
         (read_analogies, "section,word1,word2,word3\nx,a,b,c\n", "does not name four words"),
     ],

@@ -74,13 +74,13 @@ class BlockReader:
                 sides = zip(batch.texts, batch.pairs, strict=True) if batch.pairs else [batch.texts]
                 yield batch.file, batch.block(chain.from_iterable(sides))
             return
-        files = Files(self._job.files, read, self._context)
-        rows = RowReader(files, self._job.text)
-        for member in files:
-            for piece in _marked_text(member, rows, files):
-                self.fraction = max(self.fraction, files.fraction)
-                yield member.name, piece
-            yield member.name, DOCUMENT_END
+        with Files(self._job, self._job.files, read, self._context) as files:
+            rows = RowReader(files, self._job.text)
+            for member in files:
+                for piece in _marked_text(member, rows, files):
+                    self.fraction = max(self.fraction, files.fraction)
+                    yield member.name, piece
+                yield member.name, DOCUMENT_END
 
 
 def _marked_text(member: Member, rows: RowReader, files: Files) -> Iterator[str]:

@@ -29,6 +29,11 @@ def score(
     model: Words, name: str, questions: Analogies, spec: EvaluationSpec, context: JobContext
 ) -> dict[str, Any]:
     lexicon = Lexicon.of(model.embeddings, spec)
+    if questions.unused and set(questions.sections) == {"all"}:
+        context.monitor.warn(
+            f"{name}: the columns {', '.join(questions.unused)} were not read. For a score for "
+            "each value of one, name it section."
+        )
     figures = score_analogies(lexicon, questions, context.monitor)
     return file_score(figures, "analogies", name, questions.skipped, spec, context.monitor)
 

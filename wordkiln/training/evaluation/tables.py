@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.errors import InvalidInput
 from wordkiln.training.context import JobContext
+from wordkiln.training.evaluation.files import read_text
 from wordkiln.training.readers.csv_header import csv
-from wordkiln.training.readers.unpack import members
 
 Row = Sequence[str]
 
-MAX_FILE_BYTES = 32 * 2**20
+_MAX_ROW_LINES = 20
 
 # None stands for runs of white space. Where two separators fit equally, the earlier wins.
 _SEPARATORS = ("\t", ";", ",", "|", None)
@@ -47,7 +47,7 @@ class Table:
 
 def read_file(name: str, context: JobContext, encoding: str, layout: Layout, param: str) -> Table:
     """The rows of an upload, with a warning of any lines that were skipped."""
-    text = read_text(name, context, encoding)
+    text = read_text(context.sources[name], encoding, context.max_unpacked_bytes)
     try:
         table = read_table(text, layout)
     except InvalidInput as error:
@@ -60,32 +60,6 @@ def read_file(name: str, context: JobContext, encoding: str, layout: Layout, par
         if message not in context.monitor.warnings:
             context.monitor.warn(message)
     return table
-
-
-def read_text(name: str, context: JobContext, encoding: str) -> str:
-    """The whole of an upload, which may be compressed."""
-    content = None
-    for member in members(context.sources[name], None, context.max_unpacked_bytes):
-        if content is not None:
-            raise InvalidInput(
-                f"{name} holds several files. Upload each evaluation file alone, and save a "
-                "spreadsheet as CSV.",
-                param="evaluation",
-            )
-        content = member.stream.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise TooLarge(
-                f"{name} is over {MAX_FILE_BYTES >> 20} MB, the limit for an evaluation file. "
-                "Split it.",
-                param="evaluation",
-            )
-    try:
-        return (content or b"").decode(encoding)
-    except UnicodeError as error:
-        raise InvalidInput(
-            f"{name} is not {encoding} text ({error}). Set evaluation.encoding.",
-            param="evaluation.encoding",
-        ) from error
 
 
 def as_number(cell: str) -> float:
@@ -119,7 +93,7 @@ def _read(lines: list[str], separator: str | None, layout: Layout) -> Table:
     width = len(layout.headings)
     columns: list[int] | None = None
     section, last_row = None, 0
-    for number, cells in _split(lines, separator):
+    for number, cells in _split(lines, separator, layout):
         filled = [cell for cell in cells if cell]
         mark = filled[0][0] if filled and layout.has_marks else ""
         if not filled or mark == "#":
@@ -147,16 +121,21 @@ def _read(lines: list[str], separator: str | None, layout: Layout) -> Table:
     return table
 
 
-def _split(lines: list[str], separator: str | None) -> Iterator[tuple[int, Row]]:
-    """Each line is parsed alone, so that a stray quotation mark cannot swallow the next."""
-    for number, line in enumerate(lines, 1):
-        cells = line.split(separator)
-        if '"' in line:
+def _split(lines: list[str], separator: str | None, layout: Layout) -> Iterator[tuple[int, Row]]:
+    """A line that is a row as it stands is taken so, lest a stray quotation mark swallow more."""
+    at = 0
+    while at < len(lines):
+        cells, taken = lines[at].split(separator), 1
+        if '"' in lines[at]:
+            is_row = len(cells) == len(layout.headings) and layout.accepts(cells)
+            ahead = (line + "\n" for line in lines[at : at + (1 if is_row else _MAX_ROW_LINES)])
+            reader = csv.reader(
+                ahead, delimiter=separator or " ", skipinitialspace=True, strict=True
+            )
             with suppress(csv.Error):
-                [cells] = csv.reader(
-                    [line], delimiter=separator or " ", skipinitialspace=True, strict=True
-                )
-        yield number, [cell.strip() for cell in cells]
+                cells, taken = next(reader), reader.line_num
+        yield at + 1, [cell.strip() for cell in cells]
+        at += taken
 
 
 def _columns(cells: Row, layout: Layout) -> list[int] | None:
@@ -169,7 +148,7 @@ def _columns(cells: Row, layout: Layout) -> list[int] | None:
     found = [places(heading) for heading in layout.headings]
     if any(len(each) != 1 for each in found):
         # Read without this header, each row's section would pass for a word.
-        if {"word1", "word2"} <= set(names) and places(_SECTION_HEADING):
+        if len(places(r"word[1-4a-d]")) > 1 and places(_SECTION_HEADING):
             raise InvalidInput(
                 f"its header, {', '.join(cells)[:80]!r}, does not name {layout.description}, "
                 "each once. Add or rename a column."

@@ -4,6 +4,7 @@ import codecs
 import re
 from pathlib import PurePosixPath
 
+from wordkiln.training.readers.decoding import has_many_zeros
 from wordkiln.training.readers.unpack import Member
 
 _SIGNATURE = re.compile(
@@ -17,13 +18,13 @@ _TEXT_SUFFIXES = {".txt", ".text", ".md", ".csv", ".tsv", ".tab", ".json", ".jso
 def is_binary(member: Member, encoding: str) -> bool:
     """Text in a wrong encoding is not binary: it is to be refused, not passed over."""
     head, suffixes = member.head, PurePosixPath(member.path.lower()).suffixes
-    if _SIGNATURE.match(head) or suffixes[-1:] == [".svg"]:
+    if _SIGNATURE.match(head) or member.path.lower().endswith((".svg", ".ds_store")):
         return True
     if b"\0" not in head or not _TEXT_SUFFIXES.isdisjoint(suffixes[-2:]):
         return False
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
         return False
     try:
-        return "\0" in codecs.getincrementaldecoder(encoding)().decode(head)
+        return has_many_zeros(codecs.getincrementaldecoder(encoding)().decode(head))
     except UnicodeError:
         return True

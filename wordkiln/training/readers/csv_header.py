@@ -97,8 +97,7 @@ def _rows(lines: Sequence[str], delimiter: str, read: ReadSpec) -> Iterator[Row]
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting)
     above = 0
     for cells in reader:
-        # Without a header, nothing shows that a leading space is not the cell's own.
-        padded = len(cells) > 1 and all(cell[:1] == " " for cell in cells[1:]) and not read.columns
+        padded = len(cells) > 1 and all(cell[:1] == " " for cell in cells[1:])
         if padded:
             own = (line + "\n" for line in lines[above : reader.line_num])
             cells = next(csv.reader(own, reader.dialect, skipinitialspace=True))
@@ -118,7 +117,7 @@ def _is_data(row: Row, readings: list[list[Row]]) -> bool:
 
 def _given_header(name: str, readings: list[list[Row]], columns: list[str], warn: Warn) -> Row:
     """The delimiter is the one that splits the most rows into as many cells as were named."""
-    fits = [sum(len(row.cells) == len(columns) for row in rows) for rows in readings]
+    fits = [sum(_has_width(row, len(columns)) for row in rows) for rows in readings]
     best = [rows for rows, fit in zip(readings, fits, strict=True) if fit == max(fits)]
     first = best[0][0]
     if not max(fits) and len(columns) > 1:
@@ -130,10 +129,18 @@ def _given_header(name: str, readings: list[list[Row]], columns: list[str], warn
         )
     if len(best) > 1 and len(columns) > 1 and first.delimiter != "\t":
         raise _ambiguous(name, [rows[0] for rows in best])
+    # One or two rows may start each cell with a space by chance.
+    padded = len(best[0]) > 2 and all(row.padded for row in best[0])
+    if not first.is_split and best[0][1:] and all(row.is_split for row in best[0][1:]):
+        warn(f"{name}: line {first.above + 1:,} was read as a row. If it is a title, remove it.")
     if all(places_of(column, first.cells) == [at] for at, column in enumerate(columns)):
         warn(f"{name}: line {first.above + 1:,} repeats read.columns, and was taken for a header.")
-        return replace(first, cells=columns)
-    return Row(columns, first.delimiter, 0, 0)
+        return replace(first, cells=columns, padded=padded)
+    return Row(columns, first.delimiter, 0, 0, padded)
+
+
+def _has_width(row: Row, width: int) -> bool:
+    return len(row.cells) >= width and not any(row.cells[width:])
 
 
 def _ambiguous(name: str, rows: list[Row]) -> InvalidInput:

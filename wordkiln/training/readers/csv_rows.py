@@ -157,8 +157,8 @@ class _RowCheck:
             return True
         extra = cells[len(names) :]
         misfit = (
-            f"the header has {len(names)} columns, separated by {self._header.delimiter!r}, but "
-            "this row has"
+            f"{'the header has' if self._header.last_line else 'read.columns names'} {len(names)} "
+            f"columns, separated by {self._header.delimiter!r}, but this row has"
         )
         if (
             len(cells) <= self._last_wanted

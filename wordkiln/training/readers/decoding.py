@@ -73,10 +73,15 @@ def too_long(name: str, line: int) -> TooLarge:
     )
 
 
+def has_many_zeros(text: str) -> bool:
+    """A stray one, as exports of fixed width leave, does not make a file binary."""
+    return text.count("\0") > max(1, len(text) // 500)
+
+
 def _refuse_zeros(member: Member, opening: str, piece: bytes, encoding: str) -> None:
     """UTF-16 with no byte order mark, and many binary files, are valid UTF-8 but not text."""
-    if (at := opening.find("\0")) >= 0:
-        line = opening.count("\n", 0, at) + 1
+    if has_many_zeros(opening):
+        line = opening.count("\n", 0, opening.find("\0")) + 1
         raise InvalidInput(
             f"{member.name}, line {line:,}: the zero byte at position {piece.find(0):,} shows "
             f"that this is not {encoding} text. If it is UTF-16, set read.encoding to utf-16-le "

@@ -50,13 +50,14 @@ class DocumentReader:
         self.fraction = 1.0
 
     def _batches(self) -> Iterator[tuple[Batch, float]]:
-        files = Files(self._names, self._read, self._context)
-        reader = RowReader(files, self._job.text)
-        if self._read.group_by:
-            yield from grouped(chain.from_iterable(map(reader.rows, files)), self._context.scratch)
-            return
-        for member in files:
-            batches: Iterator[Batch] = (rows.batch for rows in reader.rows(member))
-            if self._read.document == "file":
-                batches = as_one_document(batches)
-            yield from ((batch, files.fraction) for batch in batches)
+        with Files(self._job, self._names, self._read, self._context) as files:
+            reader = RowReader(files, self._job.text)
+            if self._read.group_by:
+                rows = chain.from_iterable(map(reader.rows, files))
+                yield from grouped(rows, self._context.scratch)
+                return
+            for member in files:
+                batches: Iterator[Batch] = (rows.batch for rows in reader.rows(member))
+                if self._read.document == "file":
+                    batches = as_one_document(batches)
+                yield from ((batch, files.fraction) for batch in batches)

@@ -1,8 +1,11 @@
 """Going through the text files in a job's uploads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from wordkiln.errors import InvalidInput
+from wordkiln.specs.job import Job
 from wordkiln.specs.reading import ReadSpec
 from wordkiln.training.context import JobContext, Source
 from wordkiln.training.readers.archives import OfficeDocument
@@ -13,10 +16,17 @@ _MAX_WARNINGS = 20
 _NAMES_SHOWN = 50
 
 
-class Files:
-    """One pass over the named uploads, and the files in those that are archives."""
+class Files(ExitStack):
+    """One pass over the named uploads, and the files in those that are archives.
 
-    def __init__(self, names: Sequence[str], read: ReadSpec, context: JobContext) -> None:
+    Leaving it closes the file in hand.
+    """
+
+    def __init__(self, job: Job, names: Sequence[str], read: ReadSpec, context: JobContext) -> None:
+        super().__init__()
+        # Our client files a job's uploads under its model's name, which is no folder of the user's.
+        prefix = f"{job.model}/"
+        self._prefix = prefix if all(name.startswith(prefix) for name in names) else ""
         self.read = read
         self.context = context
         self.has_text = False
@@ -35,6 +45,9 @@ class Files:
         return min(1.0, (self._done + self._size * part) / self._total)
 
     def __iter__(self) -> Iterator[Member]:
+        return self.enter_context(closing(self._members()))
+
+    def _members(self) -> Generator[Member, None, None]:
         blank, opened = [], 0
         for source, size in zip(self._sources, self._sizes, strict=True):
             self._size, self._member, self.has_text = size, None, False
@@ -76,7 +89,12 @@ class Files:
         try:
             for member in members(source, self.read.member, limit, self._hidden.append):
                 if member.is_parquet or not is_binary(member, self.read.encoding):
-                    yield member
+                    is_upload = member.name == source.name
+                    yield (
+                        replace(member, path=member.path.removeprefix(self._prefix))
+                        if is_upload
+                        else member
+                    )
                 else:
                     self._binary.append(member.name)
         except OfficeDocument:

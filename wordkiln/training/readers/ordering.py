@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from wordkiln.errors import InvalidInput
@@ -53,15 +54,24 @@ def _number(value: Any) -> float | None:
 
 def _seconds(value: Any) -> float | None:
     """A time with no zone is taken as UTC, so that the machine's own makes no difference."""
-    try:
-        try:
-            time = datetime.fromisoformat(value)
-        except ValueError:
-            text = _YEAR_FIRST.sub(_iso_start, value.strip().removesuffix(" UTC"), count=1)
-            time = datetime.fromisoformat(text)
-    except (TypeError, ValueError):
-        return None
-    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    for parse in (datetime.fromisoformat, _year_first, _month_named):
+        with suppress(TypeError, ValueError, AttributeError, OverflowError):
+            time = parse(value)
+            return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    return None
+
+
+def _year_first(text: str) -> datetime:
+    return datetime.fromisoformat(
+        _YEAR_FIRST.sub(_iso_start, text.strip().removesuffix(" UTC"), count=1)
+    )
+
+
+def _month_named(text: str) -> datetime:
+    """As in mail. Its parser would pass over PM, and so put the evening before noon."""
+    if re.search(r"[ap]\.?m\b", text, re.IGNORECASE):
+        raise ValueError(text)
+    return parsedate_to_datetime(text)
 
 
 def _iso_start(found: re.Match[str]) -> str:

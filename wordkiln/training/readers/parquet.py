@@ -11,17 +11,14 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from wordkiln.errors import InvalidInput
+from wordkiln.extras import import_extra
 from wordkiln.training.readers.records import Column, Records, place_of, places_of
 from wordkiln.training.readers.unpack import Member
 
-try:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-    import pyarrow.parquet as pq
-except ModuleNotFoundError as error:
-    raise InvalidInput(
-        "Reading Parquet needs pyarrow: install wordkiln[parquet].", param="files"
-    ) from error
+pa, pc, pq = (
+    import_extra(module, "parquet", "Reading Parquet")
+    for module in ("pyarrow", "pyarrow.compute", "pyarrow.parquet")
+)
 
 _BATCH_BYTES = 1 << 20
 _MAX_BATCH_ROWS = 1 << 13

@@ -11,8 +11,8 @@ from wordkiln.training.readers.unpack import Member
 
 LABEL_PREFIX = "__label__"
 
-# As in fastText, a label is any token with the prefix, and only ASCII spaces part tokens.
-_LABEL = re.compile(rf"{LABEL_PREFIX}(?<![^ \t\v\f]{LABEL_PREFIX})([^ \t\v\f]+)[ \t\v\f]*")
+# As in fastText, a label is any token with the prefix.
+_LABEL = re.compile(rf"{LABEL_PREFIX}(?<!\S{LABEL_PREFIX})(\S+)\s*")
 _FIELDS = ("file", "folder", "line", "text")
 
 
