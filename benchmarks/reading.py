@@ -1,10 +1,10 @@
 """Reading documents from plain text, JSON Lines, a JSON array and CSV, against pandas.
 
-The English corpus's paragraphs are saved in each format, with an id and a label where the format
-has fields. Each side turns the file into Python lists of texts, ids and labels on one thread, and
-the best of three runs counts. pandas runs its C parsers, and its quicker Arrow engine where it has
-one; it holds the whole file, while ours streams. Plain text is compared with Python's own
-iteration over a file's lines.
+The paragraphs of 300 Wikipedia articles, as written and four times over, are saved in each format,
+with an id and a label where the format has fields. Each side turns the file into Python lists of
+texts, ids and labels on one thread, and the best of three runs counts. pandas runs the quicker of
+its own parser and Arrow's; it holds the whole file, while ours streams. Plain text is compared with
+Python's own iteration over a file's lines.
 """
 
 import csv
@@ -28,8 +28,7 @@ def run(bench: Bench) -> list[Figure]:
     import pyarrow
 
     pyarrow.set_cpu_count(1)
-    text = bench.corpus("enwiki-17m.txt")
-    lines, array, table = _save(text, bench.scratch)
+    text, lines, array, table = _save(bench)
 
     def columns(read: Callable[..., Any], path: Path, **options: Any) -> list[str]:
         frame = read(path, **options)
@@ -64,19 +63,24 @@ def run(bench: Bench) -> list[Figure]:
     return figures
 
 
-def _save(text: Path, folder: Path) -> tuple[Path, Path, Path]:
+def _save(bench: Bench) -> list[Path]:
+    articles = map(orjson.loads, _lines(bench.corpus("enwiki-raw.jsonl")))
+    written = (line.strip() for article in articles for line in article["text"].splitlines())
+    paragraphs = [line for line in written if line][: bench.lines] * 4
     records = [
         {"id": f"d{number}", "label": f"topic {number % 20}", "text": line}
-        for number, line in enumerate(_lines(text))
+        for number, line in enumerate(paragraphs)
     ]
-    lines, array, table = (folder / f"documents.{suffix}" for suffix in ("jsonl", "json", "csv"))
+    paths = [bench.scratch / f"documents.{suffix}" for suffix in ("txt", "jsonl", "json", "csv")]
+    text, lines, array, table = paths
+    text.write_text("\n".join(paragraphs), encoding="utf-8")
     lines.write_bytes(b"\n".join(map(orjson.dumps, records)))
     array.write_bytes(orjson.dumps(records))
     with table.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, list(records[0]))
         writer.writeheader()
         writer.writerows(records)
-    return lines, array, table
+    return paths
 
 
 def _best(read: Callable[[Path], list[str]], path: Path) -> tuple[float, list[str]]:

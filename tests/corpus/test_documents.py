@@ -168,6 +168,23 @@ def test_labels_come_from_fasttexts_lines_or_the_folder():
     assert documents("__label__a one", format="fasttext") == ["one"]
 
 
+@pytest.mark.parametrize(
+    ("cell", "separator", "labels"),
+    [
+        ("a b| c||a b", "|", ("a b", "c")),
+        ("a|c", None, ("a|c",)),
+        ('["a", "\\u732b"]', None, ("a", "猫")),
+        (["it's", "b"], None, ("it's", "b")),
+        ([], None, ()),
+        ("[0, 5]", None, ("[0, 5]",)),
+    ],
+)
+def test_a_cell_may_hold_several_labels(cell, separator, labels):
+    table = pd.DataFrame({"text": ["x"], "tags": [cell]}).to_csv()
+    [found] = read({"a.csv": table}, label_field="tags", label_separator=separator)
+    assert found.labels == labels
+
+
 def test_the_folder_that_the_client_uploads_into_is_no_label():
     found = read({"m/a.txt": "one", "m/pos/b.txt": "two"}, id_field="file")
     assert [each[1:3] for each in found] == [("a.txt", ()), ("pos/b.txt", ("pos",))]

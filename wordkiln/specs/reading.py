@@ -32,6 +32,8 @@ class ReadSpec(Spec):
     """The field that identifies a document. Empty means its number, from 0."""
     label_field: FieldName | None = None
     """The field that holds a document's label, or a list of its labels."""
+    label_separator: str | None = Field(None, min_length=1, max_length=10)
+    """What parts the labels within one cell, such as | or a comma."""
     pair_field: FieldName | None = None
     """The field that holds a second text, such as the answer to a question."""
     keep_fields: list[FieldName] = Field([], max_length=1000)

@@ -7,6 +7,7 @@ from wordkiln.errors import TooLarge
 from wordkiln.specs.job import Job
 from wordkiln.text.streams import DOCUMENT_END
 from wordkiln.training.context import JobContext
+from wordkiln.training.corpus.scripts import warn_of_uncut_script
 from wordkiln.training.readers.decoding import MAX_RECORD_CHARS
 from wordkiln.training.readers.documents import DocumentReader
 from wordkiln.training.readers.files import Files
@@ -41,6 +42,11 @@ class BlockReader:
         """How much of the files has been read."""
 
     def __iter__(self) -> Iterator[str]:
+        for block in self._blocks():
+            warn_of_uncut_script(block, self._job, self._context)
+            yield block
+
+    def _blocks(self) -> Iterator[str]:
         held: list[str] = []
         size = 0
         for name, piece in self._pieces():

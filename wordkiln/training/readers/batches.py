@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple, Self
 
-from wordkiln.text.streams import as_block
+from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, as_block
 from wordkiln.training.readers import decoding
 from wordkiln.training.readers.values import ITEM_GAP
 
@@ -73,8 +73,12 @@ class Batch:
 
     def block(self, texts: Iterable[str] | None = None) -> str:
         """The texts, or some of its texts and pairs, as `TextPipeline.stream` takes them."""
-        texts = self.texts if texts is None else texts
-        return as_block((text.split(ITEM_GAP) for text in texts) if self.itemized else texts)
+        texts = self.texts if texts is None else list(texts)
+        if self.itemized:
+            return as_block(text.split(ITEM_GAP) for text in texts)
+        block = DOCUMENT_END.join([*texts, ""])
+        is_sound = TOKEN_END not in block and block.count(DOCUMENT_END) == len(texts)
+        return block if is_sound else as_block(texts)
 
 
 def as_one_document(batches: Iterable[Batch]) -> Iterator[Batch]:

@@ -62,7 +62,7 @@ def _split(
     line = header.last_line + 1
     lines: list[str] = []
     while lines or (lines := next(runs, [])):
-        if not quoted:
+        if not quoted or not (header.padded or '"' in "".join(lines)):
             yield range(line, line + len(lines)), [x.split(delimiter) if x else [] for x in lines]
             lines, line = [], line + len(lines)
             continue

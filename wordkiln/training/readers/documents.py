@@ -7,6 +7,7 @@ from itertools import chain
 from wordkiln.specs.job import Job
 from wordkiln.specs.reading import ReadSpec
 from wordkiln.training.context import JobContext
+from wordkiln.training.corpus.scripts import warn_of_uncut_script
 from wordkiln.training.readers.batches import Batch, Document, as_one_document
 from wordkiln.training.readers.files import Files
 from wordkiln.training.readers.grouping import grouped
@@ -45,6 +46,8 @@ class DocumentReader:
             if not self._read.id_field:
                 batch = replace(batch, ids=[*map(str, range(count, count + len(batch)))])
             count += len(batch)
+            if self._names is self._job.files:
+                warn_of_uncut_script("\n".join(batch.texts[:50]), self._job, self._context)
             self.fraction = max(self.fraction, fraction)
             yield batch
         self.fraction = 1.0

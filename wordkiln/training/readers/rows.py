@@ -66,7 +66,7 @@ class RowReader:
                 case "read.id_field":
                     ids = as_ids(records, values, column)
                 case "read.label_field":
-                    labels = as_labels(records, values, column)
+                    labels = as_labels(records, values, column, self._read.label_separator)
                 case "read.group_by":
                     keys.append(as_ids(records, values, column))
                 case "read.order_by":

@@ -1,5 +1,9 @@
 """A field's values as texts, ids and labels."""
 
+import ast
+import json
+import re
+from contextlib import suppress
 from typing import Any
 
 from wordkiln.errors import InvalidInput
@@ -8,6 +12,10 @@ from wordkiln.training.readers.records import Column, Records
 ITEM_GAP = "\n"
 """Parts the items of a list, joined fields and the rows of a group."""
 
+# Commas are required: Python would join strings that have none between them.
+_STRING = r"""(?:"(?:[^"\\]|\\["\\nrtux])*"|'(?:[^'\\]|\\['\\nrtux])*')"""
+_STRING_LIST = re.compile(rf"\[\s*(?:{_STRING}(?:\s*,\s*{_STRING})*\s*)?\]")
+
 
 def as_texts(records: Records, values: list[Any], column: Column) -> list[str]:
     if (kinds := set(map(type, values))) <= {str, int}:
@@ -15,14 +23,33 @@ def as_texts(records: Records, values: list[Any], column: Column) -> list[str]:
     return [ITEM_GAP.join(items) for items in _items(records, values, column)]
 
 
-def as_labels(records: Records, values: list[Any], column: Column) -> list[tuple[str, ...]]:
+def as_labels(
+    records: Records, values: list[Any], column: Column, separator: str | None
+) -> list[tuple[str, ...]]:
     """Each label once, as written. A blank is no label."""
-    if set(map(type, values)) == {str} and all(map(str.strip, values)):
-        return [*zip(values)]
     if values.count(None) == len(values):
         return [()] * len(values)
-    lists = _items(records, values, column)
-    return [tuple(dict.fromkeys(filter(str.strip, items))) for items in lists]
+    if set(map(type, values)) == {str}:
+        labels = {
+            cell: _labels(_as_list(cell) if cell.startswith("[") else [cell], separator)
+            for cell in set(values)
+        }
+        return [*map(labels.__getitem__, values)]
+    return [_labels(items, separator) for items in _items(records, values, column)]
+
+
+def _labels(items: list[str], separator: str | None) -> tuple[str, ...]:
+    if separator:
+        items = [part.strip() for item in items for part in item.split(separator)]
+    return tuple(dict.fromkeys(filter(str.strip, items)))
+
+
+def _as_list(cell: str) -> list[str]:
+    """The strings of a list that a table's cell spells, as JSON or pandas does; or the cell."""
+    for parse in (json.loads, ast.literal_eval) if _STRING_LIST.fullmatch(cell) else ():
+        with suppress(ValueError, SyntaxError):
+            return list(parse(cell))
+    return [cell]
 
 
 def as_ids(records: Records, values: list[Any], column: Column) -> list[str]:
