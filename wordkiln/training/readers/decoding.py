@@ -21,13 +21,13 @@ _ADVICE = (
 def decoded(member: Member, encoding: str) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder(encoding)()
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    offset, line, finished = 0, 1, False
+    offset, line, finished, has_returns = 0, 1, False, False
     while not finished:
         piece = member.stream.read(_PIECE_BYTES)
         finished = not piece
         state = decoder.getstate()
         try:
-            text = line_ends.decode(decoder.decode(piece, finished), finished)
+            text = decoder.decode(piece, finished)
         except UnicodeError as error:
             # The error's bytes end where this piece does, but may start in the one before.
             left = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else 0
@@ -40,11 +40,14 @@ def decoded(member: Member, encoding: str) -> Iterator[str]:
                 f"{encoding} ({getattr(error, 'reason', error)}). {_ADVICE}",
                 param="read.encoding",
             ) from None
+        # Looking for a character is many times quicker than a pass that would change it.
+        if has_returns := has_returns or "\r" in text:
+            text = line_ends.decode(text, finished)
         if offset == 0:
             _refuse_zeros(member, text[:8192], piece, encoding)
         offset, line = offset + len(piece), line + text.count("\n")
         # Files that were joined end to end have a byte order mark at each joint.
-        yield without_marks(text.replace("\ufeff", ""))
+        yield without_marks(text.replace("\ufeff", "") if "\ufeff" in text else text)
 
 
 def whole_lines(name: str, pieces: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
