@@ -1,7 +1,7 @@
 """What the algorithms that train word vectors have in common."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,6 +11,7 @@ from wordkiln.specs.job import Job
 from wordkiln.specs.presets import Preset, Recipe
 
 MAX_DIM = 4096
+DOCUMENT_REACH = 20
 
 
 class TableParams(Spec):
@@ -39,9 +40,11 @@ class DenseParams(TableParams):
     """The farthest that a context word may be, on each side."""
 
 
-class WindowParams(DenseParams):
+class WindowParams(TableParams):
     """What word2vec and fastText share."""
 
+    window: Annotated[int, Field(ge=1, le=1000)] | Literal["document"] = 5
+    """The farthest that a context word may be, on each side; or document, for any order."""
     architecture: Literal["skipgram", "cbow"] = "skipgram"
     """Predict each word from one neighbour at a time, or from all of them together."""
     loss: Literal["negative", "hierarchical", "softmax"] = "negative"
@@ -58,6 +61,11 @@ class WindowParams(DenseParams):
     """Skip-gram: train on at most this many context words a position. Empty means all."""
     context: Literal["mean", "sum"] = "mean"
     """CBOW: how the context's vectors are combined."""
+
+    @property
+    def reach(self) -> int:
+        """The window in words. Under `document`, it slides over a new shuffle in each epoch."""
+        return DOCUMENT_REACH if self.window == "document" else self.window
 
     @model_validator(mode="after")
     def _num_skips_needs_skipgram(self) -> Self:

@@ -46,14 +46,14 @@ class SoftmaxLearner(Learner):
     ) -> None:
         require_small_vocabulary(len(counts), "negative or hierarchical")
         self._inputs, self._warm_up = inputs, warm_up
-        self._text = TextPieces(ids, counts, params, math.ceil(len(counts) / (2 * params.window)))
+        self._text = TextPieces(ids, counts, params, math.ceil(len(counts) / (2 * params.reach)))
         self._architecture = architecture_of(params)
         batch = _batch_size(self._text, params)
         working = len(counts) * row_bytes(batch) + 3 * batch * row_bytes(params.dim)
         require_memory(threads * working, "Lower threads or max_vocab")
         self._outputs = new_rows(len(counts), params.dim)
         self._spaces = [
-            new_space(batch, params.window, params.dim, len(counts), self._text.max_ids)
+            new_space(batch, params.reach, params.dim, len(counts), self._text.max_ids)
             for _ in range(threads)
         ]
         self.pieces, self.words = self._text.count, int(counts.sum())
@@ -76,6 +76,6 @@ class SoftmaxLearner(Learner):
 
 
 def _batch_size(text: TextPieces, params: WindowParams) -> int:
-    contexts = min(params.window + 1, text.sampling.max_context)
+    contexts = min(params.reach + 1, text.sampling.max_context)
     repeats = contexts * text.kept_counts.max() / text.kept_counts.sum()
     return int(np.clip(_REPEATS_PER_BATCH / repeats, 1, _LARGEST_BATCH))

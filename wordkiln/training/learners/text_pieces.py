@@ -1,12 +1,14 @@
 """The text of a word2vec or fastText job, as subsampled pieces with a falling learning rate."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from wordkiln.arrays import Array, Counts, Ids
 from wordkiln.specs.dense import WindowParams
 from wordkiln.training.kernels.sampling import Sampling
+from wordkiln.training.kernels.shuffling import shuffle_documents
 from wordkiln.training.learners.epochs import Task
 
 _LONGEST_PIECE = 2**14
@@ -29,24 +31,47 @@ class TextPieces:
     def __init__(self, ids: Ids, counts: Counts, params: WindowParams, targets: int) -> None:
         """`targets` is the number of output rows in a prediction, which sets a piece's cost."""
         self._ids, self._params = ids, params
-        affordable = _MULTIPLIES_PER_PIECE // (params.dim * params.window * targets)
+        affordable = _MULTIPLIES_PER_PIECE // (params.dim * params.reach * targets)
         self._length = max(16, min(_LONGEST_PIECE, len(ids) // _FEWEST_PIECES, affordable))
         keep = keep_probabilities(counts, params)
         self.count = math.ceil(len(ids) / self._length)
-        self.max_ids = self._length + 2 * params.window
+        self.max_ids = self._length + 2 * params.reach
         self.kept_counts: Array = counts * keep
         self.sampling = Sampling(
             keep=(keep * (2**32 - 1)).astype(np.uint32),
-            window=params.window,
-            max_context=params.num_skips or 2 * params.window,
+            window=params.reach,
+            max_context=params.num_skips or 2 * params.reach,
         )
 
     def ids(self, task: Task) -> tuple[Ids, tuple[int, int]]:
         """A piece with a window of context on each side, and the piece's own bounds in it."""
         start = task.piece * self._length
-        margin = min(start, self._params.window)
-        ids = self._ids[start - margin : start + self._length + self._params.window]
+        margin = min(start, self._params.reach)
+        ids = self._ids[start - margin : start + self._length + self._params.reach]
+        if self._params.window == "document":
+            ids = self._shuffled(start - margin, len(ids), task.seed)
         return ids, (margin, margin + self._length)
 
     def rate(self, done: float) -> float:
         return self._params.learning_rate * max(1 - done, _FINAL_RATE_SHARE)
+
+    @cached_property
+    def _document_bounds(self) -> Counts:
+        """Document d lies between the positions `bounds[d]` and `bounds[d + 1]`."""
+        return np.r_[-1, np.flatnonzero(self._ids < 0), len(self._ids)]
+
+    def _shuffled(self, start: int, length: int, seed: int) -> Ids:
+        """A stretch of the text in which a word's neighbours are any others of its document.
+
+        A document that runs past either end is stood in for by a sample of all of its words.
+        """
+        ids, random = np.array(self._ids[start : start + length]), np.random.default_rng(seed)
+        bounds = self._document_bounds
+        for after in np.unique(bounds.searchsorted([start, start + length - 1])):
+            first, end = bounds[after - 1] + 1, bounds[after]
+            inside = ids[max(first - start, 0) : end - start]
+            inside[:] = self._ids[first + random.choice(end - first, len(inside), replace=False)]
+        shuffle_documents(ids, random.integers(2**63, size=1, dtype=np.uint64))
+        # As the mapped text is, so that the kernels are not compiled a second time.
+        ids.flags.writeable = False
+        return ids

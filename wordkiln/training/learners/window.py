@@ -76,7 +76,7 @@ class WindowLearner(Learner):
             for thread in range(threads)
         ]
         self._windows = [
-            new_window(params.window, params.dim, targets + 1, self.text.max_ids)
+            new_window(params.reach, params.dim, targets + 1, self.text.max_ids)
             for _ in range(threads)
         ]
         self._train = window_kernel(spanned(params.dim))
