@@ -27,6 +27,11 @@ class Word2VecJob(DenseJob):
     algorithm: Literal["word2vec"]
     params: Word2VecParams = Word2VecParams()
 
+    @property
+    def has_items(self) -> bool:
+        """Whether the documents are baskets or histories, to recommend from."""
+        return bool(self.read.group_by) or self.params.window == "document"
+
     @model_validator(mode="after")
     def _full_softmax_is_local(self) -> Self:
         if self.params.loss == "softmax":

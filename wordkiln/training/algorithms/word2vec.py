@@ -1,6 +1,7 @@
 """word2vec: one input row for each word, trained to predict the words around it."""
 
 import math
+from dataclasses import replace
 
 from wordkiln.specs.algorithms.word2vec import Word2VecJob, Word2VecParams
 from wordkiln.training.context import Built, JobContext
@@ -9,14 +10,16 @@ from wordkiln.training.kernels.rows import new_rows, row_bytes
 from wordkiln.training.kernels.window import CBOW_SUM
 from wordkiln.training.learners.window import architecture_of
 from wordkiln.training.memory import require_memory
+from wordkiln.training.words.held_out_items import HeldOutItems, warn_if_popularity_wins
 from wordkiln.training.words.prediction import learn_to_predict
 from wordkiln.training.words.stages import build_words
 from wordkiln.training.words.start import Start, fill_randomly
 from wordkiln.training.words.trained import Trained
+from wordkiln.vectors.embeddings import Embeddings
 
 
 def build(job: Word2VecJob, context: JobContext) -> Built:
-    return build_words(job, context, train)
+    return _build_for_items(job, context) if job.has_items else build_words(job, context, train)
 
 
 def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
@@ -37,6 +40,25 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
         unrotated=outcome.unrotated,
         metrics=outcome.metrics,
     )
+
+
+def _build_for_items(job: Word2VecJob, context: JobContext) -> Built:
+    """Train without some last items, and score the finished version on them."""
+    held_out: HeldOutItems | None = None
+
+    def train_without_them(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
+        nonlocal held_out
+        if held_out := HeldOutItems.choose(start.corpus):
+            start = replace(start, corpus=held_out.hidden_from(start.corpus, context.scratch))
+        return train(params, start, context)
+
+    built = build_words(job, context, train_without_them)
+    if held_out is None:
+        return built
+    params = Word2VecParams.model_validate(built.manifest["spec"]["params"])
+    report = held_out.recalls(Embeddings.from_arrays(job.text, built.arrays), params)
+    warn_if_popularity_wins(report, context.monitor)
+    return replace(built, metrics={**built.metrics, "recommendations": report})
 
 
 def _first_bound(params: Word2VecParams) -> float:
