@@ -23,7 +23,7 @@ from wordkiln.vectors.scores import Metrics
 from wordkiln.vectors.vocabulary import Vocabulary
 
 _MADE_BY = {
-    "next_words": "nnlm",
+    "next_words": "nnlm, or by word2vec on items",
     "tfidf": "tfidf",
     **dict.fromkeys(("search", "documents", "duplicates"), "index"),
     **dict.fromkeys(("classify", "labels"), "classifier"),
