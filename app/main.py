@@ -17,7 +17,7 @@ from app.metrics import Metrics
 from app.middleware.admission import Admission
 from app.middleware.keys import Keys
 from app.middleware.observer import Observer
-from app.queries import models, nearest, openai, similarity, texts, tfidf, vectors, versions
+from app.queries import cohere, models, nearest, openai, similarity, texts, tfidf, vectors, versions
 from app.serving.catalog import Catalog
 from app.serving.model_cache import ModelCache
 from app.serving.pool import Pool
@@ -30,7 +30,7 @@ from wordkiln.resources import available_cores
 from wordkiln.settings import Settings
 from wordkiln.vectors.warmup import warm_kernels
 
-_QUERIES = (models, vectors, similarity, nearest, texts, tfidf, versions, openai)
+_QUERIES = (models, vectors, similarity, nearest, texts, tfidf, versions, openai, cohere)
 
 
 class Service(FastAPI):

@@ -1,5 +1,6 @@
 """A version of any kind in this process, and opening one."""
 
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -104,7 +105,7 @@ class Model(Queries):
 
     def __contains__(self, word: object) -> bool:
         """For word vectors, whether `model[word]` has an answer."""
-        return isinstance(word, str) and word in self.content
+        return isinstance(word, str | Integral) and str(word) in self.content
 
     def __len__(self) -> int:
         return self.content.length(self.version.manifest)

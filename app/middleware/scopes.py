@@ -2,7 +2,7 @@
 
 from starlette.types import Scope
 
-API = "/v1/"
+API = ("/v1/", "/v2/")  # Cohere's newer client reranks under /v2.
 ADMIN = "/v1/admin"
 UPLOADS = "/v1/admin/files/"
 

@@ -69,7 +69,6 @@ async def neighbors(served: ServedModel, asked: Annotated[NeighborsQuery, Query(
 async def neighbors_batch(served: ServedModel, asked: NeighborsRequest) -> Response:
     """The neighbours of many words, texts or vectors."""
     words = served.words("neighbors")
-    served.check_reply_size(len(asked.within or ()) * words.embeddings.dim, "within")
     light = asked.within is None and len(asked.exclude) <= _LIGHT_RESULTS
     light = light and not any(map(_is_text, asked.queries))
     return await _search(served, asked, words.plan_neighbors if light else None, True)
@@ -97,7 +96,7 @@ async def _analogies(served: Served, asked: AnalogyRequest, batched: bool) -> Re
         for term in (*query.get("positive", ()), *query.get("negative", ()))
     )
     light = asked.method == "add" and len(asked.queries) <= _LIGHT_QUERIES
-    light = light and not any(map(_is_text, terms))
+    light = light and asked.within is None and not any(map(_is_text, terms))
     return await _search(served, asked, plan if light else None, batched)
 
 
@@ -113,14 +112,16 @@ async def _search(
         planned = plan(asked)
         hits = await served.state.searcher.search(embeddings, list(filter(None, planned)))
         return _reply(served, name_hits(embeddings, planned, hits), batched)
-    within = getattr(asked, "within", None)
+    within = asked.within
+    if within and embeddings.subwords:  # Each unknown word gets a vector.
+        served.check_reply_size(len(within) * embeddings.dim, "within")
     results = min(asked.k, len(embeddings.vocabulary if within is None else within))
     served.check_reply_size(count * max(results * _VALUES_PER_RESULT, embeddings.dim), "queries")
     return await served.run(lambda: _reply(served, served.answer(asked), batched))
 
 
 def _is_text(side: object) -> bool:
-    return isinstance(side, dict) and "text" in side
+    return isinstance(side, list) or (isinstance(side, dict) and "text" in side)
 
 
 def _reply(served: Served, answers: Answers, batched: bool) -> Response:

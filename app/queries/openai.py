@@ -1,21 +1,27 @@
 """Text vectors by OpenAI's protocol, for the clients that people already have."""
 
+from binascii import b2a_base64
 from typing import Annotated, Any, Literal
 
+import orjson
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, field_validator
 
 from app.errors import BadRequest
-from app.queries.encoding import Encoding, encode_vector
+from app.queries.encoding import Encoding
 from app.queries.schemas import Reply, Vector
 from app.queries.served import open_served
-from wordkiln.errors import InvalidInput
+from wordkiln.arrays import Floats
 from wordkiln.queries.fields import PoolingChoice, Text, Texts, example
+from wordkiln.queries.texts import Dimensions, EmbedRequest
 from wordkiln.specs.base import Spec
 
 router = APIRouter(prefix="/v1", tags=["texts"])
 
 MAX_INPUTS = 2048
+# Up to these sizes, handing the work to a thread would cost about as much as doing it.
+_LIGHT_NUMBERS = 32_768
+_LIGHT_TEXT = 16_384
 
 Inputs = Annotated[Texts, Field(min_length=1, max_length=MAX_INPUTS)]
 
@@ -26,8 +32,7 @@ class EmbeddingsBody(Spec):
     """A version: `wiki@3`, `wiki@staging` or `wiki`."""
     input: Inputs
     encoding_format: Encoding | None = "float"
-    dimensions: int | None = Field(None, ge=1)
-    """If given, it must be the model's own."""
+    dimensions: Dimensions = None
     user: str | None = None
     """Ignored."""
     pooling: PoolingChoice = None
@@ -68,23 +73,28 @@ class EmbeddingsReply(Reply):
 async def embeddings(request: Request, asked: EmbeddingsBody) -> Response:
     """A unit vector for each text."""
     served = await open_served(request, asked.model)
-    dim, encoding = served.words("embed").embeddings.dim, asked.encoding_format or "float"
-    if asked.dimensions not in (None, dim):
-        raise InvalidInput(
-            f"{served.record.name} has {dim} dimensions, and word vectors lose their meaning when "
-            "cut short. Leave dimensions out, or train a model with that dim.",
-            param="dimensions",
-        )
+    words, texts = served.words("embed"), asked.input
+    served.check_reply_size(len(texts) * served.model.dim, "input")
+    embedding = EmbedRequest.model_construct(
+        texts=texts, pooling=asked.pooling, normalize=True, dimensions=asked.dimensions
+    )
 
     def reply() -> Response:
-        rows = served.model.text_vectors(asked.input, pooling=asked.pooling, normalize=True)
+        vectors, tokens, _ = words.pool(embedding)
+        rows = _in_base64(vectors) if asked.encoding_format == "base64" else vectors
         data = [
-            {"object": "embedding", "index": at, "embedding": encode_vector(row.vector, encoding)}
-            for at, row in enumerate(rows)
+            {"object": "embedding", "index": at, "embedding": row} for at, row in enumerate(rows)
         ]
-        tokens = sum(row.tokens for row in rows)
-        usage = {"prompt_tokens": tokens, "total_tokens": tokens}
+        total = int(tokens.sum())
+        usage = {"prompt_tokens": total, "total_tokens": total}
         return served.reply(object="list", data=data, usage=usage)
 
-    served.check_reply_size(len(asked.input) * dim, "input")
-    return await served.run(reply)
+    # Other scripts may need a segmenter, which is slower and loads a dictionary.
+    light = len(texts) * served.model.dim <= _LIGHT_NUMBERS and sum(map(len, texts)) <= _LIGHT_TEXT
+    return await served.run(reply, light=light and all(map(str.isascii, texts)))
+
+
+def _in_base64(vectors: Floats) -> list[orjson.Fragment]:
+    """As ready JSON, which is copied and not searched for characters to escape."""
+    rows = vectors.astype("<f4", copy=False)
+    return [orjson.Fragment(b'"%b"' % b2a_base64(row.data, newline=False)) for row in rows]

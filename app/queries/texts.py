@@ -96,7 +96,7 @@ async def embed(served: ServedModel, asked: EmbedBody) -> Response:
             row._asdict() | {"vector": encode_vector(row.vector, asked.encoding_format)}
             for row in words.answer_embed(asked)
         ]
-        return served.reply(dim=served.model.dim, data=data)
+        return served.reply(dim=asked.dimensions or served.model.dim, data=data)
 
     served.check_reply_size(len(asked.texts) * served.model.dim, "texts")
     return await served.run(reply)
@@ -113,5 +113,5 @@ async def rank(served: ServedModel, asked: RankRequest) -> Response:
 
 @router.post("/next-words", response_model=NextWordsReply)
 async def next_words(served: ServedLanguage, asked: NextWordsRequest) -> Response:
-    """The words most likely to follow a text. Only for `nnlm` models."""
+    """The words most likely to follow a text (`nnlm`), or the items to join a basket."""
     return await served.run(lambda: served.reply(results=objects(served.answer(asked))))

@@ -16,16 +16,36 @@ from tests.harness.programs import program
 
 
 class Postgres(Process):
-    def __init__(self, folder):
+    def __init__(self, folder, programs=None):
         # PostgreSQL refuses to run as root.
         options = {"cwd": folder, "user": "nobody" if os.geteuid() == 0 else None}
         if options["user"]:
             shutil.chown(folder, options["user"])
         self._port = unused_port()
         data = folder / "data"
-        initdb = [program("initdb"), "-D", data, "-U", "wordkiln", "-A", "trust", "-E", "UTF8"]
+        initdb = [
+            program("initdb", programs),
+            "-D",
+            data,
+            "-U",
+            "wordkiln",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+        ]
         subprocess.run([*initdb, "--no-sync"], check=True, capture_output=True, **options)
-        server = [program("postgres"), "-D", data, "-h", "127.0.0.1", "-p", self._port, "-k", ""]
+        server = [
+            program("postgres", programs),
+            "-D",
+            data,
+            "-h",
+            "127.0.0.1",
+            "-p",
+            self._port,
+            "-k",
+            "",
+        ]
         super().__init__([*server, "-c", "fsync=off"], folder / "log", **options)
 
     def start(self):
@@ -54,10 +74,10 @@ class Postgres(Process):
 
 
 @contextmanager
-def running_postgres():
+def running_postgres(programs=None):
     # Not under pytest's folder, which only its owner may enter.
     with tempfile.TemporaryDirectory(prefix="wordkiln-postgres-") as folder:
-        server = Postgres(Path(folder))
+        server = Postgres(Path(folder), programs)
         try:
             yield server.start()
         finally:

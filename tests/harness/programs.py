@@ -10,12 +10,14 @@ import pytest
 ROOT = Path(__file__).parents[2]
 KERNELS = os.environ.get("WORDKILN_CACHE_DIR") or platformdirs.user_cache_dir("wordkiln")
 """The compile cache. An installed copy of the same sources can share it."""
+PGVECTOR = [ROOT / ".ci/tools/pgvector/bin", Path("/opt/wordkiln-pgvector/bin")]
+"""Where the programs of a PostgreSQL that has pgvector are."""
 
 
-def program(name):
+def program(name, folders=None):
     """Its path. Without it a test is skipped, unless WORDKILN_TEST_SERVICES says all are there."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    folders = [ROOT / ".ci/tools/bin", *debian, os.environ["PATH"]]
+    folders = folders or [ROOT / ".ci/tools/bin", *debian, os.environ["PATH"]]
     if found := shutil.which(name, path=os.pathsep.join(map(str, folders))):
         return found
     stop = pytest.fail if os.environ.get("WORDKILN_TEST_SERVICES") else pytest.skip

@@ -34,7 +34,7 @@ def bearing(key):
 
 def test_every_route_of_the_api_needs_a_key_and_says_so(stranger):
     paths = stranger.get("/openapi.json").json()["paths"]
-    guarded = {path: operations for path, operations in paths.items() if path.startswith("/v1/")}
+    guarded = {path: operations for path, operations in paths.items() if path.startswith("/v")}
     assert paths.keys() - guarded.keys() == {"/healthz", "/readyz", "/metrics"}
     for path, operations in guarded.items():
         wrong = [{}, bearing(ADMIN_KEY[:-1]), {"Authorization": f"Basic {ADMIN_KEY}"}]

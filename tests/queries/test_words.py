@@ -80,7 +80,7 @@ def test_a_side_is_a_word_a_text_or_a_vector(ask):
     scores = ask("similarity", {"pairs": [["king", side] for side in sides], "missing": "null"})
     assert scores["scores"] == [pytest.approx(math.sqrt(0.5))] * 3 + [None, None]
     results = ask("neighbors", {"queries": sides, "k": 1, "missing": "null"})["results"]
-    assert [found and words_of(found) for found in results[1:]] == [["man"], ["man"], None, None]
+    assert [found and words_of(found) for found in results[1:]] == [["prince"], ["man"], None, None]
 
 
 def test_a_zero_vector_is_near_nothing(ask):
@@ -166,7 +166,7 @@ def test_a_version_records_its_default_pooling(ask, server):
         ("analogy", {"expression": "king -"}, "expression"),
         ("analogy", {"expression": "king", "positive": "man"}, "expression"),
         ("similarity", {"a": "king", "b": "man", "metric": "manhattan"}, "metric"),
-        ("similarity", {"body": {"pairs": [["king", 7]]}}, "pairs[0][1]"),
+        ("similarity", {"body": {"pairs": [["king", 7.5]]}}, "pairs[0][1]"),
         ("similarity", {"body": {"pairs": [["king", {"vector": [1]}]]}}, "pairs"),
         ("neighbors", {"body": {"queries": [{"vector": [1e39] * 4}]}}, "queries"),
         ("vectors", {"body": {"words": "king"}}, "words"),

@@ -83,9 +83,9 @@ def test_a_token_is_found_under_its_other_spellings():
 
 
 def test_many_words_are_found_as_each_is_alone():
-    embeddings = model([*WORDS[::2], "7", "a\x1fb"])
-    for words in (WORDS, ["A", "", "\ud800", *WORDS], ["a\x1fb", "a"], [7, np.int8(8)], []):
-        expected = [embeddings.row(str(word)) for word in words]
+    embeddings = model([*WORDS[::2], "a\x1fb"])
+    for words in (WORDS, ["A", "", "\ud800", *WORDS], ["a\x1fb", "a"], []):
+        expected = [embeddings.row(word) for word in words]
         assert [row if row >= 0 else None for row in embeddings.rows(words)] == expected
 
 

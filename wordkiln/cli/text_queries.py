@@ -18,6 +18,7 @@ def embed(
     texts: Texts = None,
     pooling: Pooling = None,
     normalize: Normalize = False,
+    dimensions: Annotated[int | None, Option(help="Shorten each vector to this.")] = None,
     as_json: JsonFlag = False,
     url: Url = None,
 ) -> None:
@@ -25,12 +26,12 @@ def embed(
 
     Example: wordkiln embed wiki "the king and the queen"
     """
-    options: dict[str, Any] = {"pooling": pooling, "normalize": normalize}
+    options: dict[str, Any] = {"pooling": pooling, "normalize": normalize, "dimensions": dimensions}
     with connect(url) as client:
         model = client.model(ref).pin()
         if as_json:
             rows = model.text_vectors(read_texts(texts), **options)
-            print_reply(model.ref, dim=model.dim, data=rows)
+            print_reply(model.ref, dim=dimensions or model.dim, data=rows)
             return
         matrix = model.embed(read_texts(texts), **options)
     for vector in matrix:

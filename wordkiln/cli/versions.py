@@ -11,12 +11,25 @@ from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.errors import InvalidInput
 
-ExportFormat = Literal["word2vec-text", "word2vec-binary", "glove", "fasttext", "npz", "projector"]
+ExportFormat = Literal[
+    "word2vec-text",
+    "word2vec-binary",
+    "glove",
+    "fasttext",
+    "npz",
+    "projector",
+    "synonyms",
+    "pgvector",
+    "parquet",
+    "wordkiln",
+]
 
 _FORMAT_BY_ENDING: dict[str, ExportFormat] = {
     ".bin": "word2vec-binary",
     ".npz": "npz",
     ".zip": "projector",
+    ".sql": "pgvector",
+    ".parquet": "parquet",
 }
 _WORDS_SHOWN = 8
 
@@ -101,14 +114,18 @@ def export(
         ExportFormat | None,
         Option(
             metavar="NAME",
-            help="word2vec-text, word2vec-binary, glove, fasttext, npz or projector. "
-            "Default: by FILE's ending (.bin, .npz, .zip), or else word2vec-text.",
+            help="word2vec-text, word2vec-binary, glove, fasttext, npz, projector, synonyms, "
+            "pgvector, parquet or wordkiln. Default: by FILE's ending (.bin, .npz, .zip, .sql, "
+            ".parquet), or else word2vec-text.",
         ),
     ] = None,
     limit: Annotated[int | None, Option(help="Only this many words, from the top.")] = None,
     spaces: Annotated[
         Literal["error", "underscore"], Option(help="For a word that the format cannot hold.")
     ] = "error",
+    threshold: Annotated[float | None, Option(help="For synonyms: the least cosine.")] = None,
+    count: Annotated[int | None, Option(help="For synonyms: the most that a word gets.")] = None,
+    table: Annotated[str | None, Option(help="For pgvector: the table to create.")] = None,
     as_json: JsonFlag = False,
     url: Url = None,
 ) -> None:
@@ -119,7 +136,8 @@ def export(
     format = format or _FORMAT_BY_ENDING.get(Path(destination).suffix.lower(), "word2vec-text")
     with connect(url) as client:
         model = client.model(ref).pin()
-        path = model.export(destination, format, limit=limit, spaces=spaces)
+        options = {"threshold": threshold, "count": count, "table": table}
+        path = model.export(destination, format, limit=limit, spaces=spaces, **options)
     if as_json:
         print_json({"ref": model.ref, "format": format, "path": str(path)})
     else:

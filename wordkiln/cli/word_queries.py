@@ -91,6 +91,7 @@ def analogy(
     k: K = 10,
     method: Annotated[Literal["add", "mul"], Option(help="3CosAdd or 3CosMul.")] = "add",
     top_words: TopWords = None,
+    within: Within = None,
     as_json: JsonFlag = False,
     url: Url = None,
 ) -> None:
@@ -100,7 +101,9 @@ def analogy(
     """
     with connect(url) as client:
         model = client.model(ref).pin()
-        found = model.analogy(" ".join(expression), k=k, method=method, top_words=top_words)
+        found = model.analogy(
+            " ".join(expression), k=k, method=method, top_words=top_words, within=within
+        )
     _print_words(model, found, as_json)
 
 

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from email.message import EmailMessage
+from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -81,8 +82,9 @@ class RemoteModel(Queries):
         return dict(self._connection.json("GET", _path(self.ref, request), params=asked))
 
     def __contains__(self, word: object) -> bool:
-        if not isinstance(word, str):
+        if not isinstance(word, str | Integral):
             return False
+        word = str(word)
         if "vectors" in self.info()["queries"]:
             return self.lookup([word], missing="null")[0].key is not None
         return word in self._words(word)

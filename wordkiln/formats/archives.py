@@ -48,11 +48,14 @@ def _npy(dtype: str, shape: tuple[int, ...], chunks: Iterable[bytes]) -> Iterato
     yield from chunks
 
 
-class _Outbox(io.RawIOBase):
-    """A file that cannot seek, so that zipfile writes each byte once and in order."""
+class Outbox(io.RawIOBase):
+    """A file that cannot seek, so that a writer writes each byte once and in order."""
 
     def __init__(self) -> None:
         self._written = bytearray()
+
+    def writable(self) -> bool:
+        return True
 
     def write(self, data: bytes) -> int:  # type: ignore[override]
         self._written += data
@@ -64,7 +67,7 @@ class _Outbox(io.RawIOBase):
 
 
 def _zip(entries: Iterable[tuple[str, int, Iterable[bytes]]]) -> Iterator[bytes]:
-    outbox = _Outbox()
+    outbox = Outbox()
     with zipfile.ZipFile(outbox, "w", compresslevel=1) as archive:
         for name, compression, chunks in entries:
             archive.compression = compression

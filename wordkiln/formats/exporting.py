@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wordkiln.errors import InvalidInput
 from wordkiln.formats.archives import write_npz, write_projector
@@ -10,10 +10,15 @@ from wordkiln.formats.binary import write_binary
 from wordkiln.formats.download import BYTES, TEXT, ZIP, Download
 from wordkiln.formats.fasttext_writer import write_fasttext
 from wordkiln.formats.keys import quote
+from wordkiln.formats.parquet import write_parquet
+from wordkiln.formats.pgvector import table_name, write_pgvector
+from wordkiln.formats.synonyms import DEFAULT_COUNT, DEFAULT_THRESHOLD, write_synonyms
 from wordkiln.formats.text import write_glove, write_word2vec_text
 from wordkiln.formats.vector_file import VectorFile
+from wordkiln.formats.vector_table import Column, VectorTable
 from wordkiln.queries.versions import ExportFormat, ExportRequest, Spaces
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.matrices import first_rows
 
 
 @dataclass(frozen=True)
@@ -37,31 +42,55 @@ _WRITERS: dict[ExportFormat, _Writer] = {
 }
 
 
-VECTOR_FORMATS = tuple(_WRITERS)
+VECTOR_FORMATS = (*_WRITERS, "synonyms", "pgvector", "parquet")
 
 
 def export_vectors(name: str, embeddings: Embeddings, request: ExportRequest) -> Download:
-    format, limit, spaces = request.format, request.limit, request.spaces
-    writer = _WRITERS[format]
-    counts = embeddings.vocabulary.counts
+    format, limit = request.format, request.limit
+    if format == "synonyms":
+        threshold = DEFAULT_THRESHOLD if request.threshold is None else request.threshold
+        lines = write_synonyms(embeddings, limit, threshold, request.count or DEFAULT_COUNT)
+        return Download.of(name, ".synonyms.txt", lines, TEXT)
+    words, vectors = embeddings.vocabulary.words()[:limit], first_rows(embeddings.table, limit)
+    counts, subwords = embeddings.vocabulary.counts, embeddings.subwords
+    if subwords and format == "fasttext":
+        subwords = replace(subwords, word_rows=subwords.own_rows(words, vectors))
     file = VectorFile(
-        _writable(embeddings.vocabulary.words()[:limit], format, spaces),
-        embeddings.vectors[:limit],
+        _writable(words, format, request.spaces),
+        vectors,
         None if counts is None else counts[:limit],
-        embeddings.subwords,
+        subwords,
     )
-    return Download.of(name, writer.suffix, writer.write(file), writer.media_type)
+    if writer := _WRITERS.get(format):
+        return Download.of(name, writer.suffix, writer.write(file), writer.media_type)
+    return export_table(name, _as_table(file), request)
+
+
+def export_table(name: str, table: VectorTable, request: ExportRequest) -> Download:
+    """As `parquet` or `pgvector`. The caller has applied the request's limit."""
+    if request.format == "parquet":
+        return Download.of(name, ".parquet", write_parquet(table))
+    return Download.of(name, ".sql", write_pgvector(table, request.table or table_name(name)), TEXT)
+
+
+def _as_table(file: VectorFile) -> VectorTable:
+    columns = [Column("word", "text", lambda rows: file.words[rows])]
+    if (counts := file.counts) is not None:
+        columns.append(Column("count", "integer", lambda rows: counts[rows].tolist()))
+    return VectorTable(len(file.words), columns, file.vectors)
 
 
 def _writable(words: Sequence[str], format: ExportFormat, spaces: Spaces) -> Sequence[str]:
-    forbidden = re.compile(_WRITERS[format].forbidden)
+    if format == "parquet":
+        return words
+    forbidden = re.compile(r"\0" if format == "pgvector" else _WRITERS[format].forbidden)
     unfit = next(filter(forbidden.search, words), None)
     if unfit is None:
         return words
     if spaces == "error":
         raise InvalidInput(
             f"The key {quote(unfit)} has a character that {format} uses as a separator. Export "
-            "with spaces=underscore, or choose another format, such as npz.",
+            "with spaces=underscore, or choose another format, such as npz or parquet.",
             param="spaces",
         )
     originals: dict[str, str] = {}
@@ -70,7 +99,7 @@ def _writable(words: Sequence[str], format: ExportFormat, spaces: Spaces) -> Seq
         if other != word:
             raise InvalidInput(
                 f"With underscores, the keys {quote(other)} and {quote(word)} would be the same. "
-                "Choose another format, such as npz.",
+                "Choose another format, such as npz or parquet.",
                 param="spaces",
             )
     return list(originals)

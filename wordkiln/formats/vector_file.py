@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from wordkiln.arrays import Counts, Floats
 from wordkiln.formats.matrix import rows_per_block
+from wordkiln.vectors.matrices import Matrix
 from wordkiln.vectors.subwords import Subwords
 
 
 @dataclass(frozen=True)
 class VectorFile:
     words: Sequence[str]
-    vectors: Floats
+    vectors: Matrix
     counts: Counts | None = None
     subwords: Subwords | None = None
     warnings: Sequence[str] = ()

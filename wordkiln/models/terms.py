@@ -56,6 +56,8 @@ class Terms(Kind):
     def answer_rank(self, request: RankRequest) -> list[Ranked]:
         if request.pooling:
             raise wrong_kind("pooling is for word vectors; leave it out.", "pooling")
+        if not len(self.weights.transform([request.query], "count")[0].indices):
+            return []
         scores = self.weights.match(request.query, request.texts, request.weighting or "bm25")
         return request.best(list(map(Ranked._make, enumerate(scores.tolist()))))
 

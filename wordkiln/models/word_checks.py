@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.artifacts.manifest import Manifest
-from wordkiln.vectors.checks import check_embeddings
+from wordkiln.vectors.checks import check_embeddings, check_matrix
 from wordkiln.vectors.results import Pooling
 
 
@@ -23,23 +23,24 @@ def check_words(check: ArrayCheck, manifest: Manifest) -> None:
         _check_network(check, size, dim, params["window"], params["hidden"])
     elif params.get("loss") == "hierarchical":
         _check_tree(check, size, dim)
-    elif "output_weights" in check:
-        check.array("output_weights", np.float32, size, dim)
+    elif "output_weights" in check or "output_weights_codes" in check:
+        check_matrix(check, "output_weights", size, dim)
 
 
 def _check_tree(check: ArrayCheck, size: int, dim: int) -> None:
-    nodes = len(check.array("output_weights", np.float32, size - 1, dim))
+    nodes = size - 1
+    check_matrix(check, "output_weights", nodes, dim)
     turns = check.integers("huffman_turns", np.int32, None, below=2 * nodes)
     check.require(turns.max(initial=-1) // 2 == nodes - 1, "huffman_turns", "must reach each node")
     check.offsets("huffman_starts", size, len(turns), step=1)
 
 
 def _check_network(check: ArrayCheck, size: int, dim: int, window: int, hidden: int) -> None:
+    check_matrix(check, "output_weights", size, hidden)
     shapes = {
         "boundary": (dim,),
         "hidden_weights": (window, hidden, dim),
         "hidden_biases": (hidden,),
-        "output_weights": (size, hidden),
         "output_biases": (size,),
         "inputs_squares": (size + 1,),
         "hidden_squares": (hidden,),

@@ -1,6 +1,7 @@
 """The kind `words`: a vector for each word, whichever algorithm made them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,16 @@ from wordkiln.models.base import Kind, wrong_kind
 from wordkiln.models.word_checks import check_words
 from wordkiln.queries.groups import OddOneOutRequest, ProjectRequest
 from wordkiln.queries.nearest import AnalogyRequest, Answers, NeighborsRequest
-from wordkiln.queries.texts import EmbedRequest, NextWordsRequest, RankRequest
+from wordkiln.queries.texts import EmbedRequest, NextWordsRequest, RankRequest, TokenizeRequest
 from wordkiln.queries.versions import CompareRequest, ExportRequest
 from wordkiln.queries.words import SimilarityRequest, VectorsRequest
 from wordkiln.vectors import lookup, nearest, projection
 from wordkiln.vectors.comparison import vector_changes
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.geometry import unit_rows
+from wordkiln.vectors.items import ItemPredictor, predicts_items
 from wordkiln.vectors.language import LanguageModel
+from wordkiln.vectors.pooling import Pooled
 from wordkiln.vectors.results import (
     NextWord,
     OddOneOut,
@@ -32,11 +36,12 @@ from wordkiln.vectors.results import (
     WordVector,
 )
 from wordkiln.vectors.scores import Metrics
+from wordkiln.vectors.shortening import shorten
 
 
 class Words(Kind):
     exports = VECTOR_FORMATS
-    evaluations = ("analogies", "pairs")
+    evaluations = ("analogies", "pairs", "sentence_pairs")
     bases = ("words",)
 
     def __init__(self, version: StoredVersion) -> None:
@@ -50,6 +55,8 @@ class Words(Kind):
 
     @classmethod
     def variant(cls, manifest: Manifest) -> type[Kind]:
+        if predicts_items(manifest):
+            return WordsWithOutputs
         return WordsWithNetwork if manifest.algorithm == "nnlm" else cls
 
     def warm_up(self) -> None:
@@ -69,7 +76,8 @@ class Words(Kind):
 
     def matrix_vectors(self, request: VectorsRequest) -> Floats:
         request.check_fits_a_matrix()
-        return self._stacked(self.answer_vectors(request))
+        vectors = [found.vector for found in self.answer_vectors(request)]
+        return np.array(vectors, np.float32).reshape(-1, self.embeddings.dim)
 
     def answer_similarity(self, request: SimilarityRequest) -> list[float | None]:
         options = request.metric, request.missing
@@ -87,17 +95,7 @@ class Words(Kind):
         )
 
     def answer_neighbors(self, request: NeighborsRequest) -> Answers:
-        if request.within is None:
-            return nearest.answer(self.embeddings, self.plan_neighbors(request))
-        return nearest.neighbors_within(
-            self.embeddings,
-            request.queries,
-            request.k,
-            request.within,
-            exclude=request.exclude,
-            top_words=request.top_words,
-            missing=request.missing,
-        )
+        return self._nearest(self.plan_neighbors(request), request.within, request.exclude)
 
     def plan_analogy(self, request: AnalogyRequest) -> nearest.Plan:
         return nearest.plan_analogies(
@@ -111,7 +109,7 @@ class Words(Kind):
         )
 
     def answer_analogy(self, request: AnalogyRequest) -> Answers:
-        return nearest.answer(self.embeddings, self.plan_analogy(request))
+        return self._nearest(self.plan_analogy(request), request.within)
 
     def answer_odd_one_out(self, request: OddOneOutRequest) -> OddOneOut:
         return projection.odd_one_out(self.embeddings, request.words, request.missing)
@@ -121,14 +119,23 @@ class Words(Kind):
             self.embeddings, request.words, request.axes, request.dimensions, request.missing
         )
 
+    def answer_tokenize(self, request: TokenizeRequest) -> list[list[str]]:
+        return list(map(self.embeddings.tokenize, request.texts))
+
     def answer_embed(self, request: EmbedRequest) -> list[TextVector]:
-        rows = [self.embeddings.embed(text, request.pooling) for text in request.texts]
-        if request.normalize:
-            return [row._replace(vector=lookup.unit(row.vector)) for row in rows]
-        return rows
+        vectors, tokens, known = self.pool(request)
+        return list(map(TextVector, vectors, tokens.tolist(), known.tolist()))
 
     def matrix_embed(self, request: EmbedRequest) -> Floats:
-        return self._stacked(self.answer_embed(request))
+        return self.pool(request).vectors
+
+    def pool(self, request: EmbedRequest) -> Pooled:
+        embeddings, dimensions = self.embeddings, request.dimensions
+        pooled = embeddings.embed_batch(request.texts, request.pooling, request.normalize)
+        if dimensions is None or dimensions == embeddings.dim:
+            return pooled
+        short = shorten(pooled.vectors, dimensions, embeddings.arrays)
+        return pooled._replace(vectors=unit_rows(short) if request.normalize else short)
 
     def answer_rank(self, request: RankRequest) -> list[Ranked]:
         if request.weighting:
@@ -148,16 +155,34 @@ class Words(Kind):
             changes |= vector_changes(before.embeddings, self.embeddings, *sizes)
         return changes
 
-    def _stacked(self, rows: list[WordVector] | list[TextVector]) -> Floats:
-        return np.array([row.vector for row in rows], np.float32).reshape(-1, self.embeddings.dim)
+    def _nearest(
+        self, plan: nearest.Plan, within: list[str] | None, exclude: Sequence[str] = ()
+    ) -> Answers:
+        if within is None:
+            return nearest.answer(self.embeddings, plan)
+        return nearest.answer_within(self.embeddings, plan, within, exclude)
 
 
 class WordsWithNetwork(Words):
     """The vectors of a neural language model, with the layers that predict from them."""
 
     def answer_next_words(self, request: NextWordsRequest) -> list[NextWord]:
-        language = LanguageModel.from_version(self.version, self.embeddings)
-        return list(map(NextWord._make, language.next_words(request.text, request.k)))
+        return list(map(NextWord._make, self._language.next_words(request.text, request.k)))
+
+    @cached_property
+    def _language(self) -> LanguageModel:
+        return LanguageModel.from_version(self.version, self.embeddings)
+
+
+class WordsWithOutputs(Words):
+    """Item vectors, with the output layer that predicts what joins a basket."""
+
+    def answer_next_words(self, request: NextWordsRequest) -> list[NextWord]:
+        return self._predictor.next_items(request.text, request.k)
+
+    @cached_property
+    def _predictor(self) -> ItemPredictor:
+        return ItemPredictor.from_version(self.version, self.embeddings)
 
 
 def as_words(content: Kind, query: str) -> Words:

@@ -11,19 +11,20 @@ import numpy as np
 from wordkiln.arrays import Array, Bytes, Counts, Floats, Ids
 from wordkiln.native.jit import inline, kernel
 from wordkiln.native.matrix_rows import Parts, add_row, fetch_row
-from wordkiln.native.ngrams import ngram_buckets
+from wordkiln.native.ngram_sums import Ngrams, add_ngrams
 from wordkiln.native.simd import LANES, fma, load, splat, total
-from wordkiln.native.strings import ABSENT, END, append_token, copy_bytes, split_stream
+from wordkiln.native.strings import ABSENT, END, append_token, split_stream
 from wordkiln.native.word_rows import Words, find_rows
 
-Ngrams = tuple[Parts, Counts, int, int, int]
-"""The buckets' rows, their ids (none, without subwords), min_n, max_n and the number of buckets."""
+_Tokens = tuple[Bytes, Counts, Counts, Ids]
+"""A stream, and each token's start, end and row."""
+_Tally = tuple[Counts, Counts, Floats, Ids]
+"""Each token's key; at a word's first place, its count and its weight; and a hash table."""
 
 _FNV_PRIME = 0x100000001B3
 _MIXER = 0x2545F4914F6CDD1D
 _SIGN = -(2**63)
 _ROWS_AHEAD = 4
-_END_OF_LINE = np.frombuffer(b"</s>", np.uint8)
 
 
 @kernel
@@ -46,32 +47,40 @@ def pool_texts(
     starts, ends = split_stream(stream)
     rows = find_rows(words, stream, starts, ends)
     texts, longest = _measure(rows)
-    dim, (vectors, token_counts, known_counts) = table[3], out
-    assert texts == len(vectors)
-    sums = np.empty((dim + LANES - 1) // LANES * LANES, np.float32)
-    spelled = np.empty(len(sums), np.float32)
-    keys, repeats = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-    shares = np.empty(len(rows), np.float64)
+    assert texts == len(out[0])
     capacity = 64
     while capacity < 4 * longest:
         capacity *= 2
-    slots = np.full(capacity, -1, np.int32)
+    keys, repeats = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    tally = keys, repeats, np.empty(len(rows), np.float32), np.full(capacity, -1, np.int32)
+    width = (table[3] + LANES - 1) // LANES * LANES
     unknown = np.empty(len(stream), np.uint8)
+    letters = 2 + _longest_word(starts, ends) if len(ngrams[1]) else 0
+    min_n, max_n, _ = ngrams[2]
+    spelling = np.empty(letters, np.uint8), np.empty(letters * max(0, max_n - min_n + 1), np.int64)
+    scratch = np.empty(width, np.float32), np.empty(width, np.float32), spelling, unknown
+    tokens, options = (stream, starts, ends, rows), (sublinear, normalize)
+    from_subwords, listed = _pool(tokens, table, ngrams, weights, options, tally, scratch, out)
+    return from_subwords, unknown[:listed]
+
+
+@inline
+def _pool(
+    tokens: _Tokens,
+    table: Parts,
+    ngrams: Ngrams,
+    weights: Floats,
+    options: tuple[bool, bool],
+    tally: _Tally,
+    scratch: tuple[Floats, Floats, tuple[Bytes, Counts], Bytes],
+    out: tuple[Floats, Counts, Counts],
+) -> tuple[int, int]:
+    stream, starts, ends, rows = tokens
+    (_, repeats, shares, _), (sums, spelled, spelling, unknown) = tally, scratch
+    (sublinear, normalize), (vectors, token_counts, known_counts) = options, out
     first = from_subwords = listed = 0
-    for text in range(texts):
-        end = first
-        while rows[end] != END:
-            keys[end] = rows[end] if rows[end] >= 0 else _key(stream, starts[end], ends[end])
-            _count(keys, first, end, slots, repeats)
-            end += 1
-        # Shares are scaled before they are used, so that no sum of large vectors overflows.
-        whole = 0.0
-        for token in range(first, end):
-            times = float(repeats[token])
-            if sublinear and times > 1:
-                times = 1 + math.log(times)
-            shares[token] = times * weights[max(rows[token], -1)]
-            whole += shares[token]
+    for text in range(len(vectors)):
+        end, whole = _weigh(tokens, first, weights, sublinear, tally)
         _clear(sums)
         known, kept = 0, 0.0
         for token in range(first, end):
@@ -79,24 +88,49 @@ def pool_texts(
                 fetch_row(table, max(rows[token + _ROWS_AHEAD], 0))
             if not repeats[token]:
                 continue
+            # Shares of the whole, so that no sum of large vectors overflows.
             share = np.float32(shares[token] / whole)
             if rows[token] != ABSENT:
                 add_row(table, rows[token], share, sums)
             else:
-                if not _is_plain(stream, starts[token], ends[token]):
-                    listed = append_token(stream, starts[token], ends[token], unknown, listed)
+                start, stop = starts[token], ends[token]
+                if not _is_plain(stream, start, stop):
+                    listed = append_token(stream, start, stop, unknown, listed)
                 if not len(ngrams[1]):
                     continue
-                if not _mean_of_ngrams(stream, starts[token], ends[token], ngrams, spelled):
+                _clear(spelled)
+                add_ngrams(stream, start, stop, ngrams, spelling, spelled)
+                if not _length(spelled):
                     continue
-                for at in range(dim):
+                for at in range(len(sums)):
                     sums[at] += share * spelled[at]
                 from_subwords += repeats[token]
             known, kept = known + repeats[token], kept + shares[token]
         _write(sums, _length(sums) if normalize else kept / whole, vectors, text)
         token_counts[text], known_counts[text] = end - first, known
         first = end + 1
-    return from_subwords, unknown[:listed]
+    return from_subwords, listed
+
+
+@inline
+def _weigh(
+    tokens: _Tokens, first: int, weights: Floats, sublinear: bool, tally: _Tally
+) -> tuple[int, float]:
+    """Tally the text that starts at `first`. Return where it ends, and its total weight."""
+    stream, starts, ends, rows = tokens
+    keys, repeats, shares, slots = tally
+    end, whole = first, 0.0
+    while rows[end] != END:
+        keys[end] = rows[end] if rows[end] >= 0 else _key(stream, starts[end], ends[end])
+        _count(keys, first, end, slots, repeats)
+        end += 1
+    for token in range(first, end):
+        times = float(repeats[token])
+        if sublinear and times > 1:
+            times = 1 + math.log(times)
+        shares[token] = times * weights[max(rows[token], -1)]
+        whole += shares[token]
+    return end, whole
 
 
 @inline
@@ -108,6 +142,14 @@ def _measure(rows: Ids) -> tuple[int, int]:
         length = 0 if row == END else length + 1
         longest = max(longest, length)
     return texts, longest
+
+
+@inline
+def _longest_word(starts: Counts, ends: Counts) -> int:
+    longest = 0
+    for token in range(len(starts)):
+        longest = max(longest, ends[token] - starts[token])
+    return longest
 
 
 @inline
@@ -141,43 +183,6 @@ def _is_plain(stream: Bytes, start: int, end: int) -> bool:
     return start == end
 
 
-@kernel
-def _mean_of_ngrams(stream: Bytes, start: int, end: int, ngrams: Ngrams, mean: Floats) -> bool:
-    """Fill `mean` as `Subwords.vector` does, and return whether it is other than zeros."""
-    rows, bucket_ids, min_n, max_n, buckets = ngrams
-    marked, bounds = np.empty(end - start + 2, np.uint8), np.empty(2, np.int64)
-    marked[0], marked[copy_bytes(stream, start, end, marked, 1)] = ord("<"), ord(">")
-    bounds[0], bounds[1] = 0, 0 if _is_end_of_line(stream, start, end) else len(marked)
-    found = ngram_buckets(marked, bounds, min_n, max_n, buckets)[1]
-    _clear(mean)
-    for bucket in found:
-        place = _place(bucket_ids, bucket)
-        if bucket_ids[place] == bucket:
-            add_row(rows, place, np.float32(1 / len(found)), mean)
-    return _length(mean) > 0
-
-
-@inline
-def _is_end_of_line(stream: Bytes, start: int, end: int) -> bool:
-    same = end - start == len(_END_OF_LINE)
-    for at in range(len(_END_OF_LINE)):
-        same = same and stream[start + at] == _END_OF_LINE[at]
-    return same
-
-
-@inline
-def _place(ordered: Counts, value: int) -> int:
-    """Where a value is, if it is there. Imported files store every bucket, and need no search."""
-    if value < len(ordered) and ordered[value] == value:
-        return value
-    place, size = 0, len(ordered)
-    while size > 1:
-        half = size // 2
-        place += half * (ordered[np.uint64(place + half)] <= value)
-        size -= half
-    return place
-
-
 @inline
 def _clear(sums: Floats) -> None:
     for at in range(len(sums)):
@@ -200,5 +205,9 @@ def _length(sums: Floats) -> float:
 @inline
 def _write(sums: Floats, divisor: float, vectors: Array, text: int) -> None:
     factor = 1 / divisor if divisor > 0 else 0.0
+    if not 1e-30 < factor < 1e30:  # float32 may not hold it
+        for at in range(vectors.shape[1]):
+            vectors[text, at] = sums[at] * factor
+        return
     for at in range(vectors.shape[1]):
-        vectors[text, at] = sums[at] * factor
+        vectors[text, at] = sums[at] * np.float32(factor)

@@ -37,13 +37,17 @@ _CRC = _crc_tables()
 
 @kernel
 def find_rows(words: Words, source: Bytes, starts: Counts, ends: Counts) -> Ids:
-    """The row of each `source[starts[i]:ends[i]]`: `ABSENT` if it has none, `END` if it is empty.
-
-    A lookup is a chain of four reads from memory. Each is begun for a block of words before the
-    next is needed, so that their waits overlap.
-    """
-    text, bounds, bucket_starts, members = words
+    """The row of each span of `source`: `ABSENT` if it has none, and `END` if it is empty."""
     rows = np.empty(len(starts), np.int32)
+    _fill(rows, words, source, starts, ends)
+    return rows
+
+
+@inline
+def _fill(rows: Ids, words: Words, source: Bytes, starts: Counts, ends: Counts) -> None:
+    """A lookup is a chain of four reads from memory. Each is begun for a block of words before the
+    next is needed, so that their waits overlap."""
+    text, bounds, bucket_starts, members = words
     for first in range(0, len(starts), _WORDS_AT_ONCE):
         block = range(np.uint64(first), np.uint64(min(first + _WORDS_AT_ONCE, len(starts))))
         for item in block:
@@ -52,13 +56,17 @@ def find_rows(words: Words, source: Bytes, starts: Counts, ends: Counts) -> Ids:
             peek(bucket_starts, rows[item])
         for item in block:
             peek(members, bucket_starts[np.uint32(rows[item])])
-        for item in block:
-            place = min(bucket_starts[np.uint32(rows[item])], len(members) - 1)
-            if place >= 0:
-                peek(text, bounds[np.uint32(members[np.uint64(place)])])
+        for stage in range(2 if len(members) else 0):
+            for item in block:
+                for later in range(2):  # Few buckets hold more than two words.
+                    place = min(bucket_starts[np.uint32(rows[item])] + later, len(members) - 1)
+                    row = members[np.uint64(place)]
+                    if stage:
+                        peek(text, bounds[np.uint32(row)])
+                    else:
+                        peek(bounds, row)
         for item in block:
             rows[item] = _find(words, rows[item], source, starts[item], ends[item])
-    return rows
 
 
 @inline

@@ -15,6 +15,8 @@ from pydantic import (
     Discriminator,
     Field,
     GetPydanticSchema,
+    StrictInt,
+    StrictStr,
     Tag,
     ValidationInfo,
 )
@@ -29,6 +31,7 @@ Item = TypeVar("Item")
 CLOSED = ConfigDict(extra="forbid", allow_inf_nan=False)
 _LARGEST = 2**31 - 1
 _LONGEST_WORD = 10_000
+_ITEM = (str, int, np.integer)
 
 
 class Limits(Protocol):
@@ -98,7 +101,30 @@ def _side(given: Any) -> Any:
         return given
     if isinstance(given, Mapping):
         return {name: as_list(part) if name == "vector" else part for name, part in given.items()}
-    return {"vector": as_list(given)} if isinstance(given, Iterable) else given
+    if not isinstance(given, Iterable):
+        return int(given) if isinstance(given, np.integer) else given
+    # Whole numbers are a vector or the ids of a basket. Only the model can tell.
+    items = as_list(given)
+    if type(items) is list and items and all(isinstance(item, _ITEM) for item in items):
+        return [int(item) if isinstance(item, np.integer) else item for item in items]
+    return {"vector": items}
+
+
+def _key(source: Any, handler: Any) -> core_schema.CoreSchema:
+    """A string, or an integer id, which stands for its digits."""
+
+    def either(*integers: core_schema.CoreSchema) -> core_schema.CoreSchema:
+        digits = (core_schema.no_info_after_validator_function(str, kind) for kind in integers)
+        return core_schema.union_schema(
+            [handler(source), *digits],
+            mode="left_to_right",
+            custom_error_type="word",
+            custom_error_message="Input should be a string or a whole number",
+        )
+
+    plain = core_schema.int_schema(strict=True)
+    from_numpy = core_schema.is_instance_schema(np.integer)
+    return core_schema.json_or_python_schema(either(plain), either(plain, from_numpy))
 
 
 def _within_batch_limit(items: list[Any], info: ValidationInfo) -> list[Any]:
@@ -127,6 +153,18 @@ def _within_text_limits(texts: list[str], info: ValidationInfo) -> list[str]:
     return texts
 
 
+def _within_word_limits(words: list[str]) -> list[str]:
+    if LIMITS.get() and max(map(len, words), default=0) > _LONGEST_WORD:
+        raise ValueError(f"The limit on a word's length is {_LONGEST_WORD:,}")
+    return words
+
+
+def _within_document_limits(texts: list[Any], info: ValidationInfo) -> list[Any]:
+    if LIMITS.get():
+        _within_text_limits([text if type(text) is str else "".join(text) for text in texts], info)
+    return texts
+
+
 def _within_k_limit(k: int) -> int:
     if (limits := LIMITS.get()) and k > limits.max_k:
         raise ValueError(f"The limit is {limits.max_k:,}; lower it, or raise WORDKILN_MAX_K")
@@ -140,9 +178,23 @@ Text = Annotated[str, AfterValidator(_within_text_limit)]
 Texts = Annotated[
     list[str], Field(fail_fast=True), in_python(_texts), AfterValidator(_within_text_limits)
 ]
+_Key = Annotated[str, GetPydanticSchema(_key)]
 Word = Annotated[
-    str, served_up_to(_LONGEST_WORD), Field(json_schema_extra={"maxLength": _LONGEST_WORD})
+    _Key, served_up_to(_LONGEST_WORD), Field(json_schema_extra={"maxLength": _LONGEST_WORD})
 ]
+Words = Annotated[Batch[_Key], AfterValidator(_within_word_limits)]
+"""As `Batch[Word]`, with no call into Python for each word."""
+_Document = Annotated[
+    str | Annotated[list[_Key], Field(fail_fast=True), in_python(as_list)],
+    Field(union_mode="left_to_right"),
+]
+Documents = Annotated[
+    list[_Document],
+    Field(fail_fast=True),
+    in_python(_texts),
+    AfterValidator(_within_document_limits),
+]
+"""As `Texts`, but a text may be a list of tokens."""
 K = Annotated[int, Field(ge=1, description="How many results."), AfterValidator(_within_k_limit)]
 Offset = Annotated[int, Field(ge=0, le=_LARGEST, description="How many to pass over.")]
 PageSize = Annotated[
@@ -158,11 +210,12 @@ OnMissing = Annotated[Missing, Field(description="Refuse an unknown word, or giv
 PoolingChoice = Annotated[
     Pooling | None, Field(description="How words are weighted. Empty means the version's default.")
 ]
+TextOrTokens = Annotated[Text | Words, Field(union_mode="left_to_right")]
 
 
 class TextSide(TypedDict):
     __pydantic_config__ = CLOSED  # type: ignore[misc]
-    text: Text
+    text: TextOrTokens
 
 
 class VectorSide(TypedDict):
@@ -173,17 +226,20 @@ class VectorSide(TypedDict):
 def _kind_of_side(side: Any) -> str | None:
     if isinstance(side, dict):
         return "<vector>" if "vector" in side else "<text>" if "text" in side else None
-    return "<word>" if isinstance(side, str) else None
+    if isinstance(side, list):
+        return "<basket>"
+    return "<word>" if isinstance(side, str | int) else None
 
 
 Side = Annotated[
     Annotated[Word, Tag("<word>")]
     | Annotated[TextSide, Tag("<text>")]
-    | Annotated[VectorSide, Tag("<vector>")],
+    | Annotated[VectorSide, Tag("<vector>")]
+    | Annotated[Batch[StrictInt | StrictStr], Tag("<basket>")],
     Discriminator(
         _kind_of_side,
         custom_error_type="side",
-        custom_error_message='Give a word, {"text": "..."} or {"vector": [...]}',
+        custom_error_message='Give a word, a list of words, {"text": "..."} or {"vector": [...]}',
     ),
     in_python(_side),
 ]

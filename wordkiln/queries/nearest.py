@@ -1,6 +1,6 @@
 """Queries for the nearest words: neighbours and analogies."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -15,6 +15,7 @@ from wordkiln.queries.fields import (
     Side,
     TopWords,
     Word,
+    Words,
     example,
     in_python,
 )
@@ -24,6 +25,9 @@ from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Qu
 Answers = list[list[Neighbor] | None]
 Expression = Annotated[
     Word | None, Field(description='Like `king - man + woman`. Quote words with + or -: `"c++"`.')
+]
+Within = Annotated[
+    Words | None, Field(description="Answer from these words only. Unknown ones are passed over.")
 ]
 
 
@@ -58,9 +62,8 @@ class NeighborsRequest(NearestOptions):
     batch = "queries"
 
     queries: Batch[Side]
-    within: Batch[Word] | None = None
-    """Answer from these words only."""
-    exclude: Batch[Word] = Field(default_factory=list)
+    within: Within = None
+    exclude: Words = Field(default_factory=list)
     """Never answer with these words."""
     missing: OnMissing = "error"
 
@@ -77,6 +80,7 @@ class AnalogyRequest(AnalogyOptions):
     batch = "queries"
 
     queries: Batch[Annotated[Analogy, in_python(_analogy)]]
+    within: Within = None
     missing: OnMissing = "error"
 
 
@@ -86,15 +90,20 @@ class NearestQueries(Answerer):
         query: Query,
         k: int = 10,
         *,
-        within: Sequence[str] | None = None,
-        exclude: Sequence[str] = (),
+        within: Iterable[str | int] | None = None,
+        exclude: Iterable[str | int] = (),
         top_words: int | None = None,
         exact: bool = False,
     ) -> list[Neighbor]:
         """The `k` words with the highest cosine to a word, a `{"text": ...}` or a vector.
 
+        A list of words is a basket, and stands for their weighted mean. No word of the query is
+        among its neighbours.
+
         >>> model.neighbors("river", k=1)[0].word
         'lake'
+        >>> [near.word for near in model.neighbors(["king", "queen"], within=["king", "man", "x"])]
+        ['man']
         """
         [found] = self.neighbors_batch(
             [query], k, within=within, exclude=exclude, top_words=top_words, exact=exact
@@ -106,8 +115,8 @@ class NearestQueries(Answerer):
         queries: Sequence[Query],
         k: int = 10,
         *,
-        within: Sequence[str] | None = None,
-        exclude: Sequence[str] = (),
+        within: Iterable[str | int] | None = None,
+        exclude: Iterable[str | int] = (),
         top_words: int | None = None,
         exact: bool = False,
         missing: Missing = "error",
@@ -125,11 +134,12 @@ class NearestQueries(Answerer):
 
     def analogy(
         self,
-        positive: str | Sequence[str],
-        negative: Sequence[str] = (),
+        positive: str | Sequence[str | int],
+        negative: Sequence[str | int] = (),
         k: int = 10,
         *,
         method: Method = "add",
+        within: Iterable[str | int] | None = None,
         top_words: int | None = None,
         exact: bool = False,
     ) -> list[Neighbor]:
@@ -140,7 +150,9 @@ class NearestQueries(Answerer):
         """
         field = "expression" if isinstance(positive, str) else "positive"
         query = {field: positive, "negative": negative}
-        [found] = self.analogy_batch([query], k, method=method, top_words=top_words, exact=exact)
+        [found] = self.analogy_batch(
+            [query], k, method=method, within=within, top_words=top_words, exact=exact
+        )
         return found or []
 
     def analogy_batch(
@@ -149,6 +161,7 @@ class NearestQueries(Answerer):
         k: int = 10,
         *,
         method: Method = "add",
+        within: Iterable[str | int] | None = None,
         top_words: int | None = None,
         exact: bool = False,
         missing: Missing = "error",
@@ -159,5 +172,7 @@ class NearestQueries(Answerer):
         'king'
         """
         options = {"method": method, "top_words": top_words, "exact": exact, "missing": missing}
-        found: Answers = self._answer(AnalogyRequest.of(queries=queries, k=k, **options))
+        found: Answers = self._answer(
+            AnalogyRequest.of(queries=queries, k=k, within=within, **options)
+        )
         return found

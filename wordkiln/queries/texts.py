@@ -1,12 +1,31 @@
 """Queries on texts: their tokens, their vectors, their order by a query, and what comes next."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from wordkiln.arrays import Floats
-from wordkiln.queries.fields import K, Offset, PageSize, PoolingChoice, Text, Texts, example
+from wordkiln.queries.fields import (
+    Documents,
+    K,
+    Offset,
+    PageSize,
+    PoolingChoice,
+    Text,
+    TextOrTokens,
+    Texts,
+    example,
+)
 from wordkiln.queries.request import Answerer, Part, Request, as_row, items
 from wordkiln.vectors.results import NextWord, Phrase, Pooling, Ranked, Ranking, TextVector
+
+Dimensions = Annotated[
+    int | None,
+    Field(ge=1, description="Shorten the vectors of a `contrastive` or `distill` model to this."),
+]
+Document = str | Sequence[str | int]
+"""A text, or a list of tokens."""
 
 
 class TokenizeRequest(Request):
@@ -14,7 +33,7 @@ class TokenizeRequest(Request):
     name = "tokenize"
     batch = "texts"
 
-    texts: Texts
+    texts: Documents
 
     def read(self, parts: Sequence[Part]) -> list[list[str]]:
         return list(items(parts, "data"))
@@ -36,10 +55,11 @@ class EmbedRequest(Request):
     name = "embed"
     batch = "texts"
 
-    texts: Texts
+    texts: Documents
     pooling: PoolingChoice = None
     normalize: bool = False
     """Scale each vector to length 1."""
+    dimensions: Dimensions = None
 
     def read(self, parts: Sequence[Part]) -> list[TextVector]:
         return [as_row(TextVector, item) for item in items(parts, "data")]
@@ -80,7 +100,7 @@ class NextWordsRequest(Request):
     model_config = example(text="the king of", k=3)
     name = "next_words"
 
-    text: Text
+    text: TextOrTokens
     k: K = 10
 
     def read(self, parts: Sequence[Part]) -> list[NextWord]:
@@ -88,11 +108,11 @@ class NextWordsRequest(Request):
 
 
 class TextQueries(Answerer):
-    def tokenize(self, texts: Sequence[str]) -> list[list[str]]:
+    def tokenize(self, texts: Sequence[Document]) -> list[list[str]]:
         """Each text as the model's pipeline cuts it.
 
-        >>> model.tokenize(["The King's river!"])
-        [['the', "king's", 'river']]
+        >>> model.tokenize(["The King, the river!"])
+        [['the', 'king', 'the', 'river']]
         """
         tokens: list[list[str]] = self._answer(TokenizeRequest.of(texts=texts))
         return tokens
@@ -108,25 +128,36 @@ class TextQueries(Answerer):
         return page
 
     def embed(
-        self, texts: Sequence[str], *, pooling: Pooling | None = None, normalize: bool = False
+        self,
+        texts: Sequence[Document],
+        *,
+        pooling: Pooling | None = None,
+        normalize: bool = False,
+        dimensions: int | None = None,
     ) -> Floats:
         """A matrix with a row for each text; zeros for a text with no known word.
 
         >>> model.embed(["the king and the queen"], pooling="mean")
         array([[1. , 0.5, 0.5, 0. ]], dtype=float32)
         """
-        return self._matrix(EmbedRequest.of(texts=texts, pooling=pooling, normalize=normalize))
+        options = {"pooling": pooling, "normalize": normalize, "dimensions": dimensions}
+        return self._matrix(EmbedRequest.of(texts=texts, **options))
 
     def text_vectors(
-        self, texts: Sequence[str], *, pooling: Pooling | None = None, normalize: bool = False
+        self,
+        texts: Sequence[Document],
+        *,
+        pooling: Pooling | None = None,
+        normalize: bool = False,
+        dimensions: int | None = None,
     ) -> list[TextVector]:
         """Each text's vector, with how many tokens it has and how many of them are known.
 
         >>> [(row.tokens, row.known) for row in model.text_vectors(["the old king"])]
         [(3, 1)]
         """
-        request = EmbedRequest.of(texts=texts, pooling=pooling, normalize=normalize)
-        rows: list[TextVector] = self._answer(request)
+        options = {"pooling": pooling, "normalize": normalize, "dimensions": dimensions}
+        rows: list[TextVector] = self._answer(EmbedRequest.of(texts=texts, **options))
         return rows
 
     def rank(
@@ -140,6 +171,8 @@ class TextQueries(Answerer):
     ) -> list[Ranked]:
         """The texts' places and scores for a query, best first; equal scores keep their order.
 
+        A query with no known word finds nothing.
+
         >>> [text.index for text in model.rank("lake", ["the king", "the river"])]
         [1, 0]
         """
@@ -149,8 +182,10 @@ class TextQueries(Answerer):
         ranked: list[Ranked] = self._answer(request)
         return ranked
 
-    def next_words(self, text: str, k: int = 10) -> list[NextWord]:
+    def next_words(self, text: Document, k: int = 10) -> list[NextWord]:
         """The words most likely to follow a text, from an `nnlm` model.
+
+        A `word2vec` model of items gives those most likely to join a basket.
 
         >>> language = wordkiln.train(["the king rules"] * 500, "nnlm", params={"held_out": 0})
         >>> language.next_words("the king", k=1)[0].word

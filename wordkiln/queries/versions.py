@@ -1,16 +1,25 @@
 """Queries on a version as a whole: exporting it, and comparing it with another."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from wordkiln.files import PathLike
 from wordkiln.queries.fields import PageSize
 from wordkiln.queries.request import Answerer, Request
 
 ExportFormat = Literal[
-    "word2vec-text", "word2vec-binary", "glove", "fasttext", "npz", "projector", "wordkiln"
+    "word2vec-text",
+    "word2vec-binary",
+    "glove",
+    "fasttext",
+    "npz",
+    "projector",
+    "synonyms",
+    "pgvector",
+    "parquet",
+    "wordkiln",
 ]
 Spaces = Literal["error", "underscore"]
 
@@ -25,6 +34,23 @@ class ExportRequest(Request):
     """Only the first this many words."""
     spaces: Spaces = "error"
     """For a key that holds the format's separator: refuse, or write an underscore instead."""
+    threshold: float | None = Field(None, ge=-1, le=1)
+    """For `synonyms`: the least cosine. Empty means 0.7."""
+    count: int | None = Field(None, ge=1, le=100)
+    """For `synonyms`: the most that one word gets. Empty means 5."""
+    table: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=63)
+    """For `pgvector`: the table to create. Empty means the version's name, such as `wiki_3`."""
+
+    @model_validator(mode="after")
+    def _options_suit_the_format(self) -> Self:
+        for option, format in {
+            "threshold": "synonyms",
+            "count": "synonyms",
+            "table": "pgvector",
+        }.items():
+            if getattr(self, option) is not None and self.format != format:
+                raise ValueError(f"{option} is for the format {format}; choose that, or remove it")
+        return self
 
 
 class CompareRequest(Request):
@@ -49,6 +75,8 @@ class VersionQueries(Answerer):
         **options: Any,
     ) -> Path:
         """Write a file for another tool, at a path or into a folder. A failure leaves nothing.
+
+        `synonyms` also takes `threshold` and `count`, and `pgvector` takes `table`.
 
         >>> model.export("vectors.bin", "word2vec-binary").name
         'vectors.bin'

@@ -69,7 +69,7 @@ class VectorsRequest(VectorOptions):
     model_config = example(words=["king", "queen"], missing="zeros")
     batch = "words"
 
-    words: Batch[fields.Word]
+    words: fields.Words
 
     def read(self, parts: Sequence[Part]) -> list[WordVector]:
         return [as_row(WordVector, item) for item in items(parts, "data")]
@@ -101,7 +101,7 @@ class WordQueries(Answerer):
         )
         return page
 
-    def vector(self, word: str, *, normalize: bool = False) -> Floats:
+    def vector(self, word: str | int, *, normalize: bool = False) -> Floats:
         """A word's vector. An unknown word raises UnknownWord.
 
         >>> model.vector("king")
@@ -111,7 +111,11 @@ class WordQueries(Answerer):
         return vector
 
     def vectors(
-        self, words: Sequence[str], *, normalize: bool = False, missing: MissingVector = "error"
+        self,
+        words: Sequence[str | int],
+        *,
+        normalize: bool = False,
+        missing: MissingVector = "error",
     ) -> Floats:
         """A matrix with a row for each word, in order.
 
@@ -121,7 +125,11 @@ class WordQueries(Answerer):
         return self._matrix(VectorsRequest.of(words=words, normalize=normalize, missing=missing))
 
     def lookup(
-        self, words: Sequence[str], *, normalize: bool = False, missing: MissingVector = "error"
+        self,
+        words: Sequence[str | int],
+        *,
+        normalize: bool = False,
+        missing: MissingVector = "error",
     ) -> list[WordVector]:
         """Each word's vector, with the key that matched and where the vector came from.
 

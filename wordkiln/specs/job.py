@@ -46,6 +46,8 @@ class Job(Spec):
     """`approximate` also builds a graph index, for vocabularies in the millions."""
     notify: str | None = Field(None, min_length=1, max_length=100)
     """The name of a webhook, of those that the operator has set, to tell when the job ends."""
+    storage: Literal["float32", "int8"] = "float32"
+    """`int8` keeps vectors in about a quarter of the bytes."""
 
     @property
     def uploads(self) -> dict[str, list[str]]:

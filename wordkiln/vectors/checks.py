@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.native.upper_bounds import GROUP, TILE
+from wordkiln.artifacts.checks import MAX_MAGNITUDE, ArrayCheck
+from wordkiln.native.upper_bounds import TILE
 from wordkiln.text.checks import check_pipeline
+from wordkiln.vectors.imported_text import FLAG
+from wordkiln.vectors.matrices import codes_shape
+from wordkiln.vectors.shortening import AXES
 
 _LONGEST_NGRAM = 32
 
@@ -14,31 +17,67 @@ def check_vocabulary(check: ArrayCheck, size: int | None = None) -> int:
     size = len(check.strings("vocab_text", "vocab_bounds", size)[1]) - 1
     check.offsets("vocab_bucket_starts", size + 1, size)
     check.integers("vocab_bucket_members", np.int32, size, below=size)
-    check.integers("vocab_documents", np.int64, 1)
-    for name in ("vocab_counts", "vocab_document_frequencies"):
+    documents = int(check.integers("vocab_documents", np.int64, 1)[0])
+    # Past these bounds a pooling weight could be zero or negative.
+    bounds = {"vocab_counts": 2**62 // max(size, 1), "vocab_document_frequencies": documents + 1}
+    for name, below in bounds.items():
         if name in check:
-            check.integers(name, np.int64, size)
+            check.integers(name, np.int64, size, below=below)
     return size
 
 
-def check_embeddings(check: ArrayCheck, size: int | None = None, dim: int | None = None) -> None:
-    """Every array that `Embeddings` reads, except a graph."""
+def check_embeddings(
+    check: ArrayCheck, size: int | None = None, dim: int | None = None
+) -> tuple[int, int]:
+    """Every array that `Embeddings` reads, except a graph. Returns the table's shape."""
     check_pipeline(check)
     size = check_vocabulary(check, size)
-    vectors = check.array("vectors", np.float32, size, dim)
-    check.require(vectors.size, "vectors", "must not be empty")
-    dim = vectors.shape[1]
-    check.require(
-        check.array("norms", np.float32, size, finite=False).min() >= 0, "norms", "must be lengths"
-    )
-    tiles = -(-size // TILE)
-    check.array("search_codes", np.uint8, tiles, -(-dim // GROUP), TILE, GROUP)
-    check.array("search_steps", np.float32, tiles * TILE)
-    check.array("search_errors", np.float32, tiles * TILE, finite=False)
+    check.require(size, "vectors", "must not be empty")
+    dim = check_rows(check, size, dim)
     if "subword_hasher" in check:
         _, max_n, buckets = check.integers("subword_hasher", np.int64, 3, least=1, below=2**31)
         check.require(max_n <= _LONGEST_NGRAM, "subword_hasher", "has n-grams that are too long")
         ids = check.integers("subword_bucket_ids", np.int64, None, below=buckets)
         check.require((np.diff(ids) > 0).all(), "subword_bucket_ids", "must rise")
-        check.array("subword_bucket_rows", np.float32, len(ids), dim)
-        check.array("subword_word_rows", np.float32, size, dim)
+        check_matrix(check, "subword_bucket_rows", len(ids), dim)
+        own_rows, _ = check_matrix(check, "subword_word_rows", None, dim)
+        check.require(own_rows in (0, size), "subword_word_rows", "must have all words or none")
+    if FLAG in check:
+        check.array(FLAG, np.uint8, 1)
+    if AXES in check:
+        axes = check.array(AXES, np.float32, None, dim)
+        turns = len(axes) in (0, dim) and (np.abs(axes) <= 1.001).all()
+        check.require(turns, AXES, "must be empty or a rotation")
+    return size, dim
+
+
+def check_rows(check: ArrayCheck, size: int, dim: int | None = None) -> int:
+    """The arrays of `store_rows`. Returns the rows' width."""
+    _, dim = check_matrix(check, "vectors", size, dim)
+    norms = check.array("norms", np.float32, size, finite=False)
+    check.require((np.isfinite(norms) & (norms >= 0)).all(), "norms", "must be lengths")
+    shape = codes_shape(size, dim)
+    if "vectors" in check:
+        check.array("search_codes", np.uint8, *shape)
+    check.array("search_steps", np.float32, shape[0] * TILE)
+    check.array("search_errors", np.float32, shape[0] * TILE, finite=False)
+    return dim
+
+
+def check_matrix(
+    check: ArrayCheck, name: str, size: int | None, dim: int | None
+) -> tuple[int, int]:
+    """The arrays of `store_matrix`, in either storage. Returns the matrix's shape."""
+    if f"{name}_codes" not in check or name in check:
+        size, width = check.array(name, np.float32, size, dim).shape
+    else:
+        width = check.integers(f"{name}_width", np.int64, 1, least=1)[0]
+        scales = check.array(f"{name}_scales", np.float32, size)
+        size = len(scales)
+        check.array(f"{name}_codes", np.uint8, *codes_shape(size, width))
+        bounded = ((scales >= 0) & (scales <= MAX_MAGNITUDE / 126)).all()
+        check.require(bounded, f"{name}_scales", "must be neither negative nor huge")
+    check.require(
+        width and dim in (None, width), name, f"must have rows of {dim or 'some'} numbers"
+    )
+    return size, int(width)

@@ -77,7 +77,7 @@ def vector_changes(
     pairs = shared_rows(later.vocabulary, earlier.vocabulary)
     pairs = pairs[(later.norms[pairs[:, 0]] > 0) & (earlier.norms[pairs[:, 1]] > 0)]
     comparable = len(pairs) > 0 and earlier.dim == later.dim
-    agreement = mean_cosine(later.vectors, earlier.vectors, pairs) if comparable else None
+    agreement = mean_cosine(later.table, earlier.table, pairs) if comparable else None
     moved, neighbors = _movement(earlier, later, pairs[:top_words], k, limit)
     return {"moved": moved, "neighbors": neighbors, "mean_cosine": agreement}
 
@@ -97,7 +97,7 @@ def _movement(
     if len(pairs) < 2:
         return [], None
     k = min(k, len(pairs) - 1)
-    new, old = later.vectors[pairs[:, 0]], earlier.vectors[pairs[:, 1]]
+    new, old = later.table[pairs[:, 0]], earlier.table[pairs[:, 1]]
     drift = measure_drift(old, new, k)
     agreement = cosines(old, new).tolist() if earlier.dim == later.dim else [None] * len(pairs)
     words = [later.vocabulary.word(row) for row in pairs[:, 0]]

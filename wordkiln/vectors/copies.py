@@ -4,12 +4,14 @@ The copy describes itself, so the version that holds it outlives the one that it
 """
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from wordkiln.arrays import Array, Arrays
+from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.vectors import imported_text
+from wordkiln.vectors.checks import check_embeddings
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.matrices import Int8Rows, Storage
 from wordkiln.vectors.results import Pooling
@@ -49,6 +51,16 @@ def open_copy(arrays: Arrays, prefix: str) -> Embeddings:
     settings = _Settings.model_validate_json(own["settings"].tobytes())
     pipeline = TextPipeline.from_arrays(settings.text, own)
     return Embeddings(pipeline, own, pooling=settings.pooling, imported=settings.imported)
+
+
+def check_copy(check: ArrayCheck, prefix: str) -> tuple[int, int]:
+    """Check a copy that came from elsewhere. Returns its table's shape."""
+    own = check.under(prefix)
+    try:
+        _Settings.model_validate_json(own.text("settings").tobytes())
+    except ValidationError:
+        own.require(False, "settings", "must be a model's text settings and pooling")
+    return check_embeddings(own)
 
 
 def under(arrays: Arrays, prefix: str) -> dict[str, Array]:

@@ -10,7 +10,7 @@ from wordkiln.arrays import Array, Arrays, Bytes, Floats, Ids
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import Text, as_block, as_stream, as_tokens
+from wordkiln.text.streams import Text, as_block, as_stream, as_tokens, without_marks
 from wordkiln.vectors import imported_text
 from wordkiln.vectors.graph import Graph
 from wordkiln.vectors.matrices import Storage
@@ -96,10 +96,7 @@ class Embeddings:
 
     def rows(self, words: Sequence[str]) -> Ids:
         """`row` for many words, with a negative number for None."""
-        try:
-            rows = self._finder.in_list(words)
-        except TypeError:  # An integer id stands for its digits.
-            return self.rows(list(map(str, words)))
+        rows = self._finder.in_list(words)
         absent = np.flatnonzero(rows < 0).tolist()
         others = [words[at] for at in absent]
         if others and not self._has_one_spelling("".join(others)):
@@ -155,6 +152,16 @@ class Embeddings:
             self.on_lookup("subwords", from_subwords)
             self.on_lookup("missing", tokens - known)
         return pooled
+
+    def pool_keys(self, keys: Sequence[str]) -> Floats:
+        """The vector of a text whose tokens are exactly these."""
+        pooled, stream = (
+            Pooled.empty(1, self.dim),
+            as_stream([*filter(None, map(without_marks, keys)), ""]),
+        )
+        self._pooler.pool(stream, self.pooling, False, pooled.select(slice(1)))
+        vector: Floats = pooled.vectors[0]
+        return vector
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
         if self._graph is not None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from wordkiln.arrays import Counts, Floats
+from wordkiln.vectors.matrices import Matrix
 
 _ROWS_AT_ONCE = 4096
 
@@ -36,12 +37,12 @@ def best_rotation(sources: Floats, targets: Floats, pairs: Counts) -> Floats:
     return rotation
 
 
-def mean_cosine(first: Floats, second: Floats, pairs: Counts) -> float:
+def mean_cosine(first: Matrix, second: Matrix, pairs: Counts) -> float:
     blocks = _paired_blocks(first, second, pairs)
     return sum(float(cosines(*block).sum(dtype=np.float64)) for block in blocks) / len(pairs)
 
 
-def _paired_blocks(first: Floats, second: Floats, pairs: Counts) -> Iterator[tuple[Floats, Floats]]:
+def _paired_blocks(first: Matrix, second: Matrix, pairs: Counts) -> Iterator[tuple[Floats, Floats]]:
     for start in range(0, len(pairs), _ROWS_AT_ONCE):
         block = pairs[start : start + _ROWS_AT_ONCE]
         yield first[block[:, 0]], second[block[:, 1]]

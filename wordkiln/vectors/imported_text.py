@@ -13,7 +13,7 @@ import numpy as np
 from wordkiln.arrays import Bytes
 from wordkiln.native.strings import ABSENT
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import DOCUMENT_END, Spans, as_stream, as_tokens
+from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_stream, as_tokens
 from wordkiln.vectors.vocabulary import Vocabulary
 from wordkiln.vectors.word_finder import WordFinder
 
@@ -23,7 +23,8 @@ FLAG = "imported_keys"
 _HAN = "\u3400-\u9fff"
 _PART = rf"[^\W{_HAN}]++"
 _COMPOUND = re.compile(
-    rf"(?<![^\W{_HAN}])(?<!\w['’]){_PART}(?:(?:[-.&/]{_PART})++\.?|\+\+|#)|{DOCUMENT_END}"
+    rf"(?<![^\W{_HAN}])(?<!\w['’])(?P<compound>{_PART}(?:(?:[-.&/]{_PART})++\.?|\+\+|#))"
+    rf"(?P<ending>['’]{_PART})?|{DOCUMENT_END}"
 )
 _SYMBOL = re.compile(r"[-.&/](?=\w)|\+\+|#")
 _CUT = re.compile(rf"(?=['_{_HAN}]|n't$)|(?<=['_])")
@@ -54,10 +55,11 @@ class ImportedText:
         taken: list[str] = []
 
         def take(match: re.Match[str]) -> str:
-            key = "" if match[0] == DOCUMENT_END else self._compound(match[0])
+            key = "" if match[0] == DOCUMENT_END else self._compound(match["compound"])
             if key is None:
                 return match[0]
-            taken.append(key)
+            ending = match["ending"] and TOKEN_END + self._pipeline.fold(match["ending"])
+            taken.append(key + (ending or ""))
             return DOCUMENT_END
 
         tokens = as_tokens(self._pipeline.stream(_COMPOUND.sub(take, block)))

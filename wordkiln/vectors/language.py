@@ -13,7 +13,9 @@ import numpy as np
 
 from wordkiln.arrays import Array, Floats
 from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.matrices import open_matrix
 
 BOUNDARY = -1
 """In a window, a place that lies before the start of the text."""
@@ -32,7 +34,7 @@ class Network(NamedTuple):
 
     @classmethod
     def from_version(cls, version: StoredVersion) -> Self:
-        return cls._make(version.arrays[name] for name in cls._fields)
+        return cls._make(np.asarray(open_matrix(name, version.arrays)) for name in cls._fields)
 
     @property
     def window(self) -> int:
@@ -58,7 +60,7 @@ class LanguageModel:
     def from_version(cls, version: StoredVersion, embeddings: Embeddings) -> Self:
         return cls(Network.from_version(version), embeddings)
 
-    def next_words(self, text: str, k: int) -> list[tuple[str, float]]:
+    def next_words(self, text: Text, k: int) -> list[tuple[str, float]]:
         """The k likeliest words to follow a text, with their shares of the whole vocabulary."""
         logs = self.network.log_probabilities(np.array([self._window(text)]))[0]
         k = min(k, len(logs))
@@ -67,7 +69,7 @@ class LanguageModel:
         words = map(self.embeddings.vocabulary.word, best.tolist())
         return list(zip(words, np.exp(logs[best], dtype=np.float64).tolist(), strict=True))
 
-    def _window(self, text: str) -> list[int]:
+    def _window(self, text: Text) -> list[int]:
         """The last words of a text. Unknown ones are passed over, as they are in training."""
         rows = map(self.embeddings.row, reversed(self.embeddings.pipeline.tokenize(text)))
         known = (row for row in rows if row is not None)

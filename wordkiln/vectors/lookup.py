@@ -1,8 +1,7 @@
 """From what a user names (a word, a text, a raw vector) to vectors, and comparing those."""
 
 import math
-from collections.abc import Mapping, Sequence
-from numbers import Integral
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,13 +24,7 @@ class Target(NamedTuple):
     rows: Sequence[int] = ()
 
 
-def as_word(word: str | int | np.integer[Any]) -> str:
-    """An integer id stands for its digits."""
-    return word if isinstance(word, str) else str(word)
-
-
 def find_word(embeddings: Embeddings, word: str, missing: str, param: str) -> Entry | None:
-    word = as_word(word)
     entry = embeddings.find(word)
     if entry is None and missing == "error":
         raise unknown_word(embeddings.vocabulary, word, param)
@@ -42,19 +35,16 @@ def find_target(
     embeddings: Embeddings, query: Query, missing: Missing, param: str
 ) -> Target | None:
     match query:
-        case str() | int() | np.integer():
-            entry = find_word(embeddings, as_word(query), missing, param)
-            if entry is None:
-                return None
-            return Target(entry.vector, [entry.key], [] if entry.row is None else [entry.row])
-        case {"text": str(text)}:
-            return _pooled(embeddings, text, missing, param)
-        case {"text": [*items]} | [*items] if _is_basket(embeddings, query, items):
-            return _pooled(embeddings, list(map(as_word, items)), missing, param)
+        case str():
+            entry = find_word(embeddings, query, missing, param)
+            return None if entry is None else Target(entry.vector, [entry.key], _rows([entry]))
+        case {"text": text}:
+            return _text(embeddings, text) or _unknown(text, missing, param)
         case {"vector": numbers}:
             return Target(_raw_vector(numbers, embeddings.dim, param))
-        case Mapping():
-            raise InvalidInput('Give a word, {"text": ...} or {"vector": ...}.', param=param)
+        case [*items] if _is_basket(embeddings, items):
+            words = list(map(str, items))
+            return _basket(embeddings, words) or _unknown(words, missing, param)
     return Target(_raw_vector(query, embeddings.dim, param))
 
 
@@ -90,8 +80,10 @@ def compare(
 def match(
     embeddings: Embeddings, query: str, texts: Sequence[str], pooling: Pooling | None
 ) -> list[float]:
-    """Each text's cosine with the query; 0 where either has no known word."""
+    """Each text's cosine with the query, or 0. A query with no known word gets no scores."""
     units = embeddings.embed_batch([query, *texts], pooling, normalize=True).vectors
+    if not units[0].any():
+        return []
     # Not BLAS, whose rounding follows a row's place: equal texts must get equal scores.
     scores: list[float] = (
         np.einsum("ij,j->i", units[1:], units[0], dtype=float).clip(-1, 1).tolist()
@@ -106,27 +98,39 @@ def unit(vector: Array) -> Floats:
     return wide.astype(np.float32)
 
 
-def _is_basket(embeddings: Embeddings, query: Query, items: Sequence[Any]) -> bool:
-    """A bare list of whole numbers is a vector, unless the model's words are ids."""
-    if isinstance(query, Mapping) or any(isinstance(item, str) for item in items):
-        return all(isinstance(item, str | Integral) for item in items)
+def _is_basket(embeddings: Embeddings, items: Sequence[Any]) -> bool:
+    """A list of whole numbers is a vector, unless the model's words are ids."""
     has_ids = embeddings.pipeline.spec.tokenizer == "tokens"
-    return has_ids and all(isinstance(item, Integral) for item in items)
+    return has_ids or any(isinstance(item, str) for item in items)
 
 
-def _pooled(embeddings: Embeddings, text: Text, missing: Missing, param: str) -> Target | None:
+def _basket(embeddings: Embeddings, words: Sequence[str]) -> Target | None:
+    entries = [entry for entry in map(embeddings.find, words) if entry]
+    keys = [entry.key for entry in entries]
+    return Target(embeddings.pool_keys(keys), keys, _rows(entries)) if entries else None
+
+
+def _text(embeddings: Embeddings, text: Text) -> Target | None:
     pooled = embeddings.embed(text)
-    if pooled.known:
-        tokens = embeddings.tokenize(text)
-        return Target(pooled.vector, tokens, embeddings.token_rows(tokens))
-    if missing == "error":
-        shown = shorten(text if isinstance(text, str) else " ".join(text))
-        raise UnknownWord(
-            f"The model knows no word of the text {shown}. In a batch, "
-            '"missing": "null" passes over such texts.',
-            param=param,
-        )
-    return None
+    if not pooled.known:
+        return None
+    tokens = embeddings.tokenize(text)
+    return Target(pooled.vector, tokens, embeddings.token_rows(tokens))
+
+
+def _rows(entries: Sequence[Entry]) -> list[int]:
+    return [entry.row for entry in entries if entry.row is not None]
+
+
+def _unknown(text: Text, missing: Missing, param: str) -> Target | None:
+    if missing != "error":
+        return None
+    shown = shorten(text if isinstance(text, str) else " ".join(text))
+    raise UnknownWord(
+        f'The model knows no word of the text {shown}. In a batch, "missing": "null" passes over '
+        "such texts.",
+        param=param,
+    )
 
 
 def _score(first: Floats, second: Floats, metric: Metric) -> float:

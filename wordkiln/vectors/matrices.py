@@ -59,6 +59,13 @@ class Int8Rows:
 Matrix = Floats | Int8Rows
 
 
+def first_rows(matrix: Matrix, limit: int | None) -> Matrix:
+    """`matrix[:limit]`, without decoding it."""
+    if isinstance(matrix, Int8Rows):
+        return Int8Rows(matrix.codes, matrix.scales[:limit], matrix.shape[1])
+    return matrix[:limit]
+
+
 def store_matrix(name: str, matrix: Matrix, storage: Storage) -> dict[str, Array]:
     if storage == "float32":
         return {name: np.ascontiguousarray(matrix, np.float32)}

@@ -16,7 +16,7 @@ from wordkiln.errors import InvalidInput
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.expression import parse_expression
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.lookup import Target, as_word, find_target, unit
+from wordkiln.vectors.lookup import Target, find_target, unit
 from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
 from wordkiln.vectors.row_filter import RowFilter
 from wordkiln.vectors.search import ExactSearch, Hits, Search, store_rows
@@ -87,23 +87,6 @@ def name_hits(embeddings: Embeddings, plan: Plan, found: Sequence[Hits]) -> Answ
     return [next(named) if search else None for search in plan]
 
 
-def neighbors_within(
-    embeddings: Embeddings,
-    queries: Sequence[Query],
-    k: int,
-    within: Sequence[str],
-    *,
-    exclude: Sequence[str] = (),
-    top_words: int | None = None,
-    missing: Missing = "error",
-) -> Answers:
-    """Neighbours among the words given."""
-    plan = plan_neighbors(
-        embeddings, queries, k, exclude=exclude, top_words=top_words, missing=missing
-    )
-    return answer_within(embeddings, plan, within, exclude)
-
-
 def answer_within(
     embeddings: Embeddings, plan: Plan, within: Sequence[str], exclude: Sequence[str] = ()
 ) -> Answers:
@@ -116,27 +99,13 @@ def answer_within(
     spelled = _entries(embeddings, [within[at] for at in np.flatnonzero(rows < 0)])
     for key in _entries(embeddings, exclude):
         spelled.pop(key, None)
-    for search, found in zip(plan, _among_spelled(spelled, plan, answers), strict=True):
-        if search and found:
-            found.sort(key=lambda neighbor: -neighbor.score)
-            del found[search.k :]
+    if spelled:
+        _add_spelled(spelled, plan, answers)
     return answers
 
 
-def _known_rows(embeddings: Embeddings, words: Sequence[str]) -> list[int]:
-    rows: list[int] = RowFilter.of_rows(embeddings.rows(words), len(embeddings.norms)).rows.tolist()
-    return rows
-
-
-def _entries(embeddings: Embeddings, words: Sequence[str]) -> dict[str, Floats]:
-    entries = (embeddings.find(as_word(word)) for word in words)
-    return {entry.key: entry.vector for entry in entries if entry}
-
-
-def _among_spelled(spelled: dict[str, Floats], plan: Plan, answers: Answers) -> Answers:
-    """Add the best of the words that have vectors from subwords. None of them is a top word."""
-    if not spelled:
-        return answers
+def _add_spelled(spelled: dict[str, Floats], plan: Plan, answers: Answers) -> None:
+    """Merge in the best of the words that have vectors from subwords. None is a top word."""
     keys, places = list(spelled), {key: place for place, key in enumerate(spelled)}
     table = ExactSearch(store_rows(np.array(list(spelled.values()))))
     for search, found in zip(plan, answers, strict=True):
@@ -144,7 +113,16 @@ def _among_spelled(spelled: dict[str, Floats], plan: Plan, answers: Answers) -> 
             own = [places[key] for key in search.keys if key in places]
             [hits] = table.run([replace(search, own=own, excluded=())])
             found += map(Neighbor, map(keys.__getitem__, hits.rows), hits.scores)
-    return answers
+            found.sort(key=lambda neighbor: -neighbor.score)
+            del found[search.k :]
+
+
+def _known_rows(embeddings: Embeddings, words: Sequence[str]) -> list[int]:
+    return sorted({row for row in embeddings.rows(words).tolist() if row >= 0})
+
+
+def _entries(embeddings: Embeddings, words: Sequence[str]) -> dict[str, Floats]:
+    return {entry.key: entry.vector for entry in map(embeddings.find, words) if entry}
 
 
 def _search(direction: Floats, k: int, targets: Sequence[Target], **options: Any) -> Search:

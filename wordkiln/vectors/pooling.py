@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wordkiln.arrays import Array, Bytes, Counts, Floats
-from wordkiln.native.pooling import Ngrams, pool_texts
+from wordkiln.native.ngram_sums import Ngrams
+from wordkiln.native.pooling import pool_texts
 from wordkiln.vectors.matrices import Matrix, kernel_parts, read_only
 from wordkiln.vectors.results import Pooling
 from wordkiln.vectors.subwords import Subwords
@@ -39,7 +40,7 @@ class Pooler:
     """A model's arrays, as the pooling kernel takes them."""
 
     def __init__(self, vocabulary: Vocabulary, table: Matrix, subwords: Subwords | None) -> None:
-        self._vocabulary = vocabulary
+        self._vocabulary, self._has_subwords = vocabulary, subwords is not None
         self._model = WordFinder(vocabulary).parts, kernel_parts(table), _ngrams(table, subwords)
         self._weights: dict[Pooling, Floats] = {}
 
@@ -49,16 +50,18 @@ class Pooler:
         """See `pool_texts`."""
         if pooling not in self._weights:
             rows = np.append(np.arange(len(self._vocabulary)), -1)
-            self._weights[pooling] = pooling_weights(self._vocabulary, rows, pooling).astype("f4")
+            weights = pooling_weights(self._vocabulary, rows, pooling).astype(np.float32)
+            weights[-1] *= self._has_subwords  # An unknown word must not even change the rounding.
+            self._weights[pooling] = weights
         weights, sublinear = self._weights[pooling], pooling == "tfidf"
         return pool_texts(stream, *self._model, weights, sublinear, bool(normalize), out)
 
 
 def _ngrams(table: Matrix, subwords: Subwords | None) -> Ngrams:
     if subwords is None:
-        return kernel_parts(table), read_only(np.empty(0, np.int64)), 0, 0, 1
+        return kernel_parts(table), read_only(np.empty(0, np.int64)), (0, 0, 1)
     rows, hasher = kernel_parts(subwords.bucket_rows), subwords.hasher
-    return rows, read_only(subwords.bucket_ids), hasher.min_n, hasher.max_n, hasher.buckets
+    return rows, read_only(subwords.bucket_ids), (hasher.min_n, hasher.max_n, hasher.buckets)
 
 
 def pooling_weights(vocabulary: Vocabulary, rows: Counts, pooling: Pooling) -> Array:

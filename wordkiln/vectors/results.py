@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from wordkiln.arrays import Array, Floats
 
-Query = str | Mapping[str, Any] | Array | Sequence[float]
-"""A word, `{"text": ...}`, `{"vector": ...}`, or a bare vector."""
+Query = str | int | Mapping[str, Any] | Array | Sequence[float] | Sequence[str]
+"""A word or an id, a list of them, `{"text": ...}`, `{"vector": ...}`, or a bare vector."""
 
 AnalogyQuery = str | Mapping[str, Any]
 """An expression such as `king - man + woman`, `{"expression"}`, or `{"positive", "negative"}`."""

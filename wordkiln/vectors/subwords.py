@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from wordkiln.arrays import Array, Arrays, Counts, Floats
+from wordkiln.native.ngram_sums import sum_ngram_rows
 from wordkiln.native.ngrams import ngram_buckets
 from wordkiln.vectors.matrices import Matrix, Storage, open_matrix, store_matrix
 
@@ -39,7 +40,7 @@ class Subwords:
     """The buckets that are stored, in rising order."""
     bucket_rows: Matrix
     word_rows: Matrix
-    """Each word's own row, which fine-tuning and fastText's file format need."""
+    """Each word's own row, or none at all: see `own_rows`."""
 
     def vector(self, word: str) -> Floats | None:
         """The vector of a word outside the vocabulary, or None if no n-gram of it is stored."""
@@ -49,6 +50,18 @@ class Subwords:
         stored = places[inside][self.bucket_ids[places[inside]] == found[inside]]
         total: Floats = self.bucket_rows[stored].sum(axis=0)
         return total / np.float32(len(found)) if total.any() else None
+
+    def own_rows(self, words: Sequence[str], vectors: Matrix) -> Matrix:
+        """The own rows of a vocabulary's words, which fine-tuning and fastText's format need.
+
+        If none is stored, they are those that give the words' `vectors`.
+        """
+        if len(self.word_rows):
+            return self.word_rows
+        starts, found = self.hasher.hash(words)
+        sums = sum_ngram_rows(starts, found, self.bucket_ids, np.asarray(self.bucket_rows))
+        members = (np.diff(starts) + 1).astype(np.float32)
+        return np.asarray(np.asarray(vectors) * members[:, None] - sums)
 
     def without_word_rows(self) -> Self:
         """Only what queries need."""

@@ -114,5 +114,5 @@ class TfidfJob(Job):
 
     @model_validator(mode="after")
     def _has_no_dense_settings(self) -> Self:
-        dense = ("align_to", "index", "preset", "actors")
+        dense = ("align_to", "index", "preset", "actors", "storage")
         return self._refuse("applies to dense vectors, not to tfidf", *dense)

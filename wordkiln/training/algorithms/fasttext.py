@@ -44,8 +44,9 @@ def train(params: FastTextParams, start: Start, context: JobContext) -> Trained:
     buckets, row_of_bucket = buckets[rising], row_of_bucket[rising]
     rows = new_rows(size + len(buckets), dim)
     fill_randomly(rows[inherited:, :dim], 1 / dim, params.seed)
-    if base:
-        rows[: start.inherited, :dim] = base.word_rows
+    if base and start.base:
+        old_words = start.corpus.words[: start.inherited]
+        rows[: start.inherited, :dim] = base.own_rows(old_words, start.base.table)
         rows[start.inherited : inherited, :dim] = base.bucket_rows
     members = np.insert(row_of_bucket[np.searchsorted(buckets, found)], starts[:-1], row_of_word)
     inputs = Inputs(rows, starts + np.arange(size + 1), members.astype(np.int32), inherited)

@@ -13,6 +13,7 @@ from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.widths import padded
 from wordkiln.training.words.start import fill_randomly
 from wordkiln.vectors.language import Network
+from wordkiln.vectors.matrices import open_matrix
 
 _INPUT_BOUND = 0.1
 # AdaGrad's first squares. Without them, the faintest first gradient would cause a full step.
@@ -65,4 +66,5 @@ def squares(layers: Layers) -> dict[str, Floats]:
 def take_over(layers: Layers, params: NnlmParams, base: StoredVersion) -> None:
     """Copy a base's weights in. Its words come first, so each array is the start of the new one."""
     for name, array in (as_network(layers, params)._asdict() | squares(layers)).items():
-        array[: len(base.arrays[name])] = base.arrays[name]
+        stored = open_matrix(name, base.arrays)
+        array[: len(stored)] = stored

@@ -14,7 +14,6 @@ from wordkiln.vectors.shared_words import shared_rows
 
 
 def align(trained: Trained, target: StoredVersion) -> Trained:
-    """Turn everything that lies in the vectors' space, which changes no product between them."""
     check_alignment(trained.vectors.shape[1], target)
     earlier = Embeddings.from_version(target)
     pairs = shared_rows(trained.vocabulary, earlier.vocabulary)
@@ -27,23 +26,11 @@ def align(trained: Trained, target: StoredVersion) -> Trained:
             param="align_to",
         )
     rotation = best_rotation(trained.vectors, earlier.vectors, pairs)
-    vectors = trained.vectors @ rotation
+    turned = trained.turned(rotation)
     fit = {
         "to": target.name,
         "shared_words": len(pairs),
         "mean_cosine_before": mean_cosine(trained.vectors, earlier.vectors, pairs),
-        "mean_cosine": mean_cosine(vectors, earlier.vectors, pairs),
+        "mean_cosine": mean_cosine(turned.vectors, earlier.vectors, pairs),
     }
-    if subwords := trained.subwords:
-        subwords = replace(
-            subwords,
-            bucket_rows=subwords.bucket_rows @ rotation,
-            word_rows=subwords.word_rows @ rotation,
-        )
-    return replace(
-        trained,
-        vectors=vectors,
-        subwords=subwords,
-        rotated={name: array @ rotation for name, array in trained.rotated.items()},
-        metrics=trained.metrics | {"alignment": fit},
-    )
+    return replace(turned, metrics=trained.metrics | {"alignment": fit})

@@ -12,11 +12,13 @@ from wordkiln.specs.job import Job
 from wordkiln.training.context import Built, JobContext, Progress
 from wordkiln.training.learners.epochs import diverged
 from wordkiln.training.words.alignment import align
+from wordkiln.training.words.axes import order_axes
 from wordkiln.training.words.indexing import build_graph
 from wordkiln.training.words.start import Start
 from wordkiln.training.words.trained import Trained
+from wordkiln.vectors import imported_text
 from wordkiln.vectors.embeddings import store_dense
-from wordkiln.vectors.pooling import DEFAULT_POOLING
+from wordkiln.vectors.matrices import store_matrix
 
 Train = Callable[[Any, Start, JobContext], Trained]
 """Takes the job's params."""
@@ -41,11 +43,17 @@ def build_words(job: DenseJob, context: JobContext, train: Train) -> Built:
 
 
 def finish_words(job: Job, trained: Trained, context: JobContext) -> Built:
-    """Align and index the vectors. `job` is recorded as the one that ran."""
+    """Align, order, store and index the vectors. `job` is recorded as the one that ran."""
     context.monitor.report(Progress("indexing", 0))
     if context.align_to:
         trained = align(trained, context.align_to)
-    arrays = store_dense(trained.vocabulary, trained.vectors, trained.pipeline, trained.subwords)
+    if trained.order_axes:
+        trained = order_axes(trained, context.align_to or context.base)
+    arrays = store_dense(
+        trained.vocabulary, trained.vectors, trained.pipeline, trained.subwords, job.storage
+    )
+    if job.algorithm == "import" or (context.base and imported_text.FLAG in context.base.arrays):
+        arrays[imported_text.FLAG] = np.ones(1, np.uint8)
     metrics: dict[str, Any] = {}
     if job.index == "approximate":
         threads = getattr(job.params, "threads", None) or available_cores()
@@ -54,9 +62,11 @@ def finish_words(job: Job, trained: Trained, context: JobContext) -> Built:
     manifest = {
         "kind": "words",
         "spec": job.model_dump(mode="json"),
-        "pooling": DEFAULT_POOLING,
+        "pooling": trained.pooling,
         "subwords": asdict(trained.subwords.hasher) if trained.subwords else None,
     }
     arrays |= {**trained.rotated, **trained.unrotated}
+    if job.storage == "int8" and "output_weights" in arrays:
+        arrays |= store_matrix("output_weights", arrays.pop("output_weights"), "int8")
     vocab_size, dim = trained.vectors.shape
     return Built(arrays, dim, vocab_size, trained.metrics | metrics, manifest)

@@ -15,6 +15,7 @@ from wordkiln.training.corpus.encoded import Corpus
 from wordkiln.training.corpus.prepare import prepare_corpus
 from wordkiln.training.corpus.sharding import Mapper
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.matrices import has_matrix, open_matrix
 from wordkiln.vectors.vocabulary import Vocabulary
 
 _BLOCK = 2**20
@@ -59,7 +60,8 @@ class Start:
         if version is None or version.manifest.algorithm != algorithm:
             return None
         same = params.items() <= version.manifest.spec["params"].items()
-        return version.arrays.get(name) if same else None
+        found = same and has_matrix(name, version.arrays)
+        return np.asarray(open_matrix(name, version.arrays)) if found else None
 
     def vocabulary(self) -> Vocabulary:
         """The new version's words. Their counts cover the base's text too, where it is known."""

@@ -1,10 +1,12 @@
 """The result of a dense algorithm, before it is aligned, scored and indexed."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from wordkiln.arrays import Arrays, Floats
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.vectors.pooling import DEFAULT_POOLING
+from wordkiln.vectors.results import Pooling
 from wordkiln.vectors.subwords import Subwords
 from wordkiln.vectors.vocabulary import Vocabulary
 
@@ -21,3 +23,18 @@ class Trained:
     unrotated: Arrays = field(default_factory=dict)
     """More arrays to store that aligning leaves alone."""
     metrics: dict[str, Any] = field(default_factory=dict)
+    pooling: Pooling = DEFAULT_POOLING
+    """The version's default."""
+    order_axes: bool = False
+    """Whether the axes are to be ordered by variance, so that text vectors can be shortened."""
+
+    def turned(self, rotation: Floats) -> Self:
+        """Turn all that lies in the vectors' space, which changes no product between them."""
+        if subwords := self.subwords:
+            subwords = replace(
+                subwords,
+                bucket_rows=subwords.bucket_rows @ rotation,
+                word_rows=subwords.word_rows @ rotation,
+            )
+        rotated = {name: array @ rotation for name, array in self.rotated.items()}
+        return replace(self, vectors=self.vectors @ rotation, subwords=subwords, rotated=rotated)

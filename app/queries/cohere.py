@@ -1,0 +1,96 @@
+"""Ranking by Cohere's protocol, for the clients that people already have."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from app.queries.schemas import Reply
+from app.queries.served import open_served
+from wordkiln.errors import InvalidInput
+from wordkiln.queries.fields import Batch, Text, example
+from wordkiln.queries.texts import RankRequest
+from wordkiln.specs.base import Spec
+from wordkiln.vectors.results import Ranked
+
+router = APIRouter(tags=["texts"])
+
+
+class RerankBody(Spec):
+    model_config = example(model="wiki", query="king", documents=["a river", "the queen"], top_n=1)
+    model: str
+    """A version: `wiki@3`, `wiki@staging` or `wiki`."""
+    query: Text
+    documents: Batch[str | dict[str, Any]]
+    """Texts, or objects that have the `rank_fields`."""
+    top_n: Annotated[int, Field(ge=1)] | None = None
+    """How many results. Empty means all."""
+    rank_fields: Annotated[list[str], Field(min_length=1, max_length=100)] | None = None
+    """The fields of an object that make its text. Empty means `text`."""
+    return_documents: bool | None = False
+    max_chunks_per_doc: int | None = None
+    """Ignored: a document is always read whole."""
+    max_tokens_per_doc: int | None = None
+    """Ignored."""
+    priority: int | None = None
+    """Ignored."""
+
+
+class RerankedDocument(BaseModel):
+    index: int
+    relevance_score: float = Field(description="From 0 to 1.")
+    document: dict[str, Any] | None = None
+
+
+class RerankReply(Reply):
+    results: list[RerankedDocument]
+
+
+@router.post("/v1/rerank", response_model=RerankReply)
+async def rerank(request: Request, asked: RerankBody) -> Response:
+    """Documents in order of how well they match a query, as `/rank` orders them.
+
+    If the model knows no word of the query, they keep their order and all score 0.
+    """
+    served = await open_served(request, asked.model)
+    documents = asked.documents
+    texts = [_text(document, at, asked) for at, document in enumerate(documents)]
+    ranking = RankRequest.of(query=asked.query, texts=texts)
+
+    def reply() -> Response:
+        ranked = served.answer(ranking) or [Ranked(at, 0.0) for at in range(len(texts))]
+        results = []
+        for index, score in ranked[: asked.top_n]:
+            result = {"index": index, "relevance_score": _relevance(score, served.model.kind)}
+            if asked.return_documents:
+                result["document"] = {"text": texts[index]}
+            results.append(result)
+        return served.reply(results=results)
+
+    return await served.run(reply)
+
+
+@router.post("/v2/rerank", response_model=RerankReply)
+async def rerank_v2(request: Request, asked: RerankBody) -> Response:
+    """The same as `/v1/rerank`, at the path that Cohere's newer client calls."""
+    return await rerank(request, asked)
+
+
+def _text(document: str | dict[str, Any], at: int, asked: RerankBody) -> str:
+    if isinstance(document, str):
+        return document
+    names = dict.fromkeys(asked.rank_fields or ["text"])
+    for name in names:
+        if not isinstance(document.get(name), str):
+            raise InvalidInput(
+                f"documents[{at}] has no text in the field {name[:100]!r}. Send strings, or name "
+                "the fields that hold the text in rank_fields.",
+                param="documents",
+            )
+    return "\n".join(document[name] for name in names)
+
+
+def _relevance(score: float, kind: str) -> float:
+    """Clients expect 0 to 1. A cosine needs only its floor; BM25 has no upper bound."""
+    score = max(score, 0.0)
+    return score if kind == "words" else score / (1 + score)

@@ -1,0 +1,48 @@
+"""Ordering the axes by variance, so that the first few numbers of a text's vector stand for it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wordkiln.arrays import Array, Floats
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.training.words.trained import Trained
+from wordkiln.vectors.matrices import blocks
+from wordkiln.vectors.pooling import pooling_weights
+from wordkiln.vectors.shortening import AXES
+
+
+def order_axes(trained: Trained, reference: StoredVersion | None) -> Trained:
+    """Turn the vectors onto their principal axes, which changes no cosine.
+
+    Vectors that share the space of a `reference` stay in it, and take over its axes, so that their
+    short forms compare too. If it has none, the axes are stored and applied to each shortened text.
+    """
+    if reference and AXES in reference.arrays:
+        axes = reference.arrays[AXES]
+    else:
+        axes = principal_axes(trained.vectors, _shares_of_variance(trained))
+    if not reference:
+        trained, axes = trained.turned(axes), axes[:0]
+    return replace(trained, unrotated={**trained.unrotated, AXES: axes})
+
+
+def principal_axes(vectors: Floats, weights: Array) -> Floats:
+    """A rotation whose columns are by falling weighted second moment. Rows are not centred."""
+    size, dim = vectors.shape
+    moments = np.zeros((dim, dim))
+    for block in blocks(size, dim):
+        rows = vectors[block] * np.sqrt(weights[block])[:, None]
+        moments += rows.T @ rows
+    axes = np.linalg.eigh(moments).eigenvectors[:, ::-1]
+    # An axis's sign is arbitrary, and LAPACK builds choose differently.
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dim)])
+    return np.ascontiguousarray(axes * signs, np.float32)
+
+
+def _shares_of_variance(trained: Trained) -> Array:
+    """What each row adds to the variance of texts' vectors, if words were drawn independently."""
+    vocabulary = trained.vocabulary
+    weights = pooling_weights(vocabulary, np.arange(len(vocabulary)), trained.pooling)
+    counts = 1 if vocabulary.counts is None else vocabulary.counts + 1
+    return np.asarray(counts * weights**2)
