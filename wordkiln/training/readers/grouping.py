@@ -1,19 +1,22 @@
 """Making one document of the rows that share a key, in bounded memory."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import groupby, repeat
+from itertools import accumulate, chain, count, groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from wordkiln.training.readers.batches import Batch, Document
 from wordkiln.training.readers.external_sort import merge_runs
 from wordkiln.training.readers.values import ITEM_GAP
 
-RUN_BYTES = 1 << 26
+RUN_BYTES = 1 << 27
 """About how much memory the rows may take before they go to disk."""
 
-_ROW_BYTES = 100
+_ROW_BYTES = 250
 _GROUP_BYTES = 600
 _BATCH_BYTES = 1 << 20
 
@@ -54,25 +57,44 @@ def grouped(rows: Iterable[Rows], scratch: Path) -> Iterator[tuple[Batch, float]
 
 
 def _gather(rows: Iterable[Rows]) -> Iterator[list[_Group]]:
-    groups: dict[Any, _Group] = {}
+    held: list[Rows] = []
     first = size = 0
-    for batch, keys, positions in rows:
-        known = len(groups)
-        each = zip(keys, positions or repeat(0), batch.texts, batch.labels, strict=False)
-        for at, (key, position, text, labels) in enumerate(each):
-            if (group := groups.get(key)) is None:
-                group = groups[key] = (key, first + at, tuple(batch[at]), [], [], [])
-            group[3].append(position)
-            group[4].append(text)
-            if labels:
-                group[5].extend(labels)
-        first += len(batch)
-        size += (len(groups) - known) * _GROUP_BYTES + len(batch) * _ROW_BYTES
-        if (size := size + sum(map(len, batch.texts))) > RUN_BYTES:
-            run, groups, size = [*groups.values()], {}, 0
+    for each in rows:
+        held.append(each)
+        size += len(each.batch) * _ROW_BYTES * (1 + len(each.batch.fields))
+        if (size := size + sum(map(len, each.batch.texts))) > RUN_BYTES:
+            taken = sum(len(part.batch) for part in held)
+            run, held, first, size = _groups(held, first), [], first + taken, 0
             yield run
-    run, groups = [*groups.values()], {}
+    run, held = _groups(held, first), []
     yield run
+
+
+def _groups(held: list[Rows], first: int) -> list[_Group]:
+    """Rows are moved a column at a time; only a group costs a step of Python."""
+    leaders: dict[Any, int] = {}
+    keys = chain.from_iterable(rows.keys for rows in held)
+    leader_of = np.fromiter(map(leaders.setdefault, keys, count()), np.int64)
+    order = np.argsort(leader_of, kind="stable")
+    ends = np.searchsorted(leader_of[order], [*leaders.values()], "right").tolist()
+
+    def in_order(parts: Iterable[Iterable[Any]]) -> list[Any]:
+        values: list[Any] = np.fromiter(chain.from_iterable(parts), object)[order].tolist()
+        return values
+
+    texts = in_order(rows.batch.texts for rows in held)
+    positions = in_order(rows.positions or [0] * len(rows.batch) for rows in held)
+    labels = in_order(rows.batch.labels for rows in held)
+    starts = [0, *accumulate(len(rows.batch) for rows in held)]
+    groups = []
+    for (key, leader), (start, end) in zip(leaders.items(), pairwise([0, *ends]), strict=True):
+        at = bisect_right(starts, leader) - 1
+        head = tuple(held[at].batch[leader - starts[at]])
+        own_labels = [*chain.from_iterable(labels[start:end])]
+        groups.append(
+            (key, first + leader, head, positions[start:end], texts[start:end], own_labels)
+        )
+    return groups
 
 
 def _join(parts: list[_Group]) -> _Numbered:
