@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.corpus.uploads import documents, prepared, small_blocks, spelled, uploaded
@@ -90,6 +90,13 @@ def test_documents_are_numbered_across_files_and_blank_lines_are_none():
         ("2", "", "b.csv, row 2"),
         ("3", "three", "b.csv, row 4"),
     ]
+
+
+def test_spaces_that_pad_a_table_with_no_header_are_no_part_of_its_labels():
+    found = read(
+        {"a.csv": '1,"a, b", x\n2, c, y\n3, d, x'}, columns=["n", "text", "l"], label_field="l"
+    )
+    assert [(each.text, *each.labels) for each in found] == [("a, b", "x"), ("c", "y"), ("d", "x")]
 
 
 def test_other_files_are_read_like_the_jobs_own():
@@ -323,6 +330,7 @@ CELLS = st.lists(st.sampled_from([*'a ,;|\t"\n猫#', "text", "id"]), max_size=6)
 )
 def test_any_table_that_csv_writer_writes_comes_back_whole(rows, delimiter, quoting, names, header):
     rows = [row[: len(names)] for row in rows if "".join(row[: len(names)]).strip()]
+    assume(header or len(rows) < 3 or not all(row[-1].startswith(" ") for row in rows))
     writer = csv.writer(table := io.StringIO(), delimiter=delimiter, quoting=quoting)
     writer.writerows([names] * header + rows)
     kept = [name or "unnamed" for name in names] if not header else [*filter(None, names)]

@@ -129,8 +129,9 @@ def _given_header(name: str, readings: list[list[Row]], columns: list[str], warn
         )
     if len(best) > 1 and len(columns) > 1 and first.delimiter != "\t":
         raise _ambiguous(name, [rows[0] for rows in best])
-    # One or two rows may start each cell with a space by chance.
-    padded = len(best[0]) > 2 and all(row.padded for row in best[0])
+    # One or two rows may start their last cell with a space by chance.
+    spaced = (row.padded or row.cells[-1].startswith(" ") for row in best[0])
+    padded = len(best[0]) > 2 and len(columns) > 1 and all(spaced)
     if not first.is_split and best[0][1:] and all(row.is_split for row in best[0][1:]):
         warn(f"{name}: line {first.above + 1:,} was read as a row. If it is a title, remove it.")
     if all(places_of(column, first.cells) == [at] for at, column in enumerate(columns)):

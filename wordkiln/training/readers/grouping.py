@@ -83,7 +83,7 @@ def _groups(held: list[Rows], first: int) -> list[_Group]:
         return values
 
     texts = in_order(rows.batch.texts for rows in held)
-    positions = in_order(rows.positions or [0] * len(rows.batch) for rows in held)
+    positions = in_order(rows.positions or [0.0] * len(rows.batch) for rows in held)
     labels = in_order(rows.batch.labels for rows in held)
     starts = [0, *accumulate(len(rows.batch) for rows in held)]
     groups = []
