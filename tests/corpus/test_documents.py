@@ -330,6 +330,8 @@ CELLS = st.lists(st.sampled_from([*'a ,;|\t"\n猫#', "text", "id"]), max_size=6)
 )
 def test_any_table_that_csv_writer_writes_comes_back_whole(rows, delimiter, quoting, names, header):
     rows = [row[: len(names)] for row in rows if "".join(row[: len(names)]).strip()]
+    # With no header, a first row of the columns' names is one, and spaces all down are padding.
+    assume(header or not rows or [cell.strip() for cell in rows[0]] != names)
     assume(header or len(rows) < 3 or not all(row[-1].startswith(" ") for row in rows))
     writer = csv.writer(table := io.StringIO(), delimiter=delimiter, quoting=quoting)
     writer.writerows([names] * header + rows)
