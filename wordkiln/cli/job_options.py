@@ -19,6 +19,9 @@ Analogies = Annotated[
     list[str] | None, Option(metavar="FILE", help="Score on these `a b c d` questions.")
 ]
 Pairs = Annotated[list[str] | None, Option(metavar="FILE", help="Score on these rated word pairs.")]
+SentencePairs = Annotated[
+    list[str] | None, Option(metavar="FILE", help="Score on these rated pairs of texts.")
+]
 Gate = Annotated[
     bool, Option("--gate", help="Move the alias only if the scores hold up against its version's.")
 ]

@@ -60,6 +60,7 @@ def train(
     align_to: options.AlignTo = None,
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
+    sentence_pairs: options.SentencePairs = None,
     gate: options.Gate = False,
     alias: options.Alias = None,
     no_alias: options.NoAlias = False,
@@ -92,6 +93,7 @@ def train(
         "read.order_by": order_by,
         "read.encoding": encoding,
         "base": base,
+        "evaluation.sentence_pairs": sentence_pairs,
         **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
     }
     _run(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)
@@ -131,6 +133,7 @@ def import_(
     align_to: options.AlignTo = None,
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
+    sentence_pairs: options.SentencePairs = None,
     gate: options.Gate = False,
     alias: options.Alias = None,
     no_alias: options.NoAlias = False,
@@ -151,6 +154,7 @@ def import_(
         "params.dim": dim,
         "read.member": member,
         "read.encoding": encoding,
+        "evaluation.sentence_pairs": sentence_pairs,
         **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
     }
     _run(model, [file], options.describe_job(spec, given, assignments), detach, as_json, url)
@@ -160,21 +164,26 @@ def evaluate(
     ref: RefArgument,
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
+    sentence_pairs: options.SentencePairs = None,
     top_words: Annotated[int | None, Option(help="Use only this many frequent words.")] = None,
     encoding: options.Encoding = None,
     detach: options.Detach = False,
     as_json: JsonFlag = False,
     url: Url = None,
 ) -> None:
-    """Score a version on analogies and rated word pairs, and keep the scores with it.
+    """Score a version on analogies or rated pairs, and keep the scores with it.
 
     Example: wordkiln evaluate wiki --analogies questions.txt --pairs pairs.txt
     """
     from wordkiln.cli.progress import follow
 
-    if not (analogies or pairs):
-        raise InvalidInput("There is nothing to score on; give --analogies FILE or --pairs FILE.")
-    given = {"analogies": analogies, "pairs": pairs, "top_words": top_words, "encoding": encoding}
+    if not (analogies or pairs or sentence_pairs):
+        raise InvalidInput(
+            "There is nothing to score on; give --analogies FILE, --pairs FILE or "
+            "--sentence-pairs FILE."
+        )
+    files = {"analogies": analogies, "pairs": pairs, "sentence_pairs": sentence_pairs}
+    given = files | {"top_words": top_words, "encoding": encoding}
     fields: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     with connect(url) as client:
 

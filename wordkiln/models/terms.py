@@ -20,6 +20,8 @@ from wordkiln.vectors.sparse import SparseModel
 
 
 class Terms(Kind):
+    evaluations = ("sentence_pairs",)
+
     def __init__(self, version: StoredVersion) -> None:
         super().__init__(version)
         self.weights = SparseModel.from_version(version)

@@ -1,5 +1,6 @@
 """How a version is scored, and what it must score to be promoted."""
 
+from itertools import combinations
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -11,19 +12,22 @@ Metric = Literal["accuracy", "spearman", "pearson", "coverage"]
 _MEASURED: dict[str, tuple[Metric, ...]] = {
     "analogies": ("accuracy", "coverage"),
     "pairs": ("spearman", "pearson", "coverage"),
+    "sentence_pairs": ("spearman", "pearson", "coverage"),
 }
 
 
 class EvaluationSpec(Spec):
     """A field that names files is a task. `training.evaluation` has a module for each."""
 
-    file_fields: ClassVar[tuple[str, ...]] = ("analogies", "pairs")
+    file_fields: ClassVar[tuple[str, ...]] = ("analogies", "pairs", "sentence_pairs")
     """The paths of the fields that name uploads."""
 
     analogies: list[FileName] = Field([], max_length=100)
     """Uploaded files of `a b c d` questions."""
     pairs: list[FileName] = Field([], max_length=100)
     """Uploaded files of rated word pairs."""
+    sentence_pairs: list[FileName] = Field([], max_length=100)
+    """Uploaded files of two texts and a rating of how alike they are."""
     top_words: int = Field(300_000, ge=1, le=2**31 - 1)
     """Only this many words, from the top of the vocabulary, are asked about or given as answers."""
     ignore_case: bool = True
@@ -33,7 +37,7 @@ class EvaluationSpec(Spec):
 
     @property
     def files(self) -> list[str]:
-        return [*self.analogies, *self.pairs]
+        return [*self.analogies, *self.pairs, *self.sentence_pairs]
 
     @property
     def tasks(self) -> list[str]:
@@ -55,8 +59,9 @@ class EvaluationSpec(Spec):
         if not self.files:
             choices = " or in ".join(self.file_fields)
             raise ValueError(f"an evaluation needs a file; name one in {choices}")
-        if both := set(self.analogies) & set(self.pairs):
-            raise ValueError(f"{min(both)} is named in both analogies and pairs; remove one")
+        for one, other in combinations(("analogies", "pairs", "sentence_pairs"), 2):
+            if both := set(getattr(self, one)) & set(getattr(self, other)):
+                raise ValueError(f"{min(both)} is named in both {one} and {other}; remove one")
         return self
 
 

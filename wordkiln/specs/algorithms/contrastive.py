@@ -1,8 +1,11 @@
 """The job and the parameters of contrastive training."""
 
-from pydantic import Field
+from typing import Literal, Self
 
-from wordkiln.specs.dense import MAX_DIM, TableParams
+from pydantic import Field, model_validator
+
+from wordkiln.specs.dense import MAX_DIM, DenseJob, TableParams
+from wordkiln.specs.presets import Recipe
 
 
 class ContrastiveParams(TableParams):
@@ -12,9 +15,26 @@ class ContrastiveParams(TableParams):
     """Words seen fewer times are left out. Rare words say the most about a text."""
     epochs: int = Field(10, ge=1, le=10_000)
     """Passes over the pairs or passages."""
-    learning_rate: float = Field(0.2, gt=0, le=10)
+    learning_rate: float = Field(0.4, gt=0, le=10)
     """AdaGrad's step size."""
     batch: int = Field(256, ge=2, le=8192)
     """The most pairs in a batch. Each text must pick its partner from among them."""
-    temperature: float = Field(0.15, ge=0.01, le=10)
-    """Cosines are divided by this. Lower favours exact words, and higher favours topics."""
+    temperature: float | None = Field(None, ge=0.01, le=10)
+    """Lower favours exact words, higher topics. Empty means 0.2 to 0.07, as the corpus grows."""
+
+
+class ContrastiveJob(DenseJob):
+    """Word vectors for comparing whole texts, learned from the text alone or from pairs."""
+
+    presets = {
+        "fast": Recipe(30, 1, 4, {}, {}),
+        "balanced": Recipe(170, 3, 10, {}, {}),
+        "best": Recipe(340, 5, 20, {"dim": 512}, {}),
+    }
+
+    algorithm: Literal["contrastive"]
+    params: ContrastiveParams = ContrastiveParams()
+
+    @model_validator(mode="after")
+    def _is_local(self) -> Self:
+        return self._refuse("does not apply to contrastive, which trains on one machine", "engine")

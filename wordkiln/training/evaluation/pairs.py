@@ -37,12 +37,17 @@ def score_pairs(lexicon: Lexicon, rated: RatedPairs) -> dict[str, Any]:
     ratings = np.array(rated.ratings)[covered]
     first, second = rows[covered].T
     similarities = cosines(lexicon.vectors[first], lexicon.vectors[second])
-    return {
-        "spearman": _correlation(_ranks(ratings), _ranks(similarities)),
-        "pearson": _correlation(ratings, similarities),
+    return correlations(ratings, similarities) | {
         "coverage": len(ratings) / len(rows),
         "covered": len(ratings),
         "total": len(rows),
+    }
+
+
+def correlations(ratings: Array, similarities: Array) -> dict[str, Any]:
+    return {
+        "spearman": _correlation(_ranks(ratings), _ranks(similarities)),
+        "pearson": _correlation(ratings, similarities),
     }
 
 

@@ -23,17 +23,18 @@ class ContrastiveLearner(Learner):
         weights: Floats,
         table: Layer,
         params: ContrastiveParams,
+        temperature: float,
         plan: Plan,
     ) -> None:
         self._examples, self._weights, self._table = examples, weights, table
-        self._params, self._plan = params, plan
+        self._rate, self._temperature, self._plan = params.learning_rate, temperature, plan
         self.pieces, self.words = math.ceil(len(examples) / params.batch), words
         batch = math.ceil(len(examples) / self.pieces)
         self._spaces = [new_space(batch, params.dim, len(weights)) for _ in range(plan.threads)]
         self._order = lru_cache(1)(self._shuffle)
         self.state = {"rows": table.rows, "squares": table.squares}
         # Cosines are bounded, so only a NaN can pass this.
-        self.worst_loss = 1 + math.log(batch) + 2 / params.temperature
+        self.worst_loss = 1 + math.log(batch) + 2 / temperature
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
         epoch = round(task.done * self._plan.epochs * self.pieces) // self.pieces
@@ -43,8 +44,8 @@ class ContrastiveLearner(Learner):
             self._weights,
             self._table,
             self._spaces[thread],
-            self._params.temperature,
-            self._params.learning_rate * (1 - task.done),
+            self._temperature,
+            self._rate * (1 - task.done),
         )
         return loss, len(chosen)
 

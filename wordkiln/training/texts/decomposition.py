@@ -23,7 +23,7 @@ from wordkiln.training.kernels.pooled import (
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.texts.examples import Passages
 
-_ITERATIONS = 4
+_ITERATIONS = 5
 _SAMPLE_WORDS, _SAMPLE_PASSAGES = 2**20, 2**14
 _BLOCK_WORDS, _BLOCK_PASSAGES = 2**18, 2**13
 # In float32, an axis with less than this share of the first's variance is rounding error.

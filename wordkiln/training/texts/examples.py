@@ -9,7 +9,7 @@ from wordkiln.arrays import Counts, Ids
 from wordkiln.native.strings import END
 from wordkiln.training.kernels.passages import cut_pairs, gather
 
-LONGEST_PASSAGE = 400
+LONGEST_PASSAGE = 200
 _BLOCK = 2**20
 
 

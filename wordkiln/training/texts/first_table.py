@@ -4,7 +4,9 @@ LSA's vectors know the corpus's topics, but they are so short for rare words tha
 telling words hardly count. So their lengths are evened out, though not all the way.
 """
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import regex
@@ -17,54 +19,67 @@ from wordkiln.training.kernels.pooled import by_word, multiply_sparse, new_place
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.texts.decomposition import fold_in, main_axes
 from wordkiln.training.texts.examples import Passages
+from wordkiln.training.texts.tuning import Tuning
 from wordkiln.vectors.geometry import unit_rows
 
-_AXIS_POWER = 0.4
-_LENGTH_POWER = 0.4
-_ROOT_SHARE = 0.3
+_ROOT_SHARE = 0.35
 _ROOT_LETTERS = 5
 _HAN = regex.compile(r"\p{Han}")
 _BLOCK = 2**14
+_SCALE_SAMPLE = 1024
 
 
-def from_corpus(
-    passages: Passages,
-    weights: Floats,
-    words: Sequence[str],
-    dim: int,
-    seed: int,
-    mapper: Mapper,
-    monitor: Monitor,
-) -> Floats:
-    """`words` may be empty, if their spellings should play no part."""
-    axes, values = main_axes(passages, weights, dim, seed, monitor)
-    # Folding in multiplies each axis by the square of its singular value.
-    scales = np.zeros(axes.shape[1], np.float32)
-    scales[: len(values)] = values ** (_AXIS_POWER - 2)
-    table = fold_in(passages, weights, axes, mapper, monitor)
-    del axes
-    table *= scales
-    _even_out(table, words)
-    return table
+@dataclass(frozen=True)
+class FirstTable:
+    passages: Passages
+    weights: Floats
+    seed: int
+    mapper: Mapper
+    monitor: Monitor
+
+    def from_corpus(self, words: Sequence[str], dim: int, tuning: Tuning) -> Floats:
+        """`words` may be empty, if their spellings should play no part."""
+        table, values = main_axes(self.passages, self.weights, dim, self.seed, self.monitor)
+        table = self._fold_in(table)
+        scales = np.zeros(table.shape[1], np.float32)
+        scales[: len(values)] = values**tuning.axis_power / _lengths(table.T)[: len(values)]
+        table *= scales
+        _even_out(table, words, tuning.length_power)
+        if tuning.noise:
+            self._add_noise(table[:, :dim], tuning.noise * self.scale_of(table))
+        return table
+
+    def from_base(self, base: Floats) -> Floats:
+        """A new word starts between the passages that have it and a direction of its own."""
+        old, dim = base.shape
+        table = new_rows(len(self.weights), dim)
+        table[:old, :dim] = base
+        if old < len(table):
+            new = table[old:, :dim]
+            new[...] = unit_rows(self._fold_in(table)[old:, :dim])
+            self._add_noise(new, 1.0)
+            new *= (np.median(_lengths(base)) or 1) / math.sqrt(2)
+        return table
+
+    def scale_of(self, table: Floats) -> float:
+        """How much longer the passages' vectors are than their rows of tf-idf weights."""
+        sample = self.passages.where(slice(None, None, len(self.passages) // _SCALE_SAMPLE + 1))
+        texts = weigh_texts(sample.texts(), self.weights, new_places(len(self.weights)))
+        vectors = new_rows(len(sample), table.shape[1])
+        multiply_sparse(vectors, texts, table)
+        return float(np.linalg.norm(vectors) / np.linalg.norm(texts.values)) or 1.0
+
+    def _fold_in(self, table: Floats) -> Floats:
+        return fold_in(self.passages, self.weights, table, self.mapper, self.monitor)
+
+    def _add_noise(self, rows: Floats, length: float) -> None:
+        random, width = np.random.default_rng(self.seed), length * math.sqrt(12 / rows.shape[1])
+        for block in (rows[at : at + _BLOCK] for at in range(0, len(rows), _BLOCK)):
+            block += (random.random(block.shape, np.float32) - 0.5) * width
 
 
-def from_base(
-    passages: Passages, weights: Floats, base: Floats, seed: int, mapper: Mapper, monitor: Monitor
-) -> Floats:
-    """A new word starts between the passages that have it and a direction of its own."""
-    old, dim = base.shape
-    table = new_rows(len(weights), dim)
-    table[:old, :dim] = base
-    if old < len(table):
-        new, around = table[old:, :dim], fold_in(passages, weights, table, mapper, monitor)
-        new[...] = np.random.default_rng(seed).standard_normal(new.shape, np.float32)
-        new[...] = unit_rows(unit_rows(new) + unit_rows(around[old:, :dim]))
-        new *= np.median(_lengths(base)) or 1
-    return table
-
-
-def _even_out(table: Floats, words: Sequence[str]) -> None:
-    """Also move each word toward its roots. A root's vector is that of all its words together."""
+def _even_out(table: Floats, words: Sequence[str], power: float) -> None:
+    """Raise lengths to a power, and move each word toward its roots: the sums of their words."""
     numbers: dict[str, int] = {}
     ids = []
     for word in words:
@@ -78,7 +93,7 @@ def _even_out(table: Floats, words: Sequence[str]) -> None:
     multiply_sparse(roots, by_word(members, places)[1], table)
     for rows in (table, roots):
         lengths = _lengths(rows)
-        rows *= np.where(lengths > 0, lengths, 1)[:, None] ** np.float32(_LENGTH_POWER - 1)
+        rows *= np.where(lengths > 0, lengths, 1)[:, None] ** np.float32(power - 1)
 
     sizes = np.diff(members.starts)
     members.values[...] = _ROOT_SHARE / np.repeat(sizes, sizes)

@@ -11,17 +11,16 @@ from wordkiln.specs.algorithms.contrastive import ContrastiveParams
 from wordkiln.training.context import JobContext
 from wordkiln.training.corpus.sharding import Threads
 from wordkiln.training.kernels.layers import Layer
-from wordkiln.training.kernels.pooled import multiply_sparse, new_places, weigh_texts
-from wordkiln.training.kernels.rows import new_rows, row_bytes
+from wordkiln.training.kernels.rows import row_bytes
 from wordkiln.training.learners.contrastive import ContrastiveLearner
 from wordkiln.training.learners.epochs import Plan, run_epochs
 from wordkiln.training.memory import require_memory
-from wordkiln.training.texts import first_table
 from wordkiln.training.texts.examples import Examples, Pairs, Passages
+from wordkiln.training.texts.first_table import FirstTable
+from wordkiln.training.texts.tuning import Tuning
 
 # AdaGrad's sums start this high, so that a rare word's first steps do not undo its start.
-_FIRST_SQUARES = 2.0
-_SCALE_SAMPLE = 1024
+_FIRST_SQUARES = 20.0
 
 
 def learn_table(
@@ -51,23 +50,22 @@ def learn_table(
     passages, examples = _examples(Passages.of_documents(ids), paired, context)
     if not len(passages):
         return np.zeros((size, dim), np.float32), {"examples": 0}
-    mapper, monitor = Threads(threads), context.monitor
-    if base is None:
-        rows = first_table.from_corpus(passages, weights, words, dim, params.seed, mapper, monitor)
-    else:
-        rows = first_table.from_base(passages, weights, base, params.seed, mapper, monitor)
+    length = int(passages.lengths.sum())
+    tuning = Tuning.for_corpus(length)
+    start = FirstTable(passages, weights, params.seed, Threads(threads), context.monitor)
+    rows = start.from_corpus(words, dim, tuning) if base is None else start.from_base(base)
     if len(examples) < 2:
         return rows[:, :dim], {"examples": 0}
 
     # The loss ignores the table's scale. With this pace and these sums, so do the steps.
-    scale = _scale(passages, weights, rows)
+    scale = start.scale_of(rows)
     table = Layer(rows, np.full(size, _FIRST_SQUARES / scale**2, np.float32), scale)
     if base is not None and params.freeze:
         table.squares[: len(base)] = np.inf
     plan = Plan(params.epochs, threads, params.seed)
-    length = int(passages.lengths.sum())
-    learner = ContrastiveLearner(examples, length, weights, table, params, plan)
-    return rows[:, :dim], run_epochs(learner, plan, context)
+    temperature = params.temperature or round(tuning.temperature, 3)
+    learner = ContrastiveLearner(examples, length, weights, table, params, temperature, plan)
+    return rows[:, :dim], run_epochs(learner, plan, context) | {"temperature": temperature}
 
 
 def _examples(documents: Passages, paired: bool, context: JobContext) -> tuple[Passages, Examples]:
@@ -89,12 +87,3 @@ def _examples(documents: Passages, paired: bool, context: JobContext) -> tuple[P
         )
     joined = Passages(documents.ids, documents.starts[::2], documents.stops[1::2])
     return joined.where(np.flatnonzero(joined.lengths > 1)).shortened(), pairs
-
-
-def _scale(passages: Passages, weights: Floats, rows: Floats) -> float:
-    """How much longer the passages' vectors are than their rows of tf-idf weights."""
-    sample = passages.where(slice(None, None, len(passages) // _SCALE_SAMPLE + 1))
-    texts = weigh_texts(sample.texts(), weights, new_places(len(weights)))
-    vectors = new_rows(len(sample), rows.shape[1])
-    multiply_sparse(vectors, texts, rows)
-    return float(np.linalg.norm(vectors) / np.linalg.norm(texts.values)) or 1.0

@@ -36,6 +36,7 @@ class Start:
         base = Embeddings.from_version(context.base) if context.base else None
         threads = job.params.threads or available_cores()
         mapper = context.mapper(threads)
+        paired = job.algorithm == "contrastive" and job.read.pair_field is not None
         corpus = prepare_corpus(
             job,
             context,
@@ -45,8 +46,10 @@ class Start:
             pipeline=base.pipeline if base else None,
             known=base.vocabulary.words() if base else (),
             mapper=mapper,
+            keep_empty=paired,
         )
-        _require_pairs(corpus)
+        if not paired:
+            _require_pairs(corpus)
         return cls(corpus, threads, mapper, base, context.base)
 
     @property

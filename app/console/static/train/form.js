@@ -13,6 +13,7 @@ const ALGORITHMS = {
   fasttext: "Also knows rare and misspelt words.",
   glove: "Learns from co-occurrence counts.",
   nnlm: "Also predicts the next word.",
+  contrastive: "For comparing whole texts. It also learns from pairs, such as questions and answers.",
   tfidf: "Keyword weights, for search.",
   import: "Vectors trained elsewhere.",
 };

@@ -8,7 +8,7 @@ import { splitWords } from "../format.js";
 import { choices, resolve, variants } from "../schema.js";
 import { field, select } from "../widgets.js";
 
-const UPLOADS = ["evaluation.analogies", "evaluation.pairs"];
+const UPLOADS = ["evaluation.analogies", "evaluation.pairs", "evaluation.sentence_pairs"];
 const TITLES = { params: "Algorithm", read: "Reading files", text: "Cutting text into words" };
 
 /** The editor of a job's schema, apart from the properties in `omitted`. */

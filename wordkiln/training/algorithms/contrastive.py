@@ -1,0 +1,33 @@
+"""Contrastive training: word vectors whose pooled texts lie near their partners."""
+
+from functools import partial
+
+import numpy as np
+
+from wordkiln.specs.algorithms.contrastive import ContrastiveJob, ContrastiveParams
+from wordkiln.training.context import Built, JobContext
+from wordkiln.training.texts.table import learn_table
+from wordkiln.training.words.stages import build_words
+from wordkiln.training.words.start import Start
+from wordkiln.training.words.trained import Trained
+from wordkiln.vectors.pooling import pooling_weights
+
+
+def build(job: ContrastiveJob, context: JobContext) -> Built:
+    return build_words(job, context, partial(train, paired=job.read.pair_field is not None))
+
+
+def train(params: ContrastiveParams, start: Start, context: JobContext, paired: bool) -> Trained:
+    vocabulary = start.vocabulary()
+    table, metrics = learn_table(
+        start.corpus.ids,
+        pooling_weights(vocabulary, np.arange(len(vocabulary)), "tfidf"),
+        params,
+        start.threads,
+        context,
+        words=start.corpus.words,
+        paired=paired,
+        base=start.base.vectors if start.base else None,
+    )
+    pipeline = start.corpus.pipeline
+    return Trained(vocabulary, table, pipeline, metrics=metrics, pooling="tfidf", order_axes=True)
