@@ -11,7 +11,7 @@ from benchmarks.report import record, write_docs
 
 TOPICS = [
     *("skipgram", "cbow", "subwords", "glove", "choices", "growth"),
-    *("library", "fast_path"),
+    *("library", "fast_path", "contrastive"),
     *("reading", "text", "importing", "serving", "approximate", "pooling", "cluster"),
 ]
 

@@ -13,6 +13,7 @@ from benchmarks.harness import Figure, Trial
 _HERE = Path(__file__).parent
 _RESULTS, _DOCS = _HERE / "results.json", _HERE.parent / "docs"
 _SCORES = {"analogies": ".1f", "semantic": ".1f", "syntactic": ".1f", "pairs": ".3f"}
+_TEXT_SCORES = ("nDCG@10", "Spearman")
 
 
 def record(topic: str, rows: Sequence[Figure | Trial]) -> None:
@@ -32,6 +33,9 @@ def write_docs(topics: Sequence[str]) -> None:
     header = ["Job", *map(str.capitalize, _SCORES), "MB", "Seconds", "CPU"]
     trials.sort(key=lambda trial: (trial.work.startswith("Chinese"), "preset" in trial.work))
     _fill("algorithms.md", "trials", _table(header, map(_trial_cells, trials)))
+    scores = (_score_cells(figure) for figure in figures if figure.unit in _TEXT_SCORES)
+    header = ["Work", "Score", "Ours", "Against", "Theirs", "Beside it"]
+    _fill("algorithms.md", "texts", _table(header, scores))
     (_DOCS / "benchmarks.svg").write_text(chart(figures), encoding="utf-8")
 
 
@@ -39,6 +43,11 @@ def _figure_cells(figure: Figure) -> list[str]:
     amounts = (f"{_number(value)} {figure.unit}" for value in (figure.ours, figure.theirs))
     ratio = f"**{_number(figure.ratio)}×**"
     return [figure.work, figure.peer, *amounts, ratio, figure.note, figure.cpu]
+
+
+def _score_cells(figure: Figure) -> list[str]:
+    ours, theirs = f"{figure.ours:.1f}", f"{figure.theirs:.1f}"
+    return [figure.work, figure.unit, ours, figure.peer, theirs, figure.note]
 
 
 def _trial_cells(trial: Trial) -> list[str]:
