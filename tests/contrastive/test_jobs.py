@@ -19,6 +19,8 @@ from wordkiln.training.texts import decomposition, tuning
 from wordkiln.vectors.pooling import pooling_weights
 
 TEXT = topic_text(lines=600)
+RARE = [f"only{number}" for number in range(600)]
+NUMBERED = [f"{line} {word}" for line, word in zip(TEXT.splitlines(), RARE, strict=True)]
 ONE_THREAD = {"dim": 24, "threads": 1}
 PAIRED = {"files": ["pairs.jsonl"], "read": {"field": "q", "pair_field": "a"}}
 
@@ -123,16 +125,20 @@ def test_odd_corpora_give_every_word_a_vector(build_model, corpus, dim):
     assert dim == 1 or vectors.any(axis=1).all()
 
 
-def test_a_large_corpus_is_sampled_yet_every_word_is_learned(build_model, monkeypatch):
-    monkeypatch.setattr(tuning, "_SMALL_WORDS", 10)
-    monkeypatch.setattr(tuning, "_LARGE_WORDS", 100)
+def test_words_outside_the_decomposed_sample_are_placed_too(build_model, monkeypatch):
     monkeypatch.setattr(decomposition, "_SAMPLE_PASSAGES", 100)
     monkeypatch.setattr(decomposition, "_BLOCK_PASSAGES", 70)
-    lines = [f"{line} only{number}" for number, line in enumerate(TEXT.splitlines())]
-    version = build_model("\n".join(lines), "contrastive", params={"dim": 64})
-    rare = [line.split()[-1] for line in lines]
-    scores = cosines(wordkiln.Model(version), rare, [" ".join(topic) for topic in TOPICS])
-    assert all(line.split()[0] in TOPICS[n] for line, n in zip(lines, scores.argmax(1), strict=True))
+    model = wordkiln.Model(build_model("\n".join(NUMBERED), "contrastive", params={"dim": 4}))
+    nearest = cosines(model, RARE, [" ".join(topic) for topic in TOPICS]).argmax(axis=1)
+    assert all(line.split()[0] in TOPICS[n] for line, n in zip(NUMBERED, nearest, strict=True))
+
+
+def test_in_a_large_corpus_a_rare_word_still_finds_its_text(build_model, monkeypatch):
+    monkeypatch.setattr(tuning, "_SMALL_WORDS", 10)
+    monkeypatch.setattr(tuning, "_LARGE_WORDS", 100)
+    version = build_model("\n".join(NUMBERED), "contrastive", params={"dim": 64})
+    nearest = cosines(wordkiln.Model(version), RARE, NUMBERED).argmax(axis=1)
+    assert np.mean(nearest == np.arange(len(RARE))) > 0.95
     assert version.manifest.metrics["temperature"] == 0.07
 
 
@@ -146,7 +152,9 @@ def test_words_that_begin_alike_or_share_a_character_start_closer():
 @pytest.mark.parametrize("freeze", [False, True])
 def test_fine_tuning_places_new_words_and_leaves_unseen_ones_alone(build_model, base, freeze):
     topics = [[*TOPICS[0], "llama"], [*TOPICS[1], "maple"]]
-    tuned = build_model(topic_text(topics, 300), "contrastive", base=base, params={"freeze": freeze})
+    tuned = build_model(
+        topic_text(topics, 300), "contrastive", base=base, params={"freeze": freeze}
+    )
     before, after = wordkiln.Model(base), wordkiln.Model(tuned)
     assert len(after) == len(before) + 2
     assert topics_are_apart(tuned, topics)
@@ -155,14 +163,16 @@ def test_fine_tuning_places_new_words_and_leaves_unseen_ones_alone(build_model, 
 
 
 def test_a_preset_fills_in_only_what_is_unset(build_model):
-    version = build_model(TEXT, "contrastive", preset="best", params={"epochs": 2})
-    assert (version.manifest.dim, version.manifest.spec["params"]["epochs"]) == (512, 2)
+    version = build_model(TEXT, "contrastive", preset="fast", params={"dim": 8})
+    assert (version.manifest.dim, version.manifest.spec["params"]["epochs"]) == (8, 4)
 
 
 @pytest.mark.parametrize("name", ["cranfield", "xquad-en"])
 def test_search_by_vectors_is_level_with_lsa(shared_data, name):
     def read(file):
-        with lzma.open(shared_data / "tasks" / name / f"{file}.xz", "rt", encoding="utf-8") as lines:
+        with lzma.open(
+            shared_data / "tasks" / name / f"{file}.xz", "rt", encoding="utf-8"
+        ) as lines:
             return list(lines)
 
     documents, queries = (

@@ -108,6 +108,6 @@ def test_a_tfidf_model_scores_as_scikit_learns_does_on_sts_b(shared_data):
     model = wordkiln.train(
         first + second, "tfidf", text={"tokenizer": "pattern"}, evaluation={"sentence_pairs": path}
     )
-    score = model.metrics["evaluation"][path.name]
+    score = model.info()["metrics"]["evaluation"][path.name]
     assert score["total"] == 1500
     assert score["spearman"] == pytest.approx(spearmanr(np.double(ratings), cosines)[0], abs=1e-4)

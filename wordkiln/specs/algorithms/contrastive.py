@@ -27,9 +27,9 @@ class ContrastiveJob(DenseJob):
     """Word vectors for comparing whole texts, learned from the text alone or from pairs."""
 
     presets = {
-        "fast": Recipe(30, 1, 4, {}, {}),
-        "balanced": Recipe(170, 3, 10, {}, {}),
-        "best": Recipe(340, 5, 20, {"dim": 512}, {}),
+        "fast": Recipe(35, 1, 4, {}, {}),
+        "balanced": Recipe(85, 3, 10, {}, {}),
+        "best": Recipe(255, 5, 10, {}, {"dim": 512}),
     }
 
     algorithm: Literal["contrastive"]

@@ -19,10 +19,10 @@ _TEXT = "(sentence|sent|text|question|query|s|句子|文本|问题)"
 _LAYOUT = Layout(
     "two texts and a rating",
     (
-        f"{_TEXT}?a|{_TEXT}1|first|left",
-        f"{_TEXT}?b|{_TEXT}2|second|right",
+        f"{_TEXT}?a|{_TEXT}1|first|left|question|query",
+        f"{_TEXT}?b|{_TEXT}2|second|right|answer|document|passage",
         "(gold|similarity|relatedness)?(score|label)|rating|sim|similarity|relatedness|"
-        "(is)?duplicate|分数|得分|相似度|标签",
+        "relevance|(is)?duplicate|分数|得分|相似度|标签",
     ),
     accepts=lambda row: math.isfinite(as_number(row[2])),
     has_marks=False,
