@@ -136,7 +136,7 @@ def test_words_outside_the_decomposed_sample_are_placed_too(build_model, monkeyp
 def test_in_a_large_corpus_a_rare_word_still_finds_its_text(build_model, monkeypatch):
     monkeypatch.setattr(tuning, "_SMALL_WORDS", 10)
     monkeypatch.setattr(tuning, "_LARGE_WORDS", 100)
-    version = build_model("\n".join(NUMBERED), "contrastive", params={"dim": 64})
+    version = build_model("\n".join(NUMBERED), "contrastive", params={"threads": 1})
     nearest = cosines(wordkiln.Model(version), RARE, NUMBERED).argmax(axis=1)
     assert np.mean(nearest == np.arange(len(RARE))) > 0.95
     assert version.manifest.metrics["temperature"] == 0.07
