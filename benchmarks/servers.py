@@ -53,6 +53,14 @@ def variant(data: Path, factory: str, protocol: str) -> Iterator[Server]:
 
 
 @contextmanager
+def encoder(folder: Path, threads: int) -> Iterator[Server]:
+    variables = {"ENCODER": str(folder), "THREADS": str(threads)}
+    command = ["uvicorn", "benchmarks.encoder_peer:app", "--factory", "--log-level=warning"]
+    with _running(command, variables) as server:
+        yield server
+
+
+@contextmanager
 def gensim(vectors: Path, blas_threads: int) -> Iterator[Server]:
     variables = {"VECTORS": str(vectors), "OPENBLAS_NUM_THREADS": str(blas_threads)}
     command = ["uvicorn", "benchmarks.gensim_server:app", "--log-level=warning"]

@@ -10,7 +10,12 @@ from typing import NamedTuple
 _SCRIPT = """
 local requests, sent = {}, 0
 function init(arguments)
-  for path in io.lines(arguments[1]) do requests[#requests + 1] = wrk.format("GET", path) end
+  local json = {Host = wrk.host, ["Content-Type"] = "application/json"}
+  for line in io.lines(arguments[1]) do
+    local path, body = line:match("^(%S+) (.+)$")
+    local made = body and wrk.format("POST", path, json, body) or wrk.format("GET", line)
+    requests[#requests + 1] = made
+  end
 end
 function request()
   sent = sent + 1
@@ -39,7 +44,10 @@ class Load(NamedTuple):
 def load(
     url: str, paths: Sequence[str], seconds: int, connections: int = 16, *, shedding: bool = False
 ) -> Load:
-    """Ask for the paths in turn. Unless the server is `shedding`, every reply must be a success."""
+    """Ask for the paths in turn. Unless the server is `shedding`, every reply must be a success.
+
+    JSON after a path and a space is posted to it.
+    """
     with tempfile.TemporaryDirectory() as folder:
         script, listed = Path(folder, "load.lua"), Path(folder, "paths")
         script.write_text(_SCRIPT)

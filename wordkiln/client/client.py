@@ -162,7 +162,7 @@ class Client:
             scratch = Path(folder)
             # The model's name keeps apart two trainings that each upload their own corpus.txt.
             prefix = f"{model}/" if texts is None else f"{model}/{uuid.uuid4().hex[:8]}/"
-            staging = Staging(scratch, prefix, self._data_dir)
+            staging = Staging(scratch, prefix, self._data_dir, self._has_file)
             spec = staging.job(fields, files, texts, labels, ids)
             parse_job(spec)  # Refuse what the server would, before any file is sent for it.
             self._upload_all(staging.uploads, on_upload)
@@ -319,6 +319,9 @@ class Client:
         if job.state != "succeeded":
             raise (JobCancelled if job.state == "cancelled" else JobFailed)(job)
         return job
+
+    def _has_file(self, name: str) -> bool:
+        return any(file["name"] == name for file in self.files())
 
     def _upload_all(self, uploads: Mapping[str, Path], on_upload: OnUpload | None) -> None:
         total = sum(path.stat().st_size for path in uploads.values())

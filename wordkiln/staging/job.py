@@ -9,6 +9,8 @@ from wordkiln.errors import InvalidInput
 from wordkiln.files import Sources, find_files, name_uploads
 from wordkiln.specs.job import LEARN
 from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.specs.registry import ALGORITHMS
+from wordkiln.staging.teacher import download_teacher, local_teacher, pack_teacher
 from wordkiln.staging.texts import write_texts
 
 Fields = Mapping[str, Any]
@@ -23,6 +25,8 @@ class Staging:
     """Starts the names of the job's own files."""
     skip: Path | None = None
     """A folder that is never searched."""
+    is_uploaded: Callable[[str], bool] = lambda name: False
+    """Whether the server already has a file of this name."""
     uploads: dict[str, Path] = field(default_factory=dict)
 
     def job(
@@ -49,7 +53,29 @@ class Staging:
         spec["files"] = list(self.uploads)
         if isinstance(spec.get("evaluation"), Mapping):
             spec["evaluation"] = stage_evaluation(spec["evaluation"], self.uploads, self.skip)
+        params = spec.get("params")
+        if isinstance(params, Mapping) and "teacher" in params and _has_teacher(spec):
+            spec["params"] = {**params, "teacher": self._teacher(params["teacher"])}
         return spec
+
+    def _teacher(self, given: Any) -> str:
+        """Its name as an upload. A repository keeps its own, so that it is sent only once."""
+        if path := local_teacher(given):
+            [name] = name_uploads([path], f"{self.prefix}teacher/")
+        elif isinstance(given, str) and self.is_uploaded(given):
+            return given
+        else:
+            name, path = given, download_teacher(given)
+        if path.is_dir():
+            path = pack_teacher(path, str(given), self.scratch / "teacher.zip")
+        self.uploads[name] = path
+        return name
+
+
+def _has_teacher(spec: Fields) -> bool:
+    job = ALGORITHMS.get(str(spec.get("algorithm")))
+    params: Any = job and job.model_fields["params"].annotation
+    return bool(params) and "teacher" in params.model_fields
 
 
 def stage_evaluation(fields: Fields, uploads: dict[str, Path], skip: Path | None) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def _with_checked_settings(manifest: Manifest) -> Manifest:
         raise InvalidInput(
             f"no algorithm {manifest.algorithm[:40]!r} makes {manifest.kind} models."
         )
-    parts: dict[str, Any] = {"text": TextSpec, "params": type(job.model_fields["params"].default)}
+    parts: dict[str, Any] = {"text": TextSpec, "params": job.model_fields["params"].annotation}
     try:
         settings = {
             name: part.model_validate(manifest.spec.get(name)).model_dump(mode="json")

@@ -1,0 +1,36 @@
+import pytest
+
+import wordkiln
+from tests.distill.teachers import files_of, write_zip
+from tests.harness.admin import ADMIN_KEY
+from wordkiln.errors import InvalidInput
+
+
+@pytest.fixture(scope="module")
+def client(service):
+    with wordkiln.Client(service.url, ADMIN_KEY) as client:
+        yield client
+
+
+def test_an_uploaded_teacher_is_used_by_its_name(client, teacher, model, tmp_path):
+    client.upload(write_zip(tmp_path / "teacher.zip", files_of(teacher)), "some/uploaded")
+    client.push("distilled", model)
+    job = client.train(
+        "distilled",
+        texts=["my guitars"],
+        algorithm="distill",
+        params={"teacher": "some/uploaded"},
+        base="distilled",
+    )
+    assert (job.version, job.metrics["new_words"]) == (2, 1)
+
+
+def test_a_server_never_downloads(client, service, tmp_path):
+    (tmp_path / "text.txt").write_text("my card")
+    client.upload(tmp_path / "text.txt", "distill.txt")
+    job = {"model": "never", "algorithm": "distill", "files": ["distill.txt"]}
+    reply = service.client.post("/v1/admin/jobs", json=job | {"params": {"teacher": "some/model"}})
+    assert reply.is_client_error
+    assert reply.json()["error"]["param"] == "params.teacher"
+    with pytest.raises(InvalidInput, match="teacher"):
+        client.submit(job | {"params": {}})

@@ -1,0 +1,128 @@
+"""Distilling: word vectors whose mean over a text matches a sentence encoder's vector."""
+
+from typing import Any
+
+import numpy as np
+
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.errors import InvalidInput
+from wordkiln.formats.teacher import MODEL
+from wordkiln.resources import available_cores
+from wordkiln.specs.algorithms.distill import DistillJob, DistillParams
+from wordkiln.training.context import Built, JobContext, Progress
+from wordkiln.training.corpus.prepare import prepare_corpus
+from wordkiln.training.distillation.archive import unpack_teacher
+from wordkiln.training.distillation.fitting import Examples
+from wordkiln.training.distillation.lessons import Lessons, check_readable
+from wordkiln.training.distillation.lexicon import Lexicon, choose_words
+from wordkiln.training.distillation.passages import sample_passages
+from wordkiln.training.distillation.projection import Projection
+from wordkiln.training.distillation.student import Student
+from wordkiln.training.distillation.teacher import Teacher
+from wordkiln.training.words.stages import finish_words
+from wordkiln.training.words.trained import Trained
+from wordkiln.vectors.embeddings import Embeddings
+
+_HELD_OUT_SHARE = 0.05
+
+
+def build(job: DistillJob, context: JobContext) -> Built:
+    teacher, identity = _open_teacher(job.params, context)
+    job = job.with_defaults(dim=min(job.params.dim, teacher.width))
+    params, monitor = job.params, context.monitor
+    if params.dim > teacher.width:
+        raise InvalidInput(
+            f"params.dim is {params.dim}, but the teacher's vectors have only {teacher.width} "
+            "numbers. Lower it, or leave it out.",
+            param="params.dim",
+        )
+    base = Embeddings.from_version(context.base) if context.base else None
+    known = base.vocabulary.words() if base else []
+    corpus = prepare_corpus(
+        job,
+        context,
+        min_count=params.min_count,
+        max_vocab=params.max_vocab and params.max_vocab + len(known),
+        threads=params.threads or available_cores(),
+        pipeline=base.pipeline if base else None,
+        known=known,
+    )
+    passages, is_whole = sample_passages(job, corpus.pipeline, context)
+    check_readable(teacher.tokenizer, passages, monitor)
+    monitor.report(Progress("choosing words", 0))
+    lexicon = choose_words(corpus, len(known), teacher.tokenizer.whole_words(), passages, params)
+    lessons = Lessons.take(teacher, lexicon, passages, corpus.pipeline, params, context)
+    del teacher  # Its weights may be the largest thing in memory.
+
+    student, projection, cosine = _fit(lexicon, lessons, base, params, context)
+    metrics = {
+        "words": int(corpus.counts.sum()),
+        "documents": corpus.documents,
+        "teacher": identity,
+        "passages": lessons.passages,
+        "sampled": not is_whole,
+        "held_out_cosine": cosine,
+    }
+    if base:
+        metrics["new_words"] = len(lexicon.words) - len(known)
+    trained = Trained(
+        lexicon.vocabulary(corpus.documents, base.vocabulary if base else None),
+        student.vectors,
+        corpus.pipeline,
+        student.subwords,
+        rotated={"teacher_axes": projection.axes},
+        unrotated={
+            "teacher_centres": np.stack([projection.word_centre, projection.text_centre]),
+            "teacher_evidence": student.evidence,
+        },
+        metrics=metrics,
+        pooling="mean",
+        order_axes=True,
+    )
+    return finish_words(job, trained, context)
+
+
+def _open_teacher(params: DistillParams, context: JobContext) -> tuple[Teacher, dict[str, Any]]:
+    """The teacher, and what the version records of it."""
+    source, folder = context.sources[params.teacher], context.scratch / "teacher"
+    files = unpack_teacher(source, folder, context)
+    if context.base:
+        _require_same_teacher(context.base, files)
+    context.monitor.report(Progress("loading teacher", 0))
+    teacher = Teacher(folder, params.teacher_pooling, params.teacher_prefix)
+    return teacher, {"name": source.name, "sha256": files[MODEL], "files": files}
+
+
+def _require_same_teacher(base: StoredVersion, files: dict[str, str]) -> None:
+    recorded = base.manifest.metrics.get("teacher")
+    if not isinstance(recorded, dict) or recorded.get("files") != files:
+        raise InvalidInput(
+            f"The base, {base.name}, was distilled from {base.manifest.spec['params']['teacher']}, "
+            "and this teacher's files differ. Give the same teacher, or leave the base out.",
+            param="params.teacher",
+        )
+
+
+def _fit(
+    lexicon: Lexicon,
+    lessons: Lessons,
+    base: Embeddings | None,
+    params: DistillParams,
+    context: JobContext,
+) -> tuple[Student, Projection, float | None]:
+    context.monitor.report(Progress("fitting", 0))
+    if base:
+        projection = Projection(base.arrays["teacher_axes"], *base.arrays["teacher_centres"])
+    else:
+        projection = Projection.choose(lessons.word_vectors, lessons.text_vectors, params.dim)
+    student = Student(lexicon.words, lessons.tokens, params)
+    directions = projection.project(lessons.word_vectors, projection.word_centre)
+    targets = projection.project(lessons.text_vectors, projection.text_centre)
+    examples = Examples(student.bags, targets, lessons.text_weights)
+    held_out = int(_HELD_OUT_SHARE * lessons.passages)
+    if base:
+        student.start_from_base(base, base.arrays["teacher_evidence"], directions)
+    else:
+        features = np.c_[lexicon.log_weights(), lessons.word_features()]
+        student.start_from_teacher(directions, features, examples.after(held_out))
+    return student, projection, student.fit(examples, held_out, context.monitor)

@@ -1,0 +1,1 @@
+"""The stages of distilling a sentence encoder into a table of word vectors."""

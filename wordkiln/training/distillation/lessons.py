@@ -1,0 +1,101 @@
+"""What the teacher is asked: each new word alone, the sampled passages, and mixtures of words."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wordkiln.arrays import Array, Floats
+from wordkiln.errors import InvalidInput
+from wordkiln.resources import available_cores
+from wordkiln.specs.algorithms.distill import DistillParams
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import TOKEN_END
+from wordkiln.training.context import JobContext, Monitor
+from wordkiln.training.distillation.lexicon import Lexicon, tokens_of
+from wordkiln.training.distillation.pieces import PieceTokenizer
+from wordkiln.training.distillation.projection import lengths
+from wordkiln.training.distillation.teacher import Teacher, no_encoder
+from wordkiln.training.memory import require_memory
+
+_MIXTURE_WEIGHT = 0.7
+_UNREADABLE_WARNING = 0.02
+_UNREADABLE_REFUSAL = 0.4
+_WORKING_COPIES = 8
+
+
+@dataclass(frozen=True)
+class Lessons:
+    word_vectors: Floats
+    word_pieces: Array
+    """How many pieces the teacher cuts each word into."""
+    tokens: list[list[str]]
+    """Those of each passage, and then of each mixture."""
+    text_vectors: Floats
+    text_weights: Floats
+    passages: int
+
+    @classmethod
+    def take(
+        cls,
+        teacher: Teacher,
+        lexicon: Lexicon,
+        passages: list[str],
+        pipeline: TextPipeline,
+        params: DistillParams,
+        context: JobContext,
+    ) -> Self:
+        """A base has had its own words and the mixtures already."""
+        random = np.random.default_rng(params.seed)
+        words = lexicon.spellings[lexicon.inherited :]
+        texts = passages + ([] if lexicon.inherited else lexicon.mixtures(random))
+        rows = len(lexicon.words) + len(texts)
+        require_memory(
+            4 * rows * (2 * teacher.width + _WORKING_COPIES * params.dim),
+            "Lower dim, max_vocab or sample_mb",
+        )
+        tokens = tokens_of(pipeline, texts)
+        kept = np.flatnonzero([*map(len, tokens)])
+        if not (kept < len(passages)).any():
+            raise InvalidInput(
+                "The sample of the text has no words. Raise params.sample_mb.",
+                param="params.sample_mb",
+            )
+        asked = words + [texts[place].replace(TOKEN_END, " ") for place in kept]
+        vectors = teacher.encode(asked, params.threads or available_cores(), context)
+        if len(set(asked)) > 1 and not np.ptp(vectors, axis=0).any():
+            raise no_encoder("gives every text the same vector")
+        word_vectors, text_vectors = vectors[: len(words)], vectors[len(words) :]
+
+        # Words that the teacher cannot read would all share one vector. A random one matches only
+        # the word itself.
+        cuts = [*teacher.tokenizer.cut(words, marked=False)]
+        unread = np.flatnonzero([set(cut) <= {teacher.tokenizer.unknown} for cut in cuts])
+        noise = random.standard_normal((len(unread), teacher.width), np.float32)
+        word_vectors[unread] = noise * lengths(text_vectors).mean() / teacher.width**0.5
+        return cls(
+            word_vectors,
+            np.array([*map(len, cuts)]),
+            [tokens[place] for place in kept],
+            text_vectors,
+            np.where(kept < len(passages), 1, _MIXTURE_WEIGHT).astype(np.float32),
+            int((kept < len(passages)).sum()),
+        )
+
+    def word_features(self) -> Array:
+        """Signs that a word says much: a long vector from the teacher, and many pieces."""
+        signs = np.c_[lengths(self.word_vectors) + 1e-12, self.word_pieces.clip(min=1)]
+        return np.asarray(np.log(signs))
+
+
+def check_readable(tokenizer: PieceTokenizer, passages: list[str], monitor: Monitor) -> None:
+    share = tokenizer.unknown_share(passages)
+    message = (
+        f"The teacher cannot read {share:.0%} of the text, for which its tokenizer has no pieces. "
+        "Choose a teacher for the text's language, such as "
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
+    )
+    if share > _UNREADABLE_REFUSAL:
+        raise InvalidInput(message, param="params.teacher")
+    if share > _UNREADABLE_WARNING:
+        monitor.warn(message)

@@ -1,0 +1,59 @@
+"""The text that the teacher reads: a sample of the corpus, in passages that it takes whole."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from xxhash import xxh3_64_intdigest
+
+from wordkiln.specs.algorithms.distill import DistillJob
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import DOCUMENT_END
+from wordkiln.training.context import JobContext, Progress
+from wordkiln.training.corpus.reading import BlockReader
+
+# About 45 English words or 85 Chinese characters, which is within any teacher's limit.
+PASSAGE_BYTES = 256
+
+_SENTENCE_ENDS = "|".join([r"[.!?]\s", r"\n", *"。！？；"])
+_SHORTEST = PASSAGE_BYTES // 4
+# The rest of the document if that fits; or up to the last end of a sentence, the last gap between
+# words, or the last boundary between characters.
+_PASSAGE = re.compile(
+    rf".{{1,{PASSAGE_BYTES}}}\Z|.{{{_SHORTEST},{PASSAGE_BYTES - 3}}}(?:{_SENTENCE_ENDS})"
+    rf"|.{{{_SHORTEST},{PASSAGE_BYTES - 3}}}(?:[\s\x1f]|，|、)"
+    rf"|.{{1,{PASSAGE_BYTES}}}(?![\x80-\xbf])".encode(),
+    re.DOTALL,
+)
+
+
+class Sample(NamedTuple):
+    passages: list[str]
+    """Distinct, and in random order."""
+    is_whole: bool
+
+
+def cut_passages(document: bytes) -> Iterator[bytes]:
+    whole = len(document) <= PASSAGE_BYTES
+    return filter(None, map(bytes.strip, [document] if whole else _PASSAGE.findall(document)))
+
+
+def sample_passages(job: DistillJob, pipeline: TextPipeline, context: JobContext) -> Sample:
+    """The passages with the lowest hashes that fit in `sample_mb`, whatever the corpus's order."""
+    room, seed = job.params.sample_mb * 1e6, job.params.seed
+    kept: dict[int, bytes] = {}
+    ceiling = 2**64
+    blocks = BlockReader(job, context, pipeline.tokenizer.last_gap)
+    for block in blocks:
+        for document in block.encode(errors="replace").split(DOCUMENT_END.encode()):
+            for passage in cut_passages(document):
+                if (key := xxh3_64_intdigest(passage, seed)) < ceiling:
+                    kept[key] = passage
+        size = 0
+        for key in sorted(kept):
+            size += len(kept[key])
+            if size > max(room, PASSAGE_BYTES):
+                ceiling = min(ceiling, key)
+                del kept[key]
+        context.monitor.report(Progress("sampling", blocks.fraction))
+    return Sample([kept[key].decode() for key in sorted(kept)], ceiling == 2**64)

@@ -1,0 +1,94 @@
+"""The table as it is fitted: where its rows start, and the order of the stages."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from wordkiln.arrays import Array, Floats
+from wordkiln.specs.algorithms.distill import DistillParams
+from wordkiln.training.context import Monitor, Progress
+from wordkiln.training.distillation import fitting
+from wordkiln.training.distillation.fitting import Examples
+from wordkiln.training.distillation.least_squares import SparseMatrix
+from wordkiln.training.distillation.ngrams import HASHER, fit_ngrams, ngram_means
+from wordkiln.training.distillation.projection import lengths
+from wordkiln.training.kernels.rows import new_rows
+from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.subwords import Subwords
+
+
+class Student:
+    """`tokens` are each text's. Those that are not among `words` get the table's last rows, which
+    hold what queries will spell for them from n-grams."""
+
+    def __init__(
+        self, words: list[str], tokens: Sequence[list[str]], params: DistillParams
+    ) -> None:
+        places = {word: row for row, word in enumerate(words)}
+        columns = [places.setdefault(word, len(places)) for text in tokens for word in text]
+        rows = np.repeat(np.arange(len(tokens)), [*map(len, tokens)])
+        shape = len(tokens), len(places)
+        self.bags = SparseMatrix.of(rows, np.array(columns, int), np.ones(len(rows)), shape)
+        self.evidence = np.zeros(len(words), np.float32)
+        """For each word, the weight of all the texts that it has been fitted to."""
+        self.subwords: Subwords | None = None
+        self._params = params
+        self._words, self._unknown = words, [*places][len(words) :]
+        self._table = new_rows(len(places), params.dim)
+        self._known = self._table[: len(words)]
+        self._frozen = 0
+
+    @property
+    def vectors(self) -> Floats:
+        return self._known[:, : self._params.dim]
+
+    def start_from_teacher(self, directions: Floats, features: Array, examples: Examples) -> None:
+        """`features` predict the logarithm of each word's weight. The first is a guess at it."""
+        self._known[...] = directions * np.exp(features[:, :1] / 2)
+        fitting.fit_lengths(self._table, features, examples)
+        fitting.fit_map(self._table, examples)
+
+    def start_from_base(self, base: Embeddings, evidence: Array, new_directions: Floats) -> None:
+        """A new word is a rare one, and so weighs what the base's typical word does."""
+        old = len(base.vocabulary)
+        self.vectors[:old], self.evidence[:old] = base.vectors, evidence
+        self._known[old:] = new_directions * np.median(lengths(base.vectors))
+        if self._params.freeze:
+            self._frozen, self.subwords = old, base.subwords
+
+    def fit(self, examples: Examples, held_out: int, monitor: Monitor) -> float | None:
+        """Take a step without the first `held_out` examples, and then a step with all.
+
+        Returns their mean cosine with the teacher between the two steps.
+        """
+
+        def stage(number: int, loss: float | None = None) -> Callable[[float], None]:
+            return lambda done: monitor.report(Progress("fitting", (number + done) / 3, loss=loss))
+
+        start, steps = self._table.copy(), -(-self._params.epochs // 2)
+        # A base's rows resist new texts as much as their own texts would have.
+        penalties = np.full(len(start), np.inf, np.float32)
+        movable = slice(self._frozen, len(self._words))
+        penalties[movable] = fitting.PENALTY + self.evidence[movable]
+
+        def fit_rows(texts: Examples, number: int) -> Floats:
+            on_step = stage(number, 1 - examples.cosine(self._table))
+            return fitting.fit_rows(self._table, start, penalties, texts, steps, on_step)
+
+        fit_rows(examples.after(held_out), 0)
+        self._spell_unknown_words(stage(1))
+        score = examples.take(np.arange(held_out)).cosine(self._table) if held_out else None
+        self.evidence[movable] += fit_rows(examples, 2)[movable]
+        stage(2, 1 - examples.cosine(self._table))(1)
+        return score
+
+    def _spell_unknown_words(self, on_step: Callable[[float], None]) -> None:
+        dim = self._params.dim
+        if self._params.ngrams and not self._frozen:
+            buckets, rows = fit_ngrams(self._words, self._known, self._params.ngrams, on_step)
+            self.subwords = Subwords(HASHER, buckets, rows[:, :dim], self.vectors[:0])
+        if self.subwords:
+            rows = new_rows(len(self.subwords.bucket_ids), dim)
+            rows[:, :dim] = self.subwords.bucket_rows
+            means = ngram_means(self._unknown, self.subwords.bucket_ids)
+            self._table[len(self._words) :] = means @ rows
