@@ -17,7 +17,18 @@ from app.metrics import Metrics
 from app.middleware.admission import Admission
 from app.middleware.keys import Keys
 from app.middleware.observer import Observer
-from app.queries import cohere, models, nearest, openai, similarity, texts, tfidf, vectors, versions
+from app.queries import (
+    classify,
+    cohere,
+    models,
+    nearest,
+    openai,
+    similarity,
+    texts,
+    tfidf,
+    vectors,
+    versions,
+)
 from app.serving.catalog import Catalog
 from app.serving.model_cache import ModelCache
 from app.serving.pool import Pool
@@ -30,7 +41,7 @@ from wordkiln.resources import available_cores
 from wordkiln.settings import Settings
 from wordkiln.vectors.warmup import warm_kernels
 
-_QUERIES = (models, vectors, similarity, nearest, texts, tfidf, versions, openai, cohere)
+_QUERIES = (models, vectors, similarity, nearest, texts, tfidf, classify, versions, openai, cohere)
 
 
 class Service(FastAPI):

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from app.queries.schemas import Reply, query_router
 from app.queries.served import ServedModel, open_served
+from wordkiln.classifiers.labels import LabelChanges
 from wordkiln.formats.download import MEDIA_TYPES
 from wordkiln.queries.versions import CompareRequest, ExportRequest
 from wordkiln.specs.base import RefText
@@ -29,6 +30,8 @@ class CompareReply(Reply):
     mean_cosine: float | None
     """Between a shared word's two vectors. Near 1, vectors stored from one suit the other."""
     metrics: list[MetricChange]
+    labels: LabelChanges | None = None
+    """Between two classifiers."""
 
 
 @router.get("/compare", response_model=CompareReply)

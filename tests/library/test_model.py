@@ -135,7 +135,8 @@ def test_a_save_that_breaks_off_leaves_the_earlier_model(model, terms, tmp_path,
 
 
 @pytest.mark.parametrize(
-    "format", ["word2vec-text", "word2vec-binary", "glove", "fasttext", "wordkiln"]
+    "format",
+    ["word2vec-text", "word2vec-binary", "glove", "fasttext", "npz", "projector", "wordkiln"],
 )
 def test_load_opens_what_export_wrote(format, tmp_path):
     lines = corpus().decode().splitlines()

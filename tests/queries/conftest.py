@@ -1,5 +1,6 @@
 import pytest
 
+from tests.classifiers.tickets import as_csv, tickets
 from tests.harness.machine import Machine
 from tests.harness.publishing import publish
 from tests.harness.texts import TINY
@@ -14,6 +15,7 @@ def versions(build_model):
         "wiki": build_model(vector_file(WORDS), "import"),
         "wiki-tfidf": build_model(TEXT, "tfidf"),
         "wiki-nnlm": build_model(TEXT, "nnlm", params=TINY),
+        "intents": build_model(as_csv(*tickets(40)), "classifier", files=["tickets.csv"]),
         "subwords": build_model(TEXT, "fasttext", params=subwords),
     }
 

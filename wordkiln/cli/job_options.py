@@ -22,6 +22,9 @@ Pairs = Annotated[list[str] | None, Option(metavar="FILE", help="Score on these 
 SentencePairs = Annotated[
     list[str] | None, Option(metavar="FILE", help="Score on these rated pairs of texts.")
 ]
+Labelled = Annotated[
+    list[str] | None, Option(metavar="FILE", help="Score a classifier on these labelled rows.")
+]
 Gate = Annotated[
     bool, Option("--gate", help="Move the alias only if the scores hold up against its version's.")
 ]

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from wordkiln.cli.label_output import print_summary
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.cli.server import Url, connect
 from wordkiln.errors import InvalidInput
@@ -74,8 +75,14 @@ def report_job(job: "Job", as_json: bool) -> None:
         say(f"Job {job.id} for {job.model}: {job.state}{detail and f', {detail}'}")
         return
     say(f"Job {job.id} {'scored' if job.kind == 'evaluate' else 'published'} {job.ref}.")
+    if report := (job.metrics or {}).get("validation"):
+        print_summary(report)
     if scores := (job.metrics or {}).get("evaluation"):
         headers = ["File", "Accuracy", "Spearman", "Coverage"]
+        if any("f1" in score for score in scores.values()):
+            headers[2:] = (
+                ["F1"] if all("f1" in s for s in scores.values()) else ["F1", *headers[2:]]
+            )
         print_table(
             headers,
             (

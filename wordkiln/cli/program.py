@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 from wordkiln.cli import (
+    classify,
     demo,
     jobs,
     operate,
@@ -47,6 +48,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         text_queries.next_words,
         text_queries.phrases,
     ],
+    "Classify": [classify.classify, classify.labels],
     "Versions": [
         versions.models,
         training.evaluate,

@@ -61,6 +61,7 @@ def train(
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
     sentence_pairs: options.SentencePairs = None,
+    labelled: options.Labelled = None,
     gate: options.Gate = False,
     alias: options.Alias = None,
     no_alias: options.NoAlias = False,
@@ -94,6 +95,7 @@ def train(
         "read.encoding": encoding,
         "base": base,
         "evaluation.sentence_pairs": sentence_pairs,
+        "evaluation.labelled": labelled,
         **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
     }
     _run(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)
@@ -134,6 +136,7 @@ def import_(
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
     sentence_pairs: options.SentencePairs = None,
+    labelled: options.Labelled = None,
     gate: options.Gate = False,
     alias: options.Alias = None,
     no_alias: options.NoAlias = False,
@@ -155,6 +158,7 @@ def import_(
         "read.member": member,
         "read.encoding": encoding,
         "evaluation.sentence_pairs": sentence_pairs,
+        "evaluation.labelled": labelled,
         **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
     }
     _run(model, [file], options.describe_job(spec, given, assignments), detach, as_json, url)
@@ -165,6 +169,7 @@ def evaluate(
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
     sentence_pairs: options.SentencePairs = None,
+    labelled: options.Labelled = None,
     top_words: Annotated[int | None, Option(help="Use only this many frequent words.")] = None,
     encoding: options.Encoding = None,
     detach: options.Detach = False,
@@ -177,13 +182,13 @@ def evaluate(
     """
     from wordkiln.cli.progress import follow
 
-    if not (analogies or pairs or sentence_pairs):
+    if not (analogies or pairs or sentence_pairs or labelled):
         raise InvalidInput(
-            "There is nothing to score on; give --analogies FILE, --pairs FILE or "
-            "--sentence-pairs FILE."
+            "There is nothing to score on; give --analogies FILE, --pairs FILE, "
+            "--sentence-pairs FILE or --labelled FILE."
         )
     files = {"analogies": analogies, "pairs": pairs, "sentence_pairs": sentence_pairs}
-    given = files | {"top_words": top_words, "encoding": encoding}
+    given = files | {"labelled": labelled, "top_words": top_words, "encoding": encoding}
     fields: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     with connect(url) as client:
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from wordkiln.cli.label_output import print_label_changes
 from wordkiln.cli.operate import read_settings
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.cli.server import RefArgument, Url, connect
@@ -201,6 +202,8 @@ def _print_changes(changes: dict[str, Any]) -> None:
                 for word in changes["moved"]
             ),
         )
+    if changes.get("labels"):
+        print_label_changes(changes["labels"])
     if changes["metrics"]:
         print()
         columns = ["metric", "before", "after", "change"]

@@ -1,6 +1,6 @@
-"""Reading a fastText .bin file, with its subwords."""
+"""Reading a fastText .bin file, with its subwords, and with its labels if it is a classifier."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from struct import Struct
 from typing import Any
@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from wordkiln.arrays import Counts, Floats
+from wordkiln.classifiers.fasttext import MAX_NGRAM
 from wordkiln.errors import InvalidInput
 from wordkiln.formats import fasttext_layout as layout
 from wordkiln.formats.cursor import Cursor
+from wordkiln.formats.fasttext_classifier import ClassifierFile, classifier_arrays, unusable
 from wordkiln.formats.keys import MAX_KEY_BYTES, KeyCollector
 from wordkiln.formats.matrix import GrowingMatrix, check_dim, check_numbers, rows_per_block
 from wordkiln.formats.vector_file import VectorFile
@@ -18,7 +20,6 @@ from wordkiln.native.ngram_sums import sum_ngram_rows
 from wordkiln.specs.algorithms.importing import ImportParams
 from wordkiln.vectors.subwords import NgramHasher, Subwords
 
-MAX_NGRAM = 32
 _MAX_COUNT = 2**48
 _WORDS_AT_ONCE = 512
 
@@ -31,6 +32,9 @@ class _Dictionary:
     """Those that are kept."""
     keys: list[bytes]
     counts: Counts
+    entries: list[bytes]
+    """Every word and then every label, if there are labels."""
+    label_counts: list[int]
 
 
 def read_fasttext(cursor: Cursor, params: ImportParams, encoding: str) -> VectorFile:
@@ -43,16 +47,36 @@ def read_fasttext(cursor: Cursor, params: ImportParams, encoding: str) -> Vector
         raise _damaged("its input matrix does not have a row for each word and bucket")
     words, warnings = keys.finish()
 
+    labels = len(dictionary.label_counts)
+    # Choosing among the words asks for their vectors alone.
+    classifies = arguments.model == layout.SUPERVISED and not (params.limit or params.words)
+    if classifies and (cause := unusable(arguments, len(dictionary.entries), labels)):
+        classifies = False
+        warnings.append(f"only this classifier's words were kept, since {cause}.")
+    inputs, outputs = GrowingMatrix(dim), GrowingMatrix(dim)
+
+    def rows(count: int, kind: str, copy: GrowingMatrix) -> Iterator[tuple[int, Floats]]:
+        for start, block in _read_rows(cursor, count, dim, kind):
+            if classifies:
+                copy.append(block)
+            yield start, block
+
     word_rows = GrowingMatrix(dim)
-    for start, block in _read_rows(cursor, dictionary.size, dim, "word"):
+    for start, block in rows(dictionary.size, "word", inputs):
         kept = slice(*np.searchsorted(dictionary.rows, [start, start + len(block)]))
         word_rows.append(block[dictionary.rows[kept] - start])
-    subwords = _read_subwords(cursor, arguments, word_rows.finish())
-    # The output layer is not kept, but a file that ends inside it is not to be trusted.
-    for _ in _read_rows(cursor, _read_shape(cursor, dim), dim, "output"):
+    subwords = _subwords(rows(arguments.buckets, "bucket", inputs), arguments, word_rows.finish())
+    if (count := _read_shape(cursor, dim)) != labels and classifies:
+        raise _damaged("its output matrix does not have a row for each label")
+    # Even where the output layer is not kept, a file that ends inside it is not to be trusted.
+    for _ in rows(count, "output", outputs):
         pass
     vectors = _compose(subwords, dictionary.keys, words) if subwords else word_rows.finish()
-    return VectorFile(words, vectors, dictionary.counts, subwords, warnings)
+    if not classifies:
+        return VectorFile(words, vectors, dictionary.counts, subwords, warnings)
+    parts = dictionary.entries, dictionary.label_counts, inputs.finish(), outputs.finish()
+    arrays = classifier_arrays(arguments, *parts, encoding)
+    return ClassifierFile(words, vectors, dictionary.counts, subwords, warnings, classifier=arrays)
 
 
 def _read_arguments(cursor: Cursor) -> layout.Arguments:
@@ -81,17 +105,22 @@ def _read_dictionary(cursor: Cursor, keys: KeyCollector) -> _Dictionary:
         raise _damaged(f"it claims {entries} entries, as {size} words and {labels} labels")
     if pruned != layout.NOT_PRUNED:
         raise _quantised()
-    rows, kept, counts = [], [], []
+    rows, kept, counts, every, label_counts = [], [], [], [], []
     for row in range(entries):
         key = cursor.read_until(b"\0", MAX_KEY_BYTES)
         count, is_label = _unpack(cursor, layout.ENTRY)
         if key is None or not 0 <= count < _MAX_COUNT or is_label != (row >= size):
             raise _damaged(f"entry {row + 1} of the {entries} in its dictionary is malformed")
-        if not is_label and keys.choose([key]):
+        if labels:
+            every.append(key)
+        if is_label:
+            label_counts.append(count)
+        elif keys.choose([key]):
             rows.append(row)
             kept.append(key)
             counts.append(count)
-    return _Dictionary(size, np.array(rows, np.int64), kept, np.array(counts, np.int64))
+    chosen = np.array(rows, np.int64), kept, np.array(counts, np.int64)
+    return _Dictionary(size, *chosen, every, label_counts)
 
 
 def _read_shape(cursor: Cursor, dim: int) -> int:
@@ -116,14 +145,14 @@ def _read_rows(cursor: Cursor, count: int, dim: int, kind: str) -> Iterator[tupl
         yield start, block
 
 
-def _read_subwords(
-    cursor: Cursor, arguments: layout.Arguments, word_rows: Floats
+def _subwords(
+    buckets: Iterable[tuple[int, Floats]], arguments: layout.Arguments, word_rows: Floats
 ) -> Subwords | None:
     """Keep every bucket but those of zeros, which is what a bucket that is not stored counts as."""
     hasher = NgramHasher(max(1, arguments.min_n), arguments.max_n, arguments.buckets)
     has_ngrams = hasher.buckets > 0 and hasher.min_n <= hasher.max_n
     ids, rows = [], GrowingMatrix(arguments.dim)
-    for start, block in _read_rows(cursor, arguments.buckets, arguments.dim, "bucket"):
+    for start, block in buckets:
         if has_ngrams:
             used = np.flatnonzero(block.any(axis=1))
             ids.append(start + used)
@@ -133,7 +162,7 @@ def _read_subwords(
 
 def _compose(subwords: Subwords, keys: Sequence[bytes], words: Sequence[str]) -> Floats:
     """Each word's vector: the mean of its own row and the rows of its key's n-grams."""
-    own = subwords.word_rows
+    own = np.asarray(subwords.word_rows)
     vectors = np.empty_like(own)
     for start in range(0, len(keys), _WORDS_AT_ONCE):
         block = slice(start, start + _WORDS_AT_ONCE)
@@ -149,7 +178,7 @@ def _compose(subwords: Subwords, keys: Sequence[bytes], words: Sequence[str]) ->
 
 def _ngram_sums(subwords: Subwords, keys: Sequence[bytes]) -> tuple[Floats, Floats]:
     starts, found = subwords.hasher.hash_bytes(keys)
-    sums = sum_ngram_rows(starts, found, subwords.bucket_ids, subwords.bucket_rows)
+    sums = sum_ngram_rows(starts, found, subwords.bucket_ids, np.asarray(subwords.bucket_rows))
     return sums, np.diff(starts).astype(np.float32)[:, None]
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wordkiln.arrays import Floats
 from wordkiln.formats import fasttext_layout as layout
 from wordkiln.formats.matrix import rows_per_block
 from wordkiln.formats.vector_file import VectorFile
+from wordkiln.vectors.matrices import Matrix
 from wordkiln.vectors.subwords import Subwords
 
 
@@ -54,7 +54,7 @@ def _buckets(subwords: Subwords, dim: int) -> Iterator[bytes]:
         yield block.tobytes()
 
 
-def _matrix(rows: Floats) -> Iterator[bytes]:
+def _matrix(rows: Matrix) -> Iterator[bytes]:
     step = rows_per_block(rows.shape[1])
     for start in range(0, len(rows), step):
         yield rows[start : start + step].astype("<f4").tobytes()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from wordkiln.arrays import Floats
+from wordkiln.queries.classify import ClassifyQueries
 from wordkiln.queries.groups import GroupQueries
 from wordkiln.queries.nearest import NearestQueries
 from wordkiln.queries.terms import TermQueries
@@ -21,6 +22,7 @@ class Queries(
     GroupQueries,
     TextQueries,
     TermQueries,
+    ClassifyQueries,
     VersionQueries,
 ):
     """A query that does not suit the model's kind raises InvalidInput."""

@@ -6,20 +6,22 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from wordkiln.specs.base import FileName, Spec
+from wordkiln.specs.reading import ReadSpec
 
-Metric = Literal["accuracy", "spearman", "pearson", "coverage"]
+Metric = Literal["accuracy", "spearman", "pearson", "coverage", "f1"]
 
 _MEASURED: dict[str, tuple[Metric, ...]] = {
     "analogies": ("accuracy", "coverage"),
     "pairs": ("spearman", "pearson", "coverage"),
     "sentence_pairs": ("spearman", "pearson", "coverage"),
+    "labelled": ("accuracy", "f1"),
 }
 
 
 class EvaluationSpec(Spec):
     """A field that names files is a task. `training.evaluation` has a module for each."""
 
-    file_fields: ClassVar[tuple[str, ...]] = ("analogies", "pairs", "sentence_pairs")
+    file_fields: ClassVar[tuple[str, ...]] = ("analogies", "pairs", "sentence_pairs", "labelled")
     """The paths of the fields that name uploads."""
 
     analogies: list[FileName] = Field([], max_length=100)
@@ -28,6 +30,10 @@ class EvaluationSpec(Spec):
     """Uploaded files of rated word pairs."""
     sentence_pairs: list[FileName] = Field([], max_length=100)
     """Uploaded files of two texts and a rating of how alike they are."""
+    labelled: list[FileName] = Field([], max_length=100)
+    """Uploaded files of texts and their labels, for a classifier. They are read like its own."""
+    read: ReadSpec | None = None
+    """Where the labelled files are to be read otherwise, such as by another label_field."""
     top_words: int = Field(300_000, ge=1, le=2**31 - 1)
     """Only this many words, from the top of the vocabulary, are asked about or given as answers."""
     ignore_case: bool = True
@@ -37,7 +43,7 @@ class EvaluationSpec(Spec):
 
     @property
     def files(self) -> list[str]:
-        return [*self.analogies, *self.pairs, *self.sentence_pairs]
+        return [*self.analogies, *self.pairs, *self.sentence_pairs, *self.labelled]
 
     @property
     def tasks(self) -> list[str]:

@@ -12,7 +12,7 @@ FileFormat = Literal["word2vec-text", "word2vec-binary", "glove", "fasttext"]
 
 
 class ImportParams(Spec):
-    format: Literal["auto", FileFormat, "wordkiln"] = "auto"
+    format: Literal["auto", FileFormat, "npz", "projector", "parquet", "wordkiln"] = "auto"
     """The file's format. `auto` tells it from the content; `fasttext` is a .bin or a .vec file."""
     limit: int | None = Field(None, ge=1, le=2**31 - 1)
     """Keep only the first this many words."""

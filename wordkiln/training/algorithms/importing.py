@@ -1,14 +1,21 @@
-"""Making a version from a file of vectors that another tool wrote."""
+"""Making a version from a file of vectors, or a classifier, that another tool wrote."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
 
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.formats.columns import column_format, read_columns
+from wordkiln.formats.fasttext_classifier import ClassifierFile
 from wordkiln.formats.matrix import BLOCK_BYTES
 from wordkiln.formats.reading import holds_vectors, read_vectors
+from wordkiln.formats.vector_file import VectorFile
 from wordkiln.formats.version_tar import holds_version
 from wordkiln.specs.algorithms.importing import ImportJob
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.training.context import Built, JobContext, Monitor, Progress
+from wordkiln.training.context import Built, JobContext, Monitor, Progress, Source
 from wordkiln.training.pushed import import_version
 from wordkiln.training.readers.unpack import Member, members
 from wordkiln.training.words.stages import finish_words
@@ -24,30 +31,53 @@ def build(job: ImportJob, context: JobContext) -> Built:
         job.params.format == "auto" and holds_version(source.path)
     ):
         return import_version(job, source, context)
-    chosen = _choose_member(job, context)
-    trained = next(
-        _import(member, job, context.monitor)
-        for member in _members(job, context)
-        if member.name == chosen
-    )
-    return finish_words(job, trained, context)
-
-
-def _import(member: Member, job: ImportJob, monitor: Monitor) -> Trained:
-    try:
-        found, file = read_vectors(_blocks(member, monitor), job.params, job.read.encoding)
-    except (InvalidInput, TooLarge) as error:
-        message = f"Cannot import {member.name}: {error.message}"
-        raise type(error)(message, param=error.param or "files") from error
+    name, found, file = _read(job, source, context)
     for warning in file.warnings:
-        monitor.warn(f"{member.name}: {warning}")
-    return Trained(
+        context.monitor.warn(f"{name}: {warning}")
+    trained = Trained(
         Vocabulary.build(file.words, file.counts),
-        file.vectors,
+        np.asarray(file.vectors),
         TextPipeline(job.text),
         file.subwords,
         metrics={"import": {"format": found}},
     )
+    built = finish_words(job, trained, context)
+    if not isinstance(file, ClassifierFile):
+        return built
+    return replace(
+        built,
+        arrays={**built.arrays, **file.classifier},
+        metrics=built.metrics | {"labels": len(file.classifier["label_counts"])},
+        manifest=built.manifest | {"kind": "classifier"},
+    )
+
+
+def _read(job: ImportJob, source: Source, context: JobContext) -> tuple[str, str, VectorFile]:
+    """The name, the format and the content of the file, or of its one member with vectors."""
+    if columns := column_format(source.path):
+        with _naming(source.name):
+            file = read_columns(source.path, columns, job.params, context.max_unpacked_bytes)
+        return source.name, columns, file
+    chosen = _choose_member(job, context)
+    return next(
+        _read_member(member, job, context.monitor)
+        for member in _members(job, context)
+        if member.name == chosen
+    )
+
+
+def _read_member(member: Member, job: ImportJob, monitor: Monitor) -> tuple[str, str, VectorFile]:
+    with _naming(member.name):
+        return member.name, *read_vectors(_blocks(member, monitor), job.params, job.read.encoding)
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidInput, TooLarge) as error:
+        message = f"Cannot import {file}: {error.message}"
+        raise type(error)(message, param=error.param or "files") from error
 
 
 def _choose_member(job: ImportJob, context: JobContext) -> str:

@@ -1,0 +1,74 @@
+"""Checking the stored arrays of a linear classifier that came from elsewhere."""
+
+import numpy as np
+
+from wordkiln.arrays import Array
+from wordkiln.artifacts.checks import ArrayCheck
+from wordkiln.classifiers.features import Sizes
+from wordkiln.classifiers.linear import VECTORS
+from wordkiln.native.key_table import NUMBER_MASK
+from wordkiln.specs.algorithms.classifier import MAX_CHAR_NGRAM, MAX_WORD_NGRAM
+from wordkiln.text.checks import check_pipeline, check_string_table
+from wordkiln.text.streams import DOCUMENT_END
+from wordkiln.vectors.checks import check_vocabulary
+from wordkiln.vectors.copies import check_copy
+
+# So that no sum of weights, and no sum of their squares, can overflow.
+_LARGEST = 1e6
+
+
+def check_linear(check: ArrayCheck, words: int, labels: int, has_rows: bool) -> None:
+    check_pipeline(check)
+    check.require("phrases_1_scores" not in check, "phrases_1_scores", "must be absent")
+    check_vocabulary(check, words)
+    rows = _check_features(check, words)
+    check.integers("multi_label", np.int64, 1, below=2)
+    size = len(check_weights(check, "weight_values", None))
+    check.integers("weight_labels", np.uint16, size, below=labels)
+    check.offsets("weight_bounds", rows, size)
+    check_weights(check, "biases", labels)
+    check_weights(check, "calibration_slope", 1)
+    check_weights(check, "calibration_shifts", labels)
+    if "dense_weights" in check:
+        check_weights(check, "dense_weights", check_copy(check, VECTORS)[1], labels)
+    if has_rows:
+        text = check.text("row_text")
+        ends = text == ord(DOCUMENT_END)
+        check.require(ends[-1:].any(), "row_text", "must end a document")
+        held = len(check.integers("row_labels", np.int32, None, below=labels))
+        check.offsets("row_label_bounds", int(ends.sum()), held, step=1)
+
+
+def _check_features(check: ArrayCheck, words: int) -> int:
+    """Returns the number of features with a row of weights."""
+    sizes = Sizes(*check.integers("feature_sizes", np.int64, len(Sizes._fields)).tolist())
+    fits = 1 <= sizes.word_ngrams <= MAX_WORD_NGRAM and 1 <= sizes.min_n <= MAX_CHAR_NGRAM
+    fits = fits and (sizes.max_n == 0 or sizes.min_n <= sizes.max_n <= MAX_CHAR_NGRAM)
+    check.require(fits, "feature_sizes", "must have n-gram lengths that a job could ask for")
+    check_string_table(check, "words", words)
+    terms = _check_idf(check, "idf", sizes.ngrams + words)
+    grams = _check_idf(check, "char_idf", None)
+    check_keys(check, "ngram_slots", sizes.ngrams)
+    check_keys(check, "char_slots", grams)
+    return terms + grams
+
+
+def _check_idf(check: ArrayCheck, name: str, size: int | None) -> int:
+    idf = check.array(name, np.float32, size)
+    check.require(((idf > 0.1) & (idf < 1000)).all(), name, "must lie between 0.1 and 1,000")
+    return len(idf)
+
+
+def check_keys(check: ArrayCheck, name: str, size: int) -> None:
+    slots = check.array(name, np.int64, None)
+    numbers = slots[slots != 0] & NUMBER_MASK
+    # Probing ends only at a free slot, and wraps round by a mask.
+    probes = len(slots).bit_count() == 1 and 2 * len(numbers) <= len(slots)
+    points = ((numbers >= 1) & (numbers <= size)).all()
+    check.require(probes and points, name, "must be a half-empty table of the n-grams")
+
+
+def check_weights(check: ArrayCheck, name: str, *shape: int | None) -> Array:
+    weights = check.array(name, np.float32, *shape)
+    check.require(np.abs(weights).max(initial=0) <= _LARGEST, name, "holds too large a number")
+    return weights

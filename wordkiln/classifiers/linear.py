@@ -1,0 +1,100 @@
+"""Our own classifier: a label's score is linear in a text's terms and in its vector."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wordkiln.arrays import Array, Arrays, Floats
+from wordkiln.classifiers.features import Features
+from wordkiln.classifiers.scorer import Calibration, bend
+from wordkiln.classifiers.wording import shown_words
+from wordkiln.native.label_scores import Sparse, add_scores
+from wordkiln.specs.text import TextSpec
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import Spans, as_block
+from wordkiln.vectors.copies import open_copy
+from wordkiln.vectors.pooling import pooling_weights
+
+VECTORS = "vectors_"
+"""Starts the names of the arrays of the words model's copy."""
+
+# Explaining a text makes a score for each of its terms and each label, this many at a time.
+_SCORES_AT_ONCE = 1 << 22
+
+
+class LinearScorer:
+    def __init__(self, text: TextSpec, arrays: Arrays) -> None:
+        self.pipeline = TextPipeline.from_arrays(text, arrays)
+        self.features = Features.from_arrays(arrays)
+        self.multi_label = bool(arrays["multi_label"][0])
+        self.embeddings = open_copy(arrays, VECTORS) if "dense_weights" in arrays else None
+        self._weights = arrays["weight_bounds"], arrays["weight_labels"], arrays["weight_values"]
+        self._dense_weights = arrays.get("dense_weights")
+        self._biases = arrays["biases"]
+        slope, shifts = float(arrays["calibration_slope"][0]), arrays["calibration_shifts"]
+        self._calibration = Calibration(slope, shifts, self.multi_label)
+
+    def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Array]:
+        encoded = self.features.encode(Spans.of(self.pipeline.stream(as_block(texts))))
+        scores = np.tile(self._biases, (len(texts), 1))
+        known = self._add(scores, encoded.rows, encoded.new)
+        if self.embeddings:
+            pooled = self.embeddings.embed_batch(texts, normalize=True)
+            scores += pooled.vectors @ self._dense_weights
+            known |= pooled.known > 0
+        return self._calibration.probabilities(bend(scores)), known
+
+    def word_weights(self, text: str, labels: Sequence[int]) -> tuple[list[str], Array]:
+        """A term's part of the score is shared equally among the tokens that it covers."""
+        block = as_block([text])
+        ids, rows, new = self.features.encode(Spans.of(self.pipeline.stream(block)))
+        size = len(ids) - 1
+        terms = [ids[:size] + self.features.sizes.ngrams]
+        places = [np.arange(size)]
+        for length, ngrams in enumerate(self.features.ngrams(ids) if size else (), 2):
+            for back in range(length):
+                ends = np.flatnonzero(ngrams[back : back + size] >= 0)
+                terms.append(ngrams[back + ends])
+                places.append(ends)
+        order = np.argsort(rows[1])
+        entries = order[np.searchsorted(rows[1], np.concatenate(terms), sorter=order)]
+        shares = self._term_scores(rows, new, labels)[entries] / np.bincount(entries)[entries, None]
+        weights = np.zeros((size, len(labels)))
+        np.add.at(weights, np.concatenate(places), shares)
+        words, weights = shown_words(self.pipeline, block, weights)
+        if self.embeddings:
+            more_words, more = self._vector_weights(text, labels)
+            return words + more_words, np.concatenate([weights, more])
+        return words, weights
+
+    def _add(self, scores: Floats, rows: Sparse, new: Sparse) -> Array:
+        return add_scores(scores, rows, new, self._weights, len(self.features.idf))
+
+    def _term_scores(self, rows: Sparse, new: Sparse, labels: Sequence[int]) -> Floats:
+        """Each term of one text, scored as if it were a text."""
+        _, terms, values = rows
+        step = max(1, _SCORES_AT_ONCE // len(self._biases))
+        chosen = np.empty((len(terms), len(labels)), np.float32)
+        for start in range(0, len(terms), step):
+            bounds = np.arange(start, min(start + step, len(terms)) + 1)
+            scores = np.zeros((len(bounds) - 1, len(self._biases)), np.float32)
+            self._add(scores, (bounds, terms, values), new)
+            chosen[start : start + step] = scores[:, labels]
+        return chosen
+
+    def _vector_weights(self, text: str, labels: Sequence[int]) -> tuple[list[str], Array]:
+        """The text's vector is a weighted sum of its words', and so is its part of the score."""
+        assert self.embeddings
+        assert self._dense_weights is not None
+        embeddings = self.embeddings
+        words, counts = np.unique(np.array(embeddings.tokenize(text), object), return_counts=True)
+        vectors = np.zeros((len(words), embeddings.dim), np.float32)
+        rows = np.full(len(words), -1)
+        for at, entry in enumerate(map(embeddings.find, words)):
+            if entry:
+                vectors[at], rows[at] = entry.vector, -1 if entry.row is None else entry.row
+        repeats = 1 + np.log(counts) if embeddings.pooling == "tfidf" else counts
+        weights = repeats * pooling_weights(embeddings.vocabulary, rows, embeddings.pooling)
+        length = np.linalg.norm(weights @ vectors) or 1
+        scores = vectors @ self._dense_weights[:, labels]
+        return words.tolist(), scores * weights[:, None] / length

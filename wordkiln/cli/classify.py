@@ -1,0 +1,125 @@
+"""The commands that ask a classifier for texts' labels, and for its own."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from wordkiln.cli import job_options as options
+from wordkiln.cli.label_output import Answer, print_answers, print_report, write_csv, write_lines
+from wordkiln.cli.output import JsonFlag, note, print_reply, print_table
+from wordkiln.cli.server import RefArgument, Url, connect
+from wordkiln.cli.texts import Texts, read_texts
+from wordkiln.errors import InvalidInput
+
+# Some texts, and for each the columns that say where it came from.
+Inputs = Iterator[tuple[list[str], list[dict[str, Any]]]]
+
+
+def classify(
+    ref: RefArgument,
+    texts: Texts = None,
+    file: Annotated[
+        Path | None,
+        Option("--file", "-f", metavar="FILE", help="Classify its lines, rows or records."),
+    ] = None,
+    field: options.Field = None,
+    id_field: Annotated[str | None, Option(help="A field of FILE to copy into the output.")] = None,
+    encoding: options.Encoding = None,
+    k: Annotated[int, Option("-k", "--k", help="How many labels to give a text.")] = 1,
+    threshold: Annotated[float, Option(help="Leave out less probable labels.")] = 0,
+    explain: Annotated[bool, Option("--explain", help="Add the words that counted most.")] = False,
+    format: Annotated[
+        Literal["table", "csv", "jsonl"] | None,
+        Option(metavar="NAME", help="table, csv or jsonl. Default: table for TEXT, or else csv."),
+    ] = None,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """Give each text its likeliest labels.
+
+    Example: wordkiln classify intents "my card never came" -k 3
+    """
+    from wordkiln.classifiers.results import NothingKnown
+
+    _check_choices(texts, file, bool(field or id_field or encoding), bool(format and as_json))
+    with connect(url) as client:
+        model = client.model(ref).pin()
+        asked: dict[str, Any] = {"k": k, "threshold": threshold, "explain": explain}
+        model.classify([], **asked)  # Any refusal comes before the first line of output.
+        if file:
+            own = model.info()["spec"].get("read", {}).get("field", "text")
+            read = {"field": options.one_or_many(field) or own, "id_field": id_field}
+            inputs = _from_file(file, read | {"encoding": encoding or "utf-8"})
+        else:
+            lines = read_texts(texts)
+            inputs = iter([(lines, [{"row": row} for row in range(1, len(lines) + 1)])])
+        answers = (
+            Answer(origin, text, found, not isinstance(found, NothingKnown))
+            for some, origins in inputs
+            for origin, text, found in zip(
+                origins, some, model.classify(some, **asked), strict=True
+            )
+        )
+        if as_json:
+            whole = list(answers)
+            results, known = [a.predictions for a in whole], [a.known for a in whole]
+            print_reply(model.ref, results=results, known=known)
+        elif format == "jsonl":
+            write_lines(answers, sys.stdout.buffer)
+        elif format == "csv" or not (format or texts):
+            write_csv(answers, ["row", *["id"] * bool(id_field)], explain, sys.stdout.buffer)
+        else:
+            print_answers(answers, explain)
+
+
+def labels(ref: RefArgument, as_json: JsonFlag = False, url: Url = None) -> None:
+    """Show a classifier's labels, and how it did on the rows that were held out.
+
+    Example: wordkiln labels intents
+    """
+    with connect(url) as client:
+        model = client.model(ref).pin()
+        found, metrics = model.labels(), model.info()["metrics"]
+    if as_json:
+        print_reply(model.ref, data=found)
+        return
+    print_table(["Label", "Rows", "Precision", "Recall", "F1"], found)
+    if "validation" in metrics:
+        print_report(metrics["validation"])
+
+
+def _check_choices(
+    texts: list[str] | None, file: Path | None, reads: bool, has_two_formats: bool
+) -> None:
+    if texts and file:
+        raise InvalidInput("Give TEXT or --file, but not both.")
+    if reads and not file:
+        raise InvalidInput("--field, --id-field and --encoding say how to read --file; give one.")
+    if has_two_formats:
+        raise InvalidInput("--json and --format contradict each other; give one.")
+    if texts and len(texts) == 1 and len(texts[0]) < 200 and Path(texts[0]).is_file():
+        note(f"Note: {texts[0]} is taken as a text. To classify that file's rows, use --file.")
+
+
+def _from_file(path: Path, read: dict[str, Any]) -> Inputs:
+    """Read here, as a job would read it, and sent a batch at a time."""
+    from wordkiln.specs.registry import parse_job
+    from wordkiln.training.context import JobContext, Source
+    from wordkiln.training.readers.documents import DocumentReader
+
+    if not path.is_file():
+        raise InvalidInput(f"{path} is not a file. Name one, or pipe in a text on each line.")
+    job = parse_job({"algorithm": "tfidf", "model": "texts", "files": [path.name], "read": read})
+    with TemporaryDirectory(prefix="wordkiln-") as scratch:
+        context = JobContext({path.name: Source(path.name, path)}, Path(scratch))
+        for batch in DocumentReader(job, context).batches():
+            origins: list[dict[str, Any]] = [{"row": row} for row in batch.rows]
+            for origin, name in zip(origins, batch.ids if read["id_field"] else (), strict=False):
+                origin["id"] = name
+            yield batch.texts, origins
+    for warning in context.monitor.warnings:
+        note(f"Warning: {warning}")

@@ -1,0 +1,99 @@
+"""The kind `classifier`: the labels of a text, each with its probability."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from wordkiln.arrays import Floats
+from wordkiln.artifacts.checks import ArrayCheck
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.classifiers.checks import check_linear
+from wordkiln.classifiers.labels import LabelScore, check_labels, label_changes, open_labels
+from wordkiln.classifiers.linear import LinearScorer
+from wordkiln.classifiers.predicting import classify, score_in_parts
+from wordkiln.classifiers.results import Label
+from wordkiln.classifiers.scorer import Scorer
+from wordkiln.models.base import Kind
+from wordkiln.queries.classify import ClassifyRequest, LabelsRequest
+from wordkiln.queries.versions import CompareRequest
+from wordkiln.specs.text import TextSpec
+from wordkiln.vectors.scores import Metrics
+from wordkiln.vectors.vocabulary import Vocabulary
+
+_LABEL_SCORES = TypeAdapter(list[LabelScore])
+
+
+class Classifier(Kind):
+    evaluations: ClassVar[tuple[str, ...]] = ("labelled",)
+    bases = ("classifier",)
+
+    scorer: Scorer
+
+    def __init__(self, version: StoredVersion) -> None:
+        super().__init__(version)
+        self.labels = open_labels(version.arrays)
+        self._names = np.array([label.label for label in self.labels], object)
+
+    @classmethod
+    def variant(cls, manifest: Manifest) -> type[Kind]:
+        if manifest.algorithm != "import":
+            return TrainedClassifier
+        from wordkiln.models.fasttext_classifier import FasttextClassifier
+
+        return FasttextClassifier
+
+    def answer_classify(self, request: ClassifyRequest) -> list[list[Any]]:
+        options = request.k, request.threshold, request.explain
+        return classify(self.scorer, self._names, request.texts, *options)
+
+    def matrix_classify(self, request: ClassifyRequest) -> Floats:
+        counts = self.version.arrays["label_counts"]
+        shares = counts / max(1, counts.sum())
+        matrix = np.empty((len(request.texts), len(counts)), np.float32)
+        for part, probabilities, known in score_in_parts(self.scorer, request.texts):
+            matrix[part] = np.where(known[:, None], probabilities, shares)
+        return matrix
+
+    def answer_labels(self, request: LabelsRequest) -> list[Label]:
+        return list(self.labels)
+
+    def compare(
+        self, before: Kind, request: CompareRequest, metrics: tuple[Metrics, Metrics]
+    ) -> dict[str, Any]:
+        changes = super().compare(before, request, metrics)
+        if isinstance(before, Classifier):
+            changes["labels"] = label_changes(before.labels, self.labels, metrics, request.limit)
+        return changes
+
+    def _warm_scorer(self) -> None:
+        classify(self.scorer, self._names, [self._sample_text()], 1, 0, explain=True)
+
+    @staticmethod
+    def _check_labels(check: ArrayCheck, manifest: Manifest) -> int:
+        """Returns their number."""
+        try:
+            for score in manifest.metrics.get("evaluation", {}).values():
+                _LABEL_SCORES.validate_python(score.get("labels", []), strict=True)
+        except ValidationError:
+            check.require(False, "metrics", "must have the figures of each label that they list")
+        return check_labels(check)
+
+
+class TrainedClassifier(Classifier):
+    def __init__(self, version: StoredVersion) -> None:
+        super().__init__(version)
+        scorer = LinearScorer(TextSpec(**version.manifest.spec["text"]), version.arrays)
+        self.scorer, self.pipeline = scorer, scorer.pipeline
+        self.vocabulary = Vocabulary.from_arrays(version.arrays)
+
+    @classmethod
+    def check(cls, check: ArrayCheck, manifest: Manifest) -> None:
+        labels = cls._check_labels(check, manifest)
+        check.require(manifest.dim == labels, "dim", "must be the number of labels")
+        check_linear(check, manifest.vocab_size, labels, manifest.spec["params"]["store_text"])
+
+    def warm_up(self) -> None:
+        self.pipeline.phrases[:1]
+        self._warm_scorer()

@@ -1,0 +1,94 @@
+"""The job and the parameters of a text classifier."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.specs.base import RefText, Spec
+from wordkiln.specs.job import Job
+
+MAX_LABELS = 20_000
+MAX_WORD_NGRAM = 4
+MAX_CHAR_NGRAM = 8
+
+# What a job takes from its base unless it says otherwise.
+_CARRIED = ("word_ngrams", "min_n", "max_n", "max_features", "cost")
+
+
+class ClassifierParams(Spec):
+    vectors: RefText | None = None
+    """A words model to draw on, which helps most with few examples. The version keeps a copy."""
+    multi_label: bool | None = None
+    """Whether a text may have several labels. Empty means yes if any row has several."""
+    validation: float | None = Field(None, ge=0, le=0.5)
+    """The share held out for the report. Empty means a fifth, or each fifth of a small set."""
+    word_ngrams: int = Field(2, ge=1, le=MAX_WORD_NGRAM)
+    """The most words in a term."""
+    min_n: int = Field(3, ge=1, le=MAX_CHAR_NGRAM)
+    """The fewest characters in a character n-gram."""
+    max_n: int = Field(5, ge=0, le=MAX_CHAR_NGRAM)
+    """The most characters in a character n-gram; 0 for none."""
+    max_features: int = Field(1_000_000, ge=1, le=16_000_000)
+    """Keep this many words, word n-grams and character n-grams each: the most frequent."""
+    cost: float = Field(2, ge=1e-3, le=1e3)
+    """How closely to fit the rows, as C does for an SVM. Lower it for noisy labels."""
+    epochs: int = Field(30, ge=1, le=1000)
+    """The most passes over the rows. Training stops sooner once it has settled."""
+    store_text: bool = True
+    """Keep the rows in the version, so that it can be a base and its report can quote them."""
+    threads: int | None = Field(None, ge=1, le=1024)
+    """Empty means the cores available. The result is the same for any number."""
+    seed: int = Field(1, ge=0, le=2**63 - 1)
+    """Chooses the rows that are held out, and the order of learning."""
+
+    @model_validator(mode="after")
+    def _lengths_are_ordered(self) -> Self:
+        if 0 < self.max_n < self.min_n:
+            raise ValueError("max_n is below min_n; raise it, or make it 0 for no n-grams")
+        return self
+
+
+class ClassifierJob(Job):
+    """A classifier, from texts and their labels."""
+
+    kind = "classifier"
+
+    algorithm: Literal["classifier"]
+    params: ClassifierParams = ClassifierParams()
+
+    def inherit(self, base: Manifest) -> Self:
+        """The base's rows are learned again, so its settings are only this job's defaults."""
+        if base.algorithm != self.algorithm:
+            raise self._unsuitable_base(
+                "was imported, and has no rows to add to. Train on all of the rows, with no base"
+            )
+        if not base.spec["params"]["store_text"]:
+            raise self._unsuitable_base(
+                "was made with store_text off, and has no rows to add to. Train on all of the "
+                "rows, with no base"
+            )
+        given = self.as_given()
+        carried = {name: base.spec["params"][name] for name in _CARRIED}
+        given["params"] = carried | given.get("params", {})
+        given["text"] = base.spec["text"] | given.get("text", {})
+        return self.model_validate(given)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        read, text = given.get("read", {}), given.get("text", {})
+        if isinstance(read, dict) and not read.get("label_field"):
+            given = given | {"read": read | {"label_field": "label"}}
+        if isinstance(text, dict) and not given.get("base"):
+            given = given | {"text": {"tokenizer": "fine"} | text}
+        return given
+
+    @model_validator(mode="after")
+    def _has_no_dense_settings(self) -> Self:
+        if self.text.phrases:
+            raise ValueError("a classifier has params.word_ngrams instead of text.phrases")
+        reason = "does not apply to a classifier"
+        return self._refuse(reason, "align_to", "index", "preset", "engine")

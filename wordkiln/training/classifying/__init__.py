@@ -1,0 +1,1 @@
+"""The stages of training a classifier, from labelled rows to its weights and its report."""

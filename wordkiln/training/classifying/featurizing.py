@@ -1,0 +1,152 @@
+"""Choosing a classifier's features, and turning its rows into what the learner reads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wordkiln.arrays import Array, Counts, Floats, Ids
+from wordkiln.classifiers.features import (
+    SPELLING_LENGTH,
+    WORD_LENGTH,
+    Features,
+    Sizes,
+    spelling_keys,
+    word_lengths,
+)
+from wordkiln.errors import InvalidInput
+from wordkiln.native.key_table import number_keys
+from wordkiln.native.text_features import UNKNOWN, word_ngram_keys
+from wordkiln.specs.algorithms.classifier import ClassifierParams
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import DOCUMENT_END, Spans
+from wordkiln.text.tables import Interner
+from wordkiln.training.context import JobContext, Progress
+from wordkiln.training.corpus.ranking import most_frequent
+from wordkiln.training.kernels.margins import Inputs
+from wordkiln.training.kernels.word_ids import renumber, tally
+from wordkiln.training.memory import require_memory
+from wordkiln.vectors.vocabulary import Vocabulary
+
+_BLOCK_CHARS = 1 << 20
+# At the peak, for each token and each length of term: a key, its sorted copy and their counts.
+_BYTES_A_TERM = 24
+
+
+@dataclass(frozen=True)
+class Featurized:
+    features: Features
+    vocabulary: Vocabulary
+    inputs: Inputs
+    """With no dense columns yet."""
+    variances: Floats
+    """Of each sparse feature, before its labels are looked at."""
+    fingerprints: Array
+    """Equal for rows that have the same words, whatever their order and punctuation."""
+
+
+def featurize(
+    documents: list[str], pipeline: TextPipeline, params: ClassifierParams, context: JobContext
+) -> Featurized:
+    ids, seen = _tokenize(documents, pipeline, params, context)
+    if not len(seen):
+        raise InvalidInput(
+            "The rows have no words. Check read.field, and the job's text settings.", param="files"
+        )
+    require_memory(
+        _BYTES_A_TERM * params.word_ngrams * len(ids), "Lower params.word_ngrams, or use fewer rows"
+    )
+    context.monitor.report(Progress("choosing features", 0))
+    counts, frequencies = tally(ids, len(seen))
+    order = most_frequent(seen.spans(), np.arange(len(seen)), counts, None)
+    renumber(ids, np.argsort(order).astype(np.int32))
+    words, counts, frequencies = seen.spans().select(order), counts[order], frequencies[order]
+    # Words past the limit are learned as new words are scored: by their spelling alone.
+    known, texts = min(len(order), params.max_features), len(documents)
+    kept = words.select(np.arange(known))
+
+    ngrams = _frequent_ngrams(ids, known, params)
+    sizes = Sizes(params.word_ngrams, params.min_n, params.max_n, len(ngrams), texts)
+    char_slots, char_frequencies = _frequent_spellings(words, frequencies, sizes, params)
+    char_idf, no_idf = _idf(char_frequencies, texts), np.empty(0, np.float32)
+    table = Interner.of(kept).finish()
+    features = Features(sizes, table, number_keys(ngrams), char_slots, no_idf, char_idf)
+
+    context.monitor.report(Progress("choosing features", 0.5))
+    counted = features.count(ids)
+    (gram_bounds, grams, shares), spelled = features.spell(words)
+    terms = len(ngrams) + len(order)
+    idf = _idf(np.bincount(counted[1], minlength=terms), texts)
+    idf[len(ngrams) + known :] = features.unseen_idf
+    idf[len(ngrams) :] *= word_lengths(spelled)
+    features = replace(features, idf=idf[: len(ngrams) + known].copy())
+    rows = features.weigh(counted, idf[len(ngrams) + known :])
+
+    # A word has length 1, which its own feature and its spelling share.
+    variances = np.ones(terms + len(char_idf), np.float32)
+    variances[len(ngrams) : terms] = (WORD_LENGTH / word_lengths(spelled)) ** 2
+    variances[len(ngrams) + known : terms] = 0
+    variances[terms:] = SPELLING_LENGTH**2 / (SPELLING_LENGTH**2 + WORD_LENGTH**2)
+    no_dense = np.empty((texts, 0), np.float32)
+    inputs = Inputs(*rows, len(ngrams), gram_bounds, grams + np.int32(terms), shares, no_dense)
+    strings = words.strings()
+    vocabulary = Vocabulary.build(strings[:known], counts[:known], frequencies[:known], texts)
+    return Featurized(features, vocabulary, inputs, variances, _fingerprints(ids, strings))
+
+
+def _tokenize(
+    documents: list[str], pipeline: TextPipeline, params: ClassifierParams, context: JobContext
+) -> tuple[Ids, Interner]:
+    sizes = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)))
+    cuts = np.unique(np.searchsorted(sizes, np.arange(0, sizes[-1], _BLOCK_CHARS))).tolist()
+
+    def blocks() -> Iterator[str]:
+        for start, end in zip(cuts, [*cuts[1:], len(documents)], strict=True):
+            yield DOCUMENT_END.join([*documents[start:end], ""])
+
+    seen, parts = Interner(1 << 12), []
+    for tokens in context.mapper(params.threads)(
+        lambda block: Spans.of(pipeline.stream(block)), blocks()
+    ):
+        parts.append(seen.add(tokens))
+        context.monitor.report(Progress("counting", len(parts) / len(cuts)))
+    return np.concatenate(parts), seen
+
+
+def _frequent_ngrams(ids: Ids, words: int, params: ClassifierParams) -> Counts:
+    keys = [word_ngram_keys(ids, words, length) for length in range(2, params.word_ngrams + 1)]
+    if not keys:
+        return np.empty(0, np.int64)
+    distinct, counts = np.unique(np.concatenate(keys), return_counts=True)
+    is_known = distinct != UNKNOWN
+    return distinct[is_known][_most(counts[is_known], params.max_features)]
+
+
+def _frequent_spellings(
+    words: Spans, frequencies: Counts, sizes: Sizes, params: ClassifierParams
+) -> tuple[Counts, Array]:
+    """The table of character n-grams. Each counts as in as many texts as its words are in all."""
+    bounds, keys = spelling_keys(words, sizes)
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    counts = np.bincount(numbers, np.repeat(frequencies, np.diff(bounds)), len(distinct))
+    kept = _most(counts, params.max_features)
+    return number_keys(distinct[kept]), counts[kept]
+
+
+def _most(counts: Array, limit: int) -> Counts:
+    """The places of the `limit` largest counts."""
+    if len(counts) <= limit:
+        return np.arange(len(counts))
+    return np.argsort(-counts, kind="stable")[:limit]
+
+
+def _idf(frequencies: Array, texts: int) -> Floats:
+    idf: Floats = 1 + np.log((1 + texts) / (1 + np.minimum(frequencies, texts)), dtype=np.float32)
+    return idf
+
+
+def _fingerprints(ids: Ids, words: list[str]) -> Array:
+    """The sum of a random number for each word. Symbols have 0, as has the end of a text."""
+    keys = np.random.default_rng(0).integers(2**64, size=len(words) + 1, dtype=np.uint64)
+    keys[np.array([len(word) == 1 and not word.isalnum() for word in words] + [True])] = 0
+    return np.add.reduceat(keys[ids], np.append(0, np.flatnonzero(ids < 0)[:-1] + 1))

@@ -1,0 +1,123 @@
+"""Training every label on all of the rows, and again without each fold, on several threads.
+
+Each task is one block of 16 labels on one set of rows, and shares nothing that changes. So the
+result is the same for any number of threads, and memory follows the threads and not the labels.
+"""
+
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from threading import Event
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordkiln.arrays import Counts, Floats, Ids
+from wordkiln.native.label_scores import Weights
+from wordkiln.resources import available_cores, available_memory
+from wordkiln.specs.algorithms.classifier import ClassifierParams
+from wordkiln.training.classifying.examples import Targets
+from wordkiln.training.classifying.featurizing import Featurized
+from wordkiln.training.context import Monitor, Progress
+from wordkiln.training.kernels.label_weights import add_spellings, join_blocks, large_weights
+from wordkiln.training.kernels.margins import score_rows
+from wordkiln.training.kernels.widths import LINE
+from wordkiln.training.learners.margins import Machines
+from wordkiln.training.memory import require_memory
+
+MOST_WEIGHTS = 1 << 26
+# A weight this small moves a score by about a thousandth of the margin.
+_SMALLEST_WEIGHT = 0.005
+_BYTES_A_WEIGHT = 28
+_REPORT_SECONDS = 0.2
+
+
+class _Block(NamedTuple):
+    places: Ids
+    values: Floats
+    dense: Floats
+    offsets: Floats
+
+
+@dataclass(frozen=True)
+class Fitted:
+    weights: Weights
+    dense_weights: Floats
+    offsets: Floats
+    held_scores: Floats
+    """For the rows of the folds in turn, from machines that did not learn from them."""
+
+
+def fit(
+    data: Featurized,
+    targets: Targets,
+    folds: list[Counts],
+    params: ClassifierParams,
+    monitor: Monitor,
+) -> Fitted:
+    labels, inputs, stop = len(targets.names), data.inputs, Event()
+    blocks, known = -(-labels // LINE), len(data.features.idf)
+    first_gram = len(data.variances) - len(data.features.char_idf)
+    fold_bounds = np.cumsum([0, *map(len, folds)])
+    threads = _threads(data, blocks, int(fold_bounds[-1]), params)
+    held_scores = np.empty((fold_bounds[-1], blocks * LINE), np.float32)
+    options = params.cost, params.epochs, params.seed, stop
+
+    def prepare(held: Counts) -> Machines:
+        is_held, rows = np.zeros(len(inputs.dense), np.bool_), targets.rows
+        is_held[held] = True
+        pairs = rows[~is_held[rows]], targets.ids[~is_held[rows]]
+        return Machines.prepare(inputs, data.variances, *pairs, labels)
+
+    def learn_and_keep(prepared: Future[Machines], block: int) -> _Block:
+        machines = prepared.result()
+        weights = machines.learn(block, *options)
+        add_spellings(inputs, weights)
+        sparse, dense = np.split(weights, [len(data.variances)])
+        if known < first_gram:
+            sparse = np.delete(sparse, slice(known, first_gram), axis=0)
+        kept = large_weights(sparse, _SMALLEST_WEIGHT, MOST_WEIGHTS // blocks)
+        return _Block(*kept, dense.copy(), machines.offsets(block))
+
+    def learn_and_score(prepared: Future[Machines], block: int, fold: int) -> None:
+        machines = prepared.result()
+        scores = score_rows(inputs, machines.learn(block, *options), folds[fold])
+        rows = slice(fold_bounds[fold], fold_bounds[fold + 1])
+        held_scores[rows, block * LINE : (block + 1) * LINE] = scores + machines.offsets(block)
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            whole, *parts = (pool.submit(prepare, held) for held in [np.empty(0, int), *folds])
+            kept = [pool.submit(learn_and_keep, whole, block) for block in range(blocks)]
+            tested = [
+                pool.submit(learn_and_score, part, block, fold)
+                for fold, part in enumerate(parts)
+                for block in range(blocks)
+            ]
+            _follow([*kept, *tested], monitor)
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+    places, values, dense, offsets = zip(*(future.result() for future in kept), strict=True)
+    bounds, rows = np.cumsum([0, *map(len, places)]), known + len(data.features.char_idf)
+    weights = join_blocks(bounds, np.concatenate(places), np.concatenate(values), rows, labels)
+    dense_weights, held_scores = np.hstack(dense)[:, :labels], held_scores[:, :labels]
+    return Fitted(weights, dense_weights, np.concatenate(offsets)[:labels], held_scores)
+
+
+def _threads(data: Featurized, blocks: int, held: int, params: ClassifierParams) -> int:
+    """As many as were asked for, or as fit in memory."""
+    features, rows = len(data.variances), len(data.inputs.dense)
+    shared = _BYTES_A_WEIGHT * min(MOST_WEIGHTS, features * blocks * LINE)
+    shared += 4 * held * blocks * LINE
+    each = 4 * LINE * (2 * features + 2 * rows)
+    require_memory(shared + each, "Lower params.max_features or params.validation")
+    return max(1, min(params.threads or available_cores(), (available_memory() - shared) // each))
+
+
+def _follow(tasks: list[Future[Any]], monitor: Monitor) -> None:
+    pending = set(tasks)
+    while pending:
+        monitor.report(Progress("training", 1 - len(pending) / len(tasks)))
+        done, pending = wait(pending, _REPORT_SECONDS, FIRST_EXCEPTION)
+        for task in done:
+            task.result()

@@ -1,0 +1,35 @@
+"""Choosing the rows that are held out."""
+
+import numpy as np
+
+from wordkiln.arrays import Array, Counts
+from wordkiln.specs.algorithms.classifier import ClassifierParams
+from wordkiln.training.classifying.examples import Targets
+
+FOLDS = 5
+SMALL_SET = 2500
+"""A fifth of fewer rows than this is too little to judge by, so each fifth has its turn."""
+_MOST_ROWS = 20_000
+_MOST_SCORES = 1 << 25
+
+
+def held_out(fingerprints: Array, targets: Targets, params: ClassifierParams) -> list[Counts]:
+    """The rows of each fold. Rows with one fingerprint stay together.
+
+    Each label gives its share of rows, and a label that has only one text keeps it.
+    """
+    _, firsts, groups = np.unique(fingerprints, return_index=True, return_inverse=True)
+    # Labels are numbered from the commonest, so this is each text's rarest.
+    labels = np.maximum.reduceat(targets.ids, targets.bounds[:-1])[firsts]
+    order = np.random.default_rng(params.seed).permutation(np.argsort(firsts))
+    order = order[np.bincount(labels)[labels[order]] > 1]
+    order = order[np.argsort(labels[order], kind="stable")]
+    folds, places = np.full(len(firsts), -1), np.arange(len(order))
+    if params.validation is None and len(fingerprints) < SMALL_SET:
+        folds[order] = places % FOLDS
+    else:
+        most = min(_MOST_ROWS, _MOST_SCORES // len(targets.names)) / len(fingerprints)
+        share = min(1 / FOLDS, most) if params.validation is None else params.validation
+        folds[order[np.floor((places + 1) * share) > np.floor(places * share)]] = 0
+    of_rows = folds[groups]
+    return [np.flatnonzero(of_rows == fold) for fold in range(of_rows.max() + 1)]

@@ -1,0 +1,73 @@
+"""How well a classifier labels the rows of files that it was not trained on."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from wordkiln.classifiers.predicting import score_in_parts
+from wordkiln.errors import InvalidInput
+from wordkiln.models.classifier import Classifier
+from wordkiln.specs.algorithms.classifier import MAX_LABELS, ClassifierJob
+from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.specs.reading import ReadSpec
+from wordkiln.training.classifying.examples import Rows, Targets, read_rows
+from wordkiln.training.classifying.report import Scored, report
+from wordkiln.training.context import JobContext, Progress
+
+_NAMES_SHOWN = 5
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".parquet"}
+_GIVEN_IN_PYTHON = "_label"
+
+
+def read(spec: EvaluationSpec, context: JobContext, own: ReadSpec) -> Iterator[tuple[str, Rows]]:
+    for name in spec.labelled:
+        fields = {"model": "labelled", "files": [name], "read": _reading(name, spec, own)}
+        job = ClassifierJob.model_validate({"algorithm": "classifier", **fields})
+        yield name, read_rows(job, context)
+
+
+def score(
+    model: Classifier, name: str, questions: Rows, spec: EvaluationSpec, context: JobContext
+) -> dict[str, Any]:
+    """A label that the model lacks counts against it, as does a text that it cannot answer."""
+    own = [label.label for label in model.labels]
+    given = set(chain.from_iterable(questions.labels))
+    if unknown := sorted(given.difference(own)):
+        problem = f"{name} has {len(unknown):,} label(s) that the model lacks: {_listed(unknown)}"
+        if len(unknown) == len(given) or len(unknown) > MAX_LABELS:
+            raise InvalidInput(
+                f"{problem}. Its own are {_listed(own)}. Check that the file is for this model, "
+                "and that read.label_field names its labels.",
+                param="evaluation.labelled",
+            )
+        context.monitor.warn(f"{problem}. Their rows count as mistakes.")
+    targets, texts = Targets.of(questions.labels, own + unknown), questions.texts(slice(None))
+
+    def scored() -> Iterator[Scored]:
+        for part, probabilities, known in score_in_parts(model.scorer, texts):
+            context.monitor.report(Progress("evaluating", part.start / len(texts)))
+            yield np.arange(part.start, part.stop), probabilities, known
+
+    several = model.scorer.multi_label and targets.has_several
+    quote = model.version.manifest.spec["params"].get("store_text", True)
+    return report(scored(), questions, targets, several, quote)
+
+
+def _reading(name: str, spec: EvaluationSpec, own: ReadSpec) -> dict[str, Any]:
+    """As the version's own files were read, but for what this file's name or `spec` says."""
+    fields = own.model_dump(exclude={"id_field", "keep_fields"})
+    if own.label_field == _GIVEN_IN_PYTHON:
+        fields |= {"format": None, "label_field": None}
+    if _TABLES & {suffix.lower() for suffix in PurePosixPath(name).suffixes} and not own.columns:
+        fields["format"] = None
+    if spec.encoding != EvaluationSpec.model_fields["encoding"].default:
+        fields["encoding"] = spec.encoding
+    return fields | (spec.read.model_dump(exclude_defaults=True) if spec.read else {})
+
+
+def _listed(labels: list[str]) -> str:
+    shown = [repr(label[:40]) for label in labels[:_NAMES_SHOWN]]
+    return ", ".join(shown + ["..."] * (len(labels) > _NAMES_SHOWN))

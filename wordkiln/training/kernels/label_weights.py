@@ -1,0 +1,68 @@
+"""From each 16 labels' dense weights to the one sparse matrix that `label_scores` reads."""
+
+import numpy as np
+
+from wordkiln.arrays import Array, Counts, Floats, Ids
+from wordkiln.native.jit import kernel
+from wordkiln.native.label_scores import Weights
+from wordkiln.native.simd import LANES, registers, splat, store
+from wordkiln.training.kernels.margins import Inputs, add_term
+from wordkiln.training.kernels.widths import LINE
+
+_VECTORS = LINE // LANES
+
+
+@kernel
+def add_spellings(inputs: Inputs, weights: Floats) -> None:
+    """Add to each word's weights those of its character n-grams."""
+    for term in range(inputs.first_word, inputs.first_word + len(inputs.gram_bounds) - 1):
+        sums = registers(_VECTORS, splat(0.0))
+        add_term(sums, np.float32(1), inputs, weights, term)
+        for part in range(_VECTORS):
+            store(weights, term * LINE + part * LANES, sums[part])
+
+
+@kernel
+def large_weights(weights: Floats, floor: float, most: int) -> tuple[Ids, Floats]:
+    """The flat places and the values of the weights above a floor, which rises till `most` are."""
+    flat, least = weights.reshape(-1), np.float32(floor)
+    while True:
+        count = 0
+        for at in range(len(flat)):
+            count += abs(flat[at]) > least
+        if count <= most:
+            break
+        least *= np.float32(1.25)
+    places, values = np.empty(count + 1, np.int32), np.empty(count + 1, np.float32)
+    size = 0
+    for at in range(len(flat)):
+        places[np.uint64(size)], values[np.uint64(size)] = at, flat[at]
+        size += abs(flat[at]) > least
+    return places[:count], values[:count]
+
+
+@kernel
+def join_blocks(
+    block_bounds: Counts, places: Ids, values: Floats, rows: int, labels: int
+) -> Weights:
+    """Sort all blocks' `large_weights` into rows. A row over half full is filled with zeros."""
+    counts = np.zeros(rows, np.int64)
+    for place in places:
+        counts[np.uint64(place) // np.uint64(LINE)] += 1
+    bounds = np.zeros(rows + 1, np.int64)
+    for row in range(rows):
+        bounds[row + 1] = bounds[row] + (labels if 2 * counts[row] > labels else counts[row])
+    columns: Array = np.empty(bounds[rows], np.uint16)
+    joined = np.zeros(bounds[rows], np.float32)
+    for row in range(rows):
+        counts[row] = bounds[row]
+        for at in range(bounds[row], bounds[row + 1]):
+            columns[at] = at - bounds[row]
+    for block in range(len(block_bounds) - 1):
+        for entry in range(block_bounds[block], block_bounds[block + 1]):
+            row, label = places[entry] // LINE, block * LINE + places[entry] % LINE
+            is_full = bounds[row + 1] - bounds[row] == labels
+            at = bounds[row] + label if is_full else counts[row]
+            columns[at], joined[at] = label, values[entry]
+            counts[row] += 1
+    return bounds, columns, joined

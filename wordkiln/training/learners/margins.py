@@ -1,0 +1,86 @@
+"""The support vector machines of a classifier, for one set of rows and 16 labels at a time."""
+
+from dataclasses import dataclass
+from threading import Event
+from typing import Self
+
+import numpy as np
+
+from wordkiln.arrays import Counts, Floats, Ids
+from wordkiln.training.kernels.margins import Inputs, Problem, descend
+from wordkiln.training.kernels.rows import new_rows
+from wordkiln.training.kernels.variances import divergences, row_squares
+from wordkiln.training.kernels.widths import LINE
+
+# A feature's variance grows with what it says about the labels: (divergence + floor) ** power.
+_SMOOTHING, _FLOOR, _POWER = 1.5, 0.02, 0.65
+# A row of another label costs this much of one of the label's own, of which there are fewer.
+_OTHERS_COST = 0.3
+_TOLERANCE = 0.03
+# Training has settled once a pass gains this share of all that has been gained.
+_SETTLED = 0.004
+# Rows with no dual above 0 are visited only in every so-manyth pass.
+_FULL_PASS_EVERY = 3
+_ROWS_A_CALL = 20_000
+
+
+@dataclass(frozen=True)
+class Machines:
+    """What all labels share when they learn from the same rows."""
+
+    inputs: Inputs
+    rows: Counts
+    members: Counts
+    """Label l has the rows `members[label_bounds[l]:label_bounds[l + 1]]`."""
+    label_bounds: Counts
+    variances: Floats
+    squares: Floats
+
+    @classmethod
+    def prepare(
+        cls, inputs: Inputs, variances: Floats, rows: Counts, labels: Ids, label_count: int
+    ) -> Self:
+        """`rows` and `labels` are pairs: each row to learn from, with each of its labels."""
+        members = rows[np.argsort(labels.astype(np.uint16), kind="stable")]
+        bounds = np.append(0, np.cumsum(np.bincount(labels, minlength=label_count)))
+        told = divergences(inputs, len(variances), bounds, members, _SMOOTHING)
+        variances = variances * (np.maximum(told, 0) + np.float32(_FLOOR)) ** np.float32(_POWER)
+        distinct = np.flatnonzero(np.bincount(rows))
+        squares = row_squares(inputs, variances, distinct)
+        mean = squares[distinct].mean() or np.float32(1)
+        squares = squares / mean + np.einsum("ij,ij->i", inputs.dense, inputs.dense)
+        return cls(inputs, distinct, members, bounds, variances / mean, squares)
+
+    def offsets(self, block: int) -> Floats:
+        """The mean of each label's targets, so that a row which is like no other needs no dual."""
+        counts = np.diff(self.label_bounds[block * LINE : (block + 1) * LINE + 1])
+        offsets = np.full(LINE, -1, np.float32)
+        offsets[: len(counts)] += 2 * counts / len(self.rows)
+        return offsets
+
+    def learn(self, block: int, cost: float, epochs: int, seed: int, stop: Event) -> Floats:
+        """The weights of the labels from `16 * block` on: a line for each feature."""
+        size, width = self.inputs.dense.shape
+        bounds = self.label_bounds[block * LINE : (block + 1) * LINE + 1]
+        targets = np.zeros(size, np.uint16)
+        for lane in range(len(bounds) - 1):
+            targets[self.members[bounds[lane] : bounds[lane + 1]]] |= 1 << lane
+        ridges = np.array([1 / _OTHERS_COST, 1], np.float32) / np.float32(2 * cost)
+        tolerance = np.float32(_TOLERANCE)
+        problem = Problem(
+            self.variances, self.squares, targets, self.offsets(block), ridges, tolerance
+        )
+        weights, duals = new_rows(len(self.variances) + width, LINE), new_rows(size, LINE)
+        busy, random, gained = np.ones(size, np.bool_), np.random.default_rng([seed, block]), 0.0
+        for epoch in range(epochs):
+            rows = self.rows[busy[self.rows]] if epoch % _FULL_PASS_EVERY else self.rows
+            order, gain = random.permutation(rows), 0.0
+            for start in range(0, len(order), _ROWS_A_CALL):
+                if stop.is_set():
+                    return weights
+                some = order[start : start + _ROWS_A_CALL]
+                gain += descend(self.inputs, problem, some, weights, duals, busy)
+            gained += gain
+            if gain <= _SETTLED * gained and epoch >= _FULL_PASS_EVERY:
+                break
+        return weights
