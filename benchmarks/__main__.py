@@ -13,7 +13,7 @@ TOPICS = [
     *("skipgram", "cbow", "subwords", "glove", "choices", "growth"),
     *("library", "fast_path", "contrastive"),
     *("reading", "text", "importing", "serving", "approximate", "pooling", "cluster"),
-    "distill",
+    *("distill", "vectors"),
 ]
 
 

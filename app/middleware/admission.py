@@ -7,7 +7,7 @@ from app.middleware.bodies import Bodies
 from app.middleware.keys import Keys
 from app.middleware.scopes import ADMIN, API, UPLOADS, route_path
 from wordkiln.errors import Overloaded, WordkilnError
-from wordkiln.queries.fields import LIMITS
+from wordkiln.queries.limits import LIMITS
 from wordkiln.settings import Settings
 
 _METHODS_WITH_BODIES = frozenset({"POST", "PUT", "PATCH"})

@@ -76,7 +76,7 @@ async def embeddings(request: Request, asked: EmbeddingsBody) -> Response:
     words, texts = served.words("embed"), asked.input
     served.check_reply_size(len(texts) * served.model.dim, "input")
     embedding = EmbedRequest.model_construct(
-        texts=texts, pooling=asked.pooling, normalize=True, dimensions=asked.dimensions
+        texts=[*texts], pooling=asked.pooling, normalize=True, dimensions=asked.dimensions
     )
 
     def reply() -> Response:

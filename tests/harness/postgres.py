@@ -23,29 +23,10 @@ class Postgres(Process):
             shutil.chown(folder, options["user"])
         self._port = unused_port()
         data = folder / "data"
-        initdb = [
-            program("initdb", programs),
-            "-D",
-            data,
-            "-U",
-            "wordkiln",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-        ]
-        subprocess.run([*initdb, "--no-sync"], check=True, capture_output=True, **options)
-        server = [
-            program("postgres", programs),
-            "-D",
-            data,
-            "-h",
-            "127.0.0.1",
-            "-p",
-            self._port,
-            "-k",
-            "",
-        ]
+        initdb, postgres = program("initdb", programs), program("postgres", programs)
+        create = [initdb, "-D", data, "-U", "wordkiln", "-A", "trust", "-E", "UTF8"]
+        subprocess.run([*create, "--no-sync"], check=True, capture_output=True, **options)
+        server = [postgres, "-D", data, "-h", "127.0.0.1", "-p", self._port, "-k", ""]
         super().__init__([*server, "-c", "fsync=off"], folder / "log", **options)
 
     def start(self):

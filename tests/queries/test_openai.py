@@ -70,3 +70,4 @@ def test_the_manuals_examples_run(server):
         exec(example.replace("http://127.0.0.1:8000", server.url), names)
     names["client"].close()
     assert (len(names["vectors"]), len(names["vector"])) == (2, 4)
+    assert names["best"] == 1

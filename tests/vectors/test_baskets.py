@@ -78,6 +78,14 @@ def test_within_is_gensims_ranking_less_the_other_words(ours, theirs, method, st
     assert ours.neighbors("w0", within=["unknown"]) == ours.neighbors("w0", within=[]) == []
 
 
+def test_a_list_that_changes_between_queries_is_read_again(ours):
+    within = [f"w{row}" for row in range(1, 200)]
+    best, second = words(ours.neighbors("w0", 2, within=within))
+    within.remove(best)
+    assert words(ours.neighbors("w0", 1, within=within)) == [second]
+    assert words(ours.neighbors("w0", 1, within=[*within, 7, best])) == [best]
+
+
 def test_within_gives_unknown_words_their_vectors_from_subwords():
     params = PARAMS | {"dim": 8, "buckets": 50}
     model = wordkiln.train(["red green blue black"] * 20, "fasttext", params=params)

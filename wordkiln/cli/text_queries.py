@@ -111,13 +111,14 @@ def tokenize(
 def next_words(
     ref: RefArgument, texts: Texts = None, k: K = 10, as_json: JsonFlag = False, url: Url = None
 ) -> None:
-    """List the words most likely to follow a text, from an nnlm model.
+    """List the words most likely to follow a text, or the items to join a basket.
 
     Example: wordkiln next-words wiki "the king of"
     """
+    asked = read_texts(texts)
     with connect(url) as client:
         model = client.model(ref).pin()
-        found = model.next_words(" ".join(read_texts(texts)), k)
+        found = model.next_words(asked[0] if len(asked) == 1 else asked, k)
     if as_json:
         print_reply(model.ref, results=found)
     else:

@@ -21,6 +21,11 @@ def check_words(check: ArrayCheck, manifest: Manifest) -> None:
     check.require(told == (manifest.subwords or {}), "subword_hasher", "must match the manifest")
     if manifest.algorithm == "nnlm":
         _check_network(check, size, dim, params["window"], params["hidden"])
+    elif manifest.algorithm == "distill":
+        width = len(check.array("teacher_axes", np.float32, None, dim))
+        check.array("teacher_centres", np.float32, 2, width)
+        evidence = check.array("teacher_evidence", np.float32, size)
+        check.require(evidence.min() >= 0, "teacher_evidence", "must not be negative")
     elif params.get("loss") == "hierarchical":
         _check_tree(check, size, dim)
     elif "output_weights" in check or "output_weights_codes" in check:

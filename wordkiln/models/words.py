@@ -20,6 +20,7 @@ from wordkiln.queries.texts import EmbedRequest, NextWordsRequest, RankRequest, 
 from wordkiln.queries.versions import CompareRequest, ExportRequest
 from wordkiln.queries.words import SimilarityRequest, VectorsRequest
 from wordkiln.vectors import lookup, nearest, projection
+from wordkiln.vectors.candidates import Candidates
 from wordkiln.vectors.comparison import vector_changes
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
@@ -48,6 +49,7 @@ class Words(Kind):
         super().__init__(version)
         self.embeddings = Embeddings.from_version(version)
         self.pipeline, self.vocabulary = self.embeddings.pipeline, self.embeddings.vocabulary
+        self._last_candidates: Candidates | None = None
 
     @classmethod
     def check(cls, check: ArrayCheck, manifest: Manifest) -> None:
@@ -160,7 +162,11 @@ class Words(Kind):
     ) -> Answers:
         if within is None:
             return nearest.answer(self.embeddings, plan)
-        return nearest.answer_within(self.embeddings, plan, within, exclude)
+        # Query after query often comes with the same list, such as the items in stock.
+        candidates = self._last_candidates
+        if candidates is None or candidates.words != within:
+            candidates = self._last_candidates = Candidates(self.embeddings, within)
+        return candidates.answer(plan, exclude)
 
 
 class WordsWithNetwork(Words):

@@ -1,49 +1,30 @@
 """The types of the fields that requests share.
 
 JSON must have the exact form. Python may also give any collection for a list, and an array for a
-vector. Upper limits hold only in a server, which sets `LIMITS` for each request.
+vector.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from contextvars import ContextVar
-from typing import Annotated, Any, Protocol, TypeVar
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import (
     AfterValidator,
     ConfigDict,
-    Discriminator,
     Field,
     GetPydanticSchema,
-    StrictInt,
-    StrictStr,
-    Tag,
-    ValidationInfo,
 )
 from pydantic_core import core_schema
-from typing_extensions import TypedDict
 
-from wordkiln.errors import TooLarge
+from wordkiln.queries import limits
 from wordkiln.vectors.results import Missing, Pooling
 
 Item = TypeVar("Item")
 
 CLOSED = ConfigDict(extra="forbid", allow_inf_nan=False)
+_MANY = 100
 _LARGEST = 2**31 - 1
-_LONGEST_WORD = 10_000
-_ITEM = (str, int, np.integer)
-
-
-class Limits(Protocol):
-    @property
-    def max_batch(self) -> int: ...
-    @property
-    def max_text_length(self) -> int: ...
-    @property
-    def max_k(self) -> int: ...
-
-
-LIMITS: ContextVar[Limits | None] = ContextVar("limits", default=None)
 
 
 def in_python(convert: Callable[[Any], Any]) -> GetPydanticSchema:
@@ -55,18 +36,6 @@ def in_python(convert: Callable[[Any], Any]) -> GetPydanticSchema:
         return core_schema.json_or_python_schema(plain, converting)
 
     return GetPydanticSchema(schema)
-
-
-def served_up_to(limit: int) -> AfterValidator:
-    """A server's limit on a number, or on the length of a string or a list."""
-
-    def check(value: Any) -> Any:
-        size = value if isinstance(value, int) else len(value)
-        if size > limit and LIMITS.get():
-            raise ValueError(f"The limit{'' if size is value else ' on its length'} is {limit:,}")
-        return value
-
-    return AfterValidator(check)
 
 
 def as_list(given: Any) -> Any:
@@ -96,20 +65,6 @@ def _texts(given: Any) -> Any:
     return texts
 
 
-def _side(given: Any) -> Any:
-    if isinstance(given, str):
-        return given
-    if isinstance(given, Mapping):
-        return {name: as_list(part) if name == "vector" else part for name, part in given.items()}
-    if not isinstance(given, Iterable):
-        return int(given) if isinstance(given, np.integer) else given
-    # Whole numbers are a vector or the ids of a basket. Only the model can tell.
-    items = as_list(given)
-    if type(items) is list and items and all(isinstance(item, _ITEM) for item in items):
-        return [int(item) if isinstance(item, np.integer) else item for item in items]
-    return {"vector": items}
-
-
 def _key(source: Any, handler: Any) -> core_schema.CoreSchema:
     """A string, or an integer id, which stands for its digits."""
 
@@ -127,62 +82,37 @@ def _key(source: Any, handler: Any) -> core_schema.CoreSchema:
     return core_schema.json_or_python_schema(either(plain), either(plain, from_numpy))
 
 
-def _within_batch_limit(items: list[Any], info: ValidationInfo) -> list[Any]:
-    if (limits := LIMITS.get()) and len(items) > limits.max_batch:
-        raise TooLarge(
-            f"{info.field_name} has {len(items):,} items, and the limit is "
-            f"{limits.max_batch:,}. Send smaller batches, or raise WORDKILN_MAX_BATCH.",
-            param=info.field_name,
-        )
-    return items
+def _strings_pass(source: Any, handler: Any) -> core_schema.CoreSchema:
+    """A long list of strings from Python is taken as it is, since checking each one is slow."""
 
+    def check(given: Any, validate: Callable[[Any], Any]) -> Any:
+        if type(given) is list and len(given) > _MANY and not limits.LIMITS.get():
+            with suppress(TypeError):
+                "".join(given)
+                return given.copy()
+        return validate(given)
 
-def _within_text_limit(text: str, info: ValidationInfo) -> str:
-    if (limits := LIMITS.get()) and len(text) > limits.max_text_length:
-        raise TooLarge(
-            f"A text has {len(text):,} characters, and the limit is "
-            f"{limits.max_text_length:,}. Split it, or raise WORDKILN_MAX_TEXT_LENGTH.",
-            param=info.field_name,
-        )
-    return text
-
-
-def _within_text_limits(texts: list[str], info: ValidationInfo) -> list[str]:
-    if LIMITS.get():
-        _within_text_limit(max(_within_batch_limit(texts, info), key=len, default=""), info)
-    return texts
-
-
-def _within_word_limits(words: list[str]) -> list[str]:
-    if LIMITS.get() and max(map(len, words), default=0) > _LONGEST_WORD:
-        raise ValueError(f"The limit on a word's length is {_LONGEST_WORD:,}")
-    return words
-
-
-def _within_document_limits(texts: list[Any], info: ValidationInfo) -> list[Any]:
-    if LIMITS.get():
-        _within_text_limits([text if type(text) is str else "".join(text) for text in texts], info)
-    return texts
-
-
-def _within_k_limit(k: int) -> int:
-    if (limits := LIMITS.get()) and k > limits.max_k:
-        raise ValueError(f"The limit is {limits.max_k:,}; lower it, or raise WORDKILN_MAX_K")
-    return k
+    plain = handler(source)
+    passing = core_schema.no_info_wrap_validator_function(check, plain)
+    return core_schema.json_or_python_schema(plain, passing)
 
 
 Batch = Annotated[
-    list[Item], Field(fail_fast=True), in_python(as_list), AfterValidator(_within_batch_limit)
+    list[Item], Field(fail_fast=True), in_python(as_list), AfterValidator(limits.within_batch_limit)
 ]
-Text = Annotated[str, AfterValidator(_within_text_limit)]
+Text = Annotated[str, AfterValidator(limits.within_text_limit)]
 Texts = Annotated[
-    list[str], Field(fail_fast=True), in_python(_texts), AfterValidator(_within_text_limits)
+    list[str], Field(fail_fast=True), in_python(_texts), AfterValidator(limits.within_text_limits)
 ]
 _Key = Annotated[str, GetPydanticSchema(_key)]
 Word = Annotated[
-    _Key, served_up_to(_LONGEST_WORD), Field(json_schema_extra={"maxLength": _LONGEST_WORD})
+    _Key,
+    limits.served_up_to(limits.LONGEST_WORD),
+    Field(json_schema_extra={"maxLength": limits.LONGEST_WORD}),
 ]
-Words = Annotated[Batch[_Key], AfterValidator(_within_word_limits)]
+Words = Annotated[
+    Batch[_Key], AfterValidator(limits.within_word_limits), GetPydanticSchema(_strings_pass)
+]
 """As `Batch[Word]`, with no call into Python for each word."""
 _Document = Annotated[
     str | Annotated[list[_Key], Field(fail_fast=True), in_python(as_list)],
@@ -192,15 +122,17 @@ Documents = Annotated[
     list[_Document],
     Field(fail_fast=True),
     in_python(_texts),
-    AfterValidator(_within_document_limits),
+    AfterValidator(limits.within_document_limits),
 ]
 """As `Texts`, but a text may be a list of tokens."""
-K = Annotated[int, Field(ge=1, description="How many results."), AfterValidator(_within_k_limit)]
+K = Annotated[
+    int, Field(ge=1, description="How many results."), AfterValidator(limits.within_k_limit)
+]
 Offset = Annotated[int, Field(ge=0, le=_LARGEST, description="How many to pass over.")]
 PageSize = Annotated[
     int,
     Field(ge=1, description="How many to list.", json_schema_extra={"maximum": 10_000}),
-    served_up_to(10_000),
+    limits.served_up_to(10_000),
 ]
 TopWords = Annotated[
     int | None, Field(ge=1, le=_LARGEST, description="Answer from this many of the first words.")
@@ -211,38 +143,6 @@ PoolingChoice = Annotated[
     Pooling | None, Field(description="How words are weighted. Empty means the version's default.")
 ]
 TextOrTokens = Annotated[Text | Words, Field(union_mode="left_to_right")]
-
-
-class TextSide(TypedDict):
-    __pydantic_config__ = CLOSED  # type: ignore[misc]
-    text: TextOrTokens
-
-
-class VectorSide(TypedDict):
-    __pydantic_config__ = CLOSED  # type: ignore[misc]
-    vector: Annotated[list[float], Field(fail_fast=True)]
-
-
-def _kind_of_side(side: Any) -> str | None:
-    if isinstance(side, dict):
-        return "<vector>" if "vector" in side else "<text>" if "text" in side else None
-    if isinstance(side, list):
-        return "<basket>"
-    return "<word>" if isinstance(side, str | int) else None
-
-
-Side = Annotated[
-    Annotated[Word, Tag("<word>")]
-    | Annotated[TextSide, Tag("<text>")]
-    | Annotated[VectorSide, Tag("<vector>")]
-    | Annotated[Batch[StrictInt | StrictStr], Tag("<basket>")],
-    Discriminator(
-        _kind_of_side,
-        custom_error_type="side",
-        custom_error_message='Give a word, a list of words, {"text": "..."} or {"vector": [...]}',
-    ),
-    in_python(_side),
-]
 
 
 def example(**body: Any) -> ConfigDict:

@@ -12,7 +12,6 @@ from wordkiln.queries.fields import (
     Exact,
     K,
     OnMissing,
-    Side,
     TopWords,
     Word,
     Words,
@@ -20,6 +19,7 @@ from wordkiln.queries.fields import (
     in_python,
 )
 from wordkiln.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.queries.sides import Side
 from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
 
 Answers = list[list[Neighbor] | None]

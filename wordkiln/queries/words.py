@@ -13,12 +13,12 @@ from wordkiln.queries.fields import (
     Offset,
     OnMissing,
     PageSize,
-    Side,
     as_list,
     example,
     in_python,
 )
 from wordkiln.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.queries.sides import Side
 from wordkiln.vectors.results import (
     Metric,
     Missing,

@@ -38,7 +38,7 @@ def find_target(
         case str():
             entry = find_word(embeddings, query, missing, param)
             return None if entry is None else Target(entry.vector, [entry.key], _rows([entry]))
-        case {"text": text}:
+        case {"text": str() | list() as text}:
             return _text(embeddings, text) or _unknown(text, missing, param)
         case {"vector": numbers}:
             return Target(_raw_vector(numbers, embeddings.dim, param))

@@ -6,7 +6,6 @@ missing.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,7 @@ from wordkiln.vectors.expression import parse_expression
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.lookup import Target, find_target, unit
 from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
-from wordkiln.vectors.row_filter import RowFilter
-from wordkiln.vectors.search import ExactSearch, Hits, Search, store_rows
+from wordkiln.vectors.search import Hits, Search
 
 MAX_TERMS = 100
 
@@ -87,42 +85,8 @@ def name_hits(embeddings: Embeddings, plan: Plan, found: Sequence[Hits]) -> Answ
     return [next(named) if search else None for search in plan]
 
 
-def answer_within(
-    embeddings: Embeddings, plan: Plan, within: Sequence[str], exclude: Sequence[str] = ()
-) -> Answers:
-    """Answer from these words only. One that has no vector is passed over."""
-    rows = embeddings.rows(within)
-    allowed = RowFilter.of_rows(rows, len(embeddings.vocabulary))
-    answers = answer(embeddings, [search and replace(search, within=allowed) for search in plan])
-    if embeddings.subwords is None or not (rows < 0).any():
-        return answers
-    spelled = _entries(embeddings, [within[at] for at in np.flatnonzero(rows < 0)])
-    for key in _entries(embeddings, exclude):
-        spelled.pop(key, None)
-    if spelled:
-        _add_spelled(spelled, plan, answers)
-    return answers
-
-
-def _add_spelled(spelled: dict[str, Floats], plan: Plan, answers: Answers) -> None:
-    """Merge in the best of the words that have vectors from subwords. None is a top word."""
-    keys, places = list(spelled), {key: place for place, key in enumerate(spelled)}
-    table = ExactSearch(store_rows(np.array(list(spelled.values()))))
-    for search, found in zip(plan, answers, strict=True):
-        if search and found is not None and search.limit is None:
-            own = [places[key] for key in search.keys if key in places]
-            [hits] = table.run([replace(search, own=own, excluded=())])
-            found += map(Neighbor, map(keys.__getitem__, hits.rows), hits.scores)
-            found.sort(key=lambda neighbor: -neighbor.score)
-            del found[search.k :]
-
-
 def _known_rows(embeddings: Embeddings, words: Sequence[str]) -> list[int]:
     return sorted({row for row in embeddings.rows(words).tolist() if row >= 0})
-
-
-def _entries(embeddings: Embeddings, words: Sequence[str]) -> dict[str, Floats]:
-    return {entry.key: entry.vector for entry in map(embeddings.find, words) if entry}
 
 
 def _search(direction: Floats, k: int, targets: Sequence[Target], **options: Any) -> Search:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from wordkiln.arrays import Array, Floats
 
-Query = str | int | Mapping[str, Any] | Array | Sequence[float] | Sequence[str]
+Query = str | int | Mapping[str, Any] | Array | Sequence[float | str]
 """A word or an id, a list of them, `{"text": ...}`, `{"vector": ...}`, or a bare vector."""
 
 AnalogyQuery = str | Mapping[str, Any]

@@ -6,8 +6,9 @@ from wordkiln.native.tokenizing import splice
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_stream
+from wordkiln.vectors.candidates import Candidates
 from wordkiln.vectors.embeddings import Embeddings, store_dense
-from wordkiln.vectors.nearest import answer, answer_within, plan_analogies
+from wordkiln.vectors.nearest import answer, plan_analogies
 from wordkiln.vectors.spelling import close_spellings
 from wordkiln.vectors.vocabulary import Vocabulary
 
@@ -19,7 +20,7 @@ def warm_kernels() -> None:
     embeddings = Embeddings(pipeline, store_dense(vocabulary, vectors, pipeline, None))
     answer(embeddings, plan_analogies(embeddings, ["a"], 1, method="add"))
     answer(embeddings, plan_analogies(embeddings, ["a"], 1, method="mul"))
-    answer_within(embeddings, plan_analogies(embeddings, ["a"], 1), ["b"])
+    Candidates(embeddings, ["b"]).answer(plan_analogies(embeddings, ["a"], 1))
     close_spellings(vocabulary, "ab")
     embeddings.embed("a b")
     splice(pipeline.stream("a"), as_stream([]))  # for Chinese, without loading its dictionary
