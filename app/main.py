@@ -23,6 +23,7 @@ from app.queries import (
     models,
     nearest,
     openai,
+    search,
     similarity,
     texts,
     tfidf,
@@ -41,7 +42,19 @@ from wordkiln.resources import available_cores
 from wordkiln.settings import Settings
 from wordkiln.vectors.warmup import warm_kernels
 
-_QUERIES = (models, vectors, similarity, nearest, texts, tfidf, classify, versions, openai, cohere)
+_QUERIES = (
+    models,
+    vectors,
+    similarity,
+    nearest,
+    texts,
+    tfidf,
+    search,
+    classify,
+    versions,
+    openai,
+    cohere,
+)
 
 
 class Service(FastAPI):

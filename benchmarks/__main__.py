@@ -14,6 +14,7 @@ TOPICS = [
     *("library", "fast_path", "contrastive"),
     *("reading", "text", "importing", "serving", "approximate", "pooling", "cluster"),
     *("distill", "vectors"),
+    "search",
 ]
 
 

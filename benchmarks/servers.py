@@ -69,6 +69,14 @@ def gensim(vectors: Path, blas_threads: int) -> Iterator[Server]:
 
 
 @contextmanager
+def bm25s(index: Path, blas_threads: int) -> Iterator[Server]:
+    variables = {"INDEX": str(index), "OPENBLAS_NUM_THREADS": str(blas_threads)}
+    command = ["uvicorn", "benchmarks.bm25s_server:app", "--log-level=warning"]
+    with _running(command, variables) as server:
+        yield server
+
+
+@contextmanager
 def _running(command: list[str], variables: Mapping[str, str]) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]

@@ -7,6 +7,7 @@ from wordkiln.classifiers.results import (
     Prediction,
     WordWeight,
 )
+from wordkiln.search.results import Document, DocumentPage, Duplicates, DuplicatesPage, Hit
 from wordkiln.vectors.results import (
     Neighbor,
     NextWord,
@@ -22,7 +23,12 @@ from wordkiln.vectors.results import (
 )
 
 __all__ = [
+    "Document",
+    "DocumentPage",
+    "Duplicates",
+    "DuplicatesPage",
     "ExplainedPrediction",
+    "Hit",
     "Label",
     "Neighbor",
     "NextWord",

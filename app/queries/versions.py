@@ -11,6 +11,7 @@ from app.queries.served import ServedModel, open_served
 from wordkiln.classifiers.labels import LabelChanges
 from wordkiln.formats.download import MEDIA_TYPES
 from wordkiln.queries.versions import CompareRequest, ExportRequest
+from wordkiln.search.comparison import QueryChanges
 from wordkiln.specs.base import RefText
 from wordkiln.vectors.comparison import MetricChange, MovedWord, NeighborOverlap, WordChanges
 
@@ -32,6 +33,8 @@ class CompareReply(Reply):
     metrics: list[MetricChange]
     labels: LabelChanges | None = None
     """Between two classifiers."""
+    queries: list[QueryChanges] | None = None
+    """For an index: the judged queries that got better or worse."""
 
 
 @router.get("/compare", response_model=CompareReply)

@@ -6,16 +6,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from wordkiln.vectors.embeddings import Embeddings
-from wordkiln.vectors.search import Hits, Search
+Search = TypeVar("Search", contravariant=True)
+Hits = TypeVar("Hits")
+
+
+class Searchable(Protocol[Search, Hits]):
+    """Word vectors, or an index."""
+
+    def search(self, searches: Sequence[Search], /) -> list[Hits]: ...
 
 
 class _Waiting(NamedTuple):
-    embeddings: Embeddings
-    searches: Sequence[Search]
-    future: asyncio.Future[list[Hits]]
+    searched: Searchable[Any, Any]
+    searches: Sequence[Any]
+    future: asyncio.Future[list[Any]]
 
 
 class Searcher:
@@ -29,10 +35,10 @@ class Searcher:
         self._thread.start()
 
     def search(
-        self, embeddings: Embeddings, searches: Sequence[Search]
+        self, searched: Searchable[Search, Hits], searches: Sequence[Search]
     ) -> asyncio.Future[list[Hits]]:
         future: asyncio.Future[list[Hits]] = self._loop.create_future()
-        self._queue.put(_Waiting(embeddings, searches, future))
+        self._queue.put(_Waiting(searched, searches, future))
         return future
 
     def close(self) -> None:
@@ -48,18 +54,18 @@ class Searcher:
         taken += [self._queue.get() for _ in range(self._queue.qsize())]
         batches = defaultdict(list)
         for waiting in filter(None, taken):
-            batches[waiting.embeddings].append(waiting)
-        for embeddings, batch in batches.items():
-            outcome: list[Hits] | Exception
+            batches[waiting.searched].append(waiting)
+        for searched, batch in batches.items():
+            outcome: list[Any] | Exception
             try:
-                outcome = embeddings.search([each for one in batch for each in one.searches])
+                outcome = searched.search([each for one in batch for each in one.searches])
             except Exception as error:
                 outcome = error
             self._loop.call_soon_threadsafe(_deliver, batch, outcome)
         return None not in taken
 
 
-def _deliver(batch: list[_Waiting], outcome: list[Hits] | Exception) -> None:
+def _deliver(batch: list[_Waiting], outcome: list[Any] | Exception) -> None:
     hits = iter(() if isinstance(outcome, Exception) else outcome)
     for _, searches, future in batch:
         own = list(islice(hits, len(searches)))

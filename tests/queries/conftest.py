@@ -16,6 +16,7 @@ def versions(build_model):
         "wiki-tfidf": build_model(TEXT, "tfidf"),
         "wiki-nnlm": build_model(TEXT, "nnlm", params=TINY),
         "intents": build_model(as_csv(*tickets(40)), "classifier", files=["tickets.csv"]),
+        "help": build_model(TEXT, "index", params={"dim": 8}),
         "subwords": build_model(TEXT, "fasttext", params=subwords),
     }
 

@@ -18,7 +18,7 @@ CHECKS = (
 )
 REFS = """
 [dictionaries.refs]
-values = ["wiki", "wiki@1", "wiki-tfidf", "wiki-nnlm", "intents", "subwords"]
+values = ["wiki", "wiki@1", "wiki-tfidf", "wiki-nnlm", "intents", "subwords", "help"]
 [dictionaries.words]
 values = ["king", "queen", "nothing", "c#", "the"]
 [parameters]

@@ -25,6 +25,10 @@ SentencePairs = Annotated[
 Labelled = Annotated[
     list[str] | None, Option(metavar="FILE", help="Score a classifier on these labelled rows.")
 ]
+Queries = Annotated[
+    str | None, Option(metavar="FILE", help="Score an index on these queries, with --qrels.")
+]
+Qrels = Annotated[str | None, Option(metavar="FILE", help="The judgments for --queries.")]
 Gate = Annotated[
     bool, Option("--gate", help="Move the alias only if the scores hold up against its version's.")
 ]

@@ -12,6 +12,16 @@ from wordkiln.errors import InvalidInput
 if TYPE_CHECKING:
     from wordkiln.client import Job
 
+_FIGURES = {
+    "accuracy": "Accuracy",
+    "f1": "F1",
+    "spearman": "Spearman",
+    "coverage": "Coverage",
+    "ndcg": "nDCG@10",
+    "recall": "Recall@100",
+    "mrr": "MRR",
+}
+
 
 def jobs(
     job_id: Annotated[str | None, Argument(metavar="JOB", help="Show only this job.")] = None,
@@ -78,20 +88,23 @@ def report_job(job: "Job", as_json: bool) -> None:
     if report := (job.metrics or {}).get("validation"):
         print_summary(report)
     if scores := (job.metrics or {}).get("evaluation"):
-        headers = ["File", "Accuracy", "Spearman", "Coverage"]
-        if any("f1" in score for score in scores.values()):
-            headers[2:] = (
-                ["F1"] if all("f1" in s for s in scores.values()) else ["F1", *headers[2:]]
-            )
-        print_table(
-            headers,
-            (
-                [file, *(score.get(name.lower()) for name in headers[1:])]
-                for file, score in scores.items()
-            ),
-        )
+        _print_scores(scores)
     if job.held_back and job.held_back not in job.warnings:
         note(f"Warning: {job.held_back}")
+
+
+def _print_scores(scores: dict[str, Any]) -> None:
+    """A column for each figure that some file has. An index has a row for each of its modes."""
+    rows = {
+        f"{file}, {mode}" if mode else file: figures
+        for file, score in scores.items()
+        for mode, figures in score.get("modes", {"": score}).items()
+    }
+    names = [name for name in _FIGURES if any(name in figures for figures in rows.values())]
+    print_table(
+        ["File", *map(_FIGURES.__getitem__, names)],
+        ([file, *map(figures.get, names)] for file, figures in rows.items()),
+    )
 
 
 def _row(job: "Job") -> list[Any]:

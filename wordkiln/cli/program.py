@@ -11,6 +11,7 @@ from typer.core import TyperGroup, TyperOption
 from wordkiln.cli import (
     classify,
     demo,
+    index,
     jobs,
     operate,
     text_queries,
@@ -49,6 +50,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         text_queries.phrases,
     ],
     "Classify": [classify.classify, classify.labels],
+    "Search": [index.index, index.search, index.documents, index.duplicates],
     "Versions": [
         versions.models,
         training.evaluate,

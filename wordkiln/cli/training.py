@@ -98,7 +98,7 @@ def train(
         "evaluation.labelled": labelled,
         **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
     }
-    _run(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)
+    run_job(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)
 
 
 def algorithms(as_json: JsonFlag = False) -> None:
@@ -161,7 +161,7 @@ def import_(
         "evaluation.labelled": labelled,
         **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
     }
-    _run(model, [file], options.describe_job(spec, given, assignments), detach, as_json, url)
+    run_job(model, [file], options.describe_job(spec, given, assignments), detach, as_json, url)
 
 
 def evaluate(
@@ -170,6 +170,8 @@ def evaluate(
     pairs: options.Pairs = None,
     sentence_pairs: options.SentencePairs = None,
     labelled: options.Labelled = None,
+    queries: options.Queries = None,
+    qrels: options.Qrels = None,
     top_words: Annotated[int | None, Option(help="Use only this many frequent words.")] = None,
     encoding: options.Encoding = None,
     detach: options.Detach = False,
@@ -182,14 +184,18 @@ def evaluate(
     """
     from wordkiln.cli.progress import follow
 
-    if not (analogies or pairs or sentence_pairs or labelled):
+    if not (analogies or pairs or sentence_pairs or labelled or queries or qrels):
         raise InvalidInput(
             "There is nothing to score on; give --analogies FILE, --pairs FILE, "
-            "--sentence-pairs FILE or --labelled FILE."
+            "--sentence-pairs FILE, --labelled FILE, or --queries FILE with --qrels FILE."
         )
     files = {"analogies": analogies, "pairs": pairs, "sentence_pairs": sentence_pairs}
     given = files | {"labelled": labelled, "top_words": top_words, "encoding": encoding}
     fields: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if queries or qrels:
+        if not (queries and qrels):
+            raise InvalidInput("--queries and --qrels go together; give both.")
+        fields["retrieval"] = {"queries": queries, "qrels": qrels}
     with connect(url) as client:
 
         def queue(bars: "Bars") -> "Job":
@@ -198,7 +204,7 @@ def evaluate(
         report_job(follow(client, queue, detach=detach), as_json)
 
 
-def _run(
+def run_job(
     model: str,
     files: Sequence[str],
     job: dict[str, Any],

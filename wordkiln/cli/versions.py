@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from wordkiln.cli.hits import print_query_changes
 from wordkiln.cli.label_output import print_label_changes
 from wordkiln.cli.operate import read_settings
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
@@ -204,6 +205,8 @@ def _print_changes(changes: dict[str, Any]) -> None:
         )
     if changes.get("labels"):
         print_label_changes(changes["labels"])
+    for queries in changes.get("queries", []):
+        print_query_changes(queries)
     if changes["metrics"]:
         print()
         columns = ["metric", "before", "after", "change"]

@@ -174,6 +174,25 @@ def clamp(_: Any, x: Any, low: Any, high: Any) -> Any:
 
 
 @intrinsic
+def at_least(_: Any, x: Any, bound: Any) -> Any:
+    """A number whose bit i says whether lane i of x reaches that of `bound`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">=", *args), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(vector, vector), emit
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
 def total(_: Any, x: Any) -> Any:
     """The sum of the lanes."""
 

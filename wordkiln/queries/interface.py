@@ -8,6 +8,7 @@ from wordkiln.arrays import Floats
 from wordkiln.queries.classify import ClassifyQueries
 from wordkiln.queries.groups import GroupQueries
 from wordkiln.queries.nearest import NearestQueries
+from wordkiln.queries.search import SearchQueries
 from wordkiln.queries.terms import TermQueries
 from wordkiln.queries.texts import TextQueries
 from wordkiln.queries.versions import VersionQueries
@@ -23,6 +24,7 @@ class Queries(
     TextQueries,
     TermQueries,
     ClassifyQueries,
+    SearchQueries,
     VersionQueries,
 ):
     """A query that does not suit the model's kind raises InvalidInput."""

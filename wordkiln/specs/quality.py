@@ -8,20 +8,35 @@ from pydantic import Field, field_validator, model_validator
 from wordkiln.specs.base import FileName, Spec
 from wordkiln.specs.reading import ReadSpec
 
-Metric = Literal["accuracy", "spearman", "pearson", "coverage", "f1"]
+Metric = Literal["accuracy", "spearman", "pearson", "coverage", "f1", "ndcg", "recall", "mrr"]
 
 _MEASURED: dict[str, tuple[Metric, ...]] = {
     "analogies": ("accuracy", "coverage"),
     "pairs": ("spearman", "pearson", "coverage"),
     "sentence_pairs": ("spearman", "pearson", "coverage"),
     "labelled": ("accuracy", "f1"),
+    "retrieval": ("ndcg", "recall", "mrr"),
 }
+
+
+class RetrievalSpec(Spec):
+    queries: FileName
+    """An uploaded file of queries with their ids, in BEIR's form or TREC's."""
+    qrels: FileName
+    """An uploaded file that grades documents for those queries."""
 
 
 class EvaluationSpec(Spec):
     """A field that names files is a task. `training.evaluation` has a module for each."""
 
-    file_fields: ClassVar[tuple[str, ...]] = ("analogies", "pairs", "sentence_pairs", "labelled")
+    file_fields: ClassVar[tuple[str, ...]] = (
+        "analogies",
+        "pairs",
+        "sentence_pairs",
+        "labelled",
+        "retrieval.queries",
+        "retrieval.qrels",
+    )
     """The paths of the fields that name uploads."""
 
     analogies: list[FileName] = Field([], max_length=100)
@@ -34,6 +49,8 @@ class EvaluationSpec(Spec):
     """Uploaded files of texts and their labels, for a classifier. They are read like its own."""
     read: ReadSpec | None = None
     """Where the labelled files are to be read otherwise, such as by another label_field."""
+    retrieval: RetrievalSpec | None = None
+    """For an index: judged queries."""
     top_words: int = Field(300_000, ge=1, le=2**31 - 1)
     """Only this many words, from the top of the vocabulary, are asked about or given as answers."""
     ignore_case: bool = True
@@ -43,7 +60,8 @@ class EvaluationSpec(Spec):
 
     @property
     def files(self) -> list[str]:
-        return [*self.analogies, *self.pairs, *self.sentence_pairs, *self.labelled]
+        judged = [self.retrieval.queries, self.retrieval.qrels] if self.retrieval else []
+        return [*self.analogies, *self.pairs, *self.sentence_pairs, *self.labelled, *judged]
 
     @property
     def tasks(self) -> list[str]:
@@ -72,7 +90,9 @@ class EvaluationSpec(Spec):
 
 
 class GateSpec(Spec):
-    metrics: list[Metric] = Field(["accuracy", "spearman", "coverage"], min_length=1, max_length=20)
+    metrics: list[Metric] = Field(
+        ["accuracy", "spearman", "coverage", "ndcg"], min_length=1, max_length=20
+    )
     """The figures to compare, on each evaluation file that has them."""
     tolerance: float = Field(0.01, ge=0, le=2)
     """How far a figure may fall below that of the alias's present version. 0.01 is one point."""

@@ -1,0 +1,57 @@
+"""bm25s and tantivy, each in its fastest mode."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import bm25s
+import tantivy
+from Stemmer import Stemmer
+
+_STEMMER = Stemmer("english")
+
+
+def english_tokens(texts: list[str], *, as_ids: bool = False) -> Any:
+    return bm25s.tokenize(
+        texts, stopwords="en", stemmer=_STEMMER, return_ids=as_ids, show_progress=False
+    )
+
+
+@dataclass(frozen=True)
+class Bm25s:
+    index: Any
+
+    @classmethod
+    def build(cls, corpus: Path, folder: Path) -> Self:
+        lines = corpus.read_text(encoding="utf-8").splitlines()
+        index = bm25s.BM25(backend="numba")
+        index.index(english_tokens(lines, as_ids=True), show_progress=False)
+        index.save(folder, corpus=lines, show_progress=False)
+        return cls(index)
+
+    def search(self, queries: list[str]) -> Any:
+        return self.index.retrieve(english_tokens(queries), k=10, n_threads=1, show_progress=False)
+
+
+class Tantivy:
+    def __init__(self, corpus: Path, folder: Path, threads: int) -> None:
+        schema = tantivy.SchemaBuilder()
+        schema.add_text_field("text", stored=True, tokenizer_name="english", index_option="freq")
+        folder.mkdir()
+        self._index = tantivy.Index(schema.build(), str(folder))
+        analyzer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+        filters = tantivy.Filter
+        for step in (filters.lowercase(), filters.stopword("english"), filters.stemmer("english")):
+            analyzer = analyzer.filter(step)
+        self._index.register_tokenizer("english", analyzer.build())
+        writer = self._index.writer(500_000_000, threads)
+        with corpus.open(encoding="utf-8") as lines:
+            for line in lines:
+                writer.add_document(tantivy.Document(text=line))
+        writer.commit()
+        writer.wait_merging_threads()
+        self._index.reload()
+
+    def search(self, queries: list[str]) -> Any:
+        searcher, parse = self._index.searcher(), self._index.parse_query
+        return [searcher.search(parse(query, ["text"]), 10, count=False).hits for query in queries]

@@ -1,0 +1,207 @@
+"""The commands that build an index and search it."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from wordkiln.cli import job_options as options
+from wordkiln.cli.hits import excerpt, print_excerpt, print_heading
+from wordkiln.cli.output import JsonFlag, print_reply, print_table, say
+from wordkiln.cli.server import RefArgument, Url, connect
+from wordkiln.cli.training import run_job
+from wordkiln.errors import InvalidInput
+
+_TABLE = re.compile(r"\.(jsonl|ndjson|json|csv|tsv|parquet)(\.(gz|bz2|xz|zst))?$", re.I)
+_ARTICLE = re.compile(r"\.(md|markdown|rst|html?)$", re.I)
+_CONDITION = re.compile(r"([^<>=]+)(>=|<=|=|>|<)(.*)", re.S)
+_BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
+
+
+def index(
+    model: options.ModelName,
+    files: Annotated[
+        list[str] | None,
+        Argument(metavar="FILE", help="Files, folders, or patterns like '**/*.md'."),
+    ] = None,
+    document: Annotated[
+        Literal["file", "line"] | None,
+        Option(
+            metavar="UNIT",
+            help="file or line. Default: file for a folder of text files, with its path as its id.",
+        ),
+    ] = None,
+    field: options.Field = None,
+    id_field: Annotated[str | None, Option(help="The field that identifies a record.")] = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="FIELD", help="A field to show and to filter by.")
+    ] = None,
+    vectors: Annotated[
+        str | None,
+        Option(metavar="REF", help="learn (default), a words model, or none for BM25 alone."),
+    ] = None,
+    base: Annotated[
+        str | None, Option(metavar="REF", help="Add to this version, replacing documents by id.")
+    ] = None,
+    remove: Annotated[
+        list[str] | None, Option(metavar="ID", help="Take this document out of --base.")
+    ] = None,
+    encoding: options.Encoding = None,
+    queries: options.Queries = None,
+    qrels: options.Qrels = None,
+    gate: options.Gate = False,
+    alias: options.Alias = None,
+    no_alias: options.NoAlias = False,
+    assignments: options.Assignments = None,
+    spec: options.SpecFile = None,
+    detach: options.Detach = False,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """Upload documents, and build a version that `search` can ask.
+
+    Example: wordkiln index help articles/
+    """
+    if not (files or base):
+        raise InvalidInput("There is nothing to index; name a file or a folder.")
+    given = {
+        "algorithm": "index",
+        "read.document": document,
+        "read.field": options.one_or_many(field),
+        "read.id_field": id_field,
+        "read.keep_fields": keep,
+        "read.encoding": encoding,
+        "params.vectors": vectors,
+        "params.remove": remove,
+        "base": base,
+        "evaluation.retrieval.queries": queries,
+        "evaluation.retrieval.qrels": qrels,
+        **options.publishing(None, None, None, gate, alias, no_alias),
+    }
+    job = options.describe_job(spec, given, assignments)
+    if vectors in ("none", "null"):
+        job["params"]["vectors"] = None
+    if isinstance(read := job.setdefault("read", {}), dict):
+        if not (base or read.keys() & {"document", "format", "group_by"}) and _are_articles(files):
+            read["document"] = "file"
+        if read.get("document") == "file":
+            read.setdefault("id_field", "file")
+    run_job(model, files or [], job, detach, as_json, url)
+
+
+def search(
+    ref: RefArgument,
+    query: Annotated[list[str], Argument(metavar="QUERY", help="Words, or an id with --like.")],
+    k: Annotated[int, Option("-k", "--k", help="How many documents to list.")] = 10,
+    mode: Annotated[
+        Literal["hybrid", "bm25", "dense"] | None,
+        Option(metavar="NAME", help="hybrid (default), bm25 or dense."),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            "--filter",
+            metavar="FIELD=VALUE",
+            help="Such as topic=cards or 'year>=2020'. A field's values are alternatives.",
+        ),
+    ] = None,
+    like: Annotated[bool, Option("--like", help="Find more like the document QUERY.")] = False,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """List the documents that best answer a query.
+
+    Example: wordkiln search help "reset my card"
+    """
+    text, conditions = " ".join(query), _parse_filter(where or [])
+    with connect(url) as client:
+        model = client.model(ref).pin()
+        hits = model.search({"id": text} if like else text, k, mode=mode, filter=conditions)
+    if as_json:
+        print_reply(model.ref, results=hits)
+        return
+    if not hits:
+        say(f"No document matches. Try other words{', or fewer filters' * bool(conditions)}.")
+    for rank, hit in enumerate(hits, 1):
+        remark = "" if hit.matched else ", by its vector alone"
+        print_heading(f"{rank}. {hit.id}  ({hit.score:.3f}{remark})", hit.fields)
+        print_excerpt(hit.text or " ".join(hit.matched), hit.matched)
+
+
+def documents(
+    ref: RefArgument,
+    ids: Annotated[
+        list[str] | None, Argument(metavar="ID", help="Print these whole. Default: list them all.")
+    ] = None,
+    offset: Annotated[int, Option(help="How many to pass over.")] = 0,
+    limit: Annotated[int, Option(help="How many to list.")] = 20,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """List an index's documents, or print some.
+
+    Example: wordkiln documents help --limit 5
+    """
+    with connect(url) as client:
+        model = client.model(ref).pin()
+        total, found = model.documents(ids or None, offset=offset, limit=limit)
+    if as_json:
+        print_reply(model.ref, total=total, data=found)
+    elif ids:
+        for id_, text, fields in found:
+            print_heading(id_, fields)
+            for line in (text or "").splitlines():
+                say(line)
+    else:
+        print_table(["Id", "Text"], ([id_, excerpt(text or "", [], 80)] for id_, text, _ in found))
+        say(f"{len(found):,} of {total:,} documents.")
+
+
+def duplicates(
+    ref: RefArgument,
+    threshold: Annotated[float, Option(help="The least share of words in common.")] = 0.8,
+    limit: Annotated[int, Option(help="How many groups to list.")] = 100,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """List an index's groups of near-duplicates.
+
+    Example: wordkiln duplicates help --threshold 0.9
+    """
+    with connect(url) as client:
+        model = client.model(ref).pin()
+        total, groups = model.duplicates(threshold, limit=limit)
+    if as_json:
+        print_reply(model.ref, total=total, data=groups)
+        return
+    if groups:
+        print_table(["Score", "Documents"], ([score, ", ".join(ids)] for ids, score in groups))
+    say(f"Groups at a threshold of {threshold:g}: {total:,}.")
+
+
+def _are_articles(sources: Sequence[str] | None) -> bool:
+    """Whether each file is a document. One plain file that is named alone has one on each line."""
+    from wordkiln.files import find_files
+
+    paths = find_files(sources or [])
+    if any(_TABLE.search(path.name) for path in paths):
+        return False
+    is_archive = re.search(r"\.(zip|tar|tgz|tar\.\w+)$", paths[0].name, re.I)
+    return len(paths) > 1 or bool(_ARTICLE.search(paths[0].name) or is_archive)
+
+
+def _parse_filter(conditions: Sequence[str]) -> dict[str, Any] | None:
+    parsed: dict[str, Any] = {}
+    for condition in conditions:
+        if not (found := _CONDITION.fullmatch(condition)):
+            raise InvalidInput(f"--filter takes FIELD=VALUE or FIELD>=VALUE; it got {condition!r}.")
+        name, sign, value = (part.strip() for part in found.groups())
+        held = parsed.setdefault(name, [] if sign == "=" else {})
+        if isinstance(held, list) != (sign == "="):
+            raise InvalidInput(f"--filter gives {name} both values and a range; keep one.")
+        if sign == "=":
+            held.append(value)
+        else:
+            held[_BOUNDS[sign]] = float(value) if re.fullmatch(r"-?\d+\.?\d*", value) else value
+    return parsed or None

@@ -1,0 +1,170 @@
+"""The kind `index`: documents, found by BM25, by vectors, or by both."""
+
+from functools import lru_cache, partial
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from wordkiln.arrays import Floats
+from wordkiln.artifacts.checks import ArrayCheck
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.errors import InvalidInput
+from wordkiln.formats.download import Download
+from wordkiln.formats.exporting import export_table
+from wordkiln.models.base import Kind, wrong_kind
+from wordkiln.queries.search import DocumentsRequest, DuplicatesRequest, SearchRequest
+from wordkiln.queries.texts import EmbedRequest
+from wordkiln.queries.versions import CompareRequest, ExportRequest
+from wordkiln.search.checks import check_documents, check_postings
+from wordkiln.search.comparison import check_query_scores, query_changes
+from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
+from wordkiln.search.duplicates import find_groups
+from wordkiln.search.engine import Engine, Plan, Query
+from wordkiln.search.exporting import as_table
+from wordkiln.search.filters import Filters
+from wordkiln.search.results import DocumentPage, Duplicates, DuplicatesPage, Hit, Mode
+from wordkiln.specs.registry import parse_job
+from wordkiln.specs.text import TextSpec
+from wordkiln.text.checks import check_pipeline
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.vectors.checks import check_rows, check_vocabulary
+from wordkiln.vectors.copies import check_copy
+from wordkiln.vectors.pooling import Pooled
+from wordkiln.vectors.results import TextVector
+from wordkiln.vectors.scores import Metrics
+from wordkiln.vectors.vocabulary import Vocabulary
+
+
+class Index(Kind):
+    exports = ("parquet", "pgvector")
+    evaluations = ("retrieval",)
+    bases = ("index",)
+
+    def __init__(self, version: StoredVersion) -> None:
+        super().__init__(version)
+        arrays, text = version.arrays, TextSpec.model_validate(version.manifest.spec["text"])
+        self.pipeline = TextPipeline.from_arrays(text, arrays)
+        self.vocabulary = Vocabulary.from_arrays(arrays)
+        self.engine = Engine(arrays, self.pipeline, self.vocabulary)
+        self.store = self.engine.store
+        self.modes: tuple[Mode, ...] = (
+            ("hybrid", "bm25", "dense") if self.engine.vectors else ("bm25",)
+        )
+        """The first is the default."""
+        self._filters = Filters(arrays, self.store.field_names, len(self.store))
+        # The pages of one threshold share one search, and so do callers that ask together.
+        self._groups = lru_cache(4)(partial(find_groups, self.store, self.engine.word_terms))
+        self._grouping = Lock()
+
+    @classmethod
+    def check(cls, check: ArrayCheck, manifest: Manifest) -> None:
+        check.require(manifest.algorithm == "index", "algorithm", "must be index")
+        check.require(parse_job(manifest.spec).kind == "index", "spec", "must be an index's job")
+        check_query_scores(check, manifest.metrics)
+        check_pipeline(check)
+        terms = check_vocabulary(check, manifest.vocab_size)
+        check.integers("vocab_document_frequencies", np.int64, terms, least=1)
+        documents, passages = check_documents(check, terms)
+        check_postings(check, terms, documents)
+        params = manifest.spec["params"]
+        check.require(manifest.metrics.get("documents") == documents, "metrics", "must count them")
+        check.require(("text" in check) == params["store_text"], "text", "must follow store_text")
+        check.require(bool(manifest.dim) == bool(params["vectors"]), "dim", "must suit the vectors")
+        if manifest.dim:
+            dim = check_copy(check, MODEL_PREFIX)[1]
+            check.require(dim == manifest.dim, "dim", "must be that of the vectors")
+            check_rows(check.under(PASSAGE_PREFIX), passages, manifest.dim)
+
+    @classmethod
+    def length(cls, manifest: Manifest) -> int:
+        return int(manifest.metrics["documents"])
+
+    def warm_up(self) -> None:
+        self.engine.run(Plan([self._sample_text(), 0], 1, self.modes[0]))
+        self.store.documents([0])
+        self.store.find([""])
+
+    def plan(self, request: SearchRequest) -> Plan:
+        """Whatever could refuse the search does so here."""
+        mode = request.mode or self.modes[0]
+        if mode != "bm25":
+            self._vectors(f"The mode {mode}", "mode")
+        queries = [
+            query if type(query) is str else self._read(query, mode) for query in request.queries
+        ]
+        allowed = self._filters.mask(request.filter) if request.filter else None
+        return Plan(queries, request.k, mode, allowed)
+
+    def answer_search(self, request: SearchRequest) -> list[list[Hit]]:
+        return self.engine.run(self.plan(request))
+
+    def answer_documents(self, request: DocumentsRequest) -> DocumentPage:
+        return DocumentPage(len(self.store), self.store.documents(self.rows_of(request)))
+
+    def rows_of(self, request: DocumentsRequest) -> list[int] | range:
+        if request.id:
+            return self.store.rows(request.id, "id")
+        return range(len(self.store))[request.offset : request.offset + request.limit]
+
+    def answer_duplicates(self, request: DuplicatesRequest) -> DuplicatesPage:
+        with self._grouping:
+            rows, starts, ends, scores = self._groups(request.threshold)
+        page = [
+            Duplicates(self.store.ids.select(rows[starts[at] : ends[at]]), float(scores[at]))
+            for at in range(len(starts))[request.offset : request.offset + request.limit]
+        ]
+        return DuplicatesPage(len(starts), page)
+
+    def answer_embed(self, request: EmbedRequest) -> list[TextVector]:
+        vectors, tokens, known = self._pool(request)
+        return list(map(TextVector, vectors, tokens.tolist(), known.tolist()))
+
+    def matrix_embed(self, request: EmbedRequest) -> Floats:
+        return self._pool(request).vectors
+
+    def export_as(self, request: ExportRequest) -> Download:
+        table = as_table(self.store, self.engine.vectors, request.limit)
+        return export_table(self.version.name, table, request)
+
+    def compare(
+        self, before: Kind, request: CompareRequest, metrics: tuple[Metrics, Metrics]
+    ) -> dict[str, Any]:
+        queries = query_changes(*metrics, request.limit)
+        return super().compare(before, request, metrics) | {"queries": queries}
+
+    def _pool(self, request: EmbedRequest) -> Pooled:
+        embeddings = self._vectors("Embedding", "model").embeddings
+        if request.dimensions not in (None, embeddings.dim):
+            raise InvalidInput(
+                f"This index's vectors have {embeddings.dim} dimensions; leave dimensions out.",
+                param="dimensions",
+            )
+        return embeddings.embed_batch(request.texts, request.pooling, request.normalize)
+
+    def _vectors(self, need: str, param: str) -> PassageVectors:
+        if self.engine.vectors is None:
+            raise wrong_kind(
+                f"{need} needs vectors, and {self.version.name} has none. Search it by text or id "
+                "in the mode bm25, or build it again with params.vectors set to learn.",
+                param,
+            )
+        return self.engine.vectors
+
+    def _read(self, query: Any, mode: Mode) -> Query:
+        if isinstance(query, str):
+            return str(query)
+        if "id" in query:
+            return self.store.rows([str(query["id"])], "queries")[0]
+        dim, vector = self._vectors("A vector", "queries").embeddings.dim, np.array(query["vector"])
+        if mode == "bm25":
+            raise InvalidInput("BM25 cannot search by a vector; leave mode out.", param="mode")
+        if len(vector) != dim:
+            raise InvalidInput(
+                f"A vector has {len(vector):,} numbers, and this index's have {dim:,}. Make it "
+                "with this index's embed.",
+                param="queries",
+            )
+        vector /= np.abs(vector).max() or 1
+        return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)

@@ -1,0 +1,145 @@
+"""Reading documents' words against a query's terms."""
+
+import numpy as np
+
+from wordkiln.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.native.bm25 import Queries
+from wordkiln.native.jit import inline, kernel
+from wordkiln.native.postings import impact
+from wordkiln.native.simd import peek
+from wordkiln.native.strings import copy_bytes
+
+Words = tuple[Ids, Counts, Counts, Ids]
+"""`tokens`, where each passage's begin, each document's first passage, and each word's term."""
+Names = tuple[Bytes, Counts, Bytes, Counts]
+"""The text and the bounds of the table of ids, and then of the table of words."""
+
+HIT_END = "\x1e"
+_HIT_END = ord(HIT_END)
+_TOKENS_A_LINE = 16
+
+
+@inline
+def table_size(terms: int) -> int:
+    """The slots for a table of this many terms. It is sparse, so most probes end at once."""
+    size = 256
+    while size < 8 * terms:
+        size *= 2
+    return size
+
+
+@inline
+def fill_table(table: Ids, terms: Ids, first: int, last: int) -> int:
+    """List the places of a query's terms, for `place_of`. Return the mask of the slots in use."""
+    mask = table_size(last - first) - 1
+    for slot in range(mask + 1):
+        table[slot] = -1
+    for place in range(first, last):
+        slot = terms[place] & mask
+        while table[slot] >= 0:
+            slot = (slot + 1) & mask
+        table[slot] = place
+    return mask
+
+
+@inline
+def place_of(word: int, word_terms: Ids, table: Ids, mask: int, terms: Ids) -> int:
+    """Where in `terms` the query has a word's term, or -1."""
+    if word < 0:
+        return -1
+    term = word_terms[np.uint64(word)]
+    slot = term & mask
+    while table[np.uint64(slot)] >= 0 and terms[table[np.uint64(slot)]] != term:
+        slot = (slot + 1) & mask
+    return int(table[np.uint64(slot)])
+
+
+@inline
+def fetch_words(words: Words, rows: Ids, query: int) -> None:
+    """Start to bring the first words of a query's documents into the cache, all at once."""
+    tokens, bounds, passages, _ = words
+    for at in range(rows.shape[1]):
+        if rows[query, at] >= 0:
+            start = bounds[passages[rows[query, at]]]
+            for line in range(4):
+                peek(tokens, start + line * _TOKENS_A_LINE)
+
+
+@kernel
+def describe_hits(
+    words: Words, names: Names, queries: Queries, rows: Ids, shown: Counts, by_words: bool
+) -> Bytes:
+    """For each hit: its id, and its words that match the query. `HIT_END` closes the last of them,
+    and a separator each of the others. Rows of -1 are no hits.
+
+    `shown[q, i]` becomes the passage to show: the one that has the most of the query's weight, if
+    `by_words` and any has some; else the one that it names already; else the first.
+    """
+    tokens, token_bounds, passages, word_terms = words
+    id_text, id_bounds, word_text, word_bounds = names
+    bounds, terms, weights = queries
+    room, size = _room(words, rows), 0
+    matched, ends = np.empty(room, np.int32), np.zeros(rows.size + 1, np.int64)
+    table, counts = np.empty(table_size(len(terms)), np.int32), np.zeros(len(terms), np.int32)
+    found = hits = 0
+    for query in range(len(rows)):
+        fetch_words(words, rows, query)
+        mask = fill_table(table, terms, bounds[query], bounds[query + 1])
+        for at in range(rows.shape[1]):
+            row, best = rows[query, at], 0.0
+            if row < 0:
+                break
+            shown[query, at] = max(shown[query, at], passages[row])
+            size += id_bounds[row + 1] - id_bounds[row]
+            for passage in range(passages[row], passages[row + 1]):
+                for token in range(token_bounds[passage], token_bounds[passage + 1]):
+                    word = tokens[np.uint64(token)]
+                    place = place_of(word, word_terms, table, mask, terms)
+                    if place >= 0:
+                        counts[place] += 1
+                        if _is_new(matched, ends[hits], found, word):
+                            matched[found], found = word, found + 1
+                            size += word_bounds[word + 1] - word_bounds[word]
+                score = _take_score(counts, weights, bounds[query], bounds[query + 1])
+                if by_words and score > best:
+                    best, shown[query, at] = score, passage
+            hits += 1
+            ends[hits] = found
+
+    stream, size, hits = np.empty(size, np.uint8), 0, 0
+    for row in rows.flat:
+        if row >= 0:
+            size = copy_bytes(id_text, id_bounds[row], id_bounds[row + 1], stream, size)
+            for at in range(ends[hits], ends[hits + 1]):
+                word = matched[at]
+                size = copy_bytes(word_text, word_bounds[word], word_bounds[word + 1], stream, size)
+            stream[size - 1], hits = _HIT_END, hits + 1
+    return stream
+
+
+@inline
+def _room(words: Words, rows: Ids) -> int:
+    _, bounds, passages, _ = words
+    total = 0
+    for query in range(len(rows)):
+        for at in range(rows.shape[1]):
+            row = rows[query, at]
+            total += bounds[passages[row + 1]] - bounds[passages[row]] if row >= 0 else 0
+    return total
+
+
+@inline
+def _is_new(matched: Ids, start: int, end: int, word: int) -> bool:
+    while start < end and matched[start] != word:
+        start += 1
+    return start == end
+
+
+@inline
+def _take_score(counts: Ids, weights: Floats, first: int, last: int) -> float:
+    """A passage's BM25 score at a norm of 1. Its counts are cleared."""
+    score = 0.0
+    for place in range(first, last):
+        score += weights[place] * impact(counts[place], 1)
+        counts[place] = 0
+    return score

@@ -1,0 +1,116 @@
+"""Summing one window's BM25 scores, while dropping the documents that can no longer win.
+
+Row t of `cursors` says where term t's run lies, and `rest[t]` is the most that the terms from t on
+can add to a score. `racing[0]` lists the places still in the race; `racing[1]` is scratch.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from wordkiln.arrays import Array, Counts, Floats
+from wordkiln.native.jit import inline
+from wordkiln.native.postings import COUNT_BITS, LARGE, MAX_SMALL, SMALL, WINDOW, Postings, impact
+from wordkiln.native.simd import LANES, at_least, count_bits, load, peek, splat
+
+# The columns of a cursor that count its postings in the present window.
+SMALL_SIZE, LARGE_SIZE = 3, 4
+
+# A binary search for one document costs about as much as summing this many postings.
+_SEARCH_COST = 12
+# Summing a run of up to this many costs less than counting who is still in the race.
+_SHORT_RUN = 96
+_POSTINGS_A_LINE = 32
+_EVERYONE = WINDOW + 1
+
+
+@inline
+def race(
+    postings: Postings,
+    cursors: Counts,
+    weights: Floats,
+    size: int,
+    rest: Floats,
+    bar: np.float32,
+    first: int,
+    sums: Floats,
+    racing: Array,
+) -> int:
+    """Return how many places reach `bar`, in the window that starts at the row `first`."""
+    _, _, small, large, norms = postings
+    left = _EVERYONE
+    for term in range(size):
+        start, length, weight = cursors[term, SMALL], cursors[term, SMALL_SIZE], weights[term]
+        needed = bar - rest[term]
+        if left != _EVERYONE:
+            left = _drop_losers(sums, racing, left, needed)
+        elif needed > 0 and length > _SHORT_RUN and _estimate(sums, needed) * _SEARCH_COST < length:
+            left = _enter(sums, racing, needed)
+        if not left:
+            return 0
+        if left * _SEARCH_COST < length:
+            _search(small, start, length, racing, left)
+            for at in range(left):
+                posting, place = np.int64(small[start + racing[1, at]]), racing[0, at]
+                if posting >> COUNT_BITS == place:
+                    sums[place] += weight * impact(posting & MAX_SMALL, norms[first + place])
+        else:
+            for at in range(start, start + length):
+                posting = np.int64(small[np.uint64(at)])
+                place = posting >> COUNT_BITS
+                norm = norms[np.uint64(first + place)]
+                sums[np.uint64(place)] += weight * impact(posting & MAX_SMALL, norm)
+            # The term's next run follows this one, and is likely to be read as well.
+            peek(small, start + length + _POSTINGS_A_LINE)
+            peek(small, start + length + 2 * _POSTINGS_A_LINE)
+        for at in range(cursors[term, LARGE], cursors[term, LARGE] + cursors[term, LARGE_SIZE]):
+            sums[large[at, 0]] += weight * impact(large[at, 1], norms[first + large[at, 0]])
+    return _enter(sums, racing, bar) if left == _EVERYONE else _drop_losers(sums, racing, left, bar)
+
+
+@inline
+def _estimate(sums: Floats, needed: np.float32) -> int:
+    """About how many places have the score needed, from a quarter of them."""
+    count, bound = 0, splat(needed)
+    for first in range(0, WINDOW, 4 * LANES):
+        count += count_bits(at_least(load(sums, first), bound))
+    return 4 * count
+
+
+@inline
+def _enter(sums: Floats, racing: Array, needed: np.float32) -> int:
+    """List the places that have the score needed."""
+    left, bound = 0, splat(needed)
+    for first in range(0, WINDOW, 64):
+        bits = 0
+        for lane in range(0, 64, LANES):
+            bits |= at_least(load(sums, first + lane), bound) << lane
+        while bits:
+            racing[0, np.uint64(left)] = first + trailing_zeros(bits)
+            left, bits = left + 1, bits & (bits - 1)
+    return left
+
+
+@inline
+def _search(small: Array, start: int, length: int, racing: Array, left: int) -> None:
+    """Find in a run the last posting that is not past each place, or else its first.
+
+    The binary searches advance in step and never branch, so their waits for memory overlap.
+    """
+    for at in range(left):
+        racing[1, np.uint64(at)] = 0
+    while length > 1:
+        half = length >> 1
+        for at in range(np.uint64(left)):
+            found = np.int64(small[np.uint64(start + racing[1, at] + half)]) >> COUNT_BITS
+            racing[1, at] += half & ((found - racing[0, at] - 1) >> 16)
+        length -= half
+
+
+@inline
+def _drop_losers(sums: Floats, racing: Array, left: int, needed: np.float32) -> int:
+    kept = 0
+    for at in range(left):
+        place = racing[0, np.uint64(at)]
+        racing[0, np.uint64(kept)] = place
+        kept += sums[place] >= needed
+    return kept

@@ -1,0 +1,129 @@
+"""An index's documents: their ids, kept fields, text and words.
+
+A document is one or more passages in a row. Each passage has its stretch of `text`, and its
+stretch of `tokens`: the words of the table `words`, unstemmed, and then `END`.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import orjson
+
+from wordkiln.arrays import Arrays, Bytes, Counts, Ids
+from wordkiln.errors import NotFound
+from wordkiln.search.results import Document, Hit
+from wordkiln.text.streams import TOKEN_END, Spans, as_stream
+from wordkiln.text.tables import StringTable
+from wordkiln.vectors.matrices import read_only
+
+
+class DocumentStore:
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+        self.ids = StringTable.from_arrays("ids", arrays)
+        self.words = StringTable.from_arrays("words", arrays)
+        self.passages: Counts = read_only(arrays["passages"])
+        """Document d has the passages from `passages[d]` up to `passages[d + 1]`."""
+        self.tokens: Ids = read_only(arrays["tokens"])
+        self.token_bounds: Counts = read_only(arrays["tokens_bounds"])
+        self.has_text = "text" in arrays
+        self.field_names: list[str] = orjson.loads(arrays["field_names"].data)
+        # Indexing a memoryview is several times faster than indexing an array.
+        self._text, self._text_bounds = _views(arrays, "text")
+        self._fields, self._field_bounds = _views(arrays, "fields")
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def find(self, ids: list[str]) -> Ids:
+        """Each id's row, or a negative number."""
+        return self.ids.find(Spans.of(as_stream("" if TOKEN_END in id_ else id_ for id_ in ids)))
+
+    def rows(self, ids: list[str], param: str) -> list[int]:
+        rows: list[int] = self.find(ids).tolist()
+        for id_, row in zip(ids, rows, strict=True):
+            if row < 0:
+                raise NotFound(
+                    f"No document has the id {id_[:200]!r}. Ids are matched as written, and look "
+                    f"like {self.ids.select(np.zeros(1, np.int64))[0][:200]!r}.",
+                    param=param,
+                    code="unknown_document",
+                )
+        return rows
+
+    def documents(self, rows: range | list[int]) -> list[Document]:
+        ids = self.ids.select(np.array(rows, np.int64))
+        return list(map(Document, ids, self.whole_texts(rows), self.fields(rows)))
+
+    def whole_texts(self, rows: range | list[int]) -> list[str | None]:
+        chosen = np.array(rows, np.int64)
+        return self.texts(self.passages[chosen].tolist(), self.passages[chosen + 1].tolist())
+
+    def hits(
+        self, labels: Iterator[list[str]], scores: list[float], rows: list[int], shown: list[int]
+    ) -> list[Hit]:
+        """The rows up to any -1. Each takes its id and its matched words from `labels`."""
+        text, bounds, has_text, new = self._text, self._text_bounds, self.has_text, tuple.__new__
+        if rows[-1] < 0:
+            rows = rows[: rows.index(-1)]
+        # This loop is a third of a short search's time, and Hit's own constructor is slower.
+        return [
+            new(
+                Hit,
+                (
+                    label.pop(0),
+                    score,
+                    str(text[bounds[at] : bounds[at + 1]], "utf-8") if has_text else None,
+                    fields,
+                    label,
+                ),
+            )
+            for fields, score, at, label in zip(
+                self.fields(rows), scores, shown, labels, strict=False
+            )
+        ]
+
+    def texts(self, firsts: range | list[int], lasts: range | list[int]) -> list[Any]:
+        """The text from each first passage up to each last one; None where none is stored."""
+        if not self.has_text:
+            return [None] * len(firsts)
+        text, bounds = self._text, self._text_bounds
+        return [
+            str(text[bounds[a] : bounds[b]], "utf-8") for a, b in zip(firsts, lasts, strict=True)
+        ]
+
+    def fields(self, rows: range | list[int]) -> list[dict[str, Any]]:
+        if not self.field_names:
+            return [{} for _ in rows]
+        fields, bounds = self._fields, self._field_bounds
+        return [orjson.loads(fields[bounds[row] : bounds[row + 1]]) for row in rows]
+
+    @property
+    def bytes_per_hit(self) -> int:
+        """The mean size of a passage and of a document's fields."""
+        return len(self._text) // int(self.passages[-1]) + len(self._fields) // len(self)
+
+    def bytes_of(self, rows: range | list[int]) -> int:
+        """The size of some documents' text and fields."""
+        chosen, size = np.array(rows, np.int64), 0
+        spans = {
+            "text": self.passages[[chosen, chosen + 1]],
+            "fields": np.array([chosen, chosen + 1]),
+        }
+        for name in spans.keys() & self.arrays.keys():
+            size += int(np.diff(self.arrays[f"{name}_bounds"][spans[name]], axis=0).sum())
+        return size
+
+    def tokens_of(self, row: int) -> Ids:
+        first, last = self.token_bounds[self.passages[row : row + 2]]
+        return self.tokens[first:last]
+
+    def owners(self, passages: list[int]) -> Counts:
+        """The document of each passage."""
+        return self.passages.searchsorted(passages, "right") - 1
+
+
+def _views(arrays: Arrays, name: str) -> tuple[memoryview, memoryview]:
+    values: Bytes = arrays.get(name, np.empty(0, np.uint8))
+    return values.data, arrays.get(f"{name}_bounds", np.zeros(1, np.int64)).data

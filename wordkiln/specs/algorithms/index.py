@@ -1,0 +1,93 @@
+"""The job and the parameters of a search index."""
+
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.specs.base import FileName, RefText, Spec
+from wordkiln.specs.dense import MAX_DIM
+from wordkiln.specs.job import LEARN, Job
+from wordkiln.specs.languages import StopList
+from wordkiln.specs.text import TextSpec
+
+DocumentId = Annotated[str, BeforeValidator(lambda id_: str(id_) if type(id_) is int else id_)]
+
+# What a job takes from its base unless it says otherwise.
+_CARRIED_OVER = {
+    "params": ("vectors", "dim", "k1", "b", "store_text", "seed"),
+    "read": ("field", "document", "id_field", "keep_fields"),
+}
+
+
+class IndexText(TextSpec):
+    """With the `auto` tokenizer, `stem` is english unless set, and `stop_words` follows it:
+    english+chinese, or the list of another stemmer's language."""
+
+    @model_validator(mode="after")
+    def _suits_search(self) -> Self:
+        # Written past Pydantic, so that the fields still count as unset.
+        if self.tokenizer == "auto":
+            if "stem" not in self.model_fields_set:
+                self.__dict__["stem"] = "english"
+            if "stop_words" not in self.model_fields_set:
+                is_english = self.stem in (None, "english", "porter")
+                listed = self.stem if self.stem in get_args(StopList) else None
+                self.__dict__["stop_words"] = "english+chinese" if is_english else listed
+        return self
+
+
+class IndexParams(Spec):
+    vectors: RefText | None = LEARN
+    """learn trains a table on these documents. Or the ref of a words model; null is BM25 alone."""
+    dim: int = Field(128, ge=1, le=MAX_DIM)
+    """Numbers in each learned vector."""
+    k1: float = Field(1.5, ge=0, le=1000)
+    """BM25: how slowly repeats of a term stop adding weight."""
+    b: float = Field(0.75, ge=0, le=1)
+    """BM25: how much a long document is marked down."""
+    store_text: bool = True
+    """Keep the documents' text, to give it back with hits."""
+    remove: list[DocumentId] = Field([], max_length=1_000_000)
+    """The ids of documents to take out of the base."""
+    threads: int | None = Field(None, ge=1, le=1024)
+    """Empty means the cores available. Only one thread learns the same vectors on every run."""
+    seed: int = Field(1, ge=0, le=2**63 - 1)
+    """Seeds the learning of vectors."""
+
+
+class IndexJob(Job):
+    """Documents to search, by BM25, by vectors and by both."""
+
+    kind = "index"
+
+    algorithm: Literal["index"]
+    params: IndexParams = IndexParams()
+    files: list[FileName] = Field([], max_length=100_000)
+    """Names of uploaded files. With a base there may be none."""
+    text: IndexText = IndexText()
+
+    def inherit(self, base: Manifest) -> Self:
+        given = self.as_given()
+        if given.get("params", {}).get("store_text") and not base.spec["params"]["store_text"]:
+            raise self._unsuitable_base("stores no text; leave params.store_text out")
+        for part, names in _CARRIED_OVER.items():
+            carried = {
+                name: value for name, value in base.spec.get(part, {}).items() if name in names
+            }
+            given[part] = carried | given.get(part, {})
+        given.setdefault("storage", base.spec.get("storage", "float32"))
+        return Job.inherit(self.model_validate(given), base)
+
+    @model_validator(mode="after")
+    def _can_be_indexed(self) -> Self:
+        if not (self.files or self.base):
+            raise ValueError("an index needs documents; name some files")
+        if self.params.remove and not self.base:
+            raise ValueError("params.remove takes documents out of a base; set base too")
+        if self.text.phrases and self.text.phrases.passes:
+            raise ValueError(
+                "text.phrases would hide a phrase's words from search, which already favours "
+                "words that stand together; remove it"
+            )
+        return self._refuse("does not apply to an index", "align_to", "index", "preset", "engine")

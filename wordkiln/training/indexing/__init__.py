@@ -1,0 +1,1 @@
+"""Building an index: its documents, their postings, their filters and their vectors."""

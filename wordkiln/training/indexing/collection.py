@@ -1,0 +1,100 @@
+"""Writing documents in the form that `search.documents` reads."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from wordkiln.arrays import Array, Bytes, Counts, Ids
+from wordkiln.native.strings import END
+from wordkiln.search.documents import DocumentStore
+from wordkiln.text.streams import Spans
+from wordkiln.text.tables import Interner
+from wordkiln.training.context import Monitor, Progress
+from wordkiln.training.indexing.spool import RaggedSpool, Spool, stretches
+from wordkiln.training.kernels.word_ids import renumber
+
+
+class Rows(NamedTuple):
+    """Rows of any length, end to end."""
+
+    values: Array
+    sizes: Counts
+
+    @classmethod
+    def of(cls, rows: list[bytes]) -> "Rows":
+        sizes = np.fromiter(map(len, rows), np.int64, len(rows))
+        return cls(np.frombuffer(b"".join(rows), np.uint8), sizes)
+
+
+class Chunk(NamedTuple):
+    """Some documents, with their own numbering of words."""
+
+    ids: Spans
+    passages: Counts
+    """How many each document has."""
+    words: Spans
+    tokens: Ids
+    text: Rows | None
+    fields: Rows | None
+
+
+class Collection:
+    """Only the ids and the distinct words stay in memory."""
+
+    def __init__(self, scratch: Path, field_names: list[str], has_text: bool) -> None:
+        self.ids, self._words = Interner(), Interner()
+        self._field_names = field_names
+        self._passages, self._passage_count = Spool(scratch, np.int64), 0
+        self._passages.append(np.zeros(1))
+        self._tokens = RaggedSpool(scratch, np.int32)
+        self._text = RaggedSpool(scratch, np.uint8) if has_text else None
+        self._fields = RaggedSpool(scratch, np.uint8) if field_names else None
+
+    def add(self, chunk: Chunk) -> Ids:
+        """Return the row of each id. One that came before has its first row."""
+        renumber(chunk.tokens, self._words.add(chunk.words))
+        self._tokens.append(chunk.tokens, np.diff(np.flatnonzero(chunk.tokens == END), prepend=-1))
+        self._passages.append(self._passage_count + np.cumsum(chunk.passages))
+        self._passage_count += int(chunk.passages.sum())
+        if self._text and chunk.text:
+            self._text.append(*chunk.text)
+        if self._fields:
+            self._fields.append(*(chunk.fields or Rows.of([b"{}"] * len(chunk.passages))))
+        return self.ids.add(chunk.ids)
+
+    def copy(self, store: DocumentStore, kept: Array, monitor: Monitor) -> None:
+        """Add the documents of a store that the mask `kept` marks, with only their words."""
+        ids, words = Spans.of(store.ids.parts[0].copy()), Spans.of(store.words.parts[0].copy())
+        for first, last in stretches(store.token_bounds[store.passages]):
+            monitor.report(Progress("merging", first / len(store)))
+            some, counts = kept[first:last], np.diff(store.passages[first : last + 1])
+            start, passages = int(store.passages[first]), np.repeat(some, counts)
+            tokens = _select(store, "tokens", start, passages).values
+            used = np.zeros(len(words.starts) + 1, bool)
+            used[tokens] = True
+            renumber(tokens, np.cumsum(used, dtype=np.int32) - 1)
+            text = _select(store, "text", start, passages) if self._text else None
+            fields = _select(store, "fields", first, some) if store.field_names else None
+            own_ids = ids.select(first + np.flatnonzero(some))
+            self.add(Chunk(own_ids, counts[some], words.select(used[:-1]), tokens, text, fields))
+
+    def finish(self) -> DocumentStore:
+        names: Bytes = np.frombuffer(orjson.dumps(self._field_names), np.uint8)
+        arrays = {"passages": self._passages.array(), "field_names": names}
+        arrays |= self.ids.finish().arrays("ids") | self._words.finish().arrays("words")
+        for name, spool in {
+            "tokens": self._tokens,
+            "text": self._text,
+            "fields": self._fields,
+        }.items():
+            if spool:
+                arrays |= {name: spool.values.array(), f"{name}_bounds": spool.bounds.array()}
+        return DocumentStore(arrays)
+
+
+def _select(store: DocumentStore, name: str, first: int, kept: Array) -> Rows:
+    bounds = store.arrays[f"{name}_bounds"][first : first + len(kept) + 1]
+    sizes = np.diff(bounds)
+    return Rows(store.arrays[name][bounds[0] : bounds[-1]][np.repeat(kept, sizes)], sizes[kept])

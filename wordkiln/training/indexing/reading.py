@@ -1,0 +1,155 @@
+"""From a job's files to a store of documents, and from a base's store to the next."""
+
+import re
+import time
+from functools import partial
+
+import numpy as np
+import orjson
+
+from wordkiln.arrays import Array, Ids
+from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.native.postings import MAX_DOCUMENTS
+from wordkiln.search.documents import DocumentStore
+from wordkiln.specs.algorithms.index import IndexJob
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_stream, as_tokens
+from wordkiln.text.tables import Interner
+from wordkiln.training.context import JobContext, Progress
+from wordkiln.training.indexing.collection import Chunk, Collection, Rows
+from wordkiln.training.indexing.passages import LONGEST_WHOLE, cut_passages
+from wordkiln.training.readers.documents import Batch, DocumentReader
+
+LONGEST_ID = 1000
+
+_MARK = re.compile(f"[{DOCUMENT_END}{TOKEN_END}]")
+
+
+def read_documents(
+    job: IndexJob, context: JobContext, pipeline: TextPipeline, first_number: int, has_text: bool
+) -> DocumentStore:
+    """Documents that have no id are numbered from `first_number`."""
+    collection = Collection(context.scratch, job.read.keep_fields, has_text)
+    reader, mapper = DocumentReader(job, context), context.mapper(job.params.threads)
+    prepare = partial(_prepare, pipeline, has_text, 0 if job.read.id_field else first_number)
+    started, tokens, empty, first_empty = time.perf_counter(), 0, 0, ""
+    context.monitor.report(Progress("reading", 0))
+    for batch, chunk in mapper(prepare, reader.batches()):
+        before = len(collection.ids)
+        _check_rows(collection.add(chunk) - before, batch, job)
+        if before + len(batch) > MAX_DOCUMENTS:
+            raise TooLarge(f"An index holds {MAX_DOCUMENTS:,} documents at most; make several.")
+        blanks = _without_words(chunk)
+        empty, tokens = empty + len(blanks), tokens + len(chunk.tokens)
+        first_empty = first_empty or (batch.place(blanks[0]) if blanks else "")
+        speed = tokens / (time.perf_counter() - started)
+        context.monitor.report(Progress("reading", reader.fraction, speed))
+    if empty:
+        context.monitor.warn(
+            f"{empty:,} of the documents {'is' if empty == 1 else 'are'} empty, or without a word "
+            f"to search by; the first is {first_empty}. Such documents are kept, and a search by "
+            "words never finds them."
+        )
+    return collection.finish()
+
+
+def kept_from_base(
+    base: DocumentStore, new: DocumentStore, job: IndexJob, context: JobContext
+) -> Array:
+    """The mask of the base's documents that are neither replaced nor removed."""
+    removing = job.params.remove
+    if both := [id_ for id_, row in zip(removing, new.find(removing), strict=True) if row >= 0]:
+        raise InvalidInput(
+            f"The id {both[0]!r} is in params.remove, and in the files too. Leave it in the files "
+            "to replace that document, or in params.remove to delete it.",
+            param="params.remove",
+        )
+    removed = base.find(removing)
+    if unknown := [id_ for id_, row in zip(removing, removed, strict=True) if row < 0]:
+        context.monitor.warn(
+            f"The base lacks {len(unknown):,} of the ids in params.remove, such as "
+            f"{unknown[0]!r}. Ids are matched as written."
+        )
+    rows = np.concatenate([removed, base.find(new.ids.strings())])
+    kept = np.ones(len(base), bool)
+    kept[rows[rows >= 0]] = False
+    return kept
+
+
+def _prepare(
+    pipeline: TextPipeline, has_text: bool, shift: int, batch: Batch
+) -> tuple[Batch, Chunk]:
+    passages, counts = batch.texts, np.ones(len(batch), np.int64)
+    text = _encoded(passages)
+    if len(long := np.flatnonzero(text.sizes > LONGEST_WHOLE)):
+        harmless = None if _gaps_end_tokens(pipeline) else partial(_keeps_tokens, pipeline, batch)
+        parts = [[whole] for whole in passages]
+        for at in long.tolist():
+            parts[at] = cut_passages(passages[at], int(text.sizes[at]), harmless)
+            counts[at] = len(parts[at])
+        passages = [passage for each in parts for passage in each]
+        text = _encoded(passages)
+    words = Interner(len(text.values) // 64)
+    tokens = words.add(Spans.of(pipeline.words(batch.block(passages))))
+    ids = [str(int(number) + shift) for number in batch.ids] if shift else batch.ids
+    spans, fields = _as_spans(ids, batch), _fields(batch)
+    return batch, Chunk(spans, counts, words.spans(), tokens, text if has_text else None, fields)
+
+
+def _encoded(texts: list[str]) -> Rows:
+    return Rows.of([text.encode("utf-8", "replace") for text in texts])
+
+
+def _gaps_end_tokens(pipeline: TextPipeline) -> bool:
+    spec = pipeline.spec
+    return spec.tokenizer == "auto" and not (spec.user_words or isinstance(spec.stop_words, list))
+
+
+def _keeps_tokens(pipeline: TextPipeline, batch: Batch, before: str, after: str) -> bool:
+    tokens = [*filter(None, as_tokens(pipeline.words(batch.block([before, after]))))]
+    return tokens == as_tokens(pipeline.words(batch.block([before + after])))[:-1]
+
+
+def _as_spans(ids: list[str], batch: Batch) -> Spans:
+    if _MARK.search("".join(ids)) or max(map(len, ids)) > LONGEST_ID:
+        at = next(at for at, id_ in enumerate(ids) if _MARK.search(id_) or len(id_) > LONGEST_ID)
+        raise InvalidInput(
+            f"{batch.place(at)}: the id has a control character, or more than {LONGEST_ID:,} "
+            "characters. Set read.id_field to a field of short, plain ids.",
+            param="read.id_field",
+        )
+    return Spans.of(as_stream(ids))
+
+
+def _fields(batch: Batch) -> Rows | None:
+    if not batch.fields:
+        return None
+    rows: list[bytes] = []
+    for values in zip(*batch.fields.values(), strict=True):
+        try:
+            rows.append(orjson.dumps(dict(zip(batch.fields, values, strict=True)), default=str))
+        except TypeError as error:
+            raise InvalidInput(
+                f"{batch.place(len(rows))}: a kept field cannot be stored as JSON ({error}). Mend "
+                "the value, or take the field out of read.keep_fields.",
+                param="read.keep_fields",
+            ) from None
+    return Rows.of(rows)
+
+
+def _check_rows(rows: Ids, batch: Batch, job: IndexJob) -> None:
+    """Each new id gets the next row, so one that does not has been seen before."""
+    if len(repeated := np.flatnonzero(rows != np.arange(len(rows)))):
+        at = int(repeated[0])
+        earlier = f"in row {batch.rows[rows[at]]:,}" if rows[at] >= 0 else "before"
+        raise InvalidInput(
+            f"{batch.place(at)}: the id {batch.ids[at]!r} is repeated; it came {earlier}. Give "
+            f"each document its own {job.read.id_field!r}, or set read.id_field to another field.",
+            param="read.id_field",
+        )
+
+
+def _without_words(chunk: Chunk) -> list[int]:
+    ends = np.flatnonzero(chunk.tokens < 0)[np.cumsum(chunk.passages) - 1]
+    blanks: list[int] = np.flatnonzero(np.diff(ends, prepend=-1) == chunk.passages).tolist()
+    return blanks

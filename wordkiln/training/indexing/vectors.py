@@ -1,0 +1,111 @@
+"""A vector for each passage of an index, and the copy of the model that made them."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from wordkiln.arrays import Array, Floats, Ids
+from wordkiln.native.strings import END, join_spans
+from wordkiln.resources import available_cores
+from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
+from wordkiln.search.documents import DocumentStore
+from wordkiln.specs.algorithms.contrastive import ContrastiveParams
+from wordkiln.specs.algorithms.index import IndexJob
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import Spans, as_stream
+from wordkiln.training.context import JobContext, Progress
+from wordkiln.training.indexing.inverting import Terms, term_stretches
+from wordkiln.training.indexing.spool import Spool, stretches
+from wordkiln.training.texts.table import learn_table
+from wordkiln.vectors.copies import store_copy
+from wordkiln.vectors.embeddings import Embeddings, store_dense
+from wordkiln.vectors.pooling import Pooled, Pooler, pooling_weights
+from wordkiln.vectors.search import store_rows
+from wordkiln.vectors.vocabulary import Vocabulary
+
+# Rarer terms than these are left to BM25, which bounds the table's memory.
+MAX_LEARNED_TERMS = 100_000
+# A large corpus gets fewer passes, down to one, so that about this many tokens are trained on.
+_TRAINED_TOKENS = 20_000_000
+_EPOCHS, _TEMPERATURE = 10, 0.15
+_PASSAGES_AT_ONCE = 4096
+
+
+def learn_vectors(
+    store: DocumentStore,
+    terms: Terms,
+    vocabulary: Vocabulary,
+    pipeline: TextPipeline,
+    job: IndexJob,
+    context: JobContext,
+) -> tuple[Embeddings, Iterator[Floats]]:
+    """A contrastive table over the most frequent terms, and the passages' vectors."""
+    assert vocabulary.document_frequencies is not None
+    size, params = min(len(vocabulary), MAX_LEARNED_TERMS), job.params
+    words, frequencies = terms.strings[:size], vocabulary.document_frequencies[:size]
+    learned = Vocabulary.build(words, terms.counts[:size], frequencies, len(store))
+    text = Spool(context.scratch, np.int32)
+    for ids, _, _ in term_stretches(store, terms.of_words):
+        text.append(ids[ids < size])
+    settings = ContrastiveParams(
+        dim=params.dim,
+        epochs=min(max(_TRAINED_TOKENS // text.size, 1), _EPOCHS),
+        temperature=_TEMPERATURE,
+        seed=params.seed,
+    )
+    weights = pooling_weights(learned, np.arange(size), "tfidf")
+    threads = params.threads or available_cores()
+    table, _ = learn_table(text.array(), weights, settings, threads, context, words=words)
+    embeddings = Embeddings(pipeline, store_dense(learned, table, pipeline, None), pooling="tfidf")
+    stems = Spans.of(as_stream([*words, ""]))
+    pooler = Pooler(learned, embeddings.table, None)
+
+    def pool(ids: Ids) -> Floats:
+        pooled = Pooled.empty(int(np.count_nonzero(ids == END)), params.dim)
+        stream = join_spans(*stems.select(ids[ids < size]))
+        pooler.pool(stream, "tfidf", True, pooled.select(slice(None)))
+        return pooled.vectors
+
+    blocks = (ids for ids, _, _ in term_stretches(store, terms.of_words))
+    return embeddings, context.mapper(threads)(pool, blocks)
+
+
+def embed_texts(
+    store: DocumentStore, embeddings: Embeddings, job: IndexJob, context: JobContext
+) -> Iterator[Floats]:
+    """The passages' vectors by another model, which reads their text in its own way."""
+
+    def embed(stretch: tuple[int, int]) -> Floats:
+        first, last = stretch
+        texts = store.texts(range(first, last), range(first + 1, last + 1))
+        return embeddings.embed_batch(texts, normalize=True).vectors
+
+    return context.mapper(job.params.threads)(embed, stretches(store.token_bounds, 1 << 17))
+
+
+def kept_vectors(base: PassageVectors, kept: Array) -> Iterator[Floats]:
+    """Those of a base's passages that the mask `kept` marks."""
+    for first in range(0, len(kept), _PASSAGES_AT_ONCE):
+        some = slice(first, first + _PASSAGES_AT_ONCE)
+        yield base.table[some][kept[some]]
+
+
+def store_vectors(
+    embeddings: Embeddings,
+    blocks: Iterable[Floats],
+    passages: int,
+    job: IndexJob,
+    context: JobContext,
+) -> dict[str, Array]:
+    matrix = Spool(context.scratch, np.float32)
+    for block in blocks:
+        matrix.append(block)
+        context.monitor.report(Progress("embedding", matrix.size / embeddings.dim / passages))
+    rows = store_rows(matrix.array().reshape(passages, embeddings.dim), job.storage)
+    if not rows["norms"].any():
+        context.monitor.warn(
+            "params.vectors knows no word of these documents, so only BM25 will find them. "
+            "Choose a model of their language, or learn."
+        )
+    prefixed = {PASSAGE_PREFIX + name: array for name, array in rows.items()}
+    return prefixed | store_copy(embeddings, MODEL_PREFIX, job.storage)
