@@ -103,3 +103,24 @@ def test_a_small_job_holds_nothing_out():
     with warnings.catch_warnings(action="error"):
         model = wordkiln.train(shelf_baskets(300), params=UNORDERED)
     assert "recommendations" not in model.info()["metrics"]
+
+
+@pytest.mark.parametrize("storage", ["float32", "int8"])
+def test_next_words_are_the_rest_of_the_baskets_shelf(storage):
+    model = wordkiln.train(shelf_baskets(), params=UNORDERED | {"epochs": 20}, storage=storage)
+    found = model.next_words(["I003", "I013", "unknown"], k=200)
+    assert {item.word for item in found[:10]} == {f"I{10 * place + 3:03}" for place in range(2, 12)}
+    assert len(found) == 118
+    assert sum(item.probability for item in found) == pytest.approx(1)
+    assert model.next_words(["unknown"], k=1)[0].word == model.embeddings.vocabulary.word(0)
+
+
+@pytest.mark.parametrize("noise_exponent", [0, 0.75])
+def test_next_words_gives_the_true_shares_whatever_the_noise(noise_exponent):
+    draw, items = random.Random(1), [f"I{number}" for number in range(30)]
+    shares = np.linspace(1, 6, 30) / 105
+    baskets = [["tea", item] for item in draw.choices(items, shares, k=20_000)]
+    with warnings.catch_warnings(action="ignore"):
+        model = wordkiln.train(baskets, params=UNORDERED | {"noise_exponent": noise_exponent})
+    found = dict(model.next_words(["tea"], k=30))
+    assert [found[item] for item in items] == pytest.approx(shares, rel=0.25)

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from typing import get_args
 
 import fugashi
@@ -8,7 +9,7 @@ from icu4py.breakers import WordBreaker
 
 from tests.corpus.uploads import prepared, uploaded
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.languages import STOP_LIST_CODES, StopList
+from wordkiln.specs.languages import STOP_LIST_CODES, StemLanguage, StopList
 from wordkiln.specs.text import TextSpec
 from wordkiln.text import rules, segmenters
 from wordkiln.text.pipeline import TextPipeline
@@ -138,3 +139,8 @@ def test_fine_keeps_symbols_and_cuts_chinese_and_japanese_into_characters():
     text = "Don't pay $3.50, red_oak! 北京のC++ 😀\u200d_"
     tokens = "don't pay $ 3.50 , red_oak ! 北 京 の c++ 😀 _"
     assert tokenize(text, tokenizer="fine", user_words=["c++"]) == tokens.split()
+
+
+def test_the_manual_names_every_language():
+    manual = Path(__file__).parents[2].joinpath("docs/text.md").read_text("utf-8")
+    assert all(f"`{name}`" in manual for name in get_args(StopList) + get_args(StemLanguage))

@@ -163,8 +163,9 @@ def test_settings_that_cannot_work_are_refused(spec, advice):
 
 def test_the_manuals_table_of_tokenizers_is_true():
     manual = Path(__file__).parents[2].joinpath("docs/text.md").read_text("utf-8")
-    rows = re.findall(r"^\| `(.+)` \| `(.+)` \| `(.+)` \| `(.+)` \|$", manual, re.MULTILINE)
+    rows = re.findall(r"^\|" + r" `(.+)` \|" * 5 + "$", manual, re.MULTILINE)
     assert rows
     for text, *shown in rows:
-        cuts = (tokenize(text, tokenizer=name) for name in ("auto", "whitespace", "pattern"))
+        names = ("auto", "fine", "whitespace", "pattern")
+        cuts = (tokenize(text, tokenizer=name) for name in names)
         assert [" ".join(tokens) for tokens in cuts] == shown

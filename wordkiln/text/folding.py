@@ -52,8 +52,11 @@ def fold(text: str, spec: TextSpec, rules: Rules) -> str:
 def fold_block(block: str, spec: TextSpec, rules: Rules) -> str:
     """Fold each document alone, so that one odd character slows down only its own."""
     if block.isascii():
+        return block.lower() if spec.lowercase else block
+    if DOCUMENT_END not in block:
         return fold(block, spec, rules)
-    return DOCUMENT_END.join([fold(text, spec, rules) for text in block.split(DOCUMENT_END)])
+    plain, texts = str.lower if spec.lowercase else str, block.split(DOCUMENT_END)
+    return DOCUMENT_END.join([plain(t) if t.isascii() else fold(t, spec, rules) for t in texts])
 
 
 def _with_whole_vowels(text: str, spec: TextSpec) -> str:

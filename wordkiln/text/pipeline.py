@@ -54,7 +54,8 @@ class TextPipeline:
     def stream(self, block: str) -> Bytes:
         """The tokens of many documents at once; `streams` describes both forms."""
         if not self.phrases.passes:
-            return self.stems(self.words(block))
+            stream = self.words(block)
+            return self._stemmer.stem(stream) if self.spec.stem else stream
         stream = self.stems(self.words(block, self.rules.phrase_gaps))
         self.phrases.join(stream)
         return drop_gaps(stream) if self.rules.phrase_gaps else stream

@@ -32,7 +32,7 @@ class Rules(NamedTuple):
             phrase_gaps=True,
             accents_only=True,
             word_lists=True,
-            japanese=japanese and is_installed("fugashi") and is_installed("ipadic"),
+            japanese=japanese and has_mecab(),
             thai=spec.tokenizer in ("auto", "fine") and is_installed("icu4py"),
         )
 
@@ -48,6 +48,10 @@ class Rules(NamedTuple):
     def arrays(self) -> dict[str, Array]:
         names = [name for name, holds in self._asdict().items() if holds]
         return {"text_rules": as_stream(names)} if names else {}
+
+
+def has_mecab() -> bool:
+    return is_installed("fugashi") and is_installed("ipadic")
 
 
 @cache

@@ -24,6 +24,8 @@ _PIECE_CHARS = 1 << 14
 def segment(runs: Bytes, japanese: bool, has_thai: bool) -> Bytes:
     """The stream of the words in `runs`, which has one script on each line."""
     lines, han = str(runs.data, "utf-8"), _japanese if japanese else _chinese
+    if not has_thai and len(lines) <= _PIECE_CHARS:
+        return as_stream(han(lines))
     parts = _THAI_LINES.split(lines) if has_thai else [lines]
     return as_stream(
         TOKEN_END.join((_thai if at % 2 else han)(piece))

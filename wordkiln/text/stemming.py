@@ -13,8 +13,9 @@ from wordkiln.text.streams import TOKEN_END, Spans
 from wordkiln.text.tables import Interner
 
 _SEPARATOR = TOKEN_END.encode()
-# Up to here, stemming every token costs less than finding the distinct ones.
+# Up to here, a dictionary of recent words costs less than calling the kernels.
 _SHORT_BYTES = 1 << 12
+_RECENT_WORDS, _LONGEST_RECENT_WORD = 1 << 15, 32
 _REMEMBERED_BYTES = 1 << 25
 
 
@@ -25,6 +26,7 @@ class Stemmer(threading.local):
         self._arguments = (language, protected)
         self._snowball = Snowball(language, maxCacheSize=0)
         self._protected = {word.encode() for word in protected}
+        self._recent: dict[bytes, bytes] = {}
         self._forget()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -33,14 +35,15 @@ class Stemmer(threading.local):
     def stem(self, stream: Bytes) -> Bytes:
         """The stream with each token replaced by its stem."""
         if len(stream) <= _SHORT_BYTES:
-            return self._stem_each(stream)
+            return self._stem_short(stream.tobytes().split(_SEPARATOR))
         if self._words.bytes_used > _REMEMBERED_BYTES:
             self._forget()
         known = len(self._words)
         ids = self._words.add(Spans.of(stream))
         words = self._words.spans()
         if len(self._words) > known:
-            stems = Spans.of(self._stem_each(words.source[words.starts[known] :]))
+            new = words.source[words.starts[known] :].tobytes().split(_SEPARATOR)
+            stems = Spans.of(_joined(self._stem_each(new)))
             self._bounds = np.concatenate([self._bounds, stems.ends + 1 + len(self._stems)])
             self._stems = np.concatenate([self._stems, stems.source])
         return replace_tokens(ids, self._stems, self._bounds)
@@ -51,11 +54,26 @@ class Stemmer(threading.local):
         self._stems = np.empty(0, np.uint8)
         self._bounds = np.zeros(1, np.int64)
 
-    def _stem_each(self, stream: Bytes) -> Bytes:
-        words, protected = stream.tobytes().split(_SEPARATOR), self._protected
+    def _stem_short(self, words: list[bytes]) -> Bytes:
+        recent = self._recent
+        try:
+            return _joined(map(recent.__getitem__, words))
+        except KeyError:
+            stems = self._stem_each(words)
+        if len(recent) > _RECENT_WORDS:
+            recent.clear()
+        if max(map(len, words)) <= _LONGEST_RECENT_WORD:
+            recent.update(zip(words, stems, strict=True))
+        return _joined(stems)
+
+    def _stem_each(self, words: list[bytes]) -> list[bytes]:
+        protected = self._protected
         # Some stemmers leave nothing of a word, and an empty token would end the document.
-        stems = [
+        return [
             stem if stem and word not in protected else word
             for word, stem in zip(words, self._snowball.stemWords(words), strict=True)
         ]
-        return np.frombuffer(bytearray(_SEPARATOR.join(stems)), np.uint8)
+
+
+def _joined(words: Iterable[bytes]) -> Bytes:
+    return np.frombuffer(bytearray(_SEPARATOR.join(words)), np.uint8)

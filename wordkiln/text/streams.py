@@ -7,7 +7,8 @@ In a block, a document that was given as a list has `TOKEN_END` after each of it
 """
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -36,7 +37,13 @@ def as_document(text: Text) -> str:
 
 
 def as_block(documents: Iterable[Text]) -> str:
-    return DOCUMENT_END.join([*map(as_document, documents), ""])
+    texts: list[Any] = [*documents, ""]
+    # Nearly always they are strings without marks, which two scans of the whole can show.
+    with suppress(TypeError):
+        block = DOCUMENT_END.join(texts)
+        if TOKEN_END not in block and block.count(DOCUMENT_END) == len(texts) - 1:
+            return block
+    return DOCUMENT_END.join(map(as_document, texts))
 
 
 def as_lines(block: str) -> str:

@@ -51,6 +51,7 @@ class Tokenizer:
         custom = spec.token_pattern != DEFAULT_PATTERN
         self._pattern = re.compile(spec.token_pattern) if custom else None
         self._keeps_punctuation = custom or self._name not in ("auto", "pattern")
+        self._mode = KEEP_PUNCTUATION if self._name == "fine" else DROP_PUNCTUATION
 
     def cut(self, block: str, gaps: bool = False) -> Bytes:
         """The stream of a block's tokens. Its last document may be unfinished.
@@ -95,15 +96,18 @@ class Tokenizer:
     def _rejoined_prefixes(self) -> StringTable:
         return _with_prefixes(self._rejoined)
 
-    def _kinds(self, pauses: bool) -> Bytes:
-        return character_kinds(self._name, self._rules.japanese, self._rules.thai, pauses)
+    @cached_property
+    def _kinds(self) -> Bytes:
+        return character_kinds(self._name, self._rules.japanese, self._rules.thai)
+
+    @cached_property
+    def _kinds_with_pauses(self) -> Bytes:
+        return character_kinds(self._name, self._rules.japanese, self._rules.thai, pauses=True)
 
     def _cut_words(self, text: Bytes, gaps: bool) -> Bytes:
-        name = self._name
-        mode = KEEP_PUNCTUATION if name == "fine" else MARK_PAUSES if gaps else DROP_PUNCTUATION
-        stream, runs, has_thai = cut_words(
-            text, self._kinds(gaps), self._whole_spans(text), name != "pattern", mode
-        )
+        kinds, mode = (self._kinds_with_pauses, MARK_PAUSES) if gaps else (self._kinds, self._mode)
+        whole = self._whole_spans(text) if self._whole_words else _NO_SPANS
+        stream, runs, has_thai = cut_words(text, kinds, whole, self._name != "pattern", mode)
         if not len(runs):
             return stream
         words = segment(runs, self._rules.japanese, has_thai)
@@ -115,7 +119,7 @@ class Tokenizer:
         if not self._whole_words:
             return _NO_SPANS
         prefixes = self._whole_prefixes.parts
-        return find_whole_words(text, self._kinds(False), prefixes, len(self._whole_words))
+        return find_whole_words(text, self._kinds, prefixes, len(self._whole_words))
 
     def _cut_items(self, block: str) -> Bytes:
         """A list is a stream already. Plain text is cut at white space."""

@@ -17,6 +17,7 @@ from wordkiln.errors import InvalidInput
 from wordkiln.specs.algorithms.word2vec import Word2VecParams
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.matrices import has_matrix, open_matrix
 from wordkiln.vectors.results import NextWord
 
 RECENT_ITEMS = 5
@@ -46,7 +47,7 @@ class ItemPredictor:
 
     def __init__(self, embeddings: Embeddings, params: Word2VecParams, counts: Counts) -> None:
         self._embeddings, self._params = embeddings, params
-        self._outputs: Floats = embeddings.arrays["output_weights"]
+        self._outputs: Floats = np.asarray(open_matrix("output_weights", embeddings.arrays))
         exponent = params.noise_exponent if params.loss == "negative" else 0
         self._log_counts = np.log(np.maximum(counts, 1), dtype=np.float32)
         self._log_noise = np.float32(exponent) * self._log_counts
@@ -54,7 +55,7 @@ class ItemPredictor:
     @classmethod
     def from_version(cls, version: StoredVersion, embeddings: Embeddings) -> Self:
         counts = embeddings.vocabulary.counts
-        if counts is None or "output_weights" not in version.arrays:
+        if counts is None or not has_matrix("output_weights", version.arrays):
             raise InvalidInput(
                 f"{version.name} has no output layer to predict with. Train it anew."
             )

@@ -4,7 +4,7 @@ import re
 
 from wordkiln.specs.job import Job
 from wordkiln.specs.text import DEFAULT_PATTERN
-from wordkiln.text.rules import Rules
+from wordkiln.text.rules import Rules, has_mecab
 from wordkiln.text.segmenters import THAI_LIKE
 from wordkiln.training.context import JobContext
 
@@ -43,10 +43,11 @@ def _uncut_scripts(job: Job, context: JobContext) -> list[tuple[re.Pattern[str],
     anew = ", and train without the base, which fixes how text is cut" if context.base else ""
     uncut = []
     if spec.tokenizer == "auto" and not rules.japanese:
-        setting = "" if spec.language == "japanese" else " and set text.language to japanese"
+        steps = [] if spec.language == "japanese" else ["set text.language to japanese"]
+        steps += [] if has_mecab() and steps else ["install wordkiln[japanese]"]
         message = (
-            "The text has Japanese, which is cut only where its script changes, not into words. "
-            f"Install wordkiln[japanese]{setting}{anew}."
+            "The text has Japanese, which is cut only where its script changes. To cut it into "
+            f"words, {' and '.join(steps)}{anew}."
         )
         uncut.append((_KANA, message))
     if not rules.thai:
