@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from Stemmer import Stemmer as Snowball
 
-from wordkiln.arrays import Bytes
+from wordkiln.arrays import Bytes, Counts
 from wordkiln.native.rewriting import replace_tokens
 from wordkiln.text.streams import TOKEN_END, Spans
 from wordkiln.text.tables import Interner
@@ -51,8 +51,8 @@ class Stemmer(threading.local):
     def _forget(self) -> None:
         """The stem of word `i` is `_stems[_bounds[i]:_bounds[i + 1]]`, with its separator."""
         self._words = Interner()
-        self._stems = np.empty(0, np.uint8)
-        self._bounds = np.zeros(1, np.int64)
+        self._stems: Bytes = np.empty(0, np.uint8)
+        self._bounds: Counts = np.zeros(1, np.int64)
 
     def _stem_short(self, words: list[bytes]) -> Bytes:
         recent = self._recent
