@@ -1,0 +1,100 @@
+import errno
+import hashlib
+import inspect
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import platformdirs
+import pytest
+
+from wordkiln.native import compile_cache, jit
+
+
+def double(x):
+    return 2 * x
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORDKILN_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def comes_from_cache():
+    """Call the kernel as a new process would."""
+    kernel = jit.kernel(double)
+    assert kernel(21) == 42
+    return bool(kernel.stats.cache_hits)
+
+
+def zero_the_machine_code(content):
+    start = content.index(b"\x7fELF") + 64
+    return content[:start] + bytes(64) + content[start + 64 :]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        ("nbc", lambda content: b""),
+        ("nbc", lambda content: content[: len(content) // 2]),
+        ("nbc", zero_the_machine_code),
+        ("nbi", lambda content: b""),
+        ("nbi", lambda content: bytes(len(content))),
+    ],
+)
+def test_a_damaged_file_is_compiled_again_once(cache, suffix, damage):
+    assert not comes_from_cache()
+    (path,) = cache.glob(f"*/*.{suffix}")
+    path.write_bytes(damage(path.read_bytes()))
+    assert [comes_from_cache(), comes_from_cache()] == [False, True]
+
+
+def test_a_folder_that_cannot_be_written_costs_one_warning(cache, caplog):
+    cache.write_text("Even root cannot make a folder here.")
+    compile_cache._warn_once.cache_clear()
+    assert [comes_from_cache(), comes_from_cache()] == [False, False]
+    assert caplog.text.count("Set WORDKILN_CACHE_DIR") == 1
+
+
+def test_a_user_with_no_home_needs_no_cache(tmp_path, monkeypatch):
+    def no_home(name):
+        raise RuntimeError("could not determine the home directory")
+
+    monkeypatch.delenv("WORDKILN_CACHE_DIR", raising=False)
+    monkeypatch.setattr(platformdirs, "user_cache_dir", no_home)
+    monkeypatch.chdir(tmp_path)
+    assert not comes_from_cache()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_never_leaves_one_signature_with_the_code_of_another(cache, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    assert not comes_from_cache()
+    next(cache.glob("*/*.nbi")).unlink()
+    with monkeypatch.context() as disk:
+        disk.setattr(compile_cache._Files, "_save_data", full)
+        assert jit.kernel(double)(0.25) == 0.5
+    assert jit.kernel(double)(0.25) == 0.5
+
+
+def test_writers_at_the_same_time_each_find_their_own_entry(tmp_path):
+    together = threading.Barrier(8)
+
+    def files():
+        return compile_cache._Files(str(tmp_path), "kernel", "stamp")
+
+    def write(number):
+        together.wait()
+        files().save(number, f"code {number}")
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write, range(8)))
+    assert [files().load(number) for number in range(8)] == [f"code {n}" for n in range(8)]
+
+
+def test_whoever_changes_the_compilers_options_is_told_to_change_the_keys():
+    source = inspect.getsource(jit.kernel) + inspect.getsource(jit.inline)
+    pinned = (hashlib.sha256(source.encode()).hexdigest()[:8], compile_cache.JIT_DIGEST.hex()[:8])
+    assert pinned == ("ae1bffe0", "ea9e3c49"), "change JIT_DIGEST, and then both values here"
