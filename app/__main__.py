@@ -1,9 +1,9 @@
 """`python -m app`: serve the API on a database that has been migrated."""
 
 import argparse
-from contextlib import nullcontext
 
 import uvicorn
+from uvicorn.supervisors.multiprocess import Multiprocess
 
 from app.serving.change_signal import sharing_a_folder
 from wordkiln.logs import configure_logging
@@ -23,24 +23,42 @@ def main() -> None:
     options = parser.parse_args()
     exit_with_parent()
     configure_logging(Settings())
-    with sharing_a_folder() if options.workers > 1 else nullcontext():
-        uvicorn.run(
-            "app.process:create_worker",
-            factory=True,
-            host=options.host,
-            port=options.port,
-            workers=options.workers,
-            http="app.fast_path.protocol:Protocol",
-            ws="none",
-            lifespan="on",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=DRAIN_SECONDS,
-            timeout_worker_healthcheck=60,  # parsing a large body holds the interpreter
-        )
+    config = uvicorn.Config(
+        "app.process:create_worker",
+        factory=True,
+        host=options.host,
+        port=options.port,
+        workers=options.workers,
+        http="app.fast_path.protocol:Protocol",
+        ws="none",
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_worker_healthcheck=60,  # parsing a large body holds the interpreter
+    )
+    if options.workers > 1:
+        supervisor = _Supervisor(config, sockets=[config.bind_socket()])
+        with sharing_a_folder():
+            supervisor.run()
+    else:
+        config.load_app()  # The imports are slow, and once uvicorn runs a signal waits for them.
+        uvicorn.Server(config).run()
+
+
+class _Supervisor(Multiprocess):
+    """Notices at once that a worker died during a health check.
+
+    uvicorn keeps the worker's end of their pipe open, and so would wait out the check's timeout.
+    """
+
+    def keep_subprocess_alive(self) -> None:
+        for worker in self.processes:
+            worker.child_conn.close()
+        super().keep_subprocess_alive()
 
 
 if __name__ == "__main__":

@@ -5,16 +5,17 @@ import os
 import shutil
 import signal
 import sys
-import threading
 from types import FrameType
+from typing import Any
 
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
+from uvicorn import Server
 
 from app.main import create_app
 from app.serving.change_signal import shared_folder
 from wordkiln.logs import configure_logging
-from wordkiln.processes import exit_with_parent
+from wordkiln.processes import STOP_SIGNALS, exit_by_signal, exit_with_parent
 from wordkiln.settings import Settings
 
 # Python's default lets a busy thread keep the event loop waiting for 5 ms at a time.
@@ -22,31 +23,41 @@ _SWITCH_SECONDS = 0.0002
 
 
 def create_worker() -> FastAPI:
+    shutdown = _Shutdown()
     settings = Settings()
     configure_logging(settings)
     app = create_app(settings)
+    app.state.stopping = shutdown
     sys.setswitchinterval(_SWITCH_SECONDS)
     threadpool_limits(1)  # requests already run side by side, and idle BLAS threads spin
     gc.freeze()  # a full collection would pause every request to walk the imported modules
-    for number in (signal.SIGINT, signal.SIGTERM):
-        _also_set(app.state.stopping, number)
-    exit_with_parent(_leave)
+    exit_with_parent(_clean_up_and_stop)
     return app
 
 
-def _also_set(stopping: threading.Event, number: int) -> None:
-    """Tell endless replies that the server is draining, which uvicorn does not."""
-    drain = signal.getsignal(number)
+class _Shutdown:
+    """Whether the server has been told to stop. Event streams end when it has."""
 
-    def handle(number: int, frame: FrameType | None) -> None:
-        stopping.set()
-        if callable(drain):
-            drain(number, frame)
+    def __init__(self) -> None:
+        # uvicorn gives an app no other way to reach its server.
+        handler: Any = signal.getsignal(signal.SIGTERM)
+        self._server: Server = handler.__self__
+        for number in STOP_SIGNALS:
+            signal.signal(number, self._on_signal)
+        if self._server.should_exit:
+            exit_by_signal(signal.SIGTERM)
 
-    signal.signal(number, handle)
+    def is_set(self) -> bool:
+        return self._server.should_exit
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        # uvicorn would first finish starting, which means compiling kernels and loading versions.
+        if not self._server.started:
+            exit_by_signal(number)
+        self._server.handle_exit(number, frame)
 
 
-def _leave() -> None:
+def _clean_up_and_stop() -> None:
     """If the supervisor is killed, leave no worker and no folder behind."""
     if folder := shared_folder():
         shutil.rmtree(folder, ignore_errors=True)

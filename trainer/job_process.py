@@ -14,19 +14,18 @@ from wordkiln.settings import Settings
 class JobProcess:
     """Started before there is a job, so that its imports are done by the time one arrives.
 
-    Its standard input is a socket. A lease goes down it, and a byte comes back if the child has
-    finished that job and is staying for another.
+    Its standard input is a socket. We send it a lease, and it sends back one byte if it has
+    finished that job and can take another.
     """
 
     def __init__(self, settings: Settings) -> None:
-        self._line, theirs = socket.socketpair()
+        self._socket, theirs = socket.socketpair()
         with theirs:
             # Its own process group keeps Ctrl-C from it. It stays in our session, because Linux
             # weighs priorities only within a session.
             arguments = command("trainer.job.child", settings.trainer_nice)
             self._process = launch(arguments, settings.environment(), stdin=theirs, process_group=0)
         self._busy = False
-        self._asked_to_stop = False
         self._ended_by_us = False
         self._closed = False
 
@@ -38,21 +37,20 @@ class JobProcess:
     def assign(self, lease: Lease) -> None:
         self._busy = True
         with suppress(ConnectionError):
-            self._line.sendall(f"{lease}\n".encode())
+            self._socket.sendall(f"{lease}\n".encode())
 
     def wait(self, seconds: float) -> bool:
         """Whether it is done with the job, by finishing it or by dying."""
-        if select.select([self._line], [], [], seconds)[0]:
+        if select.select([self._socket], [], [], seconds)[0]:
             with suppress(ConnectionError):
-                self._busy = not self._line.recv(1)
+                self._busy = not self._socket.recv(1)
             if self._busy:  # It hung up.
                 self._process.wait()
         return not self._busy or self._process.poll() is not None
 
     def ask_to_stop(self) -> None:
-        if not self._asked_to_stop:
-            self._asked_to_stop = True
-            self._process.terminate()
+        """Call it until the child ends: one signal can be lost while a handler is being changed."""
+        self._process.terminate()
 
     def close(self) -> None:
         """End it, and whatever it started."""
@@ -63,7 +61,7 @@ class JobProcess:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
-        self._line.close()
+        self._socket.close()
 
     def crash(self) -> str | None:
         """Why the process ended, if it died. SIGTERM is how a job is handed back."""

@@ -19,6 +19,7 @@ from wordkiln.db.notifications import Notifications
 from wordkiln.db.objects import collect_garbage
 from wordkiln.errors import DiskFull, Unavailable
 from wordkiln.logs import log_context
+from wordkiln.processes import STOP_SIGNALS
 from wordkiln.resources import is_full
 from wordkiln.settings import Settings
 
@@ -41,7 +42,7 @@ class Worker:
 
     def run(self) -> None:
         """Work until SIGTERM or SIGINT. The job in hand is then checkpointed and handed back."""
-        for number in (signal.SIGTERM, signal.SIGINT):
+        for number in STOP_SIGNALS:
             signal.signal(number, self._stop)
         threading.Thread(target=self._collect_garbage, name="garbage", daemon=True).start()
         for name, webhook in self._settings.webhooks.items():
@@ -50,19 +51,21 @@ class Worker:
         log.info("trainer started")
         child = JobProcess(self._settings)
         while lease := self._wait_for_job():
-            child = self._fit_for_work(child)  # Dying while it waited is not the job's fault.
+            child = self._idle_child(child)  # Dying while it waited is not the job's fault.
             with log_context(job_id=lease.job_id):
                 self._supervise(child, lease)
-            child = self._fit_for_work(child)
+            if not self._stop_by:
+                child = self._idle_child(child)
         child.close()
-        with _outlasting_faults():
+        with _logging_outages():
             self._store.scratch.clear_abandoned()
         log.info("trainer stopped")
 
     def _stop(self, *_: object) -> None:
         self._stop_by = self._stop_by or time.monotonic() + SECONDS_TO_CHECKPOINT
 
-    def _fit_for_work(self, child: JobProcess) -> JobProcess:
+    def _idle_child(self, child: JobProcess) -> JobProcess:
+        """This child if it can take a job, or else a new one."""
         if child.idle:
             return child
         child.close()
@@ -71,7 +74,7 @@ class Worker:
     def _wait_for_job(self) -> Lease | None:
         next_tidy = 0.0
         while not self._stop_by:
-            with _outlasting_faults():
+            with _logging_outages():
                 if time.monotonic() >= next_tidy:
                     self._recover_lost_jobs()
                     next_tidy = time.monotonic() + TIDY_SECONDS
@@ -93,7 +96,7 @@ class Worker:
             # The folder is ours, not the child's, so that it goes however the child ends.
             with self._store.scratch.folder(str(lease)) as folder:
                 child.assign(lease)
-                self._keep_lease(child, lease)
+                self._renew_until_done(child, lease)
                 if not child.idle:
                     child.close()
                 crash = child.crash()
@@ -101,16 +104,16 @@ class Worker:
                     raise DiskFull
         except (DiskFull, OSError) as error:
             log.warning("job failed", extra={"error": str(error)})
-            with _outlasting_faults(), suppress(LeaseLost):
+            with _logging_outages(), suppress(LeaseLost):
                 self._leases.fail(lease, str(error), [])
             return
         if crash:
             log.warning("job crashed", extra={"cause": crash})
-        with _outlasting_faults():
+        with _logging_outages():
             self._leases.take_back(lease, crash)
 
-    def _keep_lease(self, child: JobProcess, lease: Lease) -> None:
-        """Return when the child has ended, or must be ended."""
+    def _renew_until_done(self, child: JobProcess, lease: Lease) -> None:
+        """Renew the lease until the child is done, the lease is lost, or a stop is overdue."""
         interval = min(1, self._settings.lease_seconds / 4)
         renewed = time.monotonic()
         with suppress(LeaseLost):
@@ -122,13 +125,13 @@ class Worker:
                         return
                 if now - renewed >= interval:
                     renewed = now
-                    with _outlasting_faults():
+                    with _logging_outages():
                         self._leases.renew(lease)
 
     def _collect_garbage(self) -> None:
         """On a thread of its own, since a slow store must not delay a claim or a renewal."""
         while True:
-            with _outlasting_faults():
+            with _logging_outages():
                 collect_garbage(self._database, self._store)
             time.sleep(TIDY_SECONDS)
 
@@ -136,14 +139,14 @@ class Worker:
 def _notify(sender: Sender) -> None:
     """Each webhook has a thread, so a slow receiver delays no job and no other receiver."""
     while True:
-        with _outlasting_faults():
+        with _logging_outages():
             if not sender.send_next():
                 time.sleep(NOTIFY_SECONDS)
 
 
 @contextmanager
-def _outlasting_faults() -> Iterator[None]:
-    """A trainer waits for the database, the store and the disk; it does not die with them."""
+def _logging_outages() -> Iterator[None]:
+    """Log a fault of the database, the store or the disk, and pause. The caller tries again."""
     try:
         yield
     except (Unavailable, OSError) as error:

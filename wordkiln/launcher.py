@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
+from wordkiln.processes import exit_on_stop_signals
+
 
 class _OurPrograms:
     """Finds the two packages beside `wordkiln`, and leaves every other import alone."""
@@ -25,6 +27,8 @@ class _OurPrograms:
 # multiprocessing imports this module again in each of the API's workers, as `__mp_main__`.
 if __name__ in ("__main__", "__mp_main__"):
     sys.meta_path.insert(0, _OurPrograms)
+    if sys.argv[1:2] != ["wordkiln"]:  # The command line handles Ctrl-C itself.
+        exit_on_stop_signals()
 
 if __name__ == "__main__":
     runpy.run_module(sys.argv.pop(1), run_name="__main__")

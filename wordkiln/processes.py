@@ -1,4 +1,9 @@
-"""Starting our own programs so that they end when their parent does, even by SIGKILL."""
+"""Starting our own programs, and making sure that they end on a signal or with their parent.
+
+A signal handler must take no lock, not even the one inside `threading.Event.set`. A process often
+gets two signals together, one sent to its group and one from its parent. The second handler then
+runs inside the first, and would wait for that lock for ever.
+"""
 
 import multiprocessing
 import os
@@ -8,7 +13,9 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NoReturn
+
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 _PARENT = "WORDKILN_PARENT_PID"
 
@@ -23,6 +30,19 @@ def launch(
 ) -> subprocess.Popen[bytes]:
     """Start a process that will end with this one, if it calls `exit_with_parent`."""
     return subprocess.Popen(arguments, env={**environment, _PARENT: str(os.getpid())}, **options)
+
+
+def exit_on_stop_signals() -> None:
+    """End at once on SIGTERM or Ctrl-C. This suits a program that is still starting."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, exit_by_signal)
+
+
+def exit_by_signal(number: int, frame: object = None) -> NoReturn:
+    """End as the signal's default action would. It raises nothing that Python could swallow."""
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # Process 1 of a container is exempt from default actions.
 
 
 def exit_with_parent(stop: Callable[[], None] | None = None) -> None:

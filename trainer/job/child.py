@@ -19,7 +19,9 @@ SMALL_BYTES = 512 * 2**20
 
 
 def main() -> None:
-    _give_way_to_serving(int(sys.argv[1]))
+    # Unlike a handler, the default action does not wait for a long call into native code.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _lower_priority(int(sys.argv[1]))
     exit_with_parent(lambda: os.killpg(os.getpid(), signal.SIGKILL))
 
     # Imported only now: priority is set for each thread, and NumPy starts threads as it loads.
@@ -44,8 +46,8 @@ def main() -> None:
     os._exit(0)  # All is on disk, and tearing the interpreter down would delay the next job.
 
 
-def _give_way_to_serving(nice: int) -> None:
-    """Take the cores last, and be the first to be killed if memory runs out."""
+def _lower_priority(nice: int) -> None:
+    """Let queries have the CPU first, and be the first process killed if memory runs out."""
     os.nice(nice)
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")

@@ -1,6 +1,7 @@
 """The monitor of a leased job: it records progress, saves checkpoints, and obeys SIGTERM."""
 
 import logging
+import os
 import signal
 import threading
 import time
@@ -50,6 +51,7 @@ class LeaseMonitor(Monitor):
 
     def compiling(self, active: bool) -> None:
         self._compiling = active
+        self._stop_if_compiling()
 
     def warn(self, message: str) -> None:
         # It may quote a user's file, and JSON cannot hold a lone surrogate.
@@ -90,6 +92,12 @@ class LeaseMonitor(Monitor):
 
     def _defer_sigterm(self, *_: object) -> None:
         self._stopping = True
+        self._stop_if_compiling()
+
+    def _stop_if_compiling(self) -> None:
+        """The next chance to checkpoint is many seconds away. The job resumes from the last one."""
+        if self._stopping and self._compiling:
+            os._exit(0)
 
     def _obey_sigterm(self) -> None:
         self._resumable_stage = None

@@ -3,6 +3,7 @@
 Each imports what it needs as it runs, so that `--help` answers at once.
 """
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,7 +28,7 @@ def up(host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = 1) -> Non
     from wordkiln.cli.operate_processes import running
 
     settings = read_settings()
-    with running(settings, host, port, workers) as service:
+    with suppress(KeyboardInterrupt), running(settings, host, port, workers) as service:
         say(f"Wordkiln is at {service.url}, with its data in {settings.data_dir}")
         if not settings.admin_key:
             say(f"The admin key is in {settings.admin_key_file}")
@@ -39,9 +40,9 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = 1) -> 
 
     Example: wordkiln serve --host 0.0.0.0 --workers 4
     """
-    from wordkiln.cli.operate_processes import api_command, become, free_port
+    from wordkiln.cli.operate_processes import api_command, free_port, migrate_and_exec
 
-    become(api_command(host, free_port(host, port), workers), read_settings())
+    migrate_and_exec(api_command(host, free_port(host, port), workers), read_settings())
 
 
 def worker() -> None:
@@ -49,9 +50,9 @@ def worker() -> None:
 
     Example: wordkiln worker
     """
-    from wordkiln.cli.operate_processes import TRAINER_COMMAND, become
+    from wordkiln.cli.operate_processes import TRAINER_COMMAND, migrate_and_exec
 
-    become(TRAINER_COMMAND, read_settings())
+    migrate_and_exec(TRAINER_COMMAND, read_settings())
 
 
 def migrate() -> None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, func, select, update
 
 from wordkiln.db.database import Database, Now
-from wordkiln.db.objects import let_go
+from wordkiln.db.objects import release
 from wordkiln.db.tables import jobs
 from wordkiln.errors import Conflict, NotFound
 
@@ -98,7 +98,7 @@ class Jobs:
             ).first()
             # A job that is still leased keeps its objects until its process has gone.
             if cancelled and cancelled.lease_expires is None:
-                let_go(connection, job_id)
+                release(connection, job_id)
             job = read_job(connection, job_id)
         if job.state != "cancelled":
             raise Conflict(f"Job {job_id} has already {job.state}, so there is nothing to cancel.")

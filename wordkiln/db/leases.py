@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from wordkiln.db.database import Database, Now
 from wordkiln.db.jobs import JobProgress, JobRecord, State, read_job
-from wordkiln.db.objects import hold, let_go, register
+from wordkiln.db.objects import hold, register, release
 from wordkiln.db.pins import Pins
 from wordkiln.db.tables import jobs
 from wordkiln.settings import Settings
@@ -112,7 +112,7 @@ class Leases:
         with self.holding(lease) as connection:
             earlier = connection.scalar(select(jobs.c.checkpoint).where(jobs.c.id == lease.job_id))
             if earlier not in (None, key):
-                let_go(connection, lease.job_id, earlier)
+                release(connection, lease.job_id, earlier)
             _update(connection, lease, checkpoint=key, crashes=0)
 
     def fail(self, lease: Lease, error: str, warnings: list[str]) -> None:
@@ -158,7 +158,7 @@ def finish(connection: Connection, job_id: str, state: State, **columns: Any) ->
     ended = {"finished": func.coalesce(jobs.c.finished, Now()), "lease_expires": None}
     statement = update(jobs).values(state=state, checkpoint=None, **ended, **columns)
     connection.execute(statement.where(jobs.c.id == job_id))
-    let_go(connection, job_id)
+    release(connection, job_id)
 
 
 def _update(connection: Connection, lease: Lease, **columns: Any) -> None:

@@ -28,7 +28,7 @@ def hold(connection: Connection, job_id: str, keys: Collection[str]) -> None:
     connection.execute(_insert_if_absent(connection, holds), rows)
 
 
-def let_go(connection: Connection, job_id: str, key: str | None = None) -> None:
+def release(connection: Connection, job_id: str, key: str | None = None) -> None:
     """Drop one of a job's holds, or all of them."""
     statement = delete(holds).where(holds.c.job_id == job_id)
     connection.execute(statement if key is None else statement.where(holds.c.key == key))

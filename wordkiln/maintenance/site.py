@@ -28,3 +28,9 @@ def open_site(settings: Settings, *, create: bool = True) -> Iterator[Site]:
     with closing(open_database(settings)) as database:
         migrate(database)
         yield Site(database, open_store(settings))
+
+
+def prepare_site(settings: Settings) -> None:
+    """What a server does before it starts: migrate, and refuse settings that cannot work."""
+    with open_site(settings):
+        pass
