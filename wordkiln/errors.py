@@ -86,14 +86,20 @@ class Outage(Unavailable):
     """The database or the store does not answer. The same call may work in a moment."""
 
 
+class Misconfigured(Unavailable):
+    """The database or the store refuses us, and will until an operator changes something."""
+
+    code = "misconfigured"
+
+
 class DiskFull(Unavailable):
     """There is no room to write."""
 
     code = "disk_full"
 
-    def __init__(self) -> None:
+    def __init__(self, place: str = "the data folder") -> None:
         super().__init__(
-            "The disk is full: no space is left for the data folder. Free some, for example "
+            f"The disk is full: no space is left for {place}. Free some, for example "
             "with `wordkiln prune`, and try again."
         )
 

@@ -68,9 +68,13 @@ class Settings(BaseSettings):
     database_url: str | None = Field(None, repr=False)
     store_url: str | None = Field(None, pattern=r"^s3://[^/]+")
     url: str = "http://127.0.0.1:8000"
-    s3_endpoint: str | None = _or_aws("s3_endpoint", "aws_endpoint_url", "aws_endpoint")
+    s3_endpoint: str | None = _or_aws(
+        "s3_endpoint", "aws_endpoint_url_s3", "aws_endpoint_url", "aws_endpoint"
+    )
+    s3_region: str | None = _or_aws("s3_region", "aws_region", "aws_default_region")
     s3_access_key_id: str | None = _or_aws("s3_access_key_id", "aws_access_key_id")
     s3_secret_access_key: str | None = _or_aws("s3_secret_access_key", "aws_secret_access_key")
+    s3_session_token: str | None = Field(None, repr=False)
     s3_cache_bytes: PositiveInt = 20 * GIB
     ray_address: str | None = None
 

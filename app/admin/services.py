@@ -1,7 +1,7 @@
 """What the admin routes work with."""
 
+import logging
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -16,6 +16,8 @@ from wordkiln.db.submissions import Submissions
 from wordkiln.db.versions import Versions
 from wordkiln.errors import Unavailable
 from wordkiln.settings import Settings
+
+log = logging.getLogger(__name__)
 
 
 class Services:
@@ -60,8 +62,10 @@ class Services:
 
     def free_space(self) -> None:
         """Remove what is no longer needed. If the store is away, a trainer will do it later."""
-        with suppress(Unavailable):
+        try:
             collect_garbage(self._state.database, self.store)
+        except Unavailable as error:
+            log.warning("Space was not freed", extra={"cause": error.message})
 
 
 async def _services(request: Request) -> Services:

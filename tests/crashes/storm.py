@@ -19,6 +19,7 @@ from pathlib import Path
 import httpx
 import psutil
 
+from tests.harness.locks import expire_file_locks
 from tests.harness.machine import Machine
 from tests.harness.processes import wait_for
 from tests.harness.texts import TINY, corpus
@@ -146,6 +147,7 @@ def _check(machine, site, customer):
     assert {v.job_id: v.number for v in versions} == {job.id: job.version for job in jobs}
     assert not [finding for finding in verify_all(*site) if finding.problem]
 
+    expire_file_locks(site.database)
     expected = {
         "files": sorted(files.values()),
         "versions": sorted(Path(version.key).name for version in versions),

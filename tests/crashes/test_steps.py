@@ -3,6 +3,7 @@
 import httpx
 import pytest
 
+from tests.harness.locks import expire_file_locks
 from tests.harness.processes import wait_for
 from tests.harness.publishing import folder_of, queue, upload
 from tests.harness.texts import VECTORS
@@ -27,7 +28,7 @@ PUBLISHING = [
 UPLOADING = [
     ("before", "wordkiln.db.files.Files.add"),  # Received, in the scratch folder.
     ("before", f"{STORE}._move_in"),  # Its key is registered.
-    ("after", f"{STORE}.has_file"),  # In the store, with no name, inside the transaction.
+    ("after", "wordkiln.db.files._set_name"),  # In the store, with a name that is not committed.
     ("after", "wordkiln.db.files.Files.add"),  # Committed, but not acknowledged.
 ]
 
@@ -62,6 +63,7 @@ def test_an_upload_killed_at_any_step_leaves_the_old_file_or_the_new(machine, tm
             server.client.upload("a.txt", b"the new one")
         server.wait()
         server.start().ready()
+        expire_file_locks(site.database)
         collect_garbage(*site)
         (file,) = Files(*site).all()
         assert (machine.stored("files"), machine.stored("tmp")) == ([file.sha256], [])

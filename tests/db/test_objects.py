@@ -1,5 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import pytest
 
+from tests.harness.locks import expire_file_locks
 from tests.harness.publishing import publish_blank, queue, upload
 from wordkiln.artifacts.store import file_key
 from wordkiln.db.files import Files
@@ -56,17 +59,54 @@ def test_a_job_pins_the_version_that_an_alias_meant_when_it_was_queued(
         Versions(any_site.database).delete_model("wiki")
 
 
-def test_an_upload_that_is_collected_before_it_has_a_name_is_stored_again(any_site, monkeypatch):
+def test_an_upload_that_is_collected_after_its_lock_expired_is_stored_again(any_site, monkeypatch):
     put_file = any_site.store.put_file
 
     def put_then_collect(key, path):
         put_file(key, path)
+        collect_garbage(*any_site)
+        assert any_site.store.has_file(key)
+        expire_file_locks(any_site.database)
         collect_garbage(*any_site)
         assert not any_site.store.has_file(key)
         monkeypatch.undo()
 
     monkeypatch.setattr(any_site.store, "put_file", put_then_collect)
     assert survives(any_site, upload(any_site, "a.txt", b"a b"))
+
+
+def test_an_upload_waits_for_a_deletion_of_the_same_bytes(any_site, monkeypatch):
+    upload(any_site, "a.txt", b"a b")
+    Files(*any_site).delete("a.txt")
+    delete, uploads = any_site.store.delete, []
+
+    def delete_late(key):
+        uploads.append(pool.submit(upload, any_site, "b.txt", b"a b"))
+        assert not wait(uploads, timeout=0.3).done
+        delete(key)
+
+    with ThreadPoolExecutor(1) as pool, monkeypatch.context() as patch:
+        patch.setattr(any_site.store, "delete", delete_late)
+        collect_garbage(*any_site)
+    assert survives(any_site, uploads[0].result())
+
+
+def test_the_store_is_never_called_inside_a_transaction(any_site, any_settings):
+    calls = []
+
+    class WatchedStore:
+        def __getattr__(self, name):
+            calls.append((name, any_site.database.engine.pool.checkedout()))
+            return getattr(any_site.store, name)
+
+    site = any_site._replace(store=WatchedStore())
+    publish_blank(any_settings, "wiki", alias=None)
+    Versions(site.database).delete("wiki", 1)
+    for content in (b"first", b"second"):
+        upload(site, "a.txt", content)
+    collect_garbage(*site)
+    assert calls.count(("delete", 0)) == 2
+    assert not [name for name, transactions in calls if transactions]
 
 
 def test_a_new_database_destroys_nothing_in_an_old_store(machine, tmp_path):

@@ -10,7 +10,7 @@ from sqlalchemy import text
 from tests.harness.machine import settings_for
 from wordkiln.db.database import open_database
 from wordkiln.db.registry import Registry
-from wordkiln.db.schema import REVISION, migrate, migrations_folder
+from wordkiln.db.schema import REVISION, VERSION_TABLE, migrate, migrations_folder
 from wordkiln.db.tables import metadata
 from wordkiln.errors import InvalidInput, Unavailable
 from wordkiln.processes import command
@@ -18,7 +18,8 @@ from wordkiln.processes import command
 
 def test_the_migrations_make_exactly_the_tables_in_the_code(any_site):
     with any_site.database.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
 
 
 def test_the_revision_in_the_code_is_the_newest_migration():
@@ -37,7 +38,7 @@ def test_several_processes_can_migrate_at_once(any_settings):
 
 def test_a_schema_from_a_newer_release_is_refused(any_site):
     with any_site.database.writing() as connection:
-        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+        connection.execute(text("UPDATE wordkiln_version SET version_num = '9999'"))
     with pytest.raises(Unavailable, match=r"schema 9999.*Upgrade Wordkiln"):
         migrate(any_site.database)
 

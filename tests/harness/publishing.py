@@ -35,7 +35,8 @@ def publish(settings, folder, model, alias="live"):
 def publish_blank(settings, model, alias="live", algorithm="word2vec"):
     """Publish a version that has sound files but cannot answer queries."""
     with tempfile.TemporaryDirectory() as folder:
-        manifest = Manifest(algorithm=algorithm, dim=2, vocab_size=3, spec={"text": {}})
+        spec = {"text": {}, "params": {}}
+        manifest = Manifest(algorithm=algorithm, dim=2, vocab_size=3, spec=spec)
         write_version(Path(folder), manifest, {"vectors": np.ones((3, 2), np.float32)})
         return publish(settings, Path(folder), model, alias)
 

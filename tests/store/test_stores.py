@@ -10,7 +10,7 @@ from wordkiln.artifacts.backends import open_store
 from wordkiln.artifacts.folder import digest, write_version
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.artifacts.store import file_key
-from wordkiln.errors import DamagedVersion, Outage, Unavailable
+from wordkiln.errors import DamagedVersion, Misconfigured, Unavailable
 
 
 @pytest.fixture
@@ -100,8 +100,8 @@ def test_a_full_cache_drops_the_copy_used_longest_ago(bucket_settings):
     assert sorted(path.name for path in cache.iterdir()) == ["a", "c"]
 
 
-def test_a_wrong_key_is_an_outage_that_does_not_show_the_key(bucket_settings):
+def test_a_wrong_key_is_refused_with_the_stores_code_and_is_not_shown(bucket_settings):
     store = open_store(bucket_settings.model_copy(update={"s3_secret_access_key": "hunter2"}))
-    with pytest.raises(Outage, match="The store cannot be used") as outage:
+    with pytest.raises(Misconfigured, match="SignatureDoesNotMatch") as refusal:
         put_file(store, b"a")
-    assert "hunter2" not in outage.value.message
+    assert "hunter2" not in refusal.value.message

@@ -13,7 +13,7 @@ from wordkiln.artifacts.folder import write_version
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.artifacts.store import Store
 from wordkiln.db.leases import Lease, Leases
-from wordkiln.errors import Outage, Unavailable
+from wordkiln.errors import Misconfigured, Outage, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class Checkpoints:
         """None if it is damaged, or from another release, whose arrays may mean something else."""
         try:
             checkpoint = self._store.open_verified(key, "The checkpoint")
-        except Outage:
+        except (Outage, Misconfigured):
             raise
         except Unavailable:
             log.warning("checkpoint unusable", exc_info=True)

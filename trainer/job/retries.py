@@ -1,6 +1,7 @@
 """Waiting out a restart of the database or the store, so that it costs a job no work."""
 
 import logging
+import random
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -10,13 +11,16 @@ from wordkiln.errors import Outage
 log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 600
+FIRST_PAUSE_SECONDS = 0.5
+LONGEST_PAUSE_SECONDS = 5.0
 
 Result = TypeVar("Result")
 
 
 def retry_outages(step: Callable[[], Result]) -> Result:
-    """Repeat a step until no outage stops it. The step must be safe to repeat."""
+    """Repeat a step, with back-off, until no outage stops it. It must be safe to repeat."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
+    pause = FIRST_PAUSE_SECONDS
     while True:
         try:
             return step()
@@ -24,4 +28,5 @@ def retry_outages(step: Callable[[], Result]) -> Result:
             if time.monotonic() > deadline:
                 raise
             log.warning("%s", outage)
-            time.sleep(0.5)
+            time.sleep(random.uniform(pause / 2, pause))
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)

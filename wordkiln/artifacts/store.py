@@ -19,10 +19,16 @@ def file_key(sha256: str) -> str:
 
 
 class Store(ABC):
-    """Each method raises Outage if the store cannot be reached."""
+    """Each method raises Outage if the store cannot be reached, and Misconfigured if it refuses.
+
+    None may be called inside a database transaction, where a slow store would block other writers.
+    """
 
     def __init__(self, data_dir: Path) -> None:
         self.scratch = Scratch(data_dir / "tmp")
+
+    def check_access(self) -> None:  # noqa: B027
+        """Make one quick call, to learn whether the settings work."""
 
     @abstractmethod
     def put_file(self, key: str, path: Path) -> None:
@@ -77,10 +83,10 @@ class FolderStore(Store):
     def put_file(self, key: str, path: Path) -> None:
         flush(path)
         # Replacing what is there means that uploading a file again repairs a damaged copy.
-        twin = path.with_name(f"{path.name}.twin")
-        twin.unlink(missing_ok=True)
-        twin.hardlink_to(path)
-        self._move_in(twin, key)
+        link = path.with_name(f"{path.name}.link")
+        link.unlink(missing_ok=True)
+        link.hardlink_to(path)
+        self._move_in(link, key)
 
     def put_version(self, key: str, folder: Path) -> None:
         for path in [*folder.iterdir(), folder]:

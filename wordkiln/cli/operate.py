@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
-from wordkiln.errors import DamagedVersion, InvalidInput
+from wordkiln.errors import DamagedVersion, InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from wordkiln.settings import Settings
@@ -65,6 +65,22 @@ def migrate() -> None:
 
     with open_site(read_settings()):
         say(f"The database is at schema {REVISION}.")
+
+
+def doctor(as_json: JsonFlag = False) -> None:
+    """Check the database, the store, the cache, the disk and the CPU, and say what to change.
+
+    Example: wordkiln doctor
+    """
+    from wordkiln.maintenance.doctor import run_checks
+
+    checks = run_checks(read_settings())
+    if as_json:
+        print_json({"data": [check._asdict() for check in checks]})
+    else:
+        print_table(["check", "result", "detail"], checks)
+    if failed := [check.name for check in checks if check.result == "failed"]:
+        raise Unavailable(f"{len(failed)} of {len(checks)} checks failed: {', '.join(failed)}.")
 
 
 def verify(
@@ -139,7 +155,7 @@ def restore(folder: Annotated[Path, typer.Argument(help="A backup, or a data fol
     _copy(settings.for_folder(folder), settings)
 
 
-COMMANDS = (up, serve, worker, migrate, verify, prune, backup, restore)
+COMMANDS = (up, serve, worker, migrate, doctor, verify, prune, backup, restore)
 
 
 def read_settings() -> "Settings":

@@ -5,12 +5,16 @@ from contextlib import contextmanager
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Double, create_engine, exc, make_url
+from sqlalchemy import URL, Connection, Double, create_engine, exc
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from wordkiln.errors import DiskFull, InvalidInput, Outage
+from wordkiln.db.faults import translating_errors
+from wordkiln.db.urls import database_url, malformed_url
+from wordkiln.errors import InvalidInput
 from wordkiln.settings import Settings
+
+LOCK_WAIT_SECONDS = 10
 
 _WRITE_LOCK = int.from_bytes(b"wordkiln")
 
@@ -33,7 +37,7 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 
 
 class Database:
-    """Hands out transactions. Each raises Outage if the database cannot be used."""
+    """Hands out transactions. Each raises Outage or Misconfigured if the database is unusable."""
 
     def __init__(self, url: URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
@@ -79,9 +83,10 @@ class Database:
 
     @contextmanager
     def _transaction(self, sqlite: list[str], postgresql: list[str]) -> Iterator[Connection]:
+        prelude = "; ".join([f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'", *postgresql])
         try:
-            with naming_outages(), self.engine.begin() as connection:
-                for statement in sqlite if self.is_sqlite else postgresql:
+            with translating_errors(), self.engine.begin() as connection:
+                for statement in sqlite if self.is_sqlite else [prelude]:
                     connection.exec_driver_sql(statement)
                 yield connection
         finally:
@@ -89,42 +94,23 @@ class Database:
                 self.close()
 
 
-_SQLITE = {"isolation_level": None, "timeout": 10}
-_POSTGRESQL = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "client_encoding": "utf8"}
+_SQLITE = {"isolation_level": None, "timeout": LOCK_WAIT_SECONDS}
+# Behind PgBouncer, each transaction may get another session. So we prepare no statement, and every
+# setting and lock lasts for one transaction.
+_POSTGRESQL = {"client_encoding": "utf8", "prepare_threshold": None}
 
 
 def open_database(settings: Settings) -> Database:
     """The configured database. Nothing connects until the first transaction."""
+    url = database_url(settings)
     if settings.database_url is None:
         settings.data_dir.mkdir(parents=True, exist_ok=True)
-        return Database(URL.create("sqlite", database=str(settings.sqlite_file)))
     try:
-        url = make_url(settings.database_url)
-        if url.get_backend_name() in ("postgres", "postgresql"):
-            return Database(url.set(drivername="postgresql+psycopg"))
-        if url.get_backend_name() == "sqlite" and url.database:
-            return Database(url)
+        return Database(url)
     except ModuleNotFoundError as error:
         raise InvalidInput("PostgreSQL needs a driver: install wordkiln[postgres].") from error
     except (exc.ArgumentError, ValueError):
-        pass  # Its message would show the password.
-    raise InvalidInput(
-        "WORDKILN_DATABASE_URL must look like postgresql://user:password@host/name "
-        "or sqlite:///path."
-    )
-
-
-@contextmanager
-def naming_outages() -> Iterator[None]:
-    try:
-        yield
-    except (exc.IntegrityError, exc.DataError, exc.ProgrammingError):
-        raise
-    except (exc.DBAPIError, exc.TimeoutError) as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        if "disk is full" in cause:
-            raise DiskFull from error
-        raise Outage(f"The database cannot be used ({cause}). Try again shortly.") from error
+        raise malformed_url() from None
 
 
 def _to_json(value: Any) -> str:

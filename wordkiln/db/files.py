@@ -1,5 +1,6 @@
 """Uploaded files. The store keeps the content under its hash; a name is only a label on it."""
 
+import time
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -10,9 +11,10 @@ from sqlalchemy import Connection, delete, insert, select
 from wordkiln.artifacts.manifest import FileDigest
 from wordkiln.artifacts.store import Store, file_key
 from wordkiln.db.database import Database, Now
+from wordkiln.db.file_locks import LOCK_SECONDS, try_lock, unlock
 from wordkiln.db.objects import register
 from wordkiln.db.tables import files
-from wordkiln.errors import InvalidInput, NotFound
+from wordkiln.errors import InvalidInput, NotFound, Outage
 
 _NAMES_PER_QUERY = 5000
 
@@ -32,18 +34,21 @@ class Files:
     def add(self, name: str, path: Path, digest: FileDigest) -> FileRecord:
         """Store a file from a scratch folder, and move the name to it."""
         key = file_key(digest.sha256)
+        stored = False
         while True:
+            lock = self._lock(key)
+            try:
+                # After a lock has expired, the bytes may have been collected as garbage.
+                if not (stored and self._store.has_file(key)):
+                    self._store.put_file(key, path)
+                stored = True
+            except Exception:
+                with self._database.writing() as connection:
+                    unlock(connection, lock)
+                raise
             with self._database.writing() as connection:
-                register(connection, key)
-            self._store.put_file(key, path)
-            with self._database.writing() as connection:
-                if not self._store.has_file(key):
-                    continue  # It had no name yet, and was collected as garbage.
-                register(connection, key)
-                connection.execute(delete(files).where(files.c.name == name))
-                row = insert(files).values(name=name, key=key, created=Now(), **digest.model_dump())
-                added = connection.execute(row.returning(files)).one()
-                return FileRecord.model_validate(added, from_attributes=True)
+                if unlock(connection, lock):
+                    return _set_name(connection, name, key, digest)
 
     def all(self) -> list[FileRecord]:
         with self._database.reading() as connection:
@@ -56,6 +61,24 @@ class Files:
         with self._database.writing() as connection:
             if not connection.execute(delete(files).where(files.c.name == name)).rowcount:
                 raise NotFound(f"There is no file named {name!r}. GET /v1/admin/files lists them.")
+
+    def _lock(self, key: str) -> str:
+        """Register the key and keep it from being collected, once any deletion of it has ended."""
+        deadline = time.monotonic() + LOCK_SECONDS + 1
+        while time.monotonic() < deadline:
+            with self._database.writing() as connection:
+                if lock := try_lock(connection, key, deleting=False):
+                    register(connection, key)
+                    return lock
+            time.sleep(0.1)
+        raise Outage("The store is still deleting an earlier copy of this file. Try again shortly.")
+
+
+def _set_name(connection: Connection, name: str, key: str, digest: FileDigest) -> FileRecord:
+    connection.execute(delete(files).where(files.c.name == name))
+    row = insert(files).values(name=name, key=key, created=Now(), **digest.model_dump())
+    added = connection.execute(row.returning(files)).one()
+    return FileRecord.model_validate(added, from_attributes=True)
 
 
 def hashes_of(connection: Connection, names: Sequence[str], param: str) -> dict[str, str]:

@@ -10,8 +10,10 @@ from sqlalchemy import Connection, Insert, Table, delete, exists, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from wordkiln.artifacts.store import Store
-from wordkiln.db.database import Database
-from wordkiln.db.tables import files, holds, objects, versions
+from wordkiln.db.database import Database, Now
+from wordkiln.db.file_locks import try_lock, unlock
+from wordkiln.db.tables import file_locks, files, holds, objects, versions
+from wordkiln.errors import Outage
 
 _GARBAGE = select(objects.c.key).where(
     *(~exists().where(table.c.key == objects.c.key) for table in (files, versions, holds))
@@ -42,18 +44,38 @@ def holder(connection: Connection, key: str) -> str | None:
 
 def collect_garbage(database: Database, store: Store) -> None:
     with database.reading() as connection:
-        keys = connection.scalars(_GARBAGE).all()
+        locked = exists().where(file_locks.c.key == objects.c.key, file_locks.c.expires > Now())
+        keys = connection.scalars(_GARBAGE.where(~locked)).all()
     for key in keys:
-        # A folder's key is never used again, so it can be removed without holding up writers.
-        # A file's key returns when the same bytes are uploaded, so it goes under the lock.
-        is_file = key.startswith("files/")
-        if not is_file:
-            store.delete(key)
+        if key.startswith("files/"):
+            _delete_file(database, store, key)
+        else:
+            store.delete(key)  # A folder's key is never used again, so it needs no lock.
+            with database.writing() as connection:
+                _forget(connection, key)
+
+
+def _delete_file(database: Database, store: Store, key: str) -> None:
+    with database.writing() as connection:
+        is_garbage = connection.scalar(_GARBAGE.where(objects.c.key == key))
+        if not (lock := is_garbage and try_lock(connection, key, deleting=True)):
+            return
+    try:
+        store.delete(key)
+    except Outage:
+        raise  # The request may still arrive, so the lock stays until it expires.
+    except Exception:
         with database.writing() as connection:
-            if connection.scalar(_GARBAGE.where(objects.c.key == key)):
-                if is_file:
-                    store.delete(key)
-                connection.execute(delete(objects).where(objects.c.key == key))
+            unlock(connection, lock)
+        raise
+    with database.writing() as connection:
+        if unlock(connection, lock):
+            _forget(connection, key)
+
+
+def _forget(connection: Connection, key: str) -> None:
+    if connection.scalar(_GARBAGE.where(objects.c.key == key)):
+        connection.execute(delete(objects).where(objects.c.key == key))
 
 
 def _insert_if_absent(connection: Connection, table: Table) -> Insert:

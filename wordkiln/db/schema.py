@@ -7,11 +7,18 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from wordkiln.db.database import Database, naming_outages
-from wordkiln.errors import Unavailable
+from wordkiln.db.database import Database
+from wordkiln.db.faults import translating_errors
+from wordkiln.db.tables import alias_moves, metadata
+from wordkiln.errors import Misconfigured, Unavailable
 
-REVISION = "0002"
+REVISION = "0003"
 """The newest migration. Knowing it spares a current database the cost of importing Alembic."""
+
+VERSION_TABLE = "wordkiln_version"
+"""Not Alembic's usual table, which another application in the database may have."""
+
+_VERSION_TABLE_OF_0_1 = "alembic_version"
 
 
 def migrate(database: Database) -> bool:
@@ -20,19 +27,42 @@ def migrate(database: Database) -> bool:
     Any number of processes may call this at once: all of it is one exclusive transaction.
     """
     with database.reading() as connection:
-        if _is_current(connection):
+        if stored_revision(connection) == REVISION:
             return False
 
     from alembic import command
     from alembic.config import Config
 
     with _write_ahead_log(database), database.writing() as connection:
-        if _is_current(connection):
+        if (found := stored_revision(connection)) == REVISION:
             return False
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(migrations_folder()).replace("%", "%%"))
+        if found and not inspect(connection).has_table(VERSION_TABLE):
+            command.stamp(config, found)
+            connection.execute(text(f"DROP TABLE {_VERSION_TABLE_OF_0_1}"))
         command.upgrade(config, "head")
     return True
+
+
+def stored_revision(connection: Connection) -> str | None:
+    """None if we have no tables yet. Raises if this release could not migrate the database."""
+    inspector = inspect(connection)
+    if inspector.has_table(VERSION_TABLE):
+        table = VERSION_TABLE
+    elif inspector.has_table(_VERSION_TABLE_OF_0_1) and inspector.has_table(alias_moves.name):
+        table = _VERSION_TABLE_OF_0_1
+    else:
+        _require_free_names(inspector.get_table_names(inspector.default_schema_name))
+        return None
+    found: str = connection.scalar(text(f"SELECT version_num FROM {table}")) or ""
+    if found > REVISION:
+        raise Unavailable(
+            f"The database has schema {found}, and this Wordkiln knows up to schema {REVISION}. "
+            "Upgrade Wordkiln.",
+            code="newer_format",
+        )
+    return found
 
 
 def migrations_folder() -> Path:
@@ -41,17 +71,12 @@ def migrations_folder() -> Path:
     return packaged if packaged.is_dir() else Path(__file__).parents[2] / "migrations"
 
 
-def _is_current(connection: Connection) -> bool:
-    if not inspect(connection).has_table("alembic_version"):
-        return False
-    found = connection.scalar(text("SELECT version_num FROM alembic_version")) or ""
-    if found > REVISION:
-        raise Unavailable(
-            f"The database has schema {found}, and this Wordkiln knows up to schema {REVISION}. "
-            "Upgrade Wordkiln.",
-            code="newer_format",
+def _require_free_names(existing: list[str]) -> None:
+    if taken := sorted(set(existing) & set(metadata.tables)):
+        raise Misconfigured(
+            f"Another application in this database has tables with our names: {', '.join(taken)}. "
+            "Give Wordkiln a database of its own, or a role whose search_path is another schema."
         )
-    return found == REVISION
 
 
 @contextmanager
@@ -61,8 +86,8 @@ def _write_ahead_log(database: Database) -> Iterator[None]:
         yield
         return
     # SQLite does not wait for its own locks while it changes mode, so processes take turns.
-    with Path(f"{database.engine.url.database}.lock").open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        with naming_outages(), database.engine.connect() as connection:
+    with Path(f"{database.engine.url.database}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with translating_errors(), database.engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         yield

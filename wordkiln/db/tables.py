@@ -6,6 +6,7 @@ Times are seconds since 1970 by the database's clock, so machines need not agree
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -40,6 +41,16 @@ files = Table(
     Column("sha256", Text, nullable=False),
     Column("bytes", BigInteger, nullable=False),
     Column("created", Double, nullable=False),
+)
+
+file_locks = Table(
+    "file_locks",
+    metadata,
+    # The uploads and deletions that are calling the store now.
+    Column("id", Text, primary_key=True),
+    Column("key", Text, nullable=False),
+    Column("deleting", Boolean, nullable=False),
+    Column("expires", Double, nullable=False),
 )
 
 jobs = Table(

@@ -1,14 +1,14 @@
 """A database and a store, which together are all of a service's state."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from wordkiln.artifacts.backends import open_store
 from wordkiln.artifacts.store import Store
 from wordkiln.db.database import Database, open_database
 from wordkiln.db.schema import migrate
-from wordkiln.errors import NotFound
+from wordkiln.errors import NotFound, Outage
 from wordkiln.settings import Settings
 
 
@@ -32,5 +32,6 @@ def open_site(settings: Settings, *, create: bool = True) -> Iterator[Site]:
 
 def prepare_site(settings: Settings) -> None:
     """What a server does before it starts: migrate, and refuse settings that cannot work."""
-    with open_site(settings):
-        pass
+    # Loaded and cached versions answer without the store, so its outage does not stop a start.
+    with open_site(settings) as site, suppress(Outage):
+        site.store.check_access()

@@ -23,7 +23,7 @@ Rows = dict[str, list[dict[str, Any]]]
 _COPIED = [
     table
     for table in tables.metadata.sorted_tables
-    if table not in (tables.changes, tables.objects)
+    if table not in (tables.changes, tables.objects, tables.file_locks)
 ]
 
 

@@ -8,7 +8,7 @@ from wordkiln.artifacts.store import Store, file_key
 from wordkiln.db.database import Database
 from wordkiln.db.files import FileRecord, Files
 from wordkiln.db.registry import Registry, VersionRecord
-from wordkiln.errors import DamagedVersion, DiskFull, Outage, Unavailable
+from wordkiln.errors import DamagedVersion, DiskFull, Misconfigured, Outage, Unavailable
 
 
 class Finding(NamedTuple):
@@ -47,7 +47,7 @@ def _check_file(store: Store, file: FileRecord) -> None:
 def _problem(check: Callable[[], None]) -> str | None:
     try:
         check()
-    except (Outage, DiskFull):
+    except (Outage, Misconfigured, DiskFull):
         raise  # These say nothing about the object.
     except Unavailable as error:
         return error.message
