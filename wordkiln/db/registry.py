@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select, update
 
 from wordkiln.artifacts.manifest import FORMAT_VERSION, Manifest
 from wordkiln.db.database import Database
-from wordkiln.db.tables import alias_moves, aliases, changes, evaluations, versions
+from wordkiln.db.tables import alias_moves, aliases, changes, evaluations, jobs, versions
 from wordkiln.errors import NotFound
 from wordkiln.refs import Ref
 from wordkiln.vectors.scores import with_evaluations
@@ -34,6 +34,8 @@ class VersionRecord:
     job_id: str
     aliases: list[str] = field(default_factory=list)
     evaluations: list[Evaluation] = field(default_factory=list)
+    held_back: str | None = None
+    """Why a gate kept its job's alias from moving to it."""
 
     @property
     def name(self) -> str:
@@ -99,7 +101,11 @@ class Registry:
 
 def read_listing(connection: Connection, model: str | None = None) -> Listing:
     """The whole registry, or one model's part of it."""
-    version_rows = select(versions).order_by(versions.c.model, versions.c.number)
+    version_rows = (
+        select(versions, jobs.c.held_back)
+        .outerjoin(jobs, jobs.c.id == versions.c.job_id)
+        .order_by(versions.c.model, versions.c.number)
+    )
     alias_rows = select(aliases).order_by(aliases.c.name)
     evaluation_rows = select(evaluations, versions.c.model, versions.c.number).join(versions)
     if model is not None:
@@ -109,8 +115,10 @@ def read_listing(connection: Connection, model: str | None = None) -> Listing:
 
     records: dict[str, dict[int, VersionRecord]] = {}
     for row in connection.execute(version_rows):
-        record = VersionRecord(row.model, row.number, row.key, _manifest(row.manifest), row.job_id)
-        records.setdefault(row.model, {})[row.number] = record
+        manifest = _manifest(row.manifest)
+        records.setdefault(row.model, {})[row.number] = VersionRecord(
+            row.model, row.number, row.key, manifest, row.job_id, held_back=row.held_back
+        )
     targets: dict[str, dict[str, int]] = {}
     for row in connection.execute(alias_rows):
         targets.setdefault(row.model, {})[row.name] = row.version
