@@ -87,14 +87,14 @@ async def phrases(served: ServedModel, asked: Annotated[PhrasesRequest, Query()]
 @router.post("/embed", response_model=EmbedReply, responses=NPY_REPLY)
 async def embed(served: ServedModel, asked: EmbedBody) -> Response:
     """A vector for each text: the weighted mean of its words' vectors."""
-    words = served.words(asked.name)
+    served.model.content.require(asked.name)
 
     def reply() -> Response:
         if served.wants_npy:
-            return served.reply_npy(words.matrix_embed(asked))
+            return served.reply_npy(served.model.content.matrix(asked))
         data = [
             row._asdict() | {"vector": encode_vector(row.vector, asked.encoding_format)}
-            for row in words.answer_embed(asked)
+            for row in served.answer(asked)
         ]
         return served.reply(dim=asked.dimensions or served.model.dim, data=data)
 

@@ -8,6 +8,9 @@ import openai
 import pytest
 from langchain_openai import OpenAIEmbeddings
 
+import wordkiln
+from tests.harness.texts import corpus
+
 KING = [0.5**0.5, 0, 0.5**0.5, 0]
 
 
@@ -71,3 +74,16 @@ def test_the_manuals_examples_run(server):
     names["client"].close()
     assert (len(names["vectors"]), len(names["vector"])) == (2, 4)
     assert names["best"] == 1
+
+
+def test_a_contrastive_models_vectors_can_be_shortened(service):
+    params = {"dim": 16, "epochs": 1, "threads": 1}
+    model = wordkiln.train(
+        corpus().decode().splitlines(), "contrastive", params=params, storage="int8"
+    )
+    with wordkiln.Client(service.url, service.settings.ensure_admin_key()) as admin:
+        admin.push("shortened", model)
+    with openai.OpenAI(base_url=f"{service.url}/v1", api_key="any", max_retries=0) as client:
+        reply = client.embeddings.create(model="shortened", input="w1 w2", dimensions=5)
+    start = model.embed(["w1 w2"])[0, :5]
+    assert reply.data[0].embedding == pytest.approx(start / np.linalg.norm(start), abs=1e-6)

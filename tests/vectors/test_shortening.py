@@ -50,15 +50,15 @@ def test_ordering_changes_no_product():
 
 
 @pytest.mark.parametrize("reference", [None, PLAIN.version])
-def test_short_vectors_are_scikit_learns_truncated_svd(reference):
-    expected = TruncatedSVD(4, algorithm="arpack", random_state=0).fit(VECTORS)
-    expected = expected.transform(PLAIN.embed(TEXTS))
+def test_short_vectors_keep_nearly_the_variance_that_scikit_learns_svd_does(reference):
     model = as_model(order_axes(TRAINED, reference))
-    np.testing.assert_allclose(
-        products(model.embed(TEXTS, dimensions=4)), products(expected), atol=1e-3
-    )
+    variances = (model.embed(WORDS, dimensions=11) ** 2).sum(axis=0)
+    assert (np.diff(variances) < 0).all()
+    best = (TruncatedSVD(4, algorithm="arpack").fit_transform(VECTORS) ** 2).sum()
+    assert 0.85 * best < variances[:4].sum() <= best
+    assert (PLAIN.embed(WORDS)[:, :4] ** 2).sum() < 0.6 * best
     units = model.embed(TEXTS, dimensions=4, normalize=True)
-    np.testing.assert_allclose(products(units), products(unit_rows(expected)), atol=1e-5)
+    np.testing.assert_allclose(units, unit_rows(model.embed(TEXTS, dimensions=4)), atol=1e-5)
 
 
 def test_a_short_vector_is_the_start_of_the_full_one():

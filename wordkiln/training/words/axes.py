@@ -13,7 +13,7 @@ from wordkiln.vectors.shortening import AXES
 
 
 def order_axes(trained: Trained, reference: StoredVersion | None) -> Trained:
-    """Turn the vectors onto their principal axes, which changes no cosine.
+    """Turn the vectors onto ordered axes, which changes no cosine.
 
     Vectors that share the space of a `reference` stay in it, and take over its axes, so that their
     short forms compare too. If it has none, the axes are stored and applied to each shortened text.
@@ -21,23 +21,27 @@ def order_axes(trained: Trained, reference: StoredVersion | None) -> Trained:
     if reference and AXES in reference.arrays:
         axes = reference.arrays[AXES]
     else:
-        axes = principal_axes(trained.vectors, _shares_of_variance(trained))
+        axes = axes_by_variance(trained.vectors, _shares_of_variance(trained))
     if not reference:
         trained, axes = trained.turned(axes), axes[:0]
     return replace(trained, unrotated={**trained.unrotated, AXES: axes})
 
 
-def principal_axes(vectors: Floats, weights: Array) -> Floats:
-    """A rotation whose columns are by falling weighted second moment. Rows are not centred."""
+def axes_by_variance(vectors: Floats, weights: Array) -> Floats:
+    """A rotation whose columns are by falling weighted second moment. Rows are not centred.
+
+    It takes one step of subspace iteration from random axes, and so only leans towards the
+    principal ones. Those would give the first axes to the commonest topics alone, and a short
+    vector could then not tell rare words apart.
+    """
     size, dim = vectors.shape
     moments = np.zeros((dim, dim))
     for block in blocks(size, dim):
         rows = vectors[block] * np.sqrt(weights[block])[:, None]
         moments += rows.T @ rows
-    axes = np.linalg.eigh(moments).eigenvectors[:, ::-1]
-    # An axis's sign is arbitrary, and LAPACK builds choose differently.
-    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dim)])
-    return np.ascontiguousarray(axes * signs, np.float32)
+    axes = np.linalg.qr(moments @ np.random.default_rng(0).normal(size=(dim, dim))).Q
+    variances = np.einsum("ij,ij->j", axes, moments @ axes)
+    return np.ascontiguousarray(axes[:, np.argsort(-variances, kind="stable")], np.float32)
 
 
 def _shares_of_variance(trained: Trained) -> Array:
