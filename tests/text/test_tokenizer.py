@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from wordkiln.specs.text import DEFAULT_PATTERN, TextSpec
 from wordkiln.text import stop_words
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import as_block, as_tokens
 
 TEXTS = st.text() | st.text("ab_7 é\u0301猫'.\n\x1e\x1f\x85\u3000")
 
@@ -169,3 +170,10 @@ def test_the_manuals_table_of_tokenizers_is_true():
         names = ("auto", "fine", "whitespace", "pattern")
         cuts = (tokenize(text, tokenizer=name) for name in names)
         assert [" ".join(tokens) for tokens in cuts] == shown
+
+
+@given(st.lists(TEXTS | st.text("aΣ’\u0301"), max_size=5), st.sampled_from([False, True, "ascii"]))
+def test_a_block_is_cut_as_each_of_its_documents_is(texts, strip_accents):
+    pipeline = TextPipeline(TextSpec(strip_accents=strip_accents))
+    alone = [token for text in texts for token in (*pipeline.tokenize(text), "")]
+    assert as_tokens(pipeline.stream(as_block(texts))) == alone

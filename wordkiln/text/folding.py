@@ -17,6 +17,8 @@ _ACCENT_BLOCKS = (
     (0x1DC0, 0x1E00),
     (0xFE20, 0xFE30),
 )
+# Below this, a call for each document costs more than folding all of them by the slow rules.
+_SHORT_DOCUMENT_CHARS = 32
 
 
 def normalize(text: str, spec: TextSpec) -> str:
@@ -50,10 +52,11 @@ def fold(text: str, spec: TextSpec, rules: Rules) -> str:
 
 
 def fold_block(block: str, spec: TextSpec, rules: Rules) -> str:
-    """Fold each document alone, so that one odd character slows down only its own."""
+    """Fold each long document alone, so that one odd character slows down only its own."""
     if block.isascii():
         return block.lower() if spec.lowercase else block
-    if DOCUMENT_END not in block:
+    ends = block.count(DOCUMENT_END)
+    if ends <= 1 or len(block) < _SHORT_DOCUMENT_CHARS * ends:
         return fold(block, spec, rules)
     plain, texts = str.lower if spec.lowercase else str, block.split(DOCUMENT_END)
     return DOCUMENT_END.join([plain(t) if t.isascii() else fold(t, spec, rules) for t in texts])

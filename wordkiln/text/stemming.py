@@ -22,6 +22,9 @@ _REMEMBERED_BYTES = 1 << 25
 class Stemmer(threading.local):
     """Leaves `protected` words alone. Each thread has its own state, as Snowball requires."""
 
+    _stems: Bytes
+    _bounds: Counts
+
     def __init__(self, language: str, protected: Iterable[str] = ()) -> None:
         self._arguments = (language, protected)
         self._snowball = Snowball(language, maxCacheSize=0)
@@ -51,8 +54,8 @@ class Stemmer(threading.local):
     def _forget(self) -> None:
         """The stem of word `i` is `_stems[_bounds[i]:_bounds[i + 1]]`, with its separator."""
         self._words = Interner()
-        self._stems: Bytes = np.empty(0, np.uint8)
-        self._bounds: Counts = np.zeros(1, np.int64)
+        self._stems = np.empty(0, np.uint8)
+        self._bounds = np.zeros(1, np.int64)
 
     def _stem_short(self, words: list[bytes]) -> Bytes:
         recent = self._recent
