@@ -1,7 +1,10 @@
+from pathlib import Path
+
+import numpy as np
 import pytest
 
 import wordkiln
-from tests.distill.teachers import files_of, write_zip
+from tests.distill.teachers import encode, files_of, sentences, write_zip
 from tests.harness.admin import ADMIN_KEY
 from wordkiln.errors import InvalidInput
 
@@ -10,6 +13,20 @@ from wordkiln.errors import InvalidInput
 def client(service):
     with wordkiln.Client(service.url, ADMIN_KEY) as client:
         yield client
+
+
+def test_the_command_makes_the_model_that_the_library_does(cli, client, teacher, model):
+    Path("tickets.csv").write_text("\n".join(["text", *sentences(300)]))
+    left, right = sentences(30, 1), sentences(30, 2)
+    rows = zip(left, right, (encode(left) * encode(right)).sum(1), strict=True)
+    Path("rated.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
+    options = ["--teacher", teacher, "--sentence-pairs", "rated.csv", "--gate", "--json"]
+    done = cli("distill", "support", "tickets.csv", *options).json
+    assert (
+        done["metrics"]["teacher"]["sha256"] == model.version.manifest.metrics["teacher"]["sha256"]
+    )
+    assert done["metrics"]["evaluation"]["rated.csv"]["spearman"] > 0.7
+    assert np.allclose(client.model("support").embed(left), model.embed(left), atol=1e-4)
 
 
 def test_an_uploaded_teacher_is_used_by_its_name(client, teacher, model, tmp_path):

@@ -11,6 +11,7 @@ from typer.core import TyperGroup, TyperOption
 from wordkiln.cli import (
     classify,
     demo,
+    distill,
     index,
     jobs,
     operate,
@@ -27,6 +28,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
     "Train": [
         demo.demo,
         training.train,
+        distill.distill,
         training.import_,
         training.algorithms,
         jobs.jobs,

@@ -1,0 +1,65 @@
+"""The command that distils a sentence encoder."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from wordkiln.cli import job_options as options
+from wordkiln.cli.output import JsonFlag
+from wordkiln.cli.server import Url
+from wordkiln.cli.training import run_job
+
+
+def distill(
+    model: options.ModelName,
+    files: Annotated[
+        list[str], Argument(metavar="FILE", help="Files, folders, or patterns like '**/*.txt'.")
+    ],
+    teacher: Annotated[
+        str,
+        Option(
+            metavar="REPO_OR_FOLDER",
+            help="A Hugging Face repository, a folder or an archive, with model.onnx and "
+            "tokenizer.json.",
+        ),
+    ],
+    preset: Annotated[
+        Literal["fast", "balanced", "best"] | None,
+        Option(metavar="NAME", help="fast, balanced or best: how much the teacher reads."),
+    ] = None,
+    dim: Annotated[int | None, Option(help="Numbers in each vector. Default: 256.")] = None,
+    threads: Annotated[int | None, Option(help="Default: every core of the trainer.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds every random choice.")] = None,
+    field: options.Field = None,
+    encoding: options.Encoding = None,
+    base: Annotated[
+        str | None, Option(metavar="REF", help="Fine-tune this version of the same teacher.")
+    ] = None,
+    align_to: options.AlignTo = None,
+    sentence_pairs: options.SentencePairs = None,
+    gate: options.Gate = False,
+    alias: options.Alias = None,
+    no_alias: options.NoAlias = False,
+    assignments: options.Assignments = None,
+    spec: options.SpecFile = None,
+    detach: options.Detach = False,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """Learn vectors for comparing texts from a sentence encoder, fitted to your own text.
+
+    Example: wordkiln distill support faq.csv --teacher Xenova/all-MiniLM-L6-v2
+    """
+    given = {
+        "algorithm": "distill",
+        "preset": preset,
+        "params.teacher": teacher,
+        "params.dim": dim,
+        "params.threads": threads,
+        "params.seed": seed,
+        "read.field": options.one_or_many(field),
+        "read.encoding": encoding,
+        "base": base,
+        **options.publishing(align_to, None, None, sentence_pairs, gate, alias, no_alias),
+    }
+    run_job(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)
