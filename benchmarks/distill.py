@@ -1,10 +1,11 @@
 """Vectors distilled from all-MiniLM-L6-v2, against that teacher, WordLlama and tf-idf.
 
-The job has its defaults, and reads the sentences of STS-B's training pairs without their ratings.
-A score is Spearman's correlation of cosines with people's ratings of the 1,500 development pairs,
-on which no default was chosen. tf-idf is scikit-learn's, with whichever scores best of counting
-the training or the development sentences, and of linear or sublinear tf. WordLlama is its default
-model of 256 dimensions. The int8 row stores the same trained table both ways.
+The job has its defaults. It reads the sentences of STS-B's training pairs, without their ratings
+and without those that a development pair also has. A score is Spearman's correlation of cosines
+with people's ratings of the 1,500 development pairs, on which no default was chosen. tf-idf is
+scikit-learn's, with whichever scores best of counting the training or the development sentences,
+and of linear or sublinear tf. WordLlama is its default model of 256 dimensions, as it is
+published. The int8 row stores the same trained table both ways.
 
 Speeds are for the 3,000 development sentences, as vectors of length 1, with both cores open to
 every side. The teacher runs in float32 on ONNX Runtime, in batches of like length, one on each
@@ -44,6 +45,8 @@ Embed = Callable[[list[str]], Any]
 
 def run(bench: Bench) -> Iterator[Figure]:
     (train, _), (texts, ratings) = _pairs(bench, "en-train.csv"), _pairs(bench, "en-dev.csv")
+    rated = set(texts)
+    train = [text for text in train if text not in rated]
     folder = download_teacher(TEACHER)
     params = {"teacher": TEACHER, "threads": bench.threads}
     if bench.lines:
