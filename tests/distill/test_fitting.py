@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,10 +7,13 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
+from wordkiln.specs.algorithms.distill import DistillJob
+from wordkiln.text.pipeline import TextPipeline
+from wordkiln.training.context import JobContext, Source
 from wordkiln.training.distillation import fitting
 from wordkiln.training.distillation.least_squares import SparseMatrix, solve_ridge
 from wordkiln.training.distillation.ngrams import HASHER, fit_ngrams, ngram_means
-from wordkiln.training.distillation.passages import PASSAGE_BYTES, cut_passages
+from wordkiln.training.distillation.passages import PASSAGE_BYTES, cut_passages, sample_passages
 from wordkiln.training.distillation.projection import lengths, unit
 from wordkiln.vectors.subwords import Subwords
 
@@ -91,6 +96,24 @@ def test_unknown_words_are_fitted_as_queries_spell_them():
     assert np.allclose(
         ngram_means(unknown, buckets) @ rows, [*map(served.vector, unknown)], atol=1e-6
     )
+
+
+def test_the_sample_is_the_same_however_the_corpus_is_ordered_and_parted(tmp_path):
+    texts, sources = [f"text number {number}" for number in range(500)], {}
+    for name, part in {"all": texts, "late": texts[:199:-1], "early": texts[:250]}.items():
+        (tmp_path / name).write_text("\n".join(part))
+        sources[name] = Source(name, tmp_path / name)
+
+    def sample(*files):
+        params = {"teacher": "unused", "sample_mb": 0.001}
+        job = DistillJob(model="m", algorithm="distill", files=files, params=params)
+        return sample_passages(job, TextPipeline(job.text), JobContext(sources, tmp_path))
+
+    whole = sample("all")
+    with mock.patch("wordkiln.training.corpus.reading.BLOCK_CHARS", 100):
+        assert sample("late", "early") == whole
+    assert 980 < len("".join(whole.passages)) <= 1000
+    assert not whole.is_whole
 
 
 @settings(max_examples=60)

@@ -190,9 +190,11 @@ def test_a_base_needs_the_same_teacher(distil, model, tmp_path):
         distil(job={"base": wordkiln.train(sentences(50), params={"sample": 0})})
 
 
-@pytest.mark.parametrize("algorithm", ["word2vec", "fasttext"])
+@pytest.mark.parametrize("algorithm", ["word2vec", "fasttext", "glove", "contrastive"])
 def test_other_algorithms_fine_tune_it(model, algorithm):
-    tuned = wordkiln.train(["guitar banjo"] * 20, algorithm, base=model, params={"sample": 0})
+    params = {"sample": 0} if algorithm in ("word2vec", "fasttext") else {}
+    texts = [f"{text} {text} banjo" for text in sentences(60, topics=["music", "money"])]
+    tuned = wordkiln.train(texts, algorithm, base=model, params=params)
     assert "banjo" in words_of(tuned)
     assert cosine_similarity([tuned["river"]], [model["river"]])[0, 0] > 0.9
 

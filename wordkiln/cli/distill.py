@@ -60,6 +60,7 @@ def distill(
         "read.field": options.one_or_many(field),
         "read.encoding": encoding,
         "base": base,
-        **options.publishing(align_to, None, None, sentence_pairs, gate, alias, no_alias),
+        "evaluation.sentence_pairs": sentence_pairs,
+        **options.publishing(align_to, None, None, gate, alias, no_alias),
     }
     run_job(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)

@@ -15,12 +15,13 @@ from wordkiln.training.corpus.reading import BlockReader
 # About 45 English words or 85 Chinese characters, which is within any teacher's limit.
 PASSAGE_BYTES = 256
 
+_NO_CEILING = 2**64
 _SENTENCE_ENDS = "|".join([r"[.!?]\s", r"\n", *"。！？；"])
 _SHORTEST = PASSAGE_BYTES // 4
 # The rest of the document if that fits; or up to the last end of a sentence, the last gap between
 # words, or the last boundary between characters.
 _PASSAGE = re.compile(
-    rf".{{1,{PASSAGE_BYTES}}}\Z|.{{{_SHORTEST},{PASSAGE_BYTES - 3}}}(?:{_SENTENCE_ENDS})"
+    rf".{{1,{PASSAGE_BYTES}}}+\Z|.{{{_SHORTEST},{PASSAGE_BYTES - 3}}}(?:{_SENTENCE_ENDS})"
     rf"|.{{{_SHORTEST},{PASSAGE_BYTES - 3}}}(?:[\s\x1f]|，|、)"
     rf"|.{{1,{PASSAGE_BYTES}}}(?![\x80-\xbf])".encode(),
     re.DOTALL,
@@ -40,20 +41,28 @@ def cut_passages(document: bytes) -> Iterator[bytes]:
 
 def sample_passages(job: DistillJob, pipeline: TextPipeline, context: JobContext) -> Sample:
     """The passages with the lowest hashes that fit in `sample_mb`, whatever the corpus's order."""
-    room, seed = job.params.sample_mb * 1e6, job.params.seed
+    room, seed = max(job.params.sample_mb * 1e6, PASSAGE_BYTES), job.params.seed
     kept: dict[int, bytes] = {}
-    ceiling = 2**64
+    ceiling, added = _NO_CEILING, 0
     blocks = BlockReader(job, context, pipeline.tokenizer.last_gap)
     for block in blocks:
         for document in block.encode(errors="replace").split(DOCUMENT_END.encode()):
             for passage in cut_passages(document):
                 if (key := xxh3_64_intdigest(passage, seed)) < ceiling:
                     kept[key] = passage
-        size = 0
-        for key in sorted(kept):
-            size += len(kept[key])
-            if size > max(room, PASSAGE_BYTES):
-                ceiling = min(ceiling, key)
-                del kept[key]
+                    added += len(passage)
+        if added > room:
+            ceiling, added = min(ceiling, _trim(kept, room)), 0
         context.monitor.report(Progress("sampling", blocks.fraction))
-    return Sample([kept[key].decode() for key in sorted(kept)], ceiling == 2**64)
+    ceiling = min(ceiling, _trim(kept, room))
+    return Sample([kept[key].decode() for key in sorted(kept)], ceiling == _NO_CEILING)
+
+
+def _trim(kept: dict[int, bytes], room: float) -> int:
+    """Drop the highest keys until the rest fit, and return the lowest that was dropped."""
+    size, lowest = sum(map(len, kept.values())), _NO_CEILING
+    for key in sorted(kept, reverse=True):
+        if size <= room:
+            break
+        size, lowest = size - len(kept.pop(key)), key
+    return lowest
