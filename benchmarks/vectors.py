@@ -43,7 +43,10 @@ def _within(bench: Bench) -> Iterator[Figure]:
     np.savez(file := bench.scratch / "large.npz", words=words, vectors=vectors)
     model, random = wordkiln.load(file), np.random.default_rng(0)
     lists = [
-        [words[row] + "?" * (row % 100 == 0) for row in random.choice(len(words), _LISTED, False)]
+        [
+            words[row] + ("" if row % 100 else "?")
+            for row in random.choice(len(words), _LISTED, False)
+        ]
         for _ in range(20 if bench.lines else 200)
     ]
 
