@@ -48,6 +48,7 @@ def test_tokens_are_the_vocabularys_keys(model, text, tokens):
 def test_the_jobs_own_settings_come_first(imported):
     listed = imported(VECTORS, text={"stop_words": ["u.s.", "'s"], "user_words": ["ice_cream"]})
     assert listed.tokenize(["U.S. king's ice_cream"]) == [["king", "ice_cream"]]
+    assert listed.text_vectors(["u.s.", "", "c++"])[2].known == 1
     assert imported(VECTORS, text={"tokenizer": "whitespace"}).tokenize(["king's"]) == [["king's"]]
 
 

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from wordkiln.arrays import Floats
 from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.artifacts.folder import StoredVersion
@@ -78,8 +76,9 @@ class Words(Kind):
 
     def matrix_vectors(self, request: VectorsRequest) -> Floats:
         request.check_fits_a_matrix()
-        vectors = [found.vector for found in self.answer_vectors(request)]
-        return np.array(vectors, np.float32).reshape(-1, self.embeddings.dim)
+        return lookup.word_matrix(
+            self.embeddings, request.words, request.normalize, request.missing
+        )
 
     def answer_similarity(self, request: SimilarityRequest) -> list[float | None]:
         options = request.metric, request.missing

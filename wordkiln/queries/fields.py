@@ -5,7 +5,6 @@ vector.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
@@ -23,7 +22,6 @@ from wordkiln.vectors.results import Missing, Pooling
 Item = TypeVar("Item")
 
 CLOSED = ConfigDict(extra="forbid", allow_inf_nan=False)
-_MANY = 100
 _LARGEST = 2**31 - 1
 
 
@@ -82,19 +80,31 @@ def _key(source: Any, handler: Any) -> core_schema.CoreSchema:
     return core_schema.json_or_python_schema(either(plain), either(plain, from_numpy))
 
 
-def _strings_pass(source: Any, handler: Any) -> core_schema.CoreSchema:
-    """A long list of strings from Python is taken as it is, since checking each one is slow."""
+def passing(is_sound: Callable[[Any], bool]) -> GetPydanticSchema:
+    """Take a list from Python as it is if it plainly needs no converting and has no limit.
+
+    Validating a word takes several calls into Python, which cost more than looking it up.
+    """
 
     def check(given: Any, validate: Callable[[Any], Any]) -> Any:
-        if type(given) is list and len(given) > _MANY and not limits.LIMITS.get():
-            with suppress(TypeError):
-                "".join(given)
-                return given.copy()
+        if type(given) in (list, tuple) and is_sound(given) and not limits.LIMITS.get():
+            return list(given)
         return validate(given)
 
-    plain = handler(source)
-    passing = core_schema.no_info_wrap_validator_function(check, plain)
-    return core_schema.json_or_python_schema(plain, passing)
+    def schema(source: Any, handler: Any) -> core_schema.CoreSchema:
+        plain = handler(source)
+        checking = core_schema.no_info_wrap_validator_function(check, plain)
+        return core_schema.json_or_python_schema(plain, checking)
+
+    return GetPydanticSchema(schema)
+
+
+def are_strings(items: Any) -> bool:
+    try:
+        "".join(items)
+    except TypeError:
+        return False
+    return True
 
 
 Batch = Annotated[
@@ -110,9 +120,7 @@ Word = Annotated[
     limits.served_up_to(limits.LONGEST_WORD),
     Field(json_schema_extra={"maxLength": limits.LONGEST_WORD}),
 ]
-Words = Annotated[
-    Batch[_Key], AfterValidator(limits.within_word_limits), GetPydanticSchema(_strings_pass)
-]
+Words = Annotated[Batch[_Key], AfterValidator(limits.within_word_limits), passing(are_strings)]
 """As `Batch[Word]`, with no call into Python for each word."""
 _Document = Annotated[
     str | Annotated[list[_Key], Field(fail_fast=True), in_python(as_list)],

@@ -15,8 +15,10 @@ from wordkiln.queries.fields import (
     TopWords,
     Word,
     Words,
+    are_strings,
     example,
     in_python,
+    passing,
 )
 from wordkiln.queries.request import Answerer, Part, Request, as_row, items
 from wordkiln.queries.sides import Side
@@ -26,6 +28,7 @@ Answers = list[list[Neighbor] | None]
 Expression = Annotated[
     Word | None, Field(description='Like `king - man + woman`. Quote words with + or -: `"c++"`.')
 ]
+Sides = Annotated[Batch[Side], passing(are_strings)]
 Within = Annotated[
     Words | None, Field(description="Answer from these words only. Unknown ones are passed over.")
 ]
@@ -33,8 +36,8 @@ Within = Annotated[
 
 class Analogy(TypedDict, total=False):
     __pydantic_config__ = CLOSED  # type: ignore[misc]
-    positive: Batch[Side]
-    negative: Batch[Side]
+    positive: Sides
+    negative: Sides
     expression: Expression
 
 
@@ -61,7 +64,7 @@ class NeighborsRequest(NearestOptions):
     name = "neighbors"
     batch = "queries"
 
-    queries: Batch[Side]
+    queries: Sides
     within: Within = None
     exclude: Words = Field(default_factory=list)
     """Never answer with these words."""

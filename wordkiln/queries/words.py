@@ -13,9 +13,11 @@ from wordkiln.queries.fields import (
     Offset,
     OnMissing,
     PageSize,
+    are_strings,
     as_list,
     example,
     in_python,
+    passing,
 )
 from wordkiln.queries.request import Answerer, Part, Request, as_row, items
 from wordkiln.queries.sides import Side
@@ -36,6 +38,13 @@ def _pair(given: Any) -> Any:
     ):
         raise ValueError('A pair has two sides, like ("king", "queen")')
     return sides
+
+
+def _are_pairs_of_words(pairs: Any) -> bool:
+    return all(type(pair) is tuple and len(pair) == 2 and are_strings(pair) for pair in pairs)
+
+
+_Pair = Annotated[tuple[Side, Side], in_python(_pair)]
 
 
 class VocabularyRequest(Request):
@@ -80,7 +89,7 @@ class SimilarityRequest(Request):
     name = "similarity"
     batch = "pairs"
 
-    pairs: Batch[Annotated[tuple[Side, Side], in_python(_pair)]]
+    pairs: Annotated[Batch[_Pair], passing(_are_pairs_of_words)]
     metric: Metric = "cosine"
     """The Euclidean score is the distance between the raw vectors."""
     missing: OnMissing = "error"

@@ -58,6 +58,7 @@ class Embeddings:
         self._exact = ExactSearch(arrays)
         self.table = self._exact.table
         """Index it for the float32 vectors of some rows, however they are stored."""
+        self.dim = int(self.table.shape[1])
         self._graph = Graph(arrays) if "graph" in arrays else None
         self._finder = WordFinder(self.vocabulary)
         self._pooler = Pooler(self.vocabulary, self.table, self.subwords)
@@ -76,10 +77,6 @@ class Embeddings:
             pooling=cast(Pooling, manifest.pooling or DEFAULT_POOLING),
             imported=manifest.algorithm == "import",
         )
-
-    @property
-    def dim(self) -> int:
-        return int(self.table.shape[1])
 
     @cached_property
     def vectors(self) -> Floats:
@@ -105,11 +102,13 @@ class Embeddings:
 
     def find(self, word: str) -> Entry | None:
         """A word's vector, from the vocabulary or else from subwords."""
-        row = self.row(word)
-        if row is None:
-            entry = self._from_subwords(word)
-        else:
+        entry: Entry | None
+        if (row := self.vocabulary.index(word)) is not None:
+            entry = Entry(word, row, self.table[row])
+        elif (row := self.row(word)) is not None:
             entry = Entry(self.vocabulary.word(row), row, self.table[row])
+        else:
+            entry = self._from_subwords(word)
         if self.on_lookup:
             self.on_lookup(entry.source if entry else "missing", 1)
         return entry

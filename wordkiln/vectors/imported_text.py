@@ -24,9 +24,9 @@ _HAN = "\u3400-\u9fff"
 _PART = rf"[^\W{_HAN}]++"
 _COMPOUND = re.compile(
     rf"(?<![^\W{_HAN}])(?<!\w['’])(?P<compound>{_PART}(?:(?:[-.&/]{_PART})++\.?|\+\+|#))"
-    rf"(?P<ending>['’]{_PART})?|{DOCUMENT_END}"
+    rf"(?P<ending>['’]{_PART})?"
 )
-_SYMBOL = re.compile(r"[-.&/](?=\w)|\+\+|#")
+_SYMBOL = re.compile(r"[-.&/+#](?:(?<=#)|[\w+])")
 _CUT = re.compile(rf"(?=['_{_HAN}]|n't$)|(?<=['_])")
 _LONGEST_CUT = 64
 
@@ -46,7 +46,9 @@ class ImportedText:
             return stream
         tokens = as_tokens(stream)
         pieces = {token: self._pieces(token) for token in {tokens[at] for at in unknown}}
-        return as_stream(piece for token in tokens for piece in pieces.get(token, (token,)))
+        for at in unknown:
+            tokens[at] = TOKEN_END.join(pieces[tokens[at]])
+        return as_stream(tokens)
 
     def _keeping_compounds(self, block: str) -> Bytes:
         """A known compound is cut out by ending the document there, and then put back."""
@@ -55,15 +57,19 @@ class ImportedText:
         taken: list[str] = []
 
         def take(match: re.Match[str]) -> str:
-            key = "" if match[0] == DOCUMENT_END else self._compound(match["compound"])
+            key = self._compound(match["compound"])
             if key is None:
                 return match[0]
             ending = match["ending"] and TOKEN_END + self._pipeline.fold(match["ending"])
             taken.append(key + (ending or ""))
             return DOCUMENT_END
 
-        tokens = as_tokens(self._pipeline.stream(_COMPOUND.sub(take, block)))
-        keys = iter(taken)
+        texts = block.split(DOCUMENT_END)
+        for place, text in enumerate(texts):
+            if _SYMBOL.search(text):
+                texts[place] = _COMPOUND.sub(take, text)
+            taken.append("")
+        keys, tokens = iter(taken), as_tokens(self._pipeline.stream(DOCUMENT_END.join(texts)))
         return as_stream([token or next(keys) for token in tokens])
 
     def _compound(self, written: str) -> str | None:
@@ -80,6 +86,8 @@ class ImportedText:
         """The longest keys, from the right. A word with subwords is parted only into keys."""
         if key := self._key(token):
             return [key]
+        if token.isascii() and token.isalnum():
+            return [token]
         if len(token) > _LONGEST_CUT or token in self._user_words.split("\n"):
             return [token]
         cuts = sorted({0, len(token), *(cut.start() for cut in _CUT.finditer(token))})
@@ -95,10 +103,12 @@ class ImportedText:
             end = start
         if not any(known) or (self._subwords and not all(known)):
             return [token]
-        return [piece for piece in reversed(pieces) if piece not in self._stop_words]
+        return [piece for piece in reversed(pieces) if piece not in self._stop_words] or [token]
 
     def _key(self, token: str) -> str | None:
         """A vocabulary that keeps case may have a name only with its capitals."""
         cased = (token.capitalize(), token.upper()) if self._pipeline.spec.lowercase else ()
-        forms = (form for form in (token, *cased) if self._vocabulary.index(form) is not None)
-        return next(forms, None)
+        for form in (token, *cased):
+            if self._vocabulary.index(form) is not None:
+                return form
+        return None

@@ -37,7 +37,9 @@ def find_target(
     match query:
         case str():
             entry = find_word(embeddings, query, missing, param)
-            return None if entry is None else Target(entry.vector, [entry.key], _rows([entry]))
+            if entry is None:
+                return None
+            return Target(entry.vector, (entry.key,), () if entry.row is None else (entry.row,))
         case {"text": str() | list() as text}:
             return _text(embeddings, text) or _unknown(text, missing, param)
         case {"vector": numbers}:
@@ -63,6 +65,17 @@ def word_vectors(
     return found
 
 
+def word_matrix(
+    embeddings: Embeddings, words: Sequence[str], normalize: bool, missing: MissingVector
+) -> Floats:
+    """The vectors of `word_vectors`, with zeros for those that are missing."""
+    matrix = np.zeros((len(words), embeddings.dim), np.float32)
+    for place, word in enumerate(words):
+        if entry := find_word(embeddings, word, missing, "words"):
+            matrix[place] = unit(entry.vector) if normalize else entry.vector
+    return matrix
+
+
 def compare(
     embeddings: Embeddings,
     pair: Sequence[Query],
@@ -70,8 +83,6 @@ def compare(
     missing: Missing,
     params: tuple[str, str] = ("pairs", "pairs"),
 ) -> float | None:
-    if isinstance(pair, str) or len(pair) != 2:
-        raise InvalidInput('A pair has two sides, like ("king", "queen").', param="pairs")
     first = find_target(embeddings, pair[0], missing, params[0])
     second = find_target(embeddings, pair[1], missing, params[1])
     return _score(first.vector, second.vector, metric) if first and second else None
@@ -107,7 +118,8 @@ def _is_basket(embeddings: Embeddings, items: Sequence[Any]) -> bool:
 def _basket(embeddings: Embeddings, words: Sequence[str]) -> Target | None:
     entries = [entry for entry in map(embeddings.find, words) if entry]
     keys = [entry.key for entry in entries]
-    return Target(embeddings.pool_keys(keys), keys, _rows(entries)) if entries else None
+    rows = [entry.row for entry in entries if entry.row is not None]
+    return Target(embeddings.pool_keys(keys), keys, rows) if entries else None
 
 
 def _text(embeddings: Embeddings, text: Text) -> Target | None:
@@ -116,10 +128,6 @@ def _text(embeddings: Embeddings, text: Text) -> Target | None:
         return None
     tokens = embeddings.tokenize(text)
     return Target(pooled.vector, tokens, embeddings.token_rows(tokens))
-
-
-def _rows(entries: Sequence[Entry]) -> list[int]:
-    return [entry.row for entry in entries if entry.row is not None]
 
 
 def _unknown(text: Text, missing: Missing, param: str) -> Target | None:
