@@ -109,7 +109,7 @@ def _own_sentences(bench: Bench, language: str) -> Figure:
     peer = _tfidf(model).fit(texts)
     first, second, ratings = zip(*_rows(rated), strict=True)
     cosines = peer.transform(first).multiply(peer.transform(second)).sum(axis=1)
-    theirs = 100 * spearmanr(np.array(ratings, float), np.ravel(cosines).round(6))[0]
+    theirs = float(100 * spearmanr(np.array(ratings, float), np.ravel(cosines).round(6))[0])
     work = f"`contrastive`: STS-B, {_LANGUAGES[language]}, from its own sentences"
     return Figure(work, _TFIDF, _spearman(model), theirs, "Spearman", True)
 

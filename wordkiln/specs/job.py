@@ -50,6 +50,11 @@ class Job(Spec):
     """`int8` keeps vectors in about a quarter of the bytes."""
 
     @property
+    def reads_pairs(self) -> bool:
+        """Whether documents 2i and 2i + 1 of its corpus are trained on as a pair."""
+        return False
+
+    @property
     def uploads(self) -> dict[str, list[str]]:
         """The uploaded files that the job reads, by the field that names them."""
         return {"files": self.files, "evaluation": self.evaluation.files if self.evaluation else []}

@@ -35,6 +35,10 @@ class ContrastiveJob(DenseJob):
     algorithm: Literal["contrastive"]
     params: ContrastiveParams = ContrastiveParams()
 
+    @property
+    def reads_pairs(self) -> bool:
+        return self.read.pair_field is not None
+
     @model_validator(mode="after")
     def _is_local(self) -> Self:
         return self._refuse("does not apply to contrastive, which trains on one machine", "engine")

@@ -14,7 +14,7 @@ from wordkiln.vectors.pooling import pooling_weights
 
 
 def build(job: ContrastiveJob, context: JobContext) -> Built:
-    return build_words(job, context, partial(train, paired=job.read.pair_field is not None))
+    return build_words(job, context, partial(train, paired=job.reads_pairs))
 
 
 def train(params: ContrastiveParams, start: Start, context: JobContext, paired: bool) -> Trained:

@@ -36,7 +36,6 @@ class Start:
         base = Embeddings.from_version(context.base) if context.base else None
         threads = job.params.threads or available_cores()
         mapper = context.mapper(threads)
-        paired = job.algorithm == "contrastive" and job.read.pair_field is not None
         corpus = prepare_corpus(
             job,
             context,
@@ -46,9 +45,9 @@ class Start:
             pipeline=base.pipeline if base else None,
             known=base.vocabulary.words() if base else (),
             mapper=mapper,
-            keep_empty=paired,
+            keep_empty=job.reads_pairs,
         )
-        if not paired:
+        if not job.reads_pairs:
             _require_pairs(corpus)
         return cls(corpus, threads, mapper, base, context.base)
 
