@@ -15,7 +15,14 @@ from tests.harness.processes import DEADLINE
 from tests.harness.programs import ROOT
 from tests.harness.publishing import publish
 
-PAGES = ["README.md", "docs/tutorial.md", "docs/cli.md", "docs/python.md", "docs/migrating.md"]
+PAGES = [
+    "README.md",
+    "docs/tutorial.md",
+    "docs/cli.md",
+    "docs/python.md",
+    "docs/migrating.md",
+    "docs/text-vectors.md",
+]
 BLOCK = re.compile(r"^(<!-- not run -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 STRICT_SHELL = """set -euo pipefail; curl() { command curl --fail-with-body "$@"; }\n"""
 
