@@ -99,6 +99,17 @@ def test_pairs_teach_what_neither_side_shows_and_half_empty_records_shift_nothin
     assert any(warning.startswith("3 of 1,500 records") for warning in monitor.warnings)
 
 
+@pytest.mark.parametrize(
+    "text", [{"tokenizer": "tokens"}, {"stop_words": ["the"], "phrases": {}}, {"stem": "english"}]
+)
+def test_pairs_stay_in_step_under_any_text_settings(build_model, text):
+    records = [{"q": [], "a": ["the"]}, {"q": ["x\n\ny", "\x00\x1e"], "a": []}]
+    records += [{"q": [f"q{number}"], "a": [f"a{number}"]} for number in range(30)]
+    version = build_model(as_lines(records), "contrastive", text=text, **PAIRED)
+    scores = cosines(wordkiln.Model(version), *([f"{s}{n}" for n in range(30)] for s in "qa"))
+    assert (scores.argmax(axis=1) == np.arange(30)).all()
+
+
 def test_a_pair_may_be_two_single_words():
     pairs = [{"text": "sofa", "other": "couch"}, {"text": "lift", "other": "elevator"}]
     model = wordkiln.train(pairs, "contrastive", read={"pair_field": "other"})
@@ -153,11 +164,12 @@ def test_words_that_begin_alike_or_share_a_character_start_closer():
 def test_fine_tuning_places_new_words_and_leaves_unseen_ones_alone(build_model, base, freeze):
     topics = [[*TOPICS[0], "llama"], [*TOPICS[1], "maple"]]
     tuned = build_model(
-        topic_text(topics, 300), "contrastive", base=base, params={"freeze": freeze}
+        topic_text(topics, 300), "contrastive", base=base, params=ONE_THREAD | {"freeze": freeze}
     )
     before, after = wordkiln.Model(base), wordkiln.Model(tuned)
     assert len(after) == len(before) + 2
-    assert topics_are_apart(tuned, topics)
+    scores = cosines(after, ["llama", "maple"], [" ".join(topic) for topic in TOPICS])
+    assert scores.argmax(axis=1).tolist() == [0, 1]
     assert (after["red"] == before["red"]).all()
     assert (after["cat"] == before["cat"]).all() == freeze
 
