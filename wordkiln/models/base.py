@@ -129,7 +129,7 @@ class Kind(ABC):
             return Download.of(version.name, ".tar", write_version_tar(version))
         if request.format not in self.exports:
             raise wrong_kind(
-                f"{version.name} was made by {version.manifest.algorithm}, and has no export as "
+                f"The {version.manifest.algorithm} model {version.name} has no export as "
                 f"{request.format}. Choose {' or '.join([*self.exports, 'wordkiln'])}.",
                 "format",
             )
