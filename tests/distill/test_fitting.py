@@ -12,7 +12,7 @@ from wordkiln.text.pipeline import TextPipeline
 from wordkiln.training.context import JobContext, Source
 from wordkiln.training.distillation import fitting
 from wordkiln.training.distillation.least_squares import SparseMatrix, solve_ridge
-from wordkiln.training.distillation.ngrams import HASHER, fit_ngrams, ngram_means
+from wordkiln.training.distillation.ngrams import choose_hasher, fit_ngrams, ngram_means
 from wordkiln.training.distillation.passages import PASSAGE_BYTES, cut_passages, sample_passages
 from wordkiln.training.distillation.projection import lengths, unit
 from wordkiln.vectors.subwords import Subwords
@@ -89,12 +89,14 @@ def test_rows_move_to_the_truth_unless_they_are_held(truth):
 def test_unknown_words_are_fitted_as_queries_spell_them():
     words = ["guitar", "guitars", "river", "银行", "银河"]
     vectors = np.random.default_rng(4).standard_normal((5, 16), np.float32)
-    buckets, rows = fit_ngrams(words, vectors, 40, ignore)
-    served = Subwords(HASHER, buckets, rows, vectors[:0])
+    hasher = choose_hasher(words)
+    assert (hasher.min_n, choose_hasher(words[:3]).min_n) == (1, 3)
+    buckets, rows = fit_ngrams(words, vectors, hasher, 40, ignore)
+    served = Subwords(hasher, buckets, rows, vectors[:0])
     unknown = ["guitarist", "行", "河流"]
     assert len(buckets) == 40
     assert np.allclose(
-        ngram_means(unknown, buckets) @ rows, [*map(served.vector, unknown)], atol=1e-6
+        ngram_means(unknown, hasher, buckets) @ rows, [*map(served.vector, unknown)], atol=1e-6
     )
 
 

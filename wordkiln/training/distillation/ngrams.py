@@ -1,17 +1,21 @@
 """Vectors for words outside the vocabulary, from their character n-grams."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
+import regex
 
 from wordkiln.arrays import Counts, Floats
 from wordkiln.training.distillation.least_squares import SparseMatrix, solve_ridge
 from wordkiln.vectors.subwords import NgramHasher
 
-# From single characters, which carry meaning in Chinese, to the stems of English.
-HASHER = NgramHasher(1, 5, 2_000_000)
+# More lengths make a query slower and its vector no better.
+_FOR_LETTERS = NgramHasher(3, 4, 2_000_000)
+_FOR_SYLLABLES = replace(_FOR_LETTERS, min_n=1, max_n=3)
+_SYLLABLE = regex.compile(r"[\p{Han}\p{Hangul}]")
+_LEAST_SYLLABIC_SHARE = 0.05
 
-_CHARACTERS = NgramHasher(1, 1, HASHER.buckets)
 _PENALTY = 3
 _STEPS = 10
 # Regression predicts a new word at about half the length of a known one. Yet a rare word says the
@@ -19,9 +23,15 @@ _STEPS = 10
 _GAIN = 2
 
 
-def ngram_means(words: Sequence[str], buckets: Counts) -> SparseMatrix:
+def choose_hasher(words: Sequence[str]) -> NgramHasher:
+    """Single characters are worth their time only where they carry meaning, as in Chinese."""
+    syllabic = sum(1 for word in words if _SYLLABLE.search(word))
+    return _FOR_SYLLABLES if syllabic > _LEAST_SYLLABIC_SHARE * len(words) else _FOR_LETTERS
+
+
+def ngram_means(words: Sequence[str], hasher: NgramHasher, buckets: Counts) -> SparseMatrix:
     """The matrix that takes the rows of `buckets` to each word's mean over all of its n-grams."""
-    starts, found = HASHER.hash(words)
+    starts, found = hasher.hash(words)
     sizes = np.diff(starts)
     rows = np.repeat(np.arange(len(words)), sizes)
     stored = np.isin(found, buckets)
@@ -30,15 +40,19 @@ def ngram_means(words: Sequence[str], buckets: Counts) -> SparseMatrix:
 
 
 def fit_ngrams(
-    words: Sequence[str], vectors: Floats, most: int, on_step: Callable[[float], None]
+    words: Sequence[str],
+    vectors: Floats,
+    hasher: NgramHasher,
+    most: int,
+    on_step: Callable[[float], None],
 ) -> tuple[Counts, Floats]:
     """The buckets to store, and the rows for them that best predict the words' vectors.
 
-    Every single character is stored first, and then the n-grams that the most words have.
+    The shortest n-grams are stored first, and then those that the most words have.
     """
-    buckets, counts = np.unique(HASHER.hash(words)[1], return_counts=True)
-    is_character = np.isin(buckets, _CHARACTERS.hash(words)[1])
-    buckets = np.sort(buckets[np.lexsort((-counts, ~is_character))[:most]])
-    design = ngram_means(words, buckets)
+    buckets, counts = np.unique(hasher.hash(words)[1], return_counts=True)
+    is_shortest = np.isin(buckets, replace(hasher, max_n=hasher.min_n).hash(words)[1])
+    buckets = np.sort(buckets[np.lexsort((-counts, ~is_shortest))[:most]])
+    design = ngram_means(words, hasher, buckets)
     penalties = np.full(len(buckets), _PENALTY * np.mean(design.values**2), np.float32)
     return buckets, _GAIN * solve_ridge(design, vectors, penalties, _STEPS, on_step)

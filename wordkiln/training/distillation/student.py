@@ -10,7 +10,7 @@ from wordkiln.training.context import Monitor, Progress
 from wordkiln.training.distillation import fitting
 from wordkiln.training.distillation.fitting import Examples
 from wordkiln.training.distillation.least_squares import SparseMatrix
-from wordkiln.training.distillation.ngrams import HASHER, fit_ngrams, ngram_means
+from wordkiln.training.distillation.ngrams import choose_hasher, fit_ngrams, ngram_means
 from wordkiln.training.distillation.projection import lengths
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.vectors.embeddings import Embeddings
@@ -85,10 +85,11 @@ class Student:
     def _spell_unknown_words(self, on_step: Callable[[float], None]) -> None:
         dim = self._params.dim
         if self._params.ngrams and not self._frozen:
-            buckets, rows = fit_ngrams(self._words, self._known, self._params.ngrams, on_step)
-            self.subwords = Subwords(HASHER, buckets, rows[:, :dim], self.vectors[:0])
+            hasher, most = choose_hasher(self._words), self._params.ngrams
+            buckets, rows = fit_ngrams(self._words, self._known, hasher, most, on_step)
+            self.subwords = Subwords(hasher, buckets, rows[:, :dim], self.vectors[:0])
         if self.subwords:
             rows = new_rows(len(self.subwords.bucket_ids), dim)
             rows[:, :dim] = self.subwords.bucket_rows
-            means = ngram_means(self._unknown, self.subwords.bucket_ids)
+            means = ngram_means(self._unknown, self.subwords.hasher, self.subwords.bucket_ids)
             self._table[len(self._words) :] = means @ rows
