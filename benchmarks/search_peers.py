@@ -43,7 +43,8 @@ class Tantivy:
         filters = tantivy.Filter
         for step in (filters.lowercase(), filters.stopword("english"), filters.stemmer("english")):
             analyzer = analyzer.filter(step)
-        self._index.register_tokenizer("english", analyzer.build())
+        self._analyzer = analyzer.build()
+        self._index.register_tokenizer("english", self._analyzer)
         writer = self._index.writer(500_000_000, threads)
         with corpus.open(encoding="utf-8") as lines:
             for line in lines:
@@ -53,5 +54,11 @@ class Tantivy:
         self._index.reload()
 
     def search(self, queries: list[str]) -> Any:
-        searcher, parse = self._index.searcher(), self._index.parse_query
-        return [searcher.search(parse(query, ["text"]), 10, count=False).hits for query in queries]
+        searcher, schema = self._index.searcher(), self._index.schema
+
+        def any_term(text: str) -> Any:
+            terms = self._analyzer.analyze(text)
+            parts = (tantivy.Query.term_query(schema, "text", term, "freq") for term in terms)
+            return tantivy.Query.boolean_query([(tantivy.Occur.Should, part) for part in parts])
+
+        return [searcher.search(any_term(query), 10, count=False).hits for query in queries]
