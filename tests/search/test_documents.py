@@ -1,7 +1,9 @@
 """What goes into an index, and what comes back with its hits."""
 
 import pickle
+import tracemalloc
 from datetime import date
+from itertools import repeat
 
 import pyarrow.parquet
 import pytest
@@ -194,3 +196,15 @@ def test_parquet_has_each_documents_id_text_fields_and_vector(index, records, tm
         == [hit.id for hit in like if hit.fields["shelf"] < 50][:1]
     )
     assert index.export(tmp_path, "pgvector", limit=3).read_text().count("\nd") == 3
+
+
+def test_a_builds_memory_does_not_follow_the_text():
+    def peak(documents):
+        tracemalloc.start()
+        try:
+            words_index(repeat("ab cd " * 500, documents), params={"threads": 1})
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(6000) < peak(2000) + 4e6  # 12 MB more text, and 16 MB more tokens

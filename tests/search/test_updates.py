@@ -98,3 +98,14 @@ def test_vectors_can_be_given_to_an_index_that_had_none(glove):
     assert model.search("kitten")[0].id == "0"
     with pytest.warns(TrainingWarning, match="knows no word"):
         wordkiln.train(["猫"], "index", params={"vectors": glove})
+
+
+def test_an_update_of_articles_reads_files_whole_but_texts_one_by_one(tmp_path):
+    for name, text in {"old/a.txt": "red\nhat", "new/a.txt": "blue\ncoat"}.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(text)
+    first = words_index(None, files=tmp_path / "old", read={"document": "file", "id_field": "file"})
+    assert words_index(None, files=tmp_path / "new", base=first).documents().data == [
+        ("a.txt", "blue\ncoat", {})
+    ]
+    assert len(words_index(["cap", "scarf"], ids=["b", "c"], base=first)) == 3

@@ -30,8 +30,8 @@ def print_query_changes(queries: Mapping[str, Any]) -> None:
     print()
     say(summary.format_map(queries))
     if changed := queries["better"] + queries["worse"]:
-        columns = ["id", "before", "after", "change", "text"]
-        rows = ([query[name] for name in columns] for query in changed)
+        columns = ["id", "before", "after", "change"]
+        rows = ([*map(query.get, columns), excerpt(query["text"], [], 80)] for query in changed)
         print_table(["Query", "nDCG before", "After", "Change", "Text"], rows)
 
 

@@ -82,7 +82,10 @@ class Index(Kind):
         return int(manifest.metrics["documents"])
 
     def warm_up(self) -> None:
-        self.engine.run(Plan([self._sample_text(), 0], 1, self.modes[0]))
+        only_the_first = np.arange(len(self.store)) == 0
+        for allowed in (None, only_the_first):
+            self.engine.run(Plan([self._sample_text(), 0], 1, self.modes[0], allowed))
+        self._groups(1.0, 1)
         self.store.documents([0])
         self.store.find([""])
 
@@ -110,7 +113,7 @@ class Index(Kind):
 
     def answer_duplicates(self, request: DuplicatesRequest) -> DuplicatesPage:
         with self._grouping:
-            rows, starts, ends, scores = self._groups(request.threshold)
+            rows, starts, ends, scores = self._groups(request.threshold, len(self.store))
         page = [
             Duplicates(self.store.ids.select(rows[starts[at] : ends[at]]), float(scores[at]))
             for at in range(len(starts))[request.offset : request.offset + request.limit]

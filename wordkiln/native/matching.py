@@ -14,6 +14,7 @@ Words = tuple[Ids, Counts, Counts, Ids]
 Names = tuple[Bytes, Counts, Bytes, Counts]
 """The text and the bounds of the table of ids, and then of the table of words."""
 
+MOST_MATCHED = 200
 HIT_END = "\x1e"
 _HIT_END = ord(HIT_END)
 _TOKENS_A_LINE = 16
@@ -97,7 +98,7 @@ def describe_hits(
                     place = place_of(word, word_terms, table, mask, terms)
                     if place >= 0:
                         counts[place] += 1
-                        if _is_new(matched, ends[hits], found, word):
+                        if _joins(matched, ends[hits], found, word):
                             matched[found], found = word, found + 1
                             size += word_bounds[word + 1] - word_bounds[word]
                 score = _take_score(counts, weights, bounds[query], bounds[query + 1])
@@ -124,12 +125,16 @@ def _room(words: Words, rows: Ids) -> int:
     for query in range(len(rows)):
         for at in range(rows.shape[1]):
             row = rows[query, at]
-            total += bounds[passages[row + 1]] - bounds[passages[row]] if row >= 0 else 0
+            if row >= 0:
+                total += min(bounds[passages[row + 1]] - bounds[passages[row]], MOST_MATCHED)
     return total
 
 
 @inline
-def _is_new(matched: Ids, start: int, end: int, word: int) -> bool:
+def _joins(matched: Ids, start: int, end: int, word: int) -> bool:
+    """Whether a hit's list of words lacks this one, and has room for it."""
+    if end - start == MOST_MATCHED:
+        return False
     while start < end and matched[start] != word:
         start += 1
     return start == end

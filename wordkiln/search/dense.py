@@ -1,6 +1,7 @@
 """An index's vectors: a copy of a words model, and a vector for each passage."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -11,9 +12,12 @@ from wordkiln.vectors.copies import open_copy, under
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.matrices import kernel_parts, read_only
 from wordkiln.vectors.row_filter import RowFilter
-from wordkiln.vectors.search import ExactSearch, Search
+from wordkiln.vectors.search import ExactSearch, Hits, Search
 
 MODEL_PREFIX, PASSAGE_PREFIX = "model_", "passage_"
+
+# A search asks for this many times the passages that its documents would have on average.
+_SPARE = 1.2
 
 Found = tuple[Floats, Ids, Counts]
 """For each query: scores, rows and each row's passage, best first. Unfilled rows are -1."""
@@ -27,6 +31,12 @@ class PassageVectors:
         self.table = self._search.table
         self.parts: Vectors = kernel_parts(self.table), read_only(own["norms"])
 
+    @cached_property
+    def _owners(self) -> Ids:
+        """The document of each passage."""
+        rows = np.arange(len(self._store), dtype=np.int32)
+        return rows.repeat(np.diff(self._store.passages))
+
     def of_documents(self, first: int, last: int) -> Floats:
         """The mean of each document's passages, at length 1; zeros if it has no known word."""
         passages = self._store.passages[first : last + 1]
@@ -38,27 +48,26 @@ class PassageVectors:
         store, shape = self._store, (len(directions), max(sizes))
         scores, shown = np.zeros(shape, np.float32), np.zeros(shape, np.int64)
         rows = np.full(shape, -1, np.int32)
-        if allowed is not None and len(self.table) > len(store):
-            allowed = np.repeat(allowed, np.diff(store.passages))
-        within = None if allowed is None else RowFilter.of_mask(allowed)
+        within = None if allowed is None else RowFilter.of_mask(allowed.take(self._owners))
         # The best passages may belong to a few documents, and the search must then go deeper.
-        waiting, depth = list(range(len(directions))), len(self.table) / len(store)
-        depth = 1 if depth == 1 else 1.25 * depth
+        waiting, depth = list(range(len(directions))), _SPARE * len(self.table) / len(store)
         while waiting:
             searches = [
                 Search(directions[q], int(sizes[q] * depth), within=within) for q in waiting
             ]
-            short = []
-            for query, hits in zip(waiting, self._search.run(searches), strict=True):
-                owners = store.owners(hits.rows).tolist()
-                firsts: dict[int, int] = {}
-                for at, row in enumerate(owners):
-                    firsts.setdefault(row, at)
-                best = [*firsts.values()][: sizes[query]]
-                if len(best) < sizes[query] and len(hits.rows) == int(sizes[query] * depth):
-                    short.append(query)
-                rows[query, : len(best)] = [owners[at] for at in best]
-                scores[query, : len(best)] = [hits.scores[at] for at in best]
-                shown[query, : len(best)] = [hits.rows[at] for at in best]
-            waiting, depth = short, 4 * depth
+            answers = zip(waiting, searches, self._search.run(searches), strict=True)
+            waiting, depth = [], 4 * depth
+            for query, search, hits in answers:
+                best = self._first_of_each_document(hits)[: sizes[query]]
+                if len(best) < sizes[query] and len(hits.rows) == search.k:
+                    waiting.append(query)
+                elif best:
+                    filled = query, slice(len(best))
+                    rows[filled], shown[filled], scores[filled] = zip(*best, strict=True)
         return scores, rows, shown
+
+    def _first_of_each_document(self, hits: Hits) -> list[tuple[int, int, float]]:
+        owners, firsts = self._owners.data, dict[int, tuple[int, int, float]]()
+        for passage, score in zip(*hits, strict=True):
+            firsts.setdefault(owners[passage], (owners[passage], passage, score))
+        return list(firsts.values())

@@ -119,10 +119,6 @@ class DocumentStore:
         first, last = self.token_bounds[self.passages[row : row + 2]]
         return self.tokens[first:last]
 
-    def owners(self, passages: list[int]) -> Counts:
-        """The document of each passage."""
-        return self.passages.searchsorted(passages, "right") - 1
-
 
 def _views(arrays: Arrays, name: str) -> tuple[memoryview, memoryview]:
     values: Bytes = arrays.get(name, np.empty(0, np.uint8))

@@ -23,11 +23,11 @@ class Groups(NamedTuple):
     scores: Array
 
 
-def find_groups(store: DocumentStore, word_terms: Ids, threshold: float) -> Groups:
-    """Documents without words are in no group."""
-    passages = store.passages
+def find_groups(store: DocumentStore, word_terms: Ids, threshold: float, size: int) -> Groups:
+    """Among the first `size` documents. Those without words are in no group."""
+    passages = store.passages[: size + 1]
     bounds = store.token_bounds[passages]
-    bags, size = (store.tokens, bounds, word_terms), len(bounds) - 1
+    bags = store.tokens, bounds, word_terms
     counts = np.zeros(word_terms.max() + 1, np.int32)
     bands, share = _banding(threshold)
     factors = np.random.default_rng(0).integers(2**32, size=bands * share, dtype=np.uint32) | 1

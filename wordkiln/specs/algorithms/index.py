@@ -14,10 +14,8 @@ from wordkiln.specs.text import TextSpec
 DocumentId = Annotated[str, BeforeValidator(lambda id_: str(id_) if type(id_) is int else id_)]
 
 # What a job takes from its base unless it says otherwise.
-_CARRIED_OVER = {
-    "params": ("vectors", "dim", "k1", "b", "store_text", "seed"),
-    "read": ("field", "document", "id_field", "keep_fields"),
-}
+_CARRIED_PARAMS = ("vectors", "dim", "k1", "b", "store_text", "seed")
+_DOCUMENT_UNIT = ("document", "group_by", "order_by")
 
 
 class IndexText(TextSpec):
@@ -71,7 +69,10 @@ class IndexJob(Job):
         given = self.as_given()
         if given.get("params", {}).get("store_text") and not base.spec["params"]["store_text"]:
             raise self._unsuitable_base("stores no text; leave params.store_text out")
-        for part, names in _CARRIED_OVER.items():
+        # What makes a document is carried over only to files that are read as the base's were.
+        is_alike = not given.get("read", {}).keys() & {"format", *_DOCUMENT_UNIT}
+        read = ("field", "id_field", "keep_fields", *(_DOCUMENT_UNIT if is_alike else ()))
+        for part, names in (("params", _CARRIED_PARAMS), ("read", read)):
             carried = {
                 name: value for name, value in base.spec.get(part, {}).items() if name in names
             }

@@ -20,7 +20,7 @@ NDCG_DEPTH, DEPTH = 10, 100
 FIGURES = ("ndcg", "recall", "mrr")
 
 # `compare` needs each query's score, and they travel with the version's metrics.
-_QUERIES_KEPT, _CHARS_KEPT = 5000, 80
+_QUERIES_KEPT, _CHARS_KEPT = 5000, 300
 _QUERIES_AT_ONCE = 128
 
 
@@ -48,7 +48,7 @@ def score(
         "mode": model.modes[0],
         "modes": means,
         "total": len(questions.texts),
-        "by_query": {id_: [round(row[0], 4), text[:_CHARS_KEPT]] for (id_, text), row in each},
+        "by_query": {id_: [round(row[0], 4), _shortened(text)] for (id_, text), row in each},
     }
 
 
@@ -60,6 +60,10 @@ def measure(hits: Sequence[Hit], grades: Mapping[str, int]) -> tuple[float, floa
     if not (ranks := np.flatnonzero(gains)).size:
         return 0.0, 0.0, 0.0
     return _dcg(gains) / _dcg(ideal), len(ranks) / len(ideal), 1 / float(ranks[0] + 1)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _CHARS_KEPT else text[:_CHARS_KEPT] + "…"
 
 
 def _dcg(gains: list[int]) -> float:
