@@ -2,8 +2,8 @@
 
 import shlex
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
@@ -46,6 +46,8 @@ def demo(
 ) -> None:
     """Start the service, train a model named demo, show some answers, and keep serving.
 
+    Without a CORPUS it also compares, searches and classifies texts.
+
     Example: wordkiln demo articles/
     """
     from wordkiln.cli.operate_processes import running
@@ -59,26 +61,42 @@ def demo(
     note("Starting the service. The first run also compiles its kernels, and so takes longer.")
     with running(settings, host, port) as service:
         with Client(service.url, settings.ensure_admin_key()) as client:
-            note(f"Training word2vec on {corpus or 'the documentation that Python ships'}.")
-            model = _train(client, files)
-            word = _show_answers(model, _ON_PYTHON if corpus is None else None)
+            word = _on_files(client, files) if files else _on_python(client)
         if not exit_after:
             _invite(service.url, word, settings.admin_key_file if not settings.admin_key else None)
             service.wait()
 
 
-def _train(client: "Client", files: list[Path]) -> "RemoteModel":
-    from wordkiln.cli.progress import Bars
-    from wordkiln.cli.sample_text import write_sample_text
+def _on_files(client: "Client", files: list[Path]) -> str:
+    is_small = sum(file.stat().st_size for file in files) < _SMALL_BYTES
+    model = _train(client, MODEL, files=files, preset="balanced" if is_small else None)
+    return _show_answers(model, None)
 
-    with TemporaryDirectory() as scratch, Bars() as bars:
-        fields: dict[str, Any] = {}
-        if not files:
-            files, fields = [Path(scratch, "python-docs.txt")], {"params": _SAMPLE_PARAMS}
-            write_sample_text(files[0])
-        elif sum(file.stat().st_size for file in files) < _SMALL_BYTES:
-            fields = {"preset": "balanced"}
-        job = client.train(MODEL, files, wait=False, on_upload=bars.show_upload, **fields)
+
+def _on_python(client: "Client") -> str:
+    from wordkiln.cli import demo_texts
+    from wordkiln.cli.sample_text import sample_paragraphs
+
+    paragraphs = sample_paragraphs()
+    note("The text is the documentation that Python ships.")
+    texts = [paragraph.text for paragraph in paragraphs]
+    word = _show_answers(_train(client, MODEL, texts=texts, params=_SAMPLE_PARAMS), _ON_PYTHON)
+    for show in (demo_texts.show_comparing, demo_texts.show_searching, demo_texts.show_classifying):
+        print()
+        show(paragraphs, partial(_train, client))
+    return word
+
+
+def _train(
+    client: "Client", name: str, algorithm: str = "word2vec", **fields: Any
+) -> "RemoteModel":
+    from wordkiln.cli.progress import Bars
+
+    note(f"Training {name} with {algorithm}.")
+    with Bars() as bars:
+        job = client.train(
+            name, algorithm=algorithm, wait=False, on_upload=bars.show_upload, **fields
+        )
         try:
             job = client.wait(job.id, bars.show_job)
         except KeyboardInterrupt:
@@ -86,13 +104,12 @@ def _train(client: "Client", files: list[Path]) -> "RemoteModel":
             raise
     for warning in job.warnings:
         note(f"Warning: {warning}")
-    model = client.model(job.ref)
-    say("{model}@{version} has {vocab_size:,} words in {dim} dimensions.".format_map(model.info()))
-    return model
+    return client.model(job.ref)
 
 
 def _show_answers(model: "RemoteModel", questions: Questions | None) -> str:
     """Ask what the model has the words for, and return one of those words."""
+    say("{model}@{version} has {vocab_size:,} words in {dim} dimensions.".format_map(model.info()))
     commonest = model.vocabulary(limit=50)
     questions = questions or choose_questions([entry.word for entry in commonest.data])
     known = [found.word for found in model.lookup(questions.words, missing="null") if found.key]

@@ -5,6 +5,7 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from pydoc_data.topics import topics
+from typing import NamedTuple
 
 _DOCSTRING = re.compile(r'^\s*r?"""(.+?)"""', re.MULTILINE | re.DOTALL)
 _COMMENT = re.compile(r"(?:^[ \t]*# .*\n)+", re.MULTILINE)
@@ -13,18 +14,29 @@ _WORD = re.compile(r"\b[A-Za-z]+(?:'[a-z]+)?\b")
 _NOT_PROSE = {"site-packages", "dist-packages", "test", "tests", "idle_test", "encodings"}
 
 
-def write_sample_text(path: Path) -> None:
-    """Write the text, a paragraph a line, each paragraph once."""
-    lines = (_sentences(part) for text in _passages() for part in _BLANK_LINE.split(text))
-    path.write_text("".join(f"{line}\n" for line in dict.fromkeys(lines) if line), "utf-8")
+class Paragraph(NamedTuple):
+    text: str
+    package: str
+    """The library's package or module that it comes from; `reference` for the language's."""
 
 
-def _passages() -> Iterator[str]:
-    yield from topics.values()
-    for module in _modules(Path(sysconfig.get_path("stdlib"))):
+def sample_paragraphs() -> list[Paragraph]:
+    """Each paragraph once."""
+    packages: dict[str, str] = {}
+    for package, passage in _passages():
+        for text in filter(None, map(_sentences, _BLANK_LINE.split(passage))):
+            packages.setdefault(text, package)
+    return list(map(Paragraph._make, packages.items()))
+
+
+def _passages() -> Iterator[tuple[str, str]]:
+    yield from (("reference", text) for text in topics.values())
+    library = Path(sysconfig.get_path("stdlib"))
+    for module in _modules(library):
         source = module.read_text("utf-8", errors="replace")
-        yield from _DOCSTRING.findall(source)
-        yield from _COMMENT.findall(source)
+        package = module.relative_to(library).parts[0].removesuffix(".py")
+        for passage in (*_DOCSTRING.findall(source), *_COMMENT.findall(source)):
+            yield package, passage
 
 
 def _modules(folder: Path) -> Iterator[Path]:
