@@ -76,6 +76,12 @@ def test_the_kernel_keeps_tiny_and_huge_vectors(scale):
     assert_as_twin(model(WORDS[:9], scale=scale), [" ".join(WORDS[:9] * 50)], "idf", scale)
 
 
+def test_a_batch_that_threads_share_keeps_its_order():
+    embeddings = model(WORDS[::2], subwords=True)
+    few, many = (embeddings.embed_batch(WORDS * times) for times in (1, 9))
+    np.testing.assert_array_equal(many.vectors, np.tile(few.vectors, (9, 1)))
+
+
 def test_a_token_is_found_under_its_other_spellings():
     embeddings = model(["new_york", "city"], user_words=["new york"])
     assert embeddings.embed("New York city").known == 2

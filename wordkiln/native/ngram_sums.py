@@ -10,7 +10,10 @@ from wordkiln.native.strings import copy_bytes
 
 Ngrams = tuple[Parts, Counts, tuple[int, int, int]]
 """The stored buckets' rows; their ids, in rising order; and min_n, max_n and buckets."""
+Spelling = tuple[Bytes, Counts, Counts]
+"""Room for a word with its marks, for its buckets, and for their places among the stored ones."""
 
+_ROWS_AHEAD = 3
 _END_OF_LINE = np.frombuffer(b"</s>", np.uint8)
 
 
@@ -34,23 +37,25 @@ def sum_ngram_rows(starts: Counts, found: Counts, bucket_ids: Counts, rows: Floa
 
 @inline
 def add_ngrams(
-    stream: Bytes, start: int, end: int, ngrams: Ngrams, scratch: tuple[Bytes, Counts], sums: Floats
+    stream: Bytes, start: int, end: int, ngrams: Ngrams, scratch: Spelling, sums: Floats
 ) -> None:
-    """Add `Subwords.vector` of a word to `sums`. `scratch` has room for it and its buckets."""
-    (rows, bucket_ids, hasher), (marked, found) = ngrams, scratch
+    """Add `Subwords.vector` of a word to `sums`."""
+    (rows, bucket_ids, hasher), (marked, found, places) = ngrams, scratch
     if _is_end_of_line(stream, start, end):
         return
     last = copy_bytes(stream, start, end, marked, 1)
     marked[0], marked[last] = ord("<"), ord(">")
     count, stored = append_buckets(marked, 0, last + 1, hasher, found, 0), 0
-    for bucket in range(count):
-        place = _place(bucket_ids, found[bucket])
-        if bucket_ids[place] == found[bucket]:
-            fetch_row(rows, place)
-            found[stored] = place
-            stored += 1
-    for bucket in range(stored):
-        add_row(rows, found[bucket], np.float32(1 / count), sums)
+    _search_all(bucket_ids, found, count, places)
+    for ngram in range(count):
+        places[stored] = place = places[ngram]
+        stored += bucket_ids[place] == found[ngram]
+    for ngram in range(min(_ROWS_AHEAD, stored)):
+        fetch_row(rows, places[ngram])
+    for ngram in range(stored):
+        if ngram + _ROWS_AHEAD < stored:
+            fetch_row(rows, places[ngram + _ROWS_AHEAD])
+        add_row(rows, places[ngram], np.float32(1 / count), sums)
 
 
 @inline
@@ -62,13 +67,13 @@ def _is_end_of_line(stream: Bytes, start: int, end: int) -> bool:
 
 
 @inline
-def _place(ordered: Counts, value: int) -> int:
-    """Where a value is, if it is there. Imported files store every bucket, and need no search."""
-    if value < len(ordered) and ordered[value] == value:
-        return value
-    place, size = 0, len(ordered)
+def _search_all(ordered: Counts, values: Counts, count: int, places: Counts) -> None:
+    """Where each value is, if it is there. The searches go in step, so their reads overlap."""
+    for item in range(count):
+        places[item] = 0
+    size = len(ordered)
     while size > 1:
         half = size // 2
-        place += half * (ordered[np.uint64(place + half)] <= value)
+        for item in range(np.uint64(count)):
+            places[item] += half * (ordered[np.uint64(places[item] + half)] <= values[item])
         size -= half
-    return place

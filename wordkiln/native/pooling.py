@@ -11,7 +11,7 @@ import numpy as np
 from wordkiln.arrays import Array, Bytes, Counts, Floats, Ids
 from wordkiln.native.jit import inline, kernel
 from wordkiln.native.matrix_rows import Parts, add_row, fetch_row
-from wordkiln.native.ngram_sums import Ngrams, add_ngrams
+from wordkiln.native.ngram_sums import Ngrams, Spelling, add_ngrams
 from wordkiln.native.simd import LANES, fma, load, splat, total
 from wordkiln.native.strings import ABSENT, END, append_token, split_stream
 from wordkiln.native.word_rows import Words, find_rows
@@ -57,7 +57,8 @@ def pool_texts(
     unknown = np.empty(len(stream), np.uint8)
     letters = 2 + _longest_word(starts, ends) if len(ngrams[1]) else 0
     min_n, max_n, _ = ngrams[2]
-    spelling = np.empty(letters, np.uint8), np.empty(letters * max(0, max_n - min_n + 1), np.int64)
+    most = letters * max(0, max_n - min_n + 1)
+    spelling = np.empty(letters, np.uint8), np.empty(most, np.int64), np.empty(most, np.int64)
     scratch = np.empty(width, np.float32), np.empty(width, np.float32), spelling, unknown
     tokens, options = (stream, starts, ends, rows), (sublinear, normalize)
     from_subwords, listed = _pool(tokens, table, ngrams, weights, options, tally, scratch, out)
@@ -72,7 +73,7 @@ def _pool(
     weights: Floats,
     options: tuple[bool, bool],
     tally: _Tally,
-    scratch: tuple[Floats, Floats, tuple[Bytes, Counts], Bytes],
+    scratch: tuple[Floats, Floats, Spelling, Bytes],
     out: tuple[Floats, Counts, Counts],
 ) -> tuple[int, int]:
     stream, starts, ends, rows = tokens

@@ -1,6 +1,7 @@
 """Dense vectors in memory: from a word or a text to its vector, whoever trained them."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import NamedTuple, Self, cast
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from wordkiln.arrays import Array, Arrays, Bytes, Floats, Ids
 from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.resources import available_cores
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Text, as_block, as_stream, as_tokens, without_marks
@@ -23,6 +25,9 @@ from wordkiln.vectors.word_finder import WordFinder
 
 # The working arrays for this many short texts stay in the cache.
 _TEXTS_AT_ONCE = 256
+_TEXTS_PER_THREAD = 1024
+# About a quarter of the work holds the GIL.
+_MOST_THREADS = 4
 
 
 class Entry(NamedTuple):
@@ -132,19 +137,23 @@ class Embeddings:
         self, texts: Sequence[Text], pooling: Pooling | None = None, normalize: bool = False
     ) -> Pooled:
         """`embed` for many texts. With `normalize`, each vector has length 1 or is zeros."""
-        pooling, pooled, from_subwords = (
-            pooling or self.pooling,
-            Pooled.empty(len(texts), self.dim),
-            0,
-        )
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        pooling, pooled = pooling or self.pooling, Pooled.empty(len(texts), self.dim)
+
+        def fill(start: int) -> int:
             some = slice(start, start + _TEXTS_AT_ONCE)
             stream, out = self._stream(texts[some]), pooled.select(some)
             spelled, unknown = self._pooler.pool(stream, pooling, normalize, out)
             if len(unknown) and (keys := self._other_spellings(as_tokens(unknown))):
                 stream = as_stream([keys.get(token, token) for token in as_tokens(stream)])
                 spelled, _ = self._pooler.pool(stream, pooling, normalize, out)
-            from_subwords += spelled
+            return spelled
+
+        starts, shares = range(0, len(texts), _TEXTS_AT_ONCE), len(texts) // _TEXTS_PER_THREAD
+        if shares < 2:
+            from_subwords = sum(map(fill, starts))
+        else:
+            with ThreadPoolExecutor(min(shares, _MOST_THREADS, available_cores())) as threads:
+                from_subwords = sum(threads.map(fill, starts))
         if self.on_lookup:
             tokens, known = int(pooled.tokens.sum()), int(pooled.known.sum())
             self.on_lookup("vocabulary", known - from_subwords)
