@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from wordkiln.arrays import Floats
 from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import Manifest
+from wordkiln.artifacts.manifest import KindName, Manifest
 from wordkiln.formats.download import Download
 from wordkiln.formats.exporting import VECTOR_FORMATS, export_vectors
 from wordkiln.models.base import Kind, wrong_kind
@@ -39,9 +39,9 @@ from wordkiln.vectors.shortening import shorten
 
 
 class Words(Kind):
-    exports = VECTOR_FORMATS
-    evaluations = ("analogies", "pairs", "sentence_pairs")
-    bases = ("words",)
+    exports: ClassVar[tuple[str, ...]] = VECTOR_FORMATS
+    evaluations: ClassVar[tuple[str, ...]] = ("analogies", "pairs", "sentence_pairs")
+    bases: ClassVar[tuple[KindName, ...]] = ("words",)
 
     def __init__(self, version: StoredVersion) -> None:
         super().__init__(version)
@@ -62,6 +62,7 @@ class Words(Kind):
     def warm_up(self) -> None:
         self.pipeline.phrases[:1]
         self.embeddings.embed(self._sample_text())
+        self.embeddings.find("unheardof")
 
     def count_lookups(self, counter: Callable[[Source, int], None]) -> None:
         self.embeddings.on_lookup = counter

@@ -64,12 +64,11 @@ def _texts(given: Any) -> Any:
 
 
 def _key(source: Any, handler: Any) -> core_schema.CoreSchema:
-    """A string, or an integer id, which stands for its digits."""
+    """A string, or an integer id, which is still to become its digits."""
 
     def either(*integers: core_schema.CoreSchema) -> core_schema.CoreSchema:
-        digits = (core_schema.no_info_after_validator_function(str, kind) for kind in integers)
         return core_schema.union_schema(
-            [handler(source), *digits],
+            [handler(source), *integers],
             mode="left_to_right",
             custom_error_type="word",
             custom_error_message="Input should be a string or a whole number",
@@ -107,6 +106,10 @@ def are_strings(items: Any) -> bool:
     return True
 
 
+def _as_words(keys: list[Any]) -> list[str]:
+    return keys if are_strings(keys) else list(map(str, keys))
+
+
 Batch = Annotated[
     list[Item], Field(fail_fast=True), in_python(as_list), AfterValidator(limits.within_batch_limit)
 ]
@@ -117,13 +120,20 @@ Texts = Annotated[
 _Key = Annotated[str, GetPydanticSchema(_key)]
 Word = Annotated[
     _Key,
+    AfterValidator(str),
     limits.served_up_to(limits.LONGEST_WORD),
     Field(json_schema_extra={"maxLength": limits.LONGEST_WORD}),
 ]
-Words = Annotated[Batch[_Key], AfterValidator(limits.within_word_limits), passing(are_strings)]
+Words = Annotated[
+    Batch[_Key],
+    AfterValidator(_as_words),
+    AfterValidator(limits.within_word_limits),
+    passing(are_strings),
+]
 """As `Batch[Word]`, with no call into Python for each word."""
 _Document = Annotated[
-    str | Annotated[list[_Key], Field(fail_fast=True), in_python(as_list)],
+    str
+    | Annotated[list[_Key], Field(fail_fast=True), in_python(as_list), AfterValidator(_as_words)],
     Field(union_mode="left_to_right"),
 ]
 Documents = Annotated[
