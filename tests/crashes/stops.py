@@ -23,7 +23,6 @@ from tests.harness.watching import ended, job_when, queue_training
 from wordkiln.db.jobs import Jobs
 from wordkiln.processes import command
 
-LIMIT_SECONDS = 5
 MOMENTS = ["start-up", "idle", "job"]
 SENDERS = {
     "SIGTERM": lambda pid: os.kill(pid, signal.SIGTERM),
@@ -32,7 +31,7 @@ SENDERS = {
 }
 
 
-def stop_storm(folder, stops, seed):
+def stop_storm(folder, stops, seed, limit):
     """Raises AssertionError if a stop was slow or cost the job; otherwise returns what happened."""
     chance = random.Random(seed)
     moments = itertools.cycle(MOMENTS)
@@ -61,9 +60,12 @@ def stop_storm(folder, stops, seed):
                     job_id = queue_training(site)
                     job_when(site, job_id, lambda job: job.progress.loss is not None)
                     time.sleep(chance.uniform(0, 0.5))
-                seconds.append(seconds_to_stop(server, how))
+                seconds.append(seconds_to_stop(server, how, limit))
             assert not [job for job in Jobs(site.database).newest() if job.state == "running"]
             counts.update([moment, how])
+            print(
+                f"{number + 1}: {how}, {moment}, {workers} workers: {seconds[-1]:.2f} s", flush=True
+            )
     return {"stops": len(seconds), **counts, "slowest seconds": round(max(seconds), 2)}
 
 
@@ -78,7 +80,7 @@ def start(machine, name, workers, **variables):
     ).start()
 
 
-def seconds_to_stop(server, how, limit=LIMIT_SECONDS):
+def seconds_to_stop(server, how, limit):
     folder = psutil.Process(server.pid).cwd()
     began = time.monotonic()
     SENDERS[how](server.pid)
@@ -111,6 +113,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--stops", type=int, default=500)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--limit", type=float, default=5, help="seconds that a stop may take")
     options = parser.parse_args()
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores Ctrl-C.
     with tempfile.TemporaryDirectory(prefix="wordkiln-stops-") as temporary:
