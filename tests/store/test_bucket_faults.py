@@ -1,4 +1,5 @@
 import os
+import socket
 import time
 from contextlib import closing
 
@@ -125,6 +126,14 @@ def test_a_server_starts_while_the_store_is_down_or_has_yet_to_make_the_bucket(f
     fake.fault = lambda request: request.command == "GET" and (404, "NoSuchBucket")
     prepare_site(settings)
     assert [request.command for request in fake.requests] == ["GET", "GET", "PUT", "DELETE"]
+
+
+def test_a_store_that_does_not_answer_is_an_outage_with_the_systems_reason(fake, tmp_path):
+    with socket.socket() as dead:
+        dead.bind(("127.0.0.1", 0))
+        settings = fake.settings(s3_endpoint=f"http://127.0.0.1:{dead.getsockname()[1]}")
+        with pytest.raises(Outage, match=r"\(Connection refused\).*WORDKILN_S3_ENDPOINT"):
+            open_store(settings_for(tmp_path, **settings)).check_access()
 
 
 def test_slow_down_is_waited_out(fake, store, file):

@@ -10,6 +10,7 @@ from wordkiln.errors import Misconfigured, Outage, Unavailable
 
 _STATUS = re.compile(r"status code: ((\d{3})[\w ]*)")
 _CODE = re.compile(r"<Code>([\w.]{1,80})</Code>")
+_SYSTEM_MESSAGE = re.compile(r'(?:message|error): "([^"]+)"')
 
 _PASSING_STATUSES = {408, 409, 429}
 _PASSING_CODES = {"RequestTimeout", "IncompleteBody", "SlowDown", "NoSuchUpload", "BadDigest"}
@@ -59,10 +60,9 @@ def _translate(text: str) -> Unavailable:
         )
     found, coded = _STATUS.search(summary), _CODE.search(summary)
     status, code = int(found[2]) if found else 0, coded[1] if coded else ""
-    cause = code or (found[1].strip() if found else summary.partition("\n")[0])
+    cause = code or (found[1].strip() if found else _network_fault(text))
     outage = (
-        f"The store cannot be used ({cause}). Try again shortly; `wordkiln doctor` checks its "
-        "settings."
+        f"The store cannot be used ({cause}). Try again shortly, or check WORDKILN_S3_ENDPOINT."
     )
     if status == 404 and code in ("", "NoSuchKey"):
         return MissingObject(outage)
@@ -72,3 +72,9 @@ def _translate(text: str) -> Unavailable:
     remedy = _REMEDIES.get(code, "Check WORDKILN_STORE_URL, the endpoint and the key's rights.")
     kind = MissingBucket if code == "NoSuchBucket" else Misconfigured
     return kind(f"The store refused the request ({cause}). {remedy}")
+
+
+def _network_fault(text: str) -> str:
+    """The system's own words, such as `Connection refused`, come last and only in the details."""
+    reasons = _SYSTEM_MESSAGE.findall(text)
+    return reasons[-1] if reasons else text.partition("\n")[0]
