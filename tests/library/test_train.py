@@ -76,6 +76,19 @@ def test_token_lists_keep_their_tokens_as_written():
     assert sorted(model) == ["7", "Ab3", "New York", "aB3"]
 
 
+def test_a_tfidf_model_of_token_lists_is_asked_with_token_lists():
+    model = wordkiln.train([["whole milk", "tea"], ["tea"]], "tfidf")
+    assert model.tfidf_matrix([["whole milk"], []]).toarray().tolist() == [[0, 1], [0, 0]]
+
+
+def test_tuples_of_two_texts_are_pairs_to_contrastive():
+    pairs = list(zip(TEXTS, reversed(TEXTS), strict=True))
+    records = [{"text": text, "answer": answer} for text, answer in pairs]
+    options = {"algorithm": "contrastive", "params": {"threads": 1}}
+    named = wordkiln.train(records, read={"pair_field": "answer"}, **options)
+    np.testing.assert_array_equal(wordkiln.train(pairs, **options)["w1"], named["w1"])
+
+
 @pytest.mark.parametrize("saved", [False, True])
 def test_a_base_is_a_model_or_its_folder(expected, saved, tmp_path):
     base = expected.save(tmp_path / "base") if saved else expected
@@ -111,6 +124,8 @@ def test_a_jobs_warning_is_a_python_warning():
         ({"texts": ["a", ["b"]]}, "one form"),
         ({"texts": ["a\ud800"]}, r"texts\[0\] cannot be stored"),
         ({"texts": ["a", "b"], "ids": [1]}, "ids ends after 1"),
+        ({"texts": ["a", "b"], "labels": [1, 2]}, "uses no labels"),
+        ({"texts": [("a", "b"), ("c",)], "algorithm": "contrastive"}, "lists, not tuples"),
         ({"texts": TEXTS, "files": "."}, "not both"),
         ({"files": TEXTS}, "go in texts="),
         ({"files": ["long " * 2000]}, "go in texts="),

@@ -50,7 +50,7 @@ def check_alignment(dim: int | None, target: Version) -> None:
 def _require_kind(version: Version, kinds: tuple[KindName, ...], param: str) -> None:
     if not issubclass(kind_of(version.manifest), tuple(map(kind_named, kinds))):
         raise InvalidInput(
-            f"{param}: the {version.manifest.algorithm} model {version.name} is of the kind "
-            f"{version.manifest.kind}. Choose a version of the kind {' or '.join(kinds)}.",
+            f"{param}: {version.name} is of the kind {version.manifest.kind}, like any "
+            f"{version.manifest.algorithm} model. Choose one of the kind {' or '.join(kinds)}.",
             param=param,
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from wordkiln.arrays import Array, Floats
 from wordkiln.extras import import_extra
-from wordkiln.queries.fields import Texts, example
+from wordkiln.queries.fields import Documents, example
 from wordkiln.queries.request import Answerer, Part, Request, items
 from wordkiln.vectors.results import SparseRow, Weighting
 
@@ -18,7 +18,7 @@ class TfidfRequest(Request):
     name = "tfidf"
     batch = "texts"
 
-    texts: Texts
+    texts: Documents
     weighting: Weighting = "tfidf"
 
     def read(self, parts: Sequence[Part]) -> list[SparseRow]:

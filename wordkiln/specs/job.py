@@ -20,6 +20,8 @@ class Job(Spec):
     kind: ClassVar[KindName | None]
     """The kind of version that it makes; None if that depends on its file."""
 
+    learns_from_pairs: ClassVar[bool] = False
+
     algorithm: str
     params: Spec
     model: ModelName
@@ -52,7 +54,7 @@ class Job(Spec):
     @property
     def reads_pairs(self) -> bool:
         """Whether documents 2i and 2i + 1 of its corpus are trained on as a pair."""
-        return False
+        return self.learns_from_pairs and self.read.pair_field is not None
 
     @property
     def uploads(self) -> dict[str, list[str]]:
@@ -103,6 +105,14 @@ class Job(Spec):
             if not (self.evaluation and self.alias):
                 raise ValueError("a gate needs an evaluation to judge by and an alias to move")
             self.gate.check_against(self.evaluation)
+        return self
+
+    @model_validator(mode="after")
+    def _labels_are_used(self) -> Self:
+        if self.read.label_field and self.kind not in ("classifier", None):
+            raise ValueError(
+                f"{self.algorithm} uses no labels; leave them out, or train a classifier"
+            )
         return self
 
     @model_validator(mode="after")

@@ -1,7 +1,7 @@
 """Writing texts from memory as JSON Lines, so that one reader serves them and files alike."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, zip_longest
+from itertools import chain, count, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 from wordkiln.errors import InvalidInput
+from wordkiln.specs.registry import ALGORITHMS
 
 _ENDED = object()
 _OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
@@ -23,11 +24,15 @@ def write_texts(
     first = next(items, _ENDED)
     if first is _ENDED:
         raise InvalidInput("texts is empty. A generator can be read only once.", param="texts")
-    if _form(first, 0) == "token list":
+    form = _form(first, 0)
+    if isinstance(first, tuple) and len(first) == 2 and _learns_from_pairs(job):
+        first, items, form = _pair(first, 0), map(_pair, items, count(1)), "record"
+        read |= {"field": "text", "pair_field": "pair"}
+    if form == "token list":
         text.setdefault("tokenizer", "tokens")
-    if _form(first, 0) != "record" and read.setdefault("field", "text") != "text":
+    if form != "record" and read.setdefault("field", "text") != "text":
         raise InvalidInput("read.field is for records and files; remove it.", param="read.field")
-    records = _records(chain([first], items), _form(first, 0))
+    records = _records(chain([first], items), form)
     for name, values in (("label", labels), ("id", ids)):
         if values is not None:
             key = read.setdefault(f"{name}_field", f"_{name}")
@@ -36,6 +41,20 @@ def write_texts(
         for number, record in enumerate(records):
             file.write(_line(record, number))
     return {"read": read | {"format": "jsonl", "encoding": "utf-8"}, "text": text}
+
+
+def _learns_from_pairs(job: Mapping[str, Any]) -> bool:
+    algorithm = ALGORITHMS.get(str(job["algorithm"]))
+    return algorithm is not None and algorithm.learns_from_pairs
+
+
+def _pair(item: Any, number: int) -> dict[str, Any]:
+    if not (isinstance(item, tuple) and len(item) == 2):
+        raise InvalidInput(
+            f"texts[0] is a pair, and texts[{number}] is not. Give tokens as lists, not tuples.",
+            param="texts",
+        )
+    return {"text": item[0], "pair": item[1]}
 
 
 def _part(job: Mapping[str, Any], name: str) -> dict[str, Any]:

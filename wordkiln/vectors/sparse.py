@@ -15,7 +15,7 @@ from wordkiln.specs.algorithms.tfidf import TfidfParams
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import as_block
+from wordkiln.text.streams import Text, as_block
 from wordkiln.text.tables import StringTable
 from wordkiln.vectors.results import Metric, SparseRow, Weighting
 from wordkiln.vectors.vocabulary import Vocabulary
@@ -66,19 +66,19 @@ class SparseModel:
         spec = version.manifest.spec
         return cls(TextSpec(**spec["text"]), TfidfParams(**spec["params"]), version.arrays)
 
-    def transform(self, texts: Sequence[str], weighting: Weighting = "tfidf") -> list[SparseRow]:
+    def transform(self, texts: Sequence[Text], weighting: Weighting = "tfidf") -> list[SparseRow]:
         """A row for each text, by rising column. A text with no known term has an empty one."""
         rows = (self._row(text, weighting) for text in texts)
         return [SparseRow(columns, values, self._terms.select(columns)) for columns, values in rows]
 
-    def dense(self, texts: Sequence[str], weighting: Weighting = "tfidf") -> Array:
+    def dense(self, texts: Sequence[Text], weighting: Weighting = "tfidf") -> Array:
         matrix = np.zeros((len(texts), len(self._terms)), np.float32)
         for target, text in zip(matrix, texts, strict=True):
             columns, values = self._row(text, weighting)
             target[columns] = values
         return matrix
 
-    def csr(self, texts: Sequence[str], weighting: Weighting) -> tuple[Array, Array, Array]:
+    def csr(self, texts: Sequence[Text], weighting: Weighting) -> tuple[Array, Array, Array]:
         """The rows' values, their columns, and where each row starts."""
         parts = [self._rows(batch, weighting) for batch in _batches(texts)]
         values, columns, sizes = map(np.concatenate, zip(*parts, strict=True))
@@ -91,13 +91,13 @@ class SparseModel:
         compare = _cosine if metric == "cosine" else _distance
         return [compare(self._row(a, "tfidf"), self._row(b, "tfidf")) for a, b in pairs]
 
-    def match(self, query: str, texts: Sequence[str], weighting: Weighting = "bm25") -> Array:
+    def match(self, query: str, texts: Sequence[Text], weighting: Weighting = "bm25") -> Array:
         """Score each text: the sum of its BM25 weights for the query's terms, or else a cosine."""
         asked = self._row(query, "count" if weighting == "bm25" else weighting)
         score = _dot if weighting == "bm25" else _cosine
         return np.array([score(asked, self._row(text, weighting)) for text in texts])
 
-    def _row(self, text: str, weighting: Weighting) -> _Row:
+    def _row(self, text: Text, weighting: Weighting) -> _Row:
         ids = self._terms.find(self._analyzer.terms(as_block([text])))
         ids.sort()
         columns, counts, length = count_columns(ids)
@@ -106,7 +106,7 @@ class SparseModel:
             values /= math.sqrt(values.dot(values)) if self.params.norm == "l2" else values.sum()
         return _Row(columns, values)
 
-    def _rows(self, texts: Sequence[str], weighting: Weighting) -> tuple[Array, Array, Array]:
+    def _rows(self, texts: Sequence[Text], weighting: Weighting) -> tuple[Array, Array, Array]:
         """Like `_row`, for many texts at once. The last array has each row's size."""
         ids = self._terms.find(self._analyzer.terms(as_block(texts)))
         owners, width = np.cumsum(ids == END), len(self._terms)
@@ -149,7 +149,7 @@ class SparseModel:
         return np.asarray(self._bm25_idf[columns] * counts * (k1 + 1) / (counts + damping))
 
 
-def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+def _batches(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
     """At least one, and each small enough for its terms to stay in the cache."""
     start = size = 0
     for end, text in enumerate(texts, 1):

@@ -26,6 +26,7 @@ class ContrastiveParams(TableParams):
 class ContrastiveJob(DenseJob):
     """Word vectors for comparing whole texts, learned from the text alone or from pairs."""
 
+    learns_from_pairs = True
     presets = {
         "fast": Recipe(35, 1, 4, {}, {}),
         "balanced": Recipe(85, 3, 10, {}, {}),
@@ -34,10 +35,6 @@ class ContrastiveJob(DenseJob):
 
     algorithm: Literal["contrastive"]
     params: ContrastiveParams = ContrastiveParams()
-
-    @property
-    def reads_pairs(self) -> bool:
-        return self.read.pair_field is not None
 
     @model_validator(mode="after")
     def _is_local(self) -> Self:
