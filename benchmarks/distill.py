@@ -16,6 +16,7 @@ with requests of 64 sentences. OpenAI's client asks for base64; others ask for n
 
 import csv
 import json
+import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -44,6 +45,7 @@ Embed = Callable[[list[str]], Any]
 
 
 def run(bench: Bench) -> Iterator[Figure]:
+    logging.getLogger().setLevel(logging.WARNING)  # Importing WordLlama lowers it.
     (train, _), (texts, ratings) = _pairs(bench, "en-train.csv"), _pairs(bench, "en-dev.csv")
     rated = set(texts)
     train = [text for text in train if text not in rated]
@@ -115,7 +117,8 @@ def _speed(embed: Embed, texts: list[str]) -> float:
 
 def _over_http(bench: Bench, model: Model, teacher: Path, texts: list[str]) -> Iterator[Figure]:
     batches = [texts[at : at + 64] for at in range(0, len(texts) - 63, 64)]
-    seconds = 2 if bench.lines else 10
+    # wrk does not count the requests that are under way at the end, so the slow side runs longer.
+    durations = (2, 4) if bench.lines else (5, 25)
     with (
         servers.wordkiln(bench.scratch / "data", "up") as ours,
         servers.encoder(teacher, bench.threads) as theirs,
@@ -127,7 +130,7 @@ def _over_http(bench: Bench, model: Model, teacher: Path, texts: list[str]) -> I
                 {"model": "distilled", "input": batch, "encoding_format": form} for batch in batches
             ]
             loads = []
-            for server in (ours, theirs):
+            for server, seconds in zip((ours, theirs), durations, strict=True):
                 assert (
                     len(server.client.post("/v1/embeddings", json=bodies[0]).json()["data"]) == 64
                 )
