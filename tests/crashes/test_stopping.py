@@ -1,6 +1,5 @@
 """Each cause of a slow stop, at its exact moment. `stops.py` tries random moments."""
 
-import signal
 import subprocess
 import sys
 import time
@@ -15,12 +14,27 @@ from tests.harness.processes import wait_for
 LIMIT_SECONDS = 20
 
 
-def test_signals_that_arrive_during_each_others_handlers_stop_the_api(machine):
-    server = machine.serve()
-    deadline = time.monotonic() + LIMIT_SECONDS
-    while server.running:
-        assert time.monotonic() < deadline
-        server.send(signal.SIGTERM)
+def test_a_second_signal_at_any_line_of_the_apis_handler_does_not_block_it():
+    program = """
+import faulthandler, signal, sys, uvicorn
+from app.process import _Shutdown
+
+def signal_again(frame, event, argument):
+    signal.raise_signal(signal.SIGTERM)
+    return signal_again
+
+server = uvicorn.Server(uvicorn.Config(None))
+server.started = True
+signal.signal(signal.SIGTERM, server.handle_exit)
+shutdown = _Shutdown()
+faulthandler.dump_traceback_later(10, exit=True)
+sys.settrace(signal_again)
+signal.raise_signal(signal.SIGTERM)
+sys.settrace(None)
+print(shutdown.is_set())
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.stdout == "True\n", result.stderr
 
 
 def test_a_stop_does_not_wait_for_kernels_to_compile(machine, tmp_path):
