@@ -13,7 +13,7 @@ from wordkiln.classifiers.wording import strongest_words
 from wordkiln.native.label_scores import best_labels
 
 # The working arrays for this many short texts stay in the cache.
-_TEXTS_AT_ONCE = 512
+_TEXTS_AT_ONCE = 1024
 _CHARS_AT_ONCE = 1 << 18
 # For more labels than this, sorting a row is quicker than inserting into it.
 _LONGEST_INSERTED = 32
@@ -41,8 +41,11 @@ def classify(
         pairs = zip(names[best[kept]].tolist(), chances[kept].tolist(), strict=True)
         # A named tuple's own constructor is written in Python, and would cost more than scoring.
         flat: list[Any] = list(map(tuple.__new__, repeat(Prediction), pairs))
-        ends = [0, *np.cumsum(kept.sum(axis=1)).tolist()]
-        found = [flat[start:end] for start, end in pairwise(ends)]
+        if k == 1 and len(flat) == len(kept):
+            found = [[prediction] for prediction in flat]
+        else:
+            ends = [0, *np.cumsum(kept.sum(axis=1)).tolist()]
+            found = [flat[start:end] for start, end in pairwise(ends)]
         for row in np.flatnonzero(~known):
             found[row] = NothingKnown()
         for row, text in enumerate(texts[part] if explain else ()):

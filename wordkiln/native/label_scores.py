@@ -1,14 +1,15 @@
 """Scoring texts against a sparse matrix of weights, and choosing the best labels.
 
 Row r of the weights gives `values[bounds[r]:bounds[r + 1]]` to the labels at the same places of
-`labels`, in rising order. So a row as long as there are labels is dense, and needs no look-ups.
+`labels`. A full row has a value for each label in order, and then zeros up to a multiple of 16. Its
+length tells it from the others, and it needs no look-ups.
 """
 
 import numpy as np
 
 from wordkiln.arrays import Array, Counts, Floats, Ids
 from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import peek
+from wordkiln.native.simd import LANES, fma, load, peek, splat, store
 
 Sparse = tuple[Counts, Ids, Floats]
 """Rows as `bounds`, columns and values."""
@@ -19,15 +20,21 @@ _AHEAD = 12
 
 
 @inline
-def _add_row(scores: Floats, factor: np.float32, weights: Weights, row: int) -> None:
+def full_width(labels: int) -> int:
+    return -(-labels // 16) * 16
+
+
+@inline
+def _add_row(lines: Floats, factor: np.float32, weights: Weights, row: int) -> None:
+    """Full rows go to the first line and others to the second: mixed stores would stall loads."""
     bounds, labels, values = weights
-    start, end = np.uint64(bounds[np.uint64(row)]), np.uint64(bounds[np.uint64(row + 1)])
-    if end - start == len(scores):
-        for label in range(end - start):
-            scores[label] += factor * values[start + label]
+    start, end = bounds[np.uint64(row)], bounds[np.uint64(row + 1)]
+    if end - start == lines.shape[1]:
+        for at in range(0, end - start, LANES):
+            store(lines, at, fma(splat(factor), load(values, start + at), load(lines, at)))
     else:
-        for at in range(start, end):
-            scores[labels[at]] += factor * values[at]
+        for entry in range(np.uint64(start), np.uint64(end)):
+            lines[1, labels[entry]] += factor * values[entry]
 
 
 @kernel
@@ -39,22 +46,26 @@ def add_scores(scores: Floats, rows: Sparse, new: Sparse, weights: Weights, know
     """
     (bounds, terms, values), (new_bounds, grams, shares) = rows, new
     found = np.zeros(len(scores), np.bool_)
+    lines = np.zeros((2, full_width(scores.shape[1])), np.float32)
     for row in range(len(scores)):
-        line = scores[row]
-        for at in range(bounds[row], bounds[row + 1]):
-            if at + 2 * _AHEAD < len(terms):
-                peek(weights[0], terms[at + 2 * _AHEAD])
-                start = weights[0][min(terms[at + _AHEAD], known)]
+        for at in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            if np.int64(at) + 2 * _AHEAD < len(terms):
+                peek(weights[0], terms[at + np.uint64(2 * _AHEAD)])
+                start = weights[0][np.uint64(min(terms[at + np.uint64(_AHEAD)], known))]
                 peek(weights[1], start)
                 peek(weights[2], start)
             term = terms[at]
             if term < known:
-                _add_row(line, values[at], weights, term)
+                _add_row(lines, values[at], weights, term)
                 found[row] = True
                 continue
             for part in range(new_bounds[term - known], new_bounds[term - known + 1]):
-                _add_row(line, values[at] * shares[part], weights, known + grams[part])
+                _add_row(lines, values[at] * shares[part], weights, known + grams[part])
                 found[row] = True
+        for label in range(scores.shape[1]):
+            scores[row, label] += lines[0, label] + lines[1, label]
+        for lane in range(0, lines.size, LANES):
+            store(lines, lane, splat(0.0))
     return found
 
 

@@ -27,7 +27,7 @@ from wordkiln.training.memory import require_memory
 MOST_WEIGHTS = 1 << 26
 # A weight this small moves a score by about a thousandth of the margin.
 _SMALLEST_WEIGHT = 0.005
-_BYTES_A_WEIGHT = 28
+_BYTES_A_WEIGHT = 32
 _REPORT_SECONDS = 0.2
 
 

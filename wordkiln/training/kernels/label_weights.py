@@ -4,7 +4,7 @@ import numpy as np
 
 from wordkiln.arrays import Array, Counts, Floats, Ids
 from wordkiln.native.jit import kernel
-from wordkiln.native.label_scores import Weights
+from wordkiln.native.label_scores import Weights, full_width
 from wordkiln.native.simd import LANES, registers, splat, store
 from wordkiln.training.kernels.margins import Inputs, add_term
 from wordkiln.training.kernels.widths import LINE
@@ -45,23 +45,21 @@ def large_weights(weights: Floats, floor: float, most: int) -> tuple[Ids, Floats
 def join_blocks(
     block_bounds: Counts, places: Ids, values: Floats, rows: int, labels: int
 ) -> Weights:
-    """Sort all blocks' `large_weights` into rows. A row over half full is filled with zeros."""
-    counts = np.zeros(rows, np.int64)
+    """Sort all blocks' `large_weights` into rows. A row with over a quarter is made full."""
+    counts, width = np.zeros(rows, np.int64), full_width(labels)
     for place in places:
         counts[np.uint64(place) // np.uint64(LINE)] += 1
     bounds = np.zeros(rows + 1, np.int64)
     for row in range(rows):
-        bounds[row + 1] = bounds[row] + (labels if 2 * counts[row] > labels else counts[row])
-    columns: Array = np.empty(bounds[rows], np.uint16)
+        bounds[row + 1] = bounds[row] + (width if 4 * counts[row] > width else counts[row])
+    columns: Array = np.zeros(bounds[rows], np.uint16)
     joined = np.zeros(bounds[rows], np.float32)
     for row in range(rows):
         counts[row] = bounds[row]
-        for at in range(bounds[row], bounds[row + 1]):
-            columns[at] = at - bounds[row]
     for block in range(len(block_bounds) - 1):
         for entry in range(block_bounds[block], block_bounds[block + 1]):
             row, label = places[entry] // LINE, block * LINE + places[entry] % LINE
-            is_full = bounds[row + 1] - bounds[row] == labels
+            is_full = bounds[row + 1] - bounds[row] == width
             at = bounds[row] + label if is_full else counts[row]
             columns[at], joined[at] = label, values[entry]
             counts[row] += 1
