@@ -15,6 +15,7 @@ TOPICS = [
     *("reading", "text", "importing", "serving", "approximate", "pooling", "cluster"),
     *("distill", "vectors"),
     "search",
+    "classify",
 ]
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.special import rel_entr
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
 from tests.classifiers.tickets import tickets
-from wordkiln.classifiers.features import word_lengths
 from wordkiln.native.key_table import find_keys, number_keys
 from wordkiln.native.label_scores import add_scores, best_labels
 from wordkiln.native.text_features import char_ngram_keys
@@ -22,7 +22,7 @@ from wordkiln.training.context import JobContext
 from wordkiln.training.kernels.label_weights import add_spellings, join_blocks, large_weights
 from wordkiln.training.kernels.margins import Problem, descend, score_rows
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.variances import divergences, row_squares
+from wordkiln.training.kernels.label_counts import add_log_counts, divergences, row_squares
 
 SIZE = 60
 PIPELINE = TextPipeline(TextSpec(tokenizer="fine"))
@@ -96,11 +96,11 @@ def test_rows_are_tfidf_with_unknown_terms_counted_in_their_length(data):
     for row, text in enumerate(texts):
         expected, square = [], 0
         for term, count in terms(text).items():
-            value = 1 + np.log((1 + SIZE) / (1 + frequencies[term]))
+            value = np.sqrt(1 + np.log((1 + SIZE) / (1 + frequencies[term])))
             if isinstance(term, tuple) and not frequencies[term]:
                 square += count * value**2
                 continue
-            value *= word_lengths(np.array(len(term) > 1)) if isinstance(term, str) else 1
+            value *= (2.1 if len(term) > 1 else 0.75) if isinstance(term, str) else 1
             expected.append(value * (1 + np.log(count)))
         expected = np.sort(expected) / np.sqrt(square + np.square(expected).sum())
         np.testing.assert_allclose(np.sort(values[bounds[row] : bounds[row + 1]]), expected, 1e-5)
@@ -122,6 +122,18 @@ def test_divergences_equal_scipys(data, inputs, expansion):
     bounds = np.append(0, np.cumsum(np.bincount(labels)))
     found = divergences(inputs, len(data.variances), bounds, np.argsort(labels), 1.5)
     np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_log_counts_are_those_of_naive_bayes(inputs, expansion):
+    present = as_dense(inputs[:3], len(expansion)) > 0
+    logs = MultinomialNB(alpha=0.5).fit(present, LABELS).feature_log_prob_.T
+    unseen = np.log(0.5 / ((present.T @ np.eye(4)[LABELS]).sum(axis=0) + 0.5 * len(expansion)))
+    bounds, priors = np.arange(5) * (SIZE // 4), np.full(4, 0.5, np.float32)
+    each, summed = (np.zeros((len(expansion) - 2, width), np.float32) for width in (4, 1))
+    for out in each, summed:
+        add_log_counts(inputs, bounds, np.argsort(LABELS), priors, 2.0, out)
+    np.testing.assert_allclose(each, 2 * (logs - unseen)[:-2], atol=1e-5)
+    np.testing.assert_allclose(summed[:, 0], each.sum(axis=1), rtol=1e-5)
 
 
 def test_descent_takes_the_steps_of_its_numpy_twin(data, inputs, matrix):

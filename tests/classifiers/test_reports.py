@@ -42,6 +42,11 @@ def test_an_evaluations_figures_are_scikit_learns(tmp_path):
     mistakes = Counter(pair for pair in zip(labels, found, strict=True) if pair[0] != pair[1])
     assert {(p["label"], p["predicted"]): p["count"] for p in score["confused"]} == mistakes
     assert score["confused"][0]["count"] == max(mistakes.values())
+    for line in score["thresholds"]:
+        answers = zip(model.classify(texts, threshold=line["threshold"]), labels, strict=True)
+        right = [each[0].label == label for each, label in answers if each]
+        assert line["coverage"] == len(right) / len(texts)
+        assert line["accuracy"] == (sum(right) / len(right) if right else None)
 
 
 def test_figures_for_several_labels_are_scikit_learns(tmp_path):

@@ -54,7 +54,7 @@ def test_one_known_word_among_many_unknown_ones_is_less_sure(intents):
     [[alone], [buried]] = intents.classify(
         ["chip", "chip " + " ".join(f"z{n}q" for n in range(80))]
     )
-    assert alone.probability > 0.9 > 0.6 > buried.probability
+    assert alone.probability > 0.95 > 0.7 > buried.probability
 
 
 def test_explain_names_each_labels_own_words(intents):
@@ -120,7 +120,7 @@ def test_a_rare_class_is_still_found():
 def test_limits_on_features_leave_rare_words_their_spelling():
     texts, labels = tickets(400)
     model = train(texts, labels, params={"max_features": 25})
-    assert (len(model), len(model.version.arrays["char_idf"])) == (25, 25)
+    assert (len(model), len(list(model)), len(model.version.arrays["char_idf"])) == (4, 25, 25)
     words_only = train(texts, labels, params={"word_ngrams": 1, "max_n": 0})
     assert best(words_only, ["flight", "flights"]) == ["travel", None]
 

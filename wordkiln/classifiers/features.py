@@ -5,8 +5,8 @@ at hand. A word also stands for its character n-grams. They belong to the word a
 so their weights can be summed once for each known word, and only new words are ever spelled out.
 """
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,9 +20,10 @@ from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner, StringTable
 
 # Lengths beside that of a word n-gram with the same idf. They are part of the stored format.
-WORD_LENGTH = 0.8
-SPELLING_LENGTH = 1.5
+WORD_LENGTH = 2.1
+CHARACTER_LENGTH = 0.75
 
+_UTF8_LEADS = np.array([0xC0, 0xE0, 0xF0], np.uint8)
 _NO_WORDS: Sparse = np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.float32)
 
 
@@ -76,9 +77,9 @@ class Features:
             "char_idf": self.char_idf,
         }
 
-    @property
+    @cached_property
     def unseen_idf(self) -> float:
-        return 1 + math.log(1 + self.sizes.texts)
+        return float(root_idf(np.zeros(1), self.sizes.texts)[0])
 
     def encode(self, tokens: Spans) -> Encoded:
         """`tokens` are those of a stream."""
@@ -88,8 +89,8 @@ class Features:
         if len(absent):
             new_words = Interner(len(absent))
             ids[absent] = len(self.words) + new_words.add(tokens.select(absent))
-            new, spelled = self.spell(new_words.spans())
-            new_idf = word_lengths(spelled) * self.unseen_idf
+            spans = new_words.spans()
+            new, new_idf = self.spell(spans), word_lengths(spans) * self.unseen_idf
         return Encoded(ids, self.weigh(self.count(ids), new_idf), new)
 
     def ngrams(self, ids: Ids) -> Ids:
@@ -107,11 +108,8 @@ class Features:
         weigh_terms(bounds, terms, values, unknown * self.unseen_idf**2, self.idf, new_idf)
         return bounds, terms, values
 
-    def spell(self, words: Spans) -> tuple[Sparse, Array]:
-        """Each word's known character n-grams, and whether it has n-grams at all.
-
-        With its unknown n-grams, a word's values would have length 1.
-        """
+    def spell(self, words: Spans) -> Sparse:
+        """Each word's known character n-grams. With the unknown ones, their length would be 1."""
         bounds, keys = spelling_keys(words, self.sizes)
         grams, counts = find_keys(self.char_slots, keys), np.diff(bounds)
         known = grams >= 0
@@ -120,7 +118,14 @@ class Features:
         owners = np.repeat(np.arange(len(counts)), counts)
         values /= np.sqrt(np.bincount(owners, values * values))[owners]
         bounds = np.append(0, np.cumsum(known))[bounds]
-        return (bounds, grams[known], values[known]), counts > 0
+        return bounds, grams[known], values[known]
+
+
+def root_idf(frequencies: Array, texts: int) -> Floats:
+    """The root of the usual idf, which itself would give a typing error more weight than a word."""
+    ratios = (1 + texts) / (1 + np.minimum(frequencies, texts))
+    idf: Floats = np.sqrt(1 + np.log(ratios, dtype=np.float32))
+    return idf
 
 
 def spelling_keys(words: Spans, sizes: Sizes) -> tuple[Counts, Counts]:
@@ -129,6 +134,9 @@ def spelling_keys(words: Spans, sizes: Sizes) -> tuple[Counts, Counts]:
     return char_ngram_keys(*words, sizes.min_n, sizes.max_n)
 
 
-def word_lengths(spelled: Array) -> Floats:
-    """The length of each word at an idf of 1, by whether it has character n-grams."""
-    return np.hypot(WORD_LENGTH, SPELLING_LENGTH * spelled).astype(np.float32)
+def word_lengths(words: Spans) -> Floats:
+    """The length of each word at an idf of 1. A lone character says less than a word does."""
+    lead = words.source[words.starts]
+    first_bytes = np.searchsorted(_UTF8_LEADS, lead, "right") + 1
+    lengths = np.where(words.ends - words.starts > first_bytes, WORD_LENGTH, CHARACTER_LENGTH)
+    return lengths.astype(np.float32)

@@ -12,6 +12,7 @@ from wordkiln.cli.output import print_table, say
 
 _ROWS_SHOWN = 10
 _CHARS_SHOWN = 60
+_THRESHOLDS_SHOWN = (0.5, 0.7, 0.8, 0.9, 0.95)
 # What a spreadsheet would run, even after spaces. A plain number, such as the label -1, is safe.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
@@ -70,6 +71,9 @@ def print_summary(report: Mapping[str, Any]) -> None:
 def print_report(report: Mapping[str, Any]) -> None:
     print()
     print_summary(report)
+    lines = [line for line in report["thresholds"] if line["threshold"] in _THRESHOLDS_SHOWN]
+    rows = [[line["threshold"], line["coverage"], line["accuracy"]] for line in lines]
+    _print_part(["Threshold", "Answered", "Accuracy"], rows)
     confused = [[pair["label"], pair["predicted"], pair["count"]] for pair in report["confused"]]
     _print_part(["Most confused", "Taken for", "Rows"], confused[:_ROWS_SHOWN])
     doubted = [

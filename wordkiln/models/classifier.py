@@ -89,6 +89,10 @@ class TrainedClassifier(Classifier):
         self.vocabulary = Vocabulary.from_arrays(version.arrays)
 
     @classmethod
+    def length(cls, manifest: Manifest) -> int:
+        return manifest.dim
+
+    @classmethod
     def check(cls, check: ArrayCheck, manifest: Manifest) -> None:
         labels = cls._check_labels(check, manifest)
         check.require(manifest.dim == labels, "dim", "must be the number of labels")

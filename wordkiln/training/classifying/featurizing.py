@@ -7,10 +7,9 @@ import numpy as np
 
 from wordkiln.arrays import Array, Counts, Floats, Ids
 from wordkiln.classifiers.features import (
-    SPELLING_LENGTH,
-    WORD_LENGTH,
     Features,
     Sizes,
+    root_idf,
     spelling_keys,
     word_lengths,
 )
@@ -31,6 +30,8 @@ from wordkiln.vectors.vocabulary import Vocabulary
 _BLOCK_CHARS = 1 << 20
 # At the peak, for each token and each length of term: a key, its sorted copy and their counts.
 _BYTES_A_TERM = 24
+# Of a word's variance, this much is its own, and the rest is its character n-grams'.
+_OWN_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -68,25 +69,24 @@ def featurize(
     ngrams = _frequent_ngrams(ids, known, params)
     sizes = Sizes(params.word_ngrams, params.min_n, params.max_n, len(ngrams), texts)
     char_slots, char_frequencies = _frequent_spellings(words, frequencies, sizes, params)
-    char_idf, no_idf = _idf(char_frequencies, texts), np.empty(0, np.float32)
+    char_idf, no_idf = root_idf(char_frequencies, texts), np.empty(0, np.float32)
     table = Interner.of(kept).finish()
     features = Features(sizes, table, number_keys(ngrams), char_slots, no_idf, char_idf)
 
     context.monitor.report(Progress("choosing features", 0.5))
     counted = features.count(ids)
-    (gram_bounds, grams, shares), spelled = features.spell(words)
+    gram_bounds, grams, shares = features.spell(words)
     terms = len(ngrams) + len(order)
-    idf = _idf(np.bincount(counted[1], minlength=terms), texts)
+    idf = root_idf(np.bincount(counted[1], minlength=terms), texts)
     idf[len(ngrams) + known :] = features.unseen_idf
-    idf[len(ngrams) :] *= word_lengths(spelled)
+    idf[len(ngrams) :] *= word_lengths(words)
     features = replace(features, idf=idf[: len(ngrams) + known].copy())
     rows = features.weigh(counted, idf[len(ngrams) + known :])
 
-    # A word has length 1, which its own feature and its spelling share.
     variances = np.ones(terms + len(char_idf), np.float32)
-    variances[len(ngrams) : terms] = (WORD_LENGTH / word_lengths(spelled)) ** 2
+    variances[len(ngrams) : terms] = np.where(np.diff(gram_bounds), _OWN_SHARE, 1)
     variances[len(ngrams) + known : terms] = 0
-    variances[terms:] = SPELLING_LENGTH**2 / (SPELLING_LENGTH**2 + WORD_LENGTH**2)
+    variances[terms:] = 1 - _OWN_SHARE
     no_dense = np.empty((texts, 0), np.float32)
     inputs = Inputs(*rows, len(ngrams), gram_bounds, grams + np.int32(terms), shares, no_dense)
     strings = words.strings()
@@ -138,11 +138,6 @@ def _most(counts: Array, limit: int) -> Counts:
     if len(counts) <= limit:
         return np.arange(len(counts))
     return np.argsort(-counts, kind="stable")[:limit]
-
-
-def _idf(frequencies: Array, texts: int) -> Floats:
-    idf: Floats = 1 + np.log((1 + texts) / (1 + np.minimum(frequencies, texts)), dtype=np.float32)
-    return idf
 
 
 def _fingerprints(ids: Ids, words: list[str]) -> Array:

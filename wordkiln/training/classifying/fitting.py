@@ -22,13 +22,16 @@ from wordkiln.training.kernels.label_weights import add_spellings, join_blocks, 
 from wordkiln.training.kernels.margins import score_rows
 from wordkiln.training.kernels.widths import LINE
 from wordkiln.training.learners.margins import Machines
+from wordkiln.training.learners.naive_bayes import NaiveBayes
 from wordkiln.training.memory import require_memory
 
 MOST_WEIGHTS = 1 << 26
-# A weight this small moves a score by about a thousandth of the margin.
-_SMALLEST_WEIGHT = 0.005
+# A weight this small moves a score by a few thousandths of the margin.
+_SMALLEST_WEIGHT = 0.015
 _BYTES_A_WEIGHT = 32
 _REPORT_SECONDS = 0.2
+
+_Learners = tuple[Machines, NaiveBayes]
 
 
 class _Block(NamedTuple):
@@ -60,29 +63,34 @@ def fit(
     fold_bounds = np.cumsum([0, *map(len, folds)])
     threads = _threads(data, blocks, int(fold_bounds[-1]), params)
     held_scores = np.empty((fold_bounds[-1], blocks * LINE), np.float32)
-    options = params.cost, params.epochs, params.seed, stop
 
-    def prepare(held: Counts) -> Machines:
+    def prepare(held: Counts) -> _Learners:
         is_held, rows = np.zeros(len(inputs.dense), np.bool_), targets.rows
         is_held[held] = True
         pairs = rows[~is_held[rows]], targets.ids[~is_held[rows]]
-        return Machines.prepare(inputs, data.variances, *pairs, labels)
+        machines = Machines.prepare(inputs, data.variances, *pairs, labels)
+        return machines, NaiveBayes(machines, known)
 
-    def learn_and_keep(prepared: Future[Machines], block: int) -> _Block:
-        machines = prepared.result()
-        weights = machines.learn(block, *options)
+    def learn(prepared: Future[_Learners], block: int) -> tuple[Floats, Floats]:
+        machines, bayes = prepared.result()
+        weights = machines.learn(block, params.cost, params.epochs, params.seed, stop)
+        bayes.add_to(weights, block)
+        return weights, machines.offsets(block)
+
+    def learn_and_keep(prepared: Future[_Learners], block: int) -> _Block:
+        weights, offsets = learn(prepared, block)
         add_spellings(inputs, weights)
         sparse, dense = np.split(weights, [len(data.variances)])
         if known < first_gram:
             sparse = np.delete(sparse, slice(known, first_gram), axis=0)
         kept = large_weights(sparse, _SMALLEST_WEIGHT, MOST_WEIGHTS // blocks)
-        return _Block(*kept, dense.copy(), machines.offsets(block))
+        return _Block(*kept, dense.copy(), offsets)
 
-    def learn_and_score(prepared: Future[Machines], block: int, fold: int) -> None:
-        machines = prepared.result()
-        scores = score_rows(inputs, machines.learn(block, *options), folds[fold])
+    def learn_and_score(prepared: Future[_Learners], block: int, fold: int) -> None:
+        weights, offsets = learn(prepared, block)
+        scores = score_rows(inputs, weights, folds[fold])
         rows = slice(fold_bounds[fold], fold_bounds[fold + 1])
-        held_scores[rows, block * LINE : (block + 1) * LINE] = scores + machines.offsets(block)
+        held_scores[rows, block * LINE : (block + 1) * LINE] = scores + offsets
 
     with ThreadPoolExecutor(threads) as pool:
         try:

@@ -10,10 +10,11 @@ from wordkiln.arrays import Array, Counts, Floats
 from wordkiln.classifiers.labels import LabelScore
 from wordkiln.training.classifying.examples import Rows, Targets
 
-PAIRS_SHOWN = 20
+PAIRS_SHOWN = 500
 ROWS_SHOWN = 50
 _QUOTED_CHARS = 200
 _BINS = 15
+_THRESHOLDS = np.append(np.arange(20) / 20, 0.99)
 
 Scored = tuple[Counts, Floats, Array]
 """Some rows, their probabilities, and whether each got an answer."""
@@ -44,6 +45,7 @@ def report(
         "f1": float(np.mean([line["f1"] for line in labels])),
         "calibration_error": float(np.abs(tally.gaps).sum() / max(1, tally.judged)),
         "total": tally.rows,
+        "thresholds": tally.thresholds(),
         "labels": labels,
         "confused": [
             {"label": names[label], "predicted": names[other], "count": count}
@@ -60,6 +62,7 @@ class _Tally:
         self.hits, self.given, self.wanted = np.zeros((3, labels), np.int64)
         self.gaps = np.zeros(_BINS)
         """In each bin of probability, the answers' sum of it less the number that were right."""
+        self.passed, self.passed_right = np.zeros((2, len(_THRESHOLDS)), np.int64)
         self.confusions: Counter[tuple[int, int]] = Counter()
         self.doubts: list[tuple[float, int, int, float]] = []
         """The lead of a row's weakest label over the best other one, the row, and that other."""
@@ -71,7 +74,11 @@ class _Tally:
         else:
             answers = np.zeros_like(truth)
             answers[each, chances.argmax(axis=1)] = chances.any(axis=1)
-        wrong = np.flatnonzero((answers != truth).any(axis=1))
+        is_wrong = (answers != truth).any(axis=1)
+        wrong, surest = np.flatnonzero(is_wrong), chances.max(axis=1, keepdims=True)
+        passes = (surest >= _THRESHOLDS) & (surest > 0)
+        self.passed += passes.sum(axis=0)
+        self.passed_right += passes[~is_wrong].sum(axis=0)
         self.rows += len(rows)
         self.right += len(rows) - len(wrong)
         self.hits += (answers & truth).sum(axis=0)
@@ -82,6 +89,18 @@ class _Tally:
         self.gaps += np.bincount(bins, said - truth[answers], _BINS)
         self.judged += len(said)
         self._add_mistakes(rows[wrong], chances[wrong], truth[wrong], answers[wrong])
+
+    def thresholds(self) -> list[dict[str, float | None]]:
+        """The share of rows whose best label reaches each threshold, and the accuracy on those."""
+        columns = _THRESHOLDS.tolist(), self.passed.tolist(), self.passed_right.tolist()
+        return [
+            {
+                "threshold": threshold,
+                "coverage": passed / self.rows,
+                "accuracy": right / passed if passed else None,
+            }
+            for threshold, passed, right in zip(*columns, strict=True)
+        ]
 
     def labels(self, names: list[str]) -> list[LabelScore]:
         """Those that some row has or was given."""

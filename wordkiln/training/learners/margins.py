@@ -9,13 +9,13 @@ import numpy as np
 from wordkiln.arrays import Counts, Floats, Ids
 from wordkiln.training.kernels.margins import Inputs, Problem, descend
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.variances import divergences, row_squares
+from wordkiln.training.kernels.label_counts import divergences, row_squares
 from wordkiln.training.kernels.widths import LINE
 
 # A feature's variance grows with what it says about the labels: (divergence + floor) ** power.
-_SMOOTHING, _FLOOR, _POWER = 1.5, 0.02, 0.65
+_FLOOR, _POWER = 0.02, 0.65
 # A row of another label costs this much of one of the label's own, of which there are fewer.
-_OTHERS_COST = 0.3
+_OTHERS_COST = 0.5
 _TOLERANCE = 0.03
 # Training has settled once a pass gains this share of all that has been gained.
 _SETTLED = 0.004
@@ -43,7 +43,9 @@ class Machines:
         """`rows` and `labels` are pairs: each row to learn from, with each of its labels."""
         members = rows[np.argsort(labels.astype(np.uint16), kind="stable")]
         bounds = np.append(0, np.cumsum(np.bincount(labels, minlength=label_count)))
-        told = divergences(inputs, len(variances), bounds, members, _SMOOTHING)
+        # The more labels there are, the more rows it takes to say something about them.
+        smoothing = min(max(label_count**0.5 / 3, 0.7), 4.0)
+        told = divergences(inputs, len(variances), bounds, members, smoothing)
         variances = variances * (np.maximum(told, 0) + np.float32(_FLOOR)) ** np.float32(_POWER)
         distinct = np.flatnonzero(np.bincount(rows))
         squares = row_squares(inputs, variances, distinct)
@@ -52,10 +54,12 @@ class Machines:
         return cls(inputs, distinct, members, bounds, variances / mean, squares)
 
     def offsets(self, block: int) -> Floats:
-        """The mean of each label's targets, so that a row which is like no other needs no dual."""
-        counts = np.diff(self.label_bounds[block * LINE : (block + 1) * LINE + 1])
-        offsets = np.full(LINE, -1, np.float32)
-        offsets[: len(counts)] += 2 * counts / len(self.rows)
+        """Scores start from the mean of all targets, so that few rows of other labels need a dual.
+
+        A label's own mean would count against the rare ones. A spare lane has -1, and never moves.
+        """
+        labels, offsets = len(self.label_bounds) - 1, np.full(LINE, -1, np.float32)
+        offsets[: labels - block * LINE] += 2 * len(self.members) / (labels * len(self.rows))
         return offsets
 
     def learn(self, block: int, cost: float, epochs: int, seed: int, stop: Event) -> Floats:

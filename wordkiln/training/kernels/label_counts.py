@@ -1,4 +1,4 @@
-"""How much each of a classifier's features says about the labels, and the rows' lengths after."""
+"""What the counts of a classifier's features under each label say, and the rows' lengths."""
 
 import math
 
@@ -52,6 +52,27 @@ def divergences(
         total = totals[feature]
         sums[feature] = sums[feature] / total + math.log(np.float32(smoothing) / total)
     return sums
+
+
+@kernel
+def add_log_counts(
+    inputs: Inputs, label_bounds: Counts, rows: Counts, priors: Floats, factor: float, out: Floats
+) -> None:
+    """Add `factor` ln(1 + c / prior) to `out[term, label]`, for a term in c of the label's rows.
+
+    Terms past the end of `out` are left out. If `out` has one column, it gets every label's.
+    """
+    terms = inputs.first_word + len(inputs.gram_bounds) - 1
+    counts, touched = np.zeros(terms, np.float32), np.empty(terms + 1, np.int32)
+    for label in range(len(priors)):
+        size, column = 0, label % out.shape[1]
+        for member in span(label_bounds, label):
+            for entry in span(inputs.bounds, rows[member]):
+                size = _add(counts, touched, size, inputs.terms[entry], np.float32(1))
+        for term in touched[:size]:
+            count, counts[term] = counts[term], 0
+            if term < len(out):
+                out[term, column] += factor * math.log(np.float32(1) + count / priors[label])
 
 
 @kernel
