@@ -12,6 +12,7 @@ from wordkiln.classifiers.results import NothingKnown
 from wordkiln.classifiers.wording import WORDS_SHOWN
 from wordkiln.models.classifier import Classifier
 from wordkiln.queries.classify import ClassifyRequest, LabelsRequest
+from wordkiln.text.streams import as_block
 
 router = query_router("classifiers")
 
@@ -69,7 +70,7 @@ async def classify(served: ServedClassifier, asked: ClassifyRequest) -> Response
         return await served.run(lambda: served.reply_npy(content.matrix(asked)))
     values = min(asked.k, labels) * (1 + WORDS_SHOWN * asked.explain)
     served.check_reply_size(len(texts) * values, "k")
-    small = len(texts) * labels <= _LIGHT_LABELS and sum(map(len, texts)) <= _LIGHT_CHARS
+    small = len(texts) * labels <= _LIGHT_LABELS and len(as_block(texts)) <= _LIGHT_CHARS
     return await served.run(reply, light=small and not asked.explain)
 
 

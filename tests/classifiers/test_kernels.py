@@ -19,10 +19,10 @@ from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_block, as_stream
 from wordkiln.training.classifying.featurizing import featurize
 from wordkiln.training.context import JobContext
+from wordkiln.training.kernels.label_counts import add_log_counts, divergences, row_squares
 from wordkiln.training.kernels.label_weights import add_spellings, join_blocks, large_weights
 from wordkiln.training.kernels.margins import Problem, descend, score_rows
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.label_counts import add_log_counts, divergences, row_squares
 
 SIZE = 60
 PIPELINE = TextPipeline(TextSpec(tokenizer="fine"))

@@ -116,12 +116,12 @@ def test_calibration_recovers_the_numbers_that_drew_the_labels(multi_label):
     priors = np.log(shares / (1 - shares) if multi_label else shares)
     shifts = (0.5 * (priors - priors.mean()) - multi_label).astype("f4")
     scores = random.normal(size=(20_000, 3)).astype("f4")
-    chances = Calibration(1.2, shifts, multi_label).probabilities(scores)
+    chances = Calibration(1.2, 0.45, shifts, multi_label).probabilities(scores)
     truth = random.random(chances.shape) < chances
     if not multi_label:
         truth = random.multinomial(1, chances.astype(float).clip(0, 1) * (1 - 1e-6)).astype(bool)
     found = calibrate(scores, truth, shares, multi_label)
-    np.testing.assert_allclose([found.slope, *found.shifts], [1.2, *shifts], atol=0.05)
+    np.testing.assert_allclose([*found[:2], *found.shifts], [1.2, 0.45, *shifts], atol=0.05)
 
 
 @pytest.mark.parametrize(("task", "least"), [("banking77", 0.9), ("thucnews", 0.85)])

@@ -3,6 +3,10 @@
 import csv
 import io
 import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +14,9 @@ import pytest
 import wordkiln
 from tests.classifiers.tickets import as_csv, tickets
 from tests.cli.conftest import cli, run  # noqa: F401
+from tests.docs.test_examples import as_script
 from tests.harness.admin import ADMIN_KEY
+from tests.harness.programs import ROOT
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
 from wordkiln.training.pushed import check_arrays
@@ -114,6 +120,17 @@ def test_a_gate_holds_back_a_version_whose_f1_fell(cli, client, tmp_path):  # no
     assert "Labels lost: login" in compared
     assert compared.split("Worse on test.csv")[1].splitlines()[1].startswith("login")
     assert ["card", "50", "1.0000", "1.0000", "1.0000"] in cli("labels", "gated-intents").rows
+
+
+def test_the_manuals_examples_run(cli, tmp_path):  # noqa: F811
+    for seed, name in enumerate(("tickets.csv", "new.csv", "test.csv")):
+        (tmp_path / name).write_text(as_csv(*tickets(40, seed=seed), ("text", "category")))
+    script = as_script((ROOT / "docs" / "classify.md").read_text("utf-8"))
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command, variables = [sys.executable, "-c", script], os.environ | {"PATH": path}
+    done = subprocess.run(command, env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert len((tmp_path / "labelled.csv").read_text().splitlines()) == 41
 
 
 DAMAGE = {

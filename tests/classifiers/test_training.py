@@ -8,6 +8,7 @@ import pytest
 
 import wordkiln
 from tests.classifiers.tickets import CUES, as_csv, best, tickets
+from wordkiln.classifiers.scorer import Calibration
 from wordkiln.errors import InvalidInput, TooLarge, TrainingWarning
 from wordkiln.model import Model
 from wordkiln.training.context import Monitor
@@ -70,7 +71,7 @@ def test_the_words_weights_add_up_to_the_score(with_vectors, synonyms, monkeypat
     params = {"vectors": synonyms if with_vectors else None, "word_ngrams": 3}
     model = train(*tickets(80), params=params, text={"stem": "english"})
     scorer, text, scores = model.content.scorer, "my cards, my card: refunded money abroad", []
-    monkeypatch.setattr("wordkiln.classifiers.linear.bend", lambda s: scores.append(s.copy()) or s)
+    monkeypatch.setattr(Calibration, "probabilities", lambda _, found: scores.append(found))
     scorer.probabilities([text, ""])
     words, weights = scorer.word_weights(text, [2, 0])
     assert "refunded" in words
@@ -109,6 +110,16 @@ def test_hundreds_of_labels_give_the_same_version_on_any_number_of_threads():
     assert accuracy(one, [f"k{n}x" for n in range(300)], labels[:300]) == 1
     [ranked] = one.classify(["k7x"], 300)
     assert ranked[:5] == one.classify(["k7x"], 5)[0]
+
+
+def test_token_lists_keep_their_items_whole():
+    baskets = [["whole milk", "SKU-1"], ["whole milk"], ["Whole", "milk"], ["Whole", "SKU-2"]]
+    model = train(baskets, ["a", "a", "b", "b"])
+    [[one], [other]] = model.classify([["whole milk"], ["Whole"]], explain=True)
+    assert [(p.label, p.words[0].word) for p in (one, other)] == [
+        ("a", "whole milk"),
+        ("b", "Whole"),
+    ]
 
 
 def test_a_rare_class_is_still_found():

@@ -27,7 +27,8 @@ def check_linear(check: ArrayCheck, words: int, labels: int, has_rows: bool) -> 
     check.integers("weight_labels", np.uint16, size, below=labels)
     check.offsets("weight_bounds", rows, size)
     check_weights(check, "biases", labels)
-    check_weights(check, "calibration_slope", 1)
+    slope, curvature = check_weights(check, "calibration", 2)
+    check.require(0 < slope < 1000 and 0 <= curvature <= 1, "calibration", "must be a rising curve")
     check_weights(check, "calibration_shifts", labels)
     if "dense_weights" in check:
         check_weights(check, "dense_weights", check_copy(check, VECTORS)[1], labels)

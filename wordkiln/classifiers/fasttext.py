@@ -18,6 +18,7 @@ from wordkiln.classifiers.scorer import sigmoid, softmax
 from wordkiln.native.fasttext_lines import leaf_products, sum_lines, token_hashes
 from wordkiln.native.key_table import find_keys, number_keys
 from wordkiln.native.ngrams import ngram_buckets
+from wordkiln.text.streams import Text
 
 LABEL_PREFIX = b"__label__"
 MAX_NGRAM = 32
@@ -72,7 +73,7 @@ class FasttextScorer:
         self._counts = arrays["label_counts"]
         self.multi_label = self._settings.loss in (ONE_VS_ALL, NEGATIVE_SAMPLING)
 
-    def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Array]:
+    def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
         _, scores, known = self._score(texts, by_token=False)
         if self._settings.loss == HIERARCHICAL:
             probabilities = leaf_products(sigmoid(scores), self._children, _EXTRA)
@@ -80,7 +81,7 @@ class FasttextScorer:
             probabilities = (_tabled_sigmoid if self.multi_label else softmax)(scores) + _EXTRA
         return np.minimum(probabilities, 1), known
 
-    def word_weights(self, text: str, labels: Sequence[int]) -> tuple[list[str], Array]:
+    def word_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
         tokens, scores, _ = self._score([text], by_token=True)
         if self._settings.loss == HIERARCHICAL:
             weights = scores @ np.array([self._turns(label) for label in labels]).T
@@ -88,7 +89,7 @@ class FasttextScorer:
             weights = scores[:, labels] - (not self.multi_label) * scores.mean(1, keepdims=True)
         return [token.decode() for token in tokens[:-1]], weights[:-1]
 
-    def _score(self, texts: Sequence[str], by_token: bool) -> tuple[list[bytes], Floats, Array]:
+    def _score(self, texts: Sequence[Text], by_token: bool) -> tuple[list[bytes], Floats, Array]:
         """The tokens, the scores of each text or of one text's tokens, and which are known."""
         settings, lines = self._settings, list(map(_tokens, texts))
         tokens = list(chain.from_iterable(lines))
@@ -145,9 +146,10 @@ class FasttextScorer:
         return turns
 
 
-def _tokens(text: str) -> list[bytes]:
+def _tokens(text: Text) -> list[bytes]:
     """A line break inside a text is a space. Like fastText, we stop at a literal `</s>`."""
-    tokens = [*text.encode(errors="replace").replace(b"\0", b" ").split(), _END_OF_LINE]
+    line = text if isinstance(text, str) else " ".join(text)
+    tokens = [*line.encode(errors="replace").replace(b"\0", b" ").split(), _END_OF_LINE]
     return tokens[: tokens.index(_END_OF_LINE) + 1]
 
 

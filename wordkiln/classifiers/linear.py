@@ -6,12 +6,12 @@ import numpy as np
 
 from wordkiln.arrays import Array, Arrays, Floats
 from wordkiln.classifiers.features import Features
-from wordkiln.classifiers.scorer import Calibration, bend
+from wordkiln.classifiers.scorer import Calibration
 from wordkiln.classifiers.wording import shown_words
 from wordkiln.native.label_scores import Sparse, add_scores
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import Spans, as_block
+from wordkiln.text.streams import Spans, Text, as_block
 from wordkiln.vectors.copies import open_copy
 from wordkiln.vectors.pooling import pooling_weights
 
@@ -31,10 +31,10 @@ class LinearScorer:
         self._weights = arrays["weight_bounds"], arrays["weight_labels"], arrays["weight_values"]
         self._dense_weights = arrays.get("dense_weights")
         self._biases = arrays["biases"]
-        slope, shifts = float(arrays["calibration_slope"][0]), arrays["calibration_shifts"]
-        self._calibration = Calibration(slope, shifts, self.multi_label)
+        (slope, curvature), shifts = arrays["calibration"].tolist(), arrays["calibration_shifts"]
+        self._calibration = Calibration(slope, curvature, shifts, self.multi_label)
 
-    def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Array]:
+    def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
         encoded = self.features.encode(Spans.of(self.pipeline.stream(as_block(texts))))
         scores = np.tile(self._biases, (len(texts), 1))
         known = self._add(scores, encoded.rows, encoded.new)
@@ -42,9 +42,9 @@ class LinearScorer:
             pooled = self.embeddings.embed_batch(texts, normalize=True)
             scores += pooled.vectors @ self._dense_weights
             known |= pooled.known > 0
-        return self._calibration.probabilities(bend(scores)), known
+        return self._calibration.probabilities(scores), known
 
-    def word_weights(self, text: str, labels: Sequence[int]) -> tuple[list[str], Array]:
+    def word_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
         """A term's part of the score is shared equally among the tokens that it covers."""
         block = as_block([text])
         ids, rows, new = self.features.encode(Spans.of(self.pipeline.stream(block)))
@@ -82,7 +82,7 @@ class LinearScorer:
             chosen[start : start + step] = scores[:, labels]
         return chosen
 
-    def _vector_weights(self, text: str, labels: Sequence[int]) -> tuple[list[str], Array]:
+    def _vector_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
         """The text's vector is a weighted sum of its words', and so is its part of the score."""
         assert self.embeddings
         assert self._dense_weights is not None

@@ -11,6 +11,7 @@ from wordkiln.classifiers.results import ExplainedPrediction, NothingKnown, Pred
 from wordkiln.classifiers.scorer import Scorer
 from wordkiln.classifiers.wording import strongest_words
 from wordkiln.native.label_scores import best_labels
+from wordkiln.text.streams import Text
 
 # The working arrays for this many short texts stay in the cache.
 _TEXTS_AT_ONCE = 1024
@@ -19,7 +20,7 @@ _CHARS_AT_ONCE = 1 << 18
 _LONGEST_INSERTED = 32
 
 
-def score_in_parts(scorer: Scorer, texts: Sequence[str]) -> Iterator[tuple[slice, Floats, Array]]:
+def score_in_parts(scorer: Scorer, texts: Sequence[Text]) -> Iterator[tuple[slice, Floats, Array]]:
     """Some of the texts, their probabilities, and whether each has anything known."""
     start = 0
     while some := texts[start : start + _TEXTS_AT_ONCE]:
@@ -30,7 +31,7 @@ def score_in_parts(scorer: Scorer, texts: Sequence[str]) -> Iterator[tuple[slice
 
 
 def classify(
-    scorer: Scorer, names: Array, texts: Sequence[str], k: int, threshold: float, explain: bool
+    scorer: Scorer, names: Array, texts: Sequence[Text], k: int, threshold: float, explain: bool
 ) -> list[list[Any]]:
     """`names` is an array of the labels, as objects."""
     answers: list[list[Any]] = []
@@ -62,7 +63,7 @@ def _best(probabilities: Floats, k: int) -> Array:
 
 
 def _explained(
-    scorer: Scorer, text: str, predictions: list[Prediction], labels: list[int]
+    scorer: Scorer, text: Text, predictions: list[Prediction], labels: list[int]
 ) -> list[ExplainedPrediction]:
     reasons = strongest_words(*scorer.word_weights(text, labels))
     return [

@@ -6,9 +6,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from wordkiln.arrays import Array, Floats
+from wordkiln.text.streams import Text
 
 # Part of the stored format.
-_BEND, _KNEE = 0.7, 0.4
+_KNEE = 0.4
 
 
 class Scorer(Protocol):
@@ -17,34 +18,41 @@ class Scorer(Protocol):
     multi_label: bool
     """Whether each label has a probability of its own. Otherwise they add up to 1."""
 
-    def probabilities(self, texts: Sequence[str]) -> tuple[Floats, Array]:
+    def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
         """A row for each text, and whether anything in that text is known."""
 
-    def word_weights(self, text: str, labels: Sequence[int]) -> tuple[list[str], Array]:
+    def word_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
         """The text's words, which may repeat, and a row of what each adds to these labels."""
 
 
 class Calibration(NamedTuple):
-    """A label's log-odds are `slope * bend(score)` and its shift."""
+    """A label's log-odds are `slope * bend(score, curvature)` and its shift."""
 
     slope: float
+    curvature: float
     shifts: Floats
     multi_label: bool
 
-    def probabilities(self, bent: Floats) -> Floats:
-        return (sigmoid if self.multi_label else softmax)(self.slope * bent + self.shifts)
+    def probabilities(self, scores: Floats) -> Floats:
+        odds = bend(scores, self.curvature, self.slope)
+        odds += self.shifts
+        return sigmoid(odds) if self.multi_label else softmax(odds)
 
 
-def bend(scores: Floats) -> Floats:
-    """Make a support vector machine's scores proportional to log-odds, in place.
+def bend(scores: Floats, curvature: float, slope: float = 1) -> Floats:
+    """`slope` times: s - curvature s² below the knee, and a straight line above it.
 
-    Below the knee this is s - 0.7 s², and above it a straight line. Such a machine leaves the
-    labels that it rules out near -1, so there a small difference means much.
+    A support vector machine leaves the labels that it rules out near -1, so there a small
+    difference in score means a large one in log-odds.
     """
-    below = np.minimum(scores, np.float32(_KNEE))
-    scores *= np.float32(1 - 2 * _BEND * _KNEE)
-    scores += below * (np.float32(2 * _BEND * _KNEE) - np.float32(_BEND) * below)
-    return scores
+    if not curvature:
+        return slope * scores
+    below = np.minimum(scores, _KNEE)
+    bent: Floats = below * (-slope * curvature)
+    bent += 2 * slope * curvature * _KNEE
+    bent *= below
+    bent += np.multiply(scores, slope * (1 - 2 * curvature * _KNEE), out=below)
+    return bent
 
 
 def softmax(scores: Array) -> Array:

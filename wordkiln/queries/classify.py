@@ -13,8 +13,9 @@ from wordkiln.classifiers.results import (
     Prediction,
     WordWeight,
 )
-from wordkiln.queries.fields import K, Texts, example
+from wordkiln.queries.fields import Documents, K, example
 from wordkiln.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.text.streams import Text
 
 
 class ClassifyRequest(Request):
@@ -22,7 +23,7 @@ class ClassifyRequest(Request):
     name = "classify"
     batch = "texts"
 
-    texts: Texts
+    texts: Documents
     k: K = 1
     threshold: float = Field(0, ge=0, le=1)
     """Leave out labels that are less probable than this."""
@@ -46,7 +47,7 @@ class ClassifyQueries(Answerer):
     @overload
     def classify(
         self,
-        texts: Sequence[str],
+        texts: Sequence[Text],
         k: int = 1,
         *,
         threshold: float = 0,
@@ -55,11 +56,11 @@ class ClassifyQueries(Answerer):
 
     @overload
     def classify(
-        self, texts: Sequence[str], k: int = 1, *, threshold: float = 0, explain: bool
+        self, texts: Sequence[Text], k: int = 1, *, threshold: float = 0, explain: bool
     ) -> list[list[Any]]: ...
 
     def classify(
-        self, texts: Sequence[str], k: int = 1, *, threshold: float = 0, explain: bool = False
+        self, texts: Sequence[Text], k: int = 1, *, threshold: float = 0, explain: bool = False
     ) -> list[list[Any]]:
         """For each text, its `k` likeliest labels whose probability reaches `threshold`.
 
@@ -76,7 +77,7 @@ class ClassifyQueries(Answerer):
         answers: list[list[Any]] = self._answer(request)
         return answers
 
-    def probabilities(self, texts: Sequence[str]) -> Floats:
+    def probabilities(self, texts: Sequence[Text]) -> Floats:
         """A matrix with a row for each text, and a column for each of `labels()`.
 
         A text in which nothing is known gets each label's share of the training rows.

@@ -10,7 +10,7 @@ from wordkiln.arrays import Counts, Floats
 from wordkiln.classifiers.labels import store_labels
 from wordkiln.classifiers.linear import VECTORS
 from wordkiln.classifiers.results import Label
-from wordkiln.classifiers.scorer import Calibration, bend
+from wordkiln.classifiers.scorer import Calibration
 from wordkiln.errors import InvalidInput
 from wordkiln.specs.algorithms.classifier import ClassifierJob, ClassifierParams
 from wordkiln.text.pipeline import TextPipeline
@@ -48,11 +48,11 @@ def build(job: ClassifierJob, context: JobContext) -> Built:
     dense = dense_columns(rows, embeddings, monitor)
     data = replace(data, inputs=data.inputs._replace(dense=dense.matrix))
     folds = held_out(data.fingerprints, targets, params)
-    fitted = fit(data, targets, folds, params, monitor)
+    fitted = fit(data, targets, folds, multi_label, params, monitor)
 
     monitor.report(Progress("calibrating", 0))
     held = np.concatenate([np.empty(0, np.int64), *folds])
-    scores = bend(fitted.held_scores)
+    scores = fitted.held_scores
     calibration = _calibrate(scores, held, targets, multi_label)
     metrics |= {"documents": len(rows.documents), "labels": len(targets.names)}
     if len(held):
@@ -79,7 +79,7 @@ def build(job: ClassifierJob, context: JobContext) -> Built:
         "weight_labels": labels,
         "weight_values": values,
         "biases": biases + fitted.offsets,
-        "calibration_slope": np.array([calibration.slope], np.float32),
+        "calibration": np.array([calibration.slope, calibration.curvature], np.float32),
         "calibration_shifts": calibration.shifts,
     }
     if embeddings:

@@ -3,51 +3,64 @@
 A label's log-odds are `slope * bent score + lean * its prior log-odds + shift`. These three
 numbers are shared by all labels, since most have too few held-out rows for their own. They
 maximise the likelihood under a Gaussian prior, which keeps a small or an easy set from making the
-model certain.
+model certain. The bend is the likeliest of a few.
 """
 
 import numpy as np
 
 from wordkiln.arrays import Array, Floats
-from wordkiln.classifiers.scorer import Calibration
+from wordkiln.classifiers.scorer import Calibration, bend
 
 MOST_SCORES = 1 << 22
 """More scores than this would barely move the three numbers."""
 
 _TYPICAL = np.array([3.5, 0.0, 0.0])
 _PRECISIONS = np.array([0.15, 4.0, 0.5])
-_STEPS = 30
+_CURVATURES = (0.7, 0.45, 0.25, 0.0)
+_STEPS, _SETTLED = 30, 0.02
 
 
 def calibrate(scores: Floats, truth: Array, shares: Array, multi_label: bool) -> Calibration:
-    """The scores are bent. `shares` has each label's share of the rows."""
+    """`shares` has each label's share of the rows."""
     priors = np.log(shares / (1 - shares)) if multi_label else np.log(shares)
     priors = (priors - priors.mean()).astype(np.float32)
+    numbers, least, best = _TYPICAL, np.inf, (_TYPICAL, 0.0)
+    for curvature in _CURVATURES:
+        loss, numbers = _fit(bend(scores, curvature), priors, truth, multi_label, numbers)
+        if loss >= least:
+            break
+        least, best = loss, (numbers, curvature)
+    return _with(*best, priors, multi_label)
 
-    def at(numbers: Array) -> Calibration:
-        slope, lean, shift = numbers.tolist()
-        return Calibration(slope, lean * priors + shift, multi_label)
+
+def _with(numbers: Array, curvature: float, priors: Floats, multi_label: bool) -> Calibration:
+    slope, lean, shift = numbers.tolist()
+    return Calibration(slope, curvature, lean * priors + shift, multi_label)
+
+
+def _fit(
+    bent: Floats, priors: Floats, truth: Array, multi_label: bool, numbers: Array
+) -> tuple[float, Array]:
+    """The least loss and its three numbers, by Newton steps that are halved until they do good."""
 
     def judge(numbers: Array) -> tuple[float, Floats]:
-        chances = at(numbers).probabilities(scores)
+        chances = _with(numbers, 0, priors, multi_label).probabilities(bent)
         right = np.where(truth, chances, 1 - chances) if multi_label else chances[truth]
         loss = -np.log(right + 1e-30).sum(dtype=np.float64)
         return float(loss + _PRECISIONS @ (numbers - _TYPICAL) ** 2 / 2), chances
 
-    # Newton's method, which halves a step until it does good.
-    numbers = _TYPICAL
     loss, chances = judge(numbers)
     for _ in range(_STEPS):
-        gradient, hessian = _derivatives(scores, priors, chances, truth, multi_label)
+        gradient, hessian = _derivatives(bent, priors, chances, truth, multi_label)
         gradient += _PRECISIONS * (numbers - _TYPICAL)
         step = np.linalg.solve(hessian + np.diag(_PRECISIONS), gradient)
         step /= max(1, 2 * step[0] / numbers[0])  # The slope stays above 0.
-        while np.abs(step).max() > 0.01 and (tried := judge(numbers - step))[0] > loss:
+        while np.abs(step).max() > _SETTLED and (tried := judge(numbers - step))[0] > loss:
             step /= 2
-        if np.abs(step).max() <= 0.01:
+        if np.abs(step).max() <= _SETTLED:
             break
         numbers, (loss, chances) = numbers - step, tried
-    return at(numbers)
+    return loss, numbers
 
 
 def _derivatives(

@@ -22,7 +22,7 @@ from wordkiln.training.kernels.label_weights import add_spellings, join_blocks, 
 from wordkiln.training.kernels.margins import score_rows
 from wordkiln.training.kernels.widths import LINE
 from wordkiln.training.learners.margins import Machines
-from wordkiln.training.learners.naive_bayes import NaiveBayes
+from wordkiln.training.learners.naive_bayes import FEWEST_ROWS, NaiveBayes
 from wordkiln.training.memory import require_memory
 
 MOST_WEIGHTS = 1 << 26
@@ -31,7 +31,7 @@ _SMALLEST_WEIGHT = 0.015
 _BYTES_A_WEIGHT = 32
 _REPORT_SECONDS = 0.2
 
-_Learners = tuple[Machines, NaiveBayes]
+_Learners = tuple[Machines, NaiveBayes | None]
 
 
 class _Block(NamedTuple):
@@ -54,6 +54,7 @@ def fit(
     data: Featurized,
     targets: Targets,
     folds: list[Counts],
+    multi_label: bool,
     params: ClassifierParams,
     monitor: Monitor,
 ) -> Fitted:
@@ -63,18 +64,20 @@ def fit(
     fold_bounds = np.cumsum([0, *map(len, folds)])
     threads = _threads(data, blocks, int(fold_bounds[-1]), params)
     held_scores = np.empty((fold_bounds[-1], blocks * LINE), np.float32)
+    counts_help = not multi_label and targets.counts.min() >= FEWEST_ROWS
 
     def prepare(held: Counts) -> _Learners:
         is_held, rows = np.zeros(len(inputs.dense), np.bool_), targets.rows
         is_held[held] = True
         pairs = rows[~is_held[rows]], targets.ids[~is_held[rows]]
         machines = Machines.prepare(inputs, data.variances, *pairs, labels)
-        return machines, NaiveBayes(machines, known)
+        return machines, NaiveBayes(machines, known) if counts_help else None
 
     def learn(prepared: Future[_Learners], block: int) -> tuple[Floats, Floats]:
         machines, bayes = prepared.result()
         weights = machines.learn(block, params.cost, params.epochs, params.seed, stop)
-        bayes.add_to(weights, block)
+        if bayes:
+            bayes.add_to(weights, block)
         return weights, machines.offsets(block)
 
     def learn_and_keep(prepared: Future[_Learners], block: int) -> _Block:

@@ -1,7 +1,8 @@
 """Naive Bayes weights, a little of which is added to a classifier's support vector machines.
 
 The machines heed only the rows near a boundary, and these counts heed all rows alike. Together they
-were about half a point more accurate than the machines alone, on each of five sets.
+were about half a point more accurate than the machines alone, on five sets with one label a
+text and no rare label. With several labels a text, or rare labels, they were worse.
 """
 
 import numpy as np
@@ -11,7 +12,10 @@ from wordkiln.training.kernels.label_counts import add_log_counts
 from wordkiln.training.kernels.widths import LINE
 from wordkiln.training.learners.margins import Machines
 
-_SHARE = 0.12
+FEWEST_ROWS = 20
+"""Counts from fewer rows than this do their label more harm than good."""
+
+_SHARE = 0.1
 # What is added to each count of a label with an average amount of text.
 _SMOOTHING = 0.15
 
