@@ -126,7 +126,7 @@ async def _search(served: Served, asked: SearchRequest, batched: bool) -> Respon
 
     hits = len(queries) * min(asked.k, len(index.store))
     light = not asked.filter and len(queries) <= _LIGHT_QUERIES and hits <= _LIGHT_RESULTS
-    if light and sum(map(len, queries)) <= _LIGHT_CHARS:
+    if queries and light and sum(map(len, queries)) <= _LIGHT_CHARS:
         [answers] = await served.state.searcher.search(index.engine, [index.plan(asked)])
         return reply(answers)
     values = _VALUES_PER_HIT + index.store.bytes_per_hit // _BYTES_PER_VALUE

@@ -3,7 +3,9 @@
 import asyncio
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -15,7 +17,8 @@ Hits = TypeVar("Hits")
 class Searchable(Protocol[Search, Hits]):
     """Word vectors, or an index."""
 
-    def search(self, searches: Sequence[Search], /) -> list[Hits]: ...
+    def search(self, searches: Sequence[Search], /) -> list[Hits] | Callable[[], list[Hits]]:
+        """The hits, or what is left to do once the pass is over."""
 
 
 class _Waiting(NamedTuple):
@@ -31,6 +34,8 @@ class Searcher:
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
         self._queue: SimpleQueue[_Waiting | None] = SimpleQueue()
+        self._finisher = ThreadPoolExecutor(1, thread_name_prefix="search-finish")
+        self._finishing: Future[None] | None = None
         self._thread = threading.Thread(target=self._work, name="search", daemon=True)
         self._thread.start()
 
@@ -44,6 +49,7 @@ class Searcher:
     def close(self) -> None:
         self._queue.put(None)
         self._thread.join()
+        self._finisher.shutdown()
 
     def _work(self) -> None:
         while self._answer_waiting():
@@ -56,13 +62,22 @@ class Searcher:
         for waiting in filter(None, taken):
             batches[waiting.searched].append(waiting)
         for searched, batch in batches.items():
-            outcome: list[Any] | Exception
-            try:
-                outcome = searched.search([each for one in batch for each in one.searches])
-            except Exception as error:
-                outcome = error
-            self._loop.call_soon_threadsafe(_deliver, batch, outcome)
+            searches = [each for one in batch for each in one.searches]
+            self._answer(batch, partial(searched.search, searches))
         return None not in taken
+
+    def _answer(self, batch: list[_Waiting], work: Callable[[], Any]) -> None:
+        try:
+            outcome = work()
+        except Exception as error:
+            outcome = error
+        if not callable(outcome):
+            self._loop.call_soon_threadsafe(_deliver, batch, outcome)
+            return
+        # One batch is finished during the next pass. More would only make the batches smaller.
+        if self._finishing:
+            self._finishing.result()
+        self._finishing = self._finisher.submit(self._answer, batch, outcome)
 
 
 def _deliver(batch: list[_Waiting], outcome: list[Any] | Exception) -> None:

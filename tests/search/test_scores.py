@@ -112,6 +112,7 @@ def test_hybrid_scores_follow_their_formula(index, records):
 @pytest.mark.parametrize("mode", ["bm25", "dense", "hybrid"])
 def test_hits_do_not_depend_on_k_or_on_the_rest_of_a_batch(index, mode):
     queries = ["w5 w77", {"id": "d50"}, "w399", "unheard", "", {"id": "d3"}]
+    queries += [] if mode == "bm25" else [[1.0] * 24]
     batch = index.search_batch(queries, 100, mode=mode)
     assert [hits[:7] for hits in batch] == [index.search(query, 7, mode=mode) for query in queries]
     assert (batch[3], batch[4], len(batch[1])) == ([], [], 100)

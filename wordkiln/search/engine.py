@@ -1,14 +1,13 @@
 """From queries to hits: by BM25, by vectors, or by both."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import compress, islice, repeat
-from operator import not_
+from collections.abc import Callable, Sequence
+from itertools import islice, pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Floats, Ids
+from wordkiln.arrays import Array, Arrays, Counts, Floats, Ids
 from wordkiln.native.bm25 import Queries, best_documents, weigh_queries
 from wordkiln.native.fusion import fuse
 from wordkiln.native.matching import HIT_END, describe_hits
@@ -24,6 +23,8 @@ from wordkiln.vectors.word_finder import WordFinder
 
 Query = str | int | Floats
 """A text, the row of a document to find more like, or a vector of length 1."""
+
+Answers = list[list[Hit]]
 
 POSTINGS = ("starts", "runs", "small", "large", "norms")
 
@@ -46,6 +47,19 @@ class Plan(NamedTuple):
     """For each document, whether it may be a hit."""
 
 
+class _Work(NamedTuple):
+    """Some of a plan's queries, once the vectors have been scanned."""
+
+    queries: Sequence[Query]
+    plan: Plan
+    own: list[int]
+    """The row of each query that is a document, and -1 for the others."""
+    k: int
+    weighed: Queries
+    scanned: tuple[Floats, Found] | None
+    """The queries' directions, and the documents nearest to them."""
+
+
 class Engine:
     """Threads may share one."""
 
@@ -54,55 +68,77 @@ class Engine:
         self.word_terms: Ids = read_only(arrays["word_terms"])
         has_vectors = f"{PASSAGE_PREFIX}norms" in arrays
         self.vectors = PassageVectors(arrays, store) if has_vectors else None
-        self._pipeline, self._vocabulary, self._finder = (
-            pipeline,
-            vocabulary,
-            WordFinder(vocabulary),
-        )
+        self._pipeline, self._finder = pipeline, WordFinder(vocabulary)
+        self._frequencies: Counts = arrays["vocab_document_frequencies"]
         self._size = len(store)
         self._postings: Any = tuple(read_only(arrays[f"postings_{name}"]) for name in POSTINGS)
         self._words = store.tokens, store.token_bounds, store.passages, self.word_terms
         self._names = (*store.ids.parts[:2], *store.words.parts[:2])
 
-    def search(self, plans: Sequence[Plan]) -> list[list[list[Hit]]]:
-        """Run many plans. Those that differ only in their queries share one pass."""
+    def run(self, plan: Plan) -> Answers:
+        """Each query's hits, best first."""
+        answers: Answers = []
+        for start in range(0, len(plan.queries), _QUERIES_AT_ONCE):
+            answers += self._finish(
+                self._begin(plan.queries[start : start + _QUERIES_AT_ONCE], plan)
+            )
+        return answers
+
+    def search(self, plans: Sequence[Plan]) -> Callable[[], list[Answers]]:
+        """Scan the vectors for many small plans, in one pass for those that are alike.
+
+        The function returned does the rest, so another thread can while this one scans again.
+        """
         sharing = defaultdict(list)
         for place, plan in enumerate(plans):
             sharing[plan.k, plan.mode, id(plan.allowed)].append(place)
-        answers: dict[int, list[list[Hit]]] = {}
-        for places in sharing.values():
-            queries = [query for place in places for query in plans[place].queries]
-            hits = iter(self.run(plans[places[0]]._replace(queries=queries)))
-            answers |= {place: list(islice(hits, len(plans[place].queries))) for place in places}
-        return [answers[place] for place in range(len(plans))]
+        begun = [
+            (places, self._begin([q for at in places for q in plans[at].queries], plans[places[0]]))
+            for places in sharing.values()
+        ]
 
-    def run(self, plan: Plan) -> list[list[Hit]]:
-        """Each query's hits, best first."""
-        answers: list[list[Hit]] = []
-        if plan.mode == "hybrid" and np.ndarray in map(type, plan.queries):
-            # A vector has no words, so its hits are by cosine alone.
-            dense = [isinstance(query, np.ndarray) for query in plan.queries]
-            vectors, others = (
-                compress(plan.queries, dense),
-                compress(plan.queries, map(not_, dense)),
-            )
-            by_vector = iter(self.run(plan._replace(queries=[*vectors], mode="dense")))
-            by_both = iter(self.run(plan._replace(queries=[*others])))
-            return [next(by_vector if is_dense else by_both) for is_dense in dense]
-        for start in range(0, len(plan.queries), _QUERIES_AT_ONCE):
-            answers += self._run(plan.queries[start : start + _QUERIES_AT_ONCE], plan)
-        return answers
+        def finish() -> list[Answers]:
+            answers: dict[int, Answers] = {}
+            for places, work in begun:
+                hits = iter(self._finish(work))
+                answers |= {at: list(islice(hits, len(plans[at].queries))) for at in places}
+            return [answers[place] for place in range(len(plans))]
 
-    def _run(self, queries: Sequence[Query], plan: Plan) -> list[list[Hit]]:
-        """A document is no hit for itself, so it makes room for one more."""
+        return finish
+
+    def _begin(self, queries: Sequence[Query], plan: Plan) -> _Work:
         own = [query if type(query) is int else -1 for query in queries]
+        # A document is no hit for itself, so it makes room for one more.
         k = min(plan.k + (max(own) >= 0), self._size)
         weighed = weigh_queries(self._postings[0], self._size, self._terms(queries))
         if plan.mode == "bm25":
+            return _Work(queries, plan, own, k, weighed, None)
+        assert self.vectors
+        directions = self._directions(queries, self.vectors)
+        sizes = [k] * len(own) if plan.mode == "dense" else self._vector_depths(weighed, own, plan)
+        near = self.vectors.nearest(directions, sizes, plan.allowed)
+        return _Work(queries, plan, own, k, weighed, (directions, near))
+
+    def _vector_depths(self, weighed: Queries, own: list[int], plan: Plan) -> list[int]:
+        """Where too few documents may have the words, the vectors make up the number."""
+        depth, (bounds, terms, _) = self._word_depth(plan), weighed
+        common = (self._frequencies[terms[: bounds[-1]]] > depth).tolist()
+        return [
+            (VECTOR_DEPTH if plan.allowed is None and any(common[start:end]) else depth)
+            + (row >= 0)
+            for row, (start, end) in zip(own, pairwise(bounds.tolist()), strict=True)
+        ]
+
+    def _word_depth(self, plan: Plan) -> int:
+        return min(max(plan.k, WORD_DEPTH), self._size)
+
+    def _finish(self, work: _Work) -> Answers:
+        _, plan, own, k, weighed, scanned = work
+        if scanned is None:
             scores, rows = self._by_words(weighed, k, plan.allowed)
             shown = np.zeros(rows.shape, np.int64)
         else:
-            scores, rows, shown = self._with_vectors(queries, weighed, own, k, plan)
+            scores, rows, shown = scanned[1] if plan.mode == "dense" else self._fuse(work, *scanned)
         stream = describe_hits(self._words, self._names, weighed, rows, shown, plan.mode != "dense")
         labels = map(str.split, str(stream.data, "utf-8").split(HIT_END), repeat(TOKEN_END))
         answers = []
@@ -118,26 +154,21 @@ class Engine:
         mask = _EVERY_ROW if allowed is None else allowed.view(np.uint8)
         return best_documents(self._postings, weighed, k, mask)
 
-    def _with_vectors(
-        self, queries: Sequence[Query], weighed: Queries, own: list[int], k: int, plan: Plan
-    ) -> Found:
+    def _fuse(self, work: _Work, directions: Floats, near: Found) -> Found:
         assert self.vectors
-        directions = self._directions(queries, self.vectors)
-        if plan.mode == "dense":
-            return self.vectors.nearest(directions, [k] * len(queries), plan.allowed)
-        depth = min(max(plan.k, WORD_DEPTH), self._size)
-        extra = np.array(own) >= 0
-        worded = self._by_words(weighed, depth + 1, plan.allowed)[1]
-        worded[~extra, depth] = -1
-        # Where few documents have the words, the vectors make up the number.
-        sizes = np.where(worded[:, depth - 1] < 0, depth, min(VECTOR_DEPTH, depth)) + extra
-        near = self.vectors.nearest(directions, sizes.tolist(), plan.allowed)[1]
-        proposed = np.sort(np.concatenate([worded, near], axis=1))
+        depth, own = self._word_depth(work.plan), np.array(work.own)
+        worded = self._by_words(work.weighed, depth + 1, work.plan.allowed)[1]
+        worded[own < 0, depth] = -1
+        proposed = np.sort(np.concatenate([worded, near[1]], axis=1))
         proposed[:, 1:][proposed[:, 1:] == proposed[:, :-1]] = -1
-        proposed[proposed == np.array(own)[:, None]] = -1
-        return fuse(
-            self._postings, self._words, self.vectors.parts, weighed, directions, proposed, k
-        )
+        proposed[proposed == own[:, None]] = -1
+        parts = self._postings, self._words, self.vectors.parts
+        fused = fuse(*parts, work.weighed, directions, proposed, work.k)
+        for at, query in enumerate(work.queries):
+            if isinstance(query, np.ndarray):  # It has no words, so its hits are by cosine alone.
+                best = at, slice(min(work.plan.k, self._size))
+                fused[0][best], fused[1][best], fused[2][best] = (column[best] for column in near)
+        return fused
 
     def _terms(self, queries: Sequence[Query]) -> Ids:
         """The queries' terms, with `END` after each query."""
@@ -153,8 +184,7 @@ class Engine:
 
     def _telling_terms(self, row: int) -> Ids:
         """By tf-idf, in the document's order. A term that no other document has tells nothing."""
-        tokens, frequencies = self.store.tokens_of(row), self._vocabulary.document_frequencies
-        assert frequencies is not None
+        tokens, frequencies = self.store.tokens_of(row), self._frequencies
         terms, places, counts = np.unique(
             self.word_terms[tokens[tokens >= 0]], return_index=True, return_counts=True
         )
