@@ -76,7 +76,7 @@ class FasttextScorer:
     def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
         _, scores, known = self._score(texts, by_token=False)
         if self._settings.loss == HIERARCHICAL:
-            probabilities = leaf_products(sigmoid(scores), self._children, _EXTRA)
+            probabilities: Array = leaf_products(sigmoid(scores), self._children, _EXTRA)
         else:
             probabilities = (_tabled_sigmoid if self.multi_label else softmax)(scores) + _EXTRA
         return np.minimum(probabilities, 1), known

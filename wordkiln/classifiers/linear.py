@@ -29,7 +29,7 @@ class LinearScorer:
         self.multi_label = bool(arrays["multi_label"][0])
         self.embeddings = open_copy(arrays, VECTORS) if "dense_weights" in arrays else None
         self._weights = arrays["weight_bounds"], arrays["weight_labels"], arrays["weight_values"]
-        self._dense_weights = arrays.get("dense_weights")
+        self._dense_weights = arrays.get("dense_weights", np.empty((0, 0), np.float32))
         self._biases = arrays["biases"]
         (slope, curvature), shifts = arrays["calibration"].tolist(), arrays["calibration_shifts"]
         self._calibration = Calibration(slope, curvature, shifts, self.multi_label)
@@ -85,7 +85,6 @@ class LinearScorer:
     def _vector_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
         """The text's vector is a weighted sum of its words', and so is its part of the score."""
         assert self.embeddings
-        assert self._dense_weights is not None
         embeddings = self.embeddings
         words, counts = np.unique(np.array(embeddings.tokenize(text), object), return_counts=True)
         vectors = np.zeros((len(words), embeddings.dim), np.float32)

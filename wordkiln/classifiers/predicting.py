@@ -47,7 +47,7 @@ def classify(
         else:
             ends = [0, *np.cumsum(kept.sum(axis=1)).tolist()]
             found = [flat[start:end] for start, end in pairwise(ends)]
-        for row in np.flatnonzero(~known):
+        for row in np.flatnonzero(~known).tolist():
             found[row] = NothingKnown()
         for row, text in enumerate(texts[part] if explain else ()):
             if found[row]:

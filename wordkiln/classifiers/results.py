@@ -32,7 +32,7 @@ class Label(NamedTuple):
     """The figures are from held-out rows, and are None where those could not give one."""
 
     label: str
-    count: int
+    count: int  # type: ignore[assignment]
     precision: float | None
     recall: float | None
     f1: float | None

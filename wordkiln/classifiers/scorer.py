@@ -48,7 +48,7 @@ def bend(scores: Floats, curvature: float, slope: float = 1) -> Floats:
     if not curvature:
         return slope * scores
     below = np.minimum(scores, _KNEE)
-    bent: Floats = below * (-slope * curvature)
+    bent: Array = below * (-slope * curvature)
     bent += 2 * slope * curvature * _KNEE
     bent *= below
     bent += np.multiply(scores, slope * (1 - 2 * curvature * _KNEE), out=below)

@@ -25,7 +25,8 @@ def shown_words(pipeline: TextPipeline, block: str, weights: Array) -> tuple[lis
     tokens = as_tokens(pipeline.words(block))[:-1]
     if pipeline.spec.tokenizer != "fine" or not tokens:
         return tokens, weights
-    words, sizes = [], []
+    words: list[str] = []
+    sizes: list[int] = []
     for is_han, group in groupby(tokens, lambda token: bool(_HAN.fullmatch(token))):
         run = list(group)
         joined = _SEGMENTER.tokenize("".join(run)) if is_han else []

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from wordkiln.arrays import Floats
 from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import Manifest
+from wordkiln.artifacts.manifest import KindName, Manifest
 from wordkiln.classifiers.checks import check_linear
 from wordkiln.classifiers.labels import LabelScore, check_labels, label_changes, open_labels
 from wordkiln.classifiers.linear import LinearScorer
@@ -27,7 +27,7 @@ _LABEL_SCORES = TypeAdapter(list[LabelScore])
 
 class Classifier(Kind):
     evaluations: ClassVar[tuple[str, ...]] = ("labelled",)
-    bases = ("classifier",)
+    bases: ClassVar[tuple[KindName, ...]] = ("classifier",)
 
     scorer: Scorer
 

@@ -36,7 +36,8 @@ class TextClassifier(ClassifierMixin, JobEstimator):  # type: ignore[misc]
         >>> TextClassifier().fit(texts, ["bar", "bar", "cafe", "cafe"]).classes_.tolist()
         ['bar', 'cafe']
         """
-        model, job = self._given_model(), {"progress": False} | self.job
+        model = self._given_model()
+        job: dict[str, Any] = {"progress": False} | self.job
         if y is None and model is None:
             raise InvalidInput("fit needs y, a class for each text, unless there is a model.")
         classes, labels = ({}, []) if y is None else _classes_and_labels(y)

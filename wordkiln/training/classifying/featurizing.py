@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from unicodedata import category
 
 import numpy as np
 
@@ -119,7 +120,8 @@ def _frequent_ngrams(ids: Ids, words: int, params: ClassifierParams) -> Counts:
         return np.empty(0, np.int64)
     distinct, counts = np.unique(np.concatenate(keys), return_counts=True)
     is_known = distinct != UNKNOWN
-    return distinct[is_known][_most(counts[is_known], params.max_features)]
+    kept: Counts = distinct[is_known][_most(counts[is_known], params.max_features)]
+    return kept
 
 
 def _frequent_spellings(
@@ -141,7 +143,7 @@ def _most(counts: Array, limit: int) -> Counts:
 
 
 def _fingerprints(ids: Ids, words: list[str]) -> Array:
-    """The sum of a random number for each word. Symbols have 0, as has the end of a text."""
+    """The sum of a random number for each word. Punctuation has 0, as has the end of a text."""
     keys = np.random.default_rng(0).integers(2**64, size=len(words) + 1, dtype=np.uint64)
-    keys[np.array([len(word) == 1 and not word.isalnum() for word in words] + [True])] = 0
+    keys[np.array([len(word) == 1 and category(word)[0] == "P" for word in words] + [True])] = 0
     return np.add.reduceat(keys[ids], np.append(0, np.flatnonzero(ids < 0)[:-1] + 1))

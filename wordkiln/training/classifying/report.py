@@ -42,7 +42,7 @@ def report(
         mislabelled.append(found | {"text": _quoted(rows, row)} if quote else found)
     return {
         "accuracy": tally.right / tally.rows,
-        "f1": float(np.mean([line["f1"] for line in labels])),
+        "f1": sum(line["f1"] or 0 for line in labels) / len(labels),
         "calibration_error": float(np.abs(tally.gaps).sum() / max(1, tally.judged)),
         "total": tally.rows,
         "thresholds": tally.thresholds(),

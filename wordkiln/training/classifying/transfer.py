@@ -56,7 +56,7 @@ def dense_columns(rows: Rows, embeddings: Embeddings | None, monitor: Monitor) -
         part = slice(start, start + _ROWS_AT_ONCE)
         pooled = embeddings.embed_batch(rows.texts(part), normalize=True)
         vectors[part] = pooled.vectors
-        known += np.count_nonzero(pooled.known)
+        known += int(np.count_nonzero(pooled.known))
     if 2 * known < size:
         monitor.warn(
             f"params.vectors knows no word in {size - known:,} of the {size:,} rows, and will "
