@@ -231,6 +231,11 @@ def test_rows_that_cannot_teach_are_refused_with_the_cause(build_model, name, co
         build_model(content, "classifier", files=[name])
 
 
+def test_texts_without_labels_are_refused():
+    with pytest.raises(InvalidInput, match="needs labels="):
+        train(["a", "b"], None)
+
+
 def test_ids_given_as_labels_are_refused():
     with pytest.raises(TooLarge, match="20,001 labels"):
         train(["a"] * 20_001, range(20_001))

@@ -32,6 +32,8 @@ def write_texts(
         text.setdefault("tokenizer", "tokens")
     if form != "record" and read.setdefault("field", "text") != "text":
         raise InvalidInput("read.field is for records and files; remove it.", param="read.field")
+    if job["algorithm"] == "classifier" and form != "record" and labels is None:
+        raise InvalidInput("A classifier needs labels=, with one for each text.", param="labels")
     records = _records(chain([first], items), form)
     for name, values in (("label", labels), ("id", ids)):
         if values is not None:
