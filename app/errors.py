@@ -1,4 +1,4 @@
-"""Every fault leaves the service in one shape, OpenAI's."""
+"""Every error reply has one shape, OpenAI's."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -67,7 +67,7 @@ def error_response(error: WordkilnError) -> Response:
 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(WordkilnError)
-    async def known_fault(request: Request, error: WordkilnError) -> Response:
+    async def known_error(request: Request, error: WordkilnError) -> Response:
         return error_response(error)
 
     @app.exception_handler(RequestValidationError)

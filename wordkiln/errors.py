@@ -1,8 +1,8 @@
-"""The faults that users are told about. A message names the cause and the remedy."""
+"""The errors that users are told about. A message names the cause and the remedy."""
 
 
 class WordkilnError(Exception):
-    """A fault whose message is meant for the user. `param` names the field to change."""
+    """An error whose message is meant for the user. `param` names the field to change."""
 
     code = "error"
 

@@ -33,7 +33,7 @@ async def queue_job(
 ) -> JobRecord:
     """Queue a job that makes a new version. It pins the files and versions that it names."""
     queued = await run_in_threadpool(admin.submissions.train, job, idempotency_key or None)
-    await admin.catch_up_with([queued])
+    await admin.refresh_if_succeeded([queued])
     return queued
 
 
@@ -47,7 +47,7 @@ async def queue_evaluation(
     """Queue a job that scores a version. The scores join its metrics; its files do not change."""
     submit = admin.submissions.evaluate
     queued = await run_in_threadpool(submit, Ref.parse(ref), spec, idempotency_key or None)
-    await admin.catch_up_with([queued])
+    await admin.refresh_if_succeeded([queued])
     return queued
 
 
@@ -62,7 +62,7 @@ async def list_jobs(
     """Jobs, newest first."""
     newest = admin.jobs.newest
     jobs = await run_in_threadpool(newest, state=state, model=model, limit=limit, offset=offset)
-    await admin.catch_up_with(jobs)
+    await admin.refresh_if_succeeded(jobs)
     return Page(data=jobs)
 
 

@@ -39,7 +39,7 @@ async def set_alias(name: Name, alias: Alias, target: AliasTarget, admin: Admin)
 async def delete_alias(name: Name, alias: Alias, admin: Admin) -> None:
     """Remove an alias. Its version stays."""
     await run_in_threadpool(admin.aliases.delete, name, alias)
-    await admin.catch_up()
+    await admin.refresh_catalog()
 
 
 @router.get("/alias-moves")
@@ -54,7 +54,7 @@ def list_alias_moves(
 async def delete_version(name: Name, number: Annotated[int, Path(ge=1)], admin: Admin) -> None:
     """Remove a version. 409 while an alias points at it, or an unfinished job needs it."""
     await run_in_threadpool(admin.versions.delete, name, number)
-    await admin.catch_up()
+    await admin.refresh_catalog()
     await run_in_threadpool(admin.free_space)
 
 
@@ -62,5 +62,5 @@ async def delete_version(name: Name, number: Annotated[int, Path(ge=1)], admin: 
 async def delete_model(name: Name, admin: Admin) -> None:
     """Remove a model with its aliases and versions. 409 while an unfinished job needs one."""
     await run_in_threadpool(admin.versions.delete_model, name)
-    await admin.catch_up()
+    await admin.refresh_catalog()
     await run_in_threadpool(admin.free_space)

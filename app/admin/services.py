@@ -40,25 +40,25 @@ class Services:
 
     async def promote(self, model: str, alias: str, number: int) -> int | None:
         """Move an alias, unless the version cannot be served. Returns where it pointed."""
-        await self.catch_up()
+        await self.refresh_catalog()
         await self._state.catalog.open(model, number)
         previous = await run_in_threadpool(self.aliases.set, model, alias, number)
-        await self.catch_up()
+        await self.refresh_catalog()
         return previous
 
     async def job(self, job_id: str) -> JobRecord:
         job = await run_in_threadpool(self.jobs.get, job_id)
-        await self.catch_up_with([job])
+        await self.refresh_if_succeeded([job])
         return job
 
-    async def catch_up(self) -> None:
+    async def refresh_catalog(self) -> None:
         """Make this server's answers agree with the database before a reply says that they do."""
         await self._state.catalog.refresh()
 
-    async def catch_up_with(self, jobs: Iterable[JobSummary]) -> None:
+    async def refresh_if_succeeded(self, jobs: Iterable[JobSummary]) -> None:
         """Whoever hears that a job succeeded may ask for its version in their next request."""
         if any(job.state == "succeeded" for job in jobs):
-            await self.catch_up()
+            await self.refresh_catalog()
 
     def free_space(self) -> None:
         """Remove what is no longer needed. If the store is away, a trainer will do it later."""

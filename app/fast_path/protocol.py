@@ -15,7 +15,7 @@ _MAX_HELD_BYTES = 2**14
 
 class Protocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _Joining(transport, self.loop)))
+        super().connection_made(cast(asyncio.Transport, _CoalescingTransport(transport, self.loop)))
         self._head_bytes: int | None = 0  # None while a body is being read
         self._refused = False
 
@@ -52,7 +52,7 @@ class Protocol(HttpToolsProtocol):
         self.loop.call_later(1, self.transport.close)
 
 
-class _Joining:
+class _CoalescingTransport:
     """A transport that holds small writes until the event loop has run the requests that are ready.
 
     A reply's head and body then cost one system call, and the replies of one turn leave back to

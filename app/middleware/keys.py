@@ -18,19 +18,19 @@ class Keys:
 
     def check(self, scope: Scope, path: str) -> None:
         if path.startswith(ADMIN):
-            if not _bears(scope, self._admin):
+            if not _has_key(scope, self._admin):
                 raise Unauthorized(
                     "This route needs the header Authorization: Bearer <admin key>. The key is "
                     "WORDKILN_ADMIN_KEY, or else in the file admin.key in the data folder."
                 )
-        elif self._readers and not _bears(scope, self._readers):
+        elif self._readers and not _has_key(scope, self._readers):
             raise Unauthorized(
                 "This service needs the header Authorization: Bearer <key>, with its read key "
                 "or its admin key."
             )
 
 
-def _bears(scope: Scope, accepted: list[bytes]) -> bool:
+def _has_key(scope: Scope, accepted: list[bytes]) -> bool:
     """Digests have one length, so the time taken tells nothing of a key, not even its length."""
     scheme, _, token = header(scope, b"authorization").partition(b" ")
     given = _digest(token.strip())

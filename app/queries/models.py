@@ -82,20 +82,20 @@ async def list_versions(
     """Every version of a model, oldest first. The model needs no live alias."""
     listing: Listing = await request.app.state.catalog.listing(fresh=True)
     asked = Ref.parse(ref)
-    named = listing.resolve(asked) if "@" in ref else _face(listing, asked.model)
+    named = listing.resolve(asked) if "@" in ref else _live_or_newest(listing, asked.model)
     response.headers["X-Model-Version"] = named.name
     data = [VersionInfo(**_info(record)) for record in listing.versions[named.model].values()]
     return VersionList(model=named.model, version=named.number, data=data)
 
 
-def _face(listing: Listing, model: str) -> VersionRecord:
+def _live_or_newest(listing: Listing, model: str) -> VersionRecord:
     versions = listing.versions_of(model)
     return versions[listing.aliases.get(model, {}).get(DEFAULT_ALIAS, max(versions))]
 
 
 def _summary(listing: Listing, model: str) -> ModelSummary:
     whole = {"versions": list(listing.versions[model]), "aliases": listing.aliases.get(model, {})}
-    return ModelSummary.model_validate(_info(_face(listing, model)) | whole)
+    return ModelSummary.model_validate(_info(_live_or_newest(listing, model)) | whole)
 
 
 def _info(record: VersionRecord) -> dict[str, Any]:

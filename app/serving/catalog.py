@@ -1,9 +1,8 @@
 """From a ref to a model in memory, without touching the database.
 
 The catalog keeps a copy of the registry and polls for changes. While an alias's new version loads,
-or if it cannot be loaded, the version before it stands in. Once any worker has loaded a change it
-signals the beacon; from then on every worker waits for the new version rather than answer with the
-old one.
+or if it cannot be loaded, the version before it answers. Once any worker has loaded a change it
+signals the others; from then on every worker waits for the new version.
 """
 
 import asyncio
@@ -45,14 +44,14 @@ class Catalog:
             record = (await self.listing(fresh=True)).resolve(ref)
         if model := self._models.get(record.key):
             return record, model
-        stand_in = self._serving.get(ref)
-        held = self._models.get(stand_in.key) if stand_in else None
-        if stand_in is None or held is None:
+        fallback = self._serving.get(ref)
+        held = self._models.get(fallback.key) if fallback else None
+        if fallback is None or held is None:
             return record, await self._models.load(record)
         if self._promised == self._listing.generation and record.key not in self._models.refusals:
             with suppress(Unavailable):
                 return record, await self._models.load(record)
-        return stand_in, held
+        return fallback, held
 
     async def listing(self, *, fresh: bool = False) -> Listing:
         """The registry as last read. With the database down, that is the best there is."""
@@ -76,7 +75,7 @@ class Catalog:
         """Return once every worker of this server answers as the database now says."""
         await self._read()
         generation = self._listing.generation
-        while loads := self._arrange():
+        while loads := self._load_aliased():
             await asyncio.wait(loads)
         self._announce(generation)
 
@@ -87,13 +86,13 @@ class Catalog:
             try:
                 with suppress(Unavailable):
                     await self._read()
-                if not self._arrange():
+                if not self._load_aliased():
                     self._announce(self._listing.generation)
             except Exception:
                 log.exception("Could not follow the registry")
 
     def check_ready(self) -> dict[str, str]:
-        """Raise unless every alias can answer. Return the refusals that stand-ins make up for."""
+        """Raise unless every alias can answer. Return the versions that were refused, and why."""
         if self._listing.generation < 0:
             raise Unavailable(self._outage or "The service is starting.", code="not_ready")
         refused = {}
@@ -130,7 +129,7 @@ class Catalog:
         unchanged = self._registry.generation() == self._listing.generation
         return self._listing if unchanged else self._registry.listing()
 
-    def _arrange(self) -> list[asyncio.Task[object]]:
+    def _load_aliased(self) -> list[asyncio.Task[object]]:
         """Start loading what the aliases need and pin it. Return the loads to wait for."""
         records = {record.key: record for record in self._listing.all_versions()}
         serving, wanted, loads = {}, set(), list[asyncio.Task[object]]()

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 _FOLDER = "WORDKILN_WORKERS_DIR"
-_STAMP = "beacon"
+_STAMP = "changes"
 _MEMORY_DISK = Path("/dev/shm")
 
 
@@ -39,7 +39,7 @@ def shared_folder() -> Path | None:
 
 @contextmanager
 def sharing_a_folder() -> Iterator[None]:
-    """Give the workers started inside a folder for the beacon and their metrics.
+    """Give the workers started inside a folder for the change signal and their metrics.
 
     It is in memory if possible: writing to a mapped file on a full disk kills the process.
     """

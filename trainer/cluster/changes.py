@@ -29,14 +29,14 @@ class Changes(NamedTuple):
     """What to add to some rows of a matrix, without their padding."""
 
     indices: Ids
-    halves: Array
+    deltas: Array
 
     @property
     def nbytes(self) -> int:
-        return self.indices.nbytes + self.halves.nbytes
+        return self.indices.nbytes + self.deltas.nbytes
 
     def add_to(self, matrix: Floats) -> None:
-        _add(matrix, _frozen(self.indices), _frozen(self.halves))
+        _add(matrix, _read_only(self.indices), _read_only(self.deltas))
 
 
 class Tracked:
@@ -69,10 +69,10 @@ def combine(proposals: Sequence[Changes]) -> Changes:
     """One step for each row that some replica changed."""
     changed = np.bincount(np.concatenate([each.indices for each in proposals])) > 0
     indices, places = np.flatnonzero(changed).astype(np.int32), np.cumsum(changed) - 1
-    sums = np.zeros((len(indices), proposals[0].halves.shape[1]), np.float32)
+    sums = np.zeros((len(indices), proposals[0].deltas.shape[1]), np.float32)
     squares = np.zeros(len(indices))
     for each in proposals:
-        _accumulate(sums, squares, places[each.indices], _frozen(each.halves))
+        _accumulate(sums, squares, places[each.indices], _read_only(each.deltas))
     return Changes(indices, _steps(sums, squares, MAX_GAIN))
 
 
@@ -81,7 +81,7 @@ def rate_factor(replicas: int) -> float:
     return min(math.sqrt(math.sqrt(replicas)), 2.0)
 
 
-def _frozen(array: Array) -> Array:
+def _read_only(array: Array) -> Array:
     """Arrays from Ray are read-only. If the others are too, each kernel is compiled once."""
     view = array.view()
     view.flags.writeable = False
@@ -89,12 +89,12 @@ def _frozen(array: Array) -> Array:
 
 
 @inline
-def _halved(value: float) -> int:
+def _to_bfloat16(value: float) -> int:
     return (np.float32(value).view(np.uint32) + 0x8000) >> 16  # type: ignore[return-value]
 
 
 @inline
-def _whole(half: int) -> float:
+def _from_bfloat16(half: int) -> float:
     return np.uint32(half << 16).view(np.float32)  # type: ignore[return-value]
 
 
@@ -112,11 +112,11 @@ def _square(row: Floats) -> float:
 
 
 @kernel
-def _add(matrix: Floats, indices: Ids, halves: Array) -> None:
+def _add(matrix: Floats, indices: Ids, deltas: Array) -> None:
     for at, index in enumerate(indices):
-        row, change = matrix[index], halves[at]
+        row, change = matrix[index], deltas[at]
         for d in range(len(change)):
-            row[d] += _whole(change[d])
+            row[d] += _from_bfloat16(change[d])
 
 
 @kernel
@@ -133,33 +133,33 @@ def _differing(matrix: Floats, agreed: Floats) -> Ids:
 
 @kernel
 def _undo(matrix: Floats, agreed: Floats, indices: Ids) -> Array:
-    halves = np.empty((len(indices), agreed.shape[1]), np.uint16)
+    deltas = np.empty((len(indices), agreed.shape[1]), np.uint16)
     for at, index in enumerate(indices):
-        row, copy, change = matrix[index], agreed[index], halves[at]
+        row, copy, change = matrix[index], agreed[index], deltas[at]
         for d in range(len(copy)):
-            change[d] = _halved(row[d] - copy[d])
+            change[d] = _to_bfloat16(row[d] - copy[d])
             row[d] = copy[d]
-    return halves
+    return deltas
 
 
 @kernel
-def _accumulate(sums: Floats, squares: Array, places: Array, halves: Array) -> None:
+def _accumulate(sums: Floats, squares: Array, places: Array, deltas: Array) -> None:
     change = np.empty(sums.shape[1], np.float32)
     for at, place in enumerate(places):
-        total, packed = sums[place], halves[at]
+        total, packed = sums[place], deltas[at]
         for d in range(len(total)):
-            change[d] = _whole(packed[d])
+            change[d] = _from_bfloat16(packed[d])
             total[d] += change[d]
         squares[place] += _square(change)
 
 
 @kernel
 def _steps(sums: Floats, squares: Array, max_gain: float) -> Array:
-    halves = np.empty(sums.shape, np.uint16)
+    deltas = np.empty(sums.shape, np.uint16)
     for at in range(len(sums)):
-        total, step = sums[at], halves[at]
+        total, step = sums[at], deltas[at]
         allowed, asked = max_gain * squares[at], _square(total)
         share = np.float32(allowed / asked if allowed < asked else 1)
         for d in range(len(total)):
-            step[d] = _halved(share * total[d])
-    return halves
+            step[d] = _to_bfloat16(share * total[d])
+    return deltas

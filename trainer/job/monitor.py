@@ -1,4 +1,4 @@
-"""The monitor of a leased job: it records progress, saves checkpoints, and obeys SIGTERM."""
+"""The monitor of a leased job: it records progress, saves checkpoints, and handles SIGTERM."""
 
 import logging
 import os
@@ -39,7 +39,7 @@ class LeaseMonitor(Monitor):
         self.tracker.update(progress, time.monotonic())
         if snapshot is None:
             if self._resumable_stage not in (None, progress.stage):
-                self._obey_sigterm()
+                self._restore_sigterm()
             return
         if self._resumable_stage is None:
             signal.signal(signal.SIGTERM, self._defer_sigterm)
@@ -47,7 +47,7 @@ class LeaseMonitor(Monitor):
         if self._stopping or time.monotonic() >= self._checkpoint_due:
             self._checkpoint(snapshot)
         if self._stopping:
-            self._obey_sigterm()
+            self._restore_sigterm()
 
     def compiling(self, active: bool) -> None:
         self._compiling = active
@@ -99,7 +99,7 @@ class LeaseMonitor(Monitor):
         if self._stopping and self._compiling:
             os._exit(0)
 
-    def _obey_sigterm(self) -> None:
+    def _restore_sigterm(self) -> None:
         self._resumable_stage = None
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if self._stopping:

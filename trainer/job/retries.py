@@ -1,4 +1,4 @@
-"""Waiting out a restart of the database or the store, so that it costs a job no work."""
+"""Retrying while the database or the store restarts, so that a job loses no work."""
 
 import logging
 import random

@@ -41,7 +41,7 @@ class StoredVersion:
         return self.in_memory, (self.name, self.manifest, dict(self.arrays))
 
 
-class _Hashing:
+class _HashingWriter:
     """Hashes what it writes. Given the file itself, NumPy would hide why a write had failed."""
 
     def __init__(self, file: BinaryIO) -> None:
@@ -64,7 +64,7 @@ def write_version(folder: Path, manifest: Manifest, arrays: Arrays) -> Manifest:
     for name, array in arrays.items():
         path = folder / f"{name}.npy"
         with path.open("xb") as file:
-            hashing = _Hashing(file)
+            hashing = _HashingWriter(file)
             np.save(hashing, array, allow_pickle=False)
             file.flush()
             os.fsync(file.fileno())

@@ -63,7 +63,9 @@ def demo(
         with Client(service.url, settings.ensure_admin_key()) as client:
             word = _on_files(client, files) if files else _on_python(client)
         if not exit_after:
-            _invite(service.url, word, settings.admin_key_file if not settings.admin_key else None)
+            _print_addresses(
+                service.url, word, settings.admin_key_file if not settings.admin_key else None
+            )
             service.wait()
 
 
@@ -134,7 +136,7 @@ def choose_questions(commonest: list[str]) -> Questions:
     return _IN_CHINESE if 2 * chinese > len(commonest) else _IN_ENGLISH
 
 
-def _invite(url: str, word: str, key_file: Path | None) -> None:
+def _print_addresses(url: str, word: str, key_file: Path | None) -> None:
     from urllib.parse import urlencode
 
     query = f"{url}/v1/models/{MODEL}/neighbors?{urlencode({'word': word})}"

@@ -1,4 +1,4 @@
-"""The list of commands, and the one place where a fault becomes a line and an exit code."""
+"""The list of commands, and the one place where an error becomes a line and an exit code."""
 
 import os
 import sys

@@ -34,7 +34,7 @@ _TIMEOUT_SECONDS = 60.0
 
 
 class Client:
-    """A Wordkiln server. Faults are raised as the classes in `wordkiln.errors`.
+    """A Wordkiln server. Errors are raised as the classes in `wordkiln.errors`.
 
     `url` defaults to WORDKILN_URL. `key` defaults to WORDKILN_ADMIN_KEY, then to the key in the
     data folder (for a server on this machine only), then to WORDKILN_READ_KEY. A request that is

@@ -1,4 +1,4 @@
-"""Requests to a server: the key, waiting out a 429, and faults as Wordkiln's own errors."""
+"""Requests to a server: the key, waiting out a 429, and refusals as Wordkiln's own errors."""
 
 import ipaddress
 import random
@@ -62,7 +62,7 @@ class Connection:
         try:
             return orjson.loads(content) if content else None
         except orjson.JSONDecodeError:
-            raise self._stranger(response) from None
+            raise self._foreign_reply(response) from None
 
     @contextmanager
     def stream(
@@ -102,14 +102,14 @@ class Connection:
 
     def _refusal(self, response: httpx.Response) -> WordkilnError:
         try:
-            fault = orjson.loads(response.content)["error"]
-            message, param, code = fault["message"], fault["param"], fault["code"]
+            detail = orjson.loads(response.content)["error"]
+            message, param, code = detail["message"], detail["param"], detail["code"]
         except (orjson.JSONDecodeError, KeyError, TypeError):
-            return self._stranger(response)
+            return self._foreign_reply(response)
         kind = _BY_CODE.get(code) or _BY_STATUS.get(response.status_code, Unavailable)
         return kind(message, param=param, code=code)
 
-    def _stranger(self, response: httpx.Response) -> WordkilnError:
+    def _foreign_reply(self, response: httpx.Response) -> WordkilnError:
         """The error for a reply that Wordkiln did not write, such as a proxy's."""
         kind = _BY_STATUS.get(response.status_code, Unavailable)
         return kind(

@@ -9,7 +9,7 @@ from sqlalchemy import URL, Connection, Double, create_engine, exc
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from wordkiln.db.faults import translating_errors
+from wordkiln.db.errors import translating_errors
 from wordkiln.db.urls import database_url, malformed_url
 from wordkiln.errors import InvalidInput
 from wordkiln.settings import Settings

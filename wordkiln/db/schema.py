@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from wordkiln.db.database import Database
-from wordkiln.db.faults import translating_errors
+from wordkiln.db.errors import translating_errors
 from wordkiln.db.tables import alias_moves, metadata
 from wordkiln.errors import Misconfigured, Unavailable
 

@@ -1,4 +1,4 @@
-"""A quick, rough measure of how alike two spellings are."""
+"""Finding close spellings quickly, by the byte pairs that they share."""
 
 import numpy as np
 

@@ -30,7 +30,7 @@ class Stemmer(threading.local):
         self._snowball = Snowball(language, maxCacheSize=0)
         self._protected = {word.encode() for word in protected}
         self._recent: dict[bytes, bytes] = {}
-        self._forget()
+        self._clear_cache()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Stemmer, self._arguments
@@ -40,7 +40,7 @@ class Stemmer(threading.local):
         if len(stream) <= _SHORT_BYTES:
             return self._stem_short(stream.tobytes().split(_SEPARATOR))
         if self._words.bytes_used > _REMEMBERED_BYTES:
-            self._forget()
+            self._clear_cache()
         known = len(self._words)
         ids = self._words.add(Spans.of(stream))
         words = self._words.spans()
@@ -51,7 +51,7 @@ class Stemmer(threading.local):
             self._stems = np.concatenate([self._stems, stems.source])
         return replace_tokens(ids, self._stems, self._bounds)
 
-    def _forget(self) -> None:
+    def _clear_cache(self) -> None:
         """The stem of word `i` is `_stems[_bounds[i]:_bounds[i + 1]]`, with its separator."""
         self._words = Interner()
         self._stems = np.empty(0, np.uint8)

@@ -13,11 +13,11 @@ from wordkiln.training.context import Built, JobContext, Progress
 from wordkiln.training.corpus.prepare import prepare_corpus
 from wordkiln.training.distillation.archive import unpack_teacher
 from wordkiln.training.distillation.fitting import Examples
-from wordkiln.training.distillation.lessons import Lessons, check_readable
 from wordkiln.training.distillation.lexicon import Lexicon, choose_words
 from wordkiln.training.distillation.passages import sample_passages
 from wordkiln.training.distillation.projection import Projection
 from wordkiln.training.distillation.student import Student
+from wordkiln.training.distillation.targets import TeacherVectors, check_readable
 from wordkiln.training.distillation.teacher import Teacher
 from wordkiln.training.words.stages import finish_words
 from wordkiln.training.words.trained import Trained
@@ -51,15 +51,15 @@ def build(job: DistillJob, context: JobContext) -> Built:
     check_readable(teacher.tokenizer, passages, monitor)
     monitor.report(Progress("choosing words", 0))
     lexicon = choose_words(corpus, len(known), teacher.tokenizer.whole_words(), passages, params)
-    lessons = Lessons.take(teacher, lexicon, passages, corpus.pipeline, params, context)
+    encoded = TeacherVectors.take(teacher, lexicon, passages, corpus.pipeline, params, context)
     del teacher  # Its weights may be the largest thing in memory.
 
-    student, projection, cosine = _fit(lexicon, lessons, base, params, context)
+    student, projection, cosine = _fit(lexicon, encoded, base, params, context)
     metrics = {
         "words": int(corpus.counts.sum()),
         "documents": corpus.documents,
         "teacher": identity,
-        "passages": lessons.passages,
+        "passages": encoded.passages,
         "sampled": not is_whole,
         "held_out_cosine": cosine,
     }
@@ -105,7 +105,7 @@ def _require_same_teacher(base: StoredVersion, files: dict[str, str]) -> None:
 
 def _fit(
     lexicon: Lexicon,
-    lessons: Lessons,
+    encoded: TeacherVectors,
     base: Embeddings | None,
     params: DistillParams,
     context: JobContext,
@@ -114,15 +114,15 @@ def _fit(
     if base:
         projection = Projection(base.arrays["teacher_axes"], *base.arrays["teacher_centres"])
     else:
-        projection = Projection.choose(lessons.word_vectors, lessons.text_vectors, params.dim)
-    student = Student(lexicon.words, lessons.tokens, params)
-    directions = projection.project(lessons.word_vectors, projection.word_centre)
-    targets = projection.project(lessons.text_vectors, projection.text_centre)
-    examples = Examples(student.bags, targets, lessons.text_weights)
-    held_out = int(_HELD_OUT_SHARE * lessons.passages)
+        projection = Projection.choose(encoded.word_vectors, encoded.text_vectors, params.dim)
+    student = Student(lexicon.words, encoded.tokens, params)
+    directions = projection.project(encoded.word_vectors, projection.word_centre)
+    targets = projection.project(encoded.text_vectors, projection.text_centre)
+    examples = Examples(student.bags, targets, encoded.text_weights)
+    held_out = int(_HELD_OUT_SHARE * encoded.passages)
     if base:
         student.start_from_base(base, base.arrays["teacher_evidence"], directions)
     else:
-        features = np.c_[lexicon.log_weights(), lessons.word_features()]
+        features = np.c_[lexicon.log_weights(), encoded.word_features()]
         student.start_from_teacher(directions, features, examples.after(held_out))
     return student, projection, student.fit(examples, held_out, context.monitor)

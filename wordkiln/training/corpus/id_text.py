@@ -35,7 +35,7 @@ class IdText:
         return tally(self.ids(), len(self.words))[0]
 
     def keep_only(self, kept: Array) -> None:
-        """Forget the words that the mask `kept` leaves out."""
+        """Drop the words that the mask `kept` leaves out."""
         self.words = Interner.of(self.words.spans().select(kept))
         new_ids = np.where(kept, np.cumsum(kept) - 1, ABSENT).astype(np.int32)
         renumber(self.ids(), new_ids)

@@ -1,4 +1,4 @@
-"""Keeping a table of counts within memory, by forgetting its rarest entries when it is full."""
+"""Keeping a table of counts within memory, by dropping its rarest entries when it is full."""
 
 from typing import Protocol
 
@@ -27,7 +27,7 @@ class Pruner:
         self._most_lost = 0
 
     def make_room(self, bytes_used: int) -> None:
-        """If the table is full, forget at least half of it."""
+        """If the table is full, drop at least half of it."""
         if bytes_used > self._memory:
             counts = self._table.counts()
             floor = int(np.median(counts))
@@ -38,6 +38,6 @@ class Pruner:
         if self._most_lost:
             monitor.warn(
                 "The text has more distinct words or terms than memory holds, so rare ones were "
-                f"forgotten and counts are approximate: each may be up to {self._most_lost:,} too "
+                f"dropped and counts are approximate: each may be up to {self._most_lost:,} too "
                 "low. Give the trainer more memory for exact counts."
             )

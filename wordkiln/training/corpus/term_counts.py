@@ -55,6 +55,6 @@ class TermCounts:
         self.total += int(block.tallies[:, 0].sum())
 
     def keep_only(self, kept: Array) -> None:
-        """Forget the terms that the mask `kept` leaves out."""
+        """Drop the terms that the mask `kept` leaves out."""
         self._tallies = self._tallies[: len(kept)][kept]
         self.terms = Interner.of(self.terms.spans().select(kept))

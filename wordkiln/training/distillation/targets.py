@@ -25,7 +25,7 @@ _WORKING_COPIES = 8
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TeacherVectors:
     word_vectors: Floats
     word_pieces: Array
     """How many pieces the teacher cuts each word into."""
