@@ -8,8 +8,7 @@ demo: .venv/product
 
 # The tests start many processes. Where Python is told to keep no bytecode, each would compile it.
 test: .venv/tools
-	$(BIN)/python -m compileall -q app trainer wordkiln
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -32,6 +31,8 @@ $(BIN)/python:
 	$(BIN)/pip install -q -c constraints.txt -e .
 	touch $@
 
+# pip takes minutes to resolve this many packages.
 .venv/tools: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/pip install -q -c constraints.txt uv
+	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt -e '.[dev]'
 	touch $@ .venv/product
