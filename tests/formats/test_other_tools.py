@@ -147,3 +147,17 @@ def test_a_learned_phrase_is_a_synonym_as_its_words(tmp_path):
 def test_a_wrong_option_is_refused(items, tmp_path, format, options, cause):
     with pytest.raises(InvalidInput, match=cause):
         items.export(tmp_path, format, **options)
+
+
+def test_a_server_gives_the_same_files(items, service, tmp_path):
+    formats = {
+        "synonyms": {"threshold": 0.9, "count": 2},
+        "pgvector": {"table": "t"},
+        "parquet": {},
+    }
+    with wordkiln.Client(service.url, service.settings.ensure_admin_key()) as client:
+        client.push("exported", items)
+        for format, options in formats.items():
+            here = items.export(tmp_path / "here", format, **options)
+            there = client.model("exported").export(tmp_path / "there", format, **options)
+            assert there.read_bytes() == here.read_bytes()

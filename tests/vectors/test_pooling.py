@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,7 +106,9 @@ def test_lookups_are_counted_by_their_source():
 def test_no_read_is_out_of_bounds():
     # Numba's cache does not know whether bounds were checked, so this build gets its own.
     checked = {"NUMBA_BOUNDSCHECK": "1", "WORDKILN_CACHE_DIR": f"{KERNELS}/checked"}
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "the_kernel or many_words"]
+    files = [__file__, Path(__file__).with_name("test_search.py")]
+    chosen = "the_kernel or many_words or a_filter"
+    command = [sys.executable, "-m", "pytest", "-q", *files, "-k", chosen]
     run = subprocess.run(command, env=os.environ | checked, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
 

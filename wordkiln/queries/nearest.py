@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict
 
 from wordkiln.queries.fields import (
@@ -48,6 +48,9 @@ def _analogy(given: Any) -> Any:
 
 
 class NearestOptions(Request):
+    # A long list of distinct words only churns the parser's cache of strings.
+    model_config = ConfigDict(cache_strings="keys")
+
     k: K = 10
     top_words: TopWords = None
     exact: Exact = False
