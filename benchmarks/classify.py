@@ -18,11 +18,15 @@ without their labels. Calibration error is over 15 equal bins of the best label'
 
 import csv
 import lzma
+import os
 import random
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import fasttext
 import numpy as np
@@ -78,10 +82,14 @@ def _all_rows(bench: Bench, task: Task) -> Iterator[Figure]:
     svm_seconds, svm = timed(lambda: _svm(task.train, task.is_chinese))
     svm_labels = svm.predict(task.texts)
 
-    settings, file = _tune_fasttext(bench, task), _as_fasttext(bench, task.train, "train")
-    peer_seconds, peer = _best_of(3, lambda: fasttext.train_supervised(file, **settings))
-    cut = list(map(_cut, task.texts))
-    peer_per_call, (names, chances) = _best_of(5, lambda: peer.predict(cut))
+    # On few threads fastText leaves part of its matrix as it found it, and then may fail with NaN.
+    # This setting gives a new process zeroed pages for every large allocation.
+    with (
+        patch.dict(os.environ, MALLOC_MMAP_THRESHOLD_="65536"),
+        ProcessPoolExecutor(1, get_context("spawn")) as process,
+    ):
+        peer = process.submit(_fasttext, bench, task).result()
+    settings, peer_seconds, peer_per_call, names, chances = peer
     peer_labels = [name.removeprefix("__label__") for [name] in names]
     chosen = ", ".join(f"{name} {settings[name]:g}" for name in _TUNED)
 
@@ -92,7 +100,7 @@ def _all_rows(bench: Bench, task: Task) -> Iterator[Figure]:
     )
     yield Figure(f"{work}: training", _SVM, seconds, svm_seconds)
     yield Figure(f"{work}: training", _FASTTEXT, seconds, peer_seconds)
-    speeds = len(cut) / per_call, len(cut) / peer_per_call
+    speeds = len(task.test) / per_call, len(task.test) / peer_per_call
     yield Figure(f"{work}: predicting in process", _FASTTEXT, *speeds, "texts/s", True)
     ours = [each[0].probability if each else 0 for each in found]
     error = _calibration_error(ours, task.right(_labels(found)))
@@ -159,13 +167,22 @@ def _svm(rows: Rows, is_chinese: bool) -> Any:
     return make_pipeline(features, LinearSVC()).fit(*zip(*rows, strict=True))
 
 
+def _fasttext(bench: Bench, task: Task) -> tuple[dict[str, Any], float, float, Any, Any]:
+    """Its settings, the seconds to train and to predict, and its labels and probabilities."""
+    settings, file = _tune_fasttext(bench, task), _as_fasttext(bench, task.train, "train")
+    seconds, model = _best_of(3, lambda: fasttext.train_supervised(file, **settings))
+    cut = list(map(_cut, task.texts))
+    per_call, (names, chances) = _best_of(5, lambda: model.predict(cut))
+    return settings, seconds, per_call, names, chances
+
+
 def _tune_fasttext(bench: Bench, task: Task) -> dict[str, Any]:
     rows = random.Random(0).sample(task.train, len(task.train))
     common = {"thread": bench.threads, "verbose": 0}
     tuned = fasttext.train_supervised(
         _as_fasttext(bench, rows[len(rows) // 10 :], "fit"),
         autotuneValidationFile=_as_fasttext(bench, rows[: len(rows) // 10], "tune"),
-        autotuneDuration=5 if bench.lines else 60,
+        autotuneDuration=10 if bench.lines else 60,
         **common,
     ).f.getArgs()
     return common | {name: getattr(tuned, name) for name in _TUNED}
