@@ -13,6 +13,7 @@ The tf-idf row transforms the corpus's first 20,000 lines with a fitted vectoriz
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from statistics import median
 
 from gensim.models import KeyedVectors
@@ -70,9 +71,8 @@ def _transform(texts: list[str]) -> Figure:
     ours = TextVectorizer("tfidf", text={"tokenizer": "pattern"}).fit(texts)
     theirs = TfidfVectorizer().fit(texts)
     gap = abs(ours.transform(texts) - theirs.transform(texts)).max()
-    mine, peers = (
-        min(timed(lambda v=v: v.transform(texts))[0] for _ in range(3)) for v in (ours, theirs)
-    )  # type: ignore[misc]
+    transforms = (partial(each.transform, texts) for each in (ours, theirs))
+    mine, peers = (min(timed(each)[0] for _ in range(3)) for each in transforms)
     return Figure(
         "tf-idf `transform`, a batch", "scikit-learn", mine, peers, note=f"Within {gap:.0e}"
     )

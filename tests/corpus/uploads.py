@@ -29,6 +29,8 @@ def uploaded(files, algorithm="word2vec", monitor=None, **fields):
             sources[name].path.write_bytes(
                 content.encode() if isinstance(content, str) else content
             )
+        if fields.get("read", {}).get("label_field"):
+            algorithm = "classifier"
         job = {"model": "m", "algorithm": algorithm, "files": list(files), **fields}
         yield JOB_SPEC.validate_python(job), JobContext(sources, Path(folder), monitor or Monitor())
 

@@ -17,7 +17,8 @@ _MOST_ROWS = 10_000
 
 def unit(rows: Floats) -> Floats:
     """Each row at length 1; zeros stay zeros."""
-    return np.divide(rows, lengths(rows).clip(min=1e-12)[:, None], dtype=np.float32)
+    units: Floats = np.divide(rows, lengths(rows).clip(min=1e-12)[:, None], dtype=np.float32)
+    return units
 
 
 def lengths(rows: Floats) -> Floats:

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from wordkiln.specs.dense import DenseParams
+from wordkiln.specs.dense import TableParams
 from wordkiln.vectors.embeddings import Embeddings
 
 _WARM_UP_EPOCHS = 2
@@ -28,7 +28,7 @@ class FineTuning:
     """A power of two, so that scaling back restores a still vector exactly."""
 
     @classmethod
-    def choose(cls, params: DenseParams, base: Embeddings | None, length: float) -> Self:
+    def choose(cls, params: TableParams, base: Embeddings | None, length: float) -> Self:
         """`base` is the base, if its output weights cannot be used."""
         if base is None:
             return cls(params.epochs, pace=0.0 if params.freeze else 1.0)

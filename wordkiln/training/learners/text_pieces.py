@@ -58,7 +58,7 @@ class TextPieces:
     @cached_property
     def _document_bounds(self) -> Counts:
         """Document d lies between the positions `bounds[d]` and `bounds[d + 1]`."""
-        return np.r_[-1, np.flatnonzero(self._ids < 0), len(self._ids)]
+        return np.concatenate([[-1], np.flatnonzero(self._ids < 0), [len(self._ids)]])
 
     def _shuffled(self, start: int, length: int, seed: int) -> Ids:
         """A stretch of the text in which a word's neighbours are any others of its document.
