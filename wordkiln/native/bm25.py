@@ -1,14 +1,15 @@
 """Exact BM25 top-k, by MaxScore with a bound for each term in each window.
 
 In a window, the weakest terms cannot lift a document into the top k by themselves. Only the
-others are summed in full. The weak ones are then looked up for the documents still in the race,
-and a window that no document could win is never read. Every score adds its terms in one order,
+others are summed in full. The weak ones are then looked up for the remaining candidates, and a
+window whose bound is under the threshold is never read. Every score adds its terms in one order,
 strongest first, so skipping cannot change it.
 """
 
 import numpy as np
 
 from wordkiln.arrays import Array, Bytes, Counts, Floats, Ids
+from wordkiln.native.candidates import LARGE_SIZE, SMALL_SIZE, score_window
 from wordkiln.native.heaps import offer, sort_heap
 from wordkiln.native.jit import inline, kernel
 from wordkiln.native.postings import (
@@ -24,15 +25,14 @@ from wordkiln.native.postings import (
     Postings,
     inverse_frequency,
 )
-from wordkiln.native.racing import LARGE_SIZE, SMALL_SIZE, race
 from wordkiln.native.strings import END
 
 Queries = tuple[Counts, Ids, Floats]
 """Query q's distinct terms and their weights, in its own order, from `bounds[q]` to the next."""
 
-# A term's cursor starts as its row of `starts`. `racing` names the next two columns.
+# A term's cursor starts as its row of `starts`. `candidates` names the next two columns.
 _LAST_RUN = 5
-# Bounds and scores round differently in float32, so the score to beat is lowered a little.
+# Bounds and scores round differently in float32, so the threshold is lowered a little.
 _MARGIN = 1 - 1e-4
 _TINY = 1e-30
 
@@ -69,26 +69,28 @@ def best_documents(
     rows = np.full(scores.shape, -1, np.int32)
     cursors = np.empty((len(terms), _LAST_RUN + 1), np.int64)
     ordered, rest = np.empty(len(terms), np.float32), np.empty(len(terms) + 1, np.float32)
-    sums, racing = np.zeros(WINDOW, np.float32), np.empty((2, WINDOW), np.uint16)
+    sums, candidates = np.zeros(WINDOW, np.float32), np.empty((2, WINDOW), np.uint16)
     for query in range(len(bounds) - 1):
         size = bounds[query + 1] - bounds[query]
         _open_cursors(postings[0], terms, weights, bounds[query], size, cursors, ordered)
         floor = 0.0
         if size and not len(allowed):
-            floor = _sure_score(postings[1], cursors, ordered[0], scores, rows, query)
+            floor = _first_threshold(postings[1], cursors, ordered[0], scores, rows, query)
         while True:
             window = _next_window(postings[1], cursors, ordered, size, rest)
             if window < 0:
                 break
-            bar = np.float32(max(max(floor, scores[query, 0]) * _MARGIN, _TINY))
-            if rest[0] < bar:
+            threshold = np.float32(max(max(floor, scores[query, 0]) * _MARGIN, _TINY))
+            if rest[0] < threshold:
                 continue
             first = window * WINDOW
-            left = race(postings, cursors, ordered, size, rest, bar, first, sums, racing)
+            left = score_window(
+                postings, cursors, ordered, size, rest, threshold, first, sums, candidates
+            )
             for at in range(left):
-                row = first + racing[0, at]
+                row = first + candidates[0, at]
                 if not len(allowed) or allowed[row]:
-                    offer(scores, rows, query, k, sums[racing[0, at]], row)
+                    offer(scores, rows, query, k, sums[candidates[0, at]], row)
             for place in range(WINDOW):
                 sums[place] = 0
         sort_heap(scores, rows, query, k)
@@ -121,7 +123,7 @@ def _open_cursors(
 
 
 @inline
-def _sure_score(
+def _first_threshold(
     runs: Array, cursors: Counts, weight: float, scores: Floats, rows: Ids, query: int
 ) -> float:
     """A score that k documents reach: each run of the strongest term has one at its peak."""

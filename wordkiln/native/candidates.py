@@ -1,7 +1,7 @@
-"""Summing one window's BM25 scores, while dropping the documents that can no longer win.
+"""Summing one window's BM25 scores, and pruning those that cannot reach the top k.
 
 Row t of `cursors` says where term t's run lies, and `rest[t]` is the most that the terms from t on
-can add to a score. `racing[0]` lists the places still in the race; `racing[1]` is scratch.
+can add to a score. `candidates[0]` lists the places not yet pruned; `candidates[1]` is scratch.
 """
 
 import numpy as np
@@ -17,40 +17,40 @@ SMALL_SIZE, LARGE_SIZE = 3, 4
 
 # A binary search for one document costs about as much as summing this many postings.
 _SEARCH_COST = 12
-# Summing a run of up to this many costs less than counting who is still in the race.
+# Summing a run of up to this many costs less than counting the candidates.
 _SHORT_RUN = 96
 _POSTINGS_A_LINE = 32
-_EVERYONE = WINDOW + 1
+_ALL_PLACES = WINDOW + 1
 
 
 @inline
-def race(
+def score_window(
     postings: Postings,
     cursors: Counts,
     weights: Floats,
     size: int,
     rest: Floats,
-    bar: np.float32,
+    threshold: np.float32,
     first: int,
     sums: Floats,
-    racing: Array,
+    candidates: Array,
 ) -> int:
-    """Return how many places reach `bar`, in the window that starts at the row `first`."""
+    """Return how many places reach `threshold`, in the window that starts at the row `first`."""
     _, _, small, large, norms = postings
-    left = _EVERYONE
+    left = _ALL_PLACES
     for term in range(size):
         start, length, weight = cursors[term, SMALL], cursors[term, SMALL_SIZE], weights[term]
-        needed = bar - rest[term]
-        if left != _EVERYONE:
-            left = _drop_losers(sums, racing, left, needed)
+        needed = threshold - rest[term]
+        if left != _ALL_PLACES:
+            left = _prune(sums, candidates, left, needed)
         elif needed > 0 and length > _SHORT_RUN and _estimate(sums, needed) * _SEARCH_COST < length:
-            left = _enter(sums, racing, needed)
+            left = _select(sums, candidates, needed)
         if not left:
             return 0
         if left * _SEARCH_COST < length:
-            _search(small, start, length, racing, left)
+            _search(small, start, length, candidates, left)
             for at in range(left):
-                posting, place = np.int64(small[start + racing[1, at]]), racing[0, at]
+                posting, place = np.int64(small[start + candidates[1, at]]), candidates[0, at]
                 if posting >> COUNT_BITS == place:
                     sums[place] += weight * impact(posting & MAX_SMALL, norms[first + place])
         else:
@@ -64,7 +64,11 @@ def race(
             peek(small, start + length + 2 * _POSTINGS_A_LINE)
         for at in range(cursors[term, LARGE], cursors[term, LARGE] + cursors[term, LARGE_SIZE]):
             sums[large[at, 0]] += weight * impact(large[at, 1], norms[first + large[at, 0]])
-    return _enter(sums, racing, bar) if left == _EVERYONE else _drop_losers(sums, racing, left, bar)
+    return (
+        _select(sums, candidates, threshold)
+        if left == _ALL_PLACES
+        else _prune(sums, candidates, left, threshold)
+    )
 
 
 @inline
@@ -77,7 +81,7 @@ def _estimate(sums: Floats, needed: np.float32) -> int:
 
 
 @inline
-def _enter(sums: Floats, racing: Array, needed: np.float32) -> int:
+def _select(sums: Floats, candidates: Array, needed: np.float32) -> int:
     """List the places that have the score needed."""
     left, bound = 0, splat(needed)
     for first in range(0, WINDOW, 64):
@@ -85,32 +89,32 @@ def _enter(sums: Floats, racing: Array, needed: np.float32) -> int:
         for lane in range(0, 64, LANES):
             bits |= at_least(load(sums, first + lane), bound) << lane
         while bits:
-            racing[0, np.uint64(left)] = first + trailing_zeros(bits)
+            candidates[0, np.uint64(left)] = first + trailing_zeros(bits)
             left, bits = left + 1, bits & (bits - 1)
     return left
 
 
 @inline
-def _search(small: Array, start: int, length: int, racing: Array, left: int) -> None:
+def _search(small: Array, start: int, length: int, candidates: Array, left: int) -> None:
     """Find in a run the last posting that is not past each place, or else its first.
 
     The binary searches advance in step and never branch, so their waits for memory overlap.
     """
     for at in range(left):
-        racing[1, np.uint64(at)] = 0
+        candidates[1, np.uint64(at)] = 0
     while length > 1:
         half = length >> 1
         for at in range(np.uint64(left)):
-            found = np.int64(small[np.uint64(start + racing[1, at] + half)]) >> COUNT_BITS
-            racing[1, at] += half & ((found - racing[0, at] - 1) >> 16)
+            found = np.int64(small[np.uint64(start + candidates[1, at] + half)]) >> COUNT_BITS
+            candidates[1, at] += half & ((found - candidates[0, at] - 1) >> 16)
         length -= half
 
 
 @inline
-def _drop_losers(sums: Floats, racing: Array, left: int, needed: np.float32) -> int:
+def _prune(sums: Floats, candidates: Array, left: int, needed: np.float32) -> int:
     kept = 0
     for at in range(left):
-        place = racing[0, np.uint64(at)]
-        racing[0, np.uint64(kept)] = place
+        place = candidates[0, np.uint64(at)]
+        candidates[0, np.uint64(kept)] = place
         kept += sums[place] >= needed
     return kept
