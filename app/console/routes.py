@@ -8,8 +8,8 @@ from pathlib import Path
 import orjson
 from fastapi import APIRouter, Request, Response
 
+from app.console.job_schema import job_schema
 from wordkiln.errors import NotFound
-from wordkiln.specs.registry import JOB_SPEC
 
 STATIC = Path(__file__).with_name("static")
 
@@ -67,8 +67,7 @@ def _serve(name: str, request: Request) -> Response:
 def _assets() -> dict[str, Asset]:
     paths = (path for path in STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
     contents = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}
-    # The training form is made from this. The OpenAPI document drops defaults that are null.
-    contents["job-schema.json"] = orjson.dumps(JOB_SPEC.json_schema())
+    contents["job-schema.json"] = orjson.dumps(job_schema())
     return {
         name: Asset(content, _MEDIA_TYPES[Path(name).suffix], f'"{sha256(content).hexdigest()}"')
         for name, content in contents.items()

@@ -1,5 +1,6 @@
 // Calling the API. A call is plain data, {method, path, body}, so that it can also be shown as curl.
 
+import { parseJson } from "./json.js";
 import { askForKey, savedKey } from "./key.js";
 
 // Queries carry the key only once the server has refused one, which shows that it has a read key.
@@ -22,15 +23,22 @@ export const put = (path, body) => ({ method: "PUT", path, body });
 
 /** A tag for paths: route`v1/models/${ref}` keeps each value within one segment. */
 export function route(parts, ...names) {
-  const segment = (name) => encodeURIComponent(name).replaceAll("%40", "@");
   return String.raw({ raw: parts }, ...names.map(segment));
+}
+
+function segment(name = "") {
+  // However these are escaped, a browser takes them as steps along the path, to another route.
+  if (/^\.{0,2}$/.test(name)) throw new Error(`“${name}” is not a name, so nothing was sent. Give one such as “wiki”.`);
+  return encodeURIComponent(name).replaceAll("%40", "@");
 }
 
 /** Make a call and return its JSON reply, or throw the server's error. */
 export async function send(call, onUpload) {
-  const { status, response } = await exchangeWithKey(call, onUpload, "json");
-  if (status >= 200 && status < 300) return response;
-  throw new ApiError(status, response?.error ?? { message: `The server answered ${status}.` });
+  const reply = await exchangeWithKey(call, onUpload, "text");
+  const { status, response } = reply;
+  const body = response && reply.getResponseHeader("Content-Type")?.includes("json") ? parseJson(response) : null;
+  if (status >= 200 && status < 300) return body;
+  throw new ApiError(status, body?.error ?? { message: `The server answered ${status}.` });
 }
 
 /** Make a call, asking for a key for as long as the server wants one and the user gives one. */

@@ -7,15 +7,18 @@ const calendar = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle:
 export const count = (value) => whole.format(value);
 export const compact = (value) => short.format(value);
 export const percent = (share) => `${Math.round(100 * share)}%`;
-export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const finePercent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
+export const plural = (n, noun, nouns = `${noun}s`) => `${count(n)} ${n === 1 ? noun : nouns}`;
+export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text);
+/** Any setting or field, in full. */
+export const verbatim = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 export const moment = (time) => calendar.format(typeof time === "number" ? 1000 * time : new Date(time));
 
-/** Any metric or setting. */
+/** Any metric, rounded. */
 export function figure(value) {
   if (value === null || value === undefined) return "–";
   if (typeof value === "object") return JSON.stringify(value);
   if (typeof value !== "number") return String(value);
-  if (Math.abs(value) >= 1e6) return compact(value);
   if (Number.isInteger(value) || Math.abs(value) >= 1000) return count(value);
   return String(Number(value.toPrecision(4)));
 }
@@ -35,6 +38,10 @@ export function flatten(value, path = "") {
   if (value?.constructor !== Object) return { [path]: value };
   const parts = Object.entries(value).map(([name, part]) => flatten(part, path ? `${path}.${name}` : name));
   return Object.assign({}, ...parts);
+}
+
+export function splitAtCommas(text) {
+  return text.split(/[,，]/).map((entry) => entry.trim()).filter(Boolean);
 }
 
 /** Commas separate the entries if there are any, so that an entry can hold spaces. */

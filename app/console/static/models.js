@@ -23,8 +23,15 @@ export function picker(label, options, chosen, linkTo) {
 }
 
 export function versionOptions(versions) {
-  return versions.map(({ version, aliases }) => [version, [version, ...aliases].join(" · ")]);
+  return versions.map((each) => [each.version, [each.version, ...each.aliases, ...(isHeldBack(each) ? ["held back"] : [])].join(" · ")]);
 }
+
+/** Whether a gate kept an alias from the version, and nobody has overruled it since. */
+export function isHeldBack({ held_back, aliases, spec }) {
+  return Boolean(held_back) && !aliases.includes(spec.alias);
+}
+
+export const answers = (query) => (model) => model.queries.includes(query);
 
 export function nothingToShow(names, wanted, linkTo) {
   if (names.length) {
@@ -33,7 +40,7 @@ export function nothingToShow(names, wanted, linkTo) {
       h("p.chips", names.map((name) => h("a.chip", { href: linkTo(name) }, name)))));
   }
   return h("div.card", empty("No models yet",
-    h("p", "Give Wordkiln some of your own text, in English or Chinese, and it learns a vector for every word."),
+    h("p", "Give Wordkiln a CSV file or a folder of text. It makes a search index, a classifier, or vectors for words and texts."),
     h("a.button.primary", { href: link("train") }, "Train a model"),
     h("p", "Or, in a terminal: ", h("code", "wordkiln train notes my-folder/"))));
 }

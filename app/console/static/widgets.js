@@ -1,6 +1,7 @@
 // The parts that every page is made of.
 
 import { fill, h, uniqueId } from "./dom.js";
+import { count, plural } from "./format.js";
 
 /** `control` is an input, or a wrapper around one. */
 export function field(label, control, help) {
@@ -13,12 +14,23 @@ export function field(label, control, help) {
     help && h("small", { id: `${input.id}-help` }, help));
 }
 
+/** Messages name a setting by its path, so its label has that too. */
+export function settingLabel(title, path) {
+  return [title, " ", h("code.muted", path)];
+}
+
 /** Options are values, or [value, label] pairs. */
 export function select(attributes, options, chosen) {
   return h("select", attributes, options.map((option) => {
     const [value, label] = Array.isArray(option) ? option : [option, option];
     return h("option", { value, selected: String(value) === String(chosen) }, label);
   }));
+}
+
+/** A text box that offers some values, and takes any other. */
+export function suggesting(attributes, values) {
+  const list = h("datalist", { id: uniqueId() }, values.map((value) => h("option", { value })));
+  return h("div", h("input", { list: values.length > 0 && list.id, autocomplete: "off", spellcheck: "false", ...attributes }), list);
 }
 
 export function table(label, headers, rows) {
@@ -36,6 +48,26 @@ export function bars(label, rows) {
       h("span.word", row.label),
       h("span.bar", { "--share": Math.max(0, Math.min(1, row.share)) }),
       h("span.number", row.text))));
+}
+
+/** The way through a long list, of which `shown` entries are on the page. */
+export function pager({ offset, shown, size, total }, noun, linkTo) {
+  const turn = (label, to) => h("a.button", { href: linkTo(to), "data-place": label }, label);
+  return h("div.actions",
+    offset > 0 && turn("Previous", Math.max(0, Math.min(offset, total) - size)),
+    offset + size < total && turn("Next", offset + size),
+    h("span.muted", shown ? `${count(offset + 1)} to ${count(offset + shown)} of ` : "Past the last of ", plural(total, noun)));
+}
+
+export function section(title, about, ...content) {
+  return h("section.stack", { "aria-label": title }, h("div.heading", h("h2", title), about && h("p.muted", about)), content);
+}
+
+/** Saves the blob at once, and returns a link that saves it again. */
+export function download(blob, name) {
+  const anchor = h("a.button.primary.file", { href: URL.createObjectURL(blob), download: name }, `Download ${name}`);
+  anchor.click();
+  return anchor;
 }
 
 export function facts(entries) {

@@ -2,35 +2,67 @@
 
 import { get, route, send } from "../api.js";
 import { fill, h, uniqueId } from "../dom.js";
-import { count } from "../format.js";
+import { count, splitWords } from "../format.js";
+import { AFTER_SIGN, asTerm } from "./lookup.js";
 
 const SUGGESTIONS = 8;
-const LAST_WORD = /[^\s,，、"]*$/;
+const LONGEST_CHINESE = 4;
+const RUN_BEFORE = /[^\s,，、"]*$/;
+const REST_OF_WORD = /^(?:(?!\p{sc=Han})[\p{L}\p{N}\p{M}_])*/u;
+const BEFORE_CHINESE = new RegExp(`(?=\\p{sc=Han}{1,${LONGEST_CHINESE}}$)`, "gu");
 
-export function wordBox(model, attributes) {
+// What a box holds. `starts` finds where else a word may begin in a run with no spaces, and `place`
+// gives the text before and after the caret once a word is chosen.
+
+export const TEXT = { starts: BEFORE_CHINESE, place: (before, word, after) => [before + word, after] };
+
+export const LIST = {
+  starts: BEFORE_CHINESE,
+  place(before, word, after) {
+    const [earlier, later] = [splitWords(before), splitWords(after)];
+    // Without a comma, a space would part the word.
+    const needsComma = later.length > 0 || (!earlier.length && /\s/.test(word));
+    return [[...earlier, word].join(", "), (needsComma ? ", " : "") + later.join(", ")];
+  },
+};
+
+export const SUM = {
+  starts: AFTER_SIGN,
+  place(before, word, after) {
+    const isOpen = before.endsWith('"') && before.split('"').length % 2 === 0;
+    const [head, tail] = isOpen ? [before.slice(0, -1), after.replace(/^"/, "")] : [before, after];
+    return [head + (head || tail ? asTerm(word) : word), tail];
+  },
+};
+
+/** One word is the whole question, so choosing it asks it. */
+export const WORD_OR_SUM = { ...SUM, asksAlone: true };
+
+export function wordBox(model, holds, attributes) {
   const list = h("ul.suggestions", { id: uniqueId(), role: "listbox", "aria-label": "Suggestions", hidden: true });
   const input = h("input", {
     role: "combobox", "aria-autocomplete": "list", "aria-expanded": "false", "aria-controls": list.id,
     autocomplete: "off", autocapitalize: "off", spellcheck: "false",
-    oninput: suggest, onkeydown: steer, onblur: close, ...attributes,
+    oninput: suggest, onclick: close, onkeydown: steer, onblur: close, ...attributes,
   });
   let words = [];
   let active = -1;
   let latest = 0;
+  let around = ["", ""];
 
   async function suggest() {
-    const [prefix] = input.value.match(LAST_WORD);
-    if (!/[^-+−]/.test(prefix)) return close();
     const turn = ++latest;
-    let entries = await startingWith(model, prefix);
-    if (!entries.length && prefix !== prefix.toLowerCase()) entries = await startingWith(model, prefix.toLowerCase());
-    if (turn === latest) offer(entries);
+    const [before, after] = [input.value.slice(0, input.selectionStart), input.value.slice(input.selectionStart)];
+    const { prefix, entries } = await completions(model, before.match(RUN_BEFORE)[0], holds.starts);
+    if (turn !== latest) return;
+    around = [before.slice(0, before.length - prefix.length), after.replace(REST_OF_WORD, "")];
+    offer(entries);
   }
 
   function offer(entries) {
     words = entries.map((entry) => entry.word);
     fill(list, entries.map((entry, index) =>
-      h("li", { id: `${list.id}-${index}`, role: "option", onmousedown: (event) => click(event, index) },
+      h("li", { id: `${list.id}-${index}`, role: "option", onmousedown: (event) => accept(event, index) },
         h("span.word", entry.word),
         entry.count > 0 && h("span.number", count(entry.count)))));
     list.hidden = !words.length;
@@ -49,15 +81,14 @@ export function wordBox(model, attributes) {
     input.setAttribute("aria-activedescendant", list.children[index]?.id ?? "");
   }
 
-  function accept(index) {
-    if (index >= 0) input.value = input.value.replace(LAST_WORD, () => words[index]);
-    close();
-  }
-
-  function click(event, index) {
+  function accept(event, index) {
     event.preventDefault();
-    accept(index);
-    input.form.requestSubmit();
+    const word = words[index];
+    const [head, tail] = holds.place(around[0], word, around[1]);
+    input.value = head + tail;
+    input.setSelectionRange(head.length, head.length);
+    close();
+    if (holds.asksAlone && input.value === word) input.form.requestSubmit();
   }
 
   function steer(event) {
@@ -67,11 +98,23 @@ export function wordBox(model, attributes) {
     if (step && words.length) {
       event.preventDefault();
       highlight(active < 0 && step < 0 ? words.length - 1 : (active + step + words.length) % words.length);
-    } else if (event.key === "Enter") accept(active);
-    else if (event.key === "Escape") close();
+    } else if (event.key === "Enter" && active >= 0) accept(event, active);
+    else if (["Enter", "Escape", "ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key)) close();
   }
 
   return h("div.completion", input, list);
+}
+
+/** The longest end of the run that some words start with, and those words. */
+async function completions(model, run, starts) {
+  const prefixes = new Set([run, ...[...run.matchAll(starts)].map(({ index }) => run.slice(index))]);
+  for (const prefix of [...prefixes].filter((each) => /[\p{L}\p{N}]/u.test(each))) {
+    for (const spelling of new Set([prefix, prefix.toLowerCase()])) {
+      const entries = await startingWith(model, spelling);
+      if (entries.length) return { prefix, entries };
+    }
+  }
+  return { prefix: "", entries: [] };
 }
 
 async function startingWith(model, prefix) {

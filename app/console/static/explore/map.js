@@ -1,12 +1,14 @@
 // The map: chosen words and their neighbours on a plane, by PCA or along named axes.
 
 import { post, route, send } from "../api.js";
-import { h, responsive } from "../dom.js";
+import { h } from "../dom.js";
 import { splitWords } from "../format.js";
+import { answers } from "../models.js";
 import { field, select } from "../widgets.js";
-import { wordBox } from "./completion.js";
+import { LIST, wordBox } from "./completion.js";
+import { lookUp } from "./lookup.js";
 import { scatter } from "./scatter.js";
-import { isDense, neighborsLink } from "./words.js";
+import { neighborsLink } from "./words.js";
 
 const ENDS = { left: "Left", right: "Right", bottom: "Bottom", top: "Top" };
 const EXAMPLE_ENDS = { left: "man", right: "woman", bottom: "peasant", top: "king" };
@@ -14,21 +16,22 @@ const EXAMPLE_ENDS = { left: "man", right: "woman", bottom: "peasant", top: "kin
 export const map = {
   title: "Map",
   about: "Words and their neighbours on a plane. Name the ends of an axis, or leave the directions to PCA.",
-  suits: isDense,
+  suits: answers("project"),
   controls: (model, state) => [
-    field("Words", wordBox(model, { name: "words", value: state.words, required: true, placeholder: "king, river, piano" })),
+    field("Words", wordBox(model, LIST, { name: "words", value: state.words, required: true, placeholder: "king, river, piano" })),
     h("div.narrow", field("Neighbours", select({ name: "k" }, [0, 3, 5, 8, 12], state.k ?? 5))),
     h("details.axes", { open: Object.keys(ENDS).some((end) => state[end]) },
       h("summary", "Named axes"),
       h("div.row", Object.entries(ENDS).map(([name, label]) =>
-        field(label, wordBox(model, { name, value: state[name], placeholder: EXAMPLE_ENDS[name] }))))),
+        field(label, wordBox(model, LIST, { name, value: state[name], placeholder: EXAMPLE_ENDS[name] }))))),
   ],
   examples: (words) => [{ words: words.slice(0, 4).join(", ") }],
   async answer(model, state, ask) {
     const across = axis(state, "left", "right");
     const up = axis(state, "bottom", "top");
     const axes = [across, up].filter(Boolean);
-    const chosen = splitWords(state.words);
+    // Neighbours come back as the model spells them, so the chosen words must too.
+    const chosen = [...new Set((await lookUp(model, splitWords(state.words), "error")).map(({ key }) => key))];
     const groups = await groupsAround(model, chosen, Number(state.k ?? 5));
     const body = { words: [...groups.keys()], axes: axes.length ? axes : undefined };
     const { data } = await ask(post(route`v1/models/${model.ref}/project`, body));
@@ -40,7 +43,7 @@ export const map = {
     });
     const name = (ends, otherwise) => (ends ? ends.map((end) => end.join(", ")).join("  →  ") : otherwise);
     const names = axes.length ? [name(across, ""), name(up, "")] : ["first principal component", "second principal component"];
-    return responsive("div.plot", (width) => scatter(points, names, width));
+    return scatter(points, names);
   },
 };
 

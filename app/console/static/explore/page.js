@@ -1,17 +1,33 @@
 // Explore: a model and a version at the side, and one view of it.
+//
+// A view has a title, says which versions it `suits`, and may make a form's `controls`. It gives its
+// `answer` to the form's values, where `ask` sends a call and shows its curl. Until there is a
+// question, it offers `examples` from some of the model's words, or has an `opening` of its own.
 
-import { asCurl, get, route, send } from "../api.js";
+import { asCurl, send } from "../api.js";
+import { classify } from "../classify/text.js";
+import { labelFile } from "../classify/file.js";
+import { mislabelled, report } from "../classify/report.js";
 import { fill, h } from "../dom.js";
 import { count } from "../format.js";
 import { link, remember } from "../links.js";
-import { loadModels, nothingToShow, picker, versionOptions } from "../models.js";
-import { command, empty, facts, loadInto } from "../widgets.js";
+import { isHeldBack, loadModels, nothingToShow, picker, versionOptions } from "../models.js";
+import { documents, duplicates } from "../search/documents.js";
+import { search, sideBySide } from "../search/searching.js";
+import { command, facts, loadInto } from "../widgets.js";
+import { exampleLinks, someWords } from "./examples.js";
 import { map } from "./map.js";
+import { scores } from "./scores.js";
 import { compare, weights } from "./texts.js";
 import { analogy, neighbors, nextWords, vocabulary } from "./words.js";
 
-const VIEWS = Object.entries({ neighbors, analogy, map, weights, compare, next: nextWords, vocabulary });
-const FAMILIAR = [["king", "man", "woman", "river", "piano"], ["北京", "中国", "日本", "音乐", "大学"]];
+const VIEWS = Object.entries({
+  search, modes: sideBySide, duplicates, documents,
+  classify, file: labelFile, report, mislabelled,
+  neighbors, analogy, map, weights, compare, next: nextWords,
+  scores, vocabulary,
+});
+const COUNTED = { words: "Words", terms: "Terms", index: "Documents", classifier: "Labels" };
 
 export async function explorePage(state) {
   const [wanted, target] = state.ref?.split("@") ?? [];
@@ -27,24 +43,31 @@ export async function explorePage(state) {
   Object.assign(state, place);
   history.replaceState(null, "", link("explore", state));
 
+  // Another version is asked the same question, from its first page. Ids belong to one model.
+  const ofVersion = (version) => link("explore", { ...state, ref: `${name}@${version}`, offset: null });
+  const ofModel = (ref) => link("explore", { ...state, ref, offset: null, like: null });
   return h("div.with-sidebar",
     h("aside.stack",
       h("div.stack.pickers",
-        picker("Model", names, name, (ref) => link("explore", { ...state, ref })),
-        picker("Version", versionOptions(versions), model.version,
-          (version) => link("explore", { ...state, ref: `${name}@${version}` }))),
+        picker("Model", names, name, ofModel),
+        picker("Version", versionOptions(versions), model.version, ofVersion)),
       h("nav.menu", { "aria-label": "Views" }, views.map(([key, { title }]) =>
         h("a", { href: link("explore", { ...place, view: key }), "aria-current": key === viewName && "page", "data-place": key }, title))),
-      facts({ Algorithm: model.algorithm, Dimensions: count(model.dim), Words: count(model.vocab_size) })),
-    viewCard(view, model, state));
+      facts({
+        Algorithm: model.algorithm,
+        [COUNTED[model.kind]]: count(model.length),
+        ...(model.queries.includes("embed") && model.dim > 0 && { Dimensions: count(model.dim) }),
+      })),
+    h("div.stack", isHeldBack(model) && h("p.notice.warning", model.held_back), viewCard(view, model, state)));
 }
 
 /** `state` is kept up to date, so that choosing another version asks it the same question. */
 function viewCard(view, model, state) {
   const result = h("div.stack", { "aria-live": "polite" });
-  const curl = h("div.stack");
+  const controls = view.controls?.(model, state);
+  const form = h("form.row", { onsubmit: submit, onkeydown, hidden: !controls }, controls, h("button.primary", view.verb ?? "Show"));
   const show = loadInto(result);
-  const form = h("form.row", { onsubmit: submit }, view.controls(model, state), h("button.primary", "Show"));
+  const commands = h("div.stack");
 
   function submit(event) {
     event.preventDefault();
@@ -53,33 +76,23 @@ function viewCard(view, model, state) {
     show(answer);
   }
 
-  function ask(call) {
-    fill(curl, command(asCurl(call)));
-    return send(call);
+  function onkeydown({ key, ctrlKey, metaKey }) {
+    if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
   }
 
-  const answer = () => view.answer(model, { ...state }, ask);
-  const isAsked = [...form.querySelectorAll("[required]")].every((input) => input.value);
-  show(isAsked ? answer : () => examples(view, model, state));
-  return h("section.card", h("div.heading", h("h1", view.title), h("p.muted", view.about)), form, result, curl);
-}
+  async function answer() {
+    // Each question has its own place for a command, so that none is left over from another.
+    const curl = h("div.stack");
+    fill(commands, curl);
+    function ask(call) {
+      fill(curl, command(asCurl(call)));
+      return send(call);
+    }
+    const isAsked = view.isAsked?.(state) ?? [...form.querySelectorAll("[required]")].every((input) => input.value);
+    if (isAsked) return view.answer(model, { ...state }, ask);
+    return view.opening?.(model, state) ?? exampleLinks(state, view.examples(await someWords(model)));
+  }
 
-async function examples(view, model, state) {
-  return empty("Try one of these", h("p.chips", view.examples(await someWords(model)).map((example) =>
-    h("a.chip", { href: link("explore", { ...state, ...example }) }, Object.values(example).join("  ·  ")))));
-}
-
-/** Words worth asking about: familiar ones, then frequent ones from below the very commonest. */
-async function someWords(model) {
-  const path = route`v1/models/${model.ref}/vocabulary`;
-  const offset = Math.min(100, Math.floor(model.vocab_size / 4));
-  const entryOf = async (prefix) => (await send(get(path, { prefix, limit: 20 }))).data.filter(({ word }) => word === prefix);
-  const [common, ...languages] = await Promise.all([
-    send(get(path, { offset, limit: 6 })),
-    ...FAMILIAR.map(async (words) => (await Promise.all(words.map(entryOf))).flat()),
-  ]);
-  // Chinese text has some English in it, so the language is the one whose words rank highest.
-  const rank = (entries) => Math.min(model.vocab_size, ...entries.map((entry) => entry.index));
-  const [familiar] = languages.sort((a, b) => rank(a) - rank(b));
-  return [...new Set([...familiar, ...common.data].map((entry) => entry.word))];
+  show(answer);
+  return h("section.card", h("div.heading", h("h1", view.title), h("p.muted", view.about)), form, result, commands);
 }

@@ -1,23 +1,31 @@
 // A scatter plot whose labels keep clear of each other and of the dots.
 
-import { svg } from "../dom.js";
+import { h, responsive, svg } from "../dom.js";
+import { shortened } from "../format.js";
 import { scale } from "../scale.js";
 
 const COLOURS = 6;
 const MARGIN = 44;
-const AXIS_ROOM = 26;
+const LONGEST_LABEL = 24;
 const LINE = 17;
 const DIRECTIONS = [0, 6, 3, 9, 1, 11, 5, 7, 2, 10, 4, 8].map((hour) => (hour * Math.PI) / 6);
 const ruler = document.createElement("canvas").getContext("2d");
 
 /** Each point is {word, x, y, href, group, chosen}. */
-export function scatter(points, [across, up], width) {
+export function scatter(points, [across, up]) {
+  return h("div.axes-frame",
+    responsive("div.plot", (width) => plot(points, width)),
+    h("p.axis-name.across", across),
+    h("p.axis-name.up", up));
+}
+
+function plot(points, width) {
   // Many words on a narrow screen need a taller plot: about four labels' area each.
   const height = Math.round(Math.max(Math.min(0.54 * width, 520), 340, (points.length * 5200) / width));
-  const toX = scale(points.map((point) => point.x), MARGIN + AXIS_ROOM / 2, width - MARGIN);
-  const toY = scale(points.map((point) => point.y), height - MARGIN, MARGIN - AXIS_ROOM / 2);
-  const dots = points.map((point) => ({ ...point, x: toX(point.x), y: toY(point.y) }));
-  const frame = { left: AXIS_ROOM, top: 2, right: width - 2, bottom: height - AXIS_ROOM };
+  const toX = scale(points.map((point) => point.x), MARGIN, width - MARGIN);
+  const toY = scale(points.map((point) => point.y), height - MARGIN / 2, MARGIN / 2);
+  const dots = points.map((point) => ({ ...point, text: shortened(point.word, LONGEST_LABEL), x: toX(point.x), y: toY(point.y) }));
+  const frame = { left: 3, top: 2, right: width - 2, bottom: height - 3 };
   const taken = dots.map(({ x, y }) => ({ left: x - 4, right: x + 4, top: y - 4, bottom: y + 4 }));
 
   const labelled = dots.toSorted((a, b) => b.chosen - a.chosen).map((dot) => {
@@ -26,9 +34,7 @@ export function scatter(points, [across, up], width) {
     return { ...dot, label };
   });
   return svg("svg", { width, height, role: "group", "aria-label": "Map of words" },
-    svg("path.axis", { d: `M${AXIS_ROOM - 2} 8V${frame.bottom + 2}H${width - 8}` }),
-    svg("text.axis-name", { x: width / 2, y: height - 7 }, across),
-    svg("text.axis-name", { transform: `translate(16 ${height / 2}) rotate(-90)` }, up),
+    svg("path.axis", { d: `M1 8V${frame.bottom + 2}H${width - 8}` }),
     labelled.filter(({ label }) => label.radius > 6).map(leader),
     labelled.map(mark));
 }
@@ -36,7 +42,7 @@ export function scatter(points, [across, up], width) {
 /** The nearest free box for a dot's label, sought on widening rings. */
 function placeLabel(dot, taken, frame) {
   ruler.font = `${dot.chosen ? "700 15px" : "13px"} ${getComputedStyle(document.body).fontFamily}`;
-  const width = ruler.measureText(dot.word).width + 4;
+  const width = ruler.measureText(dot.text).width + 4;
   const boxAt = (radius, angle) => {
     const reach = (share, size) => Math.max(-1, Math.min(1, 2 * share)) * (size / 2) + share * radius - size / 2;
     const [left, top] = [dot.x + reach(Math.cos(angle), width), dot.y - LINE - reach(Math.sin(angle), LINE)];
@@ -58,10 +64,10 @@ function leader({ x, y, label, group }) {
   return svg("line.leader", { x1: x, y1: y, x2, y2, "--colour": colourOf(group) });
 }
 
-function mark({ word, x, y, href, group, chosen, label }) {
-  return svg(chosen ? "a.mark.chosen" : "a.mark", { href, "--colour": colourOf(group) },
+function mark({ word, text, x, y, href, group, chosen, label }) {
+  return svg(chosen ? "a.mark.chosen" : "a.mark", { href, "aria-label": word, "--colour": colourOf(group) },
     svg("circle", { cx: x, cy: y, r: chosen ? 5 : 3 }),
-    svg("text", { x: label.left + 2, y: label.bottom - 4 }, word));
+    svg("text", { x: label.left + 2, y: label.bottom - 4 }, text));
 }
 
 function colourOf(group) {

@@ -2,29 +2,32 @@
 
 import { post, route, send } from "../api.js";
 import { h } from "../dom.js";
-import { figure } from "../format.js";
+import { figure, plural } from "../format.js";
+import { answers } from "../models.js";
 import { bars, empty, field, select } from "../widgets.js";
-import { answers, isDense } from "./words.js";
+import { keyOf, lookUp } from "./lookup.js";
 
 const WEIGHTINGS = [["tfidf", "tf-idf"], ["bm25", "BM25"], "count", "binary"];
+const CHIPS = { vocabulary: "span.chip", subwords: "span.chip.guessed", missing: "del.chip.unknown" };
 
 export const compare = {
   title: "Compare",
   about: "How alike two words or two texts are: the cosine of their vectors, where 1 is the same direction.",
-  suits: () => true,
+  suits: answers("similarity"),
   controls: (model, { a, b }) => [textBox("First word or text", "a", a), textBox("Second word or text", "b", b)],
   examples: ([a, b]) => (b ? [{ a, b }] : []),
   async answer(model, { a, b }, ask) {
-    const texts = [a.trim(), b.trim()];
-    // Chinese has no spaces, so only the model's tokenizer can tell a word from a text.
-    const { data: tokens } = await send(post(route`v1/models/${model.ref}/tokenize`, { texts }));
-    const pair = texts.map((text, side) => (isDense(model) && tokens[side].length < 2 ? text : { text }));
+    const sides = await Promise.all([a, b].map((text) => readSide(model, text.trim())));
+    const pair = sides.map(({ query }) => query);
+    const from = (source) => sides.flatMap(({ tokens }) => tokens).filter((token) => token.source === source).length;
     const { scores: [score] } = await ask(post(route`v1/models/${model.ref}/similarity`, { pairs: [pair] }));
     return h("div.stack",
       h("div.score",
         h("output", { "aria-label": "Similarity" }, score.toFixed(3)),
         h("span.bar", { "--share": Math.max(0, score) })),
-      h("div.columns", tokens.map((side) => h("p.chips", side.map((token) => h("span.chip", token))))));
+      h("div.columns", sides.map(({ tokens }) => h("p.chips", tokens.map(({ word, source }) => h(CHIPS[source], word))))),
+      from("missing") > 0 && h("p.notice", `The score leaves out ${plural(from("missing"), "unknown word")}, struck through above.`),
+      from("subwords") > 0 && h("small", "A word with a dashed edge is not in the vocabulary. Its vector comes from its spelling."));
   },
 };
 
@@ -45,6 +48,23 @@ export const weights = {
   },
 };
 
-function textBox(label, name, text) {
+/** How to ask about a word or a text, and its tokens, each with the source of its vector. */
+async function readSide(model, text) {
+  const hasVectors = answers("vectors")(model);
+  const key = hasVectors && (await keyOf(model, text));
+  if (key) return { query: text, tokens: [{ word: key, source: "vocabulary" }] };
+  const { data: [words] } = await send(post(route`v1/models/${model.ref}/tokenize`, { texts: [text] }));
+  return { query: { text }, tokens: await (hasVectors ? lookUp(model, words) : amongTerms(model, text, words)) };
+}
+
+/** A term is one or more words, or else a run of characters. */
+async function amongTerms(model, text, words) {
+  const { data: [{ terms }] } = await send(post(route`v1/models/${model.ref}/tfidf`, { texts: [text], weighting: "count" }));
+  const parts = new Set(terms.flatMap((term) => [term, ...term.split(" ")]).filter(Boolean));
+  const isKnown = (word) => (model.spec.params.analyzer === "word" ? parts.has(word) : [...parts].some((part) => word.includes(part)));
+  return words.map((word) => ({ word, source: isKnown(word) ? "vocabulary" : "missing" }));
+}
+
+export function textBox(label, name, text) {
   return field(label, h("textarea", { name, rows: 3, required: true }, text));
 }

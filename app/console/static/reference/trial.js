@@ -1,12 +1,16 @@
 // A form that sends one operation to this server, filled in with the document's examples.
 
 import { asCurl, exchangeWithKey, get, route } from "../api.js";
+import { confirmed } from "../dialog.js";
 import { h } from "../dom.js";
 import { bytes } from "../format.js";
+import { parseJson } from "../json.js";
 import { choices, variants } from "../schema.js";
-import { command, field, loadInto } from "../widgets.js";
+import { command, download, field, loadInto } from "../widgets.js";
 
 const LONGEST_SHOWN = 100_000;
+
+const isFinal = ({ method, path }) => method === "DELETE" || (method === "POST" && path.endsWith("/cancel"));
 
 export function trial(operation, api) {
   const parameters = (operation.parameters ?? []).filter((parameter) => parameter.in !== "header");
@@ -17,7 +21,7 @@ export function trial(operation, api) {
     return { ...parameter, input, values: () => (isList ? input.value.split(/\s*,\s*/) : [input.value]).filter(Boolean) };
   });
   const body = bodyControl(operation.requestBody, api);
-  const result = h("div.stack");
+  const result = h("div.stack", { "aria-live": "polite" });
   const show = loadInto(result);
 
   async function run() {
@@ -25,8 +29,11 @@ export function trial(operation, api) {
     const path = operation.path.slice(1).replaceAll(/\{(.+?)\}/g, (_, name) => route`${valuesOf(name)[0]}`);
     const query = inputs.filter((input) => input.in === "query").flatMap(({ name, values }) => values().map((value) => [name, value]));
     const call = { ...get(path, query), method: operation.method.toUpperCase(), body: body?.read() };
-    const { status, response } = await exchangeWithKey(call, null, "blob");
-    return [h("p", h("strong", `Status ${status}`)), await shown(response), !(call.body instanceof Blob) && command(asCurl(call))];
+    if (isFinal(call) && !(await confirmed("This cannot be undone", operation.summary, h("code", `${call.method} /${call.path}`)))) {
+      return h("p.muted", "Nothing was sent.");
+    }
+    const reply = await exchangeWithKey(call, null, "blob");
+    return [h("p", h("strong", `Status ${reply.status}`)), await shown(reply), !(call.body instanceof Blob) && command(asCurl(call))];
   }
 
   function onsubmit(event) {
@@ -51,7 +58,14 @@ function bodyControl(requestBody, api) {
   const example = Object.values(json.examples ?? {})[0]?.value ?? json.example ?? exampleOf(json.schema, api);
   const text = JSON.stringify(example, null, 2);
   const control = h("textarea", { rows: Math.min(14, text.split("\n").length), spellcheck: "false" }, text);
-  return { control, read: () => JSON.parse(control.value) };
+  function read() {
+    try {
+      return parseJson(control.value);
+    } catch (error) {
+      throw new Error(`The body is not valid JSON, so nothing was sent. ${error.message}`);
+    }
+  }
+  return { control, read };
 }
 
 /** The schema's own example, or the least value of the right shape. */
@@ -65,8 +79,15 @@ function exampleOf(schema, api) {
   return { array: [], string: "", object: {} }[variant.type] ?? variant.minimum ?? 0;
 }
 
-async function shown(blob) {
-  if (blob.size > LONGEST_SHOWN || !/json|text/.test(blob.type)) return h("p.muted", `${bytes(blob.size)} ${blob.type}`);
+/** A short text is shown. Anything else is saved as a file. */
+async function shown(reply) {
+  const blob = reply.response;
+  if (!blob?.size) return h("p.muted", "The reply has no body.");
+  const isJson = blob.type.includes("json");
+  const name = reply.getResponseHeader("Content-Disposition")?.match(/filename="(.+?)"/)?.[1];
+  if (name || blob.size > LONGEST_SHOWN || !(isJson || blob.type.startsWith("text/"))) {
+    return h("div.actions", download(blob, name ?? (isJson ? "reply.json" : "reply")), h("span.muted", bytes(blob.size)));
+  }
   const text = await blob.text();
-  return h("pre.reply", { tabindex: 0 }, blob.type.includes("json") ? JSON.stringify(JSON.parse(text), null, 2) : text);
+  return h("pre.reply", { tabindex: 0 }, isJson ? JSON.stringify(parseJson(text), null, 2) : text);
 }

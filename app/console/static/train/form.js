@@ -1,134 +1,119 @@
 // The form that uploads files and queues a job.
 
-import { post, put, route, send } from "../api.js";
+import { post, send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { bytes } from "../format.js";
 import { choices, resolve, variants } from "../schema.js";
-import { field, problem } from "../widgets.js";
+import { PANEL_FIELDS, tablePanel } from "../tables/panel.js";
+import { problem } from "../widgets.js";
+import { clearFaults, reveal, settingNamedIn } from "./faults.js";
 import { fileChooser } from "./files.js";
-import { settingsEditor } from "./settings.js";
+import { GOALS, algorithmsFor } from "./goals.js";
+import { nameField } from "./naming.js";
+import { carryOver, paramsEditor, settingsEditor } from "./settings.js";
+import { withUploads } from "./uploading.js";
 
-const ALGORITHMS = {
-  word2vec: "Quick, and a good first choice.",
-  fasttext: "Also knows rare and misspelt words.",
-  glove: "Learns from co-occurrence counts.",
-  nnlm: "Also predicts the next word.",
-  contrastive: "For comparing whole texts. It also learns from pairs, such as questions and answers.",
-  tfidf: "Keyword weights, for search.",
-  import: "Vectors trained elsewhere.",
-};
 const PRESETS = {
   fast: "A first look.",
   balanced: "Suits the size of your text.",
   best: "The best vectors, in more time.",
+  none: "The algorithm’s own defaults.",
 };
-const OUTSIDE_THE_FOLD = ["model", "files", "algorithm", "preset"];
+const MAIN_PARAMS = { teacher: "Teacher", vectors: "Vectors" };
+const OUTSIDE_THE_FOLD = ["model", "files", "algorithm", "preset", ...Object.keys(MAIN_PARAMS).map((name) => `params.${name}`)];
 
+/** Returns {form, know}. `know(models, activeJobs)` tells it which names are in use. */
 export function trainingForm(schema, onQueued) {
-  const jobs = Object.entries(schema.discriminator.mapping).map(([name, $ref]) => [name, resolve({ $ref }, schema)]);
-  const model = h("input", {
-    name: "model", required: true, maxlength: 100, pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]*", autocomplete: "off",
-  });
-  const { element: chooser, files } = fileChooser(([first]) => (model.value ||= nameFor(first?.[0])));
-  const [presets, fold, status] = [h("div.stack"), h("div.stack"), h("div.stack")];
+  const jobs = new Map(Object.entries(schema.discriminator.mapping).map(([name, $ref]) => [name, resolve({ $ref }, schema)]));
+  const chosen = (group) => form.querySelector(`[name=${group}]:checked`)?.value;
+  const chosenJob = () => jobs.get(chosen("algorithm"));
+  const name = nameField(() => ({ kind: chosenJob().kind, alias: { ...chosenJob().defaults, ...settings.read() }.alias }));
+  const panel = tablePanel({ others: () => settings.read()?.read });
+  const { element: chooser, files } = fileChooser(takeFiles);
+  const [algorithms, presets, main, status] = [h("div.stack"), h("div.stack"), h("div.stack"), h("div.stack")];
+  const fold = h("div.stack", { onchange: ({ target }) => (target.name.startsWith("read.") ? preview() : name.warn()) });
   const start = h("button.primary", "Start training");
-  const known = Object.keys(ALGORITHMS);
-  const algorithms = [...new Set([...known, ...jobs.map(([name]) => name)])];
+  const goals = Object.entries(GOALS).map(([value, goal]) => ({ value, ...goal }));
   const form = h("form.card", { onsubmit: submit },
     h("div.heading", h("h1", "Train"), h("p.muted", "Each run makes a new version. Earlier ones are kept.")),
-    chooser,
-    field("Model name", model, "Letters, digits, dots, dashes and underscores."),
-    radios("Algorithm", "algorithm", algorithms, ALGORITHMS, "word2vec", offerSettings),
-    presets,
+    radios("Goal", "goal", goals, "words", offerAlgorithms),
+    chooser, panel.element, name.element, algorithms, presets, main,
     h("details", h("summary", "More settings"), fold),
     h("div.actions", start),
     status);
   // The browser cannot point at a wrong value while the fold hides it.
   form.addEventListener("invalid", ({ target }) => reveal(target), true);
-  let settings;
+  let settings, params;
+
+  // A job whose kind depends on its file takes a model, and reads no text.
+  const roles = () => (chosenJob().kind ? ["field", ...GOALS[chosen("goal")].roles] : []);
+
+  function offerAlgorithms() {
+    const options = algorithmsFor(chosen("goal"), jobs);
+    fill(algorithms, radios("Algorithm", "algorithm", options, options[0].value, offerSettings)).hidden = options.length < 2;
+    offerSettings();
+  }
 
   function offerSettings() {
-    const { algorithm, preset } = form.elements;
-    const job = new Map(jobs).get(algorithm.value);
-    const names = job.properties.preset ? variants(job.properties.preset, schema).flatMap(choices).filter(Boolean) : [];
-    const plain = { ...PRESETS, none: "The algorithm’s own defaults." };
-    fill(presets, names.length > 0 && radios("Preset", "preset", [...names, "none"], plain, preset?.value ?? "balanced"));
-    settings = settingsEditor(job, schema, OUTSIDE_THE_FOLD);
+    const job = chosenJob();
+    const names = [...variants(job.properties.preset, schema).flatMap(choices).filter(Boolean), "none"];
+    const options = names.map((value) => ({ value, note: PRESETS[value] }));
+    fill(presets, !job.refused.includes("preset") && radios("Preset", "preset", options, chosen("preset") ?? "balanced"));
+    const inPanel = job.kind ? [...PANEL_FIELDS, ...roles()].map((field) => `read.${field}`) : [];
+    settings = settingsEditor(job, schema, [...OUTSIDE_THE_FOLD, ...inPanel, ...job.refused]);
+    params = paramsEditor(job, schema, MAIN_PARAMS);
     carryOver(fold, settings.element);
+    carryOver(main, params.element);
     fill(fold, h("small", "A setting left alone comes from the base or the preset, or else has the default shown."), settings.element);
+    fill(main, params.element.children.length > 0 && params.element);
+    name.warn();
+    preview();
+  }
+
+  function takeFiles() {
+    name.follow(files.keys().next().value);
+    preview();
+  }
+
+  function preview() {
+    panel.element.hidden = !files.size || !roles().length;
+    panel.element.disabled = !roles().length;
+    panel.show(roles().length ? [...files.values()] : [], roles());
+  }
+
+  async function describeJob() {
+    if (!files.size) throw new Error("Add a file or a folder to train on.");
+    const given = settings.read();
+    const job = { model: name.use(), algorithm: chosen("algorithm"), files: [...files.values()], ...given };
+    if (params.read()) job.params = { ...given?.params, ...params.read() };
+    if (roles().length) job.read = await panel.read();
+    if (chosen("preset") !== "none") job.preset = chosen("preset");
+    // The model's name keeps apart two trainings that each upload their own corpus.txt.
+    return withUploads(job, status, new Map([...files].map(([path, file]) => [file, `${job.model}/${path}`])));
   }
 
   async function submit(event) {
     event.preventDefault();
-    form.querySelector("[aria-invalid]")?.removeAttribute("aria-invalid");
-    if (!files.size) return fill(status, problem(new Error("Add a file or a folder to train on.")));
-    const { algorithm, preset } = form.elements;
-    const job = { model: model.value, algorithm: algorithm.value, ...settings.read() };
-    if (preset && preset.value !== "none") job.preset = preset.value;
+    clearFaults(form);
     start.disabled = true;
     try {
-      await uploadFor(job, files, status);
-      onQueued(await send(post("v1/admin/jobs", job)));
+      await onQueued(await send(post("v1/admin/jobs", await describeJob())));
       fill(status);
     } catch (error) {
       fill(status, problem(error));
-      const culprit = error.param && form.elements.namedItem(error.param);
-      if (culprit instanceof Element) reveal(culprit).setAttribute("aria-invalid", "true");
+      settingNamedIn(form, error)?.point();
     }
     start.disabled = false;
   }
 
-  offerSettings();
-  return form;
+  offerAlgorithms();
+  return { form, know: name.know };
 }
 
-function radios(legend, name, values, notes, chosen, onchange) {
-  return h("fieldset", h("legend", legend), h("div.choices", values.map((value) =>
+/** Each option is {value, note}, and may have a title. */
+function radios(legend, name, options, chosen, onchange) {
+  return h("fieldset", h("legend", legend), h("div.choices", options.map(({ value, title = value, note }) =>
     h("label.choice",
       h("input", { type: "radio", name, value, checked: value === chosen, onchange }),
-      h("strong", value),
-      h("small", notes[value])))));
-}
-
-/** Upload the job's files with a progress bar, and put their names in the job. */
-async function uploadFor(job, files, status) {
-  // The model's name keeps apart two trainings that each upload their own corpus.txt.
-  const uploads = new Map([...files].map(([path, file]) => [`${job.model}/${path}`, file]));
-  job.files = [...uploads.keys()];
-  for (const [kind, chosen] of Object.entries(job.evaluation ?? {})) {
-    if (Array.isArray(chosen)) job.evaluation[kind] = chosen.map((file) => uploads.set(file.name, file) && file.name);
-  }
-  const total = [...uploads.values()].reduce((sum, file) => sum + file.size, 0);
-  const bar = h("progress", { max: total || 1, value: 0, "aria-label": "Upload" });
-  const label = h("small");
-  fill(status, h("div", label, bar));
-  let before = 0;
-  for (const [name, file] of uploads) {
-    await send(put(route`v1/admin/files/${name}`, file), (sent) => {
-      bar.value = before + sent;
-      fill(label, `Uploading: ${bytes(before + sent)} of ${bytes(total)}`);
-    });
-    before += file.size;
-  }
-}
-
-/** Keep what was typed for one algorithm wherever the next has the same setting. */
-function carryOver(from, to) {
-  for (const old of from.querySelectorAll("[name]")) {
-    const fresh = to.querySelector(`[name="${old.name}"]`);
-    if (!fresh) continue;
-    const property = { checkbox: "checked", file: "files" }[old.type] ?? "value";
-    fresh[property] = old[property];
-    fresh.dispatchEvent(new Event("change"));
-  }
-}
-
-function reveal(control) {
-  control.closest("details")?.setAttribute("open", "");
-  return control;
-}
-
-/** A model's name from the first chosen path: its folder, or the file without its endings. */
-function nameFor(path) {
-  return path ? (path.match(/^[^/.]*/)[0].match(/[A-Za-z0-9][A-Za-z0-9_-]*/)?.[0] ?? "my-model") : "";
+      h("strong", title),
+      h("small", note)))));
 }

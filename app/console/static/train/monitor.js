@@ -2,17 +2,23 @@
 
 import { asCurl, get, post, route, send } from "../api.js";
 import { fill, h, responsive } from "../dom.js";
-import { compact, duration, figure, percent } from "../format.js";
+import { compact, duration, figure, finePercent, percent, plural } from "../format.js";
 import { link } from "../links.js";
 import { command, facts, problem } from "../widgets.js";
 import { lossCurve } from "./curve.js";
+import { settingNamedIn } from "./faults.js";
 
 const POLL_MS = 250;
 
 export const isActive = (job) => job.state === "queued" || job.state === "running";
 
-/** Follows the job until it ends or `signal` aborts. `onState` hears of each new state. */
-export async function jobMonitor(id, signal, onState) {
+/** A job that a gate stopped has made its version, but has not done what was hoped. */
+export function stateTag({ state, held_back }) {
+  return held_back ? h("span.tag.held", "held back") : h(`span.tag.${state}`, state);
+}
+
+/** Follows the job until it ends or `signal` aborts. `onState` hears of each new state. A failure may point into `form`. */
+export async function jobMonitor(id, signal, form, onState) {
   const status = get(route`v1/admin/jobs/${id}`);
   let job = await send(status);
   const [state, body, trouble] = [h("span", { role: "status" }), h("div.stack"), h("div.stack")];
@@ -20,9 +26,10 @@ export async function jobMonitor(id, signal, onState) {
   const cancel = h("button.small", { onclick: stop }, "Cancel");
 
   function draw() {
-    if (state.textContent !== job.state) fill(state, h(`span.tag.${job.state}`, job.state));
+    if (state.textContent !== stateTag(job).textContent) fill(state, stateTag(job));
     cancel.hidden = !isActive(job);
-    fill(body, isActive(job) ? underWay(job) : outcome(job), job.warnings.map((warning) => h("p.notice", warning)));
+    fill(body, isActive(job) ? underWay(job) : outcome(job, form),
+      job.warnings.filter((warning) => warning !== job.held_back).map((warning) => h("p.notice", warning)));
     if (chart.clientWidth) fill(chart, curveOf(job, chart.clientWidth));
   }
 
@@ -45,7 +52,7 @@ export async function jobMonitor(id, signal, onState) {
         if (isRefusal) return;
       }
       draw();
-      if (job.state !== before) onState();
+      if (job.state !== before) onState(job);
     }
   }
 
@@ -71,12 +78,19 @@ function underWay({ state, progress }) {
   ];
 }
 
-function outcome(job) {
-  if (job.state === "failed") return problem(new Error(job.error));
+function outcome(job, form) {
+  if (job.state === "failed") {
+    const setting = job.kind === "train" && settingNamedIn(form, { message: job.error });
+    return [problem(new Error(job.error)), setting && h("div.actions", h("button", { onclick: setting.point }, `Change ${setting.path}`))];
+  }
   if (job.state === "cancelled") return h("p.muted", "The job was cancelled, and nothing was published.");
   const ref = `${job.model}@${job.version}`;
+  const { validation, evaluation } = job.metrics;
   return [
-    job.held_back && !job.warnings.includes(job.held_back) && h("p.notice", job.held_back),
+    job.held_back && h("p.notice.warning", job.held_back),
+    validation && h("p", "It was right on ", h("strong", finePercent(validation.accuracy)), ` of the ${plural(validation.total, "row")} that it was tested on. `,
+      h("a", { href: link("explore", { ref, view: "report" }) }, "See the report")),
+    evaluation && h("p", h("a", { href: link("explore", { ref, view: "scores" }) }, "See its scores")),
     h("div.actions",
       h("a.button.primary", { href: link("explore", { ref }) }, `Explore ${ref}`),
       h("a.button", { href: link("versions", { model: job.model }) }, "See all versions"),

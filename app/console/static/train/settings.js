@@ -3,27 +3,45 @@
 // An editor is {element, read}. read() gives undefined for a setting that was left alone, and such
 // settings are not sent: a preset or a base version fills them in.
 
-import { h, uniqueId } from "../dom.js";
-import { splitWords } from "../format.js";
-import { choices, resolve, variants } from "../schema.js";
-import { field, select } from "../widgets.js";
+import { h } from "../dom.js";
+import { resolve, variants } from "../schema.js";
+import { field, settingLabel } from "../widgets.js";
+import { controlOf } from "./controls.js";
 
-const UPLOADS = ["evaluation.analogies", "evaluation.pairs", "evaluation.sentence_pairs"];
 const TITLES = { params: "Algorithm", read: "Reading files", text: "Cutting text into words" };
 
-/** The editor of a job's schema, apart from the properties in `omitted`. */
-export function settingsEditor(job, root, omitted) {
+/** The editor of an object's properties, apart from the `omitted` paths. */
+export function settingsEditor(schema, root, omitted) {
   // The job's own fields come first, then the titled groups, then those that are optional.
-  const isGroup = (schema) => variants(schema, root).some((variant) => variant.properties);
-  const order = ([name, schema]) => (name in TITLES ? 1 + Object.keys(TITLES).indexOf(name) : isGroup(schema) ? 9 : 0);
-  const properties = Object.entries(job.properties)
-    .filter(([name]) => !omitted.includes(name))
-    .sort((a, b) => order(a) - order(b));
-  return objectEditor(properties, "", root);
+  const isGroup = (part) => variants(part, root).some((variant) => variant.properties);
+  const order = ([name, part]) => (name in TITLES ? 1 + Object.keys(TITLES).indexOf(name) : isGroup(part) ? 9 : 0);
+  const properties = Object.entries(schema.properties).sort((a, b) => order(a) - order(b));
+  return objectEditor(properties, "", { root, omitted, defaults: schema.defaults });
 }
 
-function objectEditor(properties, prefix, root) {
-  const editors = properties.map(([name, schema]) => [name, editor(prefix + name, name, schema, root)]);
+/** The editor of some of a job's params, under the `titles` that it maps them to. */
+export function paramsEditor(job, root, titles) {
+  const { properties, required = [] } = resolve(job.properties.params, root);
+  const chosen = Object.entries(properties).filter(([name]) => name in titles);
+  const editor = objectEditor(chosen, "params.", { root, omitted: [], defaults: job.defaults, titles });
+  for (const name of required) editor.element.querySelector(`[name="params.${name}"]`)?.setAttribute("required", "");
+  return editor;
+}
+
+/** Keep what was typed for one algorithm wherever the next has the same setting. */
+export function carryOver(from, to) {
+  for (const old of from.querySelectorAll("[name]")) {
+    const fresh = to.querySelector(`[name="${old.name}"]`);
+    if (!fresh) continue;
+    const property = { checkbox: "checked", file: "files" }[old.type] ?? "value";
+    fresh[property] = old[property];
+    fresh.dispatchEvent(new Event("change"));
+  }
+}
+
+function objectEditor(properties, prefix, form) {
+  const offered = properties.filter(([name]) => !form.omitted.includes(prefix + name));
+  const editors = offered.map(([name, schema]) => [name, editor(prefix + name, name, schema, form)]);
   return {
     element: h("div.columns", editors.map(([, { element }]) => element)),
     read() {
@@ -33,88 +51,28 @@ function objectEditor(properties, prefix, root) {
   };
 }
 
-function editor(path, name, schema, root) {
-  const { description, default: standard } = resolve(schema, root);
+function editor(path, name, schema, form) {
+  const { root, defaults, titles } = form;
+  const { description, default: declared } = resolve(schema, root);
   const all = variants(schema, root);
   const kinds = all.filter((variant) => variant.type !== "null");
   const nullable = kinds.length < all.length;
   const groups = kinds.filter((variant) => variant.properties);
-  if (groups.length === 1) return groupEditor(path, name, groups[0], nullable, root);
+  if (groups.length === 1) return groupEditor(path, name, groups[0], nullable, form);
 
-  const setting = { path, standard, all, kinds, groups, nullable };
-  const { control, read } = controlFor(setting)(setting);
-  return { element: field(name, control, description?.replaceAll("`", "")), read };
-}
-
-function controlFor({ path, all, kinds, groups }) {
-  if (UPLOADS.includes(path)) return fileControl;
-  if (groups.length) return unitControl;
-  if (all.every(choices)) return choiceControl;
-  if (kinds.some((variant) => variant.type === "array")) return listControl;
-  return kinds[0].type === "string" ? textControl : numberControl;
+  // An algorithm may have its own default for a setting that all of them share.
+  const standard = path.split(".").reduce((part, step) => part?.[step], defaults) ?? declared;
+  const { control, read } = controlOf({ path, standard, all, kinds, groups, nullable }, root);
+  return { element: field(titles ? settingLabel(titles[name], path) : path, control, description?.replaceAll("`", "")), read };
 }
 
 /** A group that may be null is left out until its box is ticked. */
-function groupEditor(path, name, schema, optional, root) {
-  const { element, read } = objectEditor(Object.entries(schema.properties), `${path}.`, root);
+function groupEditor(path, name, schema, optional, form) {
+  const { element, read } = objectEditor(Object.entries(schema.properties), `${path}.`, form);
   const tick = h("input", { type: "checkbox", name: path, onchange: () => (element.hidden = !tick.checked) });
   element.hidden = optional;
   return {
-    element: h("fieldset.group", h("legend", optional ? h("label.check", tick, name) : (TITLES[name] ?? name)), element),
+    element: h("fieldset.group", h("legend", optional ? h("label.check", tick, path) : (TITLES[name] ?? name)), element),
     read: optional ? () => (tick.checked ? (read() ?? {}) : undefined) : read,
   };
-}
-
-function choiceControl({ path, all, standard }) {
-  const label = (value) => ({ true: "yes", false: "no", null: "none" })[value] ?? value;
-  const values = all.flatMap(choices).filter((value) => value !== null || standard !== null);
-  const options = values.map((value) => [JSON.stringify(value), label(value)]);
-  const control = select({ name: path }, [["", standard === null ? "default" : `default (${label(standard)})`], ...options]);
-  return { control, read: () => (control.value ? JSON.parse(control.value) : undefined) };
-}
-
-function numberControl({ path, kinds: [kind], standard }) {
-  const step = kind.type === "integer" ? 1 : "any";
-  const min = kind.minimum ?? kind.exclusiveMinimum;
-  const control = h("input", { type: "number", name: path, step, min, max: kind.maximum, placeholder: standard });
-  return { control, read: () => (control.value ? Number(control.value) : undefined) };
-}
-
-/** A number and its unit, for {"count": 1} or {"ratio": 1}: JSON alone cannot tell them apart. */
-function unitControl({ path, groups }) {
-  const number = h("input", { type: "number", name: path, step: "any", min: 0 });
-  const units = groups.flatMap((group) => Object.keys(group.properties));
-  const unit = select({ name: `${path}.unit`, "aria-label": `${path} unit` }, units);
-  return {
-    control: h("div.pair", number, unit),
-    read: () => (number.value ? { [unit.value]: Number(number.value) } : undefined),
-  };
-}
-
-function textControl({ path, standard, nullable }) {
-  const input = h("input", { name: path, placeholder: standard, spellcheck: "false" });
-  const none = h("input", { type: "checkbox", name: `${path}.none`, onchange: () => (input.disabled = none.checked) });
-  return {
-    control: nullable && standard !== null ? h("div.pair", input, h("label.check", none, "none")) : input,
-    read: () => (none.checked ? null : input.value || undefined),
-  };
-}
-
-/** A list between commas; or, where the setting also takes one, the name of a built-in list. */
-function listControl({ path, kinds, standard }) {
-  const names = kinds.flatMap((variant) => choices(variant) ?? []);
-  const isNumeric = kinds.some((variant) => variant.prefixItems);
-  const offered = h("datalist", { id: uniqueId() }, names.map((value) => h("option", { value })));
-  const input = h("input", { name: path, list: names.length > 0 && offered.id, placeholder: standard?.join(", ") });
-  function read() {
-    const text = input.value.trim();
-    if (!text || names.includes(text)) return text || undefined;
-    return isNumeric ? text.split(/[\s,，]+/).map(Number) : splitWords(text);
-  }
-  return { control: h("div", input, offered), read };
-}
-
-function fileControl({ path }) {
-  const control = h("input", { type: "file", name: path, multiple: true });
-  return { control, read: () => (control.files.length ? [...control.files] : undefined) };
 }

@@ -4,33 +4,48 @@ import { asCurl, get, route, send } from "../api.js";
 import { h } from "../dom.js";
 import { count, percent } from "../format.js";
 import { link } from "../links.js";
-import { picker } from "../models.js";
+import { answers, picker } from "../models.js";
 import { command, empty, facts, loadInto, table } from "../widgets.js";
+import { labelChanges, queryChanges } from "./answers.js";
 
 const NEIGHBOURS_SHOWN = 5;
 
 export function changesCard(versions, before, after) {
-  if (!before) return h("section.card", empty("Only one version so far", "Train again, and this shows which words moved."));
-  const pair = { model: after.model, from: before.version, to: after.version };
+  if (versions.length < 2) return h("section.card", empty("Only one version so far", "Train again, and this shows what changed."));
+  const pair = { model: after.model, from: before?.version, to: after.version };
   const numbers = versions.map(({ version }) => version);
-  const choose = (label, end) =>
-    h("div.narrow", picker(label, numbers, pair[end], (number) => link("versions", { ...pair, [end]: number })));
-  const call = get(route`v1/models/${after.ref}/compare`, { to: before.ref, limit: 12 });
-  const result = h("div.stack.moved");
-  loadInto(result)(async () => describe(await send(call), before, after));
+  const choose = (label, end) => h("div.narrow",
+    picker(label, pair[end] ? numbers : [["", "–"], ...numbers], pair[end] ?? "", (number) => link("versions", { ...pair, [end]: number })));
   return h("section.card", { "aria-label": "What moved" },
     h("div.row.spread", h("h2", "What moved"), h("div.row", choose("From", "from"), choose("To", "to"))),
-    result,
-    command(asCurl(call)));
+    before ? comparison(before, after) : h("p.muted", `No version comes before ${after.ref}. Choose one to compare it with.`));
 }
 
-function describe({ words, neighbors, moved }, before, after) {
-  const chip = (q, { ref }, changed) => h(changed ? "a.chip.changed" : "a.chip", { href: link("explore", { ref, q }) }, q);
+function comparison(before, after) {
+  const call = get(route`v1/models/${after.ref}/compare`, { to: before.ref, limit: 12 });
+  const result = h("div.stack");
+  loadInto(result)(async () => {
+    const changes = await send(call);
+    if (before.kind !== after.kind) {
+      const kinds = `${before.ref} is of the kind ${before.kind} and ${after.ref} of the kind ${after.kind}`;
+      return [h("p.notice", `${kinds}, so only their words can be compared.`), wordChanges(changes, before, after)];
+    }
+    if (changes.labels) return labelChanges(changes.labels, before, after);
+    return answers("search")(after) ? queryChanges(changes.queries, before, after) : wordChanges(changes, before, after);
+  });
+  return [result, command(asCurl(call))];
+}
+
+function wordChanges({ words, neighbors, moved }, before, after) {
+  const chip = (q, version, changed) => {
+    const view = answers("neighbors")(version) ? "neighbors" : "vocabulary";
+    return h(changed ? "a.chip.changed" : "a.chip", { href: link("explore", { ref: version.ref, view, q }) }, q);
+  };
   const sample = (title, list, version) =>
     list.length > 0 && h("div.heading", h("h3", title), h("div.chips", list.map((word) => chip(word, version))));
   const nearest = (side, list, others, version) => h("div.chips", { "data-side": side },
     list.slice(0, NEIGHBOURS_SHOWN).map((word) => chip(word, version, !others.includes(word))));
-  return [
+  return h("div.stack.moved",
     facts({
       "In both": count(words.shared),
       Added: count(words.added),
@@ -45,6 +60,5 @@ function describe({ words, neighbors, moved }, before, after) {
         nearest("before", entry.before, entry.after, before),
         nearest("after", entry.after, entry.before, after),
       ])),
-    moved.length > 0 && h("small", "A coloured word is a near neighbour in only one of the two versions."),
-  ];
+    moved.length > 0 && h("small", "A coloured word is a near neighbour in only one of the two versions."));
 }

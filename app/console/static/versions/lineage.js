@@ -1,9 +1,11 @@
 // Where each version came from, and the buttons that move the live alias.
 
 import { asCurl, put, route, send } from "../api.js";
+import { confirmed } from "../dialog.js";
 import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { link } from "../links.js";
+import { isHeldBack } from "../models.js";
 import { command, problem } from "../widgets.js";
 
 /** `versions` are newest first. */
@@ -19,13 +21,17 @@ export function lineageCard(versions) {
         h("div.about",
           h("div.actions",
             h("a.name", { href: link("explore", { ref: version.ref }) }, version.ref),
-            version.aliases.map((alias) => h(alias === "live" ? "span.tag.live" : "span.tag", alias))),
-          h("small", origin(version), " · ", h("span.whole", moment(version.created)))),
-        version !== live && h("button.small", { "aria-label": `${verb}: ${version.ref}`, onclick: () => promote(version) }, verb));
+            version.aliases.map((alias) => h(alias === "live" ? "span.tag.live" : "span.tag", alias)),
+            isHeldBack(version) && h("span.tag.held", "held back")),
+          h("small", origin(version), " · ", h("span.whole", moment(version.created))),
+          version.held_back && h("small.reason", version.held_back)),
+        version !== live && h("button.small", { "aria-label": `${verb}: ${version.ref}`, onclick: () => promote(version, verb, live) }, verb));
     }));
   }
 
-  async function promote(chosen) {
+  async function promote(chosen, verb, live) {
+    const doubts = doubtsAbout(chosen, live);
+    if (doubts.length && !(await confirmed(`Make ${chosen.ref} live?`, `${verb} anyway`, ...doubts))) return;
     const call = put(route`v1/admin/models/${chosen.model}/aliases/live`, { version: chosen.version });
     try {
       const { previous } = await send(call);
@@ -44,13 +50,18 @@ export function lineageCard(versions) {
   return h("section.card", h("h2", "Lineage"), list, status);
 }
 
-function origin({ algorithm, parent, spec, metrics }) {
+function doubtsAbout({ ref, kind, held_back }, live) {
+  const changesKind = live && live.kind !== kind;
+  return [held_back, changesKind && `${ref} is of the kind ${kind}, and ${live.ref} of the kind ${live.kind}. Its callers’ queries may fail.`].filter(Boolean);
+}
+
+function origin({ algorithm, kind, parent, spec, metrics }) {
   const refLink = (ref) => h("a", { href: link("explore", { ref }) }, ref);
-  const [first, ...others] = spec.files;
+  const [first = "no new file", ...others] = spec.files;
   const source = first.split("/").at(-1) + (others.length ? ` and ${others.length} more` : "");
   return [
     algorithm === "import" ? `Imported from ${source}` : `${algorithm} on ${source}`,
-    parent && [", fine-tuned from ", refLink(parent)],
+    parent && [kind === "words" ? ", fine-tuned from " : ", added to ", refLink(parent)],
     metrics.alignment && [", aligned to ", refLink(metrics.alignment.to)],
   ];
 }

@@ -14,10 +14,13 @@ export async function versionsPage(state) {
   state.model = name;
   history.replaceState(null, "", link("versions", state));
 
-  // Unless the address says otherwise, the newest is compared with its parent or the one before.
   const numbered = (number) => versions.find(({ version }) => String(version) === number);
+  const absent = [...new Set([state.from, state.to])].filter((number) => number && !numbered(number));
+  if (absent.length) return nothingToShow([name], absent.map((number) => `${name}@${number}`).join(" or "), linkTo);
+
+  // Unless the address says otherwise, the newest is compared with its parent or the one before.
   const after = numbered(state.to) ?? versions[0];
-  const before = numbered(state.from) ?? versions.find(({ ref }) => ref === after.parent) ?? versions.find((other) => other !== after);
+  const before = numbered(state.from) ?? versions.find(({ ref }) => ref === after.parent) ?? versions.find(({ version }) => version < after.version);
   return h("div.stack",
     h("div.row.spread", h("h1", `Versions of ${name}`), h("div.wide", picker("Model", names, name, linkTo))),
     h("div.halves.level", lineageCard(versions), figuresCard(versions, [before, after])),

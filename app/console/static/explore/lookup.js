@@ -1,0 +1,40 @@
+// What a model makes of the words that were typed. Only it can tell a word from a text or a sum.
+
+import { post, route, send } from "../api.js";
+
+const LONGEST_WORD = 200;
+const SIGNS = "-+−－＋";
+const SIGN = new RegExp(`[${SIGNS}]`);
+const SPACED_SIGN = new RegExp(`(\\s+[${SIGNS}]\\s+)`);
+const SUM = new RegExp(`[^${SIGNS}\\s]\\s*[${SIGNS}]\\s*[^${SIGNS}\\s]|^".+"$`);
+
+export const AFTER_SIGN = new RegExp(`(?<=[${SIGNS}])`, "g");
+
+/** Each word's {word, key, source}. */
+export async function lookUp(model, words, missing = "null") {
+  if (!words.length) return [];
+  const { data } = await send(post(route`v1/models/${model.ref}/vectors`, { words, missing, encoding_format: "base64" }));
+  return data;
+}
+
+/** The vocabulary's entry for the whole of a text, or null. */
+export async function keyOf(model, text) {
+  if (!text || text.length > LONGEST_WORD) return null;
+  const [{ key, source }] = await lookUp(model, [text]);
+  return source === "vocabulary" ? key : null;
+}
+
+export async function isSum(model, text) {
+  return SUM.test(text) && !(await keyOf(model, text));
+}
+
+/** The sum, with quotes around each term such as well-known that the vocabulary has whole. */
+export async function withWholeWords(model, sum) {
+  const whole = async (part, at) => (at % 2 === 0 && SIGN.test(part) && (await keyOf(model, part)) ? asTerm(part) : part);
+  return (await Promise.all(sum.trim().split(SPACED_SIGN).map(whole))).join("");
+}
+
+/** A word as it must be written in a sum. */
+export function asTerm(word) {
+  return SIGN.test(word) || /^["'\s]|\s$/.test(word) ? `"${word.replaceAll(/["\\]/g, "\\$&")}"` : word;
+}

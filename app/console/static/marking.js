@@ -1,0 +1,51 @@
+// Users' text, with some of its words marked.
+
+import { fill, h } from "./dom.js";
+
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]`;
+const SPACED = String.raw`(?!${UNSPACED})[\p{L}\p{N}\p{M}]`;
+const IS_SPACED = new RegExp(SPACED, "u");
+const EXCERPT = 280;
+const LEAD = 40;
+
+export function marked(text, words) {
+  return text.normalize().split(patternOf(words)).map((part, at) => (at % 2 ? h("mark", part) : part));
+}
+
+/** The stretch of a long text that has the most of the words, and a button that shows the rest. */
+export function excerpt(text, words = []) {
+  const paragraph = h("p.passage", { dir: "auto" });
+  const line = text.normalize().replaceAll(/\s+/g, " ");
+  if (line.length <= EXCERPT + LEAD) return fill(paragraph, marked(line, words));
+  const start = bestStart(line, words);
+  const end = start + EXCERPT;
+  function expand() {
+    fill(paragraph, marked(text, words)).tabIndex = -1;
+    paragraph.focus();
+  }
+  return fill(paragraph,
+    start > 0 && "… ", marked(line.slice(start, end).toWellFormed(), words), end < line.length && "…", " ",
+    h("button.quiet", { type: "button", onclick: expand }, "Show all"));
+}
+
+function bestStart(text, words) {
+  const found = words.length ? [...text.matchAll(patternOf(words))].slice(0, 200) : [];
+  const wordsFrom = (start) =>
+    new Set(found.filter(({ index }) => index >= start && index < start + EXCERPT - LEAD).map(([word]) => word.toLowerCase())).size;
+  const shortlyBefore = ({ index }) => {
+    const earliest = Math.max(0, index - LEAD);
+    return earliest + text.slice(earliest, index).indexOf(" ") + 1;
+  };
+  return found.map(shortlyBefore).reduce((best, start) => (wordsFrom(start) > wordsFrom(best) ? start : best), 0);
+}
+
+/** A word must stand alone, except in scripts that have no spaces. */
+function patternOf(words) {
+  const choices = words.filter(Boolean).toSorted((a, b) => b.length - a.length).map((word) => {
+    const escaped = word.replaceAll(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replaceAll("'", "['’]");
+    const letters = [...word];
+    const [before, after] = [IS_SPACED.test(letters[0]), IS_SPACED.test(letters.at(-1))];
+    return (before ? `(?<!${SPACED})` : "") + escaped + (after ? `(?!${SPACED})` : "");
+  });
+  return new RegExp(`(${choices.join("|") || "(?!)"})`, "giu");
+}

@@ -1,0 +1,36 @@
+// A list of an index's documents, which may be a search's hits.
+
+import { h } from "../dom.js";
+import { shortened, verbatim } from "../format.js";
+import { link } from "../links.js";
+import { excerpt } from "../marking.js";
+import { filterOn } from "./filters.js";
+
+const LONGEST_FILTER = 60;
+
+/** `state` is the search that the links lead on from. `remark` may add to a document's heading. */
+export function documentList(label, documents, state, remark = () => null) {
+  return h("ol.hits", { "aria-label": label }, documents.map((found) =>
+    h("li",
+      h("div.actions",
+        h("strong.word", found.id),
+        remark(found),
+        found.score !== undefined && h("span.number", found.score.toFixed(3))),
+      found.text ? excerpt(found.text, found.matched) : h("p.muted", withoutText(found)),
+      h("div.chips",
+        Object.entries(found.fields).flatMap(([name, value]) => [value ?? []].flat().map((item) => fieldChip(name, item, state))),
+        h("a.like", { href: link("explore", { ...state, q: null, like: found.id }), "aria-label": `More like this: ${found.id}` }, "More like this")))));
+}
+
+function withoutText({ text, matched }) {
+  if (text === "") return "This document is empty.";
+  return matched?.length ? ["Matched: ", matched.map((word) => [h("mark", word), " "])] : "The index does not store text.";
+}
+
+/** A short value is a link that narrows the search to it. */
+function fieldChip(name, value, state) {
+  const text = verbatim(value);
+  const content = [h("span.muted", name), " ", shortened(text, 3 * LONGEST_FILTER)];
+  const canFilter = (state.q || state.like) && text.length <= LONGEST_FILTER && value?.constructor !== Object;
+  return text !== "" && (canFilter ? h("a.chip", { href: link("explore", { ...state, ...filterOn(name, value) }) }, content) : h("span.chip", content));
+}

@@ -1,0 +1,26 @@
+// What a visitor may be after, the algorithms that lead there, and the columns that those read.
+
+export const GOALS = {
+  words: { title: "Word vectors", note: "Find related words, or items that go together.", kind: "words", roles: [] },
+  texts: { title: "Compare texts", note: "A vector for each sentence or document.", kind: "terms", roles: ["pair_field"] },
+  search: { title: "Search", note: "Find documents by their words and their meaning.", kind: "index", roles: ["id_field", "keep_fields"] },
+  classify: { title: "Classify", note: "Learn labels from examples.", kind: "classifier", roles: ["label_field"] },
+};
+
+const ALGORITHMS = {
+  word2vec: ["words", "Quick, and a good first choice."],
+  fasttext: ["words", "Also knows rare and misspelt words."],
+  glove: ["words", "Learns from co-occurrence counts."],
+  nnlm: ["words", "Also predicts the next word."],
+  import: ["words", "A model trained elsewhere."],
+  contrastive: ["texts", "Learns from your text alone, or from pairs."],
+  distill: ["texts", "Learns from a sentence encoder that you upload."],
+  tfidf: ["texts", "Weighs the words that texts share."],
+};
+
+/** The goal's algorithms, as {value, note}. One that is not listed here goes by the kind that it makes. */
+export function algorithmsFor(goal, jobs) {
+  const goalOf = (name) => ALGORITHMS[name]?.[0] ?? Object.keys(GOALS).find((each) => GOALS[each].kind === jobs.get(name).kind) ?? "words";
+  const names = [...new Set([...Object.keys(ALGORITHMS), ...jobs.keys()])].filter((name) => jobs.has(name) && goalOf(name) === goal);
+  return names.map((value) => ({ value, note: ALGORITHMS[value]?.[1] ?? jobs.get(value).description }));
+}

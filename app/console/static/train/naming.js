@@ -1,0 +1,63 @@
+// The model's name. One that is suggested is always new; one that is in use gets a notice.
+
+import { fill, h } from "../dom.js";
+import { field } from "../widgets.js";
+import { MODEL_LIST } from "./controls.js";
+
+/** `job()` gives the kind that would be made, and the alias that would move. */
+export function nameField(job) {
+  const input = h("input", {
+    name: "model", required: true, maxlength: 100, pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]*", autocomplete: "off", list: MODEL_LIST, oninput: typed,
+  });
+  const [list, notice] = [h("datalist", { id: MODEL_LIST }), h("div.stack", { role: "status" })];
+  let [models, jobs, path, isTyped, isUsed] = [[], [], undefined, false, false];
+
+  function typed() {
+    isTyped = input.value !== "";
+    warn();
+  }
+
+  function suggest() {
+    const taken = new Set([...models.map(({ id }) => id), ...jobs.map(({ model }) => model)]);
+    if (!isTyped && !isUsed) input.value = path ? unused(nameFor(path), taken) : "";
+    warn();
+  }
+
+  function warn() {
+    const [model, { kind, alias }] = [models.find(({ id }) => id === input.value), job()];
+    fill(notice, model && h(kind && kind !== model.kind ? "p.notice.warning" : "p.notice",
+      `${model.id} exists, and this adds a version to it. `,
+      Object.hasOwn(model.aliases, alias) && `That takes “${alias}” from version ${model.aliases[alias]}. `,
+      kind && kind !== model.kind && `Its kind would change from ${model.kind} to ${kind}, and its callers’ queries may then fail.`));
+  }
+
+  return {
+    element: h("div.stack", field("Model name", input, "Letters, digits, dots, dashes and underscores."), notice, list),
+    warn,
+    /** The name stays for another run on the same files. */
+    use: () => ((isUsed = true), input.value),
+    follow(firstPath) {
+      isUsed &&= firstPath === path;
+      path = firstPath;
+      suggest();
+    },
+    know(allModels, activeJobs) {
+      [models, jobs] = [allModels, activeJobs];
+      fill(list, models.map(({ id, kind }) => h("option", { value: id }, kind)));
+      suggest();
+    },
+  };
+}
+
+/** The path's folder, or its file without the endings. Letters that a name cannot have become a checksum. */
+function nameFor(path) {
+  const stem = path.match(/^\.*([^/.]*)/)[1].normalize("NFKD").replaceAll(/\p{M}/gu, "");
+  const words = stem.match(/[A-Za-z0-9][A-Za-z0-9_-]*/g) ?? ["model"];
+  const checksum = [...stem].reduce((sum, letter) => (31 * sum + letter.codePointAt(0)) % 36 ** 4, 0).toString(36);
+  return words.join("-").slice(0, 80) + (/(?![A-Za-z])\p{L}/u.test(stem) ? `-${checksum}` : "");
+}
+
+function unused(name, taken, number = 1) {
+  const numbered = number > 1 ? `${name}-${number}` : name;
+  return taken.has(numbered) ? unused(name, taken, number + 1) : numbered;
+}

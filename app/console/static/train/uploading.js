@@ -1,0 +1,36 @@
+// Sending the files that a request names.
+
+import { put, route, send } from "../api.js";
+import { fill, h } from "../dom.js";
+import { bytes } from "../format.js";
+
+/** The request, with each File in it uploaded and replaced by its name: its own, unless `names` has one. */
+export async function withUploads(request, status, names = new Map()) {
+  const uploads = new Map();
+  function named(value) {
+    if (Array.isArray(value)) return value.map(named);
+    if (value?.constructor === Object) return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, named(part)]));
+    if (!(value instanceof File)) return value;
+    const name = names.get(value) ?? value.name;
+    uploads.set(name, value);
+    return name;
+  }
+  const sent = named(request);
+  await upload(uploads, status);
+  return sent;
+}
+
+async function upload(uploads, status) {
+  const total = [...uploads.values()].reduce((sum, file) => sum + file.size, 0);
+  const bar = h("progress", { max: total || 1, value: 0, "aria-label": "Upload" });
+  const label = h("small");
+  fill(status, h("div", label, bar));
+  let before = 0;
+  for (const [name, file] of uploads) {
+    await send(put(route`v1/admin/files/${name}`, file), (sent) => {
+      bar.value = before + sent;
+      fill(label, `Uploading: ${bytes(before + sent)} of ${bytes(total)}`);
+    });
+    before += file.size;
+  }
+}
