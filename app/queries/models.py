@@ -42,6 +42,8 @@ class VersionInfo(Summary):
     parent: str | None
     """The version that was fine-tuned."""
     aliases: list[str]
+    held_back: str | None
+    """Why a gate kept its job's alias from moving to it."""
     pooling: str | None
     subwords: dict[str, int] | None
 
@@ -108,4 +110,5 @@ def _info(record: VersionRecord) -> dict[str, Any]:
         **describe(record.manifest),
         "metrics": record.metrics,
         "aliases": record.aliases,
+        "held_back": record.held_back,
     }

@@ -8,8 +8,8 @@ import { formatOf, previewTable } from "./reading.js";
 import { rolePickers } from "./roles.js";
 
 const ROWS_SHOWN = 5;
-const FORMATS = [["", "By the file’s name"], ["text", "Plain text"], ["csv", "CSV or TSV"], ["json", "JSON"], ["parquet", "Parquet"], ["fasttext", "fastText’s"]];
-const DOCUMENTS = [["line", "Each row or line"], ["file", "Each file"]];
+const FORMATS = [["", "By name"], ["text", "Plain text"], ["csv", "CSV or TSV"], ["json", "JSON"], ["parquet", "Parquet"], ["fasttext", "fastText’s"]];
+const DOCUMENTS = [["line", "A row"], ["file", "A whole file"]];
 
 /** The settings that a panel has, besides its roles. */
 export const PANEL_FIELDS = ["format", "encoding", "document"];
@@ -29,7 +29,7 @@ export function tablePanel({ fields, uploads = true, others = () => ({}) }) {
     h("div.columns.compact",
       field(settingLabel("Encoding", encoding.name), encoding.parentNode),
       field(settingLabel("Format", format.name), format),
-      uploads && field(settingLabel("A document is", unit.name), unit)));
+      uploads && field(settingLabel("Document", unit.name), unit)));
   const wishes = { field: fields };
   let [files, roles, pickers, shown, drawn, isUnitChosen] = [[], [], [], null, null, false];
 
@@ -40,15 +40,16 @@ export function tablePanel({ fields, uploads = true, others = () => ({}) }) {
     const file = firstFile();
     const loading = file ? previewTable(file, { ...settings(), headerless: !header.checked }) : Promise.resolve(null);
     const turn = loading
-      .then((found) => [found], async (error) => [null, await explained(error, file)])
-      .then(([found, fault]) => drawn === turn && present(found, fault));
+      .then((found) => [found], async (error) => [null, error, await explained(error, file)])
+      .then((outcome) => drawn === turn && present(...outcome));
     return (drawn = turn);
   }
 
-  function present(found, fault) {
+  function present(found, error, fault) {
     shown = found;
-    const isPlain = shown?.isPlain || (!shown && files.length > 0 && !uploads);
-    pickers = isPlain ? [] : rolePickers(roles, shown, wishes);
+    const isPlain = shown?.isPlain;
+    const awaitsRemedy = error && (!uploads || error instanceof WrongEncoding);
+    pickers = isPlain || awaitsRemedy ? [] : rolePickers(roles, shown, wishes);
     fill(pickerRow, pickers.map((picker) => picker.element));
     headerLabel.hidden = !shown?.delimiter;
     // Several plain files, to search or to label, are most often one document each.

@@ -34,7 +34,7 @@ function choiceControl({ path, all, standard }) {
 function numberControl({ path, kinds: [kind], standard }) {
   const step = kind.type === "integer" ? 1 : "any";
   const min = kind.minimum ?? kind.exclusiveMinimum;
-  const control = h("input", { type: "number", name: path, step, min, max: kind.maximum, placeholder: standard });
+  const control = h("input", { type: "number", name: path, step, min, max: JSON.stringify(kind.maximum), placeholder: standard });
   return { control, read: () => (control.value ? exactNumber(control.value) : undefined) };
 }
 

@@ -26,7 +26,7 @@ export function nameField(job) {
   function warn() {
     const [model, { kind, alias }] = [models.find(({ id }) => id === input.value), job()];
     fill(notice, model && h(kind && kind !== model.kind ? "p.notice.warning" : "p.notice",
-      `${model.id} exists, and this adds a version to it. `,
+      `${model.id} exists, so another run adds a version to it. `,
       Object.hasOwn(model.aliases, alias) && `That takes “${alias}” from version ${model.aliases[alias]}. `,
       kind && kind !== model.kind && `Its kind would change from ${model.kind} to ${kind}, and its callers’ queries may then fail.`));
   }
