@@ -3,9 +3,12 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.client.samples import samples, stock  # noqa: F401
 from tests.harness.admin import ADMIN_KEY
+from tests.harness.processes import wait_for
 from tests.harness.programs import program
+from tests.harness.publishing import publish
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 25_000
+LOCAL = "http://127.0.0.1:"
 
 
 @pytest.fixture(scope="module")
@@ -14,6 +17,18 @@ def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
+@pytest.fixture(scope="session")
+def serve(service, build_model):
+    """serve(model, content, algorithm, **job) builds the model's next version in this process."""
+
+    def build_and_publish(model, content, algorithm, **job):
+        number = publish(service.settings, build_model(content, algorithm, **job).folder, model)
+        path = f"/v1/models/{model}@{number}"
+        wait_for(lambda: service.client.get(path).is_success, f"{model} to be served")
+
+    return build_and_publish
 
 
 @pytest.fixture
@@ -30,5 +45,5 @@ def page(browser, service):
     yield page
     context.close()
     assert faults == []
-    assert all(address.startswith("http://127.0.0.1:") for address in addresses)
+    assert all(address.removeprefix("blob:").startswith(LOCAL) for address in addresses)
     assert not any(ADMIN_KEY in address for address in addresses)

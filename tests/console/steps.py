@@ -1,11 +1,43 @@
 """What a visitor does on several pages."""
 
+from playwright.sync_api import expect
+
 from tests.harness.admin import ADMIN_KEY
+
+_DARK_TEXT = """() => [...document.querySelectorAll("main :not(.primary)")]
+  .filter((one) => Math.max(...getComputedStyle(one).color.match(/\\d+/g).slice(0, 3)) < 128)
+  .map((one) => one.outerHTML)"""
 
 
 def give_key(page, key=ADMIN_KEY):
     page.get_by_role("dialog").locator("[type=password]").fill(key)
     page.keyboard.press("Enter")
+
+
+def open_form(page, goal="words"):
+    page.goto("/#/train")
+    give_key(page)
+    page.locator(f"[name=goal][value={goal}]").check()
+
+
+def setting(page, path):
+    return page.locator(f'form [name="{path}"]:not(fieldset)')
+
+
+def choose(page, name, content):
+    buffer = content.encode() if isinstance(content, str) else content
+    chooser = page.locator(".drop input").first
+    chooser.set_input_files({"name": name, "mimeType": "text/plain", "buffer": buffer})
+
+
+def press(page, name, role="button"):
+    """By keyboard."""
+    page.get_by_role(role, name=name, exact=True).press("Enter")
+
+
+def cells(region):
+    rows = region.locator("tbody tr")
+    return rows.evaluate_all("all => all.map((row) => [...row.cells].map((c) => c.textContent))")
 
 
 def results(page, name="Results"):
@@ -14,3 +46,13 @@ def results(page, name="Results"):
 
 def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+def fits_a_phone(page, address, last):
+    """Once `last` is drawn, nothing sticks out, and all text stands out from the dark."""
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.emulate_media(color_scheme="dark")
+    page.goto(address)
+    expect(page.locator(last).first).to_be_visible()
+    assert not scrolls_sideways(page), address
+    assert page.evaluate(_DARK_TEXT) == [], address

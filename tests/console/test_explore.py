@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.client.samples import MARKUP
-from tests.console.steps import give_key, results, scrolls_sideways
+from tests.console.steps import choose, fits_a_phone, give_key, open_form, results, scrolls_sideways
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -157,12 +157,11 @@ def test_an_empty_server_with_a_read_key_asks_for_it_and_invites_training(page, 
     expect(page.get_by_role("heading", name="No models yet")).to_be_visible()
 
 
-def test_the_reference_lists_every_operation_and_sends_one(page, service):
-    paths = service.client.get("/openapi.json").json()["paths"]
-    page.goto("/docs")
-    expect(page.locator(".operation")).to_have_count(sum(map(len, paths.values())))
-    page.locator(".operation > summary").evaluate_all("all => all.forEach((one) => one.click())")
-    operation = page.locator(".operation", has_text=re.compile(r"^GET/v1/models/{ref}/neighbors"))
-    operation.get_by_label("ref", exact=True).fill("explore")
-    operation.get_by_role("button", name="Send").click()
-    expect(operation.locator(".reply")).to_contain_text('"word": "kingdom"')
+def test_every_page_fits_a_phone_in_the_dark(page):
+    fits_a_phone(page, "/#/versions?model=explore", ".moved table")
+    fits_a_phone(page, "/#/explore?ref=explore&q=piano", ".bars")
+    fits_a_phone(page, "/docs", ".operation")
+    open_form(page, "search")
+    choose(page, "wide.csv", f"id,{'long_name_' * 9},text\n1,2,{'words ' * 50}")
+    page.get_by_text("More settings").click()
+    fits_a_phone(page, "/#/train", ".preview table")

@@ -5,20 +5,19 @@ import { fill, h } from "./dom.js";
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]`;
 const SPACED = String.raw`(?!${UNSPACED})[\p{L}\p{N}\p{M}]`;
 const IS_SPACED = new RegExp(SPACED, "u");
-const EXCERPT = 280;
-const LEAD = 40;
+const LEAD = 30;
 
 export function marked(text, words) {
   return text.normalize().split(patternOf(words)).map((part, at) => (at % 2 ? h("mark", part) : part));
 }
 
 /** The stretch of a long text that has the most of the words, and a button that shows the rest. */
-export function excerpt(text, words = []) {
+export function excerpt(text, words = [], length = 280) {
   const paragraph = h("p.passage", { dir: "auto" });
   const line = text.normalize().replaceAll(/\s+/g, " ");
-  if (line.length <= EXCERPT + LEAD) return fill(paragraph, marked(line, words));
-  const start = bestStart(line, words);
-  const end = start + EXCERPT;
+  if (line.length <= length + LEAD) return fill(paragraph, marked(line, words));
+  const start = bestStart(line, words, length);
+  const end = start + length + line.slice(start + length, start + length + LEAD / 2).indexOf(" ") + 1;
   function expand() {
     fill(paragraph, marked(text, words)).tabIndex = -1;
     paragraph.focus();
@@ -28,10 +27,10 @@ export function excerpt(text, words = []) {
     h("button.quiet", { type: "button", onclick: expand }, "Show all"));
 }
 
-function bestStart(text, words) {
+function bestStart(text, words, length) {
   const found = words.length ? [...text.matchAll(patternOf(words))].slice(0, 200) : [];
   const wordsFrom = (start) =>
-    new Set(found.filter(({ index }) => index >= start && index < start + EXCERPT - LEAD).map(([word]) => word.toLowerCase())).size;
+    new Set(found.filter(({ index }) => index >= start && index < start + length - LEAD).map(([word]) => word.toLowerCase())).size;
   const shortlyBefore = ({ index }) => {
     const earliest = Math.max(0, index - LEAD);
     return earliest + text.slice(earliest, index).indexOf(" ") + 1;

@@ -17,8 +17,9 @@ const ORDERS = {
 
 export const report = {
   title: "Report",
-  about: "How often the classifier is right on rows that it did not learn from, and where it goes wrong.",
+  about: "How often the classifier is right, and where it goes wrong.",
   suits: answers("labels"),
+  family: "report",
   answer: ofMeasurement((model, { accuracy, f1, total, thresholds, labels, confused }) => [
     facts({ Accuracy: finePercent(accuracy), "Mean F1": finePercent(f1), Rows: count(total), Labels: count(labels.length) }),
     thresholds && section("Answer less, and be right more", "A threshold leaves the doubtful rows to a person.", thresholdSlider(model, thresholds)),
@@ -31,6 +32,7 @@ export const mislabelled = {
   title: "Mislabelled",
   about: "The rows whose label the classifier disputes most. Correct those that are wrong, and train again.",
   suits: answers("labels"),
+  family: "report",
   answer: ofMeasurement(({ ref }, { mislabelled: rows }) => {
     if (!rows.length) return empty("No row is in doubt", "The classifier agrees with every label that it was tested on.");
     return h("ol.hits", { "aria-label": "Rows" }, rows.map(({ file, row, text, labels, predicted, probability }) =>
@@ -39,7 +41,7 @@ export const mislabelled = {
         h("div.chips",
           h("span.muted", "Labelled"), labels.length ? labels.map((label) => h("span.chip", label)) : "with nothing",
           h("span.muted", "but looks like"), h("span.chip.changed", predicted), h("span.number", finePercent(probability))),
-        h("small.word", `${file}, line ${count(row)}`))));
+        h("small.word", `${file}, row ${count(row)}`))));
   }),
 };
 

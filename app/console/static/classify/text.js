@@ -34,7 +34,7 @@ export const classify = {
     if (!found.length) return empty("No label", "The model knows nothing in this text, so it does not guess.");
     const explained = found.filter(({ probability, words }, rank) => words.length && (!rank || probability >= WORTH_EXPLAINING));
     return [
-      bars("Labels", found.map(({ label, probability }) => ({ label, share: probability, text: finePercent(probability) }))),
+      h("div.labels", bars("Labels", found.map(({ label, probability }) => ({ label, share: probability, text: finePercent(probability) })))),
       model.spec.params.multi_label && h("small", "A text may have several labels, so each has a probability of its own."),
       explained.length > 0 && section("The words that counted", null, explained.map((each) => reasons(text, each))),
     ];

@@ -3,6 +3,7 @@
 // A view has a title, says which versions it `suits`, and may make a form's `controls`. It gives its
 // `answer` to the form's values, where `ask` sends a call and shows its curl. Until there is a
 // question, it offers `examples` from some of the model's words, or has an `opening` of its own.
+// The views of one `family` pass their question on to each other.
 
 import { asCurl, send } from "../api.js";
 import { classify } from "../classify/text.js";
@@ -46,13 +47,17 @@ export async function explorePage(state) {
   // Another version is asked the same question, from its first page. Ids belong to one model.
   const ofVersion = (version) => link("explore", { ...state, ref: `${name}@${version}`, offset: null });
   const ofModel = (ref) => link("explore", { ...state, ref, offset: null, like: null });
+  function onclick({ target }) {
+    const key = target.dataset.place;
+    if (view.family && view.family === new Map(views).get(key).family) target.href = link("explore", { ...state, view: key });
+  }
   return h("div.with-sidebar",
     h("aside.stack",
       h("div.stack.pickers",
         picker("Model", names, name, ofModel),
         picker("Version", versionOptions(versions), model.version, ofVersion)),
       h("nav.menu", { "aria-label": "Views" }, views.map(([key, { title }]) =>
-        h("a", { href: link("explore", { ...place, view: key }), "aria-current": key === viewName && "page", "data-place": key }, title))),
+        h("a", { href: link("explore", { ...place, view: key }), onclick, "aria-current": key === viewName && "page", "data-place": key }, title))),
       facts({
         Algorithm: model.algorithm,
         [COUNTED[model.kind]]: count(model.length),

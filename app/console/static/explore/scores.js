@@ -5,6 +5,7 @@ import { fill, h } from "../dom.js";
 import { count, figure, plural } from "../format.js";
 import { link } from "../links.js";
 import { resolve, variants } from "../schema.js";
+import { queryLink } from "../search/hits.js";
 import { MODES } from "../search/searching.js";
 import { settingsEditor } from "../train/settings.js";
 import { withUploads } from "../train/uploading.js";
@@ -33,11 +34,11 @@ function describe({ ref }, file, score) {
   const weakest = Object.values(score.by_query ?? {}).sort(([a], [b]) => a - b).slice(0, WEAKEST);
   return [
     facts({ ...Object.fromEntries(figures(score)), Questions: count(score.total) }),
+    "ndcg" in score && h("small", "Each runs from 0 to 1. nDCG judges the order of the first ten hits, recall is the share of the right documents found, and MRR how early the first one comes."),
     modes.length > 1 && h("div.numbers", table("Scores by mode", ["Mode", ...figures(modes[0][1]).map(([title]) => title)],
       modes.map(([mode, some]) => [MODES[mode], ...figures(some).map(([, text]) => text)]))),
     weakest.length > 0 && h("div.heading.sentences", h("h3", `The weakest ${plural(weakest.length, "query", "queries")}, by ${FIGURES.ndcg}`),
-      bars("Weakest queries", weakest.map(([ndcg, q]) =>
-        ({ label: h("a", { href: link("explore", { ref, view: "search", q }) }, q), share: ndcg, text: ndcg.toFixed(3) })))),
+      bars("Weakest queries", weakest.map(([ndcg, q]) => ({ label: queryLink(ref, q), share: ndcg, text: ndcg.toFixed(3) })))),
     score.labels && h("p", h("a", { href: link("explore", { ref, view: "report", on: file }) }, "See the report")),
   ];
 }

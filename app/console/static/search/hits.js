@@ -9,17 +9,22 @@ import { filterOn } from "./filters.js";
 const LONGEST_FILTER = 60;
 
 /** `state` is the search that the links lead on from. `remark` may add to a document's heading. */
-export function documentList(label, documents, state, remark = () => null) {
+export function documentList(label, documents, state, { remark = () => null, length } = {}) {
   return h("ol.hits", { "aria-label": label }, documents.map((found) =>
     h("li",
       h("div.actions",
         h("strong.word", found.id),
         remark(found),
         found.score !== undefined && h("span.number", found.score.toFixed(3))),
-      found.text ? excerpt(found.text, found.matched) : h("p.muted", withoutText(found)),
+      found.text ? excerpt(found.text, found.matched, length) : h("p.muted", withoutText(found)),
       h("div.chips",
         Object.entries(found.fields).flatMap(([name, value]) => [value ?? []].flat().map((item) => fieldChip(name, item, state))),
         h("a.like", { href: link("explore", { ...state, q: null, like: found.id }), "aria-label": `More like this: ${found.id}` }, "More like this")))));
+}
+
+/** A judged query, as a link to its search. One whose end was cut off cannot be asked again. */
+export function queryLink(ref, q) {
+  return q.endsWith("…") ? q : h("a", { href: link("explore", { ref, view: "search", q }) }, q);
 }
 
 function withoutText({ text, matched }) {

@@ -10,11 +10,12 @@ import { filterControls, filterOf } from "./filters.js";
 import { documentList } from "./hits.js";
 
 export const MODES = { hybrid: "Hybrid", bm25: "BM25", dense: "Vectors" };
-const SIDE_BY_SIDE = { bm25: "Shares the query’s words.", dense: "Is near it in meaning.", hybrid: "Both, and the default." };
+const SIDE_BY_SIDE = { bm25: "Shares the query’s words.", dense: "Is near the query in meaning.", hybrid: "Both, and the default." };
 const EXAMPLES = 4;
+const COLUMN_EXCERPT = 130;
 
 const hasVectors = (model) => model.dim > 0;
-const asked = { verb: "Search", isAsked: ({ q, like }) => Boolean(q?.trim() || like), opening };
+const asked = { verb: "Search", family: "search", isAsked: ({ q, like }) => Boolean(q?.trim() || like), opening };
 
 export const search = {
   ...asked,
@@ -43,7 +44,7 @@ export const sideBySide = {
     return [await likeness(model, state), h("div.modes", modes.map((mode, at) => h("div.heading",
       h("h2", MODES[mode]),
       h("small", SIDE_BY_SIDE[mode]),
-      lists[at].length ? documentList(MODES[mode], lists[at], state, onlyHere) : h("p.muted", "Nothing found."))))];
+      lists[at].length ? documentList(MODES[mode], lists[at], state, { remark: onlyHere, length: COLUMN_EXCERPT }) : h("p.muted", "Nothing found."))))];
   },
 };
 

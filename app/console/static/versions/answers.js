@@ -3,11 +3,12 @@
 import { h } from "../dom.js";
 import { count } from "../format.js";
 import { link } from "../links.js";
+import { queryLink } from "../search/hits.js";
 import { facts, table } from "../widgets.js";
 
 export function queryChanges(sets, before, after) {
   if (!sets.length) return unscored("To compare them query by query, score both versions on the same judged queries.", before, after);
-  const row = ({ text: q, ...change }) => ({ name: h("a", { href: link("explore", { ref: after.ref, view: "search", q }) }, q), ...change });
+  const row = ({ text: q, ...change }) => ({ name: queryLink(after.ref, q), ...change });
   return sets.map(({ file, improved, worsened, unchanged, better, worse }) => [
     h("h3.word", `Queries, by their nDCG@10 on ${file}`),
     facts({ Better: count(improved), Worse: count(worsened), Unchanged: count(unchanged) }),
