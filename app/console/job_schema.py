@@ -12,14 +12,16 @@ from wordkiln.specs.job import Job
 from wordkiln.specs.quality import EvaluationSpec
 from wordkiln.specs.registry import ALGORITHMS, JOB_SPEC
 
-# Every job has these fields, and some refuse any value but the default.
-_TRIALS: list[dict[str, Any]] = [
-    {"preset": "fast"},
-    {"align_to": "other"},
-    {"index": "approximate"},
-    {"storage": "int8"},
-    {"engine": "ray", "actors": 1},
-]
+# Every job has these settings, and some refuse them. Each has a job's fields that set it.
+_TRIALS: dict[str, dict[str, Any]] = {
+    "preset": {"preset": "fast"},
+    "align_to": {"align_to": "other"},
+    "index": {"index": "approximate"},
+    "storage": {"storage": "int8"},
+    "engine": {"engine": "ray"},
+    "actors": {"engine": "ray", "actors": 1},
+    "read.label_field": {"read": {"label_field": "any"}},
+}
 _TASKS = sorted({path.partition(".")[0] for path in EvaluationSpec.file_fields})
 
 
@@ -44,11 +46,11 @@ def job_schema() -> dict[str, Any]:
 
 def _refused_by_job(job: type[Job], least: dict[str, Any]) -> list[str]:
     refused: list[str] = []
-    for trial in _TRIALS:
+    for path, trial in _TRIALS.items():
         try:
             job.model_validate(least | trial)
         except ValidationError:
-            refused += trial
+            refused.append(path)
     return refused
 
 

@@ -96,8 +96,9 @@ def test_the_report_agrees_with_the_answers_to_each_row(page, classify):
     best = [found[0] for found in classify(texts)]
     pairs = Counter(zip(truth, (each["label"] for each in best), strict=True))
     page.goto("/#/explore?ref=labelling&view=report")
-    page.get_by_label("Measured on").select_option("test.csv")
+    page.get_by_label("Measured on").press("ArrowDown")
     expect(page.locator("main .card .facts").first).to_contain_text("Rows80")
+    expect(page.get_by_label("Measured on")).to_be_focused()
     names = page.locator(".matrix .word").all_text_contents()
     assert sorted(names) == sorted(set(truth))
     assert [row[1:] for row in cells(page.locator(".matrix"))] == [

@@ -117,6 +117,7 @@ def test_a_table_becomes_a_search_with_its_ids_and_kept_columns(page):
     expect(page.get_by_role("link", name="Side by side")).to_have_count(0)
 
 
+@pytest.mark.filterwarnings("ignore:titled.csv. skipped as a title")
 def test_the_preview_shows_what_a_job_reads(page, tmp_path):
     open_form(page, "search")
     preview = page.get_by_role("region", name="The first rows")

@@ -37,6 +37,8 @@ async function draw(event) {
   if (!event || signal.aborted || document.querySelector("dialog")) return;
   const successor = focused && main.querySelector(`[data-place="${focused}"]`);
   (successor || main).focus({ preventScroll: true });
+  // A link far down a list leads to the top of another.
+  if (!successor) scrollTo(0, 0);
 }
 
 addEventListener("hashchange", draw);

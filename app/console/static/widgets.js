@@ -52,7 +52,7 @@ export function bars(label, rows) {
 
 /** The way through a long list, of which `shown` entries are on the page. */
 export function pager({ offset, shown, size, total }, noun, linkTo) {
-  const turn = (label, to) => h("a.button", { href: linkTo(to), "data-place": label }, label);
+  const turn = (label, to) => h("a.button", { href: linkTo(to) }, label);
   return h("div.actions",
     offset > 0 && turn("Previous", Math.max(0, Math.min(offset, total) - size)),
     offset + size < total && turn("Next", offset + size),

@@ -12,6 +12,8 @@ const NAMES = {
 };
 
 const distinct = ({ values }) => new Set(values).size;
+// One value may be a constant, or the first label of a sorted file: it ranks between a few and many.
+const variety = (column) => (distinct(column) > 1 ? distinct(column) : column.values.length / 2 + 0.5);
 const length = ({ values }) => values.join("").length;
 const named = (role, columns) => columns.filter(({ name }) => NAMES[role].test(name.trim()));
 const best = (role, columns, order) => [...named(role, columns), ...columns.toSorted(order)].slice(0, 1);
@@ -19,7 +21,7 @@ const best = (role, columns, order) => [...named(role, columns), ...columns.toSo
 // `guess` chooses among the columns, each {name, values}, that no earlier role has taken.
 const ROLES = {
   field: { title: "Text", several: true, standard: "text", guess: (columns) => best("field", columns, (a, b) => length(b) - length(a)) },
-  label_field: { title: "Label", standard: "label", guess: (columns) => best("label_field", columns, (a, b) => distinct(a) - distinct(b)) },
+  label_field: { title: "Label", standard: "label", guess: (columns) => best("label_field", columns, (a, b) => variety(a) - variety(b)) },
   id_field: {
     title: "Id", none: "The row’s number",
     guess: (columns) => named("id_field", columns).filter((column) => distinct(column) === column.values.length).slice(0, 1),
