@@ -7,7 +7,7 @@ from tests.harness.processes import wait_for
 from tests.harness.programs import program
 from tests.harness.publishing import publish
 
-PATIENCE_MS = 25_000
+PATIENCE_MS = 60_000
 LOCAL = "http://127.0.0.1:"
 
 

@@ -26,7 +26,7 @@ TABLES = {
     "bare.tsv": 'body\ttopic\n"one" two\ta\n"three\tb\n',
     "old-mac.csv": "topic|body\ra|one\rb|two\r",
     "lines.jsonl": '{"body": "one }", "topic": 12345678901234567891}\n\n{"body": "\\"二"}\n',
-    "array.json": '[\n {"topic": "a", "body": ["one", "two"]},\n {"topic": "b", "body": "{"}\n]',
+    "array.json": '[\n {"topic": "a", "body": ["one", "two"]},\n {"body": "{ three"}\n]',
     "packed.csv.gz": gzip.compress(b"body,topic\none,a\ntwo,b\n"),
 }
 
