@@ -81,7 +81,7 @@ def test_locate_prints_a_folder_that_load_opens(cli):
         ("jobs absent", 1, "`wordkiln jobs` lists the jobs."),
         ("jobs --follow", 1, "`wordkiln jobs` lists them."),
         ("promote cli", 1, "as in `wordkiln promote cli@2`."),
-        ("evaluate cli", 1, "--pairs FILE or --sentence-pairs FILE."),
+        ("evaluate cli", 1, "--queries FILE with --qrels FILE."),
         ("export cli absent/", 1, "no folder absent; make it first."),
         ("models --url localhost", 1, "write it like http://127.0.0.1:8000."),
         ("demo absent.txt", 1, "check the path."),
