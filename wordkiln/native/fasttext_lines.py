@@ -63,7 +63,7 @@ def sum_lines(
             state = np.uint64(np.int64(hashes[token]))
             for last in range(token + 1, min(end, token + longest) if buckets else 0):
                 state = state * np.uint64(_NGRAM_PRIME) + np.uint64(np.int64(hashes[last]))
-                row = words + np.int64(state % np.uint64(buckets))
+                row = words + int(np.int64(state % np.uint64(buckets)))
                 if owners[last] == owner:
                     _add_row(sums, owner, whole, rows, row)
                 else:

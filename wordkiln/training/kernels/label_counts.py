@@ -10,10 +10,10 @@ from wordkiln.training.kernels.margins import Inputs, span
 
 
 @inline
-def _add(sums: Floats, touched: Ids, size: int, feature: int, amount: float) -> int:
+def _add(sums: Floats, touched: Ids, size: int, feature: int, amount: np.float32) -> int:
     """Add a positive amount, and list the feature in `touched[:size]` if it is its first."""
     touched[np.uint64(size)] = feature
-    size += sums[np.uint64(feature)] == 0
+    size += int(sums[np.uint64(feature)] == 0)
     sums[np.uint64(feature)] += amount
     return size
 

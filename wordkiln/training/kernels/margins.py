@@ -62,7 +62,7 @@ def span(bounds: Counts, item: int) -> range:
 
 
 @inline
-def add_term(sums: Any, factor: float, inputs: Inputs, weights: Floats, term: int) -> None:
+def add_term(sums: Any, factor: Any, inputs: Inputs, weights: Floats, term: int) -> None:
     _add_line(sums, factor, weights, term)
     if term >= inputs.first_word:
         spelled = registers(_VECTORS, splat(0.0))
@@ -155,7 +155,7 @@ def descend(
             held += line[lane]
         busy[row] = held > 0
         if gained > 0:
-            gain += gained
+            gain += float(gained)
             _update(inputs, weights, problem.variances, row, steps)
     return gain
 
