@@ -10,12 +10,10 @@ from benchmarks.harness import Bench, Figure
 from benchmarks.report import record, write_docs
 
 TOPICS = [
-    *("skipgram", "cbow", "subwords", "glove", "choices", "growth"),
-    *("library", "fast_path", "contrastive"),
-    *("reading", "text", "importing", "serving", "approximate", "pooling", "cluster"),
-    *("distill", "vectors"),
-    "search",
-    "classify",
+    *("skipgram", "cbow", "subwords", "glove", "choices", "growth", "library"),
+    *("contrastive", "distill", "search", "classify"),
+    *("reading", "text", "importing", "serving", "fast_path", "vectors", "approximate"),
+    *("pooling", "cluster"),
 ]
 
 

@@ -6,7 +6,7 @@ from html import escape
 
 from benchmarks.harness import Figure
 
-_TOOLS = ("gensim", "fastText", "Stanford", "scikit-learn")
+_TOOLS = ("gensim", "fastText", "Stanford", "scikit-learn", "bm25s", "tantivy")
 _LABELS, _BARS, _ROW = 470, 330, 22
 
 

@@ -48,5 +48,10 @@ def run(bench: Bench) -> Iterator[Figure]:
     both, *others = map(median, zip(*rounds, strict=True))
     for peer, rate in zip(list(_VARIANTS)[1:], others, strict=True):
         yield Figure(
-            "Vector lookups", f"Ourselves with {peer}", both, rate, "/s", higher_is_better=True
+            "Vector lookups",
+            f"Ourselves with {peer}",
+            both,
+            rate,
+            "requests/s",
+            higher_is_better=True,
         )
