@@ -25,11 +25,8 @@ from wordkiln.artifacts.scratch import locked
 
 log = logging.getLogger(__name__)
 
-JIT_DIGEST = bytes.fromhex("ea9e3c496255675c8ee1543a30c513c2713870a658c53e7816cd9d2ed02adba1")
-"""Stands for `jit.py` in every key. Any other value makes every kernel compile again."""
-
 _KERNEL_IMPORT = re.compile(r"^from (wordkiln\.(?:native|training\.kernels)\.\w+) import", re.M)
-_CHECKSUM_MARK = b"\nwordkiln sha256:"
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def cache_folder() -> Path | None:
@@ -103,14 +100,12 @@ class _Files(IndexDataCacheFile):  # type: ignore[misc]
         """With a checksum after it, since damaged machine code can unpickle and then crash."""
         content = self._dump(data)
         with self._open_for_write(self._data_path(name)) as file:
-            file.write(content + _CHECKSUM_MARK + hashlib.sha256(content).digest())
+            file.write(content + hashlib.sha256(content).digest())
 
     def _load_data(self, name: str) -> Any:
         stored = Path(self._data_path(name)).read_bytes()
-        content, mark, checksum = stored.rpartition(_CHECKSUM_MARK)
-        if mark and hashlib.sha256(content).digest() != checksum:
-            return None
-        return pickle.loads(stored)  # Release 0.1.0 wrote no checksum. Pickle stops before it.
+        content, checksum = stored[:-_CHECKSUM_BYTES], stored[-_CHECKSUM_BYTES:]
+        return pickle.loads(content) if hashlib.sha256(content).digest() == checksum else None
 
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
@@ -148,8 +143,6 @@ def _warn_once(cause: str) -> None:
 
 @cache
 def _source_digest(module: str) -> bytes:
-    if module == "wordkiln.native.jit":
-        return JIT_DIGEST
     source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
     imported = [_source_digest(name) for name in _KERNEL_IMPORT.findall(source)]
     return hashlib.sha256(source.encode() + b"".join(imported)).digest()

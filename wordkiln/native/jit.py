@@ -1,7 +1,4 @@
-"""How kernels are compiled.
-
-After a change to these options, also change `JIT_DIGEST` in `compile_cache.py`.
-"""
+"""How kernels are compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
