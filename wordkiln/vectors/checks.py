@@ -46,8 +46,8 @@ def check_embeddings(
         check.array(FLAG, np.uint8, 1)
     if AXES in check:
         axes = check.array(AXES, np.float32, None, dim)
-        turns = len(axes) in (0, dim) and (np.abs(axes) <= 1.001).all()
-        check.require(turns, AXES, "must be empty or a rotation")
+        rotates = len(axes) in (0, dim) and (np.abs(axes) <= 1.001).all()
+        check.require(rotates, AXES, "must be empty or a rotation")
     return size, dim
 
 
