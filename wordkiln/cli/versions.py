@@ -12,19 +12,7 @@ from wordkiln.cli.operate import read_settings
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.errors import InvalidInput
-
-ExportFormat = Literal[
-    "word2vec-text",
-    "word2vec-binary",
-    "glove",
-    "fasttext",
-    "npz",
-    "projector",
-    "synonyms",
-    "pgvector",
-    "parquet",
-    "wordkiln",
-]
+from wordkiln.formats.names import ExportFormat
 
 _FORMAT_BY_ENDING: dict[str, ExportFormat] = {
     ".bin": "word2vec-binary",

@@ -10,13 +10,14 @@ from wordkiln.formats.binary import write_binary
 from wordkiln.formats.download import BYTES, TEXT, ZIP, Download
 from wordkiln.formats.fasttext_writer import write_fasttext
 from wordkiln.formats.keys import quote
+from wordkiln.formats.names import ExportFormat
 from wordkiln.formats.parquet import write_parquet
 from wordkiln.formats.pgvector import table_name, write_pgvector
 from wordkiln.formats.synonyms import DEFAULT_COUNT, DEFAULT_THRESHOLD, write_synonyms
 from wordkiln.formats.text import write_glove, write_word2vec_text
 from wordkiln.formats.vector_file import VectorFile
 from wordkiln.formats.vector_table import Column, VectorTable
-from wordkiln.queries.versions import ExportFormat, ExportRequest, Spaces
+from wordkiln.queries.versions import ExportRequest, Spaces
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.matrices import first_rows
 

@@ -6,21 +6,10 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from wordkiln.files import PathLike
+from wordkiln.formats.names import ExportFormat
 from wordkiln.queries.fields import PageSize
 from wordkiln.queries.request import Answerer, Request
 
-ExportFormat = Literal[
-    "word2vec-text",
-    "word2vec-binary",
-    "glove",
-    "fasttext",
-    "npz",
-    "projector",
-    "synonyms",
-    "pgvector",
-    "parquet",
-    "wordkiln",
-]
 Spaces = Literal["error", "underscore"]
 
 
