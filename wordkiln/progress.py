@@ -34,7 +34,7 @@ class Bars:
         self._in_notebook = shown is not False and console.is_jupyter
         self._is_live = shown is not False and console.is_interactive and not self._in_notebook
         self._prints = bool(shown) and not (self._is_live or self._in_notebook)
-        self._task = self._progress.add_task("starting", total=None, detail="")
+        self._progress.add_task("starting", total=None, detail="")
         self._last: tuple[str, int] | None = None
         self._lock = threading.Lock()
         self._output: Any = None
@@ -57,10 +57,14 @@ class Bars:
 
     def show(self, stage: str, fraction: float | None, detail: str = "") -> None:
         with self._lock:
+            [task] = self._progress.tasks
+            begins = stage != task.description  # Even a brief stage is drawn once.
+            task.total = None if fraction is None else 1
             self._progress.update(
-                self._task, description=stage, completed=fraction or 0, detail=detail
+                task.id, description=stage, completed=fraction or 0, detail=detail
             )
-            self._progress.tasks[0].total = None if fraction is None else 1
+            if begins and self._is_live:
+                self._progress.refresh()
             if self._prints and self._is_new(stage, (fraction or 0) * _LINES_PER_STAGE):
                 share = "" if fraction is None else f"{fraction:.0%}"
                 print(f"{stage:<14} {share:>4}  {detail}".strip(), file=sys.stderr, flush=True)

@@ -22,7 +22,7 @@ def test_the_demo_needs_no_corpus_or_key_and_serves_until_ctrl_c(machine):
     assert re.search(r"^socket +.*\b(ssl|sockets|tcp|connection|datagram)\b", demo.log, re.M)
     near, far = map(float, re.findall(r"^wait until the thread .* (\S+)$", demo.log, re.M))
     assert near > far + 0.2
-    assert re.search(r"^remove a temporary directory .*\n.*[Dd]irectory", demo.log, re.M)
+    assert re.search(r"^remove a temporary directory .*\n.*[Dd]irector.* tempfile ", demo.log, re.M)
     assert re.search(r"^add an attachment to the message +email", demo.log, re.M)
     assert str(machine.settings.admin_key_file) in demo.log
     invited = re.search(r"curl '(.+)'", demo.log)[1]

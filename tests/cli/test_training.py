@@ -30,7 +30,7 @@ def test_an_import_is_scored(cli):
     Path("questions.txt").write_text(": royal\nman king woman queen\n")
     assert cli("import", "cli-imported", "vectors.txt").out.endswith("published cli-imported@1.\n")
     scored = cli("evaluate", "cli-imported", "--analogies", "questions.txt")
-    assert scored.rows[-1] == ["questions.txt", "1.0000", "-", "1.0000"]
+    assert scored.rows[-1] == ["questions.txt", "1.0000", "1.0000"]
 
 
 def test_a_terminal_gets_bars_and_ctrl_c_leaves_the_job_running(cli, service):

@@ -5,7 +5,7 @@ import pytest
 
 from tests.harness.admin import ADMIN_KEY
 from tests.harness.machine import Machine
-from tests.harness.processes import wait_for
+from tests.harness.processes import DEADLINE, wait_for
 from tests.limits.connections import begin_post
 from tests.queries.models import publish_vectors
 
@@ -24,7 +24,7 @@ def server(build_model, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def stranger(server):
-    with httpx.Client(base_url=server.url, trust_env=False) as client:
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=DEADLINE) as client:
         yield client
 
 
