@@ -3,15 +3,17 @@
 import lzma
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from statistics import median
 from typing import TypeVar
 
 from llvmlite.binding import get_host_cpu_name
 
 Result = TypeVar("Result")
+RUNS = 3
 _CPU: str = get_host_cpu_name()
 
 
@@ -27,10 +29,31 @@ class Figure:
     higher_is_better: bool = False
     note: str = ""
     cpu: str = _CPU
+    ratios: Sequence[float] = ()
+    """The ratio of each turn, where the sides took turns."""
+
+    @classmethod
+    def of(
+        cls,
+        work: str,
+        peer: str,
+        ours: Sequence[float],
+        theirs: Sequence[float],
+        unit: str = "s",
+        higher_is_better: bool = False,
+        note: str = "",
+    ) -> "Figure":
+        """The medians of what `alternating` measured."""
+        turns = zip(ours, theirs, strict=True)
+        ratios = [a / b if higher_is_better else b / a for a, b in turns]
+        medians = median(ours), median(theirs)
+        return cls(work, peer, *medians, unit, higher_is_better, note, ratios=ratios)
 
     @property
     def ratio(self) -> float:
         """How many times better than the peer."""
+        if self.ratios:
+            return median(self.ratios)
         return self.ours / self.theirs if self.higher_is_better else self.theirs / self.ours
 
 
@@ -73,3 +96,9 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     began = time.perf_counter()
     result = work()
     return time.perf_counter() - began, result
+
+
+def alternating(*sides: Callable[[], Result], runs: int = RUNS) -> list[list[Result]]:
+    """Each side's results. The sides take turns, so that a machine's drift falls on all alike."""
+    turns = [[side() for side in sides] for _ in range(runs)]
+    return [list(results) for results in zip(*turns, strict=True)]
