@@ -6,13 +6,16 @@ from typing import Any, TypeVar, cast
 import numba
 
 from wordkiln.native.compile_cache import KernelCache
+from wordkiln.native.compiler import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+    dispatcher = numba.njit(function, nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)
     dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
@@ -23,5 +26,5 @@ def inline(function: Function) -> Function:
     It may use arrays but not allocate them: reference counting is off, since its atomic
     operations would cost more than most helpers do.
     """
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(function, error_model="numpy", _nrt=False, **options))
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False, **_OPTIONS}
+    return cast(Function, numba.njit(function, pipeline_class=HelperCompiler, **options))
