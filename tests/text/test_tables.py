@@ -35,3 +35,15 @@ def test_the_hash_is_the_one_that_stored_versions_use():
         0,
         6334601132626673666,
     ]
+
+
+@given(st.lists(st.text("a\0é", max_size=150)))
+def test_a_stream_is_split_wherever_its_separators_fall(words):
+    assert Spans.of(as_stream(words)).strings() == words
+
+
+def test_a_table_too_large_for_the_cache_numbers_strings_as_a_small_one_does():
+    words = [f"{number % 90_000:x}" * (number % 5 + 1) for number in range(200_000)]
+    numbers = {}
+    ids = Interner().add(Spans.of(as_stream(words)))
+    assert ids.tolist() == [numbers.setdefault(word, len(numbers)) for word in words]

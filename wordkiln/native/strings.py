@@ -8,7 +8,9 @@ The hash is part of the stored format.
 import numpy as np
 
 from wordkiln.arrays import Bytes, Counts, Ids
+from wordkiln.native.byte_runs import RUN_BYTES, lowest_bit, places_of
 from wordkiln.native.jit import inline, kernel
+from wordkiln.native.simd import count_bits, prefetch
 
 Table = tuple[Bytes, Counts, Counts]
 """`text`, `bounds` and `slots`."""
@@ -21,6 +23,7 @@ ABSENT = -2
 _LOW = 0xFFFFFFFF
 _FNV_PRIME = 0x100000001B3
 _MIXER = 0x2545F4914F6CDD1D
+_AHEAD = 16
 
 
 @inline
@@ -85,53 +88,36 @@ def find_all(table: Table, source: Bytes, starts: Counts, ends: Counts) -> Ids:
 
 
 @kernel
-def intern(
-    table: Table, size: int, source: Bytes, starts: Counts, ends: Counts, ids: Ids
-) -> tuple[int, int]:
-    """Fill `ids`, adding new strings until the table is full. Return how many, and its size."""
+def fill_slots(table: Table, codes: Ids) -> None:
+    """Enter distinct strings in slots that are all free. `codes` is room for their hashes."""
     text, bounds, slots = table
-    for item in range(len(starts)):
-        start, end = starts[item], ends[item]
-        if start == end:
-            ids[item] = END
-            continue
-        code = _hash(source, start, end)
-        slot = _probe(table, source, start, end, code)
-        if not slots[slot]:
-            if size + 1 == len(bounds) or bounds[size] + end - start >= len(text):
-                return item, size
-            bounds[size + 1] = append_token(source, start, end, text, bounds[size])
-            size += 1
-            slots[slot] = code << 32 | size
-        ids[item] = (slots[slot] & _LOW) - 1
-    return len(starts), size
-
-
-@kernel
-def rehash(slots: Counts, larger: Counts) -> None:
-    for held in slots:
-        if held:
-            slot = (held >> 32) & (len(larger) - 1)
-            while larger[slot]:
-                slot = (slot + 1) & (len(larger) - 1)
-            larger[slot] = held
+    mask = len(slots) - 1
+    for entry in range(len(codes)):
+        codes[entry] = _hash(text, bounds[entry], bounds[entry + 1] - 1)
+    for entry in range(len(codes)):
+        if entry + _AHEAD < len(codes):
+            prefetch(slots, codes[entry + _AHEAD] & mask)
+        slot = codes[entry] & mask
+        while slots[slot]:
+            slot = (slot + 1) & mask
+        slots[slot] = np.int64(codes[entry]) << 32 | (entry + 1)
 
 
 @kernel
 def split_stream(stream: Bytes) -> tuple[Counts, Counts]:
     """Where each string of a stream starts and ends. A separator follows every one."""
     count = 0
-    for at in range(len(stream)):
-        count += stream[at] == SEPARATOR
-    starts = np.zeros(count + 1, np.int64)
-    ends = np.empty(count + 1, np.int64)
-    item = 0
-    for at in range(len(stream)):
-        ends[item] = at
-        item += stream[at] == SEPARATOR
-    for item in range(count):
-        starts[item + 1] = ends[item] + 1
-    return starts[:count], ends[:count]
+    for at in range(0, len(stream), RUN_BYTES):
+        count += count_bits(places_of(stream, at, SEPARATOR))
+    starts, ends = np.empty(count, np.int64), np.empty(count, np.int64)
+    item = start = 0
+    for at in range(0, len(stream), RUN_BYTES):
+        places = places_of(stream, at, SEPARATOR)
+        while places:
+            end = at + lowest_bit(places)
+            starts[np.uint64(item)], ends[np.uint64(item)] = start, end
+            item, start, places = item + 1, end + 1, places & (places - 1)
+    return starts, ends
 
 
 @kernel

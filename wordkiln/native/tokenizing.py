@@ -31,6 +31,7 @@ DROP_PUNCTUATION, MARK_PAUSES, KEEP_PUNCTUATION = range(3)
 GAP = 0x1E
 """The one byte of a token that no phrase may cross. No word has it, since it ends documents."""
 
+_PLAIN = 1 << OTHER | 1 << LETTER | 1 << DIGIT
 _RUN = 0xFF  # stands in a stream for the next run to segment; UTF-8 never has this byte
 _RUN_END = 0x0A
 
@@ -108,6 +109,29 @@ def _copy_word(
     return at, size
 
 
+@inline
+def _copy_plain_words(
+    text: Bytes, at: int, stop: int, kinds: Bytes, shortest: int, target: Bytes, size: int
+) -> tuple[int, int]:
+    """Append the words from `at` that are ASCII letters and digits, with only `OTHER` after them.
+
+    That is most of most texts, and it needs no branch at a word's end, where none can be predicted.
+    Return both new positions, which are before the first word or character of another sort.
+    """
+    length = 0
+    while at < stop:
+        byte = text[np.uint64(at)]
+        kind = int(np.int64(kinds[byte]))
+        if byte >= 0x80 or not _PLAIN >> kind & 1:
+            break
+        in_word = -kind >> 63  # all ones, or none
+        target[np.uint64(size + length)] = SEPARATOR ^ ((SEPARATOR ^ byte) & in_word)
+        length += 1
+        size += length & ~in_word & (shortest - length) >> 63
+        at, length = at + 1, length & in_word
+    return at - length, size
+
+
 @kernel
 def cut_words(
     text: Bytes, kinds: Bytes, whole: Counts, singles: bool, punctuation: int
@@ -124,6 +148,10 @@ def cut_words(
     for span in range(len(whole) + 1):
         stop = whole[span, 0] if span < len(whole) else len(text)
         while at < stop:
+            if singles or punctuation != MARK_PAUSES:
+                at, size = _copy_plain_words(text, at, stop, kinds, 2 - singles, stream, size)
+                if at == stop:
+                    break
             kind, after = character_at(text, at, kinds)
             if kind < LETTER:
                 if punctuation == MARK_PAUSES and kind in (POINT, PAUSE):

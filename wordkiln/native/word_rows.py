@@ -1,18 +1,11 @@
-"""Finding many words in a stored vocabulary, whose layout `vectors.vocabulary` describes.
-
-Most words fit in eight bytes, so they are hashed and compared eight bytes at a time: a loop over
-single bytes would end at a place that the processor cannot predict.
-"""
-
-from typing import Any
+"""Finding many words in a stored vocabulary, whose layout `vectors.vocabulary` describes."""
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 
 from wordkiln.arrays import Array, Bytes, Counts, Ids
+from wordkiln.native.byte_runs import eight_bytes
 from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import intrinsic, peek
+from wordkiln.native.simd import peek
 from wordkiln.native.strings import ABSENT, END
 
 Words = tuple[Bytes, Counts, Counts, Ids]
@@ -41,6 +34,15 @@ def find_rows(words: Words, source: Bytes, starts: Counts, ends: Counts) -> Ids:
     rows = np.empty(len(starts), np.int32)
     _fill(rows, words, source, starts, ends)
     return rows
+
+
+@kernel
+def checksums(text: Bytes, bounds: Counts) -> Counts:
+    """The CRC-32 of each of a vocabulary's words."""
+    codes = np.empty(len(bounds) - 1, np.int64)
+    for word in range(len(codes)):
+        codes[word] = _crc32(text, bounds[word], bounds[word + 1])
+    return codes
 
 
 @inline
@@ -78,12 +80,10 @@ def _find(words: Words, bucket: int, source: Bytes, start: int, end: int) -> int
         row = members[np.uint64(place)]
         first = bounds[np.uint32(row)]
         if bounds[np.uint32(row + 1)] - first == end - start:
-            difference = done = 0
-            while done < end - start:
-                size = min(8, end - start - done)
-                different = _eight_bytes(source, start + done) ^ _eight_bytes(text, first + done)
-                difference |= different << (64 - 8 * size)
-                done += size
+            difference, last = 0, first + end - start
+            for done in range(0, end - start, 8):
+                wanted = eight_bytes(source, start + done, end)
+                difference |= wanted ^ eight_bytes(text, first + done, last)
             if not difference:
                 return int(row)
     return ABSENT
@@ -95,30 +95,9 @@ def _crc32(source: Bytes, start: int, end: int) -> int:
     state = _ONES
     while start < end:
         size = min(8, end - start)
-        piece = (_eight_bytes(source, start) ^ state) << (64 - 8 * size)
+        piece = (eight_bytes(source, start, end) ^ state) << (64 - 8 * size)
         state = state >> (8 * size - 1) >> 1
         for place in range(8):
             state ^= _CRC[7 - place, piece >> (8 * place) & 0xFF]
         start += size
     return state ^ _ONES
-
-
-@inline
-def _eight_bytes(source: Bytes, at: int) -> int:
-    """The bytes from `at` as a little-endian number, with zeros for those past the end."""
-    if at + 8 <= len(source):
-        return int(_load_int64(source, at))
-    number = 0
-    for place in range(len(source) - at):
-        number |= int(np.int64(source[at + place])) << (8 * place)
-    return number
-
-
-@intrinsic
-def _load_int64(_: Any, source: Any, at: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(64).as_pointer())
-        return builder.load(address, align=1)
-
-    return types.int64(source, types.intp), emit

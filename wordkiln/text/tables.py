@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from wordkiln.arrays import Array, Arrays, Counts, Ids
-from wordkiln.native.strings import Table, find_all, intern, join_entries, rehash
+from wordkiln.native.interning import intern, rehash
+from wordkiln.native.strings import Table, fill_slots, find_all, join_entries, join_spans
 from wordkiln.text.streams import Spans, as_stream, as_tokens
 
 _PARTS = ("text", "bounds", "slots")
@@ -24,6 +25,16 @@ class StringTable:
     @classmethod
     def of(cls, strings: Iterable[str]) -> "StringTable":
         return Interner.of(Spans.of(as_stream(strings))).finish()
+
+    @classmethod
+    def of_distinct(cls, spans: Spans) -> Self:
+        """None of the strings is empty, and no two are the same."""
+        size = len(spans.starts)
+        bounds = np.zeros(size + 1, np.int64)
+        np.cumsum(spans.ends - spans.starts + 1, out=bounds[1:])
+        parts = join_spans(*spans), bounds, np.zeros(_slots_for(size), np.int64)
+        fill_slots(parts, np.empty(size, np.int32))
+        return cls(parts)
 
     @classmethod
     def from_arrays(cls, name: str, arrays: Arrays) -> Self:
@@ -51,7 +62,7 @@ class Interner:
     """Numbers strings in the order in which they are first seen."""
 
     def __init__(self, capacity: int = 1) -> None:
-        slots = 2 << (max(capacity, 1) - 1).bit_length()
+        slots = _slots_for(capacity)
         self._text = np.empty(8 * slots, np.uint8)
         self._bounds = np.zeros(slots // 2 + 1, np.int64)
         self._slots = np.zeros(slots, np.int64)
@@ -90,9 +101,8 @@ class Interner:
         return Spans(self._text[: bounds[-1]], bounds[:-1], bounds[1:] - 1)
 
     def finish(self) -> StringTable:
-        """The strings so far. Add no more."""
-        bounds = self._bounds[: self._size + 1]
-        return StringTable((self._text[: bounds[-1]], bounds, self._slots.view()))
+        """The strings so far, in the form that is stored."""
+        return StringTable.of_distinct(self.spans())
 
     def _grow(self) -> None:
         if self._size + 1 < len(self._bounds):
@@ -101,6 +111,10 @@ class Interner:
         self._bounds = enlarged(self._bounds, len(self._slots) + 1)
         slots, self._slots = self._slots, np.zeros(2 * len(self._slots), np.int64)
         rehash(slots, self._slots)
+
+
+def _slots_for(strings: int) -> int:
+    return 2 << (max(strings, 1) - 1).bit_length()
 
 
 def enlarged(array: Array, length: int) -> Array:

@@ -42,13 +42,29 @@ class Vocabulary:
     ) -> Self:
         """The vocabulary of distinct `words`, in their order. Imports have no counts."""
         encoded = [word.encode() for word in words]
-        size = len(encoded)
-        buckets = np.fromiter(map(crc32, encoded), np.int64, size) % (size + 1)
+        text = np.frombuffer(b"".join(encoded), np.uint8)
+        bounds = _running_total(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+        checksums = np.fromiter(map(crc32, encoded), np.int64, len(encoded))
+        return cls.of_text(text, bounds, checksums, counts, document_frequencies, documents)
+
+    @classmethod
+    def of_text(
+        cls,
+        text: Bytes,
+        bounds: Counts,
+        checksums: Counts,
+        counts: Sequence[int] | Array | None,
+        document_frequencies: Sequence[int] | Array | None,
+        documents: int,
+    ) -> Self:
+        """Like `build`, for words that lie end to end in UTF-8, with the CRC-32 of each."""
+        size = len(checksums)
+        buckets = checksums % (size + 1)
         arrays: dict[str, Array] = {
-            "vocab_text": np.frombuffer(b"".join(encoded), np.uint8),
-            "vocab_bounds": _running_total(np.fromiter(map(len, encoded), np.int64, size)),
+            "vocab_text": text,
+            "vocab_bounds": bounds,
             "vocab_bucket_starts": _running_total(np.bincount(buckets, minlength=size + 1)),
-            "vocab_bucket_members": np.argsort(buckets, kind="stable").astype(np.int32),
+            "vocab_bucket_members": np.sort(buckets << 32 | np.arange(size)).astype(np.int32),
             "vocab_documents": np.array([documents], np.int64),
         }
         if counts is not None:

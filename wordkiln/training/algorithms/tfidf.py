@@ -7,10 +7,12 @@ import numpy as np
 
 from wordkiln.arrays import Counts
 from wordkiln.errors import InvalidInput
+from wordkiln.native.word_rows import checksums
+from wordkiln.resources import available_cores
 from wordkiln.specs.algorithms.tfidf import DocumentCount, TfidfJob, TfidfParams
 from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.tables import Interner
+from wordkiln.text.tables import StringTable
 from wordkiln.training.context import Built, JobContext, Monitor, Progress
 from wordkiln.training.corpus import reading
 from wordkiln.training.corpus.collocations import learn_phrases
@@ -30,7 +32,7 @@ def build(job: TfidfJob, context: JobContext) -> Built:
     mapper = context.mapper(params.threads)
     _warn_of_unused_settings(job, context.monitor)
     if job.text.phrases and params.analyzer == "word":
-        text = tokenize_files(job, context, pipeline, mapper)
+        text = tokenize_files(job, context, pipeline, mapper, params.threads or available_cores())
         phrases = learn_phrases(text, job.text.phrases, mapper, context.monitor)
         pipeline = pipeline.with_phrases(phrases)
         del text
@@ -40,13 +42,22 @@ def build(job: TfidfJob, context: JobContext) -> Built:
         raise _no_terms(job, counted.documents)
     context.monitor.report(Progress("choosing terms", 0))
     columns = _listed(counted, context.monitor) if params.vocabulary else _chosen(counted, params)
-    spans = counted.terms.spans().select(columns)
+    terms = StringTable.of_distinct(counted.terms.spans().select(columns))
     counts, frequencies = counted.counts()[columns], counted.document_frequencies()[columns]
-    vocabulary = Vocabulary.build(spans.strings(), counts, frequencies, counted.documents)
+    vocabulary = _vocabulary(terms, counts, frequencies, counted.documents)
     mean_length = counted.total / counted.documents
-    arrays = store_sparse(pipeline, params, vocabulary, Interner.of(spans).finish(), mean_length)
+    arrays = store_sparse(pipeline, params, vocabulary, terms, mean_length)
     metrics = {"documents": counted.documents, "tokens": counted.total}
     return Built(arrays, len(columns), len(columns), metrics)
+
+
+def _vocabulary(
+    terms: StringTable, counts: Counts, frequencies: Counts, documents: int
+) -> Vocabulary:
+    """The same terms, without the separator after each."""
+    stream, ends, _ = terms.parts
+    text, bounds = np.delete(stream, ends[1:] - 1), ends - np.arange(len(ends))
+    return Vocabulary.of_text(text, bounds, checksums(text, bounds), counts, frequencies, documents)
 
 
 def _count_terms(

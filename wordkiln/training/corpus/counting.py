@@ -37,9 +37,11 @@ def tokenize_block(pipeline: TextPipeline, block: str) -> tuple[Bytes, Ids]:
     return pipeline.stems(words.spans().source[len(gap) :]), ids
 
 
-def tokenize_files(job: Job, context: JobContext, pipeline: TextPipeline, mapper: Mapper) -> IdText:
+def tokenize_files(
+    job: Job, context: JobContext, pipeline: TextPipeline, mapper: Mapper, threads: int
+) -> IdText:
     """Phrases are left unjoined, since one may lie across two blocks."""
-    text = IdText(Path(mkdtemp(dir=context.scratch), "ids"))
+    text = IdText(Path(mkdtemp(dir=context.scratch), "ids"), threads)
     blocks = BlockReader(job, context, pipeline.tokenizer.last_gap)
     pruner, started, tokens = Pruner(text), time.perf_counter(), 0
     context.monitor.report(Progress("reading", 0))

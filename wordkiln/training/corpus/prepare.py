@@ -16,7 +16,6 @@ from wordkiln.training.corpus.encoded import Corpus
 from wordkiln.training.corpus.id_text import IdText
 from wordkiln.training.corpus.ranking import most_frequent
 from wordkiln.training.corpus.sharding import Mapper, Threads
-from wordkiln.training.kernels.word_ids import compact, renumber, tally
 
 
 def prepare_corpus(
@@ -39,7 +38,7 @@ def prepare_corpus(
     """
     mapper = mapper or Threads(threads)
     inherited, pipeline = pipeline, pipeline or TextPipeline(job.text)
-    text = tokenize_files(job, context, pipeline, mapper)
+    text = tokenize_files(job, context, pipeline, mapper, threads)
     if inherited is None and job.text.phrases:
         phrases = learn_phrases(text, job.text.phrases, mapper, context.monitor)
         pipeline = pipeline.with_phrases(phrases)
@@ -60,10 +59,7 @@ def prepare_corpus(
     if not counts[new_ids != ABSENT].any():
         raise _nothing_left(int(counts.max()), min_count, max_vocab)
 
-    renumber(text.ids(), new_ids)
-    length, documents = compact(text.ids(), keep_empty)
-    text.shorten(length)
-    counts, frequencies = tally(text.ids(), len(known) + len(words))
+    counts, frequencies, documents = text.finish(new_ids, len(known) + len(words), keep_empty)
     ids = text.ids(writable=False)
     return Corpus(pipeline, [*known, *words], counts, frequencies, documents, ids)
 

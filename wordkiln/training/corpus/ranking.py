@@ -6,13 +6,34 @@ from wordkiln.arrays import Counts
 from wordkiln.text.streams import Spans
 from wordkiln.training.kernels.word_ids import leading_bytes
 
+_FEW = 256
+_DEEPEST = 48
+
 
 def alphabetical(strings: Spans, ids: Counts) -> Counts:
-    """`ids` by the code points of their strings."""
-    # Sorting by the first bytes leaves the slower exact sort little to do.
-    ids = ids[np.argsort(leading_bytes(*strings.select(ids)))]
-    words = strings.select(ids).strings()
-    return ids[sorted(range(len(words)), key=words.__getitem__)]
+    """`ids` by the code points of their strings, which is the order of their bytes too.
+
+    Each round sorts the strings that are still tied. Its keys hold the number of a string's tie,
+    and then as many of its next bytes as fit. Python sorts the last few.
+    """
+    ids = ids.copy()
+    places, ties, skipped = np.arange(len(ids)), np.zeros(len(ids), np.uint64), 0
+    while len(places):
+        source, starts, ends = strings.select(ids[places])
+        if len(places) <= _FEW or skipped >= _DEEPEST:
+            words = Spans(source, starts, ends).strings()
+            ids[places] = ids[places[sorted(range(len(words)), key=words.__getitem__)]]
+            break
+        width = (63 - int(ties[-1]).bit_length()) // 8
+        keys = np.empty(len(places), np.int64)
+        leading_bytes(source, starts + skipped, ends, keys)
+        merged = ties << np.uint64(8 * width) | keys.view(">u8") >> np.uint64(64 - 8 * width)
+        order = np.argsort(merged)
+        ids[places], merged, skipped = ids[places[order]], merged[order], skipped + width
+        is_first = np.r_[True, merged[1:] != merged[:-1], True]
+        tied = np.flatnonzero(~(is_first[:-1] & is_first[1:]))
+        places, ties = places[tied], np.cumsum(is_first[tied], dtype=np.uint64)
+    return ids
 
 
 def most_frequent(strings: Spans, ids: Counts, counts: Counts, limit: int | None) -> Counts:

@@ -1,5 +1,6 @@
 """Counting the terms of a sparse model: a pure function of each block, and a merge."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.streams import DOCUMENT_END, Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable, enlarged
 from wordkiln.training.kernels.word_ids import add_rows, tally
+
+_BLANK = re.compile(rf"{DOCUMENT_END}[^\S{DOCUMENT_END}]*+(?={DOCUMENT_END})")
 
 
 class BlockCounts(NamedTuple):
@@ -21,11 +24,17 @@ class BlockCounts(NamedTuple):
 
 def count_block(analyzer: Analyzer, block: str) -> BlockCounts:
     """`block` holds whole documents. Blank ones are no documents at all."""
-    documents = [text for text in block.split(DOCUMENT_END) if text and not text.isspace()]
-    spans = analyzer.terms(DOCUMENT_END.join([*documents, ""]))
+    block, documents = _without_blanks(block)
+    spans = analyzer.terms(block)
     terms = Interner(min(len(spans.starts) // 8, 1 << 20))
     ids = terms.add(spans)
-    return BlockCounts(terms.spans().source, np.stack(tally(ids, len(terms)), 1), len(documents))
+    return BlockCounts(terms.spans().source, np.stack(tally(ids, len(terms)), 1), documents)
+
+
+def _without_blanks(block: str) -> tuple[str, int]:
+    """The documents that are not blank, and how many they are."""
+    block = _BLANK.sub("", DOCUMENT_END + block)[1:]
+    return block, block.count(DOCUMENT_END)
 
 
 class TermCounts:

@@ -6,51 +6,59 @@ was never a word. Passes that change the text do so in place, and return its new
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts, Ids
+from wordkiln.arrays import Bytes, Counts, Ids
+from wordkiln.native.byte_runs import eight_bytes
 from wordkiln.native.jit import kernel
+from wordkiln.native.simd import prefetch
 from wordkiln.native.strings import END
 
 GAP = -3
 
+_AHEAD = 16
 
-@kernel
+
 def tally(ids: Ids, words: int) -> tuple[Counts, Counts]:
     """How often each word occurs, and in how many documents."""
-    counts, frequencies = np.zeros(words, np.int64), np.zeros(words, np.int64)
-    last_seen = np.full(words, -1, np.int64)
-    document = 0
+    rows = np.zeros((words, 3), np.int64)
+    _tally(ids, rows)
+    return rows[:, 0].copy(), rows[:, 1].copy()
+
+
+@kernel
+def _tally(ids: Ids, rows: Counts) -> None:
+    """A word's row has its two counts, and then its latest document, counted from 1."""
+    document = 1
     for word in ids:
         if word >= 0:
-            counts[word] += 1
-            frequencies[word] += last_seen[word] != document
-            last_seen[word] = document
+            row = np.uint64(word)
+            rows[row, 0] += 1
+            rows[row, 1] += rows[row, 2] != document
+            rows[row, 2] = document
         document += word == END
-    return counts, frequencies
 
 
 @kernel
 def add_rows(totals: Counts, ids: Ids, rows: Counts) -> None:
     for at in range(len(ids)):
+        if at + _AHEAD < len(ids):
+            prefetch(totals, ids[at + _AHEAD] * rows.shape[1])
         if ids[at] >= 0:
             for column in range(rows.shape[1]):
                 totals[ids[at], column] += rows[at, column]
 
 
 @kernel
-def leading_bytes(source: Bytes, starts: Counts, ends: Counts) -> Array:
-    """The first eight bytes of each span, as a number that sorts as they do."""
-    keys = np.zeros(len(starts), np.uint64)
+def leading_bytes(source: Bytes, starts: Counts, ends: Counts, keys: Counts) -> None:
+    """The first eight bytes of each span, as little-endian numbers."""
     for item in range(len(starts)):
-        for offset in range(min(8, ends[item] - starts[item])):
-            keys[item] |= np.uint64(source[starts[item] + offset]) << np.uint64(56 - 8 * offset)
-    return keys
+        keys[item] = eight_bytes(source, starts[item], ends[item])
 
 
 @kernel
 def renumber(ids: Ids, new_ids: Ids) -> None:
     for at in range(len(ids)):
         if ids[at] >= 0:
-            ids[at] = new_ids[ids[at]]
+            ids[at] = new_ids[np.uint64(ids[at])]
 
 
 @kernel
@@ -62,9 +70,9 @@ def compact(ids: Ids, keep_empty: bool) -> tuple[int, int]:
     size = documents = 0
     previous = END
     for word in ids:
-        ids[size] = word
-        ends_document = word == END and (keep_empty or previous != END)
-        size += word >= 0 or ends_document
+        ids[np.uint64(size)] = word
+        ends_document = (word == END) & (keep_empty | (previous != END))
+        size += (word >= 0) | ends_document
         documents += ends_document
         previous = previous if word == GAP else word
     return size, documents

@@ -1,0 +1,73 @@
+"""Reading many bytes of a string at once.
+
+Most words fit in eight bytes. A loop over single ones would end at a place that the processor
+cannot predict, and that costs more than all the rest of a lookup.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from wordkiln.native.simd import intrinsic
+
+RUN_BYTES = 64
+
+_I8, _I64 = ir.IntType(8), ir.IntType(64)
+
+
+def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size: int) -> Any:
+    """`size` bytes from `args[0][args[1]]` as a `kind`, with zeros past the end of the array."""
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    address, left = builder.gep(array.data, [args[1]]), builder.sub(array.nitems, args[1])
+    spare, whole = cgutils.alloca_once(builder, kind), builder.block
+    with builder.if_then(builder.icmp_signed("<", left, _I64(size)), likely=False):
+        builder.store(kind(None), spare)
+        length = builder.select(builder.icmp_signed("<", left, _I64(0)), _I64(0), left)
+        cgutils.raw_memcpy(builder, spare, address, length, 1)
+        copy, short = builder.bitcast(spare, address.type), builder.block
+    source = builder.phi(address.type)
+    source.add_incoming(address, whole)
+    source.add_incoming(copy, short)
+    return builder.load(builder.bitcast(source, kind.as_pointer()), align=1)
+
+
+@intrinsic
+def eight_bytes(_: Any, source: Any, at: Any, end: Any) -> Any:
+    """The start of `source[at:end]` as a little-endian number. It is 0 if that is empty."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        number, size = _load(context, builder, signature, args, _I64, 8), _I64(8)
+        left = builder.sub(args[2], args[1])
+        for name, bound in (("smin", left), ("smax", _I64(0))):
+            kind = ir.FunctionType(_I64, [_I64, _I64])
+            limit = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.i64")
+            size = builder.call(limit, [size, bound])
+        half = builder.mul(size, _I64(4))  # One shift by all 64 bits would be undefined.
+        return builder.and_(number, builder.not_(builder.shl(builder.shl(_I64(-1), half), half)))
+
+    return types.int64(source, types.intp, types.intp), emit
+
+
+@intrinsic
+def places_of(_: Any, source: Any, at: Any, byte: Any) -> Any:
+    """Bit i, of `RUN_BYTES`, says whether `source[at + i]` is `byte`, which must not be 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(_I8, RUN_BYTES)
+        run = _load(context, builder, signature, args, kind, RUN_BYTES)
+        wanted = kind([byte.literal_value] * RUN_BYTES)
+        return builder.bitcast(builder.icmp_unsigned("==", run, wanted), _I64)
+
+    return types.int64(source, types.intp, byte), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), emit

@@ -1,0 +1,97 @@
+"""Numbering strings as they come, in a table that is never stored.
+
+It has the layout of those in `strings`, but a quicker hash, which may change between releases.
+"""
+
+import numpy as np
+
+from wordkiln.arrays import Bytes, Counts, Ids
+from wordkiln.native.byte_runs import eight_bytes
+from wordkiln.native.jit import inline, kernel
+from wordkiln.native.simd import peek
+from wordkiln.native.strings import END, Table, append_token
+
+_LOW = 0xFFFFFFFF
+_MIXER = 0x2545F4914F6CDD1D
+_STRINGS_AT_ONCE = 64
+# With no more slots than this, a table's strings are in the cache.
+_NEAR_SLOTS = 1 << 17
+
+
+@inline
+def _hash(source: Bytes, start: int, end: int) -> int:
+    """31 bits. The first sixteen bytes take no branch."""
+    state: int = (eight_bytes(source, start, end) + end - start) * _MIXER
+    at = start + 8
+    while True:
+        state = (state ^ (state >> 29 & 0x7FFFFFFFF) ^ eight_bytes(source, at, end)) * _MIXER
+        at += 8
+        if at >= end:
+            return state >> 33 & 0x7FFFFFFF
+
+
+@inline
+def _spells(text: Bytes, first: int, last: int, source: Bytes, start: int, end: int) -> bool:
+    """Whether `text[first:last]` is `source[start:end]`."""
+    difference: int = (last - first) ^ (end - start)
+    difference |= eight_bytes(text, first, last) ^ eight_bytes(source, start, end)
+    while True:
+        first, start = first + 8, start + 8
+        difference |= eight_bytes(text, first, last) ^ eight_bytes(source, start, end)
+        if start + 8 >= end:
+            return difference == 0
+
+
+@kernel
+def intern(
+    table: Table, size: int, source: Bytes, starts: Counts, ends: Counts, ids: Ids
+) -> tuple[int, int]:
+    """Fill `ids`, adding new strings until the table is full. Return how many, and its size.
+
+    A lookup is a chain of three reads from memory. Each is begun for a run of strings before the
+    next is needed, so that their waits overlap. Until then, `ids` holds their hashes.
+    """
+    text, bounds, slots = table
+    mask = len(slots) - 1
+    for first in range(0, len(starts), _STRINGS_AT_ONCE):
+        run = range(np.uint64(first), np.uint64(min(first + _STRINGS_AT_ONCE, len(starts))))
+        for item in run:
+            ids[item] = _hash(source, starts[item], ends[item])
+            peek(slots, ids[item] & mask)
+        if mask >= _NEAR_SLOTS:
+            for item in run:
+                held = slots[np.uint64(ids[item] & mask)]
+                peek(bounds, (held & _LOW) * (held >> 32 == ids[item]))
+            for item in run:
+                held = slots[np.uint64(ids[item] & mask)]
+                peek(text, bounds[np.uint64((held & _LOW) * (held >> 32 == ids[item]))] - 8)
+        for item in run:
+            start, end, code = starts[item], ends[item], np.int64(ids[item])
+            slot, entry = code & mask, END
+            while start < end:
+                held = slots[np.uint64(slot)]
+                if not held:
+                    if size + 1 == len(bounds) or bounds[size] + end - start >= len(text):
+                        return int(np.int64(item)), size
+                    bounds[size + 1] = append_token(source, start, end, text, bounds[size])
+                    entry, size = size, size + 1
+                    slots[np.uint64(slot)] = code << 32 | size
+                    break
+                entry = (held & _LOW) - 1
+                if held >> 32 == code and _spells(
+                    text, bounds[np.uint64(entry)], bounds[held & _LOW] - 1, source, start, end
+                ):
+                    break
+                slot = (slot + 1) & mask
+            ids[item] = entry
+    return len(starts), size
+
+
+@kernel
+def rehash(slots: Counts, larger: Counts) -> None:
+    for held in slots:
+        if held:
+            slot = (held >> 32) & (len(larger) - 1)
+            while larger[slot]:
+                slot = (slot + 1) & (len(larger) - 1)
+            larger[slot] = held
