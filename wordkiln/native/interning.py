@@ -27,7 +27,7 @@ def _hash(source: Bytes, start: int, end: int) -> int:
         state = (state ^ (state >> 29 & 0x7FFFFFFFF) ^ eight_bytes(source, at, end)) * _MIXER
         at += 8
         if at >= end:
-            return state >> 33 & 0x7FFFFFFF
+            return int(state >> 33 & 0x7FFFFFFF)
 
 
 @inline
@@ -39,7 +39,7 @@ def _spells(text: Bytes, first: int, last: int, source: Bytes, start: int, end: 
         first, start = first + 8, start + 8
         difference |= eight_bytes(text, first, last) ^ eight_bytes(source, start, end)
         if start + 8 >= end:
-            return difference == 0
+            return not difference
 
 
 @kernel
