@@ -1,7 +1,11 @@
 """Receiving an upload: to disk as it arrives, hashed on the way, and never whole in memory."""
 
+import asyncio
 import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import BinaryIO
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
@@ -11,32 +15,58 @@ from wordkiln.artifacts.manifest import FileDigest
 from wordkiln.errors import InvalidInput, TooLarge
 
 _BLOCK_BYTES = 2**21
+_BLOCKS_A_FLUSH = 4
 
 
 async def receive(request: Request, path: Path, max_bytes: int) -> FileDigest:
     _refuse_forms(request.headers.get("content-type", ""))
     _check_size(int(request.headers.get("content-length", 0)), max_bytes)
-    sha256 = hashlib.sha256()
-    size = 0
-    block = bytearray()
+    size, written, chunks = 0, 0, list[bytes]()
     with path.open("xb") as file:
-
-        def write() -> None:
-            sha256.update(block)
-            file.write(block)
-            block.clear()
-
+        writer = _Writer(file)
         try:
             async for chunk in request.stream():
                 size += len(chunk)
                 _check_size(size, max_bytes)
-                block += chunk
-                if len(block) >= _BLOCK_BYTES:
-                    await run_in_threadpool(write)
+                chunks.append(chunk)
+                if size - written >= _BLOCK_BYTES:
+                    await writer.write(chunks)
+                    written, chunks = size, []
+            await writer.write(chunks)
         except ClientDisconnect as error:
             raise InvalidInput("The upload broke off, and nothing was stored.") from error
-        await run_in_threadpool(write)
-    return FileDigest(sha256=sha256.hexdigest(), bytes=size)
+        finally:
+            await writer.close()
+    return FileDigest(sha256=writer.sha256.hexdigest(), bytes=size)
+
+
+class _Writer:
+    """Hashes and writes one block while the next arrives, and has the disk keep up with both."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.sha256 = hashlib.sha256()
+        self._file = file
+        self._threads = ThreadPoolExecutor(2, "upload")
+        self._writing = self._flushing = self._threads.submit(lambda: None)
+        self._blocks = 0
+
+    async def write(self, chunks: list[bytes]) -> None:
+        await asyncio.wrap_future(self._writing)
+        self._writing = self._threads.submit(self._write, chunks)
+        self._blocks += 1
+        if self._blocks % _BLOCKS_A_FLUSH == 0 and self._flushing.done():
+            self._flushing.result()  # The system reports a failed write to only one flush.
+            self._flushing = self._threads.submit(os.fsync, self._file.fileno())
+
+    async def close(self) -> None:
+        await run_in_threadpool(self._threads.shutdown)
+        self._writing.result()
+        self._flushing.result()
+
+    def _write(self, chunks: list[bytes]) -> None:
+        block = b"".join(chunks)
+        self.sha256.update(block)
+        self._file.write(block)
 
 
 def _refuse_forms(content_type: str) -> None:
