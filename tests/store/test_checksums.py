@@ -1,4 +1,5 @@
 import hashlib
+import io
 import json
 
 import numpy as np
@@ -40,3 +41,16 @@ def test_only_the_full_check_takes_the_time_for_sha256(stored):
     verify_version(version, quick=True)
     with pytest.raises(DamagedVersion):
         verify_version(version)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_arrays_are_written_as_numpy_writes_them(tmp_path, threads):
+    wide = np.arange(600_000, dtype=np.float32).reshape(-1, 6)
+    arrays = {"wide": wide, "part": wide[:, :2], "none": wide[:0], "one": np.array(7)}
+    manifest = Manifest(algorithm="import", dim=2, vocab_size=3, spec={})
+    written = write_version(tmp_path, manifest, arrays, threads)
+    assert list(written.files) == [f"{name}.npy" for name in arrays]
+    verify_version(open_version(tmp_path, "m@1"))
+    for name, array in arrays.items():
+        np.save(saved := io.BytesIO(), array)
+        assert (tmp_path / f"{name}.npy").read_bytes() == saved.getvalue()

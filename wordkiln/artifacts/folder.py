@@ -1,21 +1,26 @@
 """Writing and reading a version: a folder of `.npy` arrays and their manifest."""
 
 import hashlib
+import io
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 import numpy as np
 from xxhash import xxh3_128
 
-from wordkiln.arrays import Arrays
+from wordkiln.arrays import Array, Arrays
 from wordkiln.artifacts.manifest import FORMAT_VERSION, ArrayDigest, FileDigest, Manifest
 from wordkiln.errors import DamagedVersion, Unavailable
 from wordkiln.npy import load_npy
 
 MANIFEST = "manifest.json"
+
+# A block stays in the cache while it is hashed twice and written.
+_BLOCK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -41,40 +46,36 @@ class StoredVersion:
         return self.in_memory, (self.name, self.manifest, dict(self.arrays))
 
 
-class _HashingWriter:
-    """Hashes what it writes. Given the file itself, NumPy would hide why a write had failed."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._sha256, self._xxh3 = hashlib.sha256(), xxh3_128()
-
-    def write(self, block: bytes, /) -> None:
-        self._sha256.update(block)
-        self._xxh3.update(block)
-        self._file.write(block)
-
-    def digest(self) -> ArrayDigest:
-        sha256, xxh3 = self._sha256.hexdigest(), self._xxh3.hexdigest()
-        return ArrayDigest(sha256=sha256, xxh3=xxh3, bytes=self._file.tell())
-
-
-def write_version(folder: Path, manifest: Manifest, arrays: Arrays) -> Manifest:
+def write_version(folder: Path, manifest: Manifest, arrays: Arrays, threads: int = 1) -> Manifest:
     """Fill an empty folder, flush its files to disk, and return the manifest with checksums."""
-    files = {}
-    for name, array in arrays.items():
-        path = folder / f"{name}.npy"
-        with path.open("xb") as file:
-            hashing = _HashingWriter(file)
-            np.save(hashing, array, allow_pickle=False)
-            file.flush()
-            os.fsync(file.fileno())
-            files[path.name] = hashing.digest()
+    names = [f"{name}.npy" for name in arrays]
+    with ThreadPoolExecutor(threads) as pool:
+        each = pool.map if threads > 1 else map
+        digests = each(_write_array, [folder / name for name in names], arrays.values())
+        files = dict(zip(names, digests, strict=True))
     manifest = manifest.model_copy(update={"files": files})
     with (folder / MANIFEST).open("x", encoding="utf-8") as text:
         text.write(manifest.model_dump_json(indent=1))
         text.flush()
         os.fsync(text.fileno())
     return manifest
+
+
+def _write_array(path: Path, array: Array) -> ArrayDigest:
+    """What `np.save` writes. That would copy the array, or else hide why a write had failed."""
+    array, header = np.asarray(array, order="C"), io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
+    content = array.reshape(-1).view(np.uint8).data
+    blocks = (content[at : at + _BLOCK_BYTES] for at in range(0, len(content), _BLOCK_BYTES))
+    sha256, xxh3 = hashlib.sha256(), xxh3_128()
+    with path.open("xb") as file:
+        for block in (header.getbuffer(), *blocks):
+            sha256.update(block)
+            xxh3.update(block)
+            file.write(block)
+        file.flush()
+        os.fsync(file.fileno())
+        return ArrayDigest(sha256=sha256.hexdigest(), xxh3=xxh3.hexdigest(), bytes=file.tell())
 
 
 def open_version(folder: Path, name: str) -> StoredVersion:

@@ -8,6 +8,7 @@ from wordkiln.artifacts.folder import StoredVersion, write_version
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.models.compatibility import fit_job
 from wordkiln.models.kinds import kind_of
+from wordkiln.resources import available_cores
 from wordkiln.specs.job import Job
 from wordkiln.training.compiling import reporting_compilation
 from wordkiln.training.context import Built, JobContext, Progress
@@ -18,7 +19,8 @@ def build_version(job: Job, context: JobContext, folder: Path) -> Manifest:
     """Run a job, and write its version into an empty folder."""
     version = run_job(job, context)
     context.monitor.report(Progress("writing", 0))
-    return write_version(folder, version.manifest, version.arrays)
+    threads = getattr(job.params, "threads", None) or available_cores()
+    return write_version(folder, version.manifest, version.arrays, threads)
 
 
 def run_job(job: Job, context: JobContext) -> StoredVersion:
