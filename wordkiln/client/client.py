@@ -16,6 +16,7 @@ from wordkiln.client.jobs import (
     State,
     with_explicit_bounds,
 )
+from wordkiln.client.pace import Pace
 from wordkiln.client.remote_model import RemoteModel
 from wordkiln.errors import InvalidInput, Unavailable
 from wordkiln.files import PathLike, Sources
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 OnUpload = Callable[[int, int], None]
 """Hears how many bytes have been sent, and how many there are in all."""
 
-_POLL_SECONDS = 0.1
 _TIMEOUT_SECONDS = 60.0
 
 
@@ -304,13 +304,13 @@ class Client:
         >>> client.wait(client.push("awaited", model, wait=False).id).state
         'succeeded'
         """
-        job, heard = self.job(job_id), time.monotonic()
+        job, heard, pace = self.job(job_id), time.monotonic(), Pace()
         while True:
             if on_progress:
                 on_progress(job)
             if job.done:
                 break
-            time.sleep(_POLL_SECONDS)
+            time.sleep(pace.pause(job.progress, time.monotonic()))
             try:
                 job, heard = self.job(job_id), time.monotonic()
             except Unavailable:
