@@ -148,3 +148,19 @@ def test_stages_give_the_same_result_when_their_work_is_sent_elsewhere():
     local, remote = prepared(content, text=text), prepared(content, text=text, mapper=elsewhere)
     assert local.words == remote.words == ["c++", "red_oak"]
     assert np.array_equal(local.ids, remote.ids)
+
+
+@pytest.mark.parametrize("keep_empty", [False, True])
+@pytest.mark.parametrize("ending", ["", "a b " * 900])
+def test_threads_that_each_encode_a_part_give_what_one_does(ending, keep_empty):
+    text = "".join(f"a b {'c ' * (n % 3)}\n\n" + f"rare{n}\n" * (n % 50 == 0) for n in range(400))
+    with uploaded(text + ending) as (job, context):
+        one, many = (
+            prepare_corpus(
+                job, context, min_count=2, max_vocab=None, threads=threads, keep_empty=keep_empty
+            )
+            for threads in (1, 5)
+        )
+        assert one.documents == many.documents
+        for name in ("ids", "counts", "document_frequencies"):
+            assert getattr(one, name).tolist() == getattr(many, name).tolist()

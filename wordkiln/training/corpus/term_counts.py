@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkiln.arrays import Array, Bytes, Counts
+from wordkiln.native.strings import END
 from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.streams import DOCUMENT_END, Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable, enlarged
@@ -24,17 +25,13 @@ class BlockCounts(NamedTuple):
 
 def count_block(analyzer: Analyzer, block: str) -> BlockCounts:
     """`block` holds whole documents. Blank ones are no documents at all."""
-    block, documents = _without_blanks(block)
-    spans = analyzer.terms(block)
-    terms = Interner(min(len(spans.starts) // 8, 1 << 20))
+    spans = analyzer.terms(_BLANK.sub("", DOCUMENT_END + block)[1:])
+    # Runs of several words repeat far less than words do.
+    repeats = 8 if analyzer.params.ngram_range[1] == 1 or analyzer.params.analyzer != "word" else 2
+    terms = Interner(min(len(spans.starts) // repeats, 1 << 20))
     ids = terms.add(spans)
+    documents = int(np.count_nonzero(ids == END))
     return BlockCounts(terms.spans().source, np.stack(tally(ids, len(terms)), 1), documents)
-
-
-def _without_blanks(block: str) -> tuple[str, int]:
-    """The documents that are not blank, and how many they are."""
-    block = _BLANK.sub("", DOCUMENT_END + block)[1:]
-    return block, block.count(DOCUMENT_END)
 
 
 class TermCounts:

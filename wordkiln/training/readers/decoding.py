@@ -4,6 +4,8 @@ import codecs
 import io
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.text.streams import without_marks
 from wordkiln.training.readers.unpack import Member
@@ -22,6 +24,7 @@ def decoded(member: Member, encoding: str) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder(encoding)()
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     offset, line, finished, has_returns = 0, 1, False, False
+    is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
     while not finished:
         piece = member.stream.read(_PIECE_BYTES)
         finished = not piece
@@ -45,7 +48,11 @@ def decoded(member: Member, encoding: str) -> Iterator[str]:
             text = line_ends.decode(text, finished)
         if offset == 0:
             _refuse_zeros(member, text[:8192], piece, encoding)
-        offset, line = offset + len(piece), line + text.count("\n")
+        offset += len(piece)
+        if is_utf8 and not has_returns:  # NumPy counts several times as fast.
+            line += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+        else:
+            line += text.count("\n")
         # Files that were joined end to end have a byte order mark at each joint.
         yield without_marks(text.replace("\ufeff", "") if "\ufeff" in text else text)
 
