@@ -1,0 +1,37 @@
+"""A newcomer's first job: word2vec on 300 lines, sent the moment that `wordkiln up` first answers.
+
+Each turn starts one service with an empty compile cache, and then another with the cache that the
+first one filled. Both the API and the trainer compile while the service starts, so the job's wait
+depends on which has more to do. The second row counts start-up too, and cannot be improved by
+moving work from one to the other.
+"""
+
+import time
+from collections.abc import Iterator
+from tempfile import mkdtemp
+
+from benchmarks.harness import Bench, Figure, alternating
+from benchmarks.jobs import trainer
+from benchmarks.quality import ENGLISH
+
+
+def run(bench: Bench) -> Iterator[Figure]:
+    caches: list[str] = []
+
+    def cold() -> tuple[float, float]:
+        caches.append(mkdtemp(dir=bench.scratch))
+        return _first_job(bench, caches[-1])
+
+    bench.corpus(ENGLISH)
+    ours, theirs = alternating(cold, lambda: _first_job(bench, caches[-1]))
+    works = "A first small job, after start-up", "Start-up and a first small job"
+    for at, work in enumerate(works):
+        seconds = ([turn[at] for turn in side] for side in (ours, theirs))
+        yield Figure.of(work, "the same, compiled", next(seconds), next(seconds))
+
+
+def _first_job(bench: Bench, cache: str) -> tuple[float, float]:
+    """The seconds of the job, without the service's start-up and with it."""
+    began = time.perf_counter()
+    with trainer(bench, WORDKILN_CACHE_DIR=cache) as service:
+        return service.run(service.sample(), "word2vec"), time.perf_counter() - began
