@@ -23,7 +23,7 @@ TEXTS = [f"{line} red oak 国王" for line in corpus().decode().splitlines()]
 TEXT = {"phrases": {}, "stop_words": ["w9"]}
 JOBS = {
     "fasttext": {"params": TINY | {"sample": 0, "loss": "hierarchical", "buckets": 500}},
-    "glove": {"params": TINY},
+    "glove": {"params": TINY, "index": "approximate"},
     "nnlm": {"params": TINY},
     "tfidf": {},
 }
@@ -127,11 +127,12 @@ def test_a_server_publishes_nothing_of_a_version_with_a_wrong_index(client, mode
     assert "forged" not in [each["id"] for each in client.models()]
 
 
-def test_a_pushed_graph_is_built_again(tmp_path):
-    model = wordkiln.train(TEXTS, "glove", params=TINY, index="approximate")
+def test_a_pushed_graph_gives_way_to_clusters(tmp_path):
+    model = wordkiln.train(TEXTS, "glove", params=TINY)
     arrays = {**model.version.arrays, "graph": np.full(99, 255, np.uint8)}
     loaded = wordkiln.load(packed(model.version, tmp_path, arrays=arrays))
-    assert len(loaded.version.arrays["graph"]) > 99
+    assert "graph" not in loaded.version.arrays
+    assert loaded.info()["metrics"]["index"]["kind"] == "approximate"
     assert loaded.neighbors("w1") == model.neighbors("w1")
 
 

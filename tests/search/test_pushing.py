@@ -7,14 +7,16 @@ import pytest
 
 import wordkiln
 from tests.library.test_pushing import corruptions
-from wordkiln.errors import InvalidInput
+from wordkiln.errors import InvalidInput, TrainingWarning
 from wordkiln.training.pushed import check_arrays
 
 
 @pytest.fixture(scope="module")
 def version():
     records = [{"text": text, "n": 1} for text in ("red hat", "blue hat " * 400, "红 hat coat")]
-    return wordkiln.train(records, "index", read={"keep_fields": ["n"]}, params={"dim": 6}).version
+    job = {"read": {"keep_fields": ["n"]}, "params": {"dim": 6}, "index": "approximate"}
+    with pytest.warns(TrainingWarning, match="Exact search is quicker"):
+        return wordkiln.train(records, "index", **job).version
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

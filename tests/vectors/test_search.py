@@ -104,6 +104,7 @@ def test_a_plainer_processor_gives_the_same_answers(name, features):
     if features and platform.machine() != "x86_64":
         pytest.skip("needs x86")
     plain = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "any_size and 23"]
+    files = [__file__, __file__.replace("test_search", "test_cluster_kernels")]
+    command = [sys.executable, "-m", "pytest", "-q", *files, "-k", "any_size and 23"]
     run = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

@@ -85,6 +85,8 @@ class Index(Kind):
         only_the_first = np.arange(len(self.store)) == 0
         for allowed in (None, only_the_first):
             self.engine.run(Plan([self._sample_text(), 0], 1, self.modes[0], allowed))
+        if self.engine.vectors:
+            self.engine.vectors.index.warm_up()
         self._groups(1.0, 1)
         self.store.documents([0])
         self.store.find([""])

@@ -63,6 +63,7 @@ class Words(Kind):
         self.pipeline.phrases[:1]
         self.embeddings.embed(self._sample_text())
         self.embeddings.find("unheardof")
+        self.embeddings.index.warm_up()
 
     def count_lookups(self, counter: Callable[[Source, int], None]) -> None:
         self.embeddings.on_lookup = counter

@@ -5,13 +5,14 @@ allows every row.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordkiln.arrays import Bytes, Counts, Floats, Ids
 from wordkiln.native.byte_products import NARROW, RUN, RUN_LIMIT
 from wordkiln.native.heaps import offer, sort_heap
 from wordkiln.native.jit import inline, kernel
 from wordkiln.native.matrix_rows import Parts, dot_row, fetch_row
-from wordkiln.native.simd import peek
+from wordkiln.native.simd import LANES, at_least, load, peek, splat
 from wordkiln.native.upper_bounds import GROUP, QUERIES_AT_ONCE, TILE, tile_upper_bounds
 
 Rows = tuple[Bytes, Floats, Floats]
@@ -38,7 +39,7 @@ def scan_cosines(
     first, leaving out the sorted `skipped[skip_starts[q]:skip_starts[q + 1]]`. One pass in all."""
     count = len(directions)
     padded = count if count == 1 else count + -count % QUERIES_AT_ONCE
-    queries = _quantise(directions, padded)
+    queries = quantise(directions, padded)
     scores = np.full((count, sizes.max()), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
     upper_bounds = np.empty((padded, TILE), np.float32)
@@ -59,13 +60,15 @@ def scan_cosines(
                 last = first + 1
                 found = tile_upper_bounds(rows, tile, queries, first, 1, floors, upper_bounds)
             for query in range(first, min(last, count) if found else first):
-                for lane in range(min(TILE, limits[query] - tile * TILE)):
-                    row = tile * TILE + lane
-                    promising = upper_bounds[query, lane] > floors[query] and lanes >> lane & 1
-                    if promising and not _contains(
+                promising = lanes & _first_lanes(limits[query] - tile * TILE)
+                promising &= _lanes_above(upper_bounds, query, floors[query])
+                while promising:
+                    lane = trailing_zeros(promising)
+                    row, promising = tile * TILE + lane, promising & (promising - 1)
+                    if upper_bounds[query, lane] > floors[query] and not contains(
                         skipped, skip_starts[query], skip_starts[query + 1], row
                     ):
-                        score = _cosine(vectors, norms, row, directions, query)
+                        score = cosine(vectors, norms, row, directions, query)
                         floors[query] = offer(scores, ids, query, sizes[query], score, row)
             first = last
     for query in range(count):
@@ -92,10 +95,10 @@ def scan_listed(
             fetch_row(vectors, listed[place + _ROWS_AHEAD])
             peek(norms, listed[place + _ROWS_AHEAD])
         for query in range(len(directions) if norms[row] else 0):
-            score = _cosine(vectors, norms, row, directions, query)
+            score = cosine(vectors, norms, row, directions, query)
             if score < scores[query, 0] or row >= limits[query]:
                 continue
-            if not _contains(skipped, skip_starts[query], skip_starts[query + 1], row):
+            if not contains(skipped, skip_starts[query], skip_starts[query + 1], row):
                 offer(scores, ids, query, sizes[query], score, row)
     for query in range(len(directions)):
         sort_heap(scores, ids, query, sizes[query])
@@ -118,7 +121,7 @@ def scan_ratio(
     `positives` directions, over the product for the others. Those others come negated, since an
     upper bound on the cosine with -q is a lower bound on the cosine with q."""
     count = len(directions)
-    queries = _quantise(directions, count)
+    queries = quantise(directions, count)
     scores = np.full((1, size), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
     unused = np.zeros(count, np.float32)
@@ -135,9 +138,9 @@ def scan_ratio(
             row = tile * TILE + lane
             if ratios[0, lane] < scores[0, 0] or norms[row] == 0 or not lanes >> lane & 1:
                 continue
-            if not _contains(skipped, 0, len(skipped), row):
+            if not contains(skipped, 0, len(skipped), row):
                 for query in range(count):
-                    cosines[query, lane] = _cosine(vectors, norms, row, directions, query)
+                    cosines[query, lane] = cosine(vectors, norms, row, directions, query)
                 _ratios(cosines, positives, ratios, lane, lane + 1)
                 offer(scores, ids, 0, size, ratios[0, lane], row)
     sort_heap(scores, ids, 0, size)
@@ -145,7 +148,7 @@ def scan_ratio(
 
 
 @kernel
-def _quantise(directions: Floats, count: int) -> Queries:
+def quantise(directions: Floats, count: int) -> Queries:
     """The 8-bit form of the directions, followed by zeros up to `count` queries."""
     dim = directions.shape[1]
     codes = np.zeros((count, (dim + GROUP - 1) // GROUP * GROUP), np.int8)
@@ -185,7 +188,20 @@ def _step(directions: Floats, query: int) -> float:
 
 
 @inline
-def _cosine(vectors: Parts, norms: Floats, row: int, directions: Floats, query: int) -> float:
+def _first_lanes(count: int) -> int:
+    return -1 if count >= TILE else (1 << max(count, 0)) - 1
+
+
+@inline
+def _lanes_above(upper_bounds: Floats, query: int, floor: np.float32) -> int:
+    below = 0
+    for lane in range(0, TILE, LANES):
+        below |= at_least(splat(floor), load(upper_bounds, query * TILE + lane)) << lane
+    return ~below
+
+
+@inline
+def cosine(vectors: Parts, norms: Floats, row: int, directions: Floats, query: int) -> float:
     return float(max(-1.0, min(1.0, dot_row(vectors, row, directions, query) / norms[row])))
 
 
@@ -205,7 +221,7 @@ def _ratios(cosines: Floats, positives: int, ratios: Floats, start: int, end: in
 
 
 @inline
-def _contains(ordered: Counts, start: int, end: int, value: int) -> bool:
+def contains(ordered: Counts, start: int, end: int, value: int) -> bool:
     while start < end:
         middle = (start + end) // 2
         if ordered[middle] == value:

@@ -8,11 +8,12 @@ import numpy as np
 from wordkiln.arrays import Array, Arrays, Counts, Floats, Ids
 from wordkiln.native.fusion import Vectors
 from wordkiln.search.documents import DocumentStore
+from wordkiln.vectors.clusters import open_search
 from wordkiln.vectors.copies import open_copy, under
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.matrices import kernel_parts, read_only
 from wordkiln.vectors.row_filter import RowFilter
-from wordkiln.vectors.search import ExactSearch, Hits, Search
+from wordkiln.vectors.search import Hits, Search
 
 MODEL_PREFIX, PASSAGE_PREFIX = "model_", "passage_"
 
@@ -27,8 +28,8 @@ class PassageVectors:
     def __init__(self, arrays: Arrays, store: DocumentStore) -> None:
         own = under(arrays, PASSAGE_PREFIX)
         self.embeddings = open_copy(arrays, MODEL_PREFIX)
-        self._search, self._store = ExactSearch(own), store
-        self.table = self._search.table
+        self.index, self._store = open_search(own), store
+        self.table = self.index.table
         self.parts: Vectors = kernel_parts(self.table), read_only(own["norms"])
 
     @cached_property
@@ -55,7 +56,7 @@ class PassageVectors:
             searches = [
                 Search(directions[q], int(sizes[q] * depth), within=within) for q in waiting
             ]
-            answers = zip(waiting, searches, self._search.run(searches), strict=True)
+            answers = zip(waiting, searches, self.index.run(searches), strict=True)
             waiting, depth = [], 4 * depth
             for query, search, hits in answers:
                 best = self._first_of_each_document(hits)[: sizes[query]]

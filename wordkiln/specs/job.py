@@ -45,7 +45,7 @@ class Job(Spec):
     actors: int | None = Field(None, ge=1, le=1024)
     """word2vec and fasttext on `ray`: copies of the model in training. Empty means one a node."""
     index: Literal["exact", "approximate"] = "exact"
-    """`approximate` also builds a graph index, for vocabularies in the millions."""
+    """`approximate` also clusters the vectors, to search millions of them faster."""
     notify: str | None = Field(None, min_length=1, max_length=100)
     """The name of a webhook, of those that the operator has set, to tell when the job ends."""
     storage: Literal["float32", "int8"] = "float32"

@@ -18,13 +18,13 @@ from wordkiln.specs.quality import Metric
 from wordkiln.specs.registry import ALGORITHMS
 from wordkiln.specs.text import TextSpec
 from wordkiln.specs.validation import invalid_fields
+from wordkiln.training.clustering.build import index_words
 from wordkiln.training.context import Built, JobContext, Progress, Source
-from wordkiln.training.words.indexing import build_graph
 
 _SCORES = TypeAdapter(dict[str, dict[str, Any]])
 _FIGURES = TypeAdapter(dict[str, float | None])
 _JOB_FIELDS = {"model", "algorithm", "files", "params", "alias", "evaluation", "gate", "notify"}
-# USearch's own bytes, which we cannot check. So the graph is built again.
+# The approximate index of release 0.1.0, which nothing reads. Clusters take its place.
 _GRAPH = ("graph", "graph_breadth")
 
 
@@ -45,8 +45,8 @@ def import_version(job: ImportJob, source: Source, context: JobContext) -> Built
     manifest = version.manifest
     metrics = manifest.metrics
     if "graph.npy" in manifest.files and manifest.kind == "words":
-        graph, recalls = build_graph(arrays, available_cores(), context.monitor)
-        arrays, metrics = arrays | graph, metrics | recalls
+        index, recalls = index_words(arrays, available_cores(), context.monitor)
+        arrays, metrics = arrays | index, metrics | recalls
     kept = manifest.model_dump(exclude={"files", "created", "metrics", "format_version"})
     return Built(arrays, manifest.dim, manifest.vocab_size, metrics, kept)
 

@@ -3,13 +3,16 @@
 import numpy as np
 
 from wordkiln.artifacts.checks import MAX_MAGNITUDE, ArrayCheck
+from wordkiln.native.residual_products import BLOCK, DIMS_PER_WORD
 from wordkiln.native.upper_bounds import TILE
 from wordkiln.text.checks import check_pipeline
+from wordkiln.vectors.clusters import EFFORTS, residual_shape
 from wordkiln.vectors.imported_text import FLAG
 from wordkiln.vectors.matrices import codes_shape
 from wordkiln.vectors.shortening import AXES
 
 _LONGEST_NGRAM = 32
+_MOST_EFFORT = 2**20
 
 
 def check_vocabulary(check: ArrayCheck, size: int | None = None) -> int:
@@ -29,7 +32,7 @@ def check_vocabulary(check: ArrayCheck, size: int | None = None) -> int:
 def check_embeddings(
     check: ArrayCheck, size: int | None = None, dim: int | None = None
 ) -> tuple[int, int]:
-    """Every array that `Embeddings` reads, except a graph. Returns the table's shape."""
+    """Every array that `Embeddings` reads. Returns the table's shape."""
     check_pipeline(check)
     size = check_vocabulary(check, size)
     check.require(size, "vectors", "must not be empty")
@@ -52,7 +55,7 @@ def check_embeddings(
 
 
 def check_rows(check: ArrayCheck, size: int, dim: int | None = None) -> int:
-    """The arrays of `store_rows`. Returns the rows' width."""
+    """The arrays of `store_rows`, and of any approximate index. Returns the rows' width."""
     _, dim = check_matrix(check, "vectors", size, dim)
     norms = check.array("norms", np.float32, size, finite=False)
     check.require((np.isfinite(norms) & (norms >= 0)).all(), "norms", "must be lengths")
@@ -61,7 +64,25 @@ def check_rows(check: ArrayCheck, size: int, dim: int | None = None) -> int:
         check.array("search_codes", np.uint8, *shape)
     check.array("search_steps", np.float32, shape[0] * TILE)
     check.array("search_errors", np.float32, shape[0] * TILE, finite=False)
+    if EFFORTS in check:
+        _check_clusters(check, size, dim)
     return dim
+
+
+def _check_clusters(check: ArrayCheck, size: int, dim: int) -> None:
+    check.integers(EFFORTS, np.int64, 2, 2, below=_MOST_EFFORT)
+    rows = check.integers("cluster_rows", np.int32, None, below=size)
+    check.require(np.bincount(rows, minlength=1).max() == 1, "cluster_rows", "must all differ")
+    clusters = len(check.offsets("cluster_starts", None, len(rows), step=1)) - 1
+    blocks, words, *_ = shape = residual_shape(len(rows), dim)
+    check.array("cluster_codes", np.uint8, *shape)
+    check.array("cluster_factors", np.float32, blocks, 2, BLOCK)
+    check.array("cluster_rotation", np.float32, dim, words * DIMS_PER_WORD)
+    check.array("cluster_centres", np.float32, clusters, dim)
+    check.array("cluster_centre_mean", np.float32, dim)
+    tiles = len(check.array("cluster_centre_codes", np.uint8, *codes_shape(clusters, dim)))
+    check.array("cluster_centre_steps", np.float32, tiles * TILE)
+    check.array("cluster_centre_biases", np.float32, tiles * TILE, finite=False)
 
 
 def check_matrix(

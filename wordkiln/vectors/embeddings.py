@@ -14,11 +14,11 @@ from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Text, as_block, as_stream, as_tokens, without_marks
 from wordkiln.vectors import imported_text
-from wordkiln.vectors.graph import Graph
+from wordkiln.vectors.clusters import open_search
 from wordkiln.vectors.matrices import Storage
 from wordkiln.vectors.pooling import DEFAULT_POOLING, Pooled, Pooler
 from wordkiln.vectors.results import Pooling, Source, TextVector
-from wordkiln.vectors.search import ExactSearch, Hits, Search, store_rows
+from wordkiln.vectors.search import Hits, Search, store_rows
 from wordkiln.vectors.subwords import Subwords
 from wordkiln.vectors.vocabulary import Vocabulary
 from wordkiln.vectors.word_finder import WordFinder
@@ -60,11 +60,10 @@ class Embeddings:
         self.vocabulary = Vocabulary.from_arrays(arrays)
         self.norms: Floats = arrays["norms"]
         self.subwords = Subwords.from_arrays(arrays)
-        self._exact = ExactSearch(arrays)
-        self.table = self._exact.table
+        self.index = open_search(arrays)
+        self.table = self.index.table
         """Index it for the float32 vectors of some rows, however they are stored."""
         self.dim = int(self.table.shape[1])
-        self._graph = Graph(arrays) if "graph" in arrays else None
         self._finder = WordFinder(self.vocabulary)
         self._pooler = Pooler(self.vocabulary, self.table, self.subwords)
 
@@ -172,9 +171,7 @@ class Embeddings:
         return vector
 
     def search(self, searches: Sequence[Search]) -> list[Hits]:
-        if self._graph is not None:
-            searches = self._graph.narrow(searches)
-        return self._exact.run(searches)
+        return self.index.run(searches)
 
     def _stream(self, texts: Sequence[Text]) -> Bytes:
         return self._cutter.stream(as_block(texts))

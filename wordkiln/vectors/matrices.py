@@ -1,5 +1,6 @@
 """Matrices as a version stores them: in float32, or in 8 bits with a scale for each row."""
 
+import math
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from wordkiln.native.upper_bounds import GROUP, TILE
 Storage = Literal["float32", "int8"]
 
 _NUMBERS_PER_BLOCK = 1 << 17
+_CACHE_LINE = 64
 _FLOAT32 = np.finfo(np.float32)
 
 
@@ -111,7 +113,14 @@ def codes_shape(size: int, dim: int) -> tuple[int, int, int, int]:
 
 
 def empty_codes(size: int, dim: int) -> Bytes:
-    return np.empty(codes_shape(size, dim), np.uint8)
+    return aligned_bytes(*codes_shape(size, dim))
+
+
+def aligned_bytes(*shape: int) -> Bytes:
+    """Starts on a cache line, as a mapped array does, so that no load of a scan straddles two."""
+    size = math.prod(shape)
+    spare = np.empty(size + _CACHE_LINE, np.uint8)
+    return spare[-spare.ctypes.data % _CACHE_LINE :][:size].reshape(shape)
 
 
 def put_codes(codes: Bytes, block: slice, rounded: Array) -> None:

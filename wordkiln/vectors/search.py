@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Counts, Floats
+from wordkiln.arrays import Array, Arrays, Counts, Floats, Ids
 from wordkiln.native.top_k import scan_cosines, scan_listed, scan_ratio
 from wordkiln.native.upper_bounds import TILE
 from wordkiln.vectors.matrices import (
@@ -24,7 +24,7 @@ from wordkiln.vectors.matrices import (
 from wordkiln.vectors.row_filter import RowFilter
 
 # Beyond this many queries a pass gains nothing, and their codes fall out of the fastest cache.
-_QUERIES_PER_PASS = 64
+QUERIES_PER_PASS = 64
 _EVERY_ROW = np.empty(0, np.int64)
 
 
@@ -114,28 +114,27 @@ class ExactSearch:
             else:
                 answers[place] = self._by_ratio(search, search.positives)
         for within, places in sharing.items():
-            for start in range(0, len(places), _QUERIES_PER_PASS):
-                some = places[start : start + _QUERIES_PER_PASS]
+            for start in range(0, len(places), QUERIES_PER_PASS):
+                some = places[start : start + QUERIES_PER_PASS]
                 found = self._scan([searches[place] for place in some], within)
                 answers.update(zip(some, found, strict=True))
         return [answers[place] for place in range(len(searches))]
 
+    def warm_up(self) -> None:
+        """Compile any kernel that `warm_kernels` does not."""
+
     def _scan(self, searches: Sequence[Search], within: RowFilter | None) -> list[Hits]:
-        starts, skipped = [0], list[int]()
-        for search in searches:
-            skipped += search.skipped
-            starts.append(len(skipped))
         directions = np.array([search.direction for search in searches], np.float32)
         sizes = np.array([self._size(search) for search in searches], np.int64)
         limits = np.array([self._limit(search) for search in searches], np.int64)
-        asked = directions, sizes, limits, np.array(starts, np.int64), np.array(skipped, np.int64)
+        asked = directions, sizes, limits, *skip_lists(searches)
         if within is not None and not self._is_int8 and self._fitting(within).is_scattered:
             limits[~directions.any(axis=1)] = 0
             scores, rows = scan_listed(self._vectors, self._norms, within.rows, *asked)
         else:
             allowed = self._bits(within)
             scores, rows = scan_cosines(self._vectors, self._norms, self._rows, allowed, *asked)
-        return list(map(_filled, rows.tolist(), scores.tolist()))
+        return as_hits(scores, rows)
 
     def _by_ratio(self, search: Search, positives: int) -> Hits:
         directions = np.array(search.direction, np.float32)
@@ -160,6 +159,19 @@ class ExactSearch:
         if within.size != len(self._norms):
             raise ValueError(f"The filter is for {within.size} rows, not {len(self._norms)}.")
         return within
+
+
+def skip_lists(searches: Sequence[Search]) -> tuple[Counts, Counts]:
+    """The rows that are no answers, search after search, and where each search's begin."""
+    starts, skipped = [0], list[int]()
+    for search in searches:
+        skipped += search.skipped
+        starts.append(len(skipped))
+    return np.array(starts, np.int64), np.array(skipped, np.int64)
+
+
+def as_hits(scores: Floats, rows: Ids) -> list[Hits]:
+    return list(map(_filled, rows.tolist(), scores.tolist()))
 
 
 def _filled(rows: list[int], scores: list[float]) -> Hits:

@@ -78,6 +78,8 @@ class IndexJob(Job):
             }
             given[part] = carried | given.get(part, {})
         given.setdefault("storage", base.spec.get("storage", "float32"))
+        if given["params"].get("vectors", LEARN):
+            given.setdefault("index", base.spec.get("index", "exact"))
         return Job.inherit(self.model_validate(given), base)
 
     @model_validator(mode="after")
@@ -91,4 +93,6 @@ class IndexJob(Job):
                 "text.phrases would hide a phrase's words from search, which already favours "
                 "words that stand together; remove it"
             )
-        return self._refuse("does not apply to an index", "align_to", "index", "preset", "engine")
+        if not self.params.vectors:
+            self._refuse("speeds up the search of vectors, and params.vectors is null", "index")
+        return self._refuse("does not apply to an index", "align_to", "preset", "engine")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def build(job: IndexJob, context: JobContext) -> Built:
     terms = find_terms(store, pipeline)
     arrays = {**store.arrays, **pipeline.arrays(), "numbered": np.array([numbered + len(new)])}
     arrays |= invert(store, terms, params.k1, params.b, context) | index_fields(store, context)
-    passages, dim = int(store.passages[-1]), 0
+    passages, dim, recalls = int(store.passages[-1]), 0, dict[str, Any]()
     if params.vectors:
         if params.vectors == LEARN:
             vocabulary = Vocabulary.from_arrays(arrays)
@@ -71,6 +72,9 @@ def build(job: IndexJob, context: JobContext) -> Built:
             rows = chain(old, vectors.embed_texts(new, model, job, context))
         arrays |= vectors.store_vectors(model, rows, passages, job, context)
         dim = model.dim
+        if job.index == "approximate":
+            clusters, recalls = vectors.index_passages(arrays, store, model, job, context)
+            arrays |= clusters
     if not params.store_text:
         arrays = {
             name: array for name, array in arrays.items() if name not in ("text", "text_bounds")
@@ -81,7 +85,7 @@ def build(job: IndexJob, context: JobContext) -> Built:
         replaced = int((update.base.store.find(new.ids.strings()) >= 0).sum())
         removed = int((~update.kept).sum()) - replaced
         metrics |= {"added": len(new) - replaced, "replaced": replaced, "removed": removed}
-    return Built(arrays, dim, len(terms.counts), metrics)
+    return Built(arrays, dim, len(terms.counts), metrics | recalls)
 
 
 def _merge(

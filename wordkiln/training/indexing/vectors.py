@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats, Ids
+from wordkiln.arrays import Array, Arrays, Floats, Ids
 from wordkiln.native.strings import END, join_spans
 from wordkiln.resources import available_cores
 from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
@@ -13,14 +13,16 @@ from wordkiln.specs.algorithms.contrastive import ContrastiveParams
 from wordkiln.specs.algorithms.index import IndexJob
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_stream
+from wordkiln.training.clustering.build import SAMPLE, Index, index_rows
 from wordkiln.training.context import JobContext, Progress
 from wordkiln.training.indexing.inverting import Terms, term_stretches
 from wordkiln.training.indexing.spool import Spool, stretches
 from wordkiln.training.texts.table import learn_table
-from wordkiln.vectors.copies import store_copy
+from wordkiln.vectors.clusters import TUNED_K
+from wordkiln.vectors.copies import store_copy, under
 from wordkiln.vectors.embeddings import Embeddings, store_dense
 from wordkiln.vectors.pooling import Pooled, Pooler, pooling_weights
-from wordkiln.vectors.search import store_rows
+from wordkiln.vectors.search import Search, store_rows
 from wordkiln.vectors.vocabulary import Vocabulary
 
 # Rarer terms than these are left to BM25, which bounds the table's memory.
@@ -29,6 +31,8 @@ MAX_LEARNED_TERMS = 100_000
 _TRAINED_TOKENS = 20_000_000
 _EPOCHS, _TEMPERATURE = 10, 0.15
 _PASSAGES_AT_ONCE = 4096
+# The approximate index is tuned on runs of this many words, as short queries are the hardest.
+_QUERY_WORDS = 2, 8
 
 
 def learn_vectors(
@@ -109,3 +113,20 @@ def store_vectors(
         )
     prefixed = {PASSAGE_PREFIX + name: array for name, array in rows.items()}
     return prefixed | store_copy(embeddings, MODEL_PREFIX, job.storage)
+
+
+def index_passages(
+    arrays: Arrays, store: DocumentStore, embeddings: Embeddings, job: IndexJob, context: JobContext
+) -> Index:
+    """The approximate index, tuned on a few words from each of some random passages."""
+    random, texts = np.random.default_rng(0), []
+    for passage in random.integers(len(store.token_bounds) - 1, size=SAMPLE):
+        tokens = store.tokens[store.token_bounds[passage] : store.token_bounds[passage + 1] - 1]
+        length = random.integers(*_QUERY_WORDS, endpoint=True)
+        start = random.integers(max(len(tokens) - length, 0), endpoint=True)
+        texts.append(" ".join(store.words.select(tokens[start : start + length].astype(np.int64))))
+    directions = embeddings.embed_batch(texts, normalize=True).vectors
+    samples = {"recall_at_10": [Search(direction, TUNED_K) for direction in directions]}
+    threads, rows = job.params.threads or available_cores(), under(arrays, PASSAGE_PREFIX)
+    clusters, metrics = index_rows(rows, samples, threads, context.monitor)
+    return {PASSAGE_PREFIX + name: array for name, array in clusters.items()}, metrics

@@ -9,11 +9,11 @@ import numpy as np
 from wordkiln.resources import available_cores
 from wordkiln.specs.dense import DenseJob
 from wordkiln.specs.job import Job
+from wordkiln.training.clustering.build import index_words
 from wordkiln.training.context import Built, JobContext, Progress
 from wordkiln.training.learners.epochs import diverged
 from wordkiln.training.words.alignment import align
 from wordkiln.training.words.axes import order_axes
-from wordkiln.training.words.indexing import build_graph
 from wordkiln.training.words.start import Start
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors import imported_text
@@ -57,8 +57,8 @@ def finish_words(job: Job, trained: Trained, context: JobContext) -> Built:
     metrics: dict[str, Any] = {}
     if job.index == "approximate":
         threads = getattr(job.params, "threads", None) or available_cores()
-        graph, metrics = build_graph(arrays, threads, context.monitor)
-        arrays |= graph
+        index, metrics = index_words(arrays, threads, context.monitor)
+        arrays |= index
     manifest = {
         "kind": "words",
         "spec": job.model_dump(mode="json"),

@@ -1,0 +1,1 @@
+"""Building the approximate index of word vectors or passages."""
