@@ -7,6 +7,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 import wordkiln
+from tests.harness.programs import ROOT
 from tests.search.samples import zipf_texts
 from wordkiln.errors import InvalidInput
 from wordkiln.training.context import Monitor
@@ -148,6 +149,32 @@ def test_a_pushed_index_may_not_list_a_row_twice(indexed):
     arrays["cluster_rows"] = arrays["cluster_rows"] // 2
     with pytest.raises(InvalidInput, match="must all differ"):
         check_arrays(replace(indexed.version, arrays=arrays))
+
+
+@pytest.mark.parametrize(
+    "name", ["cluster_centre_biases", "cluster_centre_steps", "cluster_factors", "cluster_rotation"]
+)
+def test_any_numbers_that_pass_the_check_give_true_scores_of_distinct_words(indexed, theirs, name):
+    odd = [np.nan, np.inf, -np.inf] if name.endswith("biases") else [1e15, -1e15, 0]
+    shape = indexed.version.arrays[name].shape
+    numbers = np.random.default_rng(0).choice(np.float32(odd), shape)
+    version = replace(indexed.version, arrays={**indexed.version.arrays, name: numbers})
+    check_arrays(version)
+    found = dict(wordkiln.Model(version).neighbors("w1"))
+    assert len(found) == 10
+    assert found == pytest.approx({word: theirs.similarity("w1", word) for word in found}, abs=1e-5)
+
+
+def test_a_version_that_holds_a_graph_opens_and_answers_exactly():
+    [graph] = (ROOT / "tests/releases/0.1.0").rglob("graph.npy")
+    model = wordkiln.load(graph.parent)
+    words, theirs = list(model), KeyedVectors(model.dim)
+    theirs.add_vectors(words, np.load(graph.with_name("vectors.npy")))
+    for found, best in [
+        (model.neighbors("w1"), theirs.most_similar("w1")),
+        (model.analogy("w1 + w2 - w3"), theirs.most_similar(["w1", "w2"], ["w3"])),
+    ]:
+        assert dict(found) == pytest.approx(dict(best), abs=1e-5)
 
 
 def test_documents_are_found_through_the_index_and_an_update_keeps_it(efforts):

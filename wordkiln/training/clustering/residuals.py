@@ -62,7 +62,7 @@ def _encode(units: Floats, centres: Floats) -> tuple[Bytes, Floats]:
     # This scale makes the estimate unbiased: it is exact along the residual itself.
     overlap = _products(decoded, residuals)
     scales = squares / np.where(overlap > 0, overlap, 1)
-    factors = np.stack([along - scales * _products(decoded, centres), scales])
+    factors: Floats = np.stack([along - scales * _products(decoded, centres), scales])
     planes = levels.astype(np.uint8).view(np.uint32).reshape(len(units) // BLOCK, BLOCK, -1, PLANES)
     words = sum(planes[..., plane] << 2 * plane for plane in range(PLANES))
     codes = np.ascontiguousarray(np.swapaxes(words, 1, 2))[..., None].view(np.uint8)

@@ -122,7 +122,7 @@ def index_passages(
     random, texts = np.random.default_rng(0), []
     for passage in random.integers(len(store.token_bounds) - 1, size=SAMPLE):
         tokens = store.tokens[store.token_bounds[passage] : store.token_bounds[passage + 1] - 1]
-        length = random.integers(*_QUERY_WORDS, endpoint=True)
+        length = int(random.integers(*_QUERY_WORDS, endpoint=True))
         start = random.integers(max(len(tokens) - length, 0), endpoint=True)
         texts.append(" ".join(store.words.select(tokens[start : start + length].astype(np.int64))))
     directions = embeddings.embed_batch(texts, normalize=True).vectors
