@@ -20,6 +20,12 @@ class BadRequest(WordkilnError):
     code = "bad_request"
 
 
+class ClientGone(BadRequest):
+    """The client closed its connection, so only the log will see this."""
+
+    code = "client_gone"
+
+
 class TooSlow(WordkilnError):
     """The client stopped sending its body."""
 
@@ -61,6 +67,8 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 def error_response(error: WordkilnError) -> Response:
+    if isinstance(error, ClientGone):
+        return _reply(499, error, None)  # As nginx logs it.
     status = next((_STATUSES[kind][0] for kind in type(error).__mro__ if kind in _STATUSES), 500)
     return _reply(status, error, _HEADERS.get(status))
 

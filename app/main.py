@@ -15,6 +15,7 @@ from app.errors import ERROR_RESPONSES, handle_errors
 from app.fast_path.queries import FastQueries
 from app.metrics import Metrics
 from app.middleware.admission import Admission
+from app.middleware.bodies import check_shape
 from app.middleware.keys import Keys
 from app.middleware.observer import Observer
 from app.queries import (
@@ -55,6 +56,8 @@ _QUERIES = (
     openai,
     cohere,
 )
+# Work is stopped once it has run for this many times the budget for its estimate.
+_TIMES_THE_BUDGET = 4
 
 
 class Service(FastAPI):
@@ -70,6 +73,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=version("wordkiln"),
         description=openapi.DESCRIPTION,
         lifespan=_serving,
+        openapi_url=None,  # FastAPI's own route builds the document on the event loop
         docs_url=None,  # the console has a page that loads nothing from other hosts
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
@@ -87,6 +91,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     for feature in (*_QUERIES, admin):
         app.include_router(feature.router, responses=ERROR_RESPONSES)
     app.include_router(health.router)
+    app.include_router(openapi.router)
     app.include_router(console.router)
     handle_errors(app)
     _add_middleware(app, settings)
@@ -114,10 +119,12 @@ async def _serving(app: FastAPI) -> AsyncIterator[None]:
     state = app.state
     with ExitStack() as stack:
         stack.enter_context(closing(state.database))
-        state.pool = stack.enter_context(closing(Pool(max(2, available_cores()))))
+        pool = Pool(max(2, available_cores()), _TIMES_THE_BUDGET * state.settings.max_query_seconds)
+        state.pool = stack.enter_context(closing(pool))
         state.searcher = stack.enter_context(closing(Searcher()))
         await asyncio.to_thread(state.store.scratch.clear_abandoned)
         await asyncio.to_thread(warm_kernels)
+        await asyncio.to_thread(check_shape, b"[]", 1)
         with suppress(Unavailable):  # start unready, and keep trying
             await state.catalog.refresh()
         watching = asyncio.create_task(state.catalog.watch())

@@ -1,6 +1,10 @@
-"""The parts of the OpenAPI document that middleware is responsible for, not any one route."""
+"""Serving the OpenAPI document, and its parts that middleware is responsible for."""
 
+from threading import Lock
 from typing import Any
+
+import orjson
+from fastapi import APIRouter, Request, Response
 
 from app.middleware.scopes import ADMIN, API
 
@@ -18,6 +22,19 @@ _SCHEMES = {
 _VERSION_HEADER = {
     "X-Model-Version": {"description": "The version that answered.", "schema": {"type": "string"}}
 }
+_BUILDING = Lock()
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.api_route("/openapi.json", methods=["GET", "HEAD"])
+def openapi_document(request: Request) -> Response:
+    """In a thread, since the first call takes a second."""
+    with _BUILDING:
+        document = request.app.openapi()
+        if root := request.scope.get("root_path", "").rstrip("/"):
+            document = document | {"servers": [{"url": root}]}
+        return Response(orjson.dumps(document), media_type="application/json")
 
 
 def complete(document: dict[str, Any], *, read_key: bool) -> dict[str, Any]:

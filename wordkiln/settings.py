@@ -89,6 +89,7 @@ class Settings(BaseSettings):
     max_text_length: PositiveInt = 1_000_000
     max_k: PositiveInt = 10_000
     max_reply_values: PositiveInt = 10_000_000
+    max_query_seconds: PositiveFloat = 30
     max_nesting: PositiveInt = 32
     max_in_flight: PositiveInt = 256
     memory_budget_bytes: PositiveInt = 4 * GIB

@@ -39,17 +39,17 @@ class Asset:
 
 
 @router.get("/")
-async def console_page(request: Request) -> Response:
+def console_page(request: Request) -> Response:
     return _serve("index.html", request)
 
 
 @router.get("/docs")
-async def reference_page(request: Request) -> Response:
+def reference_page(request: Request) -> Response:
     return _serve("docs.html", request)
 
 
 @router.get("/console/{name:path}")
-async def console_file(name: str, request: Request) -> Response:
+def console_file(name: str, request: Request) -> Response:
     return _serve(name, request)
 
 

@@ -9,7 +9,8 @@ from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel, ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.middleware.scopes import route_path
+from app.fast_path.parsing import PIECE_BYTES, parse_in_pieces, parse_whole
+from app.middleware.scopes import is_small, route_path
 from app.queries.served import open_served
 from wordkiln.errors import TooLarge
 from wordkiln.specs.validation import invalid_fields
@@ -36,13 +37,14 @@ class FastQueries:
             await self._app(scope, receive, send)
             return
         scope["route"], request = route, Request(scope, receive)
-        try:
-            if scope["method"] == "GET":
-                asked = route.asked.model_validate(_parameters(scope["query_string"], route))
-            else:
-                asked = route.asked.model_validate_json(await request.body(), strict=True)
-        except ValidationError as error:
-            raise invalid_fields(error.errors(include_url=False, include_input=False)) from None
+        if scope["method"] == "GET":
+            given, parse = scope["query_string"], _parse_query
+        else:
+            given, parse = await request.body(), _parse_body
+        if is_small(scope):
+            asked = parse(route, given)
+        else:
+            asked = await self._service.state.pool.run(lambda: parse(route, given), receive)
         first = request if ref is None else await open_served(request, ref)
         response = await route.endpoint(first, asked)
         await response(scope, receive, send)
@@ -72,6 +74,17 @@ def _plain_routes(service: FastAPI) -> Iterator[tuple[tuple[str, str], _Route]]:
                     (method, route.path),
                     _Route(route.path, route.endpoint, hints["asked"], lists),
                 )
+
+
+def _parse_body(route: _Route, body: bytes, /) -> Any:
+    return (parse_in_pieces if len(body) > PIECE_BYTES else parse_whole)(route.asked, body)
+
+
+def _parse_query(route: _Route, query_string: bytes, /) -> Any:
+    try:
+        return route.asked.model_validate(_parameters(query_string, route))
+    except ValidationError as error:
+        raise invalid_fields(error.errors(include_url=False, include_input=False)) from None
 
 
 def _parameters(query_string: bytes, route: _Route) -> dict[str, Any]:

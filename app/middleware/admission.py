@@ -38,6 +38,7 @@ class Admission:
                 # These bodies are all JSON, whatever `curl -d` calls them.
                 scope["headers"] = [(b"content-type", b"application/json"), *scope["headers"]]
                 async with self._bodies.holding(scope, receive) as body:
+                    scope["body_bytes"] = len(body)
                     await self._app(scope, _replaying(body, receive), send)
             else:
                 await self._app(scope, receive, send)

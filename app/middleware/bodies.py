@@ -10,6 +10,7 @@ from starlette.types import Receive, Scope
 from app.errors import BadRequest, TooSlow
 from app.middleware.scopes import header
 from wordkiln.errors import InvalidInput, Overloaded, TooLarge
+from wordkiln.native.json_spans import measure_json
 from wordkiln.settings import Settings
 
 SECONDS_TO_SEND = 60
@@ -18,8 +19,7 @@ MAX_VALUES = 4_000_000
 MAX_CONTAINERS_AND_FIELDS = 1_000_000
 
 _FULL_BODIES_HELD = 4
-_NOT_MARKS = bytes(byte for byte in range(256) if byte not in b'"[]{},:')
-_AS_LISTS = bytes.maketrans(b"{}", b"[]")
+_BYTES_ON_THE_LOOP = 2**19
 
 
 class Bodies:
@@ -41,12 +41,20 @@ class Bodies:
                 self._check_size(size)
                 if self._room < 0:
                     raise Overloaded("Too many large requests are under way. Try again shortly.")
-            body = b"".join(chunks).removeprefix(b"\xef\xbb\xbf")
-            chunks.clear()
-            _check_shape(body, self._max_nesting)
-            yield body
+            if size <= _BYTES_ON_THE_LOOP:
+                yield self._whole(chunks)
+            else:
+                yield await asyncio.to_thread(self._whole, chunks)
         finally:
             self._room += size
+
+    def _whole(self, chunks: list[bytes]) -> bytes:
+        body = b"".join(chunks)
+        chunks.clear()
+        body = body.removeprefix(b"\xef\xbb\xbf")
+        if len(body) > 1024 or body.count(b"[") + body.count(b"{") > self._max_nesting:
+            check_shape(body, self._max_nesting)
+        return body
 
     def _check_size(self, size: int) -> None:
         if size > self._max_bytes:
@@ -71,28 +79,15 @@ async def _chunks(receive: Receive) -> AsyncIterator[bytes]:
             return
 
 
-def _check_shape(body: bytes, max_nesting: int) -> None:
-    if len(body) < MAX_CONTAINERS_AND_FIELDS and body.count(b"[") + body.count(b"{") <= max_nesting:
-        return
-    marks = _marks_outside_strings(body)
-    if marks.count(b",") > MAX_VALUES or marks.count(b"[") + marks.count(b":") > (
-        MAX_CONTAINERS_AND_FIELDS
-    ):
+def check_shape(body: bytes, max_nesting: int) -> None:
+    _, _, values, containers, depth = measure_json(np.frombuffer(body, np.uint8), 0, len(body))
+    if values > MAX_VALUES or containers > MAX_CONTAINERS_AND_FIELDS:
         raise TooLarge(
             f"The body has over {MAX_VALUES:,} values, or over {MAX_CONTAINERS_AND_FIELDS:,} "
             "lists, objects and fields. Send smaller batches."
         )
-    brackets = np.frombuffer(marks.translate(None, b",:")[: 2 * MAX_CONTAINERS_AND_FIELDS], "S1")
-    if np.cumsum(np.where(brackets == b"[", 1, -1)).max(initial=0) > max_nesting:
+    if depth > max_nesting:
         raise InvalidInput(
             f"The JSON is nested more than {max_nesting} levels deep, which no route needs. "
             "/docs shows what this one takes."
         )
-
-
-def _marks_outside_strings(body: bytes) -> bytes:
-    """The brackets, commas and colons that give the JSON its shape, with objects as lists."""
-    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(unescaped.translate(_AS_LISTS, _NOT_MARKS), np.uint8)
-    quotes = marks == ord('"')
-    return bytes(marks[~(quotes | np.logical_xor.accumulate(quotes))])

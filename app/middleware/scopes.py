@@ -20,3 +20,8 @@ def route_path(scope: Scope) -> str:
     path: str = scope["path"]
     root = scope.get("root_path")
     return path.removeprefix(root) if root and path.startswith(f"{root}/") else path
+
+
+def is_small(scope: Scope) -> bool:
+    """Whether the request is short enough to be parsed and measured on the event loop."""
+    return len(scope["query_string"]) <= 2**12 and scope.get("body_bytes", 0) <= 2**15

@@ -9,17 +9,11 @@ from app.queries.encoding import NPY_REPLY
 from app.queries.schemas import Reply, query_router
 from app.queries.served import Served, objects, served_like
 from wordkiln.classifiers.results import NothingKnown
-from wordkiln.classifiers.wording import WORDS_SHOWN
-from wordkiln.models.classifier import Classifier
 from wordkiln.queries.classify import ClassifyRequest, LabelsRequest
-from wordkiln.text.streams import as_block
 
 router = query_router("classifiers")
 
 ServedClassifier = Annotated[Served, served_like("intents")]
-
-# Scoring this much text takes less time than handing it to a thread.
-_LIGHT_CHARS, _LIGHT_LABELS = 1000, 1000
 
 
 class WeightedWord(BaseModel):
@@ -54,30 +48,25 @@ class LabelsReply(Reply):
 @router.post("/classify", response_model=ClassifyReply, responses=NPY_REPLY)
 async def classify(served: ServedClassifier, asked: ClassifyRequest) -> Response:
     """Each text's likeliest labels. As npy, its probability of each of `/labels`."""
-    content, texts = served.model.content, asked.texts
-    if not isinstance(content, Classifier):
-        raise content.unsuited(asked.name)
-    labels = len(content.labels)
-
-    def reply() -> Response:
-        answers = served.answer(asked)
-        results = [list(map(_as_object, found)) for found in answers]
-        known = [not isinstance(found, NothingKnown) for found in answers]
-        return served.reply(results=results, known=known)
-
     if served.wants_npy:
-        served.check_reply_size(len(texts) * labels, "texts")
-        return await served.run(lambda: served.reply_npy(content.matrix(asked)))
-    values = min(asked.k, labels) * (1 + WORDS_SHOWN * asked.explain)
-    served.check_reply_size(len(texts) * values, "k")
-    small = len(texts) * labels <= _LIGHT_LABELS and len(as_block(texts)) <= _LIGHT_CHARS
-    return await served.run(reply, light=small and not asked.explain)
+        return await served.run_matrix(asked)
+    known: list[bool] = []
+
+    def rows(part: ClassifyRequest) -> list[Any]:
+        answers = served.answer(part)
+        known.extend(not isinstance(found, NothingKnown) for found in answers)
+        return [list(map(_as_object, found)) for found in answers]
+
+    return await served.run(
+        asked, lambda parts: served.long_reply(results=map(rows, parts), known=known)
+    )
 
 
 @router.get("/labels", response_model=LabelsReply)
 async def labels(served: ServedClassifier) -> Response:
     """Each label, from the commonest, with its figures on the rows that were held out."""
-    return await served.run(lambda: served.reply(data=objects(served.answer(LabelsRequest()))))
+    asked = LabelsRequest()
+    return await served.run(asked, lambda _: served.reply(data=objects(served.answer(asked))))
 
 
 def _as_object(prediction: Any) -> dict[str, Any]:

@@ -1,13 +1,17 @@
 """Ranking by Cohere's protocol, for the clients that people already have."""
 
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
+from app.middleware.scopes import is_small
 from app.queries.schemas import Reply
 from app.queries.served import open_served
+from app.queries.texts import ranked_in_parts
 from wordkiln.errors import InvalidInput
+from wordkiln.pacing import paced
 from wordkiln.queries.fields import Batch, Text, example
 from wordkiln.queries.texts import RankRequest
 from wordkiln.specs.base import Spec
@@ -18,6 +22,8 @@ router = APIRouter(tags=["texts"])
 
 class RerankBody(Spec):
     model_config = example(model="wiki", query="king", documents=["a river", "the queen"], top_n=1)
+    batch: ClassVar[str] = "documents"
+
     model: str
     """A version: `wiki@3`, `wiki@staging` or `wiki`."""
     query: Text
@@ -53,21 +59,32 @@ async def rerank(request: Request, asked: RerankBody) -> Response:
     If the model knows no word of the query, they keep their order and all score 0.
     """
     served = await open_served(request, asked.model)
-    documents = asked.documents
-    texts = [_text(document, at, asked) for at, document in enumerate(documents)]
-    ranking = RankRequest.of(query=asked.query, texts=texts)
 
-    def reply() -> Response:
-        ranked = served.answer(ranking) or [Ranked(at, 0.0) for at in range(len(texts))]
-        results = []
-        for index, score in ranked[: asked.top_n]:
-            result = {"index": index, "relevance_score": _relevance(score, served.model.kind)}
-            if asked.return_documents:
-                result["document"] = {"text": texts[index]}
-            results.append(result)
-        return served.reply(results=results)
+    def read() -> RankRequest:
+        texts = [_text(document, at, asked) for at, document in enumerate(asked.documents)]
+        return RankRequest.of(query=asked.query, texts=texts)
 
-    return await served.run(reply)
+    ranking = (
+        read() if is_small(request.scope) else await served.state.pool.run(read, request.receive)
+    )
+
+    def result(ranked: Ranked) -> dict[str, Any]:
+        index, score = ranked
+        fields = {"index": index, "relevance_score": _relevance(score, served.model.kind)}
+        return (
+            fields | {"document": {"text": ranking.texts[index]}}
+            if asked.return_documents
+            else fields
+        )
+
+    def reply(parts: Iterator[RankRequest]) -> Response:
+        ranked = ranking.best(ranked_in_parts(served, parts))
+        best = (ranked or [Ranked(at, 0.0) for at in range(len(ranking.texts))])[: asked.top_n]
+        return served.long_reply(
+            results=([*map(result, best[some])] for some in paced(len(best), 256))
+        )
+
+    return await served.run(ranking, reply)
 
 
 @router.post("/v2/rerank", response_model=RerankReply)

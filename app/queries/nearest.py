@@ -1,6 +1,6 @@
 """Neighbours and analogies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 from fastapi import Query, Response
@@ -21,12 +21,6 @@ from wordkiln.queries.nearest import (
 from wordkiln.vectors.nearest import Plan, name_hits
 
 router = query_router("words")
-
-# Requests up to this size are planned on the event loop and share passes with other requests.
-_LIGHT_QUERIES = 8
-_LIGHT_RESULTS = 400
-# A result takes about as much memory as this many numbers.
-_VALUES_PER_RESULT = 10
 
 
 class NeighborsQuery(NearestOptions):
@@ -59,7 +53,7 @@ async def neighbors(served: ServedModel, asked: Annotated[NeighborsQuery, Query(
         queries=[asked.word], k=asked.k, top_words=asked.top_words, exact=asked.exact
     )
     try:
-        return await _search(served, request, served.words("neighbors").plan_neighbors, False)
+        return await _search(served, request, batched=False)
     except UnknownWord as error:
         error.param = "word"
         raise
@@ -68,10 +62,7 @@ async def neighbors(served: ServedModel, asked: Annotated[NeighborsQuery, Query(
 @router.post("/neighbors", response_model=BatchResultsReply)
 async def neighbors_batch(served: ServedModel, asked: NeighborsRequest) -> Response:
     """The neighbours of many words, texts or vectors."""
-    words = served.words("neighbors")
-    light = asked.within is None and len(asked.exclude) <= _LIGHT_RESULTS
-    light = light and not any(map(_is_text, asked.queries))
-    return await _search(served, asked, words.plan_neighbors if light else None, True)
+    return await _search(served, asked, batched=True)
 
 
 @router.get("/analogy", response_model=ResultsReply)
@@ -79,54 +70,42 @@ async def analogy(served: ServedModel, asked: Annotated[AnalogyQuery, Query()]) 
     """The words nearest to the positive words less the negative ones, other than those words."""
     options = dict(vars(asked))
     query = {name: options.pop(name) for name in ("positive", "negative", "expression")}
-    return await _analogies(served, AnalogyRequest.of(queries=[query], **options), False)
+    return await _search(served, AnalogyRequest.of(queries=[query], **options), batched=False)
 
 
 @router.post("/analogy", response_model=BatchResultsReply)
 async def analogy_batch(served: ServedModel, asked: AnalogyRequest) -> Response:
     """Many analogies."""
-    return await _analogies(served, asked, True)
-
-
-async def _analogies(served: Served, asked: AnalogyRequest, batched: bool) -> Response:
-    plan = served.words("analogy").plan_analogy
-    terms = (
-        term
-        for query in asked.queries
-        for term in (*query.get("positive", ()), *query.get("negative", ()))
-    )
-    light = asked.method == "add" and len(asked.queries) <= _LIGHT_QUERIES
-    light = light and asked.within is None and not any(map(_is_text, terms))
-    return await _search(served, asked, plan if light else None, batched)
+    return await _search(served, asked, batched=True)
 
 
 async def _search(
-    served: Served,
-    asked: NeighborsRequest | AnalogyRequest,
-    plan: Callable[[Any], Plan] | None,
-    batched: bool,
+    served: Served, asked: NeighborsRequest | AnalogyRequest, batched: bool
 ) -> Response:
-    """`plan` is given if planning is quick enough for the event loop."""
-    embeddings, count = served.model.embeddings, len(asked.queries)
-    if plan and count <= _LIGHT_QUERIES and count * asked.k <= _LIGHT_RESULTS:
+    """A light search is planned on the event loop, and shares a pass with other requests."""
+    words = served.words(asked.name)
+    plan: Callable[[Any], Plan] = getattr(words, f"plan_{asked.name}")
+    if (cost := served.estimate(asked)) and cost.light:
         planned = plan(asked)
-        hits = await served.state.searcher.search(embeddings, list(filter(None, planned)))
-        return _reply(served, name_hits(embeddings, planned, hits), batched)
-    within = asked.within
-    if within and embeddings.subwords:  # Each unknown word gets a vector.
-        served.check_reply_size(len(within) * embeddings.dim, "within")
-    results = min(asked.k, len(embeddings.vocabulary if within is None else within))
-    served.check_reply_size(count * max(results * _VALUES_PER_RESULT, embeddings.dim), "queries")
-    return await served.run(lambda: _reply(served, served.answer(asked), batched))
+        hits = await served.state.searcher.search(words.embeddings, list(filter(None, planned)))
+        results = _results(name_hits(words.embeddings, planned, hits))
+        return served.reply(results=results if batched else results[0])
+
+    def reply(parts: Iterator[Any]) -> Response:
+        answers: Iterator[Answers]
+        if asked.within is None:
+            answers = map(served.answer, parts)
+        else:
+            candidates, exclude = words.candidates(asked.within), getattr(asked, "exclude", ())
+            answers = (candidates.answer(plan(part), exclude) for part in parts)
+        results = map(_results, answers)
+        return served.long_reply(results=results if batched else next(results)[0])
+
+    return await served.run(asked, reply)
 
 
-def _is_text(side: object) -> bool:
-    return isinstance(side, list) or (isinstance(side, dict) and "text" in side)
-
-
-def _reply(served: Served, answers: Answers, batched: bool) -> Response:
-    results = [
+def _results(answers: Answers) -> list[Any]:
+    return [
         None if found is None else [{"word": word, "score": score} for word, score in found]
         for found in answers
     ]
-    return served.reply(results=results if batched else results[0])

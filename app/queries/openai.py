@@ -1,6 +1,8 @@
 """Text vectors by OpenAI's protocol, for the clients that people already have."""
 
 from binascii import b2a_base64
+from collections.abc import Iterator
+from itertools import count
 from typing import Annotated, Any, Literal
 
 import orjson
@@ -12,6 +14,7 @@ from app.queries.encoding import Encoding
 from app.queries.schemas import Reply, Vector
 from app.queries.served import open_served
 from wordkiln.arrays import Floats
+from wordkiln.errors import TooLarge
 from wordkiln.queries.fields import PoolingChoice, Text, Texts, example
 from wordkiln.queries.texts import Dimensions, EmbedRequest
 from wordkiln.specs.base import Spec
@@ -19,9 +22,6 @@ from wordkiln.specs.base import Spec
 router = APIRouter(prefix="/v1", tags=["texts"])
 
 MAX_INPUTS = 2048
-# Up to these sizes, handing the work to a thread would cost about as much as doing it.
-_LIGHT_NUMBERS = 32_768
-_LIGHT_TEXT = 16_384
 
 Inputs = Annotated[Texts, Field(min_length=1, max_length=MAX_INPUTS)]
 
@@ -74,24 +74,25 @@ async def embeddings(request: Request, asked: EmbeddingsBody) -> Response:
     """A unit vector for each text."""
     served = await open_served(request, asked.model)
     words, texts = served.words("embed"), asked.input
-    served.check_reply_size(len(texts) * served.model.dim, "input")
     embedding = EmbedRequest.model_construct(
         texts=[*texts], pooling=asked.pooling, normalize=True, dimensions=asked.dimensions
     )
+    usage, places = {"prompt_tokens": 0, "total_tokens": 0}, count()
 
-    def reply() -> Response:
-        vectors, tokens, _ = words.pool(embedding)
-        rows = _in_base64(vectors) if asked.encoding_format == "base64" else vectors
-        data = [
-            {"object": "embedding", "index": at, "embedding": row} for at, row in enumerate(rows)
-        ]
-        total = int(tokens.sum())
-        usage = {"prompt_tokens": total, "total_tokens": total}
-        return served.reply(object="list", data=data, usage=usage)
+    def rows(part: EmbedRequest) -> list[dict[str, Any]]:
+        vectors, tokens, _ = words.pool(part)
+        usage["prompt_tokens"] = usage["total_tokens"] = usage["total_tokens"] + int(tokens.sum())
+        found = _in_base64(vectors) if asked.encoding_format == "base64" else vectors
+        return [{"object": "embedding", "index": next(places), "embedding": row} for row in found]
 
-    # Other scripts may need a segmenter, which is slower and loads a dictionary.
-    light = len(texts) * served.model.dim <= _LIGHT_NUMBERS and sum(map(len, texts)) <= _LIGHT_TEXT
-    return await served.run(reply, light=light and all(map(str.isascii, texts)))
+    def reply(parts: Iterator[EmbedRequest]) -> Response:
+        return served.long_reply(object="list", data=map(rows, parts), usage=usage)
+
+    try:
+        return await served.run(embedding, reply)
+    except TooLarge as error:
+        error.param = "input"
+        raise
 
 
 def _in_base64(vectors: Floats) -> list[orjson.Fragment]:

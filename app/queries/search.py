@@ -6,7 +6,7 @@ from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
 from app.queries.schemas import Reply, query_router
-from app.queries.served import Served, objects, served_like
+from app.queries.served import Served, in_stretches, served_like
 from wordkiln.models.index import Index
 from wordkiln.queries.fields import K
 from wordkiln.queries.search import DocumentsRequest, DuplicatesRequest, ModeChoice, SearchRequest
@@ -17,14 +17,6 @@ from wordkiln.specs.base import Spec
 router = query_router("search")
 
 ServedIndex = Annotated[Served, served_like("help")]
-
-# Requests up to this size are planned on the event loop and share passes with other requests.
-_LIGHT_QUERIES = 8
-_LIGHT_RESULTS = 400
-_LIGHT_CHARS = 2000
-_BYTES_PER_VALUE = 8
-# A hit's id, score and words take about as much memory as this many numbers.
-_VALUES_PER_HIT = 40
 
 
 class SearchOne(Spec):
@@ -84,51 +76,43 @@ async def search_batch(served: ServedIndex, asked: SearchRequest) -> Response:
 @router.get("/documents", response_model=DocumentsReply)
 async def documents(served: ServedIndex, asked: Annotated[DocumentsRequest, Query()]) -> Response:
     """An index's documents by id, or a page of all of them."""
-    index = _index(served, "documents")
-
-    def reply() -> Response:
-        size = index.store.bytes_of(index.rows_of(asked))
-        served.check_reply_size(size // _BYTES_PER_VALUE, "id" if asked.id else "limit")
-        page = served.answer(asked)
-        return served.reply(total=page.total, data=objects(page.data))
-
-    return await served.run(reply)
+    return await _page(served, asked)
 
 
 @router.get("/duplicates", response_model=DuplicatesReply)
 async def duplicates(served: ServedIndex, asked: Annotated[DuplicatesRequest, Query()]) -> Response:
     """Groups of documents that have nearly the same words, largest first."""
+    return await _page(served, asked)
 
-    def reply() -> Response:
+
+async def _page(served: Served, asked: DocumentsRequest | DuplicatesRequest) -> Response:
+    def reply(_: object) -> Response:
         page = served.answer(asked)
-        return served.reply(total=page.total, data=objects(page.data))
+        return served.long_reply(total=page.total, data=in_stretches(page.data))
 
-    return await served.run(reply)
-
-
-def _index(served: Served, query: str) -> Index:
-    served.model.content.require(query)
-    return cast(Index, served.model.content)
+    return await served.run(asked, reply)
 
 
 async def _search(served: Served, asked: SearchRequest, batched: bool) -> Response:
-    index, queries = _index(served, "search"), asked.queries
+    """A light search is planned on the event loop, and shares a pass with other requests."""
 
-    def reply(answers: list[list[Hit]]) -> Response:
-        results = [
-            [
-                {"id": id_, "score": score, "text": text, "fields": fields, "matched": matched}
-                for id_, score, text, fields, matched in hits
-            ]
-            for hits in answers
-        ]
-        return served.reply(results=results if batched else results[0])
+    def rows(part: SearchRequest) -> list[Any]:
+        return _results(served.answer(part))
 
-    hits = len(queries) * min(asked.k, len(index.store))
-    light = not asked.filter and len(queries) <= _LIGHT_QUERIES and hits <= _LIGHT_RESULTS
-    if queries and light and sum(map(len, queries)) <= _LIGHT_CHARS:
+    if (cost := served.estimate(asked)) and cost.light and asked.queries:
+        index = cast(Index, served.model.content)
         [answers] = await served.state.searcher.search(index.engine, [index.plan(asked)])
-        return reply(answers)
-    values = _VALUES_PER_HIT + index.store.bytes_per_hit // _BYTES_PER_VALUE
-    served.check_reply_size(hits * values, "queries")
-    return await served.run(lambda: reply(served.answer(asked)))
+        return served.reply(results=_results(answers) if batched else _results(answers)[0])
+    if batched:
+        return await served.run_batch(asked, "results", rows)
+    return await served.run(asked, lambda _: served.reply(results=rows(asked)[0]))
+
+
+def _results(answers: list[list[Hit]]) -> list[Any]:
+    return [
+        [
+            {"id": id_, "score": score, "text": text, "fields": fields, "matched": matched}
+            for id_, score, text, fields, matched in hits
+        ]
+        for hits in answers
+    ]

@@ -1,25 +1,25 @@
 """The version that answers one request, and the means to answer with it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any
 
-import orjson
 from fastapi import Depends, Path, Request, Response
 from starlette.datastructures import State
 
-from app.middleware.scopes import header
-from app.queries.encoding import NPY, PacedResponse, npy_bytes
-from wordkiln.arrays import Floats
+from app.middleware.scopes import header, is_small
+from app.queries.budget import Estimate, batch_of, check_reply_bytes, estimate, slices
+from app.queries.encoding import NPY, PacedResponse, json_bytes, json_pieces, npy_pieces
 from wordkiln.db.registry import VersionRecord
-from wordkiln.errors import TooLarge
 from wordkiln.model import Model
 from wordkiln.models.words import Words, as_words
+from wordkiln.pacing import paced, pause
 from wordkiln.queries.request import Request as Query
 from wordkiln.refs import Ref
 
 _REF = "A version: `wiki@3`, `wiki@staging`, or `wiki`, which means `wiki@live`."
+_NEVER_TOO_LONG = 2**20
 
 _parse_ref = lru_cache(1024)(Ref.parse)
 
@@ -49,26 +49,59 @@ class Served:
 
     def reply(self, **fields: Any) -> Response:
         """JSON that names the version. Arrays are written as they are."""
+        body = json_bytes({"model": self.record.model, "version": self.record.number, **fields})
+        return PacedResponse([body], len(body), "application/json", self.record.name)
+
+    def long_reply(self, **fields: Any) -> Response:
+        """As `reply`, where a long list is given as an iterator of its stretches."""
         content = {"model": self.record.model, "version": self.record.number, **fields}
-        body = orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
-        return PacedResponse(body, "application/json", self.record.name)
+        return self._gather(json_pieces(content), "application/json")
 
-    def reply_npy(self, matrix: Floats) -> Response:
-        return PacedResponse(npy_bytes(matrix), NPY, self.record.name)
+    def estimate(self, asked: Query, as_matrix: bool = False) -> Estimate | None:
+        """None if the request is so large that even measuring it is work for a thread."""
+        if not is_small(self.request.scope):
+            return None
+        return estimate(asked, self.model.content, self.state.settings, as_matrix)
 
-    async def run(self, work: Callable[[], Response], *, light: bool = False) -> Response:
-        """Build a reply in a thread, unless it is so `light` that the handover would cost more."""
-        return work() if light else await self.state.pool.run(work)
+    async def run(
+        self, asked: Query, reply: Callable[[Iterator[Any]], Response], as_matrix: bool = False
+    ) -> Response:
+        """Every query starts here. `reply` is given the request as one for each slice of its batch.
 
-    def check_reply_size(self, values: int, param: str) -> None:
-        """Refuse, before any work, a reply that would hold too many numbers."""
-        limit = self.state.settings.max_reply_values
-        if values > limit:
-            raise TooLarge(
-                f"The reply would count as {values:,} values, and the limit is {limit:,}. Send "
-                "smaller batches, or raise WORDKILN_MAX_REPLY_VALUES.",
-                param=param,
-            )
+        It runs in a thread, unless it is so light that the handover would cost more.
+        """
+        known = self.estimate(asked, as_matrix)
+        if known and known.light and not known.scans:
+            return reply(iter((asked,)))
+
+        def work() -> Response:
+            cost = known or estimate(asked, self.model.content, self.state.settings, as_matrix)
+            pause(cost.seconds)
+            return reply(slices(asked, cost))
+
+        response: Response = await self.state.pool.run(work, self.request.receive)
+        return response
+
+    def run_batch(
+        self, asked: Query, field: str, rows: Callable[[Any], list[Any]], **fields: Any
+    ) -> Awaitable[Response]:
+        """A reply whose `field` has the `rows` of every slice."""
+        return self.run(asked, lambda parts: self.long_reply(**fields, **{field: map(rows, parts)}))
+
+    def run_matrix(self, asked: Query) -> Awaitable[Response]:
+        def reply(parts: Iterator[Query]) -> Response:
+            blocks = map(self.model.content.matrix, parts)
+            return self._gather(npy_pieces(len(batch_of(asked)), blocks), NPY)
+
+        return self.run(asked, reply, as_matrix=True)
+
+    def _gather(self, pieces: Iterable[bytes], media_type: str) -> Response:
+        kept, size = [], 0
+        for piece in pieces:
+            kept.append(piece)
+            if (size := size + len(piece)) > _NEVER_TOO_LONG:
+                check_reply_bytes(size, self.state.settings)
+        return PacedResponse(kept, size, media_type, self.record.name)
 
 
 async def open_served(request: Request, ref: str) -> Served:
@@ -80,6 +113,11 @@ async def open_served(request: Request, ref: str) -> Served:
 def objects(rows: Iterable[Any]) -> list[dict[str, Any]]:
     """Named tuples as JSON objects."""
     return [row._asdict() for row in rows]
+
+
+def in_stretches(rows: Sequence[Any]) -> Iterator[list[dict[str, Any]]]:
+    """Many named tuples, as `long_reply` takes them."""
+    return (objects(rows[some]) for some in paced(len(rows), 256))
 
 
 def served_like(example: str) -> Any:

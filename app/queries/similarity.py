@@ -6,7 +6,7 @@ from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
 from app.queries.schemas import Reply, query_router
-from app.queries.served import ServedModel, objects
+from app.queries.served import ServedModel, in_stretches
 from wordkiln.errors import UnknownWord
 from wordkiln.queries.fields import Text
 from wordkiln.queries.groups import OddOneOutRequest, ProjectRequest
@@ -53,9 +53,7 @@ async def similarity(served: ServedModel, asked: Annotated[SimilarityQuery, Quer
     model = served.model
     request = SimilarityRequest.model_construct(pairs=[(asked.a, asked.b)], metric=asked.metric)
     try:
-        return await served.run(
-            lambda: served.reply(score=served.answer(request)[0]), light=model.is_dense
-        )
+        return await served.run(request, lambda _: served.reply(score=served.answer(request)[0]))
     except UnknownWord as error:
         error.param = "b" if asked.a in model else "a"
         raise
@@ -64,19 +62,18 @@ async def similarity(served: ServedModel, asked: Annotated[SimilarityQuery, Quer
 @router.post("/similarity", response_model=ScoresReply)
 async def similarity_batch(served: ServedModel, asked: SimilarityRequest) -> Response:
     """How alike the sides of each pair are. A side is a word, a text or a vector."""
-    return await served.run(lambda: served.reply(scores=served.answer(asked)))
+    return await served.run_batch(asked, "scores", served.answer)
 
 
 @router.post("/odd-one-out", response_model=OddOneOutReply)
 async def odd_one_out(served: ServedModel, asked: OddOneOutRequest) -> Response:
     """The word that goes least with the others."""
-    served.check_reply_size(len(asked.words) * served.words(asked.name).embeddings.dim, "words")
-    return await served.run(lambda: served.reply(**served.answer(asked)._asdict()))
+    return await served.run(asked, lambda _: served.reply(**served.answer(asked)._asdict()))
 
 
 @router.post("/project", response_model=ProjectReply)
 async def project(served: ServedModel, asked: ProjectRequest) -> Response:
     """Coordinates for plotting words: on axes that you name, or else by PCA."""
-    words = len(asked.words) + sum(len(end) for axis in asked.axes or () for end in axis)
-    served.check_reply_size(words * served.words(asked.name).embeddings.dim, "words")
-    return await served.run(lambda: served.reply(data=objects(served.answer(asked))))
+    return await served.run(
+        asked, lambda _: served.long_reply(data=in_stretches(served.answer(asked)))
+    )

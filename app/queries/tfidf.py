@@ -1,5 +1,7 @@
 """Texts as rows of term weights."""
 
+from typing import Any
+
 from fastapi import Response
 from pydantic import BaseModel
 
@@ -35,20 +37,13 @@ class TfidfReply(Reply):
 @router.post("/tfidf", response_model=TfidfReply, responses=NPY_REPLY)
 async def tfidf(served: ServedSparse, asked: TfidfBody) -> Response:
     """Each text's term weights, with columns in scikit-learn's order. Only for `tfidf` models."""
-    model, texts = served.model, asked.texts
+    if served.wants_npy:
+        return await served.run_matrix(asked)
 
-    def sparse() -> Response:
-        rows = served.answer(asked)
-        return served.reply(dim=model.dim, data=objects(rows))
+    def rows(part: TfidfBody) -> list[dict[str, Any]]:
+        if not asked.dense:
+            return objects(served.answer(part))
+        matrix = served.model.content.matrix(part)
+        return [{"vector": encode_vector(row, asked.encoding_format)} for row in matrix]
 
-    def dense() -> Response:
-        matrix = model.content.matrix(asked)
-        if served.wants_npy:
-            return served.reply_npy(matrix)
-        data = [{"vector": encode_vector(row, asked.encoding_format)} for row in matrix]
-        return served.reply(dim=model.dim, data=data)
-
-    if asked.dense or served.wants_npy:
-        served.check_reply_size(len(texts) * model.dim, "dense")
-        return await served.run(dense)
-    return await served.run(sparse)
+    return await served.run_batch(asked, "data", rows, dim=served.model.dim)

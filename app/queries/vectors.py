@@ -1,21 +1,19 @@
 """A version's words and their vectors."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
 from app.queries.encoding import NPY_REPLY, encode_vector
 from app.queries.schemas import Reply, Vector, VectorEncoding, query_router
-from app.queries.served import Served, ServedModel, objects
+from app.queries.served import Served, ServedModel, in_stretches
 from wordkiln.errors import UnknownWord
 from wordkiln.queries.fields import Batch, Word
 from wordkiln.queries.words import VectorOptions, VectorsRequest, VocabularyRequest
 from wordkiln.vectors.results import Source
 
 router = query_router("words")
-
-_LIGHT_WORDS = 16
 
 
 class VocabularyEntry(BaseModel):
@@ -31,6 +29,8 @@ class VocabularyReply(Reply):
 
 
 class VectorsQuery(VectorOptions):
+    batch = "word"
+
     word: Batch[Word] = Field(examples=[["king"]])
     encoding_format: VectorEncoding = "float"
 
@@ -62,11 +62,11 @@ async def vocabulary(served: ServedModel, asked: Annotated[VocabularyRequest, Qu
     Imports keep their file's order, fine-tuning appends, and tf-idf has its columns' order.
     """
 
-    def reply() -> Response:
+    def reply(_: object) -> Response:
         page = served.answer(asked)
-        return served.reply(total=page.total, data=objects(page.data))
+        return served.long_reply(total=page.total, data=in_stretches(page.data))
 
-    return await served.run(reply)
+    return await served.run(asked, reply)
 
 
 @router.get("/vectors", response_model=VectorsReply, responses=NPY_REPLY)
@@ -87,15 +87,13 @@ async def vectors_batch(served: ServedModel, asked: VectorsBody) -> Response:
 
 async def _vectors(served: Served, asked: VectorsQuery | VectorsBody) -> Response:
     dim, encoding = served.words("vectors").embeddings.dim, asked.encoding_format
+    if served.wants_npy:
+        return await served.run_matrix(asked)
 
-    def reply() -> Response:
-        if served.wants_npy:
-            return served.reply_npy(served.model.content.matrix(asked))
-        data = [
+    def rows(part: VectorOptions) -> list[dict[str, Any]]:
+        return [
             {"word": word, "key": key, "vector": encode_vector(vector, encoding), "source": source}
-            for word, key, vector, source in served.answer(asked)
+            for word, key, vector, source in served.answer(part)
         ]
-        return served.reply(dim=dim, data=data)
 
-    served.check_reply_size(len(asked.words) * dim, "words")
-    return await served.run(reply, light=len(asked.words) <= _LIGHT_WORDS)
+    return await served.run_batch(asked, "data", rows, dim=dim)

@@ -10,6 +10,7 @@ from app.queries.schemas import Reply, query_router
 from app.queries.served import ServedModel, open_served
 from wordkiln.classifiers.labels import LabelChanges
 from wordkiln.formats.download import MEDIA_TYPES
+from wordkiln.pacing import paced
 from wordkiln.queries.versions import CompareRequest, ExportRequest
 from wordkiln.search.comparison import QueryChanges
 from wordkiln.specs.base import RefText
@@ -44,13 +45,15 @@ async def compare_versions(
     """Words added and lost, neighbour overlap, the words that moved most, and metric changes."""
     before = await open_served(served.request, asked.to)
 
-    def reply() -> Response:
+    def reply(_: object) -> Response:
         metrics = before.record.metrics, served.record.metrics
         changes = served.model.content.compare(before.model.content, asked, metrics)
         to = {"model": before.record.model, "version": before.record.number}
-        return served.reply(to=to, **changes)
+        moved = changes["moved"]
+        changes["moved"] = (moved[some] for some in paced(len(moved), 256))
+        return served.long_reply(to=to, **changes)
 
-    return await served.run(reply)
+    return await served.run(asked, reply)
 
 
 @router.get(
@@ -61,9 +64,9 @@ async def compare_versions(
 async def export_vectors(served: ServedModel, asked: Annotated[ExportRequest, Query()]) -> Response:
     """The version as a file, streamed. Its `exports` lists the formats that it has."""
 
-    def reply() -> Response:
+    def reply(_: object) -> Response:
         file = served.answer(asked)
         saved_as = {"Content-Disposition": f'attachment; filename="{file.filename}"'}
         return StreamingResponse(file.chunks, 200, served.headers | saved_as, file.media_type)
 
-    return await served.run(reply)
+    return await served.run(asked, reply)

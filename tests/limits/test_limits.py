@@ -70,7 +70,7 @@ def test_a_chunked_body_larger_than_the_memory_is_refused(server, path):
             413,
             "WORDKILN_MAX_BATCH",
         ),
-        ("wiki/vectors", lambda: '{"words": [' + "0.5," * 2_000_000 + "1]}", 422, "words[0]"),
+        ("wiki/vectors", lambda: '{"words": [' + "1," * 90_000 + "0.5]}", 422, "words[90000]"),
         ("wiki/vectors", lambda: '{"words": ["\\ud800"]}', 422, "not valid JSON"),
         ("wiki/neighbors", lambda: '{"queries": [{"vector": [NaN, 0, 0, 0]}]}', 422, "finite"),
     ],
@@ -127,17 +127,17 @@ def test_work_is_shed_once_the_oldest_has_waited_too_long(monkeypatch):
     release = threading.Event()
 
     async def overload():
-        pool = Pool(1)
-        admitted = [asyncio.create_task(pool.run(release.wait)) for _ in range(2)]
+        pool, staying = Pool(1, 60), asyncio.Event().wait
+        admitted = [asyncio.create_task(pool.run(release.wait, staying)) for _ in range(2)]
         await asyncio.sleep(0)
         await asyncio.sleep(0.05)
         try:
             with pytest.raises(Overloaded):
-                await pool.run(lambda: "shed")
+                await pool.run(lambda: "shed", staying)
         finally:
             release.set()
         assert await asyncio.gather(*admitted) == [True, True]
-        assert await pool.run(lambda: "served") == "served"
+        assert await pool.run(lambda: "served", staying) == "served"
         pool.close()
 
     asyncio.run(overload())

@@ -9,6 +9,7 @@ from wordkiln.classifiers.features import Features
 from wordkiln.classifiers.scorer import Calibration
 from wordkiln.classifiers.wording import shown_words
 from wordkiln.native.label_scores import Sparse, add_scores
+from wordkiln.pacing import pause
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, Text, as_block
@@ -76,6 +77,7 @@ class LinearScorer:
         step = max(1, _SCORES_AT_ONCE // len(self._biases))
         chosen = np.empty((len(terms), len(labels)), np.float32)
         for start in range(0, len(terms), step):
+            pause()
             bounds = np.arange(start, min(start + step, len(terms)) + 1)
             scores = np.zeros((len(bounds) - 1, len(self._biases)), np.float32)
             self._add(scores, (bounds, terms, values), new)

@@ -163,11 +163,14 @@ class Words(Kind):
     ) -> Answers:
         if within is None:
             return nearest.answer(self.embeddings, plan)
-        # Query after query often comes with the same list, such as the items in stock.
+        return self.candidates(within).answer(plan, exclude)
+
+    def candidates(self, within: list[str]) -> Candidates:
+        """Query after query often comes with the same list, such as the items in stock."""
         candidates = self._last_candidates
         if candidates is None or candidates.words != within:
             candidates = self._last_candidates = Candidates(self.embeddings, within)
-        return candidates.answer(plan, exclude)
+        return candidates
 
 
 class WordsWithNetwork(Words):

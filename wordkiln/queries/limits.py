@@ -34,13 +34,17 @@ def served_up_to(limit: int) -> AfterValidator:
     return AfterValidator(check)
 
 
-def within_batch_limit(items: list[Any], info: ValidationInfo) -> list[Any]:
-    if (limits := LIMITS.get()) and len(items) > limits.max_batch:
+def check_batch_size(count: int, field: str | None) -> None:
+    if (limits := LIMITS.get()) and count > limits.max_batch:
         raise TooLarge(
-            f"{info.field_name} has {len(items):,} items, and the limit is "
-            f"{limits.max_batch:,}. Send smaller batches, or raise WORDKILN_MAX_BATCH.",
-            param=info.field_name,
+            f"{field} has {count:,} items, and the limit is {limits.max_batch:,}. Send smaller "
+            "batches, or raise WORDKILN_MAX_BATCH.",
+            param=field,
         )
+
+
+def within_batch_limit(items: list[Any], info: ValidationInfo) -> list[Any]:
+    check_batch_size(len(items), info.field_name)
     return items
 
 

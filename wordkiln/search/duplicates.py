@@ -7,6 +7,7 @@ import numpy as np
 
 from wordkiln.arrays import Array, Counts, Ids
 from wordkiln.native.duplicates import band_keys, link_bucketed
+from wordkiln.pacing import pause
 from wordkiln.search.documents import DocumentStore
 
 # The chance that a pair just at the threshold shares no band. Closer pairs are surer.
@@ -37,6 +38,7 @@ def find_groups(store: DocumentStore, word_terms: Ids, threshold: float, size: i
     rows = np.flatnonzero(np.diff(bounds) > np.diff(passages)).astype(np.uint64)
     leaders, weakest = np.arange(size, dtype=np.int32), np.ones(size)
     for band in keys:
+        pause()
         ordered = np.sort(band[rows].astype(np.uint64) << 32 | rows)
         link_bucketed(bags, counts, ordered, threshold, leaders, weakest)
     while (leaders != leaders[leaders]).any():

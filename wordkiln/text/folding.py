@@ -4,6 +4,9 @@ import re
 import sys
 import unicodedata
 from functools import cache
+from typing import Any, Literal
+
+import numpy as np
 
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.rules import Rules
@@ -19,12 +22,13 @@ _ACCENT_BLOCKS = (
 )
 # Below this, a call for each document costs more than folding all of them by the slow rules.
 _SHORT_DOCUMENT_CHARS = 32
+_LONG_RUN = 128
 
 
 def normalize(text: str, spec: TextSpec) -> str:
     if spec.unicode_form == "none":
         return text
-    return unicodedata.normalize("NFKC" if spec.unicode_form == "nfkc" else "NFC", text)
+    return _in_form("NFKC" if spec.unicode_form == "nfkc" else "NFC", text)
 
 
 def fold(text: str, spec: TextSpec, rules: Rules) -> str:
@@ -37,15 +41,15 @@ def fold(text: str, spec: TextSpec, rules: Rules) -> str:
     if spec.tokenizer in ("auto", "fine"):
         text = text.replace("’", "'")
     if spec.strip_accents == "ascii":
-        return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+        return _in_form("NFKD", text).encode("ascii", "ignore").decode()
     # `pattern` is held to scikit-learn, which strips every mark and leaves Hangul in pieces.
     like_sklearn = spec.tokenizer == "pattern"
     careful = rules.accents_only and not like_sklearn
     if spec.strip_accents:
-        text = unicodedata.normalize("NFKD", text)
+        text = _in_form("NFKD", text)
         text = _accents().sub("", text) if careful else text.translate(_combining_marks())
         if not like_sklearn:
-            text = unicodedata.normalize("NFC", text)
+            text = _in_form("NFC", text)
     if careful and ("\u0e4d" in text or "\u0ecd" in text):
         return _with_whole_vowels(text, spec)
     return text
@@ -60,6 +64,31 @@ def fold_block(block: str, spec: TextSpec, rules: Rules) -> str:
         return fold(block, spec, rules)
     plain, texts = str.lower if spec.lowercase else str, block.split(DOCUMENT_END)
     return DOCUMENT_END.join([plain(t) if t.isascii() else fold(t, spec, rules) for t in texts])
+
+
+def _in_form(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+    """Python orders a run of marks in quadratic time, so long runs are put in order first."""
+    if len(text) > _LONG_RUN:
+        if unicodedata.is_normalized(form, text):
+            return text
+        parts: Literal["NFD", "NFKD"] = "NFD" if form == "NFC" else "NFKD"
+        text = _long_runs().sub(lambda run: _in_order(parts, run[0]), text)
+    return unicodedata.normalize(form, text)
+
+
+def _in_order(form: Literal["NFD", "NFKD"], run: str) -> str:
+    apart = run.translate({ord(mark): unicodedata.normalize(form, mark) for mark in set(run)})
+    codes = np.frombuffer(apart.encode("utf-32-le"), "<u4")
+    classes = np.fromiter((unicodedata.combining(mark) for mark in apart), np.uint8, len(apart))
+    # A character of class 0 stays where it is, and none passes it.
+    return codes[np.lexsort((classes, np.cumsum(classes == 0)))].tobytes().decode("utf-32-le")
+
+
+@cache
+def _long_runs() -> Any:
+    import regex
+
+    return regex.compile(rf"[\p{{M}}\uff9e\uff9f]{{{_LONG_RUN},}}")
 
 
 def _with_whole_vowels(text: str, spec: TextSpec) -> str:

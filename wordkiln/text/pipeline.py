@@ -6,6 +6,7 @@ from typing import Self
 
 from wordkiln.arrays import Array, Arrays, Bytes
 from wordkiln.native.rewriting import drop_gaps, drop_tokens
+from wordkiln.pacing import pause
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.folding import fold, normalize
 from wordkiln.text.phrases import JOINER, Phrases
@@ -71,6 +72,7 @@ class TextPipeline:
 
     def spellings(self, word: str) -> Iterator[str]:
         """The keys to try for a query's word, in order. None of them drops a symbol."""
+        pause()
         seen = set()
         for spelling in self._spellings(word):
             if spelling not in seen:

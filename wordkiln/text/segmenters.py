@@ -11,6 +11,7 @@ from typing import Any
 
 from wordkiln.arrays import Bytes
 from wordkiln.extras import import_extra
+from wordkiln.pacing import pause
 from wordkiln.text.streams import TOKEN_END, as_stream
 
 THAI_LIKE = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f\U000116d0-\U000116ff"
@@ -37,6 +38,7 @@ def segment(runs: Bytes, japanese: bool, has_thai: bool) -> Bytes:
 def _pieces(lines: str) -> Iterator[str]:
     start = 0
     while start < len(lines):
+        pause()
         end = lines.find("\n", start + _PIECE_CHARS) + 1 or len(lines)
         yield lines[start:end]
         start = end

@@ -1,7 +1,7 @@
 """Cutting text into tokens. One call takes a whole block, and mostly runs without the GIL."""
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from wordkiln.native.tokenizing import (
 from wordkiln.specs.text import DEFAULT_PATTERN, TextSpec
 from wordkiln.text.characters import character_kinds, pause_pattern
 from wordkiln.text.folding import fold, fold_block
+from wordkiln.text.patterns import TimedPattern
 from wordkiln.text.rules import Rules
 from wordkiln.text.segmenters import segment
 from wordkiln.text.streams import (
@@ -49,7 +50,7 @@ class Tokenizer:
         self._spec, self._rules, self._name = spec, rules, spec.tokenizer
         self._whole_words, self._rejoined = whole_words, rejoined
         custom = spec.token_pattern != DEFAULT_PATTERN
-        self._pattern = re.compile(spec.token_pattern) if custom else None
+        self._pattern = TimedPattern(spec.token_pattern) if custom else None
         self._keeps_punctuation = custom or self._name not in ("auto", "pattern")
         self._mode = KEEP_PUNCTUATION if self._name == "fine" else DROP_PUNCTUATION
 
@@ -135,16 +136,16 @@ class Tokenizer:
             tokens = document.split()
         return TOKEN_END.join([*filter(None, tokens), ""])
 
-    def _match(self, pattern: re.Pattern[str], block: str, gaps: bool) -> Bytes:
-        find = _find_with_gaps if gaps else re.Pattern.findall
+    def _match(self, pattern: re.Pattern[str] | TimedPattern, block: str, gaps: bool) -> Bytes:
+        find = partial(_find_with_gaps, pattern) if gaps else pattern.findall
         tokens: list[str] = []
         for document in block.split(DOCUMENT_END):
             text, at = as_bytes(document), 0
             for start, end in self._whole_spans(text):
-                tokens += filter(None, find(pattern, str(text[at:start].data, "utf-8")))
+                tokens += filter(None, find(str(text[at:start].data, "utf-8")))
                 tokens.append(str(text[start:end].data, "utf-8"))
                 at = end
-            tokens += filter(None, find(pattern, str(text[at:].data, "utf-8")))
+            tokens += filter(None, find(str(text[at:].data, "utf-8")))
             tokens.append("")
         return as_stream(tokens[:-1])
 
@@ -153,7 +154,7 @@ def _with_prefixes(words: list[str]) -> StringTable:
     return StringTable.of([*words, *(word[:end] for word in words for end in range(1, len(word)))])
 
 
-def _find_with_gaps(pattern: re.Pattern[str], text: str) -> list[str]:
+def _find_with_gaps(pattern: re.Pattern[str] | TimedPattern, text: str) -> list[str]:
     """What `findall` finds, with a gap wherever it passes over a pause."""
     tokens, at = [], 0
     for match in pattern.finditer(text):

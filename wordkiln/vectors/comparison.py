@@ -7,6 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from wordkiln.arrays import Counts
+from wordkiln.pacing import paced
 from wordkiln.specs.quality import Metric
 from wordkiln.vectors.drift import measure_drift
 from wordkiln.vectors.embeddings import Embeddings
@@ -101,6 +102,7 @@ def _movement(
     drift = measure_drift(old, new, k)
     agreement = cosines(old, new).tolist() if earlier.dim == later.dim else [None] * len(pairs)
     words = [later.vocabulary.word(row) for row in pairs[:, 0]]
+    farthest = np.argsort(-drift.distance, kind="stable")[:limit]
     moved = [
         MovedWord(
             word=words[place],
@@ -110,7 +112,8 @@ def _movement(
             before=[words[neighbor] for neighbor in drift.before[place]],
             after=[words[neighbor] for neighbor in drift.after[place]],
         )
-        for place in np.argsort(-drift.distance, kind="stable")[:limit]
+        for some in paced(len(farthest), 256)
+        for place in farthest[some]
     ]
     return moved, NeighborOverlap(k, len(pairs), float(drift.overlap.mean()))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordkiln.arrays import Array, Counts, Floats
+from wordkiln.pacing import paced
 from wordkiln.vectors.geometry import unit_rows
 
 _WORDS_AT_ONCE = 128
@@ -30,8 +31,8 @@ def measure_drift(before: Floats, after: Floats, k: int) -> Drift:
     """Row i of both matrices is the same word, and there are more than `k` words."""
     before, after = unit_rows(before), unit_rows(after)
     parts = [
-        _measure(before, after, np.arange(start, min(start + _WORDS_AT_ONCE, len(before))), k)
-        for start in range(0, len(before), _WORDS_AT_ONCE)
+        _measure(before, after, np.arange(some.start, some.stop), k)
+        for some in paced(len(before), _WORDS_AT_ONCE)
     ]
     return Drift(*map(np.concatenate, zip(*parts, strict=True)))
 

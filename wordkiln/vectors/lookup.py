@@ -8,6 +8,7 @@ import numpy as np
 
 from wordkiln.arrays import Array, Floats
 from wordkiln.errors import InvalidInput, UnknownWord
+from wordkiln.pacing import pause
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings, Entry
 from wordkiln.vectors.results import Metric, Missing, MissingVector, Pooling, Query, WordVector
@@ -123,6 +124,7 @@ def _basket(embeddings: Embeddings, words: Sequence[str]) -> Target | None:
 
 
 def _text(embeddings: Embeddings, text: Text) -> Target | None:
+    pause()
     pooled = embeddings.embed(text)
     if not pooled.known:
         return None

@@ -6,10 +6,13 @@ import numpy as np
 
 from wordkiln.arrays import Array, Floats
 from wordkiln.errors import InvalidInput
+from wordkiln.pacing import paced
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.lookup import find_word, unit
 from wordkiln.vectors.results import Axis, Missing, OddOneOut, Point
+
+_AT_ONCE = 1024
 
 
 def odd_one_out(embeddings: Embeddings, words: Sequence[str], missing: Missing) -> OddOneOut:
@@ -35,7 +38,8 @@ def project(
         coordinates = units @ np.array([_direction(embeddings, axis) for axis in axes]).T
     else:
         coordinates = _principal_coordinates(units, dimensions)
-    found = dict(zip(places, coordinates.tolist(), strict=True))
+    rows = (row for some in paced(len(places), _AT_ONCE) for row in coordinates[some].tolist())
+    found = dict(zip(places, rows, strict=True))
     return [Point(word, found.get(place)) for place, word in enumerate(words)]
 
 
@@ -43,9 +47,15 @@ def _known(
     embeddings: Embeddings, words: Sequence[str], missing: Missing, param: str
 ) -> tuple[list[int], Floats]:
     """Where the words that have vectors stand in the list, and their unit vectors."""
-    entries = enumerate(find_word(embeddings, word, missing, param) for word in words)
-    vectors = {place: entry.vector for place, entry in entries if entry}
-    return list(vectors), unit_rows(np.array(list(vectors.values())).reshape(-1, embeddings.dim))
+    places, units = list[int](), np.empty((len(words), embeddings.dim), np.float32)
+    for some in paced(len(words), _AT_ONCE):
+        first = len(places)
+        for place in range(some.start, some.stop):
+            if entry := find_word(embeddings, words[place], missing, param):
+                units[len(places)] = entry.vector
+                places.append(place)
+        units[first : len(places)] = unit_rows(units[first : len(places)])
+    return places, units[: len(places)]
 
 
 def _direction(embeddings: Embeddings, axis: Axis) -> Floats:
@@ -61,9 +71,23 @@ def _principal_coordinates(units: Floats, dimensions: int) -> Array:
     """Components that the group is too small to have are left as zeros."""
     coordinates = np.zeros((len(units), dimensions))
     if len(units) > 1:
-        centred = units - units.mean(axis=0, dtype=np.float64)
-        components = np.linalg.svd(centred, full_matrices=False).Vh[:dimensions]
+        mean = units.mean(axis=0, dtype=np.float64)
+        components = _components(units, mean)[:dimensions]
         # A component's sign is arbitrary; fixing it keeps a plot from flipping between calls.
         peaks = components[np.arange(len(components)), np.abs(components).argmax(axis=1)]
-        coordinates[:, : len(components)] = centred @ components.T * np.sign(peaks)
+        for some in paced(len(units), _AT_ONCE):
+            centred = units[some] - mean
+            coordinates[some, : len(components)] = centred @ components.T * np.sign(peaks)
     return coordinates
+
+
+def _components(units: Floats, mean: Array) -> Array:
+    """The widest first. Those of many rows are the eigenvectors of their scatter matrix."""
+    count, dim = units.shape
+    if count <= dim:
+        return np.linalg.svd(units - mean, full_matrices=False).Vh
+    scatter = np.zeros((dim, dim))
+    for some in paced(count, _AT_ONCE):
+        centred = units[some] - mean
+        scatter += centred.T @ centred
+    return np.linalg.eigh(scatter).eigenvectors.T[::-1]

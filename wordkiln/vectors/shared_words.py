@@ -3,12 +3,14 @@
 import numpy as np
 
 from wordkiln.arrays import Counts
+from wordkiln.pacing import paced
 from wordkiln.vectors.vocabulary import Vocabulary
 
 
 def shared_rows(first: Vocabulary, second: Vocabulary) -> Counts:
     """For each word that both spell exactly alike, in `first`'s order: its row in each."""
-    found = (second.index(first.word(row)) for row in range(len(first)))
+    stretches = (range(len(first))[some] for some in paced(len(first), 1024))
+    found = (second.index(first.word(row)) for stretch in stretches for row in stretch)
     rows = np.fromiter((-1 if row is None else row for row in found), np.int64, len(first))
     shared = np.flatnonzero(rows >= 0)
     return np.column_stack([shared, rows[shared]])

@@ -9,7 +9,10 @@ import numpy as np
 from wordkiln.arrays import Array, Arrays, Counts, Floats
 from wordkiln.native.ngram_sums import sum_ngram_rows
 from wordkiln.native.ngrams import ngram_buckets
+from wordkiln.pacing import paced
 from wordkiln.vectors.matrices import Matrix, Storage, open_matrix, store_matrix
+
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,12 @@ class Subwords:
     def vector(self, word: str) -> Floats | None:
         """The vector of a word outside the vocabulary, or None if no n-gram of it is stored."""
         _, found = self.hasher.hash([word])
-        places = np.searchsorted(self.bucket_ids, found)
-        inside = places < len(self.bucket_ids)
-        stored = places[inside][self.bucket_ids[places[inside]] == found[inside]]
-        total: Floats = self.bucket_rows[stored].sum(axis=0)
+        total = np.zeros(self.bucket_rows.shape[1], np.float32)
+        for some in paced(len(found), _ROWS_AT_ONCE):
+            places = np.searchsorted(self.bucket_ids, found[some])
+            inside = places < len(self.bucket_ids)
+            stored = places[inside][self.bucket_ids[places[inside]] == found[some][inside]]
+            total += self.bucket_rows[stored].sum(axis=0)
         return total / np.float32(len(found)) if total.any() else None
 
     def own_rows(self, words: Sequence[str], vectors: Matrix) -> Matrix:

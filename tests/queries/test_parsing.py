@@ -1,0 +1,34 @@
+"""A body parsed in pieces means what it means to pydantic when parsed whole."""
+
+import json
+from unittest.mock import patch
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.fast_path import parsing
+from wordkiln.errors import InvalidInput
+from wordkiln.queries.nearest import NeighborsRequest
+
+WORDS = st.text('a,"\\[]{}: 王', max_size=6)
+SIDES = WORDS | st.lists(WORDS) | st.fixed_dictionaries({"text": WORDS})
+BODIES = st.fixed_dictionaries(
+    {"queries": st.lists(SIDES, min_size=4)},
+    optional={"k": st.integers(0, 3), "exclude": st.lists(WORDS), "within": st.lists(WORDS)},
+)
+
+
+def outcome(parse, body):
+    try:
+        asked = parse(NeighborsRequest, body)
+        return vars(asked) | {"queries": list(asked.queries)}
+    except InvalidInput:
+        return "refused"
+
+
+@given(BODIES, st.sampled_from([None, 1]), st.integers(0, 300), st.sampled_from(["", *',]"}1']))
+def test_pieces_parse_as_the_whole_does_with_or_without_a_stray_byte(fields, indent, at, stray):
+    text = json.dumps(fields, indent=indent, ensure_ascii=False)
+    body = (text[:at] + stray + text[at:]).encode()
+    with patch.multiple(parsing, PIECE_BYTES=8, _KEPT_BYTES=100):
+        assert outcome(parsing.parse_in_pieces, body) == outcome(parsing.parse_whole, body)

@@ -1,0 +1,38 @@
+"""Measuring stretches of JSON, without parsing them."""
+
+from wordkiln.arrays import Bytes
+from wordkiln.native.jit import kernel
+
+_QUOTE, _BACKSLASH, _COMMA, _COLON = b'"\\,:'
+_OPEN_LIST, _CLOSE_LIST, _OPEN_OBJECT, _CLOSE_OBJECT = b"[]{}"
+
+
+@kernel
+def measure_json(text: Bytes, start: int, least: int) -> tuple[int, int, int, int, int]:
+    """Read the items or fields that begin at `start`, until they take `least` bytes.
+
+    Returns where they end, which is at a comma, at their closing bracket or at the text's end; how
+    many they are; and the values, the containers and fields, and the depth within them.
+    """
+    at, items, values, containers, depth, deepest = start, 1, 1, 0, 0, 0
+    while at < len(text):
+        byte = text[at]
+        if byte == _QUOTE:
+            at += 1
+            while at < len(text) and text[at] != _QUOTE:
+                at += 2 if text[at] == _BACKSLASH else 1
+        elif byte == _COMMA:
+            if depth == 0 and at - start >= least:
+                break
+            items, values = items + (depth == 0), values + 1
+        elif byte == _COLON:
+            containers += 1
+        elif byte in (_OPEN_LIST, _OPEN_OBJECT):
+            containers, depth = containers + 1, depth + 1
+            deepest = max(deepest, depth)
+        elif byte in (_CLOSE_LIST, _CLOSE_OBJECT):
+            if depth == 0:
+                break
+            depth -= 1
+        at += 1
+    return min(at, len(text)), items, values, containers, deepest
