@@ -304,7 +304,7 @@ class Client:
         >>> client.wait(client.push("awaited", model, wait=False).id).state
         'succeeded'
         """
-        job, heard, pace = self.job(job_id), time.monotonic(), Pace()
+        job, heard, pace = self.job(job_id), time.monotonic(), Pace(on_progress is not None)
         while True:
             if on_progress:
                 on_progress(job)

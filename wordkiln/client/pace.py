@@ -5,18 +5,23 @@ Each answer takes the server's time from the job, and each pause delays the news
 
 from wordkiln.client.jobs import Progress
 
-SHORTEST_SECONDS, LONGEST_SECONDS = 0.02, 0.25
-_SHARE = 0.1
+SHORTEST_SECONDS, WATCHED_SECONDS, LONGEST_SECONDS = 0.02, 0.25, 1.0
+_SHARE_OF_LEFT, _SHARE_OF_SPENT = 0.4, 0.1
 
 
 class Pace:
-    def __init__(self) -> None:
+    def __init__(self, watched: bool) -> None:
+        """`watched` says that someone is shown each answer."""
+        self._longest = WATCHED_SECONDS if watched else LONGEST_SECONDS
         self._stage: str | None = None
         self._began: float | None = None
 
     def pause(self, progress: Progress, now: float) -> float:
-        """A stage that does not say what is left is taken to be half done."""
+        """A stage that does not say what is left may end at any moment."""
         if self._began is None or progress.stage != self._stage:
             self._stage, self._began = progress.stage, now
-        left = now - self._began if progress.seconds_left is None else progress.seconds_left
-        return min(max(_SHARE * left, SHORTEST_SECONDS), LONGEST_SECONDS)
+        if progress.seconds_left is None:
+            seconds = _SHARE_OF_SPENT * (now - self._began)
+        else:
+            seconds = _SHARE_OF_LEFT * progress.seconds_left
+        return min(max(seconds, SHORTEST_SECONDS), self._longest)
