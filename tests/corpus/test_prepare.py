@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.corpus.uploads import prepared, small_blocks, spelled, uploaded
 from wordkiln.errors import InvalidInput
 from wordkiln.training.context import Monitor
-from wordkiln.training.corpus import collocations, pruning, reading
+from wordkiln.training.corpus import collocations, id_text, pruning, reading
 from wordkiln.training.corpus.prepare import prepare_corpus
 from wordkiln.training.readers import decoding
 
@@ -67,6 +67,7 @@ def test_the_end_of_a_very_long_line_is_kept():
 def test_memory_does_not_grow_with_a_corpus_on_one_line(unit, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_CHARS", 4096)
     monkeypatch.setattr(decoding, "_PIECE_BYTES", 4096)
+    monkeypatch.setattr(id_text, "_PIECE_IDS", 4096)
     prepared(unit)
     line = unit * (1_000_000 // len(unit))
     with uploaded(line) as (job, context):
@@ -152,15 +153,13 @@ def test_stages_give_the_same_result_when_their_work_is_sent_elsewhere():
 
 @pytest.mark.parametrize("keep_empty", [False, True])
 @pytest.mark.parametrize("ending", ["", "a b " * 900])
-def test_threads_that_each_encode_a_part_give_what_one_does(ending, keep_empty):
+def test_threads_that_each_encode_a_part_give_what_one_does(ending, keep_empty, monkeypatch):
     text = "".join(f"a b {'c ' * (n % 3)}\n\n" + f"rare{n}\n" * (n % 50 == 0) for n in range(400))
     with uploaded(text + ending) as (job, context):
-        one, many = (
-            prepare_corpus(
-                job, context, min_count=2, max_vocab=None, threads=threads, keep_empty=keep_empty
-            )
-            for threads in (1, 5)
-        )
+        settings = {"min_count": 2, "max_vocab": None, "keep_empty": keep_empty}
+        one = prepare_corpus(job, context, threads=1, **settings)
+        monkeypatch.setattr(id_text, "_PIECE_IDS", 7)
+        many = prepare_corpus(job, context, threads=5, **settings)
         assert one.documents == many.documents
         for name in ("ids", "counts", "document_frequencies"):
             assert getattr(one, name).tolist() == getattr(many, name).tolist()

@@ -1,21 +1,23 @@
 """A corpus while it is being prepared: every distinct word in memory, and the text on disk."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from wordkiln.arrays import Array, Counts, Ids
 from wordkiln.native.strings import ABSENT, END
 from wordkiln.text.tables import Interner
-from wordkiln.training.kernels.word_ids import compact, renumber, tally
+from wordkiln.training.kernels.word_ids import add_tally, compact, renumber, tally
 
 _FIRST_WORDS = 1 << 12
 # Each part has a tally of all words, which should be small beside the part.
 _IDS_PER_WORD = 16
-_SEARCH_IDS = 1 << 16
+_PIECE_IDS = 1 << 18
 
 
 class IdText:
@@ -39,7 +41,8 @@ class IdText:
         os.truncate(self._path, length * np.int32().itemsize)
 
     def counts(self) -> Counts:
-        parts, words = self._parts(self.ids(), len(self.words)), len(self.words)
+        ids, words = self.ids(), len(self.words)
+        parts = [ids[part.start : part.stop] for part in self._parts(ids, words)]
         with ThreadPoolExecutor(len(parts)) as pool:
             return np.asarray(sum(pool.map(lambda part: tally(part, words)[0], parts)))
 
@@ -49,20 +52,31 @@ class IdText:
         Return each word's count, each word's number of documents, and the number of documents.
         """
 
-        def encode(part: Ids) -> tuple[Ids, Counts, Counts, int]:
-            renumber(part, new_ids)
-            length, documents = compact(part, keep_empty)
-            return part[:length], *tally(part[:length], words), documents
+        def encode(part: range) -> tuple[range, Counts, int]:
+            rows, previous, documents = np.zeros((words, 3), np.int64), END, 0
+            with self._writing_from(part.start) as file:
+                for piece in _copies(ids, part):
+                    renumber(piece, new_ids)
+                    length, previous = compact(piece, keep_empty, previous)
+                    documents = add_tally(piece[:length], rows, documents)
+                    file.write(piece[:length].data)
+                return range(part.start, file.tell() // ids.itemsize), rows, documents
 
-        ids, size = self.ids(), 0
+        ids = self.ids(writable=False)
         parts = self._parts(ids, words)
         with ThreadPoolExecutor(len(parts)) as pool:
-            kept, counts, frequencies, documents = zip(*pool.map(encode, parts), strict=True)
-        for part in kept:
-            ids[size : size + len(part)] = part
-            size += len(part)
-        self.shorten(size)
-        return np.sum(counts, axis=0), np.sum(frequencies, axis=0), sum(documents)
+            kept, tallies, documents = zip(*pool.map(encode, parts), strict=True)
+        with self._writing_from(kept[0].stop) as file:
+            file.writelines(piece.data for part in kept[1:] for piece in _copies(ids, part))
+        self.shorten(sum(map(len, kept)))
+        counts, frequencies = (sum(rows[:, column] for rows in tallies) for column in range(2))
+        return np.asarray(counts), np.asarray(frequencies), sum(documents)
+
+    def release(self) -> Ids:
+        """The text, mapped for the last time. Its room on disk and in memory goes with the map."""
+        ids = self.ids(writable=False)
+        self._path.unlink()
+        return ids
 
     def keep_only(self, kept: Array) -> None:
         """Drop the words that the mask `kept` leaves out."""
@@ -70,17 +84,28 @@ class IdText:
         new_ids = np.where(kept, np.cumsum(kept) - 1, ABSENT).astype(np.int32)
         renumber(self.ids(), new_ids)
 
-    def _parts(self, ids: Ids, words: int) -> list[Ids]:
+    def _writing_from(self, place: int) -> BinaryIO:
+        """Writing through a map would cost a fault for each page."""
+        file = self._path.open("r+b")
+        file.seek(place * np.int32().itemsize)
+        return file
+
+    def _parts(self, ids: Ids, words: int) -> list[range]:
         """The text as runs of whole documents, for a thread each."""
         count = max(1, min(self._threads, len(ids) // (_IDS_PER_WORD * words + 1)))
         cuts = [0]
         for part in range(1, count):
             cuts.append(_next_document(ids, max(cuts[-1], len(ids) * part // count)))
-        return [ids[start:end] for start, end in pairwise([*cuts, len(ids)])]
+        return [range(start, end) for start, end in pairwise([*cuts, len(ids)])]
+
+
+def _copies(ids: Ids, part: range) -> Iterator[Ids]:
+    for start in part[::_PIECE_IDS]:
+        yield ids[start : min(start + _PIECE_IDS, part.stop)].copy()
 
 
 def _next_document(ids: Ids, start: int) -> int:
-    for at in range(start, len(ids), _SEARCH_IDS):
-        if len(ends := np.flatnonzero(ids[at : at + _SEARCH_IDS] == END)):
+    for at in range(start, len(ids), _PIECE_IDS):
+        if len(ends := np.flatnonzero(ids[at : at + _PIECE_IDS] == END)):
             return at + int(ends[0]) + 1
     return len(ids)

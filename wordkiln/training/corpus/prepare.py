@@ -60,8 +60,7 @@ def prepare_corpus(
         raise _nothing_left(int(counts.max()), min_count, max_vocab)
 
     counts, frequencies, documents = text.finish(new_ids, len(known) + len(words), keep_empty)
-    ids = text.ids(writable=False)
-    return Corpus(pipeline, [*known, *words], counts, frequencies, documents, ids)
+    return Corpus(pipeline, [*known, *words], counts, frequencies, documents, text.release())
 
 
 def _known_ids(text: IdText, pipeline: TextPipeline, known: Sequence[str]) -> Ids:

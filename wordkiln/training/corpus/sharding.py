@@ -6,11 +6,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+import numpy as np
+
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 
 # One thread reads and one merges, so more than this would only wait, each holding a block.
 _MAX_THREADS = 32
+
+# Once a block of this size has been freed, glibc keeps twice as much for reuse. Until then it would
+# return each shard's arrays to the system, and the next shard would pay for fresh pages.
+np.empty(2**24, np.uint8)
 
 
 class Mapper(Protocol):

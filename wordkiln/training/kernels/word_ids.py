@@ -20,14 +20,17 @@ _AHEAD = 16
 def tally(ids: Ids, words: int) -> tuple[Counts, Counts]:
     """How often each word occurs, and in how many documents."""
     rows = np.zeros((words, 3), np.int64)
-    _tally(ids, rows)
+    add_tally(ids, rows, 0)
     return rows[:, 0].copy(), rows[:, 1].copy()
 
 
 @kernel
-def _tally(ids: Ids, rows: Counts) -> None:
-    """A word's row has its two counts, and then its latest document, counted from 1."""
-    document = 1
+def add_tally(ids: Ids, rows: Counts, documents: int) -> int:
+    """Go on from a text in which so many `documents` have ended, and return how many now have.
+
+    A word's row has its two counts, and then its latest document, counted from 1.
+    """
+    document = documents + 1
     for word in ids:
         if word >= 0:
             row = np.uint64(word)
@@ -35,6 +38,7 @@ def _tally(ids: Ids, rows: Counts) -> None:
             rows[row, 1] += rows[row, 2] != document
             rows[row, 2] = document
         document += word == END
+    return document - 1
 
 
 @kernel
@@ -62,20 +66,17 @@ def renumber(ids: Ids, new_ids: Ids) -> None:
 
 
 @kernel
-def compact(ids: Ids, keep_empty: bool) -> tuple[int, int]:
-    """Remove gaps and forgotten words, and count the documents.
+def compact(ids: Ids, keep_empty: bool, previous: int) -> tuple[int, int]:
+    """Remove gaps, forgotten words and, unless `keep_empty`, documents that never had a word.
 
-    Those that never had a word are removed too, unless `keep_empty`.
+    `previous` is the last id before these that was no gap. The next is returned too.
     """
-    size = documents = 0
-    previous = END
+    size = 0
     for word in ids:
         ids[np.uint64(size)] = word
-        ends_document = (word == END) & (keep_empty | (previous != END))
-        size += (word >= 0) | ends_document
-        documents += ends_document
+        size += (word >= 0) | ((word == END) & (keep_empty | (previous != END)))
         previous = previous if word == GAP else word
-    return size, documents
+    return size, previous
 
 
 @kernel
