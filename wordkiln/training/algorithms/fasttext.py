@@ -43,7 +43,7 @@ def train(params: FastTextParams, start: Start, context: JobContext) -> Trained:
     rising = np.argsort(buckets)
     buckets, row_of_bucket = buckets[rising], row_of_bucket[rising]
     rows = new_rows(size + len(buckets), dim)
-    fill_randomly(rows[inherited:, :dim], 1 / dim, params.seed)
+    fill_randomly(rows[inherited:, :dim], 1 / dim, params.seed, start.threads)
     if base and start.base:
         old_words = start.corpus.words[: start.inherited]
         rows[: start.inherited, :dim] = base.own_rows(old_words, start.base.table)

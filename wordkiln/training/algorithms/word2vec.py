@@ -27,7 +27,7 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
     # Input and output rows, and the stored copy of each.
     require_memory(4 * size * row_bytes(dim), "Lower dim or max_vocab, or raise min_count")
     rows = new_rows(size, dim)
-    fill_randomly(rows[start.inherited :, :dim], _first_bound(params), params.seed)
+    fill_randomly(rows[start.inherited :, :dim], _first_bound(params), params.seed, start.threads)
     if start.base:
         rows[: start.inherited, :dim] = start.base.vectors
     inputs = Inputs(rows, inherited=start.inherited)

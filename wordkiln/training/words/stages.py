@@ -14,6 +14,7 @@ from wordkiln.training.context import Built, JobContext, Progress
 from wordkiln.training.learners.epochs import diverged
 from wordkiln.training.words.alignment import align
 from wordkiln.training.words.axes import order_axes
+from wordkiln.training.words.packing import packed
 from wordkiln.training.words.start import Start
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors import imported_text
@@ -29,7 +30,7 @@ def build_words(job: DenseJob, context: JobContext, train: Train) -> Built:
     start = Start.prepare(job, context)
     words = int(start.corpus.counts.sum())
     job = job.with_preset(words)
-    trained = train(job.params, start, context)
+    trained = packed(train(job.params, start, context))
     sizes = {"words": words, "documents": start.corpus.documents}
     if start.base:
         sizes["new_words"] = len(trained.vocabulary) - start.inherited

@@ -1,5 +1,6 @@
 """What every dense algorithm starts from: a corpus, and perhaps a version to fine-tune."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -19,6 +20,7 @@ from wordkiln.vectors.matrices import has_matrix, open_matrix
 from wordkiln.vectors.vocabulary import Vocabulary
 
 _BLOCK = 2**20
+_RANDOM_BLOCK = 2**19
 
 
 @dataclass(frozen=True)
@@ -76,12 +78,19 @@ class Start:
         )
 
 
-def fill_randomly(rows: Floats, bound: float, seed: int) -> None:
-    """Fill a matrix uniformly within ±bound, with no large temporary."""
-    random = np.random.default_rng(seed)
-    step = max(1, _BLOCK // rows.shape[1])
-    for block in (rows[at : at + step] for at in range(0, len(rows), step)):
-        block[...] = (random.random(block.shape, np.float32) - 0.5) * (2 * bound)
+def fill_randomly(rows: Floats, bound: float, seed: int, threads: int = 1) -> None:
+    """Fill a matrix uniformly within ±bound, the same on any number of threads."""
+    width = rows.shape[1]
+    step = 2 * max(1, _RANDOM_BLOCK // (2 * width))  # One draw gives two numbers.
+
+    def fill(at: int) -> None:
+        bits, block = np.random.PCG64(seed).advance(at * width // 2), rows[at : at + step]
+        numbers = np.random.Generator(bits).random(block.shape, np.float32)
+        numbers -= 0.5
+        np.multiply(numbers, 2 * bound, out=block)
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(fill, range(0, len(rows), step)))
 
 
 def _added(new: Counts, old: Counts | None) -> Counts:
