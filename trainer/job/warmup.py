@@ -13,7 +13,8 @@ from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot, S
 
 log = logging.getLogger(__name__)
 
-_TEXT = b"the quick brown fox jumps over the lazy dog\n" * 10
+# Enough words for a table to grow, and for a kernel to sort them, as in any real job.
+_TEXT = b"".join(b"word%d " % number for number in range(300)) * 5
 _JOB = {"model": "warm-up", "algorithm": "word2vec", "files": ["text"], "params": {"sample": 0}}
 
 
