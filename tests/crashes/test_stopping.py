@@ -63,7 +63,8 @@ def test_a_job_that_is_compiling_does_not_put_off_sigterm():
     program = """
 import signal
 from trainer.job.monitor import JobProgress, LeaseMonitor, Progress
-monitor = LeaseMonitor(JobProgress(), None, 3600)
+from trainer.job.uploads import Uploads
+monitor = LeaseMonitor(JobProgress(), None, Uploads(None, None), 3600)
 monitor.report(Progress("training", 1), dict)
 signal.raise_signal(signal.SIGTERM)
 print("put off", flush=True)

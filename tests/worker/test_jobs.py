@@ -1,6 +1,9 @@
 """Jobs from upload to answer, through `wordkiln up`."""
 
+import hashlib
 import json
+
+import pytest
 
 from tests.harness.texts import TINY, VECTORS, corpus
 
@@ -36,6 +39,19 @@ def test_a_job_that_fails_says_why_and_publishes_nothing(service):
     assert (job["state"], job["version"], job["tries"]) == ("failed", None, 1)
     assert "min_count" in job["error"]
     assert client.get("/v1/models/rare/versions").status_code == 404
+
+
+@pytest.mark.parametrize("stored", [b"other words " * 50, b"not UTF-8: \xff", None])
+def test_a_damaged_upload_is_blamed_whatever_the_job_made_of_it(service, stored):
+    client, content = service.client, corpus() + b"spoilt\n"
+    client.upload("spoilt.txt", content)
+    path = service.settings.data_dir / "files" / hashlib.sha256(content).hexdigest()
+    path.unlink()
+    if stored:
+        path.write_bytes(stored)
+    job = client.ended(client.queue("spoilt", "tfidf", ["spoilt.txt"]))
+    assert (job["state"], job["version"]) == ("failed", None)
+    assert "'spoilt.txt' is missing or damaged" in job["error"]
 
 
 def test_fine_tuning_records_the_parent_and_a_null_alias_moves_nothing(service):

@@ -10,6 +10,7 @@ from trainer.job.checkpoints import Checkpoints
 from trainer.job.monitor import LeaseMonitor
 from trainer.job.publishing import JobResult, aliased_version, publish_scores, publish_version
 from trainer.job.retries import retry_outages
+from trainer.job.uploads import Uploads
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.artifacts.scratch import in_use
 from wordkiln.artifacts.store import Store
@@ -40,8 +41,12 @@ class Attempt:
         self._scratch = self._store.scratch.root / str(lease)
         self._assigned = retry_outages(partial(self._leases.assignment, lease))
         self._checkpoints = Checkpoints(self._store, self._leases, lease, self._scratch)
+        self._uploads = Uploads(store, self._scratch)
         self._monitor = LeaseMonitor(
-            self._assigned.job.progress, self._checkpoints, settings.checkpoint_seconds
+            self._assigned.job.progress,
+            self._checkpoints,
+            self._uploads,
+            settings.checkpoint_seconds,
         )
 
     def run(self) -> bool:
@@ -66,10 +71,9 @@ class Attempt:
         try:
             with naming_a_full_disk(self._scratch):
                 if job.kind == "train":
-                    self._train(parse_job(job.spec), self._context())
+                    self._train(parse_job(job.spec))
                 else:
-                    spec = EvaluationSpec.model_validate(job.spec["evaluation"])
-                    self._evaluate(spec, self._context())
+                    self._evaluate(EvaluationSpec.model_validate(job.spec["evaluation"]))
         except LeaseLost:
             raise
         except WordkilnError as error:
@@ -81,12 +85,14 @@ class Attempt:
             return f"The trainer met an unexpected error, {error!r}. Its log has the details."
         return None
 
-    def _train(self, job: Job, context: JobContext) -> None:
+    def _train(self, job: Job) -> None:
         folder = self._scratch / "version"
         folder.mkdir()
-        with on_engine(job, context, self._settings.ray_address) as running:
-            manifest = build_version(job, running, folder)
-        current_scores = self._score_current(job, context)
+        with self._uploads.opened(self._assigned.pins.files) as sources:
+            context = self._context(sources)
+            with on_engine(job, context, self._settings.ray_address) as running:
+                manifest = build_version(job, running, folder)
+            current_scores = self._score_current(job, context)
         key = f"versions/{job.model}-{self._lease}"
 
         def commit() -> None:
@@ -101,11 +107,13 @@ class Attempt:
         self._monitor.report(Progress("publishing", 0))
         retry_outages(publish)
 
-    def _evaluate(self, spec: EvaluationSpec, context: JobContext) -> None:
+    def _evaluate(self, spec: EvaluationSpec) -> None:
         pinned = self._assigned.pins.base
         assert pinned
-        assert context.base
-        scores = evaluate(context.base, spec, context)
+        with self._uploads.opened(self._assigned.pins.files) as sources:
+            context = self._context(sources)
+            assert context.base
+            scores = evaluate(context.base, spec, context)
 
         def commit() -> None:
             with self._leases.holding(self._lease) as connection:
@@ -138,7 +146,7 @@ class Attempt:
             return {}
         return {current.key: evaluate(version, job.evaluation, context, job.read)}
 
-    def _context(self) -> JobContext:
+    def _context(self, sources: dict[str, Source]) -> JobContext:
         pins = self._assigned.pins
         work = self._scratch / "work"
         work.mkdir()
@@ -148,7 +156,7 @@ class Attempt:
             if checkpoint is None:
                 self._monitor.warn("The job's checkpoint could not be used, so it started again.")
         return JobContext(
-            sources={name: self._source(name, sha256) for name, sha256 in pins.files.items()},
+            sources=sources,
             scratch=work,
             monitor=self._monitor,
             base=self._open(pins.base) if pins.base else None,
@@ -157,10 +165,6 @@ class Attempt:
             checkpoint=checkpoint,
             max_unpacked_bytes=self._settings.max_unpacked_bytes,
         )
-
-    def _source(self, name: str, sha256: str) -> Source:
-        path = retry_outages(partial(self._store.fetch_verified, sha256, name, self._scratch))
-        return Source(name, path, sha256)
 
     def _open(self, version: PinnedVersion) -> StoredVersion:
         return retry_outages(partial(self._store.open_verified, version.key, version.name))

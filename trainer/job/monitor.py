@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 from trainer.job.checkpoints import Checkpoints
 from trainer.job.progress import ProgressTracker
+from trainer.job.uploads import Uploads
 from wordkiln.db.jobs import JobProgress
 from wordkiln.db.leases import Lease, LeaseLost, Leases
 from wordkiln.errors import Outage, Unavailable
@@ -25,10 +26,13 @@ CHECKPOINT_SHARE = 0.05
 class LeaseMonitor(Monitor):
     """SIGTERM ends the process at once, except in a stage that can first be checkpointed."""
 
-    def __init__(self, earlier: JobProgress, checkpoints: Checkpoints, interval: float) -> None:
+    def __init__(
+        self, earlier: JobProgress, checkpoints: Checkpoints, uploads: Uploads, interval: float
+    ) -> None:
         super().__init__()
         self.tracker = ProgressTracker(earlier)
         self._checkpoints = checkpoints
+        self._uploads = uploads
         self._interval = interval
         self._checkpoint_due = time.monotonic() + interval
         self._resumable_stage: str | None = None
@@ -36,6 +40,7 @@ class LeaseMonitor(Monitor):
         self._compiling = False
 
     def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
+        self._uploads.refuse_damage(wait=snapshot is not None)
         self.tracker.update(progress, time.monotonic())
         if snapshot is None:
             if self._resumable_stage not in (None, progress.stage):

@@ -18,6 +18,14 @@ def file_key(sha256: str) -> str:
     return f"files/{sha256}"
 
 
+def verify_file(path: Path, sha256: str, name: str) -> None:
+    if not path.exists() or digest(path).sha256 != sha256:
+        raise Unavailable(
+            f"The stored copy of {name!r} is missing or damaged. Upload it again.",
+            code="damaged_file",
+        )
+
+
 class Store(ABC):
     """Each method raises Outage if the store cannot be reached, and Misconfigured if it refuses.
 
@@ -56,11 +64,7 @@ class Store(ABC):
     def fetch_verified(self, sha256: str, name: str, scratch: Path) -> Path:
         """An uploaded file, on local disk and checked. `name` is what errors call it."""
         path = self.fetch_file(file_key(sha256), scratch)
-        if not path.exists() or digest(path).sha256 != sha256:
-            raise Unavailable(
-                f"The stored copy of {name!r} is missing or damaged. Upload it again.",
-                code="damaged_file",
-            )
+        verify_file(path, sha256, name)
         return path
 
     def open_verified(self, key: str, name: str, *, cached: bool = True) -> StoredVersion:
