@@ -1,10 +1,11 @@
 """What more cores would do for a whole job, as far as two can show it.
 
 The serial share is that of CBOW, which has the least arithmetic to share out. The client and the
-service are held to one core, so that nothing overlaps, and the job has one thread. Serial is all of
-its time but what the trainer's pools of threads spend on tokenising, counting and training: the
-upload, reading, merging, indexing, writing, loading, and every wait. The brief moments for which a
-pool's thread holds Python's lock are missed.
+service are held to one core, so that nothing overlaps, and the job has one thread. The trainer's
+pools of threads tokenise, count, draw the first rows and train, and one checks the upload's hash
+meanwhile. All other time is taken as serial: the upload, reading, merging, indexing, writing,
+loading, polling, and every wait. With more cores several of these overlap, so the figure errs high,
+but it misses the moments for which a pool's thread holds Python's lock.
 
 With 16 threads on two cores, the system stops threads in the middle of their updates, and frequent
 rows have 16 copies. That tests accuracy under stale updates, but not under 16 at the same instant.
