@@ -15,6 +15,11 @@ from wordkiln.native.simd import intrinsic
 RUN_BYTES = 64
 
 _I8, _I64 = ir.IntType(8), ir.IntType(64)
+_RUN = ir.VectorType(_I8, RUN_BYTES)
+
+
+def _all(byte: Any) -> Any:
+    return _RUN([byte.literal_value] * RUN_BYTES)
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size: int) -> Any:
@@ -55,12 +60,47 @@ def places_of(_: Any, source: Any, at: Any, byte: Any) -> Any:
     """Bit i, of `RUN_BYTES`, says whether `source[at + i]` is `byte`, which must not be 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(_I8, RUN_BYTES)
-        run = _load(context, builder, signature, args, kind, RUN_BYTES)
-        wanted = kind([byte.literal_value] * RUN_BYTES)
-        return builder.bitcast(builder.icmp_unsigned("==", run, wanted), _I64)
+        run = _load(context, builder, signature, args, _RUN, RUN_BYTES)
+        return builder.bitcast(builder.icmp_unsigned("==", run, _all(byte)), _I64)
 
     return types.int64(source, types.intp, byte), emit
+
+
+@intrinsic
+def places_between(_: Any, source: Any, at: Any, low: Any, high: Any) -> Any:
+    """Like `places_of`, for any byte from `low` to `high`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        run = _load(context, builder, signature, args, _RUN, RUN_BYTES)
+        span = _RUN([high.literal_value - low.literal_value] * RUN_BYTES)
+        inside = builder.icmp_unsigned("<=", builder.sub(run, _all(low)), span)
+        return builder.bitcast(inside, _I64)
+
+    return types.int64(source, types.intp, low, high), emit
+
+
+@intrinsic
+def copy_run(_: Any, source: Any, at: Any, target: Any, to: Any, old: Any, new: Any) -> Any:
+    """Copy `RUN_BYTES`, with each `old` byte made `new`. `target` must have room for all."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        run = _load(context, builder, signature, args, _RUN, RUN_BYTES)
+        run = builder.select(builder.icmp_unsigned("==", run, _all(old)), _all(new), run)
+        data = context.make_array(signature.args[2])(context, builder, args[2]).data
+        builder.store(run, builder.bitcast(builder.gep(data, [args[3]]), _RUN.as_pointer()), 1)
+        return context.get_dummy_value()
+
+    return types.none(source, types.intp, target, types.intp, old, new), emit
+
+
+@intrinsic
+def bit_length(_: Any, bits: Any) -> Any:
+    """One more than the place of the highest bit that is set, or 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(_I64(64), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), emit
 
 
 @intrinsic

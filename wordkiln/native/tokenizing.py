@@ -3,6 +3,7 @@
 import numpy as np
 
 from wordkiln.arrays import Bytes, Counts
+from wordkiln.native.byte_runs import RUN_BYTES, bit_length, copy_run, places_between, places_of
 from wordkiln.native.jit import inline, kernel
 from wordkiln.native.strings import SEPARATOR, Table, append_token, copy_bytes, find
 
@@ -31,7 +32,7 @@ DROP_PUNCTUATION, MARK_PAUSES, KEEP_PUNCTUATION = range(3)
 GAP = 0x1E
 """The one byte of a token that no phrase may cross. No word has it, since it ends documents."""
 
-_PLAIN = 1 << OTHER | 1 << LETTER | 1 << DIGIT
+_SPACE = 0x20
 _RUN = 0xFF  # stands in a stream for the next run to segment; UTF-8 never has this byte
 _RUN_END = 0x0A
 
@@ -111,25 +112,29 @@ def _copy_word(
 
 @inline
 def _copy_plain_words(
-    text: Bytes, at: int, stop: int, kinds: Bytes, shortest: int, target: Bytes, size: int
+    text: Bytes, at: int, stop: int, singles: bool, target: Bytes, size: int
 ) -> tuple[int, int]:
-    """Append the words from `at` that are ASCII letters and digits, with only `OTHER` after them.
+    """Append the words from `at` that are ASCII letters and digits, with one space after each.
 
-    That is most of most texts, and it needs no branch at a word's end, where none can be predicted.
+    That is most of most texts, and the same to every tokenizer, so it is copied a run at a time.
     Return both new positions, which are before the first word or character of another sort.
     """
-    length = 0
-    while at < stop:
-        byte = text[np.uint64(at)]
-        kind = int(np.int64(kinds[byte]))
-        if byte >= 0x80 or not _PLAIN >> kind & 1:
+    at += text[np.uint64(at)] == _SPACE
+    others = 0
+    while not others:
+        spaces = places_of(text, at, _SPACE)
+        letters = places_between(text, at, 0x41, 0x5A) | places_between(text, at, 0x61, 0x7A)
+        starts = spaces << 1 | 1
+        too_soon = starts if singles else starts | starts << 1
+        others = ~(letters | places_between(text, at, 0x30, 0x39) | (spaces & ~too_soon))
+        if stop - at < RUN_BYTES:
+            others |= -1 << (stop - at)
+        length = bit_length(spaces & ~(others | -others))
+        if not length:
             break
-        in_word = -kind >> 63  # all ones, or none
-        target[np.uint64(size + length)] = SEPARATOR ^ ((SEPARATOR ^ byte) & in_word)
-        length += 1
-        size += length & ~in_word & (shortest - length) >> 63
-        at, length = at + 1, length & in_word
-    return at - length, size
+        copy_run(text, at, target, size, _SPACE, SEPARATOR)
+        at, size = at + length, size + length
+    return at, size
 
 
 @kernel
@@ -141,17 +146,16 @@ def cut_words(
     Each row of `whole` is a span that is one token whatever it holds. Words of one character are
     kept only if `singles`.
     """
-    stream = np.empty(2 * len(text), np.uint8)
+    stream = np.empty(2 * len(text) + RUN_BYTES, np.uint8)
     runs = np.empty(2 * len(text), np.uint8)
     at = size = runs_size = 0
     has_thai = False
     for span in range(len(whole) + 1):
         stop = whole[span, 0] if span < len(whole) else len(text)
         while at < stop:
-            if singles or punctuation != MARK_PAUSES:
-                at, size = _copy_plain_words(text, at, stop, kinds, 2 - singles, stream, size)
-                if at == stop:
-                    break
+            at, size = _copy_plain_words(text, at, stop, singles, stream, size)
+            if at == stop:
+                break
             kind, after = character_at(text, at, kinds)
             if kind < LETTER:
                 if punctuation == MARK_PAUSES and kind in (POINT, PAUSE):

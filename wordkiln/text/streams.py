@@ -59,6 +59,13 @@ def as_bytes(text: str) -> Bytes:
     return np.frombuffer(bytearray(text, "utf-8", "replace"), np.uint8)
 
 
+def as_lower_bytes(text: str) -> Bytes:
+    """Of ASCII. On a long text it is quicker than `str.lower`, and other threads run meanwhile."""
+    codes = as_bytes(text)
+    codes |= (codes - np.uint8(ord("A")) < 26) * np.uint8(ord("a") - ord("A"))
+    return codes
+
+
 def as_stream(tokens: Iterable[str]) -> Bytes:
     return as_bytes(TOKEN_END.join([*tokens, ""]))
 

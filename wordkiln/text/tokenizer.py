@@ -27,12 +27,14 @@ from wordkiln.text.streams import (
     TOKEN_END,
     as_bytes,
     as_lines,
+    as_lower_bytes,
     as_stream,
     as_tokens,
 )
 from wordkiln.text.tables import StringTable
 
 _NO_SPANS = np.empty((0, 2), np.int64)
+_LONG_BLOCK = 1 << 15
 _UNBROKEN = re.compile(r"\S+")
 _SPACES = " \n\t\u3000"
 _CHINESE_STOPS = "。、；！？"
@@ -61,11 +63,11 @@ class Tokenizer:
         """
         if self._name == "tokens":
             return self._cut_items(block)
-        block = fold_block(as_lines(block), self._spec, self._rules)
+        block = as_lines(block)
         if self._pattern:
-            stream = self._match(self._pattern, block, gaps)
+            stream = self._match(self._pattern, fold_block(block, self._spec, self._rules), gaps)
         else:
-            stream = self._cut_words(as_bytes(block), gaps and not self._keeps_punctuation)
+            stream = self._cut_words(self._folded(block), gaps and not self._keeps_punctuation)
         if gaps and self._keeps_punctuation:
             return mark_pauses(stream, character_kinds("pattern", pauses=True))
         return stream
@@ -104,6 +106,11 @@ class Tokenizer:
     @cached_property
     def _kinds_with_pauses(self) -> Bytes:
         return character_kinds(self._name, self._rules.japanese, self._rules.thai, pauses=True)
+
+    def _folded(self, block: str) -> Bytes:
+        if len(block) > _LONG_BLOCK and self._spec.lowercase and block.isascii():
+            return as_lower_bytes(block)
+        return as_bytes(fold_block(block, self._spec, self._rules))
 
     def _cut_words(self, text: Bytes, gaps: bool) -> Bytes:
         kinds, mode = (self._kinds_with_pauses, MARK_PAUSES) if gaps else (self._kinds, self._mode)
