@@ -14,6 +14,7 @@ from wordkiln.native.strings import END, Table, append_token
 _LOW = 0xFFFFFFFF
 _MIXER = 0x2545F4914F6CDD1D
 _STRINGS_AT_ONCE = 64
+_SHORT_BYTES = 11
 # With no more slots than this, a table's strings are in the cache.
 _NEAR_SLOTS = 1 << 17
 
@@ -95,3 +96,26 @@ def rehash(slots: Counts, larger: Counts) -> None:
             while larger[slot]:
                 slot = (slot + 1) & (len(larger) - 1)
             larger[slot] = held
+
+
+@kernel
+def drop_repeats(source: Bytes, starts: Counts, ends: Counts, recent: Counts, places: Ids) -> int:
+    """Close up the spans, without most repeats of short strings, and return how many are left.
+
+    `places` says which of those spells each of the old ones. `recent` starts as zeros. Each pair
+    in it holds a whole string, its length and its place, so that no step here has to branch.
+    """
+    mask, size = len(recent) - 2, 0
+    for item in range(len(starts)):
+        start, end = starts[item], ends[item]
+        head = eight_bytes(source, start, end)
+        tail = eight_bytes(source, start + 8, end) << 8 | (end - start + 1)
+        slot = np.uint64((head ^ tail) * _MIXER >> 40 & mask)
+        held = recent[slot + np.uint64(1)]
+        is_short = end - start <= _SHORT_BYTES
+        is_new = (recent[slot] ^ head | (held >> 32 & _LOW) ^ tail) != 0
+        place = size if is_new | (not is_short) else held & _LOW
+        recent[slot], recent[slot + np.uint64(1)] = head, tail * is_short << 32 | place
+        starts[np.uint64(size)], ends[np.uint64(size)], places[item] = start, end, place
+        size += place == size
+    return size

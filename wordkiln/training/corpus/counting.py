@@ -16,6 +16,7 @@ from wordkiln.text.streams import GAP, Spans, as_stream
 from wordkiln.text.tables import Interner
 from wordkiln.training.context import JobContext, Progress
 from wordkiln.training.corpus.id_text import IdText
+from wordkiln.training.corpus.numbering import numbered
 from wordkiln.training.corpus.pruning import Pruner
 from wordkiln.training.corpus.reading import BlockReader
 from wordkiln.training.corpus.sharding import Mapper
@@ -31,7 +32,7 @@ def tokenize_block(pipeline: TextPipeline, block: str) -> tuple[Bytes, Ids]:
     gaps = pipeline.spec.phrases is not None and pipeline.rules.phrase_gaps
     words, gap = Interner(len(block) // 64), as_stream([GAP] if gaps else [])
     words.add(Spans.of(gap))
-    ids = words.add(Spans.of(pipeline.words(block, gaps)))
+    ids = numbered(words, Spans.of(pipeline.words(block, gaps)))
     if gaps:
         renumber(ids, np.r_[word_ids.GAP, : len(words) - 1].astype(np.int32))
     return pipeline.stems(words.spans().source[len(gap) :]), ids

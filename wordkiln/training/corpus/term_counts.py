@@ -10,6 +10,7 @@ from wordkiln.native.strings import END
 from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.streams import DOCUMENT_END, Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable, enlarged
+from wordkiln.training.corpus.numbering import numbered
 from wordkiln.training.kernels.word_ids import add_rows, tally
 
 _BLANK = re.compile(rf"{DOCUMENT_END}[^\S{DOCUMENT_END}]*+(?={DOCUMENT_END})")
@@ -29,7 +30,7 @@ def count_block(analyzer: Analyzer, block: str) -> BlockCounts:
     # Runs of several words repeat far less than words do.
     repeats = 8 if analyzer.params.ngram_range[1] == 1 or analyzer.params.analyzer != "word" else 2
     terms = Interner(min(len(spans.starts) // repeats, 1 << 20))
-    ids = terms.add(spans)
+    ids = numbered(terms, spans)
     documents = int(np.count_nonzero(ids == END))
     return BlockCounts(terms.spans().source, np.stack(tally(ids, len(terms)), 1), documents)
 
