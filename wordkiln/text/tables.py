@@ -100,13 +100,18 @@ class Interner:
         bounds = self._bounds[: self._size + 1]
         return Spans(self._text[: bounds[-1]], bounds[:-1], bounds[1:] - 1)
 
+    def close(self) -> Spans:
+        """The strings. Nothing can be added after this, which frees the larger part."""
+        del self._slots
+        return self.spans()
+
     def finish(self) -> StringTable:
         """The strings so far, in the form that is stored."""
         return StringTable.of_distinct(self.spans())
 
     def _grow(self) -> None:
         if self._size + 1 < len(self._bounds):
-            self._text = enlarged(self._text, 2 * len(self._text))
+            self._text = enlarged(self._text, 4 * len(self._text))
             return
         self._bounds = enlarged(self._bounds, len(self._slots) + 1)
         slots, self._slots = self._slots, np.zeros(2 * len(self._slots), np.int64)

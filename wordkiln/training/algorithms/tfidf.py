@@ -12,6 +12,7 @@ from wordkiln.resources import available_cores
 from wordkiln.specs.algorithms.tfidf import DocumentCount, TfidfJob, TfidfParams
 from wordkiln.text.analyzer import Analyzer
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import Spans
 from wordkiln.text.tables import StringTable
 from wordkiln.training.context import Built, JobContext, Monitor, Progress
 from wordkiln.training.corpus import reading
@@ -41,13 +42,17 @@ def build(job: TfidfJob, context: JobContext) -> Built:
     if not counted.total:
         raise _no_terms(job, counted.documents)
     context.monitor.report(Progress("choosing terms", 0))
-    columns = _listed(counted, context.monitor) if params.vocabulary else _chosen(counted, params)
-    terms = StringTable.of_distinct(counted.terms.spans().select(columns))
+    seen, documents, total = counted.terms.close(), counted.documents, counted.total
+    if params.vocabulary:
+        columns = _listed(seen, counted, context.monitor)
+    else:
+        columns = _chosen(seen, counted, params)
+    terms = StringTable.of_distinct(seen.select(columns))
     counts, frequencies = counted.counts()[columns], counted.document_frequencies()[columns]
-    vocabulary = _vocabulary(terms, counts, frequencies, counted.documents)
-    mean_length = counted.total / counted.documents
-    arrays = store_sparse(pipeline, params, vocabulary, terms, mean_length)
-    metrics = {"documents": counted.documents, "tokens": counted.total}
+    del seen, counted  # Their memory serves the arrays that follow.
+    vocabulary = _vocabulary(terms, counts, frequencies, documents)
+    arrays = store_sparse(pipeline, params, vocabulary, terms, total / documents)
+    metrics = {"documents": documents, "tokens": total}
     return Built(arrays, len(columns), len(columns), metrics)
 
 
@@ -79,7 +84,7 @@ def _count_terms(
     return counted
 
 
-def _chosen(counted: TermCounts, params: TfidfParams) -> Counts:
+def _chosen(terms: Spans, counted: TermCounts, params: TfidfParams) -> Counts:
     """The terms that pass the filters, in alphabetical order."""
     frequencies, documents = counted.document_frequencies(), counted.documents
     low = params.min_df.of(documents) if params.min_df else 0
@@ -87,17 +92,16 @@ def _chosen(counted: TermCounts, params: TfidfParams) -> Counts:
     kept = np.flatnonzero((frequencies >= low) & (frequencies <= high))
     if not len(kept):
         raise _all_filtered(params, frequencies, low, high, documents)
-    terms = counted.terms.spans()
     if params.max_features:
         merits = frequencies if params.binary else counted.counts()
         kept = most_frequent(terms, kept, merits, params.max_features)
     return alphabetical(terms, kept)
 
 
-def _listed(counted: TermCounts, monitor: Monitor) -> Counts:
+def _listed(terms: Spans, counted: TermCounts, monitor: Monitor) -> Counts:
     unseen = np.flatnonzero(counted.counts() == 0)
     if len(unseen):
-        examples = ", ".join(map(repr, counted.terms.spans().select(unseen[:5]).strings()))
+        examples = ", ".join(map(repr, terms.select(unseen[:5]).strings()))
         monitor.warn(
             f"The text never has {len(unseen):,} of the terms in params.vocabulary, such as "
             f"{examples}. Terms are matched as written, against text in its folded form."

@@ -56,7 +56,7 @@ class TermCounts:
         spans = Spans.of(block.terms)
         ids = self._fixed.find(spans) if self._fixed else self.terms.add(spans)
         if len(self.terms) > len(self._tallies):
-            self._tallies = enlarged(self._tallies, 2 * len(self.terms))
+            self._tallies = enlarged(self._tallies, 4 * len(self.terms))
         add_rows(self._tallies, ids, block.tallies)
         self.documents += block.documents
         self.total += int(block.tallies[:, 0].sum())
