@@ -41,6 +41,7 @@ from wordkiln.db.registry import Registry
 from wordkiln.errors import Unavailable
 from wordkiln.resources import available_cores
 from wordkiln.settings import Settings
+from wordkiln.text.folding import normalized_length
 from wordkiln.vectors.warmup import warm_kernels
 
 _QUERIES = (
@@ -87,6 +88,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     cache = ModelCache(state.store, settings.memory_budget_bytes, state.metrics)
     state.catalog = Catalog(Registry(state.database), cache)
     state.stopping = threading.Event()
+    state.on_warm = lambda: None
 
     for feature in (*_QUERIES, admin):
         app.include_router(feature.router, responses=ERROR_RESPONSES)
@@ -125,6 +127,8 @@ async def _serving(app: FastAPI) -> AsyncIterator[None]:
         await asyncio.to_thread(state.store.scratch.clear_abandoned)
         await asyncio.to_thread(warm_kernels)
         await asyncio.to_thread(check_shape, b"[]", 1)
+        await asyncio.to_thread(normalized_length, "")
+        state.on_warm()
         with suppress(Unavailable):  # start unready, and keep trying
             await state.catalog.refresh()
         watching = asyncio.create_task(state.catalog.watch())

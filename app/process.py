@@ -31,6 +31,7 @@ def create_worker() -> FastAPI:
     sys.setswitchinterval(_SWITCH_SECONDS)
     threadpool_limits(1)  # requests already run side by side, and idle BLAS threads spin
     gc.freeze()  # a full collection would pause every request to walk the imported modules
+    app.state.on_warm = _freeze  # and what Numba imports as it loads its first kernel
     exit_with_parent(_clean_up_and_stop)
     return app
 
@@ -55,6 +56,12 @@ class _Shutdown:
         if not self._server.started:
             exit_by_signal(number)
         self._server.handle_exit(number, frame)
+
+
+def _freeze() -> None:
+    """No version is loaded yet, so none is kept from being freed."""
+    gc.collect()
+    gc.freeze()
 
 
 def _clean_up_and_stop() -> None:

@@ -17,6 +17,8 @@ _LIGHT, _SLICE = 2000, SLICE_SECONDS * 1e6
 # A slice is this many times its own setting up, and this many queries share a pass.
 _TIMES_SETUP, _QUERIES_PER_PASS = 12, 64
 _MOST_BYTES_PER_VALUE = 16
+# An item may have this many characters, or else this many times the limit on a text.
+_ITEM_CHARS, _TEXTS_PER_ITEM = 2_100_000, 2.1
 
 
 class Estimate(NamedTuple):
@@ -36,7 +38,9 @@ def batch_of(asked: Request) -> Any:
 def estimate(asked: Request, kind: Kind, settings: Settings, as_matrix: bool) -> Estimate:
     """Raises TooLarge as soon as the reply, the memory or the time is seen to be past its limit."""
     rates, items = rates_of(asked, kind, as_matrix), batch_of(asked)
-    each, part, char, scan, by_part, setup, once, values, per_char, others, held, _, light = rates
+    each, part, char, scan, by_part, setup, once, values, per_char, others, held, *_, light = rates
+    if rates.lone:
+        _check_item(rates.lone, asked, rates, settings)
     most_values, most_time = settings.max_reply_values, settings.max_query_seconds * 1e6
     if (values := max(len(items) * values, others)) > most_values:
         raise _too_many_values(
@@ -57,9 +61,8 @@ def estimate(asked: Request, kind: Kind, settings: Settings, as_matrix: bool) ->
             pause()
         count, filled, unscanned = count + 1, filled + cost, unscanned + own
         all_chars += chars
-        if chars * held > most_values and (needed := size_of(item, 1)[1] * held) > most_values:
-            what = f"One item would need {needed:,.0f} values in memory"
-            raise _too_many_values(what, asked, rates, settings)
+        if chars > _ITEM_CHARS or chars * held > most_values:
+            _check_item(item, asked, rates, settings)
     if (total := total + filled) > most_time:
         raise TooLarge(
             f"The query is estimated at over {settings.max_query_seconds:g} seconds of work, which "
@@ -92,6 +95,20 @@ def check_reply_bytes(size: int, settings: Settings) -> None:
             f"The reply is over {limit:,} bytes long. Send smaller batches, or raise "
             "WORDKILN_MAX_REPLY_VALUES."
         )
+
+
+def _check_item(item: Any, asked: Request, rates: Rates, settings: Settings) -> None:
+    """No slice is smaller than an item."""
+    chars = size_of(item, 1)[1]
+    if chars > (limit := max(_ITEM_CHARS, _TEXTS_PER_ITEM * settings.max_text_length)):
+        raise TooLarge(
+            f"One item has {chars:,} characters once it is normalised, and the limit is "
+            f"{limit:,.0f}. Split it, or raise WORDKILN_MAX_TEXT_LENGTH.",
+            param=asked.batch,
+        )
+    if (needed := chars * rates.held) > settings.max_reply_values:
+        what = f"One item would need {needed:,.0f} values in memory"
+        raise _too_many_values(what, asked, rates, settings)
 
 
 def _too_many_values(what: str, asked: Request, rates: Rates, settings: Settings) -> TooLarge:

@@ -15,6 +15,7 @@ from wordkiln.models.index import Index
 from wordkiln.models.terms import Terms
 from wordkiln.models.words import Words
 from wordkiln.specs.text import DEFAULT_PATTERN
+from wordkiln.text.folding import normalized_length
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.vectors.embeddings import Embeddings
 
@@ -26,6 +27,8 @@ _VALUES_PER_NEIGHBOR, _VALUES_PER_HIT = 10, 40
 _WRITE, _MULTIPLY = 0.025, 2e-5
 # Other scripts are normalised and may need a segmenter, which loads a dictionary.
 _OTHER_SCRIPTS = 4
+# Measuring how a shorter text grows as it is normalised would cost more than its growth.
+_SHORT = 16
 # More searches than this would hold up the others that share their pass.
 _LIGHT_QUERIES = 8
 
@@ -53,6 +56,8 @@ class Rates(NamedTuple):
     """In the reply or in memory, whatever the batch."""
     held: float = 0
     """Numbers in memory for each character of the item in hand."""
+    lone: Any = None
+    """A text outside the batch, which is held whole as an item is."""
     param: str | None = None
     """The field to blame for a large reply, if it is not the batch."""
     light: bool = False
@@ -62,7 +67,9 @@ class Rates(NamedTuple):
 def size_of(item: Any, other_scripts: int = _OTHER_SCRIPTS) -> tuple[int, int]:
     """The parts and the characters of an item, which is any JSON value."""
     if type(item) is str:
-        return 1, len(item) if item.isascii() else other_scripts * len(item)
+        if item.isascii():
+            return 1, len(item)
+        return 1, other_scripts * (normalized_length(item) if len(item) > _SHORT else len(item))
     if isinstance(item, dict):
         if len(item) == 1 and isinstance(item.get("vector"), list):
             return 1, len(item["vector"])
@@ -247,13 +254,15 @@ def _dense_tfidf(asked: Any, kind: Terms) -> Rates:
 def _rank(asked: Any, kind: Words | Terms) -> Rates:
     rates = _terms(kind) if isinstance(kind, Terms) else _texts(kind.embeddings)
     held = int(len(asked.query) * rates.held)
-    return rates._replace(item=5, setup=_once(rates, asked.query), values=0, other_values=held)
+    setup = _once(rates, asked.query)
+    return rates._replace(item=5, setup=setup, values=0, other_values=held, lone=asked.query)
 
 
 def _next_words(asked: Any, kind: Words) -> Rates:
     embeddings = kind.embeddings
     reading = _once(Rates(0, 1, 1 + _cutting(kind.pipeline)), asked.text)
-    return Rates(setup=reading + 2 * asked.k + len(kind.vocabulary) * embeddings.dim * 1e-3)
+    scoring = 2 * asked.k + len(kind.vocabulary) * embeddings.dim * 1e-3
+    return Rates(setup=reading + scoring, lone=asked.text)
 
 
 def _classify(asked: Any, kind: Classifier) -> Rates:

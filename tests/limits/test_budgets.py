@@ -133,6 +133,9 @@ def test_ranking_in_slices_keeps_each_texts_place(server):
             "results",
         ),
         ("wiki/tokenize", lambda: {"texts": ["a " * 500_000] * 33}, 413, "MAX_REPLY_VALUES"),
+        ("wiki/embed", lambda: {"texts": ["\ufdfa" * 1_000_000]}, 413, "18,000,000 characters"),
+        ("wiki-nnlm/next-words", lambda: {"text": ["a " * 5000] * 3000}, 413, "MAX_TEXT_LENGTH"),
+        ("wiki/neighbors", lambda: {"queries": [["a" * 30_000_000]]}, 413, "MAX_TEXT_LENGTH"),
         ("wiki/neighbors", lambda: {"queries": [{"vector": [0] * 3_999_000}]}, 413, "One item"),
         (
             "wiki/neighbors",

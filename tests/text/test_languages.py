@@ -1,3 +1,4 @@
+import random
 import sys
 from pathlib import Path
 from typing import get_args
@@ -5,6 +6,7 @@ from typing import get_args
 import fugashi
 import ipadic
 import pytest
+import rjieba
 from icu4py.breakers import WordBreaker
 
 from tests.corpus.uploads import prepared, uploaded
@@ -144,3 +146,14 @@ def test_fine_keeps_symbols_and_cuts_chinese_and_japanese_into_characters():
 def test_the_manual_names_every_language():
     manual = Path(__file__).parents[2].joinpath("docs/text.md").read_text("utf-8")
     assert all(f"`{name}`" in manual for name in get_args(StopList) + get_args(StemLanguage))
+
+
+def test_chinese_of_great_length_with_no_gap_is_cut_as_the_segmenter_cuts_it_whole():
+    clauses = [
+        "我来到北京清华大学",
+        "他说的确实在理",
+        "结婚的和尚未结婚的",
+        "小明硕士毕业于中国科学院",
+    ]
+    text = "".join(random.Random(0).choices(clauses, k=20_000))
+    assert TextPipeline(TextSpec()).tokenize(text) == rjieba.cut(text)

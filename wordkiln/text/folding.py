@@ -31,6 +31,18 @@ def normalize(text: str, spec: TextSpec) -> str:
     return _in_form("NFKC" if spec.unicode_form == "nfkc" else "NFC", text)
 
 
+def normalized_length(text: str) -> int:
+    """About the length of a text in NFKC, which writes some characters as up to 18."""
+    return int(_lengths()[np.frombuffer(text.encode("utf-16-le", "replace"), "<u2")].sum())
+
+
+@cache
+def _lengths() -> Any:
+    """A character past these counts as the two halves that UTF-16 gives it."""
+    forms = (unicodedata.normalize("NFKC", chr(code)) for code in range(2**16))
+    return np.fromiter(map(len, forms), np.uint8)
+
+
 def fold(text: str, spec: TextSpec, rules: Rules) -> str:
     """Case goes before accents, as in scikit-learn."""
     if text.isascii():

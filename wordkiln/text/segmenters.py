@@ -20,6 +20,8 @@ THAI_LIKE = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f\U
 _THAI_LINES = re.compile(f"((?:^[{THAI_LIKE}].*\n)+)", re.MULTILINE)
 # The segmenters are fastest while their words still fit in the cache.
 _PIECE_CHARS = 1 << 14
+# The last words of a stretch depend on what follows, so they are cut again with it.
+_LONGEST_CHINESE, _UNSETTLED_WORDS = 1 << 16, 100
 
 
 def segment(runs: Bytes, japanese: bool, has_thai: bool) -> Bytes:
@@ -47,8 +49,16 @@ def _pieces(lines: str) -> Iterator[str]:
 def _chinese(lines: str) -> list[str]:
     import rjieba
 
-    words: list[str] = rjieba.cut(lines)
-    return words
+    # The segmenter holds the interpreter, so a run of great length is cut a stretch at a time.
+    words, start = list[str](), 0
+    while len(lines) - start > _LONGEST_CHINESE:
+        pause()
+        found = rjieba.cut(lines[start : start + _LONGEST_CHINESE])
+        settled = found[:-_UNSETTLED_WORDS] or found
+        words += settled
+        start += sum(map(len, settled))
+    rest: list[str] = rjieba.cut(lines[start:])
+    return words + rest if words else rest
 
 
 def _japanese(lines: str) -> list[str]:
