@@ -10,20 +10,21 @@ from numba import njit
 from wordkiln.specs.algorithms.word2vec import Word2VecParams
 from wordkiln.training.kernels.huffman import huffman_tree
 from wordkiln.training.kernels.noise import alias_table, draw_noise, noise_shares
-from wordkiln.training.kernels.sampling import Sampling, choose_contexts, subsample
+from wordkiln.training.kernels.sampling import Kept, Sampling, choose_contexts, new_kept, subsample
 from wordkiln.training.learners.text_pieces import keep_probabilities
 
 COUNTS = np.array([90_000, 9000, 900, 90, 10])
 DRAWS = 40_000
+DOCUMENT = Kept(*np.array([[0] * 12, [0] * 12, [12] * 12], np.int32))
 
 
 @njit
-def context_shares(sampling, centre, span, state):
-    """How often each position is in the context of `centre`, and of the word after it."""
-    users, seen = np.zeros(2 * sampling.window + 4, np.int64), np.zeros((2, span[1]))
+def context_shares(sampling, kept, centre, state):
+    """How often each position is in the context of `centre`, and of the two words after it."""
+    users, seen = np.zeros(2 * sampling.window + 3, np.int64), np.zeros((3, len(kept.words)))
     for _ in range(DRAWS):
-        first, count = choose_contexts(sampling, centre, 2, span, state, users)
-        for c in range(2):
+        first, count = choose_contexts(sampling, kept, centre, 3, state, users)
+        for c in range(3):
             seen[c, first : first + count] += users[:count] >> c & 1
     return seen / DRAWS
 
@@ -36,9 +37,8 @@ def noise_words(table, state):
 
 
 @njit
-def survivors(ids, keep, state):
-    kept = np.zeros(len(ids), np.int32)
-    return kept[: subsample(ids, keep, state, kept, 0)]
+def survivors(ids, margins, keep, state, kept):
+    return subsample(ids, margins, keep, state, kept)
 
 
 def seed():
@@ -57,18 +57,24 @@ def test_the_paper_rule_keeps_the_root_of_the_ratio():
     assert keep == pytest.approx([0.1, 0.1**0.5, 1, 1, 1])
 
 
-def test_subsampling_keeps_each_word_at_its_rate_and_every_document_end():
+def test_subsampling_keeps_each_word_at_its_rate():
     keep = (np.array([0.1, 0.5, 1]) * (2**32 - 1)).astype(np.uint32)
-    kept = survivors(np.tile(np.array([0, 1, 2, -1], np.int32), DRAWS), keep, seed())
-    ends, *words = np.bincount(kept + 1) / DRAWS
-    assert ends == 1
-    assert words == pytest.approx([0.1, 0.5, 1], abs=0.01)
+    ids, kept = np.tile(np.array([0, 1, 2, 3, -1], np.int32), DRAWS), new_kept(5 * DRAWS)
+    *_, length = survivors(ids, (0, len(ids)), keep, seed(), kept)
+    assert np.bincount(kept.words[:length]) / DRAWS == pytest.approx([0.1, 0.5, 1, 1], abs=0.01)
 
 
-@pytest.mark.parametrize("centre", [0, 2, 6, 10])
+def test_kept_words_know_their_documents_and_the_margins():
+    keep, kept = np.array([0, 2**32 - 1], np.uint32), new_kept(10)
+    ids = np.array([1, 0, 2, -1, 0, -1, 3, 4, 0, 5], np.int32)
+    assert survivors(ids, (2, 9), keep, seed(), kept) == (1, 4, 5)
+    assert np.array(kept)[:, :5].tolist() == [[1, 2, 3, 4, 5], [0, 0, 2, 2, 2], [2, 2, 5, 5, 5]]
+
+
+@pytest.mark.parametrize("centre", [0, 2, 6, 9])
 def test_a_neighbour_is_in_the_context_less_often_the_farther_it_is(centre):
-    shares = context_shares(Sampling(seed(), 4, 8), centre, (0, 12), seed())
-    for c in range(2):
+    shares = context_shares(Sampling(seed(), 4, 8), DOCUMENT, centre, seed())
+    for c in range(3):
         distance = np.abs(np.arange(12) - centre - c)
         assert shares[c] == pytest.approx(
             np.clip(5 - distance, 0, 4) / 4 * (distance > 0), abs=0.01
@@ -76,8 +82,8 @@ def test_a_neighbour_is_in_the_context_less_often_the_farther_it_is(centre):
 
 
 def test_num_skips_caps_the_context_and_favours_no_side():
-    shares = context_shares(Sampling(seed(), 4, 2), 5, (0, 12), seed())
-    assert shares.sum(axis=1) == pytest.approx([2, 2])
+    shares = context_shares(Sampling(seed(), 4, 2), DOCUMENT, 5, seed())
+    assert shares.sum(axis=1) == pytest.approx([2, 2, 2])
     assert shares[0, :5][::-1] == pytest.approx(shares[0, 6:11], abs=0.015)
 
 

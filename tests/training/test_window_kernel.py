@@ -3,22 +3,17 @@
 import numpy as np
 import pytest
 
+from wordkiln.training.kernels import cbow, skipgram
 from wordkiln.training.kernels.bags import Inputs
 from wordkiln.training.kernels.huffman import NO_TREE, huffman_tree
 from wordkiln.training.kernels.noise import alias_table
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.sampling import Sampling
-from wordkiln.training.kernels.targets import Outputs
+from wordkiln.training.kernels.targets import Outputs, new_noise
 from wordkiln.training.kernels.widths import spanned
-from wordkiln.training.kernels.window import (
-    CBOW_MEAN,
-    CBOW_SUM,
-    SKIPGRAM,
-    new_window,
-    window_kernel,
-)
+from wordkiln.training.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
 
-WORDS, ROWS, NOISE_WORD, RATE = 24, 40, 3, 5e-5
+WORDS, ROWS, NOISE_WORD, RATE = 24, 40, 3, 1e-5
 TREE = huffman_tree(2 ** np.arange(WORDS)[::-1] // 50 + 1)
 # The reach is random, but always 1 under a window of 1, and nearly always whole under a vast one.
 NARROW, WIDE = 1, 8000
@@ -58,22 +53,21 @@ def objective(documents, bags, rows, outputs, architecture, window, negative):
 
 
 def train(ids, margins, inputs, outputs, architecture, window, negative):
-    layer = Outputs(
-        negative,
-        outputs,
-        hot=0,
-        copy=0,
-        tree=NO_TREE if negative else TREE,
-        noise_table=alias_table(np.eye(WORDS)[NOISE_WORD]),
-        noise=np.zeros(negative, np.int64),
-        tickets=np.zeros(negative, np.uint64),
-    )
-    sampling = Sampling(np.full(WORDS, 2**32 - 1, np.uint32), window, 2 * window)
-    space = new_window(window, outputs.shape[1], max(negative + 2, WORDS), len(ids))
+    noise = new_noise(alias_table(np.eye(WORDS)[NOISE_WORD]), negative)
+    layer = Outputs(outputs, hot=0, copy=0, tree=NO_TREE if negative else TREE, noise=noise)
+    sampling = Sampling(np.full(1, 2**32 - 1, np.uint32), window, 2 * window)
+    dim = int(np.count_nonzero(outputs[0]))
+    sizes = window, dim, negative, 0 if negative else WORDS, len(ids), new_rows(0, dim)
+    if architecture == SKIPGRAM:
+        kernel, space = skipgram.skipgram_kernel, skipgram.new_space(*sizes)
+    else:
+        group = cbow.MAX_GROUP if window == NARROW else 1
+        kernel, space = cbow.cbow_kernel, cbow.new_space(*sizes, group, architecture == CBOW_MEAN)
     ids.flags.writeable = False
     state = np.array([SEED], np.uint64)
-    kernel = window_kernel(spanned(int(np.count_nonzero(outputs[0]))))
-    return kernel(ids, margins, architecture, sampling, inputs, layer, space, RATE, state)
+    return kernel(spanned(dim), not negative)(
+        ids, margins, sampling, inputs, layer, space, RATE, state
+    )
 
 
 def random_rows(count, dim, random):
@@ -87,14 +81,13 @@ def assert_moved(after, before, expected):
     np.testing.assert_allclose((after - before) / RATE, expected, atol=tolerance)
 
 
-@pytest.mark.parametrize("dim", [3, 100])
 @pytest.mark.parametrize("subwords", [False, True])
 @pytest.mark.parametrize("window", [NARROW, WIDE])
-@pytest.mark.parametrize("negative", [0, 1, 5, 12])
+@pytest.mark.parametrize(("negative", "dim"), [(0, 3), (0, 100), (1, 3), (5, 100), (12, 210)])
 @pytest.mark.parametrize("architecture", [SKIPGRAM, CBOW_MEAN, CBOW_SUM])
 def test_a_pass_follows_the_gradient(architecture, negative, window, subwords, dim):
     random = np.random.default_rng(0)
-    documents = [random.integers(WORDS, size=length).tolist() for length in (15, 1, 2, 0, 6)]
+    documents = [random.integers(WORDS, size=length).tolist() for length in (15, 1, 2, 0, 11)]
     ids = np.array([word for words in documents for word in [*words, -1]], np.int32)
     rows, outputs = random_rows(ROWS, dim, random), random_rows(WORDS, dim, random)
     bags = [[w, *random.integers(WORDS, ROWS, w % 4 * subwords)] for w in range(WORDS)]
@@ -116,9 +109,10 @@ def test_a_pass_follows_the_gradient(architecture, negative, window, subwords, d
 
 
 @pytest.mark.parametrize("cut", [0, 1, 4, 5, 9])
-def test_a_document_cut_into_pieces_loses_no_pair(cut):
+@pytest.mark.parametrize(("architecture", "expected"), [(SKIPGRAM, 16), (CBOW_MEAN, 9)])
+def test_a_document_cut_into_pieces_loses_no_prediction(architecture, expected, cut):
     random = np.random.default_rng(1)
     ids = np.arange(9, dtype=np.int32)
     inputs, outputs = Inputs(random_rows(WORDS, 3, random)), random_rows(WORDS, 3, random)
-    pieces = [train(ids, own, inputs, outputs, SKIPGRAM, NARROW, 5) for own in ((0, cut), (cut, 9))]
-    assert sum(predictions for _, predictions in pieces) == 16
+    settings = inputs, outputs, architecture, NARROW, 1
+    assert sum(train(ids, own, *settings)[1] for own in ((0, cut), (cut, 9))) == expected

@@ -61,6 +61,12 @@ def _shuffle(builder: Any, a: Any, b: Any, lanes: Iterable[int]) -> Any:
     return builder.shuffle_vector(a, b, _INTS(list(lanes)))
 
 
+def _spread(builder: Any, value: Any) -> Any:
+    lanes = ir.VectorType(value.type, LANES)(ir.Undefined)
+    first = builder.insert_element(lanes, value, _I32(0))
+    return _shuffle(builder, first, first, [0] * LANES)
+
+
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -70,16 +76,25 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def load_halves(_: Any, array: Any, first: Any, second: Any) -> Any:
-    """Half of the lanes from one offset, and half from another."""
+def differs(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    """1 in each lane where an int32 array, from an offset on, does not hold `value`; else 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.FloatType(), LANES // 2)
-        halves = [_pointer(context, builder, signature, (args[0], at), kind) for at in args[1:]]
-        low, high = (builder.load(half, align=4) for half in halves)
-        return _shuffle(builder, low, high, range(LANES))
+        held = builder.load(_pointer(context, builder, signature, args, _INTS), align=4)
+        return builder.uitofp(builder.icmp_signed("!=", held, _spread(builder, args[2])), _FLOATS)
 
-    return vector(array, types.intp, types.intp), emit
+    return vector(array, types.intp, types.int32), emit
+
+
+@intrinsic
+def first_lanes(_: Any, count: Any) -> Any:
+    """1 in each lane below `count`, which may be any number, and 0 in the rest."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        below = builder.icmp_signed("<", _INTS(list(range(LANES))), _spread(builder, args[0]))
+        return builder.uitofp(below, _FLOATS)
+
+    return vector(types.int32), emit
 
 
 @intrinsic
@@ -130,12 +145,25 @@ def registers(_: Any, count: Any, value: Any) -> Any:
 
 
 @intrinsic
+def rolled(_: Any) -> Any:
+    """Keep the loop that calls this as it is written. It emits no instruction.
+
+    LLVM would unroll or vectorise it, and a short loop would then be spent in the remainders.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+        builder.call(nothing, [], attrs=("convergent",))
+
+    return types.void(), emit
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """One number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_FLOATS(ir.Undefined), args[0], _I32(0))
-        return _shuffle(builder, first, first, [0] * LANES)
+        return _spread(builder, args[0])
 
     return vector(types.float32), emit
 

@@ -25,3 +25,9 @@ def scale(bits: np.uint64, limit: int) -> int:
 @inline
 def draw_below(state: Array, limit: int) -> int:
     return scale(draw(state), limit)
+
+
+@inline
+def stirred(bits: np.uint64) -> np.uint64:
+    """One step of Knuth's congruential generator: quicker, but only its high bits are good."""
+    return bits * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)

@@ -6,7 +6,6 @@ from wordkiln.native.jit import inline
 from wordkiln.native.simd import Vector, clamp, fma, frexp, power_of_two, splat
 
 _LN_2 = math.log(2)
-_ROOT_2 = math.sqrt(2)
 _ROUNDER = 1.5 * 2**23  # Floats this large have no fraction, so adding it rounds.
 
 
@@ -25,7 +24,8 @@ def exp(x: Vector) -> Vector:
 def log(x: Vector) -> Vector:
     """ln x to within 2e-5, for positive x."""
     mantissa, exponent = frexp(x)
-    # ln m = ln sqrt(2) + 2 atanh z
-    z = (mantissa - splat(_ROOT_2)) / (mantissa + splat(_ROOT_2))
-    series = fma(z * z, fma(z * z, splat(2 / 5), splat(2 / 3)), splat(2.0))
-    return fma(exponent + splat(0.5), splat(_LN_2), z * series)
+    # A polynomial fitted to ln(1 + t) from 0 to 1.
+    t = mantissa - splat(1.0)
+    high = fma(t * t, splat(0.0313757), fma(t, splat(-0.1341312), splat(0.2878231)))
+    series = fma(t * t, high, fma(t, splat(-0.4913470), splat(0.9994349)))
+    return fma(t, series, exponent * splat(_LN_2))

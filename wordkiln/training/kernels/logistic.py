@@ -1,7 +1,7 @@
-"""The step that word2vec and fastText take, under either fast loss.
+"""The steps that word2vec and fastText take, under either fast loss.
 
 Both losses ask input rows x_j to say yes (s = 1) or no (s = -1) to target rows y_k. A step holds
-the questions of two neighbouring words, so a question is asked n = 0, 1 or 2 times:
+the questions of several words, so a question is asked n times, and has the weight n * s:
 
     L = sum over j, k of n_jk ln(1 + exp(-s_jk x_j·y_k))
     g_jk = rate * n_jk * s_jk * sigmoid(-s_jk x_j·y_k)
@@ -11,8 +11,6 @@ That is three small matrix products. They are taken a block of targets at a time
 registers, so each row is loaded once for many multiplications.
 """
 
-import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -21,29 +19,26 @@ from wordkiln.arrays import Counts, Floats
 from wordkiln.native.jit import inline
 from wordkiln.native.simd import (
     LANES,
+    Vector,
     clamp,
+    first_lanes,
     fma,
-    frexp,
     load,
-    load_halves,
     prefetch,
     registers,
+    rolled,
     splat,
     store,
+    total,
     totals,
 )
-from wordkiln.training.kernels.elementary import exp
+from wordkiln.training.kernels.elementary import exp, log
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.widths import span_of
 
-# The most inputs in one step. Their pulls on a target add up, so many more would overshoot.
-MAX_INPUTS = 12
-# Each input has this many slots for a block's scores, and then for its g: two inputs to a vector.
-SLOTS = LANES // 2
-# Targets in a block: two vectors for each, and three more, must fit in the registers. A shorter
-# block takes a last few; the sizes waste nothing on the 7 targets of the default settings.
-_BLOCK, _SHORT_BLOCK = (7, 4) if LANES == 16 else (4, 3)
-_FIRST_ONES = np.tri(SLOTS + 1, SLOTS, -1, np.float32).ravel()  # Row n starts with n ones.
+# Two vectors for each target of a block, and four more, must fit in the registers.
+MAX_BLOCK = 8 if LANES == 16 else 5
+_MAX_HEIGHT = 4
 
 
 class Batch(NamedTuple):
@@ -53,134 +48,140 @@ class Batch(NamedTuple):
     """The matrix that holds the input rows."""
     inputs: Counts
     """Their offsets in it."""
-    asked: Counts
-    """For each input, the offset in `signs` of its row of n * s. Row 0 asks nothing."""
     targets: Counts
     """The offsets of the target rows."""
     coming: Counts
     """The offsets of rows that the next step needs. Asked for all at once, they would stall the
     processor, so this step fetches them a line at a time between its multiplications."""
-    signs: Floats
+    block: tuple[int, ...]
+    """As long as a block. A tuple's length is part of its type, so loops over it are unrolled."""
+    weights: Floats
     steps: Floats
     loss: Floats
-    """A sum of logarithms is the logarithm of a product, which is far cheaper to keep. These are
-    each lane's product, as mantissas and then exponents."""
 
 
-def new_batch(xs: Floats, max_targets: int) -> Batch:
-    return Batch(
-        xs,
-        inputs=np.zeros(MAX_INPUTS, np.int64),
-        asked=np.zeros(MAX_INPUTS + 1, np.int64),
-        targets=np.zeros(max_targets, np.int64),
-        coming=np.zeros(max_targets + SLOTS, np.int64),
-        signs=np.zeros(4 * (max_targets + SLOTS), np.float32),
-        steps=new_rows(1, MAX_INPUTS * SLOTS)[0],
-        loss=np.repeat(np.array([1, 0], np.float32), LANES),
-    )
+def block_for(targets: int) -> int:
+    """The size of the fewest equal blocks that hold this many targets."""
+    return -(-targets // -(-targets // MAX_BLOCK))
+
+
+def new_batch(xs: Floats, rows: int, questions: int, block: int) -> Batch:
+    """For steps with this many inputs or targets at most, and this many questions."""
+    inputs, targets, coming = np.zeros((3, rows + LANES), np.int64)
+    weights, steps = new_rows(2, questions + LANES * LANES)
+    return Batch(xs, inputs, targets, coming, (0,) * block, weights, steps, new_rows(1, LANES)[0])
 
 
 @inline
 def take_loss(batch: Batch) -> float:
     """The summed loss since the last call."""
-    loss = 0.0
-    for lane in range(LANES):
-        mantissa, exponent = np.float64(batch.loss[lane]), np.float64(batch.loss[LANES + lane])
-        loss += math.log(mantissa) + exponent * math.log(2)
-        batch.loss[lane], batch.loss[LANES + lane] = 1, 0
+    loss = float(total(load(batch.loss, 0)))
+    store(batch.loss, 0, splat(0.0))
     return loss
 
 
 @inline
-def _scores_to_steps(batch: Batch, m: int, first: int, count: int, rate: float) -> None:
-    """Turn the scores of m inputs and `count` targets into their g, and add up their loss."""
-    product, exponents = load(batch.loss, 0), load(batch.loss, LANES)
-    present = load_halves(_FIRST_ONES, count * SLOTS, count * SLOTS)
-    for j in range(0, m, 2):
-        rows = batch.asked[np.uintp(j)] + first, batch.asked[np.uintp(j + 1)] + first
-        weight = load_halves(batch.signs, rows[0], rows[1]) * present
-        sign = clamp(weight, splat(-1.0), splat(1.0))
-        odds = exp((splat(0.0) - sign) * load(batch.steps, j * SLOTS))
-        store(batch.steps, j * SLOTS, splat(rate) * weight * odds / (odds + splat(1.0)))
-        once = fma(sign * sign, odds, splat(1.0))
-        twice = fma((weight - sign) * sign, odds, splat(1.0))
-        product, exponent = frexp(product * once * twice)
-        exponents = exponents + exponent
-    store(batch.loss, 0, product)
-    store(batch.loss, LANES, exponents)
-
-
-def _scorer(height: int, block: int) -> Callable[..., None]:
-    @inline
-    def score(xs: Floats, inputs: Counts, j: int, ys: Floats, y: Counts, scores: Floats) -> None:
-        """x·y for `height` inputs from the j-th, and a block of targets."""
-        sums = registers(LANES, splat(0.0))
-        for d in range(0, span_of(xs), LANES):
-            for i in range(height):
-                x = load(xs, inputs[np.uintp(j + i)] + d)
-                for k in range(block):
-                    sums[i * SLOTS + k] = fma(x, load(ys, y[k] + d), sums[i * SLOTS + k])
-        store(scores, j * SLOTS, totals(sums, 0))
-
-    return score
-
-
-def _updater(block: int) -> Callable[..., None]:
-    @inline
-    def update(batch: Batch, m: int, ys: Floats, y: Counts, first: int) -> None:
-        """Add g y to the inputs and g x to a block of targets, which may repeat a row."""
-        xs, inputs, steps = batch.xs, batch.inputs, batch.steps
-        for d in range(0, span_of(xs), LANES):
-            before, change = registers(block, splat(0.0)), registers(block, splat(0.0))
-            for k in range(block):
-                before[k] = load(ys, y[k] + d)
-                prefetch(ys, batch.coming[np.uintp(first + k)] + d)
-            for j in range(m):
-                at = inputs[j] + d
-                x = load(xs, at)
-                moved = registers(2, x)  # In two sums, so that each waits less for the last.
-                for k in range(block):
-                    g = splat(steps[np.uintp(j * SLOTS + k)])
-                    moved[k % 2] = g * before[k] if k == 1 else fma(g, before[k], moved[k % 2])
-                    change[k] = fma(g, x, change[k])
-                store(xs, at, moved[0] + moved[1])
-            for k in range(block):
-                store(ys, y[k] + d, load(ys, y[k] + d) + change[k])
-
-    return update
-
-
-def _stepper(block: int) -> Callable[..., None]:
-    score_two, score_one, update = _scorer(2, block), _scorer(1, block), _updater(block)
-
-    @inline
-    def step(batch: Batch, m: int, ys: Floats, first: int, count: int, rate: float) -> None:
-        """Step on `count` targets; spare places in the block repeat the last, with n = 0."""
-        y = registers(block, 0)
-        for k in range(block):
-            y[k] = batch.targets[np.uintp(first + min(k, count - 1))]
-        for j in range(0, m - 1, 2):
-            score_two(batch.xs, batch.inputs, j, ys, y, batch.steps)
-        if m % 2:
-            score_one(batch.xs, batch.inputs, m - 1, ys, y, batch.steps)
-        _scores_to_steps(batch, m, first, count, rate)
-        if m == 2:  # As CBOW always has. A constant lets the compiler unroll the whole update.
-            update(batch, 2, ys, y, first)
-        else:
-            update(batch, m, ys, y, first)
-
-    return step
-
-
-_step_on_block, _step_on_short_block = _stepper(_BLOCK), _stepper(_SHORT_BLOCK)
+def _scores_to_steps(batch: Batch, count: int, rate: float) -> None:
+    """Turn the scores of some questions into their g, and add up their loss."""
+    loss = load(batch.loss, 0)
+    for at in range(0, count, LANES):
+        rolled()
+        weights = load(batch.weights, at) * first_lanes(count - at)
+        signs = clamp(weights, splat(-1.0), splat(1.0))
+        odds = exp((splat(0.0) - signs) * load(batch.steps, at))
+        store(batch.steps, at, splat(rate) * weights * odds / (odds + splat(1.0)))
+        loss = fma(signs * weights, log(odds + splat(1.0)), loss)
+    store(batch.loss, 0, loss)
 
 
 @inline
-def descend(batch: Batch, m: int, ys: Floats, count: int, rate: float) -> None:
-    """Take the step for a batch's first m inputs and `count` targets."""
-    batch.asked[m] = 0
-    for first in range(0, count, _BLOCK):
-        if count - first > _SHORT_BLOCK:
-            _step_on_block(batch, m, ys, first, min(count - first, _BLOCK), rate)
-        else:
-            _step_on_short_block(batch, m, ys, first, count - first, rate)
+def ask(batch: Batch, row: int, weights: Vector) -> None:
+    """Set a row of weights, after those before it. Each block has a row for each input."""
+    store(batch.weights, row * len(batch.block), weights)
+
+
+@inline
+def _score(batch: Batch, m: int, ys: Floats, y: Counts, row: int) -> None:
+    """x·y for m inputs and a block of targets, as rows of the steps from `row` on."""
+    block = len(batch.block)
+    height = min(LANES // block, _MAX_HEIGHT)  # This many inputs' scores fill a vector.
+    for j in range(0, m, height):
+        sums = registers(LANES, splat(0.0))
+        for d in range(0, span_of(ys), LANES):
+            for i in range(height):
+                x = load(batch.xs, batch.inputs[np.uintp(j + i)] + d)
+                for k in range(block):
+                    sums[i * block + k] = fma(x, load(ys, y[k] + d), sums[i * block + k])
+        store(batch.steps, (row + j) * block, totals(sums, 0))
+
+
+@inline
+def _update(batch: Batch, m: int, moves: int, ys: Floats, y: Counts, row: int, first: int) -> None:
+    """Add g y to the inputs and g x to a block of targets, which may repeat a row."""
+    xs, block = batch.xs, len(batch.block)
+    for d in range(0, span_of(xs), LANES):
+        before, change = registers(MAX_BLOCK, splat(0.0)), registers(MAX_BLOCK, splat(0.0))
+        for k in range(block):
+            before[k] = load(ys, y[k] + d)
+            prefetch(ys, batch.coming[np.uintp(first + k)] + d)
+        for j in range(m):
+            rolled()
+            at = batch.inputs[np.uintp(j)] + d
+            x, moved = load(xs, at), load(xs, at + moves)
+            for k in range(block):
+                g = splat(batch.steps[np.uintp((row + j) * block + k)])
+                moved, change[k] = fma(g, before[k], moved), fma(g, x, change[k])
+            store(xs, at + moves, moved)
+        for k in range(block):
+            store(ys, y[k] + d, load(ys, y[k] + d) + change[k])
+
+
+@inline
+def descend(
+    batch: Batch, m: int, moves: int, ys: Floats, start: int, end: int, rate: float
+) -> None:
+    """Step on m inputs and the targets from `start` to `end`.
+
+    An input's change is added to the row `moves` numbers after it. Spare places in the last block
+    repeat the last target, and must have no weight.
+    """
+    block, y = len(batch.block), registers(MAX_BLOCK, 0)
+    for updating in range(2):
+        row = 0
+        for first in range(start, end, block):
+            for k in range(block):
+                y[k] = batch.targets[np.uintp(min(first + k, end - 1))]
+            if updating:
+                _update(batch, m, moves, ys, y, row, first)
+            else:
+                _score(batch, m, ys, y, row)
+            row += m
+        if not updating:
+            _scores_to_steps(batch, row * block, rate)
+
+
+@inline
+def descend_on_pairs(batch: Batch, count: int, moves: int, ys: Floats, rate: float) -> None:
+    """The same step where nothing is shared: input q is asked only about target q."""
+    xs, steps = batch.xs, batch.steps
+    for first in range(0, count, LANES):
+        for q in range(first, min(first + LANES, count)):
+            rolled()
+            x, y, products = batch.inputs[np.uintp(q)], batch.targets[np.uintp(q)], splat(0.0)
+            for d in range(0, span_of(xs), LANES):
+                products = fma(load(xs, x + d), load(ys, y + d), products)
+            store(steps, first + (q - first) * LANES, products)
+        sums = registers(LANES, splat(0.0))
+        for lane in range(LANES):
+            sums[lane] = load(steps, first + lane * LANES)
+        store(steps, first, totals(sums, 0))
+    _scores_to_steps(batch, count, rate)
+    for q in range(count):
+        rolled()
+        x, y = batch.inputs[np.uintp(q)], batch.targets[np.uintp(q)]
+        g, coming = splat(steps[np.uintp(q)]), batch.coming[np.uintp(q)]
+        for d in range(0, span_of(xs), LANES):
+            prefetch(ys, coming + d)
+            before = load(ys, y + d)
+            store(ys, y + d, fma(g, load(xs, x + d), before))
+            store(xs, x + moves + d, fma(g, before, load(xs, x + moves + d)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
+from wordkiln.arrays import Array, Counts, Ids
 from wordkiln.native.jit import inline, kernel
 from wordkiln.native.simd import peek
 from wordkiln.training.kernels.draws import draw, scale
@@ -64,7 +64,7 @@ def redeem(table: Array, ticket: np.uint64) -> int:
 
 
 @inline
-def draw_noise(table: Array, state: Array, words: Counts) -> None:
+def draw_noise(table: Array, state: Array, words: Counts | Ids) -> None:
     """Fill `words` with noise words."""
     for i in range(len(words)):
         words[i] = redeem(table, draw(state))

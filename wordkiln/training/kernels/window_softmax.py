@@ -13,7 +13,7 @@ from wordkiln.native.jit import inline, kernel
 from wordkiln.training.kernels.bags import Inputs, spread
 from wordkiln.training.kernels.products import multiply
 from wordkiln.training.kernels.rows import add_row, new_rows
-from wordkiln.training.kernels.sampling import Sampling, choose_contexts, subsample
+from wordkiln.training.kernels.sampling import Kept, Sampling, choose_contexts, new_kept, subsample
 from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
 from wordkiln.training.kernels.window import CBOW_MEAN, SKIPGRAM
 
@@ -28,7 +28,7 @@ class Space(NamedTuple):
     """Row e of `hs` is made of the first `source_counts[e]` words in row e of `sources`."""
     softmax: Softmax
     users: Counts
-    kept: Ids
+    kept: Kept
 
 
 def new_space(batch: int, window: int, dim: int, words: int, max_ids: int) -> Space:
@@ -39,7 +39,7 @@ def new_space(batch: int, window: int, dim: int, words: int, max_ids: int) -> Sp
         source_counts=np.zeros(batch, np.int64),
         softmax=new_softmax(batch, dim, words, batch * 2 * window),
         users=np.zeros(2 * window + 2, np.int64),
-        kept=np.zeros(max_ids, np.int32),
+        kept=new_kept(max_ids),
     )
 
 
@@ -53,10 +53,10 @@ def _add_example(
     for at in range(first, first + count):
         if at == centre or space.users[at - first] & 1:
             if (at == centre) == skipgram:
-                space.sources[e, sources] = space.kept[at]
+                space.sources[e, sources] = space.kept.words[at]
                 sources += 1
             else:
-                space.softmax.examples[n], space.softmax.targets[n] = e, space.kept[at]
+                space.softmax.examples[n], space.softmax.targets[n] = e, space.kept.words[at]
                 n += 1
     space.source_counts[e] = sources
     return n
@@ -97,19 +97,11 @@ def train_piece(
 ) -> tuple[float, int]:
     """Train on the centres within `margins`; return the summed loss and the predictions."""
     kept, mean = space.kept, architecture == CBOW_MEAN
-    low = subsample(ids[: margins[0]], sampling.keep, state, kept, 0)
-    high = subsample(ids[margins[0] : margins[1]], sampling.keep, state, kept, low)
-    length = subsample(ids[margins[1] :], sampling.keep, state, kept, high)
-    loss, predictions = 0.0, 0
-    # Plain zeros would be literals to Numba, which would compile each callee twice.
-    m, n, first, end = int(np.int64(0)), int(np.int64(0)), 0, -1
+    low, high, _ = subsample(ids, margins, sampling.keep, state, kept)
+    loss, predictions, m, n = 0.0, 0, 0, 0
     for centre in range(low, high):
-        while end < centre:
-            first = end = end + 1
-            while end < length and kept[end] >= 0:
-                end += 1
-        if centre < end and end - first > 1:
-            context = choose_contexts(sampling, centre, 1, (first, end), state, space.users)
+        if kept.ends[centre] - kept.starts[centre] > 1:
+            context = choose_contexts(sampling, kept, centre, 1, state, space.users)
             n = _add_example(space, m, n, centre, context, architecture == SKIPGRAM)
             m += 1
         if m == len(space.hs) or (m and centre == high - 1):

@@ -37,8 +37,10 @@ class TextPieces:
         self.count = math.ceil(len(ids) / self._length)
         self.max_ids = self._length + 2 * params.reach
         self.kept_counts: Array = counts * keep
+        # Only frequent words are thinned, so this much of the table stays in the cache.
+        thinned = np.flatnonzero(keep < 1).max(initial=0) + 1
         self.sampling = Sampling(
-            keep=(keep * (2**32 - 1)).astype(np.uint32),
+            keep=(keep[: thinned + 1] * (2**32 - 1)).astype(np.uint32),
             window=params.reach,
             max_context=params.num_skips or 2 * params.reach,
         )

@@ -7,25 +7,21 @@ import numpy as np
 
 from wordkiln.arrays import Array, Counts, Ids
 from wordkiln.specs.dense import WindowParams
+from wordkiln.training.kernels import cbow, skipgram
 from wordkiln.training.kernels.bags import Inputs
 from wordkiln.training.kernels.huffman import Tree
 from wordkiln.training.kernels.noise import alias_table, noise_shares
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.targets import Outputs
+from wordkiln.training.kernels.targets import Outputs, new_noise
 from wordkiln.training.kernels.widths import spanned
-from wordkiln.training.kernels.window import (
-    CBOW_MEAN,
-    CBOW_SUM,
-    SKIPGRAM,
-    new_window,
-    window_kernel,
-)
+from wordkiln.training.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
 from wordkiln.training.learners.epochs import Learner, Task
 from wordkiln.training.learners.text_pieces import TextPieces
 
-_MAX_HOT_ROWS = 512
-# Averaging copies slows a row's learning, so only rows with steps to spare are copied.
-_HOT_STEPS_PER_THREAD = 20_000
+_MAX_HOT_ROWS = 4096
+# Averaging copies slows a row's learning, so only rows with this many steps on each thread are
+# copied. The tree's nodes only tell two branches apart, and need fewer than words do.
+_HOT_WORD_STEPS, _HOT_NODE_STEPS = 20_000, 5_000
 _NO_NOISE = np.zeros((0, 2), np.uint32)
 
 
@@ -56,38 +52,37 @@ class WindowLearner(Learner):
         else:
             table, steps = _NO_NOISE, _visits(tree, predictions)
         size = len(steps)
-        hot = _hot_rows(steps, threads)
-        rows = new_rows(size + hot * (threads - 1), params.dim)
-        self._hot_rows, self._copies = (
-            rows[:hot],
-            rows[size:].reshape(threads - 1, hot, rows.shape[1]),
-        )
+        hot = _hot_rows(steps, threads, _HOT_WORD_STEPS if negative else _HOT_NODE_STEPS)
+        rows = new_rows(size + hot * threads, params.dim)
         self._outputs = [
-            Outputs(
-                negative,
-                rows,
-                hot,
-                copy=size + (thread - 1) * hot if thread else 0,
-                tree=tree,
-                noise_table=table,
-                noise=np.zeros(negative, np.int64),
-                tickets=np.zeros(negative, np.uint64),
-            )
+            Outputs(rows, hot, size + thread * hot, tree, new_noise(table, negative))
             for thread in range(threads)
         ]
-        self._windows = [
-            new_window(params.reach, params.dim, targets + 1, self.text.max_ids)
-            for _ in range(threads)
+        # Under fastText, a word's own row is only one of its bag.
+        hot_inputs = 0 if len(inputs.members) else _hot_rows(predictions, threads)
+        input_copies = np.split(new_rows(hot_inputs * threads, params.dim), threads)
+        self._copies = [
+            (rows[:hot], np.split(rows[size:], threads)),
+            (inputs.rows[:hot_inputs], input_copies),
         ]
-        self._train = window_kernel(spanned(params.dim))
-        self._architecture = architecture_of(params)
+        sizes = params.reach, params.dim, negative, 0 if negative else targets, self.text.max_ids
+        self._spaces: list[Any]
+        if params.architecture == "skipgram":
+            self._train = skipgram.skipgram_kernel(spanned(params.dim), not negative)
+            self._spaces = [skipgram.new_space(*sizes, copy) for copy in input_copies]
+        else:
+            self._train = cbow.cbow_kernel(spanned(params.dim), not negative)
+            group, mean = _group(self.text.kept_counts, params.reach), params.context == "mean"
+            self._spaces = [cbow.new_space(*sizes, copy, group, mean) for copy in input_copies]
         self.pieces, self.words = self.text.count, int(counts.sum())
         self.state = {"inputs": inputs.rows, "outputs": rows[:size]}
         # An untrained model loses ln 2 on each target.
         self.worst_loss = 5 * targets * math.log(2)
 
     def start_round(self) -> None:
-        self._copies[:] = self._hot_rows
+        for rows, copies in self._copies:
+            for copy in copies:
+                copy[:] = rows
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
         return self.learn_from(self.text.ids(task), task, thread)
@@ -98,19 +93,18 @@ class WindowLearner(Learner):
         inputs = self._inputs._replace(pace=0.0) if task.done < self._warm_up else self._inputs
         return self._train(
             *piece,
-            self._architecture,
             self.text.sampling,
             inputs,
             self._outputs[thread],
-            self._windows[thread],
+            self._spaces[thread],
             self.text.rate(task.done),
             np.array([task.seed], np.uint64),
         )
 
     def end_round(self) -> None:
         # A hot row settles within one round, so summing the threads' changes would overshoot.
-        self._hot_rows += self._copies.sum(axis=0)
-        self._hot_rows /= len(self._outputs)
+        for rows, copies in self._copies:
+            rows += sum(copy - rows for copy in copies) / len(copies)
 
 
 def architecture_of(params: WindowParams) -> int:
@@ -119,11 +113,21 @@ def architecture_of(params: WindowParams) -> int:
     return CBOW_MEAN if params.context == "mean" else CBOW_SUM
 
 
+def _group(counts: Array, window: int) -> int:
+    """How many words CBOW predicts at once.
+
+    A word that is in several of their contexts takes all of those steps blindly, and overshoots.
+    So a group's stretch of text is no longer than the usual distance between a word's repeats.
+    """
+    distance = counts.sum() ** 2 / np.square(counts).sum()
+    return int(np.clip(distance // (window + 1), 1, cbow.MAX_GROUP))
+
+
 def _visits(tree: Tree, counts: Array) -> Array:
     """How often each inner node is passed, if the words are predicted so many times."""
     return np.bincount(tree.turns // 2, np.repeat(counts, np.diff(tree.starts)))
 
 
-def _hot_rows(steps: Array, threads: int) -> int:
-    is_hot = steps[:_MAX_HOT_ROWS] >= _HOT_STEPS_PER_THREAD * threads
+def _hot_rows(steps: Array, threads: int, enough: int = _HOT_WORD_STEPS) -> int:
+    is_hot = steps[:_MAX_HOT_ROWS] >= enough * threads
     return int(np.cumprod(is_hot).sum()) if threads > 1 else 0

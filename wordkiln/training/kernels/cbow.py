@@ -1,0 +1,215 @@
+"""CBOW: predict a word once, from the mean or the sum h of its context.
+
+As in the original tools, the context's words then move so that h itself moves by one gradient step.
+
+A step predicts a group of words, which share one reach and one draw of noise words. They lie more
+than a window apart, so a word of the context still meets new noise words in nearly every h that it
+is part of. The next step takes the words after them, until the stretch between them is done.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkiln.arrays import Array, Counts, Floats, Ids
+from wordkiln.native.jit import inline, kernel
+from wordkiln.native.simd import LANES, load, registers, rolled, splat, store
+from wordkiln.training.kernels.bags import Inputs
+from wordkiln.training.kernels.logistic import (
+    Batch,
+    ask,
+    block_for,
+    descend,
+    descend_on_pairs,
+    new_batch,
+    take_loss,
+)
+from wordkiln.training.kernels.rows import new_rows
+from wordkiln.training.kernels.sampling import Sampling, draw_reach, reached, subsample, word_at
+from wordkiln.training.kernels.targets import (
+    Outputs,
+    aim_at_noise,
+    aim_at_path,
+    noise_weights,
+    offset_of,
+    prefetch_paths,
+    start_noise,
+)
+from wordkiln.training.kernels.widths import span_of, width_of, with_span
+from wordkiln.training.kernels.window import (
+    Window,
+    enter,
+    leave,
+    new_window,
+    prefetch_input,
+    slot_of,
+)
+
+MAX_GROUP = 12
+# This many vectors of an h stay in registers while its context is walked.
+_SUMS = 13
+
+
+class Space(NamedTuple):
+    """One thread's working space. The batch's matrix has a row for each h, and for its change."""
+
+    window: Window
+    batch: Batch
+    centres: Counts
+    """The positions that a step predicts. Its length is the size of a group."""
+    mean: bool
+
+
+def new_space(
+    window: int,
+    dim: int,
+    negative: int,
+    depth: int,
+    max_ids: int,
+    hot: Floats,
+    group: int,
+    mean: bool,
+) -> Space:
+    """`depth` is that of the Huffman tree, if there are no noise words."""
+    ring = new_window(group * (window + 1) + 2 * window, dim, max_ids, hot)
+    rows, block = max(group, negative, group * depth), block_for(max(negative, 1))
+    batch = new_batch(new_rows(2 * group, dim), rows, group * max(block, depth), block)
+    return Space(ring, batch, np.zeros(group, np.int64), mean)
+
+
+@inline
+def _gather(space: Space, j: int, centre: int, span: tuple[int, int]) -> None:
+    """Make the j-th h, with no change so far."""
+    rows, hs, at = space.window.rows, space.batch.xs, 2 * j * width_of(space.batch.xs)
+    share = splat(1 / (span[1] - span[0] - 1) if space.mean else 1.0)
+    for start in range(0, span_of(hs), _SUMS * LANES):
+        sums = registers(_SUMS, splat(0.0))
+        for i in range(span[0], span[1] - 1):
+            rolled()
+            slot = slot_of(space.window, i + (i >= centre)) + start
+            for k in range(_SUMS):
+                if start + k * LANES < span_of(hs):
+                    sums[k] = sums[k] + load(rows, slot + k * LANES)
+        for k in range(_SUMS):
+            if start + k * LANES < span_of(hs):
+                store(hs, at + start + k * LANES, share * sums[k])
+                store(hs, at + width_of(hs) + start + k * LANES, splat(0.0))
+
+
+@inline
+def _scatter(space: Space, j: int, centre: int, span: tuple[int, int]) -> None:
+    """Pass the change of the j-th h on to the rows that made it."""
+    rows, hs, at = space.window.rows, space.batch.xs, (2 * j + 1) * width_of(space.batch.xs)
+    share = splat(1.0 if space.mean else 1 / (span[1] - span[0] - 1))
+    for start in range(0, span_of(hs), _SUMS * LANES):
+        moves = registers(_SUMS, splat(0.0))
+        for k in range(_SUMS):
+            if start + k * LANES < span_of(hs):
+                moves[k] = share * load(hs, at + start + k * LANES)
+        for i in range(span[0], span[1] - 1):
+            rolled()
+            slot = slot_of(space.window, i + (i >= centre)) + start
+            for k in range(_SUMS):
+                if start + k * LANES < span_of(hs):
+                    store(rows, slot + k * LANES, load(rows, slot + k * LANES) + moves[k])
+
+
+@inline
+def _against_noise(
+    space: Space, m: int, ahead: int, outputs: Outputs, rate: float, state: Array
+) -> None:
+    batch, kept, width = space.batch, space.window.kept, width_of(space.batch.xs)
+    for j in range(m):
+        rolled()
+        centre = space.centres[j]
+        batch.inputs[j], batch.weights[j] = 2 * j * width, 1
+        batch.targets[j] = offset_of(outputs, word_at(kept, centre))
+        batch.coming[j] = offset_of(outputs, word_at(kept, centre + ahead))
+    descend_on_pairs(batch, m, width, outputs.rows, rate)
+    negative = aim_at_noise(outputs, state, batch)
+    for first in range(0, negative, len(batch.block)):
+        for j in range(m):
+            rolled()
+            word = word_at(kept, space.centres[j])
+            ask(batch, j, noise_weights(outputs.noise, word, batch, first))
+        descend(batch, m, width, outputs.rows, first, min(first + len(batch.block), negative), rate)
+
+
+@inline
+def _down_paths(space: Space, m: int, ahead: int, outputs: Outputs, rate: float) -> None:
+    batch, kept, width = space.batch, space.window.kept, width_of(space.batch.xs)
+    count = 0
+    for j in range(m):
+        rolled()
+        word, following = word_at(kept, space.centres[j]), word_at(kept, space.centres[j] + ahead)
+        start, count = count, aim_at_path(outputs, word, following, batch, count, batch.weights)
+        for q in range(start, count):
+            rolled()
+            batch.inputs[np.uintp(q)] = 2 * j * width
+    descend_on_pairs(batch, count, width, outputs.rows, rate)
+
+
+@cache
+def cbow_kernel(row_span: int, hierarchical: bool) -> Callable[..., tuple[float, int]]:
+    """The kernel for rows of one span, and one loss."""
+
+    @kernel
+    def train(
+        ids: Ids,
+        margins: tuple[int, int],
+        sampling: Sampling,
+        inputs: Inputs,
+        outputs: Outputs,
+        space: Space,
+        rate: float,
+        state: Array,
+    ) -> tuple[float, int]:
+        """Train on a piece of text; return the summed loss and the number of predictions.
+
+        Only `ids[margins[0]:margins[1]]` are predicted. The rest is there as their context.
+        """
+        inputs, outputs, space = with_span((inputs, outputs, space), row_span)
+        window, kept, stride = space.window, space.window.kept, sampling.window + 1
+        stretch = len(space.centres) * stride
+        low, high, length = subsample(ids, margins, sampling.keep, state, kept)
+        if not hierarchical:
+            start_noise(outputs.noise, state)
+        oldest = newest = max(low - sampling.window, 0)
+        predictions = 0
+        for start in range(low, high, stretch):
+            end = min(start + stretch, high)
+            while newest < min(length, end + sampling.window):
+                enter(window, inputs, newest)
+                newest += 1
+            for first in range(start, min(start + stride, end)):
+                reach, m = draw_reach(sampling, state), 0
+                for centre in range(first, end, stride):
+                    prefetch_input(
+                        window, inputs, word_at(kept, centre + stretch + sampling.window)
+                    )
+                    if hierarchical:
+                        later = word_at(kept, centre + 2 * stretch)
+                        prefetch_paths(outputs.tree, word_at(kept, centre + stretch), later)
+                    span = reached(kept, centre, 1, reach)
+                    if span[1] - span[0] > 1:
+                        _gather(space, m, centre, span)
+                        space.centres[m] = centre
+                        m += 1
+                # The words of the next step lie this far on.
+                ahead = 1 if first + 1 < start + stride else stretch - sampling.window
+                if hierarchical:
+                    _down_paths(space, m, ahead, outputs, rate)
+                else:
+                    _against_noise(space, m, ahead, outputs, rate, state)
+                for j in range(m):
+                    rolled()
+                    _scatter(space, j, space.centres[j], reached(kept, space.centres[j], 1, reach))
+                predictions += m
+            while oldest < (end - sampling.window if end < high else newest):
+                leave(window, inputs, oldest)
+                oldest += 1
+        return take_loss(space.batch), predictions
+
+    return train
