@@ -6,20 +6,26 @@ missing.
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from wordkiln.arrays import Floats
 from wordkiln.errors import InvalidInput
+from wordkiln.pacing import PACER
+from wordkiln.resources import available_cores
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.expression import parse_expression
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.lookup import Target, find_target, unit
 from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
-from wordkiln.vectors.search import Hits, Search
+from wordkiln.vectors.search import QUERIES_PER_PASS, Hits, Search
 
 MAX_TERMS = 100
+# A pass over a smaller table takes less time than naming its hits, which holds the GIL.
+_NUMBERS_FOR_THREADS = 4_000_000
 
 Plan = Sequence[Search | None]
 Answers = list[list[Neighbor] | None]
@@ -75,7 +81,17 @@ def plan_analogies(
 
 
 def answer(embeddings: Embeddings, plan: Plan) -> Answers:
-    return name_hits(embeddings, plan, embeddings.search([each for each in plan if each]))
+    """A long plan's passes run side by side, except on a server, which shares out its own cores."""
+
+    def of_part(part: Plan) -> Answers:
+        return name_hits(embeddings, part, embeddings.search([each for each in part if each]))
+
+    passes = -(-len(plan) // QUERIES_PER_PASS)
+    if passes < 2 or PACER.get() or len(embeddings.norms) * embeddings.dim < _NUMBERS_FOR_THREADS:
+        return of_part(plan)
+    bounds = pairwise(len(plan) * part // passes for part in range(passes + 1))
+    with ThreadPoolExecutor(min(passes, available_cores())) as threads:
+        return list(chain.from_iterable(threads.map(of_part, (plan[a:b] for a, b in bounds))))
 
 
 def name_hits(embeddings: Embeddings, plan: Plan, found: Sequence[Hits]) -> Answers:
