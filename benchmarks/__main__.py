@@ -13,7 +13,7 @@ TOPICS = [
     *("skipgram", "cbow", "subwords", "glove", "choices", "growth", "cores", "first_job"),
     *("library", "contrastive", "distill", "search", "classify"),
     *("reading", "tfidf", "text", "importing", "serving", "fast_path", "stalls", "vectors"),
-    *("approximate", "pooling", "cluster"),
+    *("exact", "approximate", "pooling", "cluster"),
 ]
 
 

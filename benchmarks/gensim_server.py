@@ -7,7 +7,7 @@ from fastapi import FastAPI, Query
 from gensim.models import KeyedVectors
 
 app = FastAPI()
-vectors = KeyedVectors.load_word2vec_format(os.environ["VECTORS"], binary=True)
+vectors = KeyedVectors.load(os.environ["VECTORS"], mmap=os.environ["MMAP"] or None)
 vectors.fill_norms()
 
 

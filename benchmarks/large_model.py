@@ -23,6 +23,12 @@ def large_model(bench: Bench, size: int = 400_000) -> tuple[list[str], Floats]:
     return words, np.concatenate([real.vectors, blends])
 
 
+def write_arrays(path: Path, words: list[str], vectors: Floats) -> Path:
+    """As an `.npz` file, which is the quickest to import."""
+    np.savez(path, words=words, vectors=vectors)
+    return path
+
+
 def write_text(path: Path, words: list[str], vectors: Floats) -> Path:
     """In word2vec's text format."""
     with path.open("wb") as file:

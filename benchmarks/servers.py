@@ -61,10 +61,16 @@ def encoder(folder: Path, threads: int) -> Iterator[Server]:
 
 
 @contextmanager
-def gensim(vectors: Path, blas_threads: int) -> Iterator[Server]:
-    variables = {"VECTORS": str(vectors), "OPENBLAS_NUM_THREADS": str(blas_threads)}
+def gensim(
+    saved: Path, blas_threads: int = 1, mapped: bool = True, workers: int = 1
+) -> Iterator[Server]:
+    variables = {
+        "VECTORS": str(saved),
+        "MMAP": "r" if mapped else "",
+        "OPENBLAS_NUM_THREADS": str(blas_threads),
+    }
     command = ["uvicorn", "benchmarks.gensim_server:app", "--log-level=warning"]
-    with _running(command, variables) as server:
+    with _running([*command, f"--workers={workers}"], variables) as server:
         yield server
 
 

@@ -12,6 +12,7 @@ alone. Shortening is compared with the same number of axes after a random rotati
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -20,8 +21,8 @@ from sklearn.metrics import ndcg_score
 
 import wordkiln
 from benchmarks import servers
-from benchmarks.harness import Bench, Figure, timed
-from benchmarks.large_model import large_model
+from benchmarks.harness import Bench, Figure, alternating, timed
+from benchmarks.large_model import large_model, write_arrays
 from benchmarks.quality import ENGLISH
 from wordkiln.arrays import Floats
 from wordkiln.model import Model
@@ -40,8 +41,8 @@ def run(bench: Bench) -> Iterator[Figure]:
 
 def _within(bench: Bench) -> Iterator[Figure]:
     words, vectors = large_model(bench)
-    np.savez(file := bench.scratch / "large.npz", words=words, vectors=vectors)
-    model, random = wordkiln.load(file), np.random.default_rng(0)
+    model = wordkiln.load(write_arrays(bench.scratch / "large.npz", words, vectors))
+    random = np.random.default_rng(0)
     lists = [
         [
             words[row] + ("" if row % 100 else "?")
@@ -62,13 +63,11 @@ def _within(bench: Bench) -> Iterator[Figure]:
     ):
         client.push("large", model)
         for place, side in {"in process": model, "over HTTP": client.model("large")}.items():
-            plain, new, repeated = (
-                milliseconds(side, withins)
-                for withins in ([None] * len(lists), lists, lists[:1] * len(lists))
-            )
+            kinds = [None] * len(lists), lists, lists[:1] * len(lists)
+            plain, new, repeated = alternating(*(partial(milliseconds, side, k) for k in kinds))
             work = f"Neighbours within {_LISTED:,} of {len(words):,} words, {place}"
-            note = f"{repeated:.1f} ms for a repeated list"
-            yield Figure(work, "our query with no list", new, plain, "ms", note=note)
+            note = f"{median(repeated):.1f} ms for a repeated list"
+            yield Figure.of(work, "our query with no list", new, plain, "ms", note=note)
 
 
 def _word2vec(bench: Bench) -> Figure:
