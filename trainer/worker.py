@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
 TIDY_SECONDS = 1
 NOTIFY_SECONDS = 0.5
+_LAST_WORD_SECONDS = 0.25
 SECONDS_TO_CHECKPOINT = 50
 """How long a job may take to save its state after SIGTERM."""
 
@@ -116,7 +117,7 @@ class Worker:
         """Renew the lease until the child is done, the lease is lost, or a stop is overdue."""
         interval = min(1, self._settings.lease_seconds / 4)
         renewed = time.monotonic()
-        with suppress(LeaseLost):
+        try:
             while not child.wait(POLL_SECONDS):
                 now = time.monotonic()
                 if self._stop_by:
@@ -127,6 +128,9 @@ class Worker:
                     renewed = now
                     with _logging_outages():
                         self._leases.renew(lease)
+        except LeaseLost:
+            # Publishing ends the lease just before the child says so, and a new child is slow.
+            child.wait(_LAST_WORD_SECONDS)
 
     def _collect_garbage(self) -> None:
         """On a thread of its own, since a slow store must not delay a claim or a renewal."""
