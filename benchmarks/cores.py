@@ -36,9 +36,11 @@ _CBOW = {"architecture": "cbow"}
 
 def run(bench: Bench) -> Iterator[Figure]:
     with ExitStack() as stack:
+        two = stack.enter_context(trainer(bench))
+        # Had the other compiled, its job's process might be too large to stay and be measured.
+        two.run(two.sample(), "word2vec", **_CBOW)
         with _on_one_core():
             narrow = stack.enter_context(trainer(replace(bench, threads=1)))
-        two = stack.enter_context(trainer(bench))
         many = replace(two, bench=replace(bench, threads=_MANY))
         sides: list[Callable[[], Any]] = [partial(_whole_and_serial, narrow)]
         sides += (partial(each.trial, "CBOW", "word2vec", **_CBOW) for each in (two, many))
