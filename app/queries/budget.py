@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
-from app.queries.costs import Rates, rates_of, size_of
+from app.queries.costs import Rates, likeness, rates_of, size_of
 from app.serving.pool import SLICE_SECONDS
 from wordkiln.errors import TooLarge
 from wordkiln.models.base import Kind
@@ -31,12 +32,27 @@ class Estimate(NamedTuple):
     """The number of items in each."""
 
 
+_KEPT = WeakKeyDictionary[Kind, dict[Any, Estimate]]()
+_MOST_KEPT = 1024
+
+
 def batch_of(asked: Request) -> Any:
     return getattr(asked, asked.batch) if asked.batch else ()
 
 
 def estimate(asked: Request, kind: Kind, settings: Settings, as_matrix: bool) -> Estimate:
     """Raises TooLarge as soon as the reply, the memory or the time is seen to be past its limit."""
+    if (key := likeness(asked)) is None:
+        return _estimate(asked, kind, settings, as_matrix)
+    kept = _KEPT.get(kind)
+    if kept is None or len(kept) > _MOST_KEPT:
+        kept = _KEPT[kind] = {}
+    if key not in kept:
+        kept[key] = _estimate(asked, kind, settings, as_matrix)
+    return kept[key]
+
+
+def _estimate(asked: Request, kind: Kind, settings: Settings, as_matrix: bool) -> Estimate:
     rates, items = rates_of(asked, kind, as_matrix), batch_of(asked)
     each, part, char, scan, by_part, setup, once, values, per_char, others, held, *_, light = rates
     if rates.lone:

@@ -91,6 +91,16 @@ def rates_of(asked: Any, kind: Kind, as_matrix: bool) -> Rates:
     return (price or _RATES[asked.name])(asked, kind)
 
 
+def likeness(asked: Any) -> tuple[Any, ...] | None:
+    """All that the price of a query on one word depends on. Pricing it costs more than a lookup."""
+    if asked.name == "vectors" and type(words := asked.words) is list and len(words) == 1:
+        return size_of(words[0])
+    if asked.name == "neighbors" and type(queries := asked.queries) is list and len(queries) == 1:
+        plain = type(queries[0]) is str and asked.within is None and not asked.exclude
+        return (*size_of(queries[0]), asked.k, asked.top_words) if plain else None
+    return None
+
+
 def _once(rates: Rates, *items: Any) -> float:
     parts, chars = size_of(items)
     return parts * rates.part + chars * rates.char

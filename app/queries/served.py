@@ -73,20 +73,19 @@ class Served:
         known = self.estimate(asked, as_matrix)
         if known and known.light and not known.scans:
             return reply(iter((asked,)))
+        return await self._run_in_slices(asked, known, reply, as_matrix)
 
-        def work() -> Response:
-            cost = known or estimate(asked, self.model.content, self.state.settings, as_matrix)
-            pause(cost.seconds)
-            return reply(slices(asked, cost))
-
-        response: Response = await self.state.pool.run(work, self.request.receive)
-        return response
-
-    def run_batch(
+    async def run_batch(
         self, asked: Query, field: str, rows: Callable[[Any], list[Any]], **fields: Any
-    ) -> Awaitable[Response]:
+    ) -> Response:
         """A reply whose `field` has the `rows` of every slice."""
-        return self.run(asked, lambda parts: self.long_reply(**fields, **{field: map(rows, parts)}))
+        known = self.estimate(asked)
+        if known and known.light and not known.scans:
+            fields[field] = rows(asked)
+            return self.reply(**fields)
+        return await self._run_in_slices(
+            asked, known, lambda parts: self.long_reply(**fields, **{field: map(rows, parts)})
+        )
 
     def run_matrix(self, asked: Query) -> Awaitable[Response]:
         def reply(parts: Iterator[Query]) -> Response:
@@ -94,6 +93,21 @@ class Served:
             return self._gather(npy_pieces(len(batch_of(asked)), blocks), NPY)
 
         return self.run(asked, reply, as_matrix=True)
+
+    async def _run_in_slices(
+        self,
+        asked: Query,
+        known: Estimate | None,
+        reply: Callable[[Iterator[Any]], Response],
+        as_matrix: bool = False,
+    ) -> Response:
+        def work() -> Response:
+            cost = known or estimate(asked, self.model.content, self.state.settings, as_matrix)
+            pause(cost.seconds)
+            return reply(slices(asked, cost))
+
+        response: Response = await self.state.pool.run(work, self.request.receive)
+        return response
 
     def _gather(self, pieces: Iterable[bytes], media_type: str) -> Response:
         kept, size = [], 0

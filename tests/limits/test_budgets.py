@@ -204,3 +204,11 @@ def test_work_that_runs_far_past_its_estimate_is_stopped():
     with pytest.raises(TooLarge, match="far past its estimate"):
         asyncio.run(pool.run(endless, asyncio.Event().wait))
     pool.close()
+
+
+def test_a_kept_estimate_is_not_given_to_a_costlier_query(machine):
+    with TestClient(
+        create_app(machine.settings.model_copy(update={"max_reply_values": 50}))
+    ) as api:
+        replies = [api.get(f"/v1/models/wiki/neighbors?word=king&k={k}") for k in (1, 20, 1)]
+    assert [reply.status_code for reply in replies] == [200, 413, 200]
