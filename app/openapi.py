@@ -22,6 +22,17 @@ _SCHEMES = {
 _VERSION_HEADER = {
     "X-Model-Version": {"description": "The version that answered.", "schema": {"type": "string"}}
 }
+_JOB_EVENT = {
+    "type": "object",
+    "required": ["data"],
+    "properties": {
+        "data": {
+            "type": "string",
+            "contentMediaType": "application/json",
+            "contentSchema": {"$ref": "#/components/schemas/JobRecord"},
+        }
+    },
+}
 _BUILDING = Lock()
 
 router = APIRouter(include_in_schema=False)
@@ -46,6 +57,8 @@ def complete(document: dict[str, Any], *, read_key: bool) -> dict[str, Any]:
                 if int(status) >= 400:  # FastAPI gives them the media type of the route's success
                     [content] = reply["content"].values()
                     reply["content"] = {"application/json": content}
+                elif "text/event-stream" in reply.get("content", ()):
+                    reply["content"]["text/event-stream"] = {"schema": _JOB_EVENT}
             if path.startswith(ADMIN):
                 operation["security"] = [{"adminKey": []}]
             elif path.startswith(API):

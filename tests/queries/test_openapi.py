@@ -2,20 +2,13 @@
 
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import jsonschema
 import pytest
 
-from tests.harness.admin import ADMIN_KEY
-from tests.harness.machine import Machine
-from tests.harness.publishing import publish
+from tests.harness.fuzzer import fuzz
 
-CHECKS = (
-    "not_a_server_error,status_code_conformance,content_type_conformance,"
-    "response_headers_conformance,response_schema_conformance"
-)
 REFS = """
 [dictionaries.refs]
 values = ["wiki", "wiki@1", "wiki-tfidf", "wiki-nnlm", "intents", "subwords", "help"]
@@ -68,26 +61,7 @@ def test_the_manuals_commands_run(server, tmp_path):
     subprocess.run(["bash", "-ec", strict + script], check=True, cwd=tmp_path)
 
 
-def test_schemathesis_finds_no_server_error_and_no_undescribed_reply(versions, tmp_path):
-    """On a server of its own, since the admin routes delete things."""
+def test_schemathesis_finds_no_server_error_and_no_undescribed_reply(server, tmp_path):
+    """The admin routes, which change things, have a test of their own."""
     (tmp_path / "schemathesis.toml").write_text(REFS)
-    with Machine(tmp_path / "machine") as machine:
-        for model, version in versions.items():
-            publish(machine.settings, version.folder, model)
-        target = machine.serve()
-        options = {
-            "checks": CHECKS,
-            "header": f"Authorization: Bearer {ADMIN_KEY}",
-            "phases": "fuzzing",
-            "mode": "all",
-            "max-examples": 20,
-            "seed": 1,
-            "request-timeout": 60,
-            "suppress-health-check": "all",
-        }
-        command = [sys.executable, "-c", "from schemathesis.cli import schemathesis as m; m()"]
-        command += ["run", f"{target.url}/openapi.json"]
-        command += [f"--{name}={value}" for name, value in options.items()]
-        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert run.returncode == 0, run.stdout + run.stderr
-        assert '"level": "error"' not in target.log
+    fuzz(server, tmp_path, exclude_path_regex="^/v1/admin", phases="fuzzing", max_examples=20)

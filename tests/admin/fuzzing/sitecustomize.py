@@ -1,0 +1,14 @@
+"""Python runs this as the fuzzed server starts. Whatever it is sent, it can then call no one."""
+
+import sys
+
+CALLS = {"socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"}
+
+
+def refuse_calls(event, arguments):
+    if event in CALLS and arguments[0] != "127.0.0.1":  # It resolves its own address.
+        print(f"Refused a call out: {event} {arguments}", file=sys.stderr, flush=True)
+        raise PermissionError(event)
+
+
+sys.addaudithook(refuse_calls)
