@@ -1,6 +1,7 @@
 """Jobs on a real Ray cluster: a head, and two nodes with one CPU each."""
 
 import os
+import random
 from contextlib import suppress
 
 import numpy as np
@@ -126,6 +127,21 @@ def test_fine_tuning_leaves_a_frozen_base_where_it_was(undisturbed, build_model)
     assert np.argmax(old @ vectors_of(tuned, ["kitten"])[0]) == 0
 
 
+@pytest.mark.parametrize(("window", "follows"), [(2, True), ("document", False)])
+def test_a_document_window_ignores_the_order_of_items(undisturbed, build_model, window, follows):
+    """Baskets are sorted, and each keeps to one of two shelves of 150 items."""
+    draw, items = random.Random(1), [f"i{number:03}" for number in range(300)]
+    baskets = (sorted(draw.sample(items[at % 2 :: 2], 40)) for at in range(600))
+    text = "".join(" ".join(basket) + "\n" for basket in baskets)
+    params = PARAMS | {"window": window, "dim": 32}
+    vectors = vectors_of(build_model(text, engine="ray", params=params), items)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    gaps = abs((vectors @ vectors.T - 2 * np.eye(300)).argmax(1) - np.arange(300))
+    # Two items drawn at random lie 100 apart on average.
+    assert gaps.mean() < 20 if follows else gaps.mean() > 80
+    assert follows or (gaps % 2 == 0).all()
+
+
 def test_losing_every_actor_changes_nothing_in_the_result(nodes, undisturbed, build_model):
     def kill_actors():
         for actor in actors_on(*nodes.processes):
@@ -169,7 +185,7 @@ def test_the_service_runs_a_job_on_the_cluster_in_its_settings(nodes, undisturbe
 
 
 def test_losing_a_node_changes_nothing_in_the_result(nodes, undisturbed, build_model):
-    """Last, because it leaves the cluster smaller."""
+    """It leaves the cluster smaller, so the tests that need two nodes come before it."""
 
     def cut_power():
         nodes.remove(next(node for node in nodes.processes if actors_on(node)))
@@ -177,3 +193,11 @@ def test_losing_a_node_changes_nothing_in_the_result(nodes, undisturbed, build_m
     version = build_model(TEXT, engine="ray", params=PARAMS, monitor=Saboteur(cut_power))
     assert_same(version, undisturbed)
     assert version.manifest.metrics["cluster"]["repeated_rounds"] <= 1
+
+
+def test_actors_learn_on_several_threads_each(nodes, build_model):
+    """Last, because it adds larger nodes."""
+    nodes.add(2), nodes.add(2)
+    version = build_model(TEXT, engine="ray", actors=2, params=PARAMS | {"threads": 2})
+    assert topics_are_apart(version)
+    assert version.manifest.metrics["cluster"]["threads"] == 2

@@ -1,124 +1,210 @@
-"""The actors of a job: running a round on them, and replacing those that are lost.
+"""The actors of a job: running a lap on them, and replacing those that are lost.
 
-In a round each actor trains a share of the text, combines everybody's changes to one part of the
-rows, and then takes the steps of all parts. These pass straight from node to node, so no link
-carries more as the cluster grows. The job's process takes the steps too, once it has them all. It
-therefore always holds the weights from which a spoiled round can be run again.
+In a round each actor trains a share of the text and proposes changes. Some actors each combine one
+part of the rows, and every actor takes their steps during its next round. These pass straight from
+node to node. The job's process takes a lap's steps too, once it has them all. It therefore always
+holds the weights from which a spoiled lap can be run again.
 """
 
+import math
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from trainer.cluster.connection import release
-from trainer.cluster.replica import LearnerConfig, OutOfSync, Replica, Share, ShareResult, size_of
+from trainer.cluster.actor import CALLS_AT_ONCE, OutOfSync, ReplicaActor, Report
+from trainer.cluster.changes import Packed, packed_words
+from trainer.cluster.connection import node_cores, release
+from trainer.cluster.replica import LearnerConfig, Share, Tally, take_steps
+from trainer.cluster.schedule import Round, rounds_of
 from trainer.cluster.waiting import Waiter
+from wordkiln.arrays import Ids
 from wordkiln.errors import Unavailable
+from wordkiln.training.learners.epochs import Task
 from wordkiln.training.learners.window import WindowLearner
 
 _TRIES = 5
 _TIMEOUT_SECONDS = 600
+# A lap waits this long for the other actors that the cluster has room for.
+_PATIENCE_SECONDS = 30
+# Rounds are sent this far ahead of the steps that have come back, so that no actor waits for text.
+_ROUNDS_AHEAD = 3
+# Each message has a fixed cost, so changes are split among more combiners only above this size.
+_PART_BYTES = 2**21
 
 
 class Outcome(NamedTuple):
-    results: list[ShareResult]
-    nbytes: int
-    """Of the text, the changes and the steps, counted once for each process that was sent them."""
+    """How a round went."""
+
+    tally: Tally
+    """Summed over the seats."""
+    slowest_seconds: float
+    """The longest that an actor spent in the kernel."""
+    text_bytes: int
+    row_bytes: int
+    """Of the changes and the steps, counted once for each process that was sent them."""
+
+
+class _Started(NamedTuple):
+    rows: dict[str, Ids]
+    reports: list[ray.ObjectRef]
+    steps: list[ray.ObjectRef]
+    text_bytes: int
+    tasks: int
 
 
 @dataclass(eq=False)
 class _Member:
     actor: Any
     starting: ray.ObjectRef | None
-    synchronised: bool = False
 
 
 class ActorPool:
+    """The learner's weights lag behind the laps that have been run, until `catch_up`."""
+
     def __init__(self, learner: WindowLearner, size: int, threads: int, waiter: Waiter) -> None:
-        self._state, self._dim = learner.state, learner.recipe["params"].dim
-        self._config = ray.put(LearnerConfig.of(learner, size))
+        config = LearnerConfig.of(learner, size)
+        self._learner, self._schedule, self._config = learner, config.schedule, ray.put(config)
         self._threads, self._waiter = threads, waiter
         self._members = [self._start_actor() for _ in range(size)]
-        self._round = 0
-        self.lost = self.repeated_rounds = 0
+        self._team: list[_Member] = []
+        self._turn = 0
+        self._last_steps: list[ray.ObjectRef] = []
+        self._owed: deque[tuple[dict[str, Ids], Packed]] = deque()
+        self.lost = self.repeated_laps = 0
+        self.seconds = 0.0
+        """Spent on laps that were not spoiled, once their actors were ready."""
 
-    def run_round(self, shares: Sequence[Share]) -> Outcome:
-        """The result depends on the shares alone, not on which actors are there to do them."""
+    def run_lap(self, tasks: Sequence[Task], report: Callable[[int], None]) -> list[Outcome]:
+        """The result depends on the tasks alone, not on which actors are there to do them.
+
+        `report` hears how many of the tasks are done.
+        """
         for _ in range(_TRIES):
             team = self._ready_members()
             try:
-                return self._attempt(team, shares)
+                if team != self._team:
+                    self._seat(team)
+                return self._attempt(tasks, report)
             except RayError as error:
                 if not _is_loss(error):
                     raise
-            self.repeated_rounds += 1
+            self.repeated_laps += 1
+            self._team = []
             for member in team:
-                member.starting, member.synchronised = member.actor.ping.remote(), False
+                member.starting = member.actor.ping.remote()
             self._waiter.wait_for([member.starting for member in team])
         raise Unavailable(
-            f"Actors were lost in each of {_TRIES} tries at one round, which usually means that "
+            f"Actors were lost in each of {_TRIES} tries at one lap, which usually means that "
             "the nodes' memory ran out. Lower actors, dim or max_vocab.",
             param="engine",
         )
+
+    def catch_up(self) -> None:
+        while self._owed:
+            take_steps(self._learner.state, *self._owed.popleft())
 
     def close(self) -> None:
         for member in self._members:
             ray.kill(member.actor)
 
-    def _attempt(self, team: list[_Member], shares: Sequence[Share]) -> Outcome:
-        self._synchronise([member for member in team if not member.synchronised])
-        actors = [member.actor for member in team]
-        trained = [
-            actor.train.options(num_returns=1 + len(team)).remote(self._round, share, len(team))
-            for actor, share in zip(cycle(actors), shares)
-        ]
-        reports, *parts = zip(*trained, strict=True)
-        combined = [actor.combine.remote(*part) for actor, part in zip(actors, parts, strict=True)]
-        del trained, parts  # So that the object stores can drop each as soon as it has been used.
-        results, steps = self._waiter.get(reports), self._waiter.get(combined)
+    def _seat(self, team: list[_Member]) -> None:
+        """Give the team the weights. Seat s goes to member s % len(team)."""
+        self.catch_up()
+        dim, seats = self._learner.recipe["params"].dim, range(len(self._members))
+        state = self._learner.state.items()
+        weights = ray.put({name: np.ascontiguousarray(rows[:, :dim]) for name, rows in state})
+        self._waiter.get(
+            [
+                member.actor.load.remote(self._turn, weights, len(seats[at :: len(team)]))
+                for at, member in enumerate(team)
+            ]
+        )
+        self._team, self._last_steps = team, []
 
-        for actor in actors:
-            actor.advance.remote(self._round, *combined)
-        for part in steps:
-            for name, changes in part.items():
-                changes.add_to(self._state[name])
-        self._round += 1
-        proposed = sum(each.nbytes for each in (*shares, *results))
-        return Outcome(results, proposed + size_of(steps) * (len(team) + 1))
+    def _attempt(self, tasks: Sequence[Task], report: Callable[[int], None]) -> list[Outcome]:
+        began, done = time.perf_counter(), 0
+        waiting = deque(rounds_of(tasks, len(self._members)))
+        running: deque[_Started] = deque()
+        outcomes, owed = [], []
+        while waiting or running:
+            while waiting and len(running) < _ROUNDS_AHEAD:
+                running.append(self._start_round(*waiting.popleft()))
+            if self._owed:  # The last lap's steps are taken while the actors are busy.
+                take_steps(self._learner.state, *self._owed.popleft())
+            started = running.popleft()
+            results = self._waiter.get(started.reports + started.steps)
+            steps = np.concatenate(results[len(self._team) :])
+            outcomes.append(self._outcome(results[: len(self._team)], started, steps))
+            owed.append((started.rows, steps))
+            report(done := done + started.tasks)
+        self.catch_up()
+        self._owed += owed
+        self.seconds += time.perf_counter() - began
+        return outcomes
 
-    def _synchronise(self, members: list[_Member]) -> None:
-        if members:
-            weights = ray.put(
-                {
-                    name: np.ascontiguousarray(rows[:, : self._dim])
-                    for name, rows in self._state.items()
-                }
+    def _start_round(self, round_: Round, tasks: Sequence[Task]) -> _Started:
+        actors, seats = [member.actor for member in self._team], len(self._members)
+        turn, self._turn = self._turn, self._turn + 1
+        rows = self._schedule.rows(round_)
+        row_bytes = 4 * packed_words(self._learner.state["inputs"].shape[1])
+        wanted = math.ceil(sum(map(len, rows.values())) * row_bytes / _PART_BYTES)
+        parts = max(1, min(wanted, len(actors)))
+        # Dealt in turn, so that every share has the round's whole range of learning rates.
+        shares = [Share.of(self._learner, tasks[seat::seats]) for seat in range(seats)]
+        reports: list[ray.ObjectRef] = []
+        changes: dict[int, list[ray.ObjectRef]] = {}
+        for at, actor in enumerate(actors):
+            own = range(at, seats, len(actors))
+            report, *split = actor.train.options(num_returns=1 + len(own) * parts).remote(
+                turn, round_, [shares[seat] for seat in own], self._last_steps, parts, at == 0
             )
-            for member in members:
-                member.actor.load.remote(self._round, weights)
-                member.synchronised = True
+            reports.append(report)
+            changes |= {seat: split[n * parts : (n + 1) * parts] for n, seat in enumerate(own)}
+        # The combiners change from round to round, so every link carries the same in the end.
+        self._last_steps = [
+            actors[(turn + part) % len(actors)].combine.remote(
+                counts, reports[0], *(changes[seat][part] for seat in range(seats))
+            )
+            for part, counts in enumerate(_split_counts(rows, parts))
+        ]
+        text_bytes = sum(share.ids.nbytes for share in shares)
+        return _Started(rows, reports, self._last_steps, text_bytes, len(tasks))
+
+    def _outcome(self, reports: list[Report], started: _Started, steps: Packed) -> Outcome:
+        by_actor = [report.tallies for report in reports]
+        seats, actors = len(self._members), len(by_actor)
+        # In the order of the seats, so that the loss too is the same to the bit on any team.
+        tallies = (by_actor[seat % actors][seat // actors] for seat in range(seats))
+        slowest = max(sum(each.seconds for each in own) for own in by_actor)
+        row_bytes = steps.nbytes * (seats + actors + 1)
+        return Outcome(reduce(Tally.plus, tallies), slowest, started.text_bytes, row_bytes)
 
     def _ready_members(self) -> list[_Member]:
-        """The members that are ready. A round waits for no others, unless there are none."""
-        deadline = time.monotonic() + _TIMEOUT_SECONDS
-        while time.monotonic() < deadline:
+        """The members that are ready. A new team waits a while for all that there is room for."""
+        began = time.monotonic()
+        while (waited := time.monotonic() - began) < _TIMEOUT_SECONDS:
             for at, member in enumerate(self._members):
                 if member.starting and ray.wait([member.starting], timeout=0)[0]:
                     self._members[at] = self._checked(member)
-            if team := [member for member in self._members if not member.starting]:
+            team = [member for member in self._members if not member.starting]
+            if team and (self._team or waited > _PATIENCE_SECONDS or len(team) >= self._room()):
                 return team
-            self._waiter.poll([member.starting for member in self._members])
+            self._waiter.poll([member.starting for member in self._members if member.starting])
         raise Unavailable(
             f"No actor with {self._threads} CPUs could be started on the Ray cluster in "
             f"{_TIMEOUT_SECONDS} seconds. Add nodes, or lower params.threads.",
             param="engine",
         )
+
+    def _room(self) -> int:
+        return min(len(self._members), sum(count // self._threads for count in node_cores()))
 
     def _checked(self, member: _Member) -> _Member:
         """The member, or its replacement."""
@@ -133,8 +219,19 @@ class ActorPool:
         return _Member(member.actor, None)
 
     def _start_actor(self) -> _Member:
-        actor = ray.remote(num_cpus=self._threads, scheduling_strategy="SPREAD")(Replica).remote()
+        actor = ray.remote(
+            num_cpus=self._threads, max_concurrency=CALLS_AT_ONCE, scheduling_strategy="SPREAD"
+        )(ReplicaActor).remote()
         return _Member(actor, actor.start.remote(release(), self._config, self._threads))
+
+
+def _split_counts(rows: dict[str, Ids], parts: int) -> list[dict[str, int]]:
+    """How many rows of each matrix are in each part, as actors split their changes."""
+    owners = np.repeat(np.arange(len(rows), dtype=np.int8), [len(each) for each in rows.values()])
+    return [
+        {name: int(np.count_nonzero(part == at)) for at, name in enumerate(rows)}
+        for part in np.array_split(owners, parts)
+    ]
 
 
 def _is_loss(error: BaseException) -> bool:

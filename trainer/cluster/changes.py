@@ -1,165 +1,171 @@
-"""The rows that replicas change in a round, and how their changes are combined.
+"""How replicas' changes to a row are packed, combined and applied.
 
-Each replica starts a round from the same row and changes it by d_i. The row then moves by
+Each replica has changed the agreed row by d_i. The agreed row then moves by
 
-    s * sum(d_i),    s = min(1, MAX_GAIN * sum(|d_i|²) / |sum(d_i)|²)
+    s * sum(d_i),    s = min(1, gain * sum(|d_i|²) / |sum(d_i)|²)
 
-Changes at right angles have learned different things, and are summed. Equal changes have all made
+Changes at right angles have learned different things, and are summed. Equal changes have each made
 the same correction, so summing would overshoot, and they come near to being averaged. This is the
 idea of Adasum, applied to each row.
 
-Changes travel as bfloat16, the upper half of a float32. Every copy of the model adds the same
-rounded numbers, so the copies stay equal to the bit.
+The loss is far steeper along one axis, the main direction of the rows that this one is multiplied
+with. Along it every replica makes the whole correction within a few updates, however little they
+agree otherwise. So the formula is applied twice: along that axis, and across it.
+
+Changes and steps travel packed: four bits for each number of a row, and then a float32 scale. Every
+copy of the agreed row adds the same rounded step, so the copies stay equal to the bit.
 """
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from wordkiln.arrays import Array, Floats, Ids
 from wordkiln.native.jit import inline, kernel
+from wordkiln.native.nibbles import LARGEST, greatest, load_nibbles, store_nibbles, widen
+from wordkiln.native.simd import LANES, fma, load, prefetch, splat, store, total
 
-# Equal changes move a row this many times as far as each asked. From 2 up it would not settle.
+Packed = Array
+"""A row of float32 words for each row of a matrix. Only the last word is a number: the scale."""
+
+# Across the axis, equal changes move a row this many times as far as each asked. From 2 up it would
+# not settle. Along the axis the gain is 1.
 MAX_GAIN = 1.5
+_NIBBLES_PER_WORD = 8
+# Rows are fetched this many places before they are needed.
+_LEAD = 6
+# Smaller changes are sent as none, since the inverse of their scale could overflow.
+_TINY = 1e-30
+_POWER_STEPS = 4
 
 
-class Changes(NamedTuple):
-    """What to add to some rows of a matrix, without their padding."""
-
-    indices: Ids
-    deltas: Array
-
-    @property
-    def nbytes(self) -> int:
-        return self.indices.nbytes + self.deltas.nbytes
-
-    def add_to(self, matrix: Floats) -> None:
-        _add(matrix, _read_only(self.indices), _read_only(self.deltas))
+def packed_words(width: int) -> int:
+    """The length of a packed row, for a matrix of this padded width."""
+    return width // _NIBBLES_PER_WORD + 1
 
 
-class Tracked:
-    """A replica's matrix, beside a copy of what all replicas agree on."""
-
-    def __init__(self, matrix: Floats, dim: int) -> None:
-        self._matrix, self._agreed = matrix, matrix[:, :dim].copy()
-
-    def load(self, rows: Floats) -> None:
-        self._matrix[:, : rows.shape[1]] = self._agreed[...] = rows
-
-    def move(self, changes: Changes) -> None:
-        changes.add_to(self._matrix)
-        changes.add_to(self._agreed)
-
-    def take_changes(self, parts: int) -> list[Changes]:
-        """How the matrix differs from the agreed one, to which it returns.
-
-        Row r is in part r % parts, which spreads the frequent words evenly.
-        """
-        differing = _differing(self._matrix, self._agreed)
-        owners = differing % parts
-        return [self._take(differing[owners == part]) for part in range(parts)]
-
-    def _take(self, indices: Ids) -> Changes:
-        return Changes(indices, _undo(self._matrix, self._agreed, indices))
+def main_axis(rows: Floats) -> Floats:
+    """The unit vector along which these rows are longest, or zeros, by power iteration."""
+    axis: Floats = rows.sum(0)
+    for _ in range(_POWER_STEPS):
+        # Not with BLAS, whose threads would go on spinning on the cores that train.
+        axis = np.einsum("r,rd->d", np.einsum("rd,d->r", rows, axis), rows)
+        axis /= math.hypot(*axis.tolist()) + _TINY
+    return axis
 
 
-def combine(proposals: Sequence[Changes]) -> Changes:
-    """One step for each row that some replica changed."""
-    changed = np.bincount(np.concatenate([each.indices for each in proposals])) > 0
-    indices, places = np.flatnonzero(changed).astype(np.int32), np.cumsum(changed) - 1
-    sums = np.zeros((len(indices), proposals[0].deltas.shape[1]), np.float32)
-    squares = np.zeros(len(indices))
-    for each in proposals:
-        _accumulate(sums, squares, places[each.indices], _read_only(each.deltas))
-    return Changes(indices, _steps(sums, squares, MAX_GAIN))
+def combined(proposals: Sequence[Packed], axes: Sequence[tuple[int, Floats]]) -> Packed:
+    """A step for each row, from each replica's changes to the same rows.
+
+    `axes` has, for each matrix in turn, the number of these rows that are its own, and their axis.
+    """
+    stacked, steps, at = np.concatenate(proposals), np.empty_like(proposals[0]), 0
+    for count, axis in axes:
+        _combine(stacked, steps, at, at + count, axis.copy(), MAX_GAIN)
+        at += count
+    return steps
 
 
 def rate_factor(replicas: int) -> float:
     """Combining shortens steps, so replicas make up for it with a higher learning rate."""
-    return min(math.sqrt(math.sqrt(replicas)), 2.0)
-
-
-def _read_only(array: Array) -> Array:
-    """Arrays from Ray are read-only. If the others are too, each kernel is compiled once."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    return min(math.pow(replicas, 1 / 8), 2.0)
 
 
 @inline
-def _to_bfloat16(value: float) -> int:
-    return (np.float32(value).view(np.uint32) + 0x8000) >> 16  # type: ignore[return-value]
+def _share(allowed: float, asked: float) -> float:
+    return allowed / asked if 0 <= allowed < asked else 1.0
 
 
 @inline
-def _from_bfloat16(half: int) -> float:
-    return np.uint32(half << 16).view(np.float32)  # type: ignore[return-value]
+def _pack(row: Floats, packed: Packed, at: int) -> None:
+    bound = splat(0.0)
+    for d in range(0, len(row), LANES):
+        bound = widen(bound, load(row, d))
+    scale = greatest(bound) / np.float32(LARGEST)
+    inverse = splat(np.float32(1) / scale if scale > _TINY else np.float32(0))
+    for d in range(0, len(row), LANES):
+        store_nibbles(packed, at * packed.strides[0] + d // 2, inverse * load(row, d))
+    packed[at, -1] = scale
 
 
 @inline
-def _square(row: Floats) -> float:
-    """|row|², in four running sums so that the additions overlap."""
-    a = b = c = e = 0.0
-    fours = len(row) & ~3
-    for d in range(0, fours, 4):
-        a, b = a + row[d] * row[d], b + row[d + 1] * row[d + 1]
-        c, e = c + row[d + 2] * row[d + 2], e + row[d + 3] * row[d + 3]
-    for d in range(fours, len(row)):
-        a += row[d] * row[d]
-    return a + b + c + e
+def _unpack(packed: Packed, at: int, d: int) -> Floats:
+    """The vector that starts at number d of a packed row."""
+    nibbles = load_nibbles(packed, at * packed.strides[0] + d // 2)
+    return splat(packed[at, -1]) * nibbles  # type: ignore[no-any-return]
+
+
+@inline
+def _fetch_ahead(matrix: Floats, rows: Ids, at: int) -> None:
+    start = rows[min(at + _LEAD, len(rows) - 1)] * matrix.shape[1]
+    for d in range(0, matrix.shape[1], 16):
+        prefetch(matrix, start + d)
 
 
 @kernel
-def _add(matrix: Floats, indices: Ids, deltas: Array) -> None:
-    for at, index in enumerate(indices):
-        row, change = matrix[index], deltas[at]
-        for d in range(len(change)):
-            row[d] += _from_bfloat16(change[d])
+def propose(rows: Ids, changes: Packed, own: Floats, agreed: Floats) -> None:
+    """Pack how some of a replica's own rows differ from the agreed ones."""
+    width = own.shape[1]
+    change = np.empty(width, np.float32)
+    for at in range(len(rows)):
+        _fetch_ahead(own, rows, at)
+        _fetch_ahead(agreed, rows, at)
+        start = rows[at] * width
+        for d in range(0, width, LANES):
+            store(change, d, load(own, start + d) - load(agreed, start + d))
+        _pack(change, changes, at)
 
 
 @kernel
-def _differing(matrix: Floats, agreed: Floats) -> Ids:
-    indices, count = np.empty(len(agreed), np.int32), 0
-    for index in range(len(agreed)):
-        row, copy, differs = matrix[index], agreed[index], False
-        for d in range(len(copy)):
-            differs |= row[d] != copy[d]
-        indices[count] = index
-        count += differs
-    return indices[:count]
+def _combine(
+    proposals: Packed, steps: Packed, first: int, end: int, axis: Floats, max_gain: float
+) -> None:
+    """`proposals` has each replica's changes to the rows of `steps`, one replica after another."""
+    width = len(axis)
+    sums = np.zeros(width, np.float32)
+    for at in range(first, end):
+        each, together, along, each_along = splat(0.0), splat(0.0), 0.0, 0.0
+        for place in range(at, len(proposals), len(steps)):
+            products = splat(0.0)
+            for d in range(0, width, LANES):
+                change = _unpack(proposals, place, d)
+                store(sums, d, load(sums, d) + change)
+                each, products = fma(change, change, each), fma(change, load(axis, d), products)
+            length = total(products)
+            along, each_along = along + length, each_along + length * length
+        for d in range(0, width, LANES):
+            together = fma(load(sums, d), load(sums, d), together)
+        across = _share(max_gain * (total(each) - each_along), total(together) - along * along)
+        correction = splat((_share(each_along, along * along) - across) * along)
+        for d in range(0, width, LANES):
+            store(sums, d, fma(correction, load(axis, d), splat(across) * load(sums, d)))
+        _pack(sums, steps, at)
+        for d in range(0, width, LANES):
+            store(sums, d, splat(0.0))
 
 
 @kernel
-def _undo(matrix: Floats, agreed: Floats, indices: Ids) -> Array:
-    deltas = np.empty((len(indices), agreed.shape[1]), np.uint16)
-    for at, index in enumerate(indices):
-        row, copy, change = matrix[index], agreed[index], deltas[at]
-        for d in range(len(copy)):
-            change[d] = _to_bfloat16(row[d] - copy[d])
-            row[d] = copy[d]
-    return deltas
+def settle(rows: Ids, steps: Packed, changes: Packed, own: Floats) -> None:
+    """In a replica's own rows, put the steps in place of the changes that it proposed.
+
+    The rows keep what the replica has learned since, and what rounding left out of `changes`.
+    """
+    width = own.shape[1]
+    for at in range(len(rows)):
+        _fetch_ahead(own, rows, at)
+        start = rows[at] * width
+        for d in range(0, width, LANES):
+            correction = _unpack(steps, at, d) - _unpack(changes, at, d)
+            store(own, start + d, load(own, start + d) + correction)
 
 
 @kernel
-def _accumulate(sums: Floats, squares: Array, places: Array, deltas: Array) -> None:
-    change = np.empty(sums.shape[1], np.float32)
-    for at, place in enumerate(places):
-        total, packed = sums[place], deltas[at]
-        for d in range(len(total)):
-            change[d] = _from_bfloat16(packed[d])
-            total[d] += change[d]
-        squares[place] += _square(change)
-
-
-@kernel
-def _steps(sums: Floats, squares: Array, max_gain: float) -> Array:
-    deltas = np.empty(sums.shape, np.uint16)
-    for at in range(len(sums)):
-        total, step = sums[at], deltas[at]
-        allowed, asked = max_gain * squares[at], _square(total)
-        share = np.float32(allowed / asked if allowed < asked else 1)
-        for d in range(len(total)):
-            step[d] = _to_bfloat16(share * total[d])
-    return deltas
+def follow(rows: Ids, steps: Packed, agreed: Floats) -> None:
+    """Move a copy of the agreed rows by their steps."""
+    width = agreed.shape[1]
+    for at in range(len(rows)):
+        _fetch_ahead(agreed, rows, at)
+        start = rows[at] * width
+        for d in range(0, width, LANES):
+            store(agreed, start + d, load(agreed, start + d) + _unpack(steps, at, d))

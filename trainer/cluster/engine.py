@@ -1,36 +1,22 @@
 """What a job sees of the cluster: a mapper for its stages, and a way to run its epochs."""
 
 import math
-import time
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from trainer.cluster.actor_pool import ActorPool
+from trainer.cluster.actor_pool import ActorPool, Outcome
 from trainer.cluster.connection import node_cores
-from trainer.cluster.replica import Share
+from trainer.cluster.schedule import lap_size
 from trainer.cluster.tasks import RayTasks
 from trainer.cluster.waiting import Waiter
+from wordkiln.arrays import Arrays
 from wordkiln.errors import InvalidInput
-from wordkiln.training.context import JobContext, Monitor, Progress
+from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot
 from wordkiln.training.learners.epochs import Plan, Task, run_rounds
 from wordkiln.training.learners.window import WindowLearner
-
-# Twice as many cost twice the traffic, and score no better.
-ROUNDS_PER_EPOCH = 16
-# A young model changes fast, so no round is longer than this share of the training before it.
-EARLY_GROWTH = 0.05
-# This bounds the text in a share, and the work that a lost actor wastes.
-MOST_PIECES_IN_SHARE = 1024
-
-
-class _Round(NamedTuple):
-    seconds: float
-    training_seconds: float
-    bytes: int
 
 
 class Cluster:
@@ -42,33 +28,34 @@ class Cluster:
     def run_epochs(self, learner: WindowLearner, plan: Plan, context: JobContext) -> dict[str, Any]:
         """Like `epochs.run_epochs`. The learner only holds the weights; the actors train."""
         actors, threads = self._lay_out(learner.recipe["params"].threads)
-        rounds: list[_Round] = []
+        rounds: list[Outcome] = []
 
-        def run_round(tasks: Sequence[Task]) -> tuple[float, int]:
-            began = time.perf_counter()
-            # Dealt in turn, so that every share has the round's whole range of learning rates.
-            shares = [Share.of(learner, tasks[at::actors]) for at in range(min(actors, len(tasks)))]
-            results, nbytes = pool.run_round(shares)
-            training = max(result.seconds for result in results)
-            rounds.append(_Round(time.perf_counter() - began, training, nbytes))
-            return sum(each.loss for each in results), sum(each.examples for each in results)
+        def run_lap(tasks: Sequence[Task]) -> tuple[float, int]:
+            def report(done: int) -> None:
+                self.monitor.advance(tasks[0].done + done / (learner.pieces * plan.epochs))
+
+            lap = pool.run_lap(tasks, report)
+            rounds.extend(lap)
+            return sum(each.tally.loss for each in lap), sum(each.tally.examples for each in lap)
 
         self.monitor.report(Progress("training", 0))
         with closing(ActorPool(learner, actors, threads, self.monitor)) as pool:
-            size = partial(round_size, learner.pieces, actors)
-            metrics = run_rounds(learner, plan, context, run_round, size)
+            context = replace(context, monitor=_CaughtUp(context.monitor, pool))
+            size = partial(lap_size, learner.pieces, actors)
+            metrics = run_rounds(learner, plan, context, run_lap, size)
+            pool.catch_up()
         if pool.lost:
             self.monitor.warn(
-                f"{pool.lost} actor(s) were lost, and {pool.repeated_rounds} round(s) ran again."
+                f"{pool.lost} actor(s) were lost, and {pool.repeated_laps} lap(s) ran again."
             )
         figures = {
             "actors": actors,
             "threads": threads,
             "rounds": len(rounds),
             "lost_actors": pool.lost,
-            "repeated_rounds": pool.repeated_rounds,
+            "repeated_rounds": pool.repeated_laps,
         }
-        return metrics | {"cluster": figures | _typical(rounds)}
+        return metrics | {"cluster": figures | _means(rounds, pool.seconds)}
 
     def _lay_out(self, threads: int | None) -> tuple[int, int]:
         """By default each node has one actor, with as many threads as the smallest has CPUs."""
@@ -90,14 +77,29 @@ class Cluster:
         return actors, threads
 
 
-def round_size(pieces: int, actors: int, done: int) -> int:
-    """The tasks in the round that follows `done` tasks, if an epoch has `pieces`."""
-    usual = math.ceil(pieces / (ROUNDS_PER_EPOCH * actors))
-    early = int(done * EARLY_GROWTH / actors)
-    return actors * max(1, min(usual, early, MOST_PIECES_IN_SHARE))
+def _means(rounds: list[Outcome], seconds: float) -> dict[str, float]:
+    """Means, since rounds differ in the rows that they exchange."""
+    totals = {
+        "round_seconds": seconds,
+        "round_training_seconds": sum(each.slowest_seconds for each in rounds),
+        "round_bytes": sum(each.text_bytes + each.row_bytes for each in rounds),
+        "round_text_bytes": sum(each.text_bytes for each in rounds),
+    }
+    return {name: total / len(rounds) for name, total in totals.items() if rounds}
 
 
-def _typical(rounds: list[_Round]) -> dict[str, float]:
-    """Medians, which leave out the first round's wait for actors and compiling."""
-    medians = np.median(rounds, axis=0).tolist() if rounds else []
-    return {f"round_{name}": value for name, value in zip(_Round._fields, medians, strict=False)}
+class _CaughtUp(Monitor):
+    """Brings the learner's weights up to date before they are saved."""
+
+    def __init__(self, monitor: Monitor, pool: ActorPool) -> None:
+        self.warnings, self._monitor, self._pool = monitor.warnings, monitor, pool
+
+    def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
+        def caught_up() -> Arrays:
+            self._pool.catch_up()
+            return snapshot() if snapshot else {}
+
+        self._monitor.report(progress, caught_up if snapshot else None)
+
+    def warn(self, message: str) -> None:
+        self._monitor.warn(message)

@@ -1,25 +1,35 @@
-"""One actor's copy of a word2vec or fastText model. It holds no text, so any can do any share."""
+"""One actor's copies of a word2vec or fastText model. It holds no text, so any can do any share.
+
+A job has a seat for each actor that it asks for, and each seat has its own copy of the weights. An
+actor fills one seat, or several while others are missing.
+"""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from trainer.cluster.changes import Changes, Tracked, combine, rate_factor
-from trainer.cluster.connection import require_release
+from trainer.cluster.changes import (
+    Packed,
+    combined,
+    follow,
+    main_axis,
+    packed_words,
+    propose,
+    rate_factor,
+    settle,
+)
+from trainer.cluster.schedule import Round, Schedule
 from wordkiln.arrays import Arrays, Ids
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.learners.epochs import Task, threaded
+from wordkiln.training.learners.epochs import PIECES_PER_ROUND, Task, threaded
 from wordkiln.training.learners.window import WindowLearner
 
-Part = dict[str, Changes]
-"""Changes to some rows of each matrix in a learner's state."""
-
-
-class OutOfSync(Exception):
-    """A replica missed a round's steps, because a node that held them was lost."""
+# The share of a round that is trained while the last round's steps are on their way. The rest lets
+# a row recover from a late correction; without it, replicas would drift apart on frequent rows.
+OVERLAP = 0.5
 
 
 class LearnerConfig(NamedTuple):
@@ -28,6 +38,7 @@ class LearnerConfig(NamedTuple):
     recipe: dict[str, Any]
     length: int
     input_rows: int
+    schedule: Schedule
 
     @classmethod
     def of(cls, learner: WindowLearner, actors: int) -> "LearnerConfig":
@@ -37,94 +48,153 @@ class LearnerConfig(NamedTuple):
             "inputs": inputs._replace(rows=inputs.rows[:0]),
             "params": params.model_copy(update={"learning_rate": rate}),
         }
-        return cls(recipe, learner.length, len(inputs.rows))
+        return cls(recipe, learner.length, len(inputs.rows), Schedule.of(learner))
 
 
 class Share(NamedTuple):
-    """One actor's tasks in a round, and their text."""
+    """One seat's tasks in a round, and their text."""
 
     tasks: Sequence[Task]
-    pieces: dict[int, tuple[Ids, tuple[int, int]]]
+    ids: Ids
+    places: dict[int, tuple[slice, tuple[int, int]]]
+    """For each piece, its stretch of `ids` and its own bounds in that."""
 
     @classmethod
     def of(cls, learner: WindowLearner, tasks: Sequence[Task]) -> "Share":
-        found = {task.piece: learner.text.ids(task) for task in tasks}
-        # As plain arrays, not maps of a file, they travel without a further copy.
-        return cls(tasks, {key: (np.asarray(ids), ends) for key, (ids, ends) in found.items()})
+        texts, places, at = [np.zeros(0, np.int32)], {}, 0
+        for task in tasks:
+            ids, bounds = learner.text.ids(task)
+            texts.append(ids)
+            places[task.piece], at = (slice(at, at + len(ids)), bounds), at + len(ids)
+        return cls(tasks, np.concatenate(texts), places)
 
-    @property
-    def nbytes(self) -> int:
-        return sum(ids.nbytes for ids, _ in self.pieces.values())
 
+class Tally(NamedTuple):
+    """How some training went."""
 
-class ShareResult(NamedTuple):
-    """How a share went."""
-
-    loss: float
-    examples: int
-    seconds: float
+    loss: float = 0.0
+    examples: int = 0
+    seconds: float = 0.0
     """Spent in the training kernel."""
-    nbytes: int
-    """Of the changes that it proposed."""
+
+    def plus(self, other: "Tally") -> "Tally":
+        loss, examples = self.loss + other.loss, self.examples + other.examples
+        return Tally(loss, examples, self.seconds + other.seconds)
 
 
-class _TextlessLearner(WindowLearner):
-    share: Share
+class _Seat(WindowLearner):
+    proposed: Packed
+    _share: Share
+
+    def train(self, share: Share, tasks: Sequence[Task], threads: int) -> Tally:
+        self._share, tally, size = share, Tally(), PIECES_PER_ROUND * threads
+        with threaded(self, threads) as run_round:
+            for at in range(0, len(tasks), size):
+                began = time.perf_counter()
+                loss, examples = run_round(tasks[at : at + size])
+                tally = tally.plus(Tally(loss, examples, time.perf_counter() - began))
+        del self._share
+        return tally
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        return self.learn_from(self.share.pieces[task.piece], task, thread)
+        stretch, bounds = self._share.places[task.piece]
+        ids = self._share.ids[stretch]
+        # As a local job's text is, so that the kernel is not compiled a second time.
+        ids.flags.writeable = False
+        return self.learn_from((ids, bounds), task, thread)
 
 
 class Replica:
-    """Ray runs its methods in the order of the calls, each once its arguments have arrived."""
+    """The weights that all actors agree on, and each seat's own, which run ahead of them."""
 
-    def start(self, release: str, config: LearnerConfig, threads: int) -> None:
-        require_release(release)
-        # Copies, because a kernel is compiled anew for arrays that are read-only.
-        recipe = deepcopy(config.recipe)
-        dim = recipe["params"].dim
-        recipe["inputs"] = recipe["inputs"]._replace(rows=new_rows(config.input_rows, dim))
-        no_text = np.broadcast_to(np.int32(-1), config.length)
-        self._learner = _TextlessLearner(ids=no_text, threads=threads, **recipe)
-        self._matrices = {name: Tracked(rows, dim) for name, rows in self._learner.state.items()}
-        self._threads = threads
-        self._round: int | None = None
+    def __init__(self, config: LearnerConfig, threads: int) -> None:
+        self._config, self._threads = config, threads
+        self._seats: list[_Seat] = []
+        self._samples = config.schedule.samples()
 
-    def ping(self) -> None:
-        pass
-
-    def load(self, round_: int, weights: Arrays) -> None:
+    def load(self, weights: Arrays, seats: int) -> None:
+        self._seats = self._seats[:seats]
+        self._seats += [self._new_seat() for _ in range(seats - len(self._seats))]
+        dim = self._config.recipe["params"].dim
+        self._agreed = {name: new_rows(len(rows), dim) for name, rows in weights.items()}
         for name, rows in weights.items():
-            self._matrices[name].load(rows)
-        self._round = round_
+            self._agreed[name][:, : rows.shape[1]] = rows
+        self._sent: tuple[Round, dict[str, Ids]] | None = None
+        self._rehearse()
+        self._level()
 
-    def train(self, round_: int, share: Share, parts: int) -> tuple[ShareResult | Part, ...]:
-        """Returns the result and then the parts. The weights are left as they were."""
-        self._require(round_)
-        self._learner.share, began = share, time.perf_counter()
-        with threaded(self._learner, self._threads) as run_round:
-            loss, examples = run_round(share.tasks)
-        seconds = time.perf_counter() - began
-        del self._learner.share
-        taken = {name: matrix.take_changes(parts) for name, matrix in self._matrices.items()}
-        split = [{name: changes[at] for name, changes in taken.items()} for at in range(parts)]
-        return ShareResult(loss, examples, seconds, size_of(split)), *split
+    def train(
+        self, round_: Round, shares: Sequence[Share], last_steps: Callable[[], Packed]
+    ) -> list[tuple[Tally, Packed]]:
+        """Each seat's tally and changes. `last_steps` waits for those of the round before.
 
-    def combine(self, *proposals: Part) -> Part:
-        """The steps for one part of the rows, from what each share proposed for it."""
-        return {name: combine([each[name] for each in proposals]) for name in self._matrices}
+        The steps are taken at a fixed place in the share, so the result does not depend on when
+        they arrive. A lap starts from the agreed weights, so it can be run again from them alone.
+        """
+        overlap = OVERLAP if round_.number else 0
+        cuts = [int(overlap * len(share.tasks)) for share in shares]
+        work = list(zip(self._seats, shares, cuts, strict=True))
+        early = [seat.train(share, share.tasks[:cut], self._threads) for seat, share, cut in work]
+        if self._sent:
+            self._take(*self._sent, last_steps())
+        late = [seat.train(share, share.tasks[cut:], self._threads) for seat, share, cut in work]
+        rows = self._config.schedule.rows(round_)
+        self._sent = round_, rows
+        tallies = map(Tally.plus, early, late)
+        return list(zip(tallies, (self._propose(seat, rows) for seat in self._seats), strict=True))
 
-    def advance(self, round_: int, *steps: Part) -> None:
-        self._require(round_)
-        for part in steps:
-            for name, changes in part.items():
-                self._matrices[name].move(changes)
-        self._round = round_ + 1
+    def axes(self) -> Arrays:
+        """For each matrix, the axis along which the loss is steepest: the other's main one."""
+        main = {name: main_axis(self._agreed[name][at]) for name, at in self._samples.items()}
+        return {"inputs": main["outputs"], "outputs": main["inputs"]}
 
-    def _require(self, round_: int) -> None:
-        if self._round != round_:
-            raise OutOfSync
+    def _rehearse(self) -> None:
+        """Load every kernel now, so that no other actor waits for that in mid-round."""
+        share = Share([Task(0, 0.0, 0)], np.full(1, -1, np.int32), {0: (slice(1), (0, 1))})
+        self._seats[0].train(share, share.tasks, self._threads)
+        rows = {name: np.zeros(0, np.int32) for name in self._agreed}
+        changes = [self._propose(seat, rows) for seat in self._seats]
+        steps = combined(changes, [(0, axis) for axis in self.axes().values()])
+        self._take(Round(0, 1, last=False), rows, steps)
+
+    def _propose(self, seat: _Seat, rows: dict[str, Ids]) -> Packed:
+        words = packed_words(self._agreed["inputs"].shape[1])
+        seat.proposed = np.empty((sum(map(len, rows.values())), words), np.float32)
+        for name, changes in _by_matrix(rows, seat.proposed):
+            propose(rows[name], changes, seat.state[name], self._agreed[name])
+        return seat.proposed
+
+    def _take(self, round_: Round, rows: dict[str, Ids], steps: Packed) -> None:
+        take_steps(self._agreed, rows, steps)
+        if round_.last:
+            self._level()
+            return
+        for seat in self._seats:
+            changes = dict(_by_matrix(rows, seat.proposed))
+            for name, part in _by_matrix(rows, steps):
+                settle(rows[name], part, changes[name], seat.state[name])
+
+    def _level(self) -> None:
+        for seat in self._seats:
+            for name, rows in self._agreed.items():
+                seat.state[name][...] = rows
+
+    def _new_seat(self) -> _Seat:
+        # Copies, because a kernel is compiled anew for arrays that are read-only.
+        recipe = deepcopy(self._config.recipe)
+        rows = new_rows(self._config.input_rows, recipe["params"].dim)
+        recipe["inputs"] = recipe["inputs"]._replace(rows=rows)
+        no_text = np.broadcast_to(np.int32(-1), self._config.length)
+        return _Seat(ids=no_text, threads=self._threads, **recipe)
 
 
-def size_of(parts: Sequence[Part]) -> int:
-    return sum(changes.nbytes for part in parts for changes in part.values())
+def take_steps(agreed: Arrays, rows: dict[str, Ids], steps: Packed) -> None:
+    for name, part in _by_matrix(rows, steps):
+        follow(rows[name], part, agreed[name])
+
+
+def _by_matrix(rows: dict[str, Ids], packed: Packed) -> Iterator[tuple[str, Packed]]:
+    at = 0
+    for name, indices in rows.items():
+        yield name, packed[at : at + len(indices)]
+        at += len(indices)

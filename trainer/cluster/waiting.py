@@ -1,6 +1,7 @@
 """Waiting for the cluster in a way that still lets the job be stopped."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import ray
@@ -20,6 +21,10 @@ class Waiter(Monitor):
     def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
         self._last = progress
         self._monitor.report(progress, snapshot)
+
+    def advance(self, fraction: float) -> None:
+        """Report the same stage, further on. Work that is done again does not set it back."""
+        self.report(replace(self._last, fraction=min(max(fraction, self._last.fraction), 1)))
 
     def warn(self, message: str) -> None:
         self._monitor.warn(message)
