@@ -1,47 +1,116 @@
 """Skip-gram on a Ray cluster, against the same job on one machine's threads.
 
 The corpus is enwiki-17m, with the default settings. Accuracy is on Google's analogies, among the
-30,000 most frequent words. The cluster is four nodes on this machine, which share its cores, so
-its times show what exchanging rows costs and not what more machines gain. Bytes are those of the
-text, the changes and the steps in a median round, counted for each process that is sent them.
+30,000 most frequent words, and each turn has another seed. The cluster is four nodes on this
+machine, which share its cores, so times show what exchanging rows costs and not what more machines
+gain. For the rows at 1 Gbit/s, the head and two nodes each have a network namespace, and a link to
+a switch that `tc` limits in both directions.
 
-The last figure is an estimate, not a measurement: five epochs over a billion words, on 8 machines
-like this one with a 10 Gbit/s link each. It takes the vocabulary to grow with the square root of
-the text, and every row to change in every round. A round then costs its share of the local job's
-time for each word; the measured time outside the kernel for each byte, spread over the 8 machines;
-and the time for a machine's bytes to cross its link.
+A round's time is the mean over the whole training, with every wait, but without starting the
+actors. Its training is the time that its slowest actor spends in the kernel. Where there are more
+threads than cores, that includes waiting for a core, which flatters the ratio. So all of the
+training is also set against the local job's, on the same cores. Bytes are those of the text, the
+changes and the steps, counted for each process that is sent them.
+
+One figure is an estimate, not a measurement: the training in five epochs over a billion words,
+on 8 machines like this one, with a 10 Gbit/s link for each and for the trainer. Reading and
+counting are left out on both sides. The vocabulary is taken to grow with the square root of the
+text, and the bytes of rows with it. The machines share the local job's time for each word, and the
+extra time that 8 actors took here for each byte. The trainer's link carries the text and the steps
+meanwhile, except that all wait for a lap's first text and for its last exchange.
 """
 
 import math
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import count
 from pathlib import Path
-from tempfile import mkdtemp
-from typing import Any
+from subprocess import CalledProcessError
+from tempfile import TemporaryDirectory, mkdtemp
+from typing import Any, NamedTuple
 
-from benchmarks.harness import Bench, Figure, timed
+from benchmarks.harness import Bench, Figure, alternating
+from benchmarks.ray_links import Switch, isolated
 from benchmarks.ray_nodes import local_cluster
 from trainer.cluster import on_engine
+from trainer.cluster.changes import packed_words
+from trainer.cluster.schedule import ROUNDS_PER_LAP, lap_size
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.build import build_version
-from wordkiln.training.context import JobContext, Source
+from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot, Source
+from wordkiln.training.kernels.widths import padded
 
 _NODES = 4
 _MACHINES = 8
 _BILLION = 10**9
-_LINK_BYTES_PER_SECOND = 10**10 / 8
+_GIGABITS = 10
+
+
+class _Run(NamedTuple):
+    manifest: Manifest
+    seconds: float
+    """Of training."""
+
+    @property
+    def accuracy(self) -> float:
+        return 100 * float(self.manifest.metrics["evaluation"]["questions"]["accuracy"] or 0)
+
+    @property
+    def cluster(self) -> dict[str, Any]:
+        return dict(self.manifest.metrics["cluster"])
+
+
+class _Speedometer(Monitor):
+    words_per_second = math.nan
+
+    def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
+        if progress.stage == "training" and progress.words_per_second:
+            self.words_per_second = progress.words_per_second
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    local_seconds, local = timed(lambda: _train(bench, bench.threads))
+    def seeded(train: Callable[[int], _Run]) -> Callable[[], _Run]:
+        return map(train, count(1)).__next__
+
+    # This compiles the kernels, or loads them.
+    _train(replace(bench, scratch=Path(mkdtemp(dir=bench.scratch)), lines=1000), bench.threads, 0)
     with local_cluster(*[_MACHINES // _NODES] * _NODES) as nodes:
-        for actors in (4, _MACHINES):
-            spread = _train(bench, 1, nodes.address, engine="ray", actors=actors)
-            yield from _compare(spread, local)
-    yield _estimate(spread, local_seconds, bench.threads)
+        local, four, eight = alternating(
+            seeded(partial(_train, bench, bench.threads)),
+            *(seeded(partial(_spread, bench, nodes.address, each, 1)) for each in (4, _MACHINES)),
+        )
+    yield from _compare("4 actors", four, local)
+    yield from _compare(f"{_MACHINES} actors", eight, local)
+    yield _estimate(eight, local, bench.threads)
+    try:
+        yield from isolated(partial(_on_slow_links, bench))
+    except (OSError, CalledProcessError) as error:
+        print(f"The rows for network namespaces are left out: {error}", file=sys.stderr)
 
 
-def _train(bench: Bench, threads: int, address: str | None = None, **fields: Any) -> Manifest:
+def _on_slow_links(bench: Bench) -> list[Figure]:
+    switch, figures = Switch(gigabits=1), []
+    with local_cluster(2, 2, network=switch) as nodes:
+        for threads in (1, 2):
+            before = switch.carried()
+            done = _spread(bench, nodes.address, 2, threads, 1)
+            carried = (switch.carried() - before) / 1e9
+            note = f"one run; accuracy {done.accuracy:.1f}%; {carried:.1f} GB crossed the switch"
+            figures.append(_round(f"2 actors of {threads} thread(s), 1 Gbit/s", [done], note))
+    return figures
+
+
+def _spread(bench: Bench, address: str, actors: int, threads: int, seed: int) -> _Run:
+    done = _train(bench, threads, seed, address, engine="ray", actors=actors)
+    return _Run(done.manifest, done.cluster["rounds"] * done.cluster["round_seconds"])
+
+
+def _train(
+    bench: Bench, threads: int, seed: int, address: str | None = None, **fields: Any
+) -> _Run:
     files = {
         "text.txt": bench.corpus("enwiki-17m.txt"),
         "questions": bench.data / "eval" / "questions-words.txt",
@@ -50,59 +119,73 @@ def _train(bench: Bench, threads: int, address: str | None = None, **fields: Any
         "model": "bench",
         "algorithm": "word2vec",
         "files": ["text.txt"],
-        "params": {"threads": threads},
+        "params": {"threads": threads, "seed": seed},
         "evaluation": {"analogies": ["questions"], "top_words": 30_000},
     }
-    scratch, folder = (Path(mkdtemp(dir=bench.scratch)) for _ in range(2))
     sources = {name: Source(name, path) for name, path in files.items()}
-    spec = JOB_SPEC.validate_python(job | fields)
-    with on_engine(spec, JobContext(sources, scratch), address) as context:
-        return build_version(spec, context, folder)
+    spec, monitor = JOB_SPEC.validate_python(job | fields), _Speedometer()
+    with (
+        TemporaryDirectory(dir=bench.scratch) as scratch,
+        TemporaryDirectory(dir=bench.scratch) as folder,
+        on_engine(spec, JobContext(sources, Path(scratch), monitor), address) as context,
+    ):
+        manifest = build_version(spec, context, Path(folder))
+    words = manifest.metrics["words"] * manifest.spec["params"]["epochs"]
+    return _Run(manifest, words / monitor.words_per_second)
 
 
-def _compare(spread: Manifest, local: Manifest) -> Iterator[Figure]:
-    cluster = spread.metrics["cluster"]
-    actors, rounds = cluster["actors"], cluster["rounds"]
-    ours, theirs = (
-        100 * (each.metrics["evaluation"]["questions"]["accuracy"] or 0) for each in (spread, local)
-    )
-    yield Figure(f"Analogy accuracy, {actors} actors", "local threads", ours, theirs, "%", True)
-    whole = (2 * actors + 1) * 2 * spread.vocab_size * spread.dim * 4
+def _compare(name: str, spread: list[_Run], local: list[_Run]) -> Iterator[Figure]:
+    ours, theirs = ([each.accuracy for each in side] for side in (spread, local))
+    yield Figure.of(f"Analogy accuracy, {name}", "local threads", ours, theirs, "%", True)
+    yield _round(f"{name} on one machine", spread)
+    ours, theirs = ([each.seconds for each in side] for side in (spread, local))
+    yield Figure.of(f"All training, {name} on one machine", "its local threads", ours, theirs)
+    manifest, cluster = spread[0].manifest, spread[0].cluster
+    whole = (2 * cluster["actors"] + 1) * 2 * manifest.vocab_size * manifest.dim * 4
     yield Figure(
-        f"Bytes in a round, {actors} actors",
+        f"Bytes in a round, {name}",
         "every row, as float32",
         cluster["round_bytes"] / 1e6,
         whole / 1e6,
         "MB",
-        note=f"{rounds} rounds",
+        note=f"{cluster['rounds']} rounds",
     )
-    yield Figure(
-        f"Time of a round, {actors} actors on one machine",
+
+
+def _round(name: str, runs: list[_Run], note: str = "") -> Figure:
+    return Figure.of(
+        f"Time of a round, {name}",
         "its training alone",
-        cluster["round_seconds"],
-        cluster["round_training_seconds"],
+        [1000 * each.cluster["round_seconds"] for each in runs],
+        [1000 * each.cluster["round_training_seconds"] for each in runs],
+        "ms",
+        note=note,
     )
 
 
-def _estimate(spread: Manifest, local_seconds: float, threads: int) -> Figure:
-    from trainer.cluster.engine import round_size  # It imports Ray, which is confined by now.
-
-    cluster, scale = spread.metrics["cluster"], _BILLION / spread.metrics["words"]
-    epochs, pieces = spread.spec["params"]["epochs"], _BILLION // 2**14
-    rounds = done = 0
+def _estimate(spread: list[_Run], local: list[_Run], threads: int) -> Figure:
+    manifest, cluster = spread[0].manifest, spread[0].cluster
+    scale = _BILLION / manifest.metrics["words"]
+    epochs, pieces = manifest.spec["params"]["epochs"], _BILLION // 2**14
+    laps = done = 0
     while done < epochs * pieces:
-        done += round_size(pieces, _MACHINES, done)
-        rounds += 1
-    vocabulary = spread.vocab_size * math.sqrt(scale)
-    # Each machine is sent one model's worth of changes to combine, and one of steps.
-    machine_bytes = 2 * 2 * vocabulary * (2 * spread.dim + 4)
-    exchanging = cluster["round_seconds"] - cluster["round_training_seconds"]
-    per_byte = exchanging / cluster["round_bytes"] + 1 / _LINK_BYTES_PER_SECOND
-    alone = local_seconds * scale
-    return Figure(
-        f"ESTIMATE: a billion words on {_MACHINES} machines of {threads} cores",
+        done += min(lap_size(pieces, _MACHINES, done), pieces - done % pieces)
+        laps += 1
+    rounds, vocabulary = laps * ROUNDS_PER_LAP, manifest.vocab_size * math.sqrt(scale)
+    text = cluster["round_text_bytes"] * cluster["rounds"] * scale
+    rows = (cluster["round_bytes"] - cluster["round_text_bytes"]) * math.sqrt(scale) * rounds
+    growth = (text + rows) / (cluster["round_bytes"] * cluster["rounds"])
+    link = _GIGABITS * 1e9 / 8
+    # The trainer is sent one copy of the steps. A machine sends and is sent two.
+    busiest = max(text, 2 * rows / (2 * _MACHINES + 1)) / link
+    model = 2 * vocabulary * 4 * packed_words(padded(manifest.dim))
+    waits = (text / ROUNDS_PER_LAP + laps * 2 * model) / link
+    alone = [each.seconds * scale for each in local]
+    extra = [max(a.seconds - b.seconds, 0) * growth for a, b in zip(spread, local, strict=True)]
+    return Figure.of(
+        f"ESTIMATE: training on a billion words, {_MACHINES} machines of {threads} cores",
         "one such machine, also estimated",
-        alone / _MACHINES + rounds * machine_bytes * per_byte,
+        [max((a + b) / _MACHINES, busiest) + waits for a, b in zip(alone, extra, strict=True)],
         alone,
-        note=f"{vocabulary:,.0f} words; {rounds} rounds of {machine_bytes / 1e6:,.0f} MB a machine",
+        note=f"{vocabulary:,.0f} words; {rounds} rounds; {(text + rows) / 1e9:,.0f} GB in all",
     )

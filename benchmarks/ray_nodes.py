@@ -1,4 +1,4 @@
-"""A Ray cluster of several nodes on this machine, which talks to nothing but loopback.
+"""A Ray cluster of several nodes on this machine, which talks to nothing outside it.
 
 `ray start` will not do. Even with the dashboard and usage reporting off, its head starts an API
 server that asks cloud metadata addresses where it is, and tells Ray's makers that reporting is off.
@@ -38,19 +38,28 @@ def stay_on_loopback() -> None:
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())  # Else it would be a file in ~.
 
 
+class Network:
+    """Where nodes are. This one has them all on loopback."""
+
+    def place(self, node: int) -> tuple[str, list[str]]:
+        """A node's address, and what to put before its command. Node 0 is the head."""
+        return "127.0.0.1", []
+
+
 class Nodes:
     """The head offers no CPUs. Each node has its own folder and its own object store."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    def __init__(self, root: Path, network: Network) -> None:
+        self._root, self._network = root, network
         self.processes: list[subprocess.Popen[str]] = []
         self.address = ""
 
     def add(self, cpus: int) -> subprocess.Popen[str]:
         folder = self._root / str(len(self.processes))
         folder.mkdir()
+        host, prefix = self._network.place(len(self.processes))
         node = subprocess.Popen(
-            [sys.executable, "-P", __file__, str(cpus), self.address],
+            [*prefix, sys.executable, "-P", __file__, str(cpus), host, self.address],
             cwd=folder,
             env=os.environ | LOOPBACK_ONLY | _BRISK,
             stdin=subprocess.PIPE,
@@ -72,12 +81,12 @@ class Nodes:
 
 
 @contextmanager
-def local_cluster(*cpus: int) -> Iterator[Nodes]:
+def local_cluster(*cpus: int, network: Network | None = None) -> Iterator[Nodes]:
     """A head, and a node for each number of CPUs."""
     stay_on_loopback()
     # Sockets are made in it, so its path must be short.
     with tempfile.TemporaryDirectory(prefix="", dir="/tmp", ignore_cleanup_errors=True) as root:
-        nodes = Nodes(Path(root))
+        nodes = Nodes(Path(root), network or Network())
         try:
             for count in (0, *cpus):
                 nodes.add(count)
@@ -87,7 +96,7 @@ def local_cluster(*cpus: int) -> Iterator[Nodes]:
                 nodes.remove(node)
 
 
-def _serve(cpus: int, head: str) -> None:
+def _serve(cpus: int, host: str, head: str) -> None:
     """Run a node until standard input closes, as it also does if the launcher dies."""
     from ray._private.node import Node
     from ray._private.parameter import RayParams
@@ -99,7 +108,7 @@ def _serve(cpus: int, head: str) -> None:
     assert "start_api_server" in vars(Node), "Ray now starts its API server some other way"
     params = RayParams(
         gcs_address=head or None,
-        node_ip_address="127.0.0.1",
+        node_ip_address=host,
         temp_dir=str(Path.cwd()),
         num_cpus=cpus,
         num_gpus=0,
@@ -124,4 +133,4 @@ def _serve(cpus: int, head: str) -> None:
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]), sys.argv[2])
+    _serve(int(sys.argv[1]), sys.argv[2], sys.argv[3])
