@@ -10,7 +10,8 @@ from benchmarks.harness import Bench, Figure
 from benchmarks.report import record, write_docs
 
 TOPICS = [
-    *("skipgram", "cbow", "subwords", "glove", "choices", "growth", "cores", "first_job"),
+    *("skipgram", "cbow", "hierarchical", "wide", "subwords", "glove", "choices"),
+    *("growth", "cores", "first_job"),
     *("library", "contrastive", "distill", "search", "classify"),
     *("reading", "tfidf", "text", "importing", "serving", "fast_path", "stalls", "vectors"),
     *("exact", "approximate", "pooling", "cluster"),
