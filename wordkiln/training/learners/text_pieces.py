@@ -16,6 +16,8 @@ _LONGEST_PIECE = 2**14
 _FEWEST_PIECES = 256
 _MULTIPLIES_PER_PIECE = 2**27
 _FINAL_RATE_SHARE = 1e-4
+# Runs of about this many words are dealt out among this many neighbouring pieces.
+_RUN, _HANDS = 256, 16
 
 
 def keep_probabilities(counts: Counts, params: WindowParams) -> Array:
@@ -36,6 +38,9 @@ class TextPieces:
         keep = keep_probabilities(counts, params)
         self.count = math.ceil(len(ids) / self._length)
         self.max_ids = self._length + 2 * params.reach
+        self._runs = None if params.window == "document" else _dealt_runs(ids, self._length)
+        if self._runs is not None:
+            self.count, self.max_ids = len(self._runs), int(np.diff(self._runs).sum(axis=1).max())
         self.kept_counts: Array = counts * keep
         # Only frequent words are thinned, so this much of the table stays in the cache.
         thinned = np.flatnonzero(keep < 1).max(initial=0) + 1
@@ -47,6 +52,10 @@ class TextPieces:
 
     def ids(self, task: Task) -> tuple[Ids, tuple[int, int]]:
         """A piece with a window of context on each side, and the piece's own bounds in it."""
+        if self._runs is not None:
+            runs = self._runs[task.piece].tolist()
+            ids = np.concatenate([self._ids[start:end] for start, end in runs])
+            return _read_only(ids), (0, len(ids))
         start = task.piece * self._length
         margin = min(start, self._params.reach)
         ids = self._ids[start - margin : start + self._length + self._params.reach]
@@ -74,6 +83,34 @@ class TextPieces:
             inside = ids[max(first - start, 0) : end - start]
             inside[:] = self._ids[first + random.choice(end - first, len(inside), replace=False)]
         shuffle_documents(ids, random.integers(2**63, size=1, dtype=np.uint64))
-        # As the mapped text is, so that the kernels are not compiled a second time.
-        ids.flags.writeable = False
-        return ids
+        return _read_only(ids)
+
+
+def _dealt_runs(ids: Ids, length: int) -> Counts | None:
+    """The start and end of each run of whole documents, for each piece of about `length` words.
+
+    A rare word comes in bursts, and learns more when those are spread over the epoch. None if the
+    pieces are too short for that, or a document is longer than a piece.
+    """
+    if length < _RUN * _HANDS:
+        return None
+    blocks = ids[: len(ids) // _RUN * _RUN].reshape(-1, _RUN)
+    firsts = np.concatenate(
+        [part.argmin(axis=1) for part in np.array_split(blocks, _FEWEST_PIECES)]
+    )
+    firsts += np.arange(len(blocks)) * _RUN
+    cuts = np.concatenate([[0], firsts[ids[firsts] < 0] + 1, [len(ids)]])
+    if np.diff(cuts).max() > length:
+        return None
+    deals = math.ceil(len(ids) / length / _HANDS)
+    each = math.ceil((len(cuts) - 1) / deals / _HANDS)
+    cuts = np.pad(cuts, (0, deals * each * _HANDS + 1 - len(cuts)), mode="edge")
+    runs = np.stack([cuts[:-1], cuts[1:]], axis=1).reshape(deals, each, _HANDS, 2)
+    dealt: Counts = runs.swapaxes(1, 2).reshape(-1, each, 2)
+    return dealt[np.diff(dealt).any(axis=(1, 2))]
+
+
+def _read_only(ids: Ids) -> Ids:
+    """As the mapped text is, so that the kernels are not compiled a second time."""
+    ids.flags.writeable = False
+    return ids

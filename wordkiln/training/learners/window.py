@@ -22,6 +22,7 @@ _MAX_HOT_ROWS = 4096
 # Averaging copies slows a row's learning, so only rows with this many steps on each thread are
 # copied. The tree's nodes only tell two branches apart, and need fewer than words do.
 _HOT_WORD_STEPS, _HOT_NODE_STEPS = 20_000, 5_000
+_GROUP_RATE = 0.6
 _NO_NOISE = np.zeros((0, 2), np.uint32)
 
 
@@ -72,7 +73,7 @@ class WindowLearner(Learner):
             self._spaces = [skipgram.new_space(*sizes, copy) for copy in input_copies]
         else:
             self._train = cbow.cbow_kernel(spanned(params.dim), not negative)
-            group, mean = _group(self.text.kept_counts, params.reach), params.context == "mean"
+            group, mean = _group(self.text.kept_counts, params), params.context == "mean"
             self._spaces = [cbow.new_space(*sizes, copy, group, mean) for copy in input_copies]
         self.pieces, self.words = self.text.count, int(counts.sum())
         self.state = {"inputs": inputs.rows, "outputs": rows[:size]}
@@ -113,14 +114,16 @@ def architecture_of(params: WindowParams) -> int:
     return CBOW_MEAN if params.context == "mean" else CBOW_SUM
 
 
-def _group(counts: Array, window: int) -> int:
+def _group(counts: Array, params: WindowParams) -> int:
     """How many words CBOW predicts at once.
 
-    A word that is in several of their contexts takes all of those steps blindly, and overshoots.
-    So a group's stretch of text is no longer than the usual distance between a word's repeats.
+    A row that several of them pull on takes all of those steps blindly, and may overshoot. So the
+    group's learning rates have a bounded sum, for the noise words' sake, and its stretch of text is
+    no longer than the usual distance between a word's repeats.
     """
     distance = counts.sum() ** 2 / np.square(counts).sum()
-    return int(np.clip(distance // (window + 1), 1, cbow.MAX_GROUP))
+    size = min(distance / (params.reach + 1), _GROUP_RATE / params.learning_rate)
+    return int(np.clip(round(size), 1, cbow.MAX_GROUP))
 
 
 def _visits(tree: Tree, counts: Array) -> Array:
