@@ -8,7 +8,8 @@ from wordkiln.specs.dense import DenseJob, WindowParams
 from wordkiln.specs.presets import Recipe
 
 _SUBSAMPLED = {"sample": 1e-4, "learning_rate": 0.05}
-_WIDE_CBOW = {"architecture": "cbow", "dim": 200, "window": 8}
+_WIDE_CBOW = {"architecture": "cbow", "dim": 200, "window": 8, "negative": 48}
+_GENTLE = {"sample": 5e-5, "learning_rate": 0.035}
 
 
 class Word2VecParams(WindowParams):
@@ -21,7 +22,7 @@ class Word2VecJob(DenseJob):
     presets = {
         "fast": Recipe(50, 1, 10, {}, _SUBSAMPLED),
         "balanced": Recipe(170, 3, 25, {}, _SUBSAMPLED),
-        "best": Recipe(255, 5, 30, {"negative": 12}, _SUBSAMPLED | _WIDE_CBOW),
+        "best": Recipe(375, 5, 30, {"negative": 12}, _WIDE_CBOW | _GENTLE),
     }
 
     algorithm: Literal["word2vec"]
