@@ -1,4 +1,4 @@
-"""The speed-ups over other tools, as an SVG bar chart."""
+"""Ratios of speed, as an SVG bar chart."""
 
 import math
 from collections.abc import Sequence
@@ -6,16 +6,11 @@ from html import escape
 
 from benchmarks.harness import Figure
 
-_TOOLS = ("gensim", "fastText", "Stanford", "scikit-learn", "bm25s", "tantivy")
-_LABELS, _BARS, _ROW = 470, 330, 22
+_LABELS, _BARS, _ROW = 560, 300, 22
 
 
 def chart(figures: Sequence[Figure]) -> str:
-    speeds = [
-        figure
-        for figure in figures
-        if figure.peer.startswith(_TOOLS) and figure.unit in ("s", "µs", "requests/s")
-    ]
+    speeds = [figure for figure in figures if figure.unit != "MB"]
     longest = math.log(max([10, *(figure.ratio for figure in speeds)]))
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_LABELS + _BARS + 60}" '

@@ -5,13 +5,29 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import starmap
 from pathlib import Path
 
 from benchmarks.chart import chart
 from benchmarks.harness import Figure, Trial
 
 _HERE = Path(__file__).parent
-_RESULTS, _DOCS = _HERE / "results.json", _HERE.parent / "docs"
+_RESULTS, _DOCS, _README = _HERE / "results.json", _HERE.parent / "docs", _HERE.parent / "README.md"
+# The rows that lead the page: their topic, their work, and whether the README repeats them.
+_LEAD = [
+    ("skipgram", "Skip-gram, negative sampling", True),
+    ("hierarchical", "Skip-gram, hierarchical, 2 epochs", False),
+    ("cbow", "CBOW, negative sampling", True),
+    ("skipgram", "word2vec, preset `best`", False),
+    ("tfidf", "tf-idf fit, unigrams", True),
+    ("serving", "Vector lookups", False),
+    ("serving", "Exact neighbours", True),
+    ("exact", "Exact neighbours in process, 1 query", True),
+    ("exact", "Exact neighbours in process, 256 queries", False),
+    ("approximate", "Approximate neighbours among 2,000,000 words, 16 at a time", False),
+    ("serving", "Version ready to answer", False),
+    ("serving", "Memory (PSS), 2 workers", False),
+]
 _SCORES = {"analogies": ".1f", "semantic": ".1f", "syntactic": ".1f", "pairs": ".3f"}
 _TEXT_SCORES = ("nDCG@10", "Spearman")
 
@@ -24,25 +40,50 @@ def record(topic: str, rows: Sequence[Figure | Trial]) -> None:
 
 def write_docs(topics: Sequence[str]) -> None:
     results = json.loads(_RESULTS.read_bytes())
-    rows = [row for topic in topics for row in results.get(topic, [])]
-    figures = [Figure(**row) for row in rows if "peer" in row]
-    trials = [Trial(**row) for row in rows if "peer" not in row]
-    header = ["Work", "Against", "Ours", "Theirs", "Ratio", "Beside it", "CPU"]
-    _fill("benchmarks.md", "figures", _table(header, map(_figure_cells, figures)))
-    _fill("benchmarks.md", "methods", "\n\n".join(map(_method, topics)))
-    header = ["Job", *map(str.capitalize, _SCORES), "MB", "Seconds", "CPU"]
+    stored = {topic: results.get(topic, []) for topic in topics}
+    by_topic = {name: [Figure(**r) for r in rows if "peer" in r] for name, rows in stored.items()}
+    figures = [figure for some in by_topic.values() for figure in some]
+    led = [(row, loud) for name, work, loud in _LEAD for row in by_topic[name] if row.work == work]
+    lead = [figure for figure, _ in led]
+    _fill(_DOCS / "benchmarks.md", "lead", _figure_table(lead))
+    _fill(_DOCS / "benchmarks.md", "topics", "\n\n".join(starmap(_section, by_topic.items())))
+    headlines = ([each.work, each.peer, _ratio(each)] for each, loud in led if loud)
+    _fill(_README, "speed", _table(["Work", "Against", "Times as fast"], headlines))
+    (_DOCS / "benchmarks.svg").write_text(chart(lead), encoding="utf-8")
+
+    trials = [Trial(**row) for rows in stored.values() for row in rows if "peer" not in row]
     trials.sort(key=lambda trial: (trial.work.startswith("Chinese"), "preset" in trial.work))
-    _fill("algorithms.md", "trials", _table(header, map(_trial_cells, trials)))
+    header = ["Job", *map(str.capitalize, _SCORES), "MB", "Seconds", "CPU"]
+    _fill(_DOCS / "algorithms.md", "trials", _table(header, map(_trial_cells, trials)))
     scores = (_score_cells(figure) for figure in figures if figure.unit in _TEXT_SCORES)
     header = ["Work", "Score", "Ours", "Against", "Theirs", "Beside it"]
-    _fill("algorithms.md", "texts", _table(header, scores))
-    (_DOCS / "benchmarks.svg").write_text(chart(figures), encoding="utf-8")
+    _fill(_DOCS / "algorithms.md", "texts", _table(header, scores))
+
+
+def _section(topic: str, figures: Sequence[Figure]) -> str:
+    """A topic's method, which is its module's docstring, and the rows that do not lead the page."""
+    source = (_HERE / f"{topic}.py").read_text(encoding="utf-8")
+    section = f"### `{topic}`\n\n{ast.get_docstring(ast.parse(source))}"
+    led = {work for name, work, _ in _LEAD if name == topic}
+    rest = [figure for figure in figures if figure.work not in led]
+    return f"{section}\n\n{_figure_table(rest)}" if rest else section
+
+
+def _figure_table(figures: Sequence[Figure]) -> str:
+    header = ["Work", "Against", "Ours", "Theirs", "Ratio", "Range", "Beside it"]
+    cpus = ", ".join(f"`{cpu}`" for cpu in sorted({figure.cpu for figure in figures}))
+    return f"{_table(header, map(_figure_cells, figures))}\n\nCPU: {cpus}."
 
 
 def _figure_cells(figure: Figure) -> list[str]:
     amounts = (f"{_number(value)} {figure.unit}" for value in (figure.ours, figure.theirs))
-    ratio = f"**{_number(figure.ratio)}×**"
-    return [figure.work, figure.peer, *amounts, ratio, figure.note, figure.cpu]
+    ratios = figure.ratios
+    spread = f"{_number(min(ratios))}\u2013{_number(max(ratios))}" if ratios[1:] else "One run"
+    return [figure.work, figure.peer, *amounts, f"**{_ratio(figure)}×**", spread, figure.note]
+
+
+def _ratio(figure: Figure) -> str:
+    return _number(figure.ratio)
 
 
 def _score_cells(figure: Figure) -> list[str]:
@@ -64,13 +105,8 @@ def _table(header: list[str], rows: Iterable[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def _method(topic: str) -> str:
-    source = (_HERE / f"{topic}.py").read_text(encoding="utf-8")
-    return f"### `{topic}`\n\n{ast.get_docstring(ast.parse(source))}"
-
-
-def _fill(page: str, part: str, text: str) -> None:
+def _fill(page: Path, part: str, text: str) -> None:
     """Replace what stands between a page's `<!-- part -->` and `<!-- /part -->`."""
-    path, between = _DOCS / page, re.compile(f"(?<=<!-- {part} -->).*(?=<!-- /{part} -->)", re.S)
-    filled = between.sub(lambda _: f"\n{text}\n", path.read_text(encoding="utf-8"))
-    path.write_text(filled, encoding="utf-8")
+    between = re.compile(f"(?<=<!-- {part} -->).*(?=<!-- /{part} -->)", re.S)
+    filled = between.sub(lambda _: f"\n{text}\n", page.read_text(encoding="utf-8"))
+    page.write_text(filled, encoding="utf-8")
