@@ -1,6 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt
 
 .PHONY: demo test lint bench constraints
 
@@ -18,7 +17,6 @@ lint: .venv/tools
 	$(BIN)/lint-imports
 
 bench: .venv/tools
-	$(INSTALL) fasttext
 	$(BIN)/python -m benchmarks $(ARGS)
 
 constraints:
@@ -33,10 +31,8 @@ $(BIN)/python:
 	$(BIN)/pip install -q -c constraints.txt -e .
 	touch $@
 
-# pip takes minutes to resolve this many packages. fastText's makers publish only its source. Where
-# that cannot be built, a fork's wheel serves the tests; not tuned to the CPU, it is no fair peer.
+# pip takes minutes to resolve this many packages.
 .venv/tools: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install -q -c constraints.txt uv
-	$(INSTALL) -e '.[dev]'
-	$(INSTALL) fasttext 2>/dev/null || $(INSTALL) --only-binary :all: fasttext-numpy2==0.10.4
+	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt -e '.[dev]'
 	touch $@ .venv/product
