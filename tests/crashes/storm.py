@@ -1,6 +1,7 @@
 """Kill the API and the trainer at random moments while a client works, then check every promise.
 
 python -m tests.crashes.storm --kills 200
+python -m tests.crashes.storm --kills 200 --shared
 """
 
 import argparse
@@ -13,7 +14,8 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -21,9 +23,12 @@ import psutil
 
 from tests.harness.locks import expire_file_locks
 from tests.harness.machine import Machine
+from tests.harness.postgres import running_postgres
 from tests.harness.processes import wait_for
+from tests.harness.s3 import S3
 from tests.harness.texts import TINY, corpus
 from tests.harness.watching import wait_until_gone
+from wordkiln.artifacts.store import file_key
 from wordkiln.db.files import Files
 from wordkiln.db.jobs import Jobs
 from wordkiln.db.registry import Registry
@@ -66,13 +71,17 @@ class Customer:
         )
 
 
-def storm(folder, kills, seed, seconds=math.inf):
+def storm(folder, kills, seed, seconds=math.inf, postgres=None, s3=None):
     """Raises AssertionError if a promise was broken; otherwise returns what happened."""
     deadline = time.monotonic() + seconds
     chance = random.Random(seed)
     victims = (victim for _ in itertools.count() for victim in chance.sample(VICTIMS, 3))
     # Unlimited tries: here it is never the job's fault that its process dies.
-    with Machine(folder, checkpoint_seconds=0.02, lease_seconds=5, max_tries=10**6) as machine:
+    settings = {"checkpoint_seconds": 0.02, "lease_seconds": 5, "max_tries": 10**6}
+    settings |= {"database_url": postgres.new_database()} if postgres else {}
+    settings |= s3.new_store() if s3 else {}
+    with Machine(folder, **settings) as machine:
+        stored = partial(_stored, machine, s3)
         site = machine.site()
         jobs = Jobs(site.database)
         api, trainer = machine.serve(), machine.worker()
@@ -86,14 +95,14 @@ def storm(folder, kills, seed, seconds=math.inf):
                 while killed.total() < kills and time.monotonic() < deadline:
                     children += trainer.children()
                     victim = next(victims)
-                    _kill(victim, chance, machine, api, trainer)
+                    _kill(victim, chance, stored, api, trainer)
                     killed[victim] += 1
             finally:
                 stop.set()
             working.result()
         api.ready()
         wait_for(lambda: all(job.finished for job in jobs.newest()), "the queue to empty")
-        _check(machine, site, customer)
+        _check(stored, site, customer)
         newest = max(job.version for job in jobs.newest())
         assert api.client.get(f"/v1/models/storm@{newest}/neighbors?word=w1").is_success
         children += trainer.children()
@@ -108,7 +117,16 @@ def storm(folder, kills, seed, seconds=math.inf):
         }
 
 
-def _kill(victim, chance, machine, api, trainer):
+def _stored(machine, s3, pattern):
+    """The paths that match, in the bucket if there is one and the path belongs there."""
+    kind, folder = pattern.partition("/")[0], machine.settings.data_dir
+    if not s3 or kind == "tmp":
+        return {str(path.relative_to(folder)) for path in folder.glob(pattern)}
+    objects = s3.client(machine.settings.store_url).list(kind).collect()
+    return {"/".join(each["path"].split("/")[:2]) for each in objects}
+
+
+def _kill(victim, chance, stored, api, trainer):
     """Kill a process while it is at work, rather than while it is starting."""
     if victim == "api":
         api.ready()
@@ -116,9 +134,9 @@ def _kill(victim, chance, machine, api, trainer):
         api.kill()
         api.start()
         return
-    sign, folder = chance.choice(["tmp/*/work", "checkpoints/*"]), machine.settings.data_dir
-    earlier = set(folder.glob(sign))
-    wait_for(lambda: set(folder.glob(sign)) - earlier, f"a new {sign}")
+    sign = chance.choice(["tmp/*/work", "checkpoints/*"])
+    earlier = stored(sign)
+    wait_for(lambda: stored(sign) - earlier, f"a new {sign}")
     time.sleep(chance.uniform(0, 0.3))
     if victim == "trainer":
         trainer.kill()
@@ -135,7 +153,7 @@ def _kill_children(trainer):
     return False
 
 
-def _check(machine, site, customer):
+def _check(stored, site, customer):
     files = {file.name: file.sha256 for file in Files(*site).all()}
     assert customer.uploads.items() <= files.items(), "an acknowledged upload was lost"
 
@@ -149,13 +167,13 @@ def _check(machine, site, customer):
 
     expire_file_locks(site.database)
     expected = {
-        "files": sorted(files.values()),
-        "versions": sorted(Path(version.key).name for version in versions),
-        "checkpoints": [],
-        "tmp": [],
+        "files": set(map(file_key, files.values())),
+        "versions": {version.key for version in versions},
+        "checkpoints": set(),
+        "tmp": set(),
     }
-    for kind, names in expected.items():
-        wait_for(lambda kind=kind, names=names: machine.stored(kind) == names, f"a tidy {kind}/")
+    for kind, keys in expected.items():
+        wait_for(lambda kind=kind, keys=keys: stored(f"{kind}/*") == keys, f"a tidy {kind}/")
 
 
 if __name__ == "__main__":
@@ -163,6 +181,12 @@ if __name__ == "__main__":
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--seconds", type=float, default=math.inf, help="stop killing after this")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="wordkiln-storm-") as temporary:
-        print("Nothing was lost:", storm(Path(temporary), **vars(options)))
+    parser.add_argument("--shared", action="store_true", help="use PostgreSQL and S3")
+    options = vars(parser.parse_args())
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wordkiln-storm-")))
+        if options.pop("shared"):
+            (bucket := folder / "s3").mkdir()
+            options["postgres"] = stack.enter_context(running_postgres())
+            options["s3"] = stack.enter_context(closing(S3(bucket))).start()
+        print("Nothing was lost:", storm(folder, **options))
