@@ -83,6 +83,21 @@ def test_a_body_past_a_limit_is_refused_with_the_cause(server, path, make_body, 
     assert cause in message
 
 
+@pytest.mark.parametrize(
+    ("algorithm", "part", "field"),
+    [
+        ("word2vec", "text", "user_words"),
+        ("import", "params", "words"),
+        ("index", "params", "remove"),
+        ("tfidf", "params", "vocabulary"),
+    ],
+)
+def test_a_job_with_a_million_wrong_items_is_refused_for_the_first(server, algorithm, part, field):
+    job = {"model": "m", "algorithm": algorithm, "files": ["a"], part: {field: [None] * 10**6}}
+    status, message = refusal(server.client.post("/v1/admin/jobs", json=job))
+    assert (status, f"{part}.{field}[0]" in message, "[1]" in message) == (422, True, False)
+
+
 def test_requests_at_the_limits_are_answered(server):
     reply = server.client.post(f"{WIKI}/vectors", json={"words": ["king"] * 100_000})
     assert [row["vector"] for row in reply.json()["data"]] == [WORDS["king"]] * 100_000

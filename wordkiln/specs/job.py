@@ -26,7 +26,7 @@ class Job(Spec):
     params: Spec
     model: ModelName
     """The model that gets the new version."""
-    files: list[FileName] = Field(min_length=1, max_length=100_000)
+    files: list[FileName] = Field(min_length=1, max_length=100_000, fail_fast=True)
     """Names of uploaded files."""
     read: ReadSpec = ReadSpec()
     text: TextSpec = TextSpec()

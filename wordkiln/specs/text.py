@@ -11,7 +11,7 @@ from wordkiln.specs.languages import StemLanguage, StopList
 DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 
 ListedWord = Annotated[str, StringConstraints(max_length=200)]
-WordList = Annotated[list[ListedWord], Field(max_length=1_000_000)]
+WordList = Annotated[list[ListedWord], Field(max_length=1_000_000, fail_fast=True)]
 
 
 class PhraseSpec(Spec):

@@ -1,6 +1,6 @@
 """The job and the parameters of importing a file that holds a model."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -16,7 +16,7 @@ class ImportParams(Spec):
     """The file's format. `auto` tells it from the content; `fasttext` is a .bin or a .vec file."""
     limit: int | None = Field(None, ge=1, le=2**31 - 1)
     """Keep only the first this many words."""
-    words: list[str] | None = Field(None, min_length=1)
+    words: Annotated[list[str], Field(min_length=1, fail_fast=True)] | None = None
     """Keep only these words, spelled as the file spells them, in the file's order."""
     dim: int | None = Field(None, ge=1, le=MAX_DIM)
     """The width that the vectors must have."""

@@ -42,6 +42,8 @@ DocumentLimit = Annotated[
 ]
 NgramLength = Annotated[int, Field(ge=1, le=MAX_NGRAM)]
 Term = Annotated[str, StringConstraints(pattern=r"^[^\x1e\x1f]+$", max_length=1000)]
+Terms = Annotated[list[Term], Field(min_length=1, fail_fast=True)]
+Columns = Annotated[dict[Term, int], Field(fail_fast=True)]
 
 
 class TfidfParams(Spec):
@@ -55,7 +57,7 @@ class TfidfParams(Spec):
     """Drop terms found in more documents: {"count": n} or {"ratio": r}."""
     max_features: int | None = Field(None, ge=1, le=2**31 - 1)
     """Keep only this many of the most frequent terms."""
-    vocabulary: Annotated[list[Term], Field(min_length=1)] | dict[Term, int] | None = None
+    vocabulary: Terms | Columns | None = None
     """Use exactly these terms, in this order; or a map from each term to its column."""
     binary: bool = False
     """Count a term once in a document, however often it occurs."""
