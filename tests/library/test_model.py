@@ -1,5 +1,6 @@
 """What a model does as a Python object, in this process and on a server."""
 
+import os
 import pickle
 import shutil
 from concurrent.futures import ProcessPoolExecutor
@@ -127,7 +128,7 @@ def test_a_save_that_breaks_off_leaves_the_earlier_model(model, terms, tmp_path,
     def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(np, "save", interrupt)
+    monkeypatch.setattr(os, "fsync", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.save(folder)
     assert list(tmp_path.iterdir()) == [folder]

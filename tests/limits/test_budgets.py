@@ -32,13 +32,14 @@ NULL = {"missing": "null"}
 @pytest.fixture(scope="module")
 def machine(build_model, tmp_path_factory):
     backtracking = {"tokenizer": "pattern", "token_pattern": r"(?:\w+-?)+\b "}
+    subwords = TINY | {"dim": 100, "buckets": 1000, "sample": 0}
     versions = {
         "wiki": build_model(vector_file(WORDS), "import"),
         "wiki-tfidf": build_model(TEXT, "tfidf"),
         "wiki-nnlm": build_model(TEXT, "nnlm", params=TINY),
         "intents": build_model(as_csv(*tickets(40)), "classifier", files=["tickets.csv"]),
         "help": build_model(TEXT, "index", params={"dim": 8}),
-        "subwords": build_model(TEXT, "fasttext", params=TINY | {"dim": 100, "buckets": 1000}),
+        "subwords": build_model(TEXT, "fasttext", params=subwords),
         "pattern": build_model(TEXT.replace("\n", " \n"), "tfidf", text=backtracking),
     }
     with Machine(tmp_path_factory.mktemp("budgets")) as machine:

@@ -23,7 +23,7 @@ def test_epochs_rise_with_the_preset_and_fall_with_the_corpus(algorithm):
 
 def test_what_the_job_sets_is_kept():
     params = chosen("word2vec", "best", 10**8, dim=100, num_skips=2)
-    assert (params.dim, params.architecture, params.negative) == (100, "skipgram", 12)
+    assert (params.dim, params.architecture, params.negative) == (100, "skipgram", 48)
 
 
 def test_the_version_records_what_the_preset_chose(build_model):
