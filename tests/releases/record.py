@@ -1,9 +1,9 @@
-"""Write a small data folder with this release, and the answers that it gives.
+"""Write a small data folder with this release, the answers that it gives, and the release's names.
 
 python -m tests.releases.record
 
-Run it once for each release that changes the schema or the stored format, and commit the new
-folder. Never rewrite an old one: it stands for the folders that users already have.
+Run it once for each release, and commit the new folder. Never rewrite an old one: it stands for the
+folders and the programs that users already have.
 """
 
 import json
@@ -12,8 +12,10 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+from tests.classifiers.tickets import as_csv, tickets
 from tests.harness.machine import Machine
 from tests.harness.texts import TINY, VECTORS, corpus
+from tests.releases.surface import surface
 
 SMALL = TINY | {"sample": 0}
 TEXT = corpus(lines=40) + "new york 北京 清华大学\n".encode() * 20
@@ -23,11 +25,16 @@ JOBS = {
     "glove": {"params": TINY, "index": "approximate"},
     "nnlm": {"params": TINY | {"hidden": 8}},
     "tfidf": {},
+    "contrastive": {"params": TINY, "storage": "int8"},
+}
+TICKET_JOBS = {
+    "index": {"params": {"dim": 8}, "read": {"keep_fields": ["label"]}, "index": "approximate"},
+    "classifier": {},
 }
 QUESTIONS = [
     *(
         (f"{model}/{route}", body)
-        for model in ("word2vec", "fasttext", "glove", "nnlm")
+        for model in ("word2vec", "fasttext", "glove", "nnlm", "contrastive")
         for route, body in [
             ("vectors", {"words": ["W1", "北京", "New York", "w1x"], "missing": "null"}),
             ("neighbors", {"queries": ["w1"], "k": 3}),
@@ -37,6 +44,12 @@ QUESTIONS = [
     ("nnlm/next-words", {"text": "w1 w2", "k": 3}),
     ("tfidf/tfidf", {"texts": ["w1 w1 w2 北京"]}),
     ("tfidf/tfidf", {"texts": ["w1 w1 w2 北京"], "weighting": "bm25"}),
+    *(
+        ("index/search", {"queries": ["locked passwords"], "k": 3, "mode": mode})
+        for mode in ("bm25", "dense", "hybrid")
+    ),
+    ("index/search", {"queries": [{"id": "1"}], "k": 3, "filter": {"label": "refund"}}),
+    ("classifier/classify", {"texts": ["my card", "money abroad"], "k": 2}),
     ("pets/neighbors", {"queries": ["cat"], "k": 3}),
     ("pets@staging/vectors", {"words": ["cat", "w1"]}),
 ]
@@ -47,6 +60,9 @@ def fill(client):
     client.upload("pairs.tsv", b"cat dog 9\ncar bus 8\ncat bus 2\ncat car 1\n")
     for algorithm, fields in JOBS.items():
         client.succeeded(client.queue(algorithm, algorithm, ["text.txt"], **fields))
+    client.upload("tickets.csv", as_csv(*tickets(40)))
+    for algorithm, fields in TICKET_JOBS.items():
+        client.succeeded(client.queue(algorithm, algorithm, ["tickets.csv"], **fields))
     client.train("pets", VECTORS, "import")
     tuning = {"base": "pets", "alias": "staging", "params": {"min_count": 1, "sample": 0}}
     client.succeeded(client.queue("pets", "word2vec", ["text.txt"], **tuning))
@@ -66,8 +82,15 @@ def record(target):
         copy = machine.folder / "copy"
         machine.run("backup", copy).check_returncode()
         shutil.copytree(copy, target / "data", ignore=shutil.ignore_patterns("*.lock", "*.key"))
+        names = surface(machine.settings)
     lines = ",\n".join(json.dumps(answer, ensure_ascii=False) for answer in answers)
     (target / "answers.json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")
+    parts = ",\n".join(f' "{part}": {{\n{_a_line_each(names[part])}\n }}' for part in names)
+    (target / "surface.json").write_text(f"{{\n{parts}\n}}\n", encoding="utf-8")
+
+
+def _a_line_each(entries):
+    return ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in entries.items())
 
 
 if __name__ == "__main__":

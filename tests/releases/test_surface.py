@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 import wordkiln
-from app.main import create_app
 from tests.harness.machine import settings_for
-from wordkiln.cli.program import build_program
+from tests.releases.surface import commands, routes
 from wordkiln.settings import Settings
 
 
@@ -43,37 +42,15 @@ def test_errors_keep_their_kinds_and_results_their_fields(surface):
         assert getattr(wordkiln, name)._fields == tuple(fields.split())
 
 
+def lost(then, now):
+    missing = {key: set(names.split()) - set(now[key].split()) for key, names in then.items()}
+    return {key: names for key, names in missing.items() if names}
+
+
 def test_commands_keep_their_flags_and_settings_their_names(surface):
-    commands = build_program().commands
-    for name, flags in surface["commands"].items():
-        assert set(flags.split()) <= {flag for each in commands[name].params for flag in each.opts}
+    assert lost(surface["commands"], commands()) == {}
     assert set(surface["settings"]["names"].split()) <= Settings.model_fields.keys()
 
 
 def test_routes_keep_their_parameters_and_fields(surface, tmp_path):
-    """`?` marks a parameter, `>` a field of the request and `<` a field of the reply."""
-    document = create_app(settings_for(tmp_path)).openapi()
-
-    def fields(schema, prefix):
-        if "$ref" in schema:
-            schema = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
-        members = [
-            each for key in ("anyOf", "oneOf", "prefixItems") for each in schema.get(key, [])
-        ]
-        for member in filter(None, [*members, schema.get("items")]):
-            yield from fields(member, prefix)
-        for name, field in schema.get("properties", {}).items():
-            yield prefix + name
-            yield from fields(field, f"{prefix}{name}.")
-
-    def body(part):
-        return part.get("content", {}).get("application/json", {}).get("schema", {})
-
-    for route, names in surface["routes"].items():
-        method, path = route.split()
-        operation = document["paths"][path][method]
-        now = {f"?{parameter['name']}" for parameter in operation.get("parameters", [])}
-        now.update(fields(body(operation.get("requestBody", {})), ">"))
-        for reply in operation["responses"].values():
-            now.update(fields(body(reply), "<"))
-        assert set(names.split()) - now == set(), route
+    assert lost(surface["routes"], routes(settings_for(tmp_path))) == {}
