@@ -7,10 +7,9 @@ demo: .venv/product
 	$(BIN)/wordkiln demo $(if $(CORPUS),"$(CORPUS)") $(ARGS)
 
 # The tests start many processes. Where Python is told to keep no bytecode, each would compile it.
-# They also wait on them, so three workers fill two cores. xdist's own order would leave the files
-# with one long test for the end.
+# xdist's own order would leave the files with one long test for the end.
 test: .venv/tools
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/tools
 	$(BIN)/ruff check .
