@@ -94,6 +94,7 @@ def _lines(path: Path) -> list[str]:
 
 def _documents(path: Path) -> list[str]:
     read = {} if path.suffix == ".txt" else _FIELDS
-    job = parse_job({"model": "bench", "algorithm": "tfidf", "files": [path.name], "read": read})
+    algorithm = "classifier" if "label_field" in read else "tfidf"
+    job = parse_job({"model": "bench", "algorithm": algorithm, "files": [path.name], "read": read})
     context = JobContext({path.name: Source(path.name, path)}, path.parent)
     return [text for batch in DocumentReader(job, context).batches() for text in batch.texts]
