@@ -26,6 +26,7 @@ def model(imported):
     [
         ("King’s", "king 's"),
         ("don't can't", "do n't ca n't"),
+        ("well-known- king", "well-known king"),
         ("zorro's", "zorro 's"),
         ("l'avion", "l' avion"),
         ("Well-known. well-meant", "well-known well meant"),

@@ -13,8 +13,8 @@ _PLUS = "+＋"
 _MINUS = "-−－"
 _SIGNS = re.escape(_PLUS + _MINUS)
 _TERM = re.compile(
-    rf"""\s*+ (?P<sign>[{_SIGNS}])?+ \s*+
-    (?: (?P<quote>["']) (?P<quoted> (?: \\. | (?!(?P=quote))[^\\] )++ ) (?P=quote) \s*+
+    rf"""\s*+ (?P<sign>[{_SIGNS}])? \s*+
+    (?: (?P<quote>["']) (?P<quoted> (?: \\. | (?!(?P=quote))[^\\] )+ ) (?P=quote) \s*+
       | (?P<bare> [^{_SIGNS}"'] [^{_SIGNS}]*+ ) )
     (?= [{_SIGNS}] | \Z )""",
     re.VERBOSE | re.DOTALL,

@@ -22,8 +22,9 @@ FLAG = "imported_keys"
 
 _HAN = "\u3400-\u9fff"
 _PART = rf"[^\W{_HAN}]++"
+# An atomic group, since Python 3.11.2 matches a possessive repeat of a group wrongly.
 _COMPOUND = re.compile(
-    rf"(?<![^\W{_HAN}])(?<!\w['’])(?P<compound>{_PART}(?:(?:[-.&/]{_PART})++\.?|\+\+|#))"
+    rf"(?<![^\W{_HAN}])(?<!\w['’])(?P<compound>{_PART}(?:(?>(?:[-.&/]{_PART})+)\.?|\+\+|#))"
     rf"(?P<ending>['’]{_PART})?"
 )
 _SYMBOL = re.compile(r"[-.&/+#](?:(?<=#)|[\w+])")
