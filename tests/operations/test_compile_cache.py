@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import platformdirs
 import pytest
+from numba import NumbaWarning
+from numba.core.codegen import JITCodeLibrary
 
 from wordkiln.native import compile_cache, jit
 
@@ -45,6 +47,13 @@ def test_a_damaged_file_is_compiled_again_once(cache, suffix, damage):
     (path,) = cache.glob(f"*/*.{suffix}")
     path.write_bytes(damage(path.read_bytes()))
     assert [comes_from_cache(), comes_from_cache()] == [False, True]
+
+
+def test_a_kernel_that_numba_cannot_keep_still_runs(cache, monkeypatch):
+    """As under NUMBA_OPT=0."""
+    monkeypatch.setattr(JITCodeLibrary, "has_dynamic_globals", True)
+    with pytest.warns(NumbaWarning, match="Cannot cache"):
+        assert not comes_from_cache()
 
 
 def test_a_folder_that_cannot_be_written_costs_one_warning(cache, caplog):

@@ -51,6 +51,7 @@ class _Locator:
         constants = [cell.cell_contents for cell in function.__closure__ or ()]
         key = hashlib.sha256(_source_digest(function.__module__) + repr(constants).encode())
         self._folder = Path(cache_folder() or "", key.hexdigest()[:16])
+        self._py_file = function.__code__.co_filename  # for Numba's warning that it cannot cache
 
     def get_cache_path(self) -> str:
         return str(self._folder)
