@@ -1,6 +1,5 @@
 """What a worker process sets up around the app, which a test in process would not want."""
 
-import gc
 import os
 import shutil
 import signal
@@ -14,6 +13,7 @@ from uvicorn import Server
 
 from app.main import create_app
 from app.serving.change_signal import shared_folder
+from wordkiln.collector import collect_as_usual
 from wordkiln.logs import configure_logging
 from wordkiln.processes import STOP_SIGNALS, exit_by_signal, exit_with_parent
 from wordkiln.settings import Settings
@@ -30,8 +30,7 @@ def create_worker() -> FastAPI:
     app.state.stopping = shutdown
     sys.setswitchinterval(_SWITCH_SECONDS)
     threadpool_limits(1)  # requests already run side by side, and idle BLAS threads spin
-    gc.freeze()  # a full collection would pause every request to walk the imported modules
-    app.state.on_warm = _freeze  # and what Numba imports as it loads its first kernel
+    app.state.on_warm = collect_as_usual  # Numba imports much as it loads its first kernel
     exit_with_parent(_clean_up_and_stop)
     return app
 
@@ -56,12 +55,6 @@ class _Shutdown:
         if not self._server.started:
             exit_by_signal(number)
         self._server.handle_exit(number, frame)
-
-
-def _freeze() -> None:
-    """No version is loaded yet, so none is kept from being freed."""
-    gc.collect()
-    gc.freeze()
 
 
 def _clean_up_and_stop() -> None:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
+from wordkiln.collector import collect_rarely
 from wordkiln.processes import exit_on_stop_signals
 
 
@@ -26,6 +27,7 @@ class _OurPrograms:
 
 # multiprocessing imports this module again in each of the API's workers, as `__mp_main__`.
 if __name__ in ("__main__", "__mp_main__"):
+    collect_rarely()
     sys.meta_path.insert(0, _OurPrograms)
     if sys.argv[1:2] != ["wordkiln"]:  # The command line handles Ctrl-C itself.
         exit_on_stop_signals()

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from wordkiln.collector import collect_as_usual
 from wordkiln.processes import exit_with_parent
 
 SMALL_BYTES = 512 * 2**20
@@ -37,6 +38,7 @@ def main() -> None:
     configure_logging(settings)
     database, store = open_database(settings), open_store(settings)
     warm_up(store.scratch, lambda: bool(select.select([sys.stdin], [], [], 0)[0]))
+    collect_as_usual()
     while lease := Lease.parse(sys.stdin.readline()):
         with log_context(job_id=lease.job_id):
             succeeded = Attempt(settings, database, store, lease).run()

@@ -22,6 +22,7 @@ from wordkiln.cli import (
     word_queries,
 )
 from wordkiln.cli.output import note
+from wordkiln.collector import collect_rarely
 from wordkiln.errors import WordkilnError
 
 _SECTIONS: dict[str, list[Callable[..., None]]] = {
@@ -82,6 +83,7 @@ _REMEDIES = {
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    collect_rarely()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         status = build_program()(arguments or ["--help"], "wordkiln", standalone_mode=False)
