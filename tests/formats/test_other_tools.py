@@ -1,10 +1,12 @@
 """The exports for search engines, databases and data frames, read back by those tools."""
 
+import io
 import subprocess
 
 import numpy as np
 import polars
 import psycopg
+import pyarrow.parquet
 import pytest
 from gensim.models import KeyedVectors
 
@@ -101,6 +103,13 @@ def test_polars_reads_the_parquet_file(items, tmp_path):
     assert frame.schema["vector"] == polars.Array(polars.Float32, 6)
     assert (frame["word"].to_list(), frame["count"].sum()) == (list(items)[:100], 100)
     np.testing.assert_array_equal(frame["vector"].to_numpy(), items.vectors(list(items)[:100]))
+
+
+def test_wide_vectors_make_shorter_row_groups():
+    rows = np.zeros((1500, 4096), np.float32)
+    table = VectorTable(len(rows), [Column("id", "integer", lambda at: range(1500)[at])], rows)
+    file = pyarrow.parquet.ParquetFile(io.BytesIO(b"".join(write_parquet(table))))
+    assert (file.metadata.num_rows, file.num_row_groups) == (1500, 3)
 
 
 def test_synonyms_are_gensims_neighbours_above_the_threshold(tmp_path):

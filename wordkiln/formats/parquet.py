@@ -9,7 +9,7 @@ from wordkiln.extras import import_extra
 from wordkiln.formats.archives import Outbox
 from wordkiln.formats.vector_table import Column, VectorTable
 
-_ROWS_PER_GROUP = 16_384
+_ROWS_PER_GROUP, _NUMBERS_PER_GROUP = 16_384, 2**21
 
 
 def write_parquet(table: VectorTable) -> Iterator[bytes]:
@@ -21,11 +21,13 @@ def write_parquet(table: VectorTable) -> Iterator[bytes]:
 def _chunks(table: VectorTable, arrow: Any, parquet: Any) -> Iterator[bytes]:
     types = {"text": arrow.string(), "integer": arrow.int64(), "json": arrow.string()}
     fields = [(column.name, types[column.type]) for column in table.columns]
+    step = _ROWS_PER_GROUP
     if table.vectors is not None:
         fields.append(("vector", arrow.list_(arrow.float32(), table.vectors.shape[1])))
+        step = min(step, _NUMBERS_PER_GROUP // table.vectors.shape[1])
     outbox, schema = Outbox(), arrow.schema(fields)
     with parquet.ParquetWriter(outbox, schema, use_dictionary=False) as writer:
-        for block in table.blocks(_ROWS_PER_GROUP):
+        for block in table.blocks(step):
             values: list[Any] = [_values(column, block) for column in table.columns]
             if table.vectors is not None:
                 rows = table.vectors[block]
