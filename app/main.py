@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from app import admin, console, health, openapi
+from app.admin.long_lists import SetLongListsAside
 from app.errors import ERROR_RESPONSES, handle_errors
 from app.fast_path.queries import FastQueries
 from app.metrics import Metrics
@@ -102,6 +103,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 def _add_middleware(app: FastAPI, settings: Settings) -> None:
     """From the inside out: a request meets the observer first."""
+    app.add_middleware(SetLongListsAside)
     app.add_middleware(FastQueries, service=app)
     app.add_middleware(Admission, settings=settings, keys=app.state.keys)
     if settings.cors_origins:

@@ -1,10 +1,14 @@
-"""For each query route, the shapes of request that cost it most, at any size."""
+"""For each route, the shapes of request that cost it most, at any size."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice, product
+from string import ascii_letters
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import orjson
+
+from benchmarks.servers import ADMIN_KEY
 
 _BATCH, _TEXT, _WORD, _K = 100_000, 1_000_000, 10_000, 10_000
 
@@ -26,11 +30,15 @@ class Shape(NamedTuple):
         body = b"" if method == "GET" else orjson.dumps(self.fields(size))
         query = "" if body else f"?{urlencode(self.fields(size), doseq=True)}"
         head = f"{method} {path}{query} HTTP/1.1\r\nHost: bench\r\nConnection: close\r\n"
+        head += f"Authorization: Bearer {ADMIN_KEY}\r\n"
         return f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 
 
-def shapes(words: list[str], prose: str) -> Iterator[Shape]:
-    """`words` are those of the model `large`, and `prose` is what the others were trained on."""
+def shapes(words: list[str], prose: str, job_id: str) -> Iterator[Shape]:
+    """`words` are those of the model `large`, and `prose` is what the others were trained on.
+
+    The job is one from `longest_job`.
+    """
     words = (words * (_BATCH // len(words) + 1))[:_BATCH]
     text = (prose * (_TEXT // len(prose) + 1))[:_TEXT]
     yield Shape("the first OpenAPI document", "GET /openapi.json", lambda _: {})
@@ -38,6 +46,36 @@ def shapes(words: list[str], prose: str) -> Iterator[Shape]:
     yield from _on_nearest(words, text)
     yield from _on_texts(text)
     yield from _on_documents(text)
+    yield from _on_records(job_id, text)
+
+
+def short_terms(count: int) -> list[str]:
+    """The first is one that makes Python keep any string that holds it at four bytes a letter."""
+    return ["🙂", *islice(map("".join, product(ascii_letters, repeat=5)), count - 1)]
+
+
+def longest_job() -> dict[str, Any]:
+    return _job(params={"vocabulary": short_terms(3_999_000)})
+
+
+def _job(**fields: Any) -> dict[str, Any]:
+    return {"model": "queued", "algorithm": "tfidf", "files": ["a.txt"], **fields}
+
+
+def _on_records(job_id: str, text: str) -> Iterator[Shape]:
+    for path in ("models", "models/listed@1", "models/listed/versions", "admin/jobs"):
+        yield Shape("a million stop words", f"GET /v1/{path}", lambda _: {})
+    yield Shape("a large file", "PUT /v1/admin/files/b.txt", lambda _: {"texts": [text] * 200})
+    yield Shape("the longest job", f"GET /v1/admin/jobs/{job_id}", lambda _: {})
+    yield Shape("the longest job", f"GET /v1/admin/jobs/{job_id}/events", lambda _: {}, 1, True)
+    queue, terms = "POST /v1/admin/jobs", short_terms(999_000)
+    columns = {term: at for at, term in enumerate(terms)}
+    yield Shape("the longest vocabulary", queue, lambda _: longest_job())
+    yield Shape("the longest map", queue, lambda _: _job(params={"vocabulary": columns}))
+    lists = dict.fromkeys(["stop_words", "user_words"], terms)
+    yield Shape("the longest word lists", queue, lambda _: _job(text=lists))
+    yield Shape("the most files", queue, lambda _: _job(files=["a.txt"] * _BATCH))
+    yield Shape("unknown fields", queue, lambda n: _job(**dict.fromkeys(terms[:n], 0)), 50_000)
 
 
 def _on_words(words: list[str], text: str) -> Iterator[Shape]:

@@ -1,9 +1,10 @@
 """What the costliest legal requests do to other clients, and to the server's memory.
 
 One process at its default limits serves 400,000 words by 100 dimensions, and a fastText, a tf-idf,
-a language, an index and a classifier model. `costly_requests.py` has the worst shapes that we know
-for each query route. Each starts at or past the limits on size, and shrinks by a quarter until the
-server stops refusing it with 413.
+a language, an index and a classifier model, and one with a million stop words. `costly_requests.py`
+has the worst shapes that we know for each query route, and for the admin routes that take or give
+much. Each starts at or past the limits on size, and shrinks by a quarter until the server stops
+refusing it with 413.
 
 That request is first sent alone, and its reply read to the end; where all of its slices are alike
 and leave little behind, the client waits 2 seconds at most. Its memory is the peak of the server's
@@ -24,7 +25,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import servers
-from benchmarks.costly_requests import Shape, shapes
+from benchmarks.costly_requests import Shape, longest_job, shapes, short_terms
 from benchmarks.harness import Bench, Figure, timed
 from benchmarks.jobs import trainer
 from benchmarks.large_model import large_model, write_text
@@ -47,7 +48,7 @@ class Toll(NamedTuple):
 
 def run(bench: Bench) -> Iterator[Figure]:
     data, words, prose = _publish(bench)
-    tolls = list(_measure(data, shapes(words, prose)))
+    tolls = list(_measure(data, shapes(words, prose, _queue_longest_job(data))))
     for work, field, aim, unit in [
         ("A lookup's worst wait beside 4 costly clients", "waited_ms", _AIM_MS, "ms"),
         ("A lookup's worst wait while they hang up", "hanging_up_ms", _AIM_MS, "ms"),
@@ -72,10 +73,19 @@ def _publish(bench: Bench) -> tuple[Path, list[str], str]:
         train("subwords", None, "fasttext", texts=few, params=once, text={"phrases": {}})
         train("terms", None, "tfidf", texts=few)
         train("pattern", None, "tfidf", texts=few[:100], text=pattern)
+        stop_words = {"stop_words": short_terms(1_000_000)}
+        train("listed", None, "tfidf", texts=few[:100], text=stop_words, alias=None)
         train("language", None, "nnlm", texts=few[:1000], params=once)
         train("index", None, "index", texts=lines)
         train("intents", tickets, "classifier", read={"label_field": "category"})
     return service.data, words, " ".join(few)
+
+
+def _queue_longest_job(data: Path) -> str:
+    with servers.wordkiln(data) as server:
+        server.client.put("/v1/admin/files/a.txt", content="a b").raise_for_status()
+        queued = server.client.post("/v1/admin/jobs", json=longest_job()).raise_for_status()
+        return str(queued.json()["id"])
 
 
 def _measure(data: Path, costly: Iterator[Shape]) -> Iterator[Toll]:
@@ -141,7 +151,7 @@ class _Watch:
                 waited = self._worst_wait(lambda: reply.done() or _has_come(patience))
             finally:
                 _hang_up(client)
-        if (status := reply.result()) not in (200, 404, 413, 422) and (status or not steady):
+        if (status := reply.result()) not in (200, 202, 404, 413, 422) and (status or not steady):
             raise RuntimeError(f"{request[:60]!r} got the status {status}")
         return status, waited, max(samples)
 

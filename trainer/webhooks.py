@@ -8,7 +8,7 @@ import time
 import httpx
 import orjson
 
-from wordkiln.db.jobs import JobRecord
+from wordkiln.db.jobs import JobSummary
 from wordkiln.db.notifications import Notifications
 from wordkiln.settings import Webhook
 
@@ -44,9 +44,9 @@ class Sender:
             self._notifications.settle(job_id, warning)
         return True
 
-    def _post(self, job: JobRecord) -> str | None:
+    def _post(self, job: JobSummary) -> str | None:
         """What went wrong, if anything. It never holds the address, which may be a secret."""
-        data = job.model_dump(mode="json", exclude={"progress", "spec"})
+        data = job.model_dump(mode="json", exclude={"progress"})
         body = orjson.dumps(
             {"type": f"job.{job.state}", "timestamp": data["finished"], "data": data}
         )

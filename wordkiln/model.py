@@ -1,5 +1,6 @@
 """A version of any kind in this process, and opening one."""
 
+from copy import deepcopy
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self, cast
@@ -79,7 +80,7 @@ class Model(Queries):
         return as_words(self.content, "vectors").embeddings
 
     def info(self) -> dict[str, Any]:
-        return describe(self.version.manifest)
+        return deepcopy(describe(self.version.manifest))
 
     def save(self, folder: PathLike) -> Path:
         """Write the model as a folder, whole or not at all. It replaces only a saved model.

@@ -4,11 +4,13 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from itertools import chain
 
 from fastapi.responses import StreamingResponse
 
 from app.admin.services import Services
-from wordkiln.db.jobs import JobRecord
+from app.streaming import json_chunks
+from wordkiln.db.jobs import JobSummary
 from wordkiln.errors import Unavailable
 
 POLL_SECONDS = 0.1
@@ -18,20 +20,22 @@ KEEP_ALIVE_SECONDS = 5
 class EventStream(StreamingResponse):
     media_type = "text/event-stream"
 
-    def __init__(self, events: AsyncIterator[str], status_code: int = 200) -> None:
+    def __init__(self, events: AsyncIterator[bytes], status_code: int = 200) -> None:
         # Proxies would otherwise hold the events back until the stream ends.
         unbuffered = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
         super().__init__(events, status_code, unbuffered)
 
 
-async def changes_of(job: JobRecord, admin: Services) -> AsyncIterator[str]:
+async def changes_of(job: JobSummary, spec: bytes, admin: Services) -> AsyncIterator[bytes]:
     sent, sent_at = None, 0.0
     while True:
         if job != sent:
-            yield f"data: {job.model_dump_json()}\n\n"
+            event = json_chunks(job.model_dump(mode="json") | {"spec": spec})
+            for chunk in chain([b"data: "], event, [b"\n\n"]):
+                yield chunk
             sent, sent_at = job, time.monotonic()
         elif time.monotonic() - sent_at > KEEP_ALIVE_SECONDS:
-            yield ": waiting\n\n"
+            yield b": waiting\n\n"
             sent_at = time.monotonic()
         if job.finished or admin.stopping:
             return

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Request
+from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from app.admin.schemas import Page
+from app.admin.schemas import Page, page_reply
 from app.admin.services import Admin
 from app.admin.uploads import receive
 from wordkiln.db.files import FileRecord
@@ -27,10 +27,10 @@ async def upload_file(name: Name, request: Request, admin: Admin) -> FileRecord:
         return await run_in_threadpool(admin.files.add, name, path, digest)
 
 
-@router.get("/files")
-def list_files(admin: Admin) -> Page[FileRecord]:
+@router.get("/files", response_model=Page[FileRecord])
+async def list_files(admin: Admin) -> Response:
     """The uploaded files, by name."""
-    return Page(data=admin.files.all())
+    return await page_reply(await run_in_threadpool(admin.files.all))
 
 
 @router.delete("/files/{name:path}", status_code=204)

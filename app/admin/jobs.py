@@ -2,12 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Header, Path
+from fastapi import APIRouter, Body, Header, Path, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.admin.events import EventStream, changes_of
-from app.admin.schemas import Limit, Offset, Page
+from app.admin.long_lists import LongLists, complete
+from app.admin.schemas import Limit, Offset, Page, page_reply
 from app.admin.services import Admin
+from app.streaming import json_reply
 from wordkiln.db.jobs import JobRecord, JobSummary, State
 from wordkiln.refs import Ref
 from wordkiln.specs.base import ModelName, RefText
@@ -25,60 +27,63 @@ IdempotencyKey = Annotated[
 _EXAMPLE = {"model": "notes", "algorithm": "word2vec", "files": ["notes.txt"]}
 
 
-@router.post("/jobs", status_code=202)
+@router.post("/jobs", status_code=202, response_model=JobRecord)
 async def queue_job(
     job: Annotated[JobSpec, Body(examples=[_EXAMPLE])],
+    long_lists: LongLists,
     admin: Admin,
     idempotency_key: IdempotencyKey = None,
-) -> JobRecord:
+) -> Response:
     """Queue a job that makes a new version. It pins the files and versions that it names."""
-    queued = await run_in_threadpool(admin.submissions.train, job, idempotency_key or None)
+    job, spec = await run_in_threadpool(complete, job, long_lists)
+    queued = await run_in_threadpool(admin.submissions.train, job, idempotency_key or None, spec)
     await admin.refresh_if_succeeded([queued])
-    return queued
+    return await json_reply(await admin.with_spec(queued), 202)
 
 
-@router.post("/models/{ref}/evaluations", status_code=202)
+@router.post("/models/{ref}/evaluations", status_code=202, response_model=JobRecord)
 async def queue_evaluation(
     ref: Annotated[RefText, Path(examples=["notes"])],
     spec: EvaluationSpec,
     admin: Admin,
     idempotency_key: IdempotencyKey = None,
-) -> JobRecord:
+) -> Response:
     """Queue a job that scores a version. The scores join its metrics; its files do not change."""
     submit = admin.submissions.evaluate
     queued = await run_in_threadpool(submit, Ref.parse(ref), spec, idempotency_key or None)
     await admin.refresh_if_succeeded([queued])
-    return queued
+    return await json_reply(await admin.with_spec(queued), 202)
 
 
-@router.get("/jobs")
+@router.get("/jobs", response_model=Page[JobSummary])
 async def list_jobs(
     admin: Admin,
     state: State | None = None,
     model: ModelName | None = None,
     limit: Limit = 1000,
     offset: Offset = 0,
-) -> Page[JobSummary]:
+) -> Response:
     """Jobs, newest first."""
     newest = admin.jobs.newest
     jobs = await run_in_threadpool(newest, state=state, model=model, limit=limit, offset=offset)
     await admin.refresh_if_succeeded(jobs)
-    return Page(data=jobs)
+    return await page_reply(jobs)
 
 
-@router.get("/jobs/{id}")
-async def get_job(id: JobId, admin: Admin) -> JobRecord:
+@router.get("/jobs/{id}", response_model=JobRecord)
+async def get_job(id: JobId, admin: Admin) -> Response:
     """A job. Once it is reported as succeeded, this server answers with its version."""
-    return await admin.job(id)
+    return await json_reply(await admin.with_spec(await admin.job(id)))
 
 
 @router.get("/jobs/{id}/events", response_class=EventStream)
 async def follow_job(id: JobId, admin: Admin) -> EventStream:
     """The job as a server-sent event, now and at each change, until it ends."""
-    return EventStream(changes_of(await admin.job(id), admin))
+    job = await admin.job(id)
+    return EventStream(changes_of(job, await run_in_threadpool(admin.jobs.spec_json, id), admin))
 
 
-@router.post("/jobs/{id}/cancel")
-def cancel_job(id: JobId, admin: Admin) -> JobRecord:
+@router.post("/jobs/{id}/cancel", response_model=JobRecord)
+async def cancel_job(id: JobId, admin: Admin) -> Response:
     """Stop a job, so that it publishes nothing. 409 if it has already succeeded or failed."""
-    return admin.jobs.cancel(id)
+    return await json_reply(await admin.with_spec(await run_in_threadpool(admin.jobs.cancel, id)))

@@ -1,9 +1,12 @@
 """Parameters and replies that several admin routes share."""
 
+from collections.abc import Iterable
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Query
+from fastapi import Query, Response
 from pydantic import BaseModel
+
+from app.streaming import json_reply
 
 Item = TypeVar("Item")
 
@@ -13,3 +16,7 @@ Offset = Annotated[int, Query(ge=0, le=2**31 - 1)]
 
 class Page(BaseModel, Generic[Item]):
     data: list[Item]
+
+
+async def page_reply(items: Iterable[BaseModel]) -> Response:
+    return await json_reply({"data": iter(items)})

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
@@ -10,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from wordkiln.artifacts.store import Store
 from wordkiln.db.aliases import Aliases
 from wordkiln.db.files import Files
-from wordkiln.db.jobs import JobRecord, Jobs, JobSummary
+from wordkiln.db.jobs import Jobs, JobSummary
 from wordkiln.db.objects import collect_garbage
 from wordkiln.db.submissions import Submissions
 from wordkiln.db.versions import Versions
@@ -46,10 +46,15 @@ class Services:
         await self.refresh_catalog()
         return previous
 
-    async def job(self, job_id: str) -> JobRecord:
+    async def job(self, job_id: str) -> JobSummary:
         job = await run_in_threadpool(self.jobs.get, job_id)
         await self.refresh_if_succeeded([job])
         return job
+
+    async def with_spec(self, job: JobSummary) -> dict[str, Any]:
+        """The fields of a `JobRecord`, whose spec is JSON already."""
+        spec = await run_in_threadpool(self.jobs.spec_json, job.id)
+        return job.model_dump(mode="json") | {"spec": spec}
 
     async def refresh_catalog(self) -> None:
         """Make this server's answers agree with the database before a reply says that they do."""

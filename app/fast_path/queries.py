@@ -9,7 +9,8 @@ from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel, ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.fast_path.parsing import PIECE_BYTES, parse_in_pieces, parse_whole
+from app.fast_path.parsing import parse_in_pieces, parse_whole
+from app.json_pieces import PIECE_BYTES
 from app.middleware.scopes import is_small, route_path
 from app.queries.served import open_served
 from wordkiln.errors import TooLarge

@@ -1,11 +1,11 @@
 """Refuses a request to the API as early as it can: by its key, by the load, then by its body."""
 
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.errors import error_response
 from app.middleware.bodies import Bodies
 from app.middleware.keys import Keys
-from app.middleware.scopes import ADMIN, API, UPLOADS, route_path
+from app.middleware.scopes import ADMIN, API, UPLOADS, replaying, route_path
 from wordkiln.errors import Overloaded, WordkilnError
 from wordkiln.queries.limits import LIMITS
 from wordkiln.settings import Settings
@@ -39,7 +39,7 @@ class Admission:
                 scope["headers"] = [(b"content-type", b"application/json"), *scope["headers"]]
                 async with self._bodies.holding(scope, receive) as body:
                     scope["body_bytes"] = len(body)
-                    await self._app(scope, _replaying(body, receive), send)
+                    await self._app(scope, replaying(body, receive), send)
             else:
                 await self._app(scope, receive, send)
         except WordkilnError as error:
@@ -47,12 +47,3 @@ class Admission:
         finally:
             self._places += places
             LIMITS.reset(limits)
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay

@@ -1,6 +1,6 @@
-"""Reading an ASGI scope."""
+"""Reading an ASGI request."""
 
-from starlette.types import Scope
+from starlette.types import Message, Receive, Scope
 
 API = ("/v1/", "/v2/")  # Cohere's newer client reranks under /v2.
 ADMIN = "/v1/admin"
@@ -25,3 +25,13 @@ def route_path(scope: Scope) -> str:
 def is_small(scope: Scope) -> bool:
     """Whether the request is short enough to be parsed and measured on the event loop."""
     return len(scope["query_string"]) <= 2**12 and scope.get("body_bytes", 0) <= 2**15
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """Gives this body, and then whatever comes after the one that was read."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

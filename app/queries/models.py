@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from app.queries.schemas import MODELS, Reply
 from app.queries.served import ServedModel
+from app.streaming import json_reply
 from wordkiln.artifacts.manifest import KindName
 from wordkiln.db.registry import Listing, VersionRecord
 from wordkiln.models.kinds import describe
@@ -64,30 +65,29 @@ class ModelList(BaseModel):
     data: list[ModelSummary]
 
 
-@router.get("")
-async def list_models(request: Request) -> ModelList:
+@router.get("", response_model=ModelList)
+async def list_models(request: Request) -> Response:
     """Every model, as OpenAI lists them."""
     listing: Listing = await request.app.state.catalog.listing(fresh=True)
-    return ModelList(data=[_summary(listing, model) for model in listing.versions])
+    data = (_summary(listing, model) for model in listing.versions)
+    return await json_reply({"object": "list", "data": data})
 
 
 @router.get("/{ref}", response_model=VersionInfo)
 async def model_info(served: ServedModel) -> Response:
     """The version that answers for a ref."""
-    return served.reply(**_info(served.record))
+    return await json_reply(_info(served.record), headers=served.headers)
 
 
-@router.get("/{ref}/versions")
-async def list_versions(
-    request: Request, response: Response, ref: Annotated[str, Path(examples=["wiki"])]
-) -> VersionList:
+@router.get("/{ref}/versions", response_model=VersionList)
+async def list_versions(request: Request, ref: Annotated[str, Path(examples=["wiki"])]) -> Response:
     """Every version of a model, oldest first. The model needs no live alias."""
     listing: Listing = await request.app.state.catalog.listing(fresh=True)
     asked = Ref.parse(ref)
     named = listing.resolve(asked) if "@" in ref else _live_or_newest(listing, asked.model)
-    response.headers["X-Model-Version"] = named.name
-    data = [VersionInfo(**_info(record)) for record in listing.versions[named.model].values()]
-    return VersionList(model=named.model, version=named.number, data=data)
+    data = map(_info, listing.versions[named.model].values())
+    content = {"model": named.model, "version": named.number, "data": data}
+    return await json_reply(content, headers={"X-Model-Version": named.name})
 
 
 def _live_or_newest(listing: Listing, model: str) -> VersionRecord:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from app.queries.schemas import Reply, query_router
 from app.queries.served import ServedModel, open_served
+from app.streaming import in_turns
 from wordkiln.classifiers.labels import LabelChanges
 from wordkiln.formats.download import MEDIA_TYPES
 from wordkiln.pacing import paced
@@ -67,6 +68,8 @@ async def export_vectors(served: ServedModel, asked: Annotated[ExportRequest, Qu
     def reply(_: object) -> Response:
         file = served.answer(asked)
         saved_as = {"Content-Disposition": f'attachment; filename="{file.filename}"'}
-        return StreamingResponse(file.chunks, 200, served.headers | saved_as, file.media_type)
+        return StreamingResponse(
+            in_turns(file.chunks), 200, served.headers | saved_as, file.media_type
+        )
 
     return await served.run(asked, reply)

@@ -67,13 +67,13 @@ class Attempt:
 
     def _work(self) -> str | None:
         """Returns what went wrong, as a sentence for the job's owner."""
-        job = self._assigned.job
+        job, spec = self._assigned.job, self._assigned.spec
         try:
             with naming_a_full_disk(self._scratch):
                 if job.kind == "train":
-                    self._train(parse_job(job.spec))
+                    self._train(parse_job(spec))
                 else:
-                    self._evaluate(EvaluationSpec.model_validate(job.spec["evaluation"]))
+                    self._evaluate(EvaluationSpec.model_validate(spec["evaluation"]))
         except LeaseLost:
             raise
         except WordkilnError as error:

@@ -1,8 +1,8 @@
 """Writing and reading a version: a folder of `.npy` arrays and their manifest."""
 
+import codecs
 import hashlib
 import io
-import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import orjson
 from xxhash import xxh3_128
 
 from wordkiln.arrays import Array, Arrays
@@ -114,7 +115,7 @@ def _checksum(path: Path, kind: Any) -> str:
 
 
 def _read_manifest(folder: Path, name: str) -> Manifest:
-    fields = json.loads((folder / MANIFEST).read_bytes())
+    fields = orjson.loads((folder / MANIFEST).read_bytes().removeprefix(codecs.BOM_UTF8))
     match fields:
         case {"format_version": int(found)} if found > FORMAT_VERSION:
             raise Unavailable(

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Double, create_engine, exc
+from sqlalchemy import URL, Connection, Double, LargeBinary, create_engine, exc
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -26,14 +26,35 @@ class Now(FunctionElement[float]):
     inherit_cache = True
 
 
-@compiles(Now, "sqlite")
-def _sqlite_now(*_: Any, **__: Any) -> str:
-    return "((julianday('now') - 2440587.5) * 86400)"
+class JsonAsBytes(FunctionElement[bytes]):
+    """A JSON column in UTF-8. Making a string of a long one would hold the interpreter."""
+
+    type = LargeBinary()
+    inherit_cache = True
 
 
-@compiles(Now, "postgresql")
-def _postgresql_now(*_: Any, **__: Any) -> str:
-    return "date_part('epoch', clock_timestamp())"
+class BytesAsJson(FunctionElement[Any]):
+    """The way back."""
+
+    inherit_cache = True
+
+
+def _spell(function: type[FunctionElement[Any]], **by_dialect: str) -> None:
+    for dialect, sql in by_dialect.items():
+        compiles(function, dialect)(
+            lambda call, compiler, sql=sql, **options: sql.format(
+                compiler.process(call.clauses, **options)
+            )
+        )
+
+
+_spell(
+    Now,
+    sqlite="((julianday('now') - 2440587.5) * 86400)",
+    postgresql="date_part('epoch', clock_timestamp())",
+)
+_spell(JsonAsBytes, sqlite="CAST({} AS BLOB)", postgresql="convert_to({}::text, 'UTF8')")
+_spell(BytesAsJson, sqlite="CAST({} AS TEXT)", postgresql="convert_from({}, 'UTF8')::json")
 
 
 class Database:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, func, select, update
 
-from wordkiln.db.database import Database, Now
+from wordkiln.db.database import Database, JsonAsBytes, Now
 from wordkiln.db.objects import release
 from wordkiln.db.tables import jobs
 from wordkiln.errors import Conflict, NotFound
@@ -66,9 +66,13 @@ class Jobs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def get(self, job_id: str) -> JobRecord:
+    def get(self, job_id: str) -> JobSummary:
         with self._database.reading() as connection:
             return read_job(connection, job_id)
+
+    def spec_json(self, job_id: str) -> bytes:
+        with self._database.reading() as connection:
+            return read_spec_json(connection, job_id)
 
     def newest(
         self,
@@ -87,7 +91,7 @@ class Jobs:
             rows = connection.execute(query.limit(limit).offset(offset))
             return [JobSummary.model_validate(row) for row in rows]
 
-    def cancel(self, job_id: str) -> JobRecord:
+    def cancel(self, job_id: str) -> JobSummary:
         """End the job now. That voids its lease, so it cannot publish, and its trainer stops it."""
         with self._database.writing() as connection:
             cancelled = connection.execute(
@@ -112,12 +116,18 @@ class Jobs:
         return Load(queued, len(speeds), sum(speeds))
 
 
-def read_job(connection: Connection, job_id: str) -> JobRecord:
-    query = select(*jobs.c[tuple(JobRecord.model_fields)]).where(jobs.c.id == job_id)
+def read_job(connection: Connection, job_id: str) -> JobSummary:
+    query = select(*jobs.c[tuple(JobSummary.model_fields)]).where(jobs.c.id == job_id)
     row = connection.execute(query).first()
     if row is None:
         raise NotFound(f"There is no job {job_id!r}. GET /v1/admin/jobs lists the jobs.")
-    return JobRecord.model_validate(row)
+    return JobSummary.model_validate(row)
+
+
+def read_spec_json(connection: Connection, job_id: str) -> bytes:
+    """It is left unparsed, since it may list millions of words."""
+    query = select(JsonAsBytes(jobs.c.spec)).where(jobs.c.id == job_id)
+    return connection.execute(query).scalar_one()
 
 
 def count_queued(connection: Connection) -> int:

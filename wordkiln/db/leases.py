@@ -12,11 +12,13 @@ from typing import Any, Self
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from wordkiln.db.database import Database, Now
-from wordkiln.db.jobs import JobProgress, JobRecord, State, read_job
+from wordkiln.db.jobs import JobProgress, JobSummary, State, read_job
 from wordkiln.db.objects import hold, register, release
 from wordkiln.db.pins import Pins
 from wordkiln.db.tables import jobs
 from wordkiln.settings import Settings
+
+_OLDEST = select(jobs.c.id).where(jobs.c.state == "queued").order_by(jobs.c.position).limit(1)
 
 
 class LeaseLost(Exception):
@@ -41,7 +43,8 @@ class Lease:
 
 @dataclass(frozen=True)
 class Assignment:
-    job: JobRecord
+    job: JobSummary
+    spec: dict[str, Any]
     pins: Pins
     checkpoint: str | None
 
@@ -54,12 +57,11 @@ class Leases:
 
     def claim(self) -> Lease | None:
         """Take the job that has waited longest."""
-        oldest = select(jobs.c.id).where(jobs.c.state == "queued").order_by(jobs.c.position)
         with self._database.reading() as connection:  # An idle trainer takes no write lock.
-            if connection.scalar(oldest.limit(1)) is None:
+            if connection.scalar(_OLDEST) is None:
                 return None
         with self._database.writing(exclusive=False) as connection:
-            job_id = connection.scalar(oldest.limit(1).with_for_update(skip_locked=True))
+            job_id = connection.scalar(_OLDEST.with_for_update(skip_locked=True))
             if job_id is None:
                 return None
             claimed = update(jobs).where(jobs.c.id == job_id).returning(jobs.c.tries)
@@ -73,10 +75,10 @@ class Leases:
 
     def assignment(self, lease: Lease) -> Assignment:
         with self._database.reading() as connection:
-            query = select(jobs.c.pins, jobs.c.checkpoint).where(jobs.c.id == lease.job_id)
-            pins, checkpoint = connection.execute(query).one()
+            query = select(*jobs.c["spec", "pins", "checkpoint"]).where(jobs.c.id == lease.job_id)
+            spec, pins, checkpoint = connection.execute(query).one()
             job = read_job(connection, lease.job_id)
-        return Assignment(job, Pins.model_validate(pins), checkpoint)
+        return Assignment(job, spec, Pins.model_validate(pins), checkpoint)
 
     def renew(self, lease: Lease) -> None:
         with self._database.writing(exclusive=False) as connection:

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, delete, insert, select, update
 
 from wordkiln.db.database import Database, Now
-from wordkiln.db.jobs import JobRecord, read_job
+from wordkiln.db.jobs import JobSummary, read_job
 from wordkiln.db.tables import jobs, notifications
 from wordkiln.errors import InvalidInput
 
 
 @dataclass(frozen=True)
 class Notification:
-    job: JobRecord
+    job: JobSummary
     tries: int
     """How many times it has been taken up, this time included."""
 

@@ -4,11 +4,12 @@ import secrets
 from collections.abc import Collection
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, insert, select
 
-from wordkiln.db.database import Database, Now
+from wordkiln.db.database import BytesAsJson, Database, Now
 from wordkiln.db.files import hashes_of
-from wordkiln.db.jobs import JobProgress, JobRecord, count_queued, read_job
+from wordkiln.db.jobs import JobProgress, JobSummary, count_queued, read_job, read_spec_json
 from wordkiln.db.notifications import add_notification
 from wordkiln.db.objects import hold
 from wordkiln.db.pins import PinnedVersion, Pins
@@ -21,6 +22,8 @@ from wordkiln.refs import Ref
 from wordkiln.specs.job import Job
 from wordkiln.specs.quality import EvaluationSpec
 
+_SHORT_JSON = 2**20
+
 
 class Submissions:
     """A repeated `idempotency_key` gives the job that its first use queued."""
@@ -30,8 +33,15 @@ class Submissions:
         self._max_queued = max_queued
         self._webhooks = webhooks
 
-    def train(self, job: Job, idempotency_key: str | None = None) -> JobRecord:
-        request = {"kind": "train", "model": job.model, "spec": job.as_given()}
+    def train(
+        self, job: Job, idempotency_key: str | None = None, spec: dict[str, Any] | None = None
+    ) -> JobSummary:
+        """`spec` is what to store, if it has long lists that `job` leaves out."""
+        request = {
+            "kind": "train",
+            "model": job.model,
+            "spec": orjson.dumps(spec or job.as_given()),
+        }
         with self._database.writing() as connection:
             if earlier := _repeated(connection, idempotency_key, request):
                 return earlier
@@ -43,9 +53,9 @@ class Submissions:
 
     def evaluate(
         self, ref: Ref, spec: EvaluationSpec, idempotency_key: str | None = None
-    ) -> JobRecord:
+    ) -> JobSummary:
         given = {"ref": str(ref), "evaluation": spec.model_dump(mode="json", exclude_unset=True)}
-        request = {"kind": "evaluate", "model": ref.model, "spec": given}
+        request = {"kind": "evaluate", "model": ref.model, "spec": orjson.dumps(given)}
         with self._database.writing() as connection:
             if earlier := _repeated(connection, idempotency_key, request):
                 return earlier
@@ -61,7 +71,7 @@ class Submissions:
             pins = Pins(files=hashes, base=PinnedVersion.of(version))
             return self._queue(connection, pins, columns)
 
-    def _queue(self, connection: Connection, pins: Pins, columns: dict[str, Any]) -> JobRecord:
+    def _queue(self, connection: Connection, pins: Pins, columns: dict[str, Any]) -> JobSummary:
         if count_queued(connection) >= self._max_queued:
             raise Overloaded(
                 f"The queue is full, with {self._max_queued} jobs waiting. Try again later, "
@@ -76,25 +86,34 @@ class Submissions:
                 pins=pins.model_dump(),
                 progress=JobProgress().model_dump(),
                 created=Now(),
-                **columns,
+                **columns | {"spec": BytesAsJson(columns["spec"])},
             )
         )
         hold(connection, job_id, pins.keys())
         return read_job(connection, job_id)
 
 
-def _repeated(connection: Connection, key: str | None, request: dict[str, Any]) -> JobRecord | None:
+def _repeated(
+    connection: Connection, key: str | None, request: dict[str, Any]
+) -> JobSummary | None:
     job_id = key and connection.scalar(select(jobs.c.id).where(jobs.c.idempotency_key == key))
     if not job_id:
         return None
     job = read_job(connection, job_id)
-    if job.model_dump(include=set(request)) != request:
+    is_same = (job.kind, job.model) == (request["kind"], request["model"])
+    if not (is_same and _alike(read_spec_json(connection, job_id), request["spec"])):
         raise Conflict(
             f"This Idempotency-Key was used for a different request, job {job_id}. Use a new key.",
             param="Idempotency-Key",
             code="idempotency_key_reused",
         )
     return job
+
+
+def _alike(one: bytes, other: bytes) -> bool:
+    """Short JSON may also have its fields in another order, as an earlier release wrote them."""
+    is_short = max(len(one), len(other)) <= _SHORT_JSON
+    return one == other or (is_short and orjson.loads(one) == orjson.loads(other))
 
 
 def _pin(connection: Connection, job: Job) -> Pins:

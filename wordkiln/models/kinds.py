@@ -37,8 +37,9 @@ def open_kind(version: StoredVersion) -> Kind:
 
 
 def describe(manifest: Manifest) -> dict[str, Any]:
+    """It shares the manifest's own spec and metrics."""
     kind = kind_of(manifest)
-    return manifest.model_dump(include=_TOLD) | {
+    return {name: value for name, value in manifest if name in _TOLD} | {
         "created": int(manifest.created.timestamp()),
         "length": kind.length(manifest),
         "queries": [name.replace("_", "-") for name in [*kind.queries(), "compare"]],

@@ -4,6 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+MAX_FILES = 100_000
+MAX_LISTED = 1_000_000
+
 _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 _ALIAS = r"(?:[A-Za-z]|[0-9]+[A-Za-z._-])[A-Za-z0-9._-]*"
 

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from wordkiln.artifacts.manifest import KindName, Manifest
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.base import AliasName, FileName, ModelName, RefText, Spec
+from wordkiln.specs.base import MAX_FILES, AliasName, FileName, ModelName, RefText, Spec
 from wordkiln.specs.presets import Preset
 from wordkiln.specs.quality import EvaluationSpec, GateSpec
 from wordkiln.specs.reading import ReadSpec
@@ -26,7 +26,7 @@ class Job(Spec):
     params: Spec
     model: ModelName
     """The model that gets the new version."""
-    files: list[FileName] = Field(min_length=1, max_length=100_000, fail_fast=True)
+    files: list[FileName] = Field(min_length=1, max_length=MAX_FILES, fail_fast=True)
     """Names of uploaded files."""
     read: ReadSpec = ReadSpec()
     text: TextSpec = TextSpec()

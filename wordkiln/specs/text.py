@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from wordkiln.specs.base import Spec
+from wordkiln.specs.base import MAX_LISTED, Spec
 from wordkiln.specs.languages import StemLanguage, StopList
 
 DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 
 ListedWord = Annotated[str, StringConstraints(max_length=200)]
-WordList = Annotated[list[ListedWord], Field(max_length=1_000_000, fail_fast=True)]
+WordList = Annotated[list[ListedWord], Field(max_length=MAX_LISTED, fail_fast=True)]
 
 
 class PhraseSpec(Spec):

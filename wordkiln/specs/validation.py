@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pydantic import ValidationError
+
 from wordkiln.errors import InvalidInput
 
 Finding = Mapping[str, Any]
@@ -37,6 +39,17 @@ def invalid_fields(findings: Sequence[Finding], *, tag: object = None) -> Invali
     ][:_FIELDS_SHOWN]
     sentences = (f"{field}{field and ': '}{_any_of(reasons[field])}." for field in fields)
     return InvalidInput(" ".join(sentences), param=fields[0] or None)
+
+
+def shifted(error: ValidationError, first: int) -> list[Finding]:
+    """The findings on a piece of a list, placed in the whole, where the piece starts at `first`."""
+    findings: list[Any] = error.errors(include_url=False, include_input=False)[:100]
+    for finding in findings:
+        place = list(finding["loc"])
+        if indexes := [at for at, part in enumerate(place) if isinstance(part, int)]:
+            place[indexes[0]] += first
+        finding["loc"] = place
+    return findings
 
 
 def _field(finding: Finding, tag: object) -> str:

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from wordkiln.native.tokenizing import splice
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import as_stream
 from wordkiln.vectors.candidates import Candidates
 from wordkiln.vectors.embeddings import Embeddings, store_dense
 from wordkiln.vectors.nearest import answer, plan_analogies
@@ -22,5 +20,4 @@ def warm_kernels() -> None:
     answer(embeddings, plan_analogies(embeddings, ["a"], 1, method="mul"))
     Candidates(embeddings, ["b"]).answer(plan_analogies(embeddings, ["a"], 1))
     close_spellings(vocabulary, "ab")
-    embeddings.embed("a b")
-    splice(pipeline.stream("a"), as_stream([]))  # for Chinese, without loading its dictionary
+    embeddings.embed("a 中文")  # Reading the Chinese dictionary would hold every query up.

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.base import FileName, RefText, Spec
+from wordkiln.specs.base import MAX_FILES, MAX_LISTED, FileName, RefText, Spec
 from wordkiln.specs.dense import MAX_DIM
 from wordkiln.specs.job import LEARN, Job
 from wordkiln.specs.languages import StopList
@@ -46,7 +46,7 @@ class IndexParams(Spec):
     """BM25: how much a long document is marked down."""
     store_text: bool = True
     """Keep the documents' text, to give it back with hits."""
-    remove: list[DocumentId] = Field([], max_length=1_000_000, fail_fast=True)
+    remove: list[DocumentId] = Field([], max_length=MAX_LISTED, fail_fast=True)
     """The ids of documents to take out of the base."""
     threads: int | None = Field(None, ge=1, le=1024)
     """Empty means the cores available. Only one thread learns the same vectors on every run."""
@@ -61,7 +61,7 @@ class IndexJob(Job):
 
     algorithm: Literal["index"]
     params: IndexParams = IndexParams()
-    files: list[FileName] = Field([], max_length=100_000, fail_fast=True)
+    files: list[FileName] = Field([], max_length=MAX_FILES, fail_fast=True)
     """Names of uploaded files. With a base there may be none."""
     text: IndexText = IndexText()
 
