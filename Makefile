@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt
 
 .PHONY: demo test lint bench constraints
 
@@ -8,7 +9,7 @@ demo: .venv/product
 
 # The tests start many processes. Where Python is told to keep no bytecode, each would compile it.
 # xdist's own order would leave the files with one long test for the end.
-test: .venv/tools
+test: .venv/fasttext
 	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/tools
@@ -17,7 +18,7 @@ lint: .venv/tools
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/tools
+bench: .venv/fasttext
 	$(BIN)/python -m benchmarks $(ARGS)
 
 constraints:
@@ -35,5 +36,10 @@ $(BIN)/python:
 # pip takes minutes to resolve this many packages.
 .venv/tools: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install -q -c constraints.txt uv
-	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt -e '.[dev]'
+	echo fasttext | $(INSTALL) --excludes /dev/stdin -e '.[dev]'
 	touch $@ .venv/product
+
+# It is built from C++, which the linters need not wait for. Python's own flags would add -g.
+.venv/fasttext: .venv/tools
+	CXXFLAGS="-O3 -DNDEBUG" $(INSTALL) fasttext
+	touch $@

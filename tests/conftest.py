@@ -1,4 +1,6 @@
+import gc
 import hashlib
+import os
 import signal
 from pathlib import Path
 
@@ -6,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from wordkiln.artifacts.folder import open_version
+from wordkiln.collector import collect_as_usual, collect_rarely
 from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.context import JobContext, Monitor, Source
 
@@ -21,7 +24,21 @@ settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Tests run side by side, so a BLAS thread that spins while it waits takes a core from another.
+os.environ["OPENBLAS_THREAD_TIMEOUT"] = "4"
+_paths = [str(Path(__file__).parent / "harness" / "startup"), os.environ.get("PYTHONPATH")]
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
+
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_configure():
+    collect_rarely()
+
+
+def pytest_collection_finish():
+    collect_as_usual()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ def browser():
     """One to a module: while Playwright runs, no other test in the process can use asyncio."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
+        yield playwright.chromium.launch(executable_path=program("chromium-headless-shell"))
 
 
 @pytest.fixture(scope="session")

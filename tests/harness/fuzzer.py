@@ -3,9 +3,9 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 from tests.harness.admin import ADMIN_KEY
+from tests.harness.programs import ROOT
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
@@ -27,7 +27,7 @@ def fuzz(server, folder, hooks=None, **chosen):
     command = [sys.executable, "-c", "from schemathesis.cli import schemathesis as m; m()"]
     command += ["run", f"{server.url}/openapi.json"]
     command += [f"--{name.replace('_', '-')}={value}" for name, value in (options | chosen).items()]
-    variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join([os.environ["PYTHONPATH"], str(ROOT)])}
     variables |= {"SCHEMATHESIS_HOOKS": hooks} if hooks else {}
     run = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -10,7 +10,7 @@ import bm25s
 import numpy as np
 import pytest
 
-from tests.harness.programs import KERNELS
+from tests.harness.programs import BOUNDS_CHECKED
 from tests.search.samples import AS_WRITTEN, ids, words_index, zipf_texts
 from wordkiln.native import fusion
 from wordkiln.search.engine import VECTOR_DEPTH, WORD_DEPTH
@@ -120,7 +120,6 @@ def test_hits_do_not_depend_on_k_or_on_the_rest_of_a_batch(index, mode):
 
 
 def test_the_kernels_stay_within_their_arrays():
-    checked = {"NUMBA_BOUNDSCHECK": "1", "WORDKILN_CACHE_DIR": f"{KERNELS}/checked"}
     script = """if True:
         import wordkiln
         from tests.search.samples import zipf_texts
@@ -130,4 +129,4 @@ def test_the_kernels_stay_within_their_arrays():
             found = model.search_batch([*zipf_texts(50, 2), "", {"id": "8200"}], 2, mode=mode)
         assert found[0] and model.duplicates().total
     """
-    subprocess.run([sys.executable, "-c", script], env=os.environ | checked, check=True)
+    subprocess.run([sys.executable, "-c", script], env=os.environ | BOUNDS_CHECKED, check=True)

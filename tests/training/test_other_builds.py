@@ -4,10 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.harness.programs import BOUNDS_CHECKED
 
-def test_the_kernels_stay_in_bounds_and_need_no_more_than_avx2(tmp_path):
-    # Numba's cache does not know whether bounds were checked, so this build gets its own.
-    variables = {"NUMBA_BOUNDSCHECK": "1", "WORDKILN_CACHE_DIR": str(tmp_path)}
+
+def test_the_kernels_stay_in_bounds_and_need_no_more_than_avx2():
+    variables = dict(BOUNDS_CHECKED)
     if platform.machine() == "x86_64":
         variables |= {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
     files = [Path(__file__).with_name(f"test_{name}_kernel.py") for name in ("window", "glove")]

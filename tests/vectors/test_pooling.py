@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.harness.programs import KERNELS
+from tests.harness.programs import BOUNDS_CHECKED
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.vectors.embeddings import Embeddings, store_dense
@@ -104,15 +104,13 @@ def test_lookups_are_counted_by_their_source():
 
 
 def test_no_read_is_out_of_bounds():
-    # Numba's cache does not know whether bounds were checked, so this build gets its own.
-    checked = {"NUMBA_BOUNDSCHECK": "1", "WORDKILN_CACHE_DIR": f"{KERNELS}/checked"}
     files = [
         __file__,
         *map(Path(__file__).with_name, ["test_search.py", "test_cluster_kernels.py"]),
     ]
     chosen = "the_kernel or many_words or a_filter or estimates"
     command = [sys.executable, "-m", "pytest", "-q", *files, "-k", chosen]
-    run = subprocess.run(command, env=os.environ | checked, capture_output=True, text=True)
+    run = subprocess.run(command, env=os.environ | BOUNDS_CHECKED, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
 
 
