@@ -14,7 +14,7 @@ TOPICS = [
     *("growth", "cores", "first_job"),
     *("library", "contrastive", "distill", "search", "classify"),
     *("reading", "tfidf", "text", "importing", "serving", "fast_path", "stalls", "vectors"),
-    *("exact", "approximate", "pooling", "cluster"),
+    *("exact", "approximate", "pooling", "cluster", "first_release"),
 ]
 
 
