@@ -11,6 +11,7 @@ from typing import Any
 
 import orjson
 from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
@@ -34,7 +35,7 @@ async def json_reply(
 ) -> Response:
     """JSON of any length, which is written off the event loop."""
     chunks = json_chunks(content)
-    first = await asyncio.to_thread(next, chunks)
+    first = await run_in_threadpool(next, chunks)
     if len(first) < _CHUNK_BYTES:
         return Response(first, status, headers, "application/json")
     return StreamingResponse(in_turns(chain([first], chunks)), status, headers, "application/json")

@@ -8,6 +8,7 @@ from itertools import chain
 
 from fastapi.responses import StreamingResponse
 
+from app.admin.schemas import as_record
 from app.admin.services import Services
 from app.streaming import json_chunks
 from wordkiln.db.jobs import JobSummary
@@ -30,8 +31,7 @@ async def changes_of(job: JobSummary, spec: bytes, admin: Services) -> AsyncIter
     sent, sent_at = None, 0.0
     while True:
         if job != sent:
-            event = json_chunks(job.model_dump(mode="json") | {"spec": spec})
-            for chunk in chain([b"data: "], event, [b"\n\n"]):
+            for chunk in chain([b"data: "], json_chunks(as_record(job, spec)), [b"\n\n"]):
                 yield chunk
             sent, sent_at = job, time.monotonic()
         elif time.monotonic() - sent_at > KEEP_ALIVE_SECONDS:

@@ -7,8 +7,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from app.admin.events import EventStream, changes_of
 from app.admin.long_lists import LongLists, complete
-from app.admin.schemas import Limit, Offset, Page, page_reply
-from app.admin.services import Admin
+from app.admin.schemas import Limit, Offset, Page, as_record, page_reply
+from app.admin.services import Admin, Services
 from app.streaming import json_reply
 from wordkiln.db.jobs import JobRecord, JobSummary, State
 from wordkiln.refs import Ref
@@ -38,7 +38,7 @@ async def queue_job(
     job, spec = await run_in_threadpool(complete, job, long_lists)
     queued = await run_in_threadpool(admin.submissions.train, job, idempotency_key or None, spec)
     await admin.refresh_if_succeeded([queued])
-    return await json_reply(await admin.with_spec(queued), 202)
+    return await _record_reply(queued, admin, 202)
 
 
 @router.post("/models/{ref}/evaluations", status_code=202, response_model=JobRecord)
@@ -52,7 +52,7 @@ async def queue_evaluation(
     submit = admin.submissions.evaluate
     queued = await run_in_threadpool(submit, Ref.parse(ref), spec, idempotency_key or None)
     await admin.refresh_if_succeeded([queued])
-    return await json_reply(await admin.with_spec(queued), 202)
+    return await _record_reply(queued, admin, 202)
 
 
 @router.get("/jobs", response_model=Page[JobSummary])
@@ -73,7 +73,7 @@ async def list_jobs(
 @router.get("/jobs/{id}", response_model=JobRecord)
 async def get_job(id: JobId, admin: Admin) -> Response:
     """A job. Once it is reported as succeeded, this server answers with its version."""
-    return await json_reply(await admin.with_spec(await admin.job(id)))
+    return await _record_reply(await admin.job(id), admin)
 
 
 @router.get("/jobs/{id}/events", response_class=EventStream)
@@ -86,4 +86,9 @@ async def follow_job(id: JobId, admin: Admin) -> EventStream:
 @router.post("/jobs/{id}/cancel", response_model=JobRecord)
 async def cancel_job(id: JobId, admin: Admin) -> Response:
     """Stop a job, so that it publishes nothing. 409 if it has already succeeded or failed."""
-    return await json_reply(await admin.with_spec(await run_in_threadpool(admin.jobs.cancel, id)))
+    return await _record_reply(await run_in_threadpool(admin.jobs.cancel, id), admin)
+
+
+async def _record_reply(job: JobSummary, admin: Services, status: int = 200) -> Response:
+    spec = await run_in_threadpool(admin.jobs.spec_json, job.id)
+    return await json_reply(as_record(job, spec), status)

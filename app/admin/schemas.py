@@ -1,12 +1,13 @@
 """Parameters and replies that several admin routes share."""
 
 from collections.abc import Iterable
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Query, Response
 from pydantic import BaseModel
 
 from app.streaming import json_reply
+from wordkiln.db.jobs import JobSummary
 
 Item = TypeVar("Item")
 
@@ -20,3 +21,8 @@ class Page(BaseModel, Generic[Item]):
 
 async def page_reply(items: Iterable[BaseModel]) -> Response:
     return await json_reply({"data": iter(items)})
+
+
+def as_record(job: JobSummary, spec: bytes) -> dict[str, Any]:
+    """The fields of a `JobRecord`, whose spec is JSON already."""
+    return job.model_dump(mode="json") | {"spec": spec}

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
@@ -50,11 +50,6 @@ class Services:
         job = await run_in_threadpool(self.jobs.get, job_id)
         await self.refresh_if_succeeded([job])
         return job
-
-    async def with_spec(self, job: JobSummary) -> dict[str, Any]:
-        """The fields of a `JobRecord`, whose spec is JSON already."""
-        spec = await run_in_threadpool(self.jobs.spec_json, job.id)
-        return job.model_dump(mode="json") | {"spec": spec}
 
     async def refresh_catalog(self) -> None:
         """Make this server's answers agree with the database before a reply says that they do."""
