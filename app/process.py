@@ -30,7 +30,7 @@ def create_worker() -> FastAPI:
     app.state.stopping = shutdown
     sys.setswitchinterval(_SWITCH_SECONDS)
     threadpool_limits(1)  # requests already run side by side, and idle BLAS threads spin
-    app.state.on_warm = collect_as_usual  # Numba imports much as it loads its first kernel
+    app.state.on_warm = collect_as_usual
     exit_with_parent(_clean_up_and_stop)
     return app
 

@@ -1,4 +1,6 @@
 import errno
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -47,6 +49,18 @@ def test_a_damaged_file_is_compiled_again_once(cache, suffix, damage):
     (path,) = cache.glob(f"*/*.{suffix}")
     path.write_bytes(damage(path.read_bytes()))
     assert [comes_from_cache(), comes_from_cache()] == [False, True]
+
+
+def test_kept_kernels_run_without_numbas_compiler():
+    """A kernel that calls an array's `max` or `sum` would bring it back, and SciPy with it."""
+    script = """if True:
+        import sys, wordkiln, wordkiln.vectors.warmup
+        wordkiln.vectors.warmup.warm_kernels()
+        assert wordkiln.train(["a b c"] * 9, params={"sample": 0}).neighbors("a")
+        print("numba.np.linalg" in sys.modules)
+    """
+    _, kept = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert kept == b"False\n"
 
 
 def test_a_kernel_that_numba_cannot_keep_still_runs(cache, monkeypatch):

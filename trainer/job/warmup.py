@@ -1,6 +1,6 @@
 """A tiny job, run while there is no real one, so that a real one finds its kernels loaded.
 
-Numba takes half a second to load its first kernel, and many seconds to compile on a new machine.
+Kernels take a moment to load, and many seconds to compile on a new machine.
 """
 
 import logging

@@ -20,6 +20,7 @@ from typing import Any
 
 import platformdirs
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 from wordkiln.artifacts.scratch import locked
 
@@ -120,8 +121,10 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
             self.disable()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all of its compiler, which takes a third of a second."""
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # A damaged pickle can raise anything.
             return None
 

@@ -40,14 +40,14 @@ def scan_cosines(
     count = len(directions)
     padded = count if count == 1 else count + -count % QUERIES_AT_ONCE
     queries = quantise(directions, padded)
-    scores = np.full((count, sizes.max()), -np.inf, np.float32)
+    scores = np.full((count, max(sizes)), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
     upper_bounds = np.empty((padded, TILE), np.float32)
     # Nothing clears a floor of +inf, which is what padding and zero vectors get.
     floors = np.empty(padded, np.float32)
     for query in range(padded):
         floors[query] = -np.inf if queries[2][query] else np.inf
-    for tile in range((limits.max() + TILE - 1) // TILE):
+    for tile in range((max(limits) + TILE - 1) // TILE):
         lanes = allowed[tile] if len(allowed) else -1
         first = 0
         while lanes and first < count:
@@ -88,7 +88,7 @@ def scan_listed(
     skipped: Counts,
 ) -> tuple[Floats, Ids]:
     """`scan_cosines` among a few float32 rows, given in rising order, with the same scores."""
-    scores = np.full((len(directions), sizes.max()), -np.inf, np.float32)
+    scores = np.full((len(directions), max(sizes)), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
     for place, row in enumerate(listed):
         if place + _ROWS_AHEAD < len(listed):

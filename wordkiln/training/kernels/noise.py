@@ -22,7 +22,7 @@ def alias_table(weights: Array) -> Array:
     Slot i gives i if 32 random bits are below `table[i, 0]`, and otherwise `table[i, 1]`.
     """
     size = len(weights)
-    share = weights * (size / weights.sum())
+    share = weights * (size / sum(weights))
     table = np.empty((size, 2), np.uint32)
     # Slots with less than a full share wait at the front, and those with more at the back.
     waiting = np.empty(size, np.int64)
