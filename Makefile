@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo test lint kernels bench constraints
 
 demo: .venv/product
 	$(BIN)/wordkiln demo $(if $(CORPUS),"$(CORPUS)") $(ARGS)
@@ -17,6 +17,10 @@ lint: .venv/tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Otherwise both of the tests' workers would begin by compiling these.
+kernels: .venv/tools
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import app.main; app.main.warm_kernels()'
 
 bench: .venv/fasttext
 	$(BIN)/python -m benchmarks $(ARGS)

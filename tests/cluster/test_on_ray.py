@@ -133,7 +133,7 @@ def test_a_document_window_ignores_the_order_of_items(undisturbed, build_model, 
     draw, items = random.Random(1), [f"i{number:03}" for number in range(300)]
     baskets = (sorted(draw.sample(items[at % 2 :: 2], 40)) for at in range(600))
     text = "".join(" ".join(basket) + "\n" for basket in baskets)
-    params = PARAMS | {"window": window, "dim": 32}
+    params = PARAMS | {"window": window, "dim": 100}
     vectors = vectors_of(build_model(text, engine="ray", params=params), items)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     gaps = abs((vectors @ vectors.T - 2 * np.eye(300)).argmax(1) - np.arange(300))
