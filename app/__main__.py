@@ -45,7 +45,6 @@ def main() -> None:
         with sharing_a_folder():
             supervisor.run()
     else:
-        config.load_app()  # The imports are slow, and once uvicorn runs a signal waits for them.
         uvicorn.Server(config).run()
 
 

@@ -5,25 +5,29 @@ import shutil
 import signal
 import sys
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 from uvicorn import Server
 
-from app.main import create_app
 from app.serving.change_signal import shared_folder
 from wordkiln.collector import collect_as_usual
 from wordkiln.logs import configure_logging
 from wordkiln.processes import STOP_SIGNALS, exit_by_signal, exit_with_parent
 from wordkiln.settings import Settings
 
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
 # Python's default lets a busy thread keep the event loop waiting for 5 ms at a time.
 _SWITCH_SECONDS = 0.0002
 
 
-def create_worker() -> FastAPI:
+def create_worker() -> "FastAPI":
     shutdown = _Shutdown()
+    # Imported only now: it is slow, and uvicorn's own handler would make a signal wait for it.
+    from app.main import create_app
+
     settings = Settings()
     configure_logging(settings)
     app = create_app(settings)

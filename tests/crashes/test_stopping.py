@@ -1,5 +1,6 @@
 """Each cause of a slow stop, at its exact moment. `stops.py` tries random moments."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -35,6 +36,24 @@ print(shutdown.is_set())
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout == "True\n", result.stderr
+
+
+def test_a_stop_does_not_wait_for_a_workers_imports(machine):
+    program = """
+import signal, sys, uvicorn
+
+class Finder:
+    def find_spec(name, *_):
+        if name == "fastapi":
+            signal.raise_signal(signal.SIGTERM)
+            print("still importing", flush=True)
+
+sys.meta_path.insert(0, Finder)
+uvicorn.Server(uvicorn.Config("app.process:create_worker", factory=True, port=0)).run()
+"""
+    command = [sys.executable, "-c", program]
+    result = subprocess.run(command, capture_output=True, env=machine.environment())
+    assert (result.returncode, result.stdout) == (-signal.SIGTERM, b"")
 
 
 def test_a_stop_does_not_wait_for_kernels_to_compile(machine, tmp_path):
