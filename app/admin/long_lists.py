@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.json_pieces import PIECE_BYTES, Piece, check_weight, cut_fields, cut_items, measure
 from app.middleware.scopes import ADMIN, replaying, route_path
+from app.streaming import json_chunks
 from wordkiln.errors import InvalidInput
 from wordkiln.specs.base import MAX_FILES, MAX_LISTED
 from wordkiln.specs.job import Job
@@ -84,8 +85,8 @@ async def _long_lists(request: Request) -> list[LongList]:
 LongLists = Annotated[list[LongList], Depends(_long_lists)]
 
 
-def complete(job: Job, lists: list[LongList]) -> tuple[Job, dict[str, Any]]:
-    """The job with all of its files, and its whole spec, in which each long list is JSON."""
+def complete(job: Job, lists: list[LongList]) -> tuple[Job, bytes]:
+    """The job with all of its files, and the JSON of its whole spec."""
     sample, written, files = job, {}, list[str]()
     for each in lists:
         given, texts, first = sample.as_given(), [], 0
@@ -94,11 +95,11 @@ def complete(job: Job, lists: list[LongList]) -> tuple[Job, dict[str, Any]]:
             texts.append(orjson.dumps(items)[1:-1])
             first += len(items)
             files += items if each.path == "files" else ()
-        written[each.path] = orjson.Fragment(b",".join(texts).join(each.brackets))
+        written[each.path] = b",".join(texts).join(each.brackets)
     spec = sample.as_given()
     for path, text in written.items():
         _holder(spec, path)[_name(path)] = text
-    return job.model_copy(update={"files": files} if files else {}), spec
+    return job.model_copy(update={"files": files} if files else {}), b"".join(json_chunks(spec))
 
 
 def _set_aside(body: bytes, is_job: bool) -> tuple[bytes, list[LongList]]:

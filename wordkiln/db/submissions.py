@@ -34,13 +34,13 @@ class Submissions:
         self._webhooks = webhooks
 
     def train(
-        self, job: Job, idempotency_key: str | None = None, spec: dict[str, Any] | None = None
+        self, job: Job, idempotency_key: str | None = None, spec: bytes | None = None
     ) -> JobSummary:
-        """`spec` is what to store, if it has long lists that `job` leaves out."""
+        """`spec` is the JSON to store, if it has long lists that `job` leaves out."""
         request = {
             "kind": "train",
             "model": job.model,
-            "spec": orjson.dumps(spec or job.as_given()),
+            "spec": spec or orjson.dumps(job.as_given()),
         }
         with self._database.writing() as connection:
             if earlier := _repeated(connection, idempotency_key, request):
