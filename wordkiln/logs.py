@@ -7,8 +7,7 @@ field of the line.
 import json
 import logging
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
 from types import MappingProxyType
@@ -30,14 +29,20 @@ def configure_logging(settings: Settings) -> None:
         logging.getLogger(package).setLevel(settings.log_level.upper())
 
 
-@contextmanager
-def log_context(**fields: Any) -> Iterator[None]:
-    """Add fields, such as a request's or a job's id, to every line logged inside."""
-    token = _context.set({**_context.get(), **fields})
-    try:
-        yield
-    finally:
-        _context.reset(token)
+class log_context:
+    """Add fields, such as a request's or a job's id, to every line logged inside.
+
+    Every request enters one, and a class is quicker than a generator.
+    """
+
+    def __init__(self, **fields: Any) -> None:
+        self._fields = fields
+
+    def __enter__(self) -> None:
+        self._token = _context.set({**_context.get(), **self._fields})
+
+    def __exit__(self, *_: object) -> None:
+        _context.reset(self._token)
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:

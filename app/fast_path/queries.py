@@ -94,8 +94,10 @@ def _parameters(query_string: bytes, route: _Route) -> dict[str, Any]:
     parameters: dict[str, Any] = {}
     for pair in filter(None, query_string.decode(errors="replace").split("&")):
         name, _, value = pair.partition("=")
+        if "%" in value or "+" in value:
+            value = unquote_plus(value)
         if name in route.repeatable:
-            parameters.setdefault(name, []).append(unquote_plus(value))
+            parameters.setdefault(name, []).append(value)
         else:
-            parameters[name] = unquote_plus(value)
+            parameters[name] = value
     return parameters

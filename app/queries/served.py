@@ -20,6 +20,7 @@ from wordkiln.refs import Ref
 
 _REF = "A version: `wiki@3`, `wiki@staging`, or `wiki`, which means `wiki@live`."
 _NEVER_TOO_LONG = 2**20
+_NPY = NPY.encode()
 
 _parse_ref = lru_cache(1024)(Ref.parse)
 
@@ -39,7 +40,7 @@ class Served:
 
     @property
     def wants_npy(self) -> bool:
-        return NPY.encode() in header(self.request.scope, b"accept").lower()
+        return _NPY in header(self.request.scope, b"accept").lower()
 
     def answer(self, asked: Query) -> Any:
         return self.model.content.answer(asked)
