@@ -1,7 +1,7 @@
 """Whether queries have become slower since release 0.1.0, which comes from the git history.
 
 Both releases import the model of `serving` and serve it with the same Python and libraries, each as
-one process. One wrk thread with 16 connections loads them in turn, seven times for two seconds.
+one process. One wrk thread with 16 connections loads them in turn, 21 times for a second.
 """
 
 import subprocess
@@ -16,7 +16,7 @@ from benchmarks.harness import Bench, Figure, alternating
 from benchmarks.large_model import large_model, write_text
 from benchmarks.questions import MODEL, Questions, Side
 
-_COMMIT, _TURNS, _SECONDS = "37cf1b6", 7, 2
+_COMMIT, _TURNS, _SECONDS = "37cf1b6", 21, 1
 
 
 def run(bench: Bench) -> Iterator[Figure]:
