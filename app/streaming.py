@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any
 
-import orjson
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
+from app.queries.encoding import json_bytes
 from wordkiln.resources import available_cores
 
 _CHUNK_BYTES = 2**19
@@ -70,16 +70,16 @@ def _pieces(value: Any) -> Iterator[bytes]:
     elif isinstance(value, dict | list) and len(value) > _ITEMS_AT_ONCE:
         yield from _joined(b"{}" if isinstance(value, dict) else b"[]", _stretches(value))
     elif isinstance(value, dict):
-        fields = (chain([_dumps(name), b":"], _pieces(each)) for name, each in value.items())
+        fields = (chain([json_bytes(name), b":"], _pieces(each)) for name, each in value.items())
         yield from _joined(b"{}", fields)
     else:
-        yield _dumps(value)
+        yield json_bytes(value)
 
 
 def _stretches(whole: dict[str, Any] | list[Any]) -> Iterator[Iterator[bytes]]:
     items = iter(whole.items() if isinstance(whole, dict) else whole)
     while some := type(whole)(islice(items, _ITEMS_AT_ONCE)):
-        yield iter([_dumps(some)[1:-1]])
+        yield iter([json_bytes(some)[1:-1]])
 
 
 def _joined(brackets: bytes, items: Iterator[Iterator[bytes]]) -> Iterator[bytes]:
@@ -88,7 +88,3 @@ def _joined(brackets: bytes, items: Iterator[Iterator[bytes]]) -> Iterator[bytes
         yield b"," if place else b""
         yield from pieces
     yield brackets[1:]
-
-
-def _dumps(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)

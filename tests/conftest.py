@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from wordkiln.artifacts.folder import open_version
-from wordkiln.collector import collect_as_usual, collect_rarely
+from wordkiln.collector import collect_rarely
 from wordkiln.specs.registry import JOB_SPEC
 from wordkiln.training.context import JobContext, Monitor, Source
 
@@ -37,7 +37,7 @@ def pytest_configure():
 
 
 def pytest_collection_finish():
-    collect_as_usual()
+    gc.freeze()
     gc.set_threshold(20_000)
 
 

@@ -1,6 +1,6 @@
 """Keeping Python's garbage collector away from a program's own code.
 
-Imports make about a million objects, and almost none becomes garbage. At its usual pace, the
+Imports make hundreds of thousands of objects, and few become garbage. At its usual pace, the
 collector would walk them many times while a program starts, and again as it exits.
 """
 
