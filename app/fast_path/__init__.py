@@ -5,6 +5,7 @@
   and a route that has a dependency of its own goes through FastAPI as usual.
 - `parsing` reads a large body for it a piece at a time, where FastAPI would hold up the event loop.
 - `protocol` subclasses uvicorn's HTTP protocol, which is why uvicorn's upper version is pinned.
+  It also sets the limits that uvicorn lacks. `transport` joins its small writes.
 
 The `fast_path` benchmark measures the service with `queries` or `protocol` left out.
 """

@@ -1,87 +1,158 @@
-"""Two changes to uvicorn's HTTP: a reply leaves in one packet, and headers have a size limit."""
+"""Changes to uvicorn's HTTP: limits on what a client may make us wait for and hold, and upgrades.
+
+A client may offer to switch protocols, as Java's does on every new connection. The parser then
+skips the request's body, so the head is parsed again without the offer, as RFC 9110 (7.8) allows.
+"""
 
 import asyncio
-from typing import Any, cast
+import socket
+from http import HTTPStatus
+from typing import cast
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+import httptools
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResponseCycle
 
-from app.errors import error_response
-from wordkiln.errors import TooLarge
+from app.errors import TooSlow, error_response
+from app.fast_path.transport import CoalescingTransport
+from wordkiln.errors import TooLarge, WordkilnError
 
 MAX_HEAD_BYTES = 2**16 - 1  # the longest URL that httptools can parse
+MAX_PIPELINED = 256
+SECONDS_TO_SEND_HEAD = 20.0
+SECONDS_WITHOUT_READING = 60.0
+SECONDS_WITHOUT_UPLOADING = 600.0  # An upload may come from a pipe, whose writer takes its time.
+SECONDS_BETWEEN_CHECKS = 2.0
 
-_MAX_HELD_BYTES = 2**14
+# Otherwise the system queues megabytes, and a slow reader's progress shows only once in minutes.
+_MAX_UNSENT_BYTES = 2**17
 
 
 class Protocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(cast(asyncio.Transport, _CoalescingTransport(transport, self.loop)))
+        super().connection_made(cast(asyncio.Transport, CoalescingTransport(transport, self.loop)))
+        transport.get_extra_info("socket").setsockopt(
+            socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _MAX_UNSENT_BYTES
+        )
         self._head_bytes: int | None = 0  # None while a body is being read
         self._refused = False
+        self._answering: RequestResponseCycle | None = None  # `cycle` may wait behind this one
+        self._reads = self._drains = 0
+        self._progress: object = None
+        self._checking = self.loop.call_later(SECONDS_BETWEEN_CHECKS, self._check_progress, 0.0)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._checking.cancel()
+        if self._answering and not self._answering.response_complete:
+            self._answering.disconnected = True
+            self._answering.message_event.set()
+        super().connection_lost(exc)
+
+    # Reading
 
     def data_received(self, data: bytes) -> None:
+        self._reads += 1
         if self._head_bytes is not None and not self._refused:
             room = MAX_HEAD_BYTES - self._head_bytes
             self._head_bytes += min(len(data), room)
-            super().data_received(data[:room])
+            self._parse(data[:room])
             data = data[room:]
             if self._head_bytes == MAX_HEAD_BYTES:
-                self._refuse()
+                above = f"The URL and headers are above {MAX_HEAD_BYTES:,} bytes."
+                self._refuse(TooLarge(f"{above} POST a batch instead."))
         if data and not self._refused and not self.transport.is_closing():
             if self._head_bytes is None:
-                super().data_received(data)
+                self._parse(data)
             else:
                 self.data_received(data)
 
     def on_headers_complete(self) -> None:
+        if self.parser.should_upgrade() or len(self.pipeline) > MAX_PIPELINED:
+            return
         self._head_bytes = None
         super().on_headers_complete()
+        if not self.pipeline:
+            self._answering = self.cycle
+        elif len(self.pipeline) > MAX_PIPELINED:
+            self.transport.abort()
 
     def on_message_complete(self) -> None:
-        self._head_bytes = 0
-        super().on_message_complete()
+        if self._head_bytes is None:
+            self._head_bytes = 0
+            super().on_message_complete()
 
-    def _refuse(self) -> None:
+    def _parse(self, data: bytes) -> None:
+        while True:
+            try:
+                self.parser.feed_data(data)
+                return
+            except httptools.HttpParserUpgrade as upgrade:
+                if b"upgrade" not in dict(self.headers):  # CONNECT, which asks for a tunnel
+                    break
+                data = self._head_without_upgrade() + data[upgrade.args[0] :]
+                self.parser = httptools.HttpRequestParser(self)
+                self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # as uvicorn's
+            except httptools.HttpParserError:
+                break
+        self.logger.warning(message := "Invalid HTTP request received.")
+        self.send_400_response(message)
+
+    def _head_without_upgrade(self) -> bytes:
+        version = self.parser.get_http_version().encode()
+        lines = [b"%b %b HTTP/%b" % (self.parser.get_method(), self.url, version)]
+        lines += [b"%b: %b" % header for header in self.headers if header[0] != b"upgrade"]
+        return b"\r\n".join([*lines, b"", b""])
+
+    def _refuse(self, error: WordkilnError) -> None:
         """Closing at once, with input unread, would reset the connection and lose the reply."""
         self._refused = True
-        message = f"The URL and headers are above {MAX_HEAD_BYTES:,} bytes. POST a batch instead."
-        reply = error_response(TooLarge(message))
+        reply = error_response(error)
+        status = HTTPStatus(reply.status_code)
+        start = f"HTTP/1.1 {status.value} {status.phrase}\r\nconnection: close\r\n".encode()
         headers = b"".join(b"%b: %b\r\n" % header for header in reply.raw_headers)
-        status = b"HTTP/1.1 413 Content Too Large\r\nconnection: close\r\n"
-        self.transport.write(status + headers + b"\r\n" + reply.body)
+        self.transport.write(start + headers + b"\r\n" + reply.body)
         self.loop.call_later(1, self.transport.close)
 
+    # Writing
 
-class _CoalescingTransport:
-    """A transport that holds small writes until the event loop has run the requests that are ready.
+    def resume_writing(self) -> None:
+        self._drains += 1
+        super().resume_writing()
 
-    A reply's head and body then cost one system call, and the replies of one turn leave back to
-    back. Sending is a third of a lookup's time, and most of that goes on waking the reader.
-    """
-
-    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
-        self._transport = transport
-        self._loop = loop
-        self._held = b""
-        self.is_closing = transport.is_closing
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def write(self, data: bytes) -> None:
-        if len(self._held) + len(data) > _MAX_HELD_BYTES:
-            self._flush()
-            self._transport.write(data)
+    def on_response_complete(self) -> None:
+        """As uvicorn's, without its timer for each request: `_check_progress` ends idle ones."""
+        self.server_state.total_requests += 1
+        if self.transport.is_closing():
             return
-        if not self._held:
-            self._loop.call_soon(self._flush)
-        self._held += data
+        self.flow.resume_reading()
+        if self.pipeline:
+            self._answering, app = self.pipeline.pop()
+            self._start_asgi_task(self._answering, app)
 
-    def close(self) -> None:
-        self._flush()
-        self._transport.close()
+    # Time limits
 
-    def _flush(self) -> None:
-        held, self._held = self._held, b""
-        if held and not self.is_closing():
-            self._transport.write(held)
+    def _check_progress(self, waited: float) -> None:
+        """Checks are counted, not timed, so a stall of this process is not held against clients."""
+        progress, limit = self._awaited()
+        waited = waited + SECONDS_BETWEEN_CHECKS if progress == self._progress else 0.0
+        self._progress = progress
+        self._checking = self.loop.call_later(SECONDS_BETWEEN_CHECKS, self._check_progress, waited)
+        if waited < limit:
+            return
+        if progress[0] == "head":
+            self._refuse(TooSlow(f"The headers took over {limit:g} s to arrive. Send them again."))
+            return
+        if progress[0] != "request":
+            self.logger.info("Closed a connection whose %s stalled for %g s.", progress[0], limit)
+        self.transport.abort()
+
+    def _awaited(self) -> tuple[tuple[object, ...], float]:
+        """What the connection waits for, as a value that progress changes, and for how long."""
+        if unsent := self.transport.get_write_buffer_size():
+            return ("reply", self._drains, unsent), SECONDS_WITHOUT_READING
+        if (cycle := self._answering) and not cycle.response_complete:
+            if cycle.more_body and not self.flow.read_paused:
+                return ("body", self._reads), SECONDS_WITHOUT_UPLOADING
+            return ("answer",), float("inf")
+        if self._head_bytes and not self._refused:
+            return ("head", cycle), SECONDS_TO_SEND_HEAD
+        return ("request", self._reads), self.timeout_keep_alive

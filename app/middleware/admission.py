@@ -3,10 +3,10 @@
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.errors import error_response
-from app.middleware.bodies import Bodies
+from app.middleware.capacity import Capacity, Claim
 from app.middleware.keys import Keys
 from app.middleware.scopes import ADMIN, API, UPLOADS, replaying, route_path
-from wordkiln.errors import Overloaded, WordkilnError
+from wordkiln.errors import WordkilnError
 from wordkiln.queries.limits import LIMITS
 from wordkiln.settings import Settings
 
@@ -18,32 +18,32 @@ class Admission:
         self._app = app
         self._settings = settings
         self._keys = keys
-        self._bodies = Bodies(settings)
-        self._places = settings.max_in_flight
+        self._capacity = Capacity(settings)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = route_path(scope) if scope["type"] == "http" else ""
         if not path.startswith(API):
             await self._app(scope, receive, send)
             return
-        # Admin calls take no place: an operator must be able to act on an overloaded service.
-        places = 0 if path.startswith(ADMIN) else 1
-        self._places -= places
+        claim = Claim(self._capacity, send)
         limits = LIMITS.set(self._settings)
         try:
             self._keys.check(scope, path)
-            if places and self._places < 0:
-                raise Overloaded("Too many requests are under way. Try again in a second.")
+            if path.endswith("/export") and path.count("/") == 4:
+                claim.take_export_place()
+            # Admin calls take no place: an operator must be able to act on an overloaded service.
+            elif not path.startswith(ADMIN):
+                claim.take_query_place()
             if scope["method"] in _METHODS_WITH_BODIES and not path.startswith(UPLOADS):
                 # These bodies are all JSON, whatever `curl -d` calls them.
                 scope["headers"] = [(b"content-type", b"application/json"), *scope["headers"]]
-                async with self._bodies.holding(scope, receive) as body:
-                    scope["body_bytes"] = len(body)
-                    await self._app(scope, replaying(body, receive), send)
-            else:
-                await self._app(scope, receive, send)
+                receive = replaying(await claim.read_body(scope, receive), receive)
+            await self._app(scope, receive, claim.send)
+            refusal = claim.refusal
         except WordkilnError as error:
-            await error_response(error)(scope, receive, send)
+            refusal = error_response(error)
         finally:
-            self._places += places
+            claim.release()
             LIMITS.reset(limits)
+        if refusal:
+            await refusal(scope, receive, send)

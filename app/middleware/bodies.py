@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 
 import numpy as np
 from starlette.types import Receive, Scope
@@ -28,9 +27,8 @@ class Bodies:
         self._max_nesting = settings.max_nesting
         self._room = max(_FULL_BODIES_HELD * self._max_bytes, 2**26)
 
-    @asynccontextmanager
-    async def holding(self, scope: Scope, receive: Receive) -> AsyncIterator[bytes]:
-        """The whole body. Its bytes count against the room for all bodies until the block ends."""
+    async def read(self, scope: Scope, receive: Receive) -> bytes:
+        """The whole body. Its length counts against the room for all bodies until `release`."""
         self._check_size(int(header(scope, b"content-length") or 0))
         chunks, size = [], 0
         try:
@@ -42,11 +40,16 @@ class Bodies:
                 if self._room < 0:
                     raise Overloaded("Too many large requests are under way. Try again shortly.")
             if size <= _BYTES_ON_THE_LOOP:
-                yield self._whole(chunks)
+                body = self._whole(chunks)
             else:
-                yield await asyncio.to_thread(self._whole, chunks)
+                body = await asyncio.to_thread(self._whole, chunks)
         finally:
             self._room += size
+        self._room -= len(body)
+        return body
+
+    def release(self, length: int) -> None:
+        self._room += length
 
     def _whole(self, chunks: list[bytes]) -> bytes:
         body = b"".join(chunks)
