@@ -1,6 +1,8 @@
 """What the client does with replies that a healthy server seldom gives."""
 
+import base64
 import json
+import pickle
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
@@ -20,13 +22,14 @@ def fault(status, code, **headers):
 
 @pytest.fixture
 def stand_in():
-    """A server that gives its `replies` in turn, and notes each request's body and key."""
-    state = SimpleNamespace(replies=[], bodies=[], keys=[])
+    """A server that gives its `replies` in turn, and notes each request's body, key and path."""
+    state = SimpleNamespace(replies=[], bodies=[], keys=[], paths=[])
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
             state.bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
             state.keys.append(self.headers["Authorization"])
+            state.paths.append(self.path)
             status, body, headers = state.replies.pop(0)
             self.send_response(status)
             for name, value in headers.items():
@@ -121,7 +124,7 @@ def test_the_data_folders_key_goes_only_to_this_machine(stand_in, tmp_path, monk
     monkeypatch.delenv("WORDKILN_ADMIN_KEY", raising=False)
     stand_in.replies = [(200, '{"data": []}', {})] * 2
     for is_local in (True, False):
-        monkeypatch.setattr("wordkiln.client.client.is_local", lambda _, local=is_local: local)
+        monkeypatch.setattr("wordkiln.client.connection.is_local", lambda _, local=is_local: local)
         with wordkiln.Client(stand_in.url) as client:
             client.models()
     assert stand_in.keys == ["Bearer local", None]
@@ -138,3 +141,28 @@ def test_the_data_folders_key_goes_only_to_this_machine(stand_in, tmp_path, monk
 )
 def test_which_addresses_are_this_machines(url, local):
     assert connection.is_local(url) is local
+
+
+def test_a_password_in_the_address_is_sent_but_never_shown_or_pickled(stand_in, monkeypatch):
+    url = stand_in.url.replace("//", "//ann:s%40cret@")
+    stand_in.replies = [(200, '{"data": []}', {})] * 3
+    with wordkiln.Client(url, "") as client:
+        client.models()
+        saved = pickle.dumps(client)
+        assert "cret" not in f"{client.url} {client.model('m')} {saved}"
+    for configured in ("http://bob:other@127.0.0.1:1", url):
+        monkeypatch.setenv("WORDKILN_URL", configured)
+        with pickle.loads(saved) as client:
+            client.models()
+    login = "Basic " + base64.b64encode(b"ann:s@cret").decode()
+    assert stand_in.keys == [login, None, login]
+
+
+def test_a_vocabulary_is_read_from_one_version(stand_in):
+    pages = [[{"word": "a", "index": 0, "count": 1}], []]
+    stand_in.replies = [(200, '{"model": "m", "version": 1}', {})] + [
+        (200, json.dumps({"total": 1, "data": page}), {"X_Model_Version": "m@1"}) for page in pages
+    ]
+    with wordkiln.Client(stand_in.url) as client:
+        assert list(iter(client.model("m"))) == ["a"]
+    assert [path.split("/")[3] for path in stand_in.paths] == ["m", "m@1", "m@1"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
-from wordkiln.client.connection import Connection, is_local, route
+from wordkiln.client.connection import Connection, route
 from wordkiln.client.file_body import FileBody
 from wordkiln.client.jobs import (
     Job,
@@ -22,7 +22,7 @@ from wordkiln.errors import InvalidInput, Unavailable
 from wordkiln.files import PathLike, Sources
 from wordkiln.settings import Settings
 from wordkiln.specs.registry import parse_job
-from wordkiln.staging.job import Staging, stage_evaluation, with_versions_named
+from wordkiln.staging.job import Staging, plain, stage_evaluation, with_versions_named
 
 if TYPE_CHECKING:
     from wordkiln.model import Model
@@ -38,7 +38,8 @@ class Client:
 
     `url` defaults to WORDKILN_URL. `key` defaults to WORDKILN_ADMIN_KEY, then to the key in the
     data folder (for a server on this machine only), then to WORDKILN_READ_KEY. A request that is
-    refused with 429 is sent again, up to `retries` times.
+    refused with 429 is sent again, up to `retries` times. A pickle holds no key, so an
+    unpickled client looks for one in those places.
 
     >>> with wordkiln.Client(client.url) as reader:
     ...     "king" in reader.model("wiki")
@@ -54,14 +55,9 @@ class Client:
         retries: int = 8,
         batch_size: int = 1000,
     ) -> None:
-        settings = Settings()
-        url = url or settings.url
-        if key is None:
-            admin_key = settings.find_admin_key() if is_local(url) else settings.admin_key
-            key = admin_key or settings.read_key
         self._connection = Connection(url, key, timeout=timeout, retries=retries)
         self._batch_size = max(1, batch_size)
-        self._data_dir = settings.data_dir
+        self._data_dir = Settings().data_dir
         self.url = self._connection.url
 
     def close(self) -> None:
@@ -223,7 +219,7 @@ class Client:
         """
         from wordkiln.model import load
 
-        return load(self.model(ref).save(folder), verify=False)
+        return load(self.model(ref).save(folder))
 
     def upload(
         self, path: PathLike, name: str | None = None, on_sent: Callable[[int], None] | None = None
@@ -265,7 +261,8 @@ class Client:
         'imported'
         """
         headers = {"Idempotency-Key": idempotency_key or uuid.uuid4().hex}
-        return self._job("POST", "/v1/admin/jobs", with_explicit_bounds(spec), headers=headers)
+        sent = with_explicit_bounds(plain(spec))
+        return self._job("POST", "/v1/admin/jobs", sent, headers=headers)
 
     def job(self, job_id: str) -> Job:
         """A job as it stands now.
@@ -295,6 +292,13 @@ class Client:
         'cancelled'
         """
         return self._job("POST", route("/v1/admin/jobs/{}/cancel", job_id))
+
+    def delete_job(self, job_id: str) -> None:
+        """Remove the record of a job that has ended. A version that it made stays.
+
+        >>> client.delete_job(client.push("forgotten", model).id)
+        """
+        self._connection.json("DELETE", route("/v1/admin/jobs/{}", job_id))
 
     def wait(self, job_id: str, on_progress: Callable[[Job], None] | None = None) -> Job:
         """Return the job once it has succeeded, or raise JobFailed.

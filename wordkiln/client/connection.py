@@ -1,14 +1,15 @@
 """Requests to a server: the key, waiting out a 429, and refusals as Wordkiln's own errors."""
 
 import ipaddress
+import os
 import random
 import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
-from urllib.parse import quote
+from typing import Any, Self
+from urllib.parse import quote, unquote, urlsplit
 
 import httpx
 import orjson
@@ -16,6 +17,7 @@ from pydantic import BaseModel
 
 from wordkiln import errors
 from wordkiln.errors import InvalidInput, Unavailable, WordkilnError
+from wordkiln.settings import Settings
 
 _BY_CODE = {kind.code: kind for kind in (errors.UnknownWord, errors.DamagedVersion)}
 _BY_STATUS: dict[int, type[WordkilnError]] = {
@@ -28,32 +30,54 @@ _BY_STATUS: dict[int, type[WordkilnError]] = {
     429: errors.Overloaded,
 }
 _LONGEST_PAUSE = 30.0
+_NO_KEY_IN_A_PICKLE = (
+    " This client came from a pickle, as it does in a worker of joblib or multiprocessing, and a "
+    "pickle holds no key. Set WORDKILN_READ_KEY or WORDKILN_ADMIN_KEY in the environment before "
+    "loading it or starting the workers."
+)
 
 
 class Connection:
-    """A pool of connections to one server. Threads may share it."""
+    """The way to one server. Threads may share it, and each process gets sockets of its own."""
 
-    def __init__(self, url: str, key: str | None, *, timeout: float | None, retries: int) -> None:
+    def __init__(
+        self, url: str | None, key: str | None, *, timeout: float | None, retries: int
+    ) -> None:
+        """Where `url` or `key` is None, the settings give it."""
+        settings = Settings()
+        url = url or settings.url
+        local = is_local(url)
+        if key is None:
+            key = (settings.find_admin_key() if local else settings.admin_key) or settings.read_key
         if key and not (key.isascii() and key.isprintable()):
             raise InvalidInput("The key has characters that no key has; copy it again.")
-        self.url = url.rstrip("/")
-        self._retries = retries
-        self._options: dict[str, Any] = {"key": key, "timeout": timeout, "retries": retries}
-        self._http = httpx.Client(
+        self.url, login = _split_login(url)
+        self._timeout, self._retries = timeout, retries
+        self._unpickled = False
+        self._open_pool = partial(
+            httpx.Client,
             base_url=self.url,
+            auth=login,
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=timeout,
             # A proxy named in the environment cannot reach this machine's loopback.
-            trust_env=not is_local(url),
+            trust_env=not local,
         )
-        weakref.finalize(self, self._http.close)  # Nobody closes a copy made from a pickle.
+        self._start_pools()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Sockets stay behind. The key travels, so a pickle is as secret as the key is."""
-        return partial(type(self), **self._options), (self.url,)
+        """A pickle holds neither the key nor the password in the address."""
+        return _unpickle, (self.url, self._timeout, self._retries)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A copy in this process keeps the key, and is closed apart from the original."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        copy._start_pools()
+        return copy
 
     def close(self) -> None:
-        self._http.close()
+        _close(self._pools)
 
     def json(self, method: str, path: str, body: Any = None, **options: Any) -> Any:
         """Send a request and decode its reply; an empty reply is None."""
@@ -80,7 +104,7 @@ class Connection:
             headers = {"Content-Type": "application/json", **(headers or {})}
         try:
             for attempt in range(self._retries + 1):
-                with self._http.stream(method, path, headers=headers, **options) as response:
+                with self._pool().stream(method, path, headers=headers, **options) as response:
                     if response.is_success:
                         yield response
                         return
@@ -100,6 +124,15 @@ class Connection:
                 code="unreachable",
             ) from error
 
+    def _start_pools(self) -> None:
+        self._pools: dict[int, httpx.Client] = {}
+        weakref.finalize(self, _close, self._pools)  # Nobody closes a copy.
+
+    def _pool(self) -> httpx.Client:
+        """Processes that shared a socket would read each other's replies."""
+        pid = os.getpid()
+        return self._pools.get(pid) or self._pools.setdefault(pid, self._open_pool())
+
     def _refusal(self, response: httpx.Response) -> WordkilnError:
         try:
             detail = orjson.loads(response.content)["error"]
@@ -107,6 +140,8 @@ class Connection:
         except (orjson.JSONDecodeError, KeyError, TypeError):
             return self._foreign_reply(response)
         kind = _BY_CODE.get(code) or _BY_STATUS.get(response.status_code, Unavailable)
+        if kind is errors.Unauthorized and self._unpickled:
+            message += _NO_KEY_IN_A_PICKLE
         return kind(message, param=param, code=code)
 
     def _foreign_reply(self, response: httpx.Response) -> WordkilnError:
@@ -116,6 +151,28 @@ class Connection:
             f"{self.url} answered {response.status_code} {response.reason_phrase}, and not as "
             "Wordkiln does. Check WORDKILN_URL and any proxy in front of the server."
         )
+
+
+def _close(pools: dict[int, httpx.Client]) -> None:
+    """A parent's pool is left alone: one of its threads may have held the pool's lock."""
+    if pool := pools.get(os.getpid()):
+        pool.close()
+
+
+def _unpickle(url: str, timeout: float | None, retries: int) -> Connection:
+    configured = Settings().url  # It may have the password of a proxy in front of this server.
+    same = _split_login(configured)[0] == url
+    connection = Connection(configured if same else url, None, timeout=timeout, retries=retries)
+    connection._unpickled = True
+    return connection
+
+
+def _split_login(url: str) -> tuple[str, tuple[str, str] | None]:
+    """The address with nothing secret in it, and the user and password that it had."""
+    parts = urlsplit(url)
+    bare = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
+    login = unquote(parts.username or ""), unquote(parts.password or "")
+    return bare, login if any(login) else None
 
 
 def route(template: str, *names: object) -> str:

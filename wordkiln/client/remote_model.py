@@ -89,6 +89,10 @@ class RemoteModel(Queries):
             return self.lookup([word], missing="null")[0].key is not None
         return word in self._words(word)
 
+    def __iter__(self) -> Iterator[str]:
+        """The vocabulary of one version, even if the alias moves between its pages."""
+        return self.pin()._words("")
+
     def __repr__(self) -> str:
         return f"<RemoteModel {self.ref} at {self._connection.url}>"
 

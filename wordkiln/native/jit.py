@@ -1,16 +1,26 @@
 """How kernels are compiled."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 
+import wordkiln.forks  # noqa: F401
 from wordkiln.native.compile_cache import KernelCache
 from wordkiln.native.compiler import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+# A fork waits for a compile in another thread. The child could neither finish it nor start another.
+os.register_at_fork(
+    before=global_compiler_lock.acquire,
+    after_in_parent=global_compiler_lock.release,
+    after_in_child=global_compiler_lock.release,
+)
 
 
 def kernel(function: Function) -> Function:
