@@ -5,10 +5,12 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from importlib.metadata import version
+from types import SimpleNamespace
 from typing import Any, cast
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from starlette.datastructures import State
 from starlette.types import ASGIApp
 
 from app import admin, console, health, openapi
@@ -73,7 +75,7 @@ class Service(FastAPI):
         return cast(ASGIApp, stack)
 
     def openapi(self) -> dict[str, Any]:
-        return openapi.complete(super().openapi(), read_key=bool(self.state.settings.read_key))
+        return openapi.complete(super().openapi(), self.state.settings)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -87,13 +89,15 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         openapi_url=None,  # FastAPI's own route builds the document on the event loop
         docs_url=None,  # the console has a page that loads nothing from other hosts
         redoc_url=None,
+        redirect_slashes=False,  # a redirect can turn deleting an alias into deleting its model
         # Asking whether OpenTelemetry is set up would take a tenth of each lookup.
         telemetry={"tracing": False, "metrics": False, "logs": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    state = app.state
+    # Each query reads the state several times, and Starlette's own class does that in Python.
+    state = app.state = cast(State, SimpleNamespace())
     state.settings = settings
-    state.keys = Keys(settings.ensure_admin_key(), settings.read_key)
+    state.keys = Keys(settings)
     state.database = open_database(settings)
     state.store = open_store(settings)
     state.metrics = Metrics(state.database)

@@ -1,14 +1,16 @@
 """Prometheus metrics. With several workers, any of them reports the totals of all."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, get_args
 
 import psutil
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
-from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 from app.serving.change_signal import shared_folder
@@ -17,6 +19,7 @@ from wordkiln.db.jobs import Jobs
 from wordkiln.errors import Unavailable
 from wordkiln.vectors.results import Source
 
+_LOOKUPS = "wordkiln_word_lookups"
 _BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 
 
@@ -32,7 +35,7 @@ class Metrics:
             registry=self._own,
         )
         self._lookups = Counter(
-            "wordkiln_word_lookups",
+            _LOOKUPS,
             "Words looked up, by where their vectors came from. Unknown words are `missing`.",
             ["model", "source"],
             registry=self._own,
@@ -61,9 +64,10 @@ class Metrics:
         self._loaded.set(versions)
         self._loaded_bytes.set(size)
 
-    def render(self) -> bytes:
+    def render(self, names_models: bool) -> bytes:
         """The page for Prometheus. It reads the database, so call it in a thread."""
-        return generate_latest(self)
+        families = self.collect() if names_models else map(_without_models, self.collect())
+        return generate_latest(SimpleNamespace(collect=lambda: families))
 
     def collect(self) -> Iterator[Any]:
         if folder := shared_folder():
@@ -89,6 +93,20 @@ class Metrics:
                 "The speed of all running jobs together.",
                 load.words_per_second,
             )
+
+
+def _without_models(family: Metric) -> Metric:
+    """The lookups are summed over the models. No other metric names one."""
+    if family.name != _LOOKUPS:
+        return family
+    totals: defaultdict[str, float] = defaultdict(float)
+    for sample in family.samples:
+        if sample.name == f"{_LOOKUPS}_total":
+            totals[sample.labels["source"]] += sample.value
+    summed = CounterMetricFamily(_LOOKUPS, family.documentation, labels=["source"])
+    for source, total in totals.items():
+        summed.add_metric([source], total)
+    return summed
 
 
 def _living_workers(folder: Path) -> list[int]:

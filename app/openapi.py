@@ -7,6 +7,7 @@ import orjson
 from fastapi import APIRouter, Request, Response
 
 from app.middleware.scopes import ADMIN, API
+from wordkiln.settings import Settings
 
 DESCRIPTION = """\
 Train word vectors on your own English or Chinese text, and query them.
@@ -48,7 +49,7 @@ def openapi_document(request: Request) -> Response:
         return Response(orjson.dumps(document), media_type="application/json")
 
 
-def complete(document: dict[str, Any], *, read_key: bool) -> dict[str, Any]:
+def complete(document: dict[str, Any], settings: Settings) -> dict[str, Any]:
     """Say which keys each route takes, which replies name a version, and that errors are JSON."""
     document["components"]["securitySchemes"] = _SCHEMES
     for path, operations in document["paths"].items():
@@ -62,8 +63,9 @@ def complete(document: dict[str, Any], *, read_key: bool) -> dict[str, Any]:
             if path.startswith(ADMIN):
                 operation["security"] = [{"adminKey": []}]
             elif path.startswith(API):
-                if read_key:
-                    operation["security"] = [{"readKey": []}, {"adminKey": []}]
+                # An empty requirement says that the key is optional.
+                reader: dict[str, list[str]] = {"readKey": []} if settings.read_key else {}
+                operation["security"] = [reader, {"adminKey": []}]
                 if operation["operationId"] != "list_models":
                     operation["responses"]["200"]["headers"] = _VERSION_HEADER
     return document

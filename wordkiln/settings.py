@@ -17,6 +17,7 @@ from pydantic import (
     HttpUrl,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -81,6 +82,7 @@ class Settings(BaseSettings):
     # Access
     admin_key: str | None = Field(None, repr=False)
     read_key: str | None = Field(None, repr=False)
+    public: bool = False
     cors_origins: Annotated[list[str], NoDecode] = []
 
     # Limits on queries
@@ -115,6 +117,13 @@ class Settings(BaseSettings):
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
 
+    @field_validator("public")
+    @classmethod
+    def _has_no_read_key(cls, public: bool, info: ValidationInfo) -> bool:
+        if public and info.data.get("read_key"):
+            raise ValueError("it opens the queries that WORDKILN_READ_KEY guards; unset one")
+        return public
+
     @field_validator("cors_origins", mode="before")
     @classmethod
     def _split_at_commas(cls, value: Any) -> Any:
@@ -138,10 +147,10 @@ class Settings(BaseSettings):
         return self.data_dir / "admin.key"
 
     def find_admin_key(self) -> str | None:
-        """The key that was set, or else the one that a server left in the data folder."""
-        if self.admin_key or not self.admin_key_file.exists():
-            return self.admin_key
-        return self.admin_key_file.read_text(encoding="utf-8").strip() or None
+        """The key that was set, or else the one in the data folder, if this account may read it."""
+        with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+            return self.admin_key or self.admin_key_file.read_text(encoding="utf-8").strip() or None
+        return None
 
     def ensure_admin_key(self, suggestion: str | None = None) -> str:
         """The admin key. If there is none yet, the suggestion or a random one is kept as it."""

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Request, Response
 from pydantic import BaseModel
 
-from app.queries.schemas import MODELS, Reply
-from app.queries.served import ServedModel
+from app.queries.redaction import redact
+from app.queries.schemas import MODELS, Redacted, Reply
+from app.queries.served import ServedModel, is_admin
 from app.streaming import json_reply
 from wordkiln.artifacts.manifest import KindName
 from wordkiln.db.registry import Listing, VersionRecord
@@ -47,6 +48,7 @@ class VersionInfo(Summary):
     """Why a gate kept its job's alias from moving to it."""
     pooling: str | None
     subwords: dict[str, int] | None
+    redacted: Redacted
 
 
 class VersionList(Reply):
@@ -76,7 +78,8 @@ async def list_models(request: Request) -> Response:
 @router.get("/{ref}", response_model=VersionInfo)
 async def model_info(served: ServedModel) -> Response:
     """The version that answers for a ref."""
-    return await json_reply(_info(served.record), headers=served.headers)
+    info = _info(served.record, redacted=not is_admin(served.request))
+    return await json_reply(info, headers=served.headers)
 
 
 @router.get("/{ref}/versions", response_model=VersionList)
@@ -85,7 +88,8 @@ async def list_versions(request: Request, ref: Annotated[str, Path(examples=["wi
     listing: Listing = await request.app.state.catalog.listing(fresh=True)
     asked = Ref.parse(ref)
     named = listing.resolve(asked) if "@" in ref else _live_or_newest(listing, asked.model)
-    data = map(_info, listing.versions[named.model].values())
+    redacted = not is_admin(request)
+    data = (_info(record, redacted) for record in listing.versions[named.model].values())
     content = {"model": named.model, "version": named.number, "data": data}
     return await json_reply(content, headers={"X-Model-Version": named.name})
 
@@ -97,10 +101,12 @@ def _live_or_newest(listing: Listing, model: str) -> VersionRecord:
 
 def _summary(listing: Listing, model: str) -> ModelSummary:
     whole = {"versions": list(listing.versions[model]), "aliases": listing.aliases.get(model, {})}
-    return ModelSummary.model_validate(_info(_live_or_newest(listing, model)) | whole)
+    info = _info(_live_or_newest(listing, model), redacted=True)
+    return ModelSummary.model_validate(info | whole)
 
 
-def _info(record: VersionRecord) -> dict[str, Any]:
+def _info(record: VersionRecord, redacted: bool) -> dict[str, Any]:
+    record = redact(record) if redacted else record
     return {
         "model": record.model,
         "version": record.number,
@@ -111,4 +117,5 @@ def _info(record: VersionRecord) -> dict[str, Any]:
         "metrics": record.metrics,
         "aliases": record.aliases,
         "held_back": record.held_back,
+        "redacted": redacted,
     }

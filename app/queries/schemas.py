@@ -11,6 +11,9 @@ MODELS = "/v1/models"
 
 VectorEncoding = Annotated[Encoding, Field(description="`base64` is little-endian float32.")]
 Vector = list[float] | str
+Redacted = Annotated[
+    bool, Field(description="True without the admin key: files' names and rows are left out.")
+]
 
 
 class Reply(BaseModel):

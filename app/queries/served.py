@@ -121,8 +121,14 @@ class Served:
 
 async def open_served(request: Request, ref: str) -> Served:
     state = request.scope["app"].state
-    record, model = await state.catalog.resolve(_parse_ref(ref))
+    record, model = await state.catalog.resolve(
+        _parse_ref(ref), lambda: state.keys.is_local_or_admin(request.scope)
+    )
     return Served(record, model, request, state)
+
+
+def is_admin(request: Request) -> bool:
+    return bool(request.app.state.keys.is_admin(request.scope))
 
 
 def objects(rows: Iterable[Any]) -> list[dict[str, Any]]:

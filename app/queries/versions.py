@@ -6,8 +6,10 @@ from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from app.queries.schemas import Reply, query_router
-from app.queries.served import ServedModel, open_served
+from app.middleware.keys import admin_key_required
+from app.queries.redaction import redact
+from app.queries.schemas import Redacted, Reply, query_router
+from app.queries.served import ServedModel, is_admin, open_served
 from app.streaming import in_turns
 from wordkiln.classifiers.labels import LabelChanges
 from wordkiln.formats.download import MEDIA_TYPES
@@ -36,7 +38,8 @@ class CompareReply(Reply):
     labels: LabelChanges | None = None
     """Between two classifiers."""
     queries: list[QueryChanges] | None = None
-    """For an index: the judged queries that got better or worse."""
+    """For an index: the judged queries that got better or worse. Empty if `redacted`."""
+    redacted: Redacted
 
 
 @router.get("/compare", response_model=CompareReply)
@@ -45,14 +48,16 @@ async def compare_versions(
 ) -> Response:
     """Words added and lost, neighbour overlap, the words that moved most, and metric changes."""
     before = await open_served(served.request, asked.to)
+    redacted = not is_admin(served.request)
 
     def reply(_: object) -> Response:
-        metrics = before.record.metrics, served.record.metrics
+        old, new = (redact(side.record) if redacted else side.record for side in (before, served))
+        metrics = old.metrics, new.metrics
         changes = served.model.content.compare(before.model.content, asked, metrics)
         to = {"model": before.record.model, "version": before.record.number}
         moved = changes["moved"]
         changes["moved"] = (moved[some] for some in paced(len(moved), 256))
-        return served.long_reply(to=to, **changes)
+        return served.long_reply(to=to, redacted=redacted, **changes)
 
     return await served.run(asked, reply)
 
@@ -63,7 +68,12 @@ async def compare_versions(
     responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES}}},
 )
 async def export_vectors(served: ServedModel, asked: Annotated[ExportRequest, Query()]) -> Response:
-    """The version as a file, streamed. Its `exports` lists the formats that it has."""
+    """The version as a file, streamed. Its `exports` lists the formats that it has.
+
+    The format `wordkiln` needs the admin key.
+    """
+    if asked.format == "wordkiln" and not is_admin(served.request):
+        raise admin_key_required("A whole version can hold training text, so exporting it")
 
     def reply(_: object) -> Response:
         file = served.answer(asked)

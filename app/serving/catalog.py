@@ -8,8 +8,10 @@ signals the others; from then on every worker waits for the new version.
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
+from app.middleware.keys import admin_key_required
 from app.serving.change_signal import ChangeSignal
 from app.serving.model_cache import ModelCache
 from wordkiln.db.registry import Listing, Registry, VersionRecord
@@ -20,6 +22,8 @@ from wordkiln.refs import Ref
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.2
+# A call that is sent in parts names its version by number, and must outlast a move of the alias.
+_GRACE_SECONDS = 300
 
 
 class Catalog:
@@ -28,6 +32,7 @@ class Catalog:
         self._models = models
         self._listing = Listing()
         self._serving: dict[Ref, VersionRecord] = {}  # what each alias last had in memory
+        self._aliased_at: dict[str, float] = {}  # by key: when a version last had an alias
         self._reading = asyncio.Lock()
         self._read_at = float("-inf")
         self._outage: str | None = None
@@ -35,13 +40,27 @@ class Catalog:
         self._seen = self._changes.read()
         self._announced = self._promised = self._listing.generation
 
-    async def resolve(self, ref: Ref) -> tuple[VersionRecord, Model]:
-        """The version that answers for a ref now, loaded if need be."""
+    async def resolve(
+        self, ref: Ref, is_trusted: Callable[[], bool]
+    ) -> tuple[VersionRecord, Model]:
+        """The version that answers for a ref now, loaded if need be.
+
+        A retired index may hold documents that have since been removed, so it is given only to a
+        caller who `is_trusted`.
+        """
         try:
             record = (await self.listing()).resolve(ref)
         except NotFound:
             # Another server may have published it since the last poll.
             record = (await self.listing(fresh=True)).resolve(ref)
+        if not record.aliases and self._is_retired(record) and not is_trusted():
+            # Another server may have rolled back to it since the last poll.
+            record = (await self.listing(fresh=True)).resolve(ref)
+            if not record.aliases:
+                raise admin_key_required(
+                    f"{record.name} has no alias, and may hold documents that were removed. Query "
+                    "an alias instead. From beyond loopback, this version"
+                )
         if model := self._models.get(record.key):
             return record, model
         fallback = self._serving.get(ref)
@@ -105,6 +124,12 @@ class Catalog:
                 refused[record.name] = refusal.message
         return refused
 
+    def _is_retired(self, record: VersionRecord) -> bool:
+        """Whether a version is an index that has answered for no alias during the grace period."""
+        if record.manifest.kind != "index":
+            return False
+        return time.monotonic() - self._aliased_at.get(record.key, float("-inf")) > _GRACE_SECONDS
+
     async def _read(self) -> None:
         """Bring the listing up to date. Callers that wait together share one read."""
         asked = time.monotonic()
@@ -147,7 +172,10 @@ class Catalog:
                     loads.append(task)
                     break
         self._serving = serving
-        self._models.keep(wanted | {record.key for record in serving.values()}, records)
+        wanted |= {record.key for record in serving.values()}
+        self._models.keep(wanted, records)
+        earlier = {key: when for key, when in self._aliased_at.items() if key in records}
+        self._aliased_at = earlier | dict.fromkeys(wanted, time.monotonic())
         return loads
 
     def _with_predecessors(self, ref: Ref, target: VersionRecord) -> list[VersionRecord]:

@@ -14,6 +14,13 @@ def give_key(page, key=ADMIN_KEY):
     page.keyboard.press("Enter")
 
 
+def unlock(page):
+    """Give the admin key to a page that says what it leaves out."""
+    page.get_by_role("button", name="Enter the admin key").first.click()
+    give_key(page)
+    expect(page.get_by_role("button", name="Enter the admin key")).to_have_count(0)
+
+
 def open_form(page, goal="words"):
     page.goto("/#/train")
     give_key(page)

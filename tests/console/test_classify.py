@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.classifiers.tickets import as_csv, tickets
 from tests.client.samples import MARKUP
-from tests.console.steps import cells, choose, fits_a_phone, press, results
+from tests.console.steps import cells, choose, fits_a_phone, press, results, unlock
 
 RENAMED = {"login": MARKUP, "travel": "=travel"}
 
@@ -115,8 +115,11 @@ def test_the_report_agrees_with_the_answers_to_each_row(page, classify):
     assert float(accuracy[:-1]) == pytest.approx(100 * sum(kept) / len(kept), abs=0.06)
 
     press(page, "Mislabelled", "link")
+    expect(page.get_by_text("Training rows are shown only with the admin key")).to_be_visible()
+    unlock(page)
+    page.get_by_label("Measured on").select_option("test.csv")
     expect(results(page, "Rows")).to_have_count(sum(n for (a, b), n in pairs.items() if a != b))
-    page.go_back()
+    page.goto("/#/explore?ref=labelling&view=report&on=test.csv")
     page.get_by_role("slider").fill("14")
     press(page, "Label a file with this threshold", "link")
     choose(page, "lines.txt", "\n".join(texts))
@@ -125,6 +128,7 @@ def test_the_report_agrees_with_the_answers_to_each_row(page, classify):
 
 def test_versions_are_compared_by_label(page):
     page.goto("/#/versions?model=labelling")
+    unlock(page)
     moved = page.get_by_role("region", name="What moved")
     expect(moved).to_contain_text("Labels added=travel")
     expect(moved).to_contain_text("by their F1 on test.csv")
@@ -132,6 +136,8 @@ def test_versions_are_compared_by_label(page):
 
 
 def test_every_screen_fits_a_phone_in_the_dark(page):
+    fits_a_phone(page, "/#/explore?ref=labelling&view=mislabelled", "button.small")
+    unlock(page)
     views = {"classify": "mark", "report": ".matrix", "mislabelled": ".hits", "file": ".drop"}
     for view, last in views.items():
         fits_a_phone(page, f"/#/explore?ref=labelling&view={view}&text=password", last)

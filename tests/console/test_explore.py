@@ -157,6 +157,14 @@ def test_an_empty_server_with_a_read_key_asks_for_it_and_invites_training(page, 
     expect(page.get_by_role("heading", name="No models yet")).to_be_visible()
 
 
+def test_beyond_loopback_the_console_asks_for_a_key_and_its_commands_name_it(page):
+    page.set_extra_http_headers({"X-Forwarded-For": "203.0.113.9"})
+    page.goto("/#/explore?ref=explore&q=piano")
+    give_key(page)
+    expect(page.locator(".bars")).to_be_visible()
+    expect(page.locator("main")).to_contain_text("Bearer $WORDKILN_ADMIN_KEY")
+
+
 def test_every_page_fits_a_phone_in_the_dark(page):
     fits_a_phone(page, "/#/versions?model=explore", ".moved table")
     fits_a_phone(page, "/#/explore?ref=explore&q=piano", ".bars")

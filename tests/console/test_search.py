@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.client.samples import MARKUP
-from tests.console.steps import cells, fits_a_phone, give_key, press, results, setting
+from tests.console.steps import cells, fits_a_phone, press, results, setting, unlock
 
 RECORDS = [
     ("pin", "Resetting the PIN of a card, not of a cardigan", "cards", 9),
@@ -92,12 +92,12 @@ def test_a_search_is_filtered_followed_and_seen_in_every_mode(page, found):
 
 def test_a_version_is_scored_in_the_browser_and_then_compared_by_query(page):
     page.goto("/#/versions?model=searched")
+    unlock(page)
     press(page, "Score searched@1", "link")
     for field, name, content in (("queries", "q.jsonl", QUERIES), ("qrels", "r.tsv", QRELS)):
         file = {"name": f"console-{name}", "mimeType": "text/plain", "buffer": content.encode()}
         setting(page, f"retrieval.{field}").set_input_files(file)
     press(page, "Score it")
-    give_key(page)
     press(page, "See its scores", "link")
     expect(results(page, "Weakest queries").first).to_have_text("branches0.000")
 
@@ -110,6 +110,8 @@ def test_a_version_is_scored_in_the_browser_and_then_compared_by_query(page):
 
 
 def test_every_screen_fits_a_phone_in_the_dark(page):
+    fits_a_phone(page, "/#/versions?model=searched", ".lineage")
+    unlock(page)
     views = {"search": ".hits", "modes": ".modes", "duplicates": ".twins", "documents": ".hits"}
     for view, last in {**views, "scores": ".bars"}.items():
         fits_a_phone(page, f"/#/explore?ref=searched&view={view}&q=card&is.year=14", last)

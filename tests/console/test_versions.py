@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.client.samples import LATER_WORDS, WORDS
-from tests.console.steps import cells, give_key, press
+from tests.console.steps import cells, give_key, press, unlock
 
 PAIRS = "king kingdom 9\nriver km/h 8\npiano violin 7\nking river 1\nriver piano 2\n"
 
@@ -70,6 +70,9 @@ def test_scores_share_a_row_only_if_they_were_taken_alike(page, serve):
         evaluation = {"pairs": [file], "top_words": top_words}
         serve("console-scored", WORDS, "import", uploads={file: PAIRS}, evaluation=evaluation)
     page.goto("/#/versions?model=console-scored")
+    expect(page.locator(".figures")).to_contain_text("pairs-")
+    expect(page.locator("main")).not_to_contain_text(".txt")
+    unlock(page)
     expect(page.locator(".figures .notice")).to_contain_text("top_words, so they cannot be")
     assert [row for row in cells(page.locator(".figures")) if "coverage" in row[0]] == [
         ["renamed.txt (top_words 12): coverage", "1", "–", "–"],

@@ -42,7 +42,7 @@ def machine(build_model, tmp_path_factory):
         "subwords": build_model(TEXT, "fasttext", params=subwords),
         "pattern": build_model(TEXT.replace("\n", " \n"), "tfidf", text=backtracking),
     }
-    with Machine(tmp_path_factory.mktemp("budgets")) as machine:
+    with Machine(tmp_path_factory.mktemp("budgets"), public=True) as machine:
         for model, version in versions.items():
             publish(machine.settings, version.folder, model)
         yield machine

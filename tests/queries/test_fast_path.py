@@ -23,7 +23,7 @@ QUESTIONS = [
 
 @pytest.fixture
 def create(versions, tmp_path):
-    settings = settings_for(tmp_path)
+    settings = settings_for(tmp_path, public=True)
     publish(settings, versions["wiki"].folder, "wiki")
     return lambda: main.create_app(settings)
 

@@ -83,13 +83,15 @@ def labels(ref: RefArgument, as_json: JsonFlag = False, url: Url = None) -> None
     """
     with connect(url) as client:
         model = client.model(ref).pin()
-        found, metrics = model.labels(), model.info()["metrics"]
+        found, info = model.labels(), model.info()
     if as_json:
         print_reply(model.ref, data=found)
         return
     print_table(["Label", "Rows", "Precision", "Recall", "F1"], found)
-    if "validation" in metrics:
-        print_report(metrics["validation"])
+    if report := info["metrics"].get("validation"):
+        print_report(report)
+        if info["redacted"]:
+            note("Note: the rows that may be mislabelled are shown only with WORDKILN_ADMIN_KEY.")
 
 
 def _check_choices(

@@ -84,7 +84,7 @@ def print_report(report: Mapping[str, Any]) -> None:
             row["probability"],
             _shortened(row.get("text", "")),
         ]
-        for row in report["mislabelled"][:_ROWS_SHOWN]
+        for row in report.get("mislabelled", [])[:_ROWS_SHOWN]
     ]
     _print_part(["Perhaps mislabelled", "Label", "Predicted", "Probability", "Text"], doubted)
 

@@ -31,6 +31,6 @@ def connect(url: str | None) -> Iterator["Client"]:
     except Unauthorized as error:
         raise Unauthorized(
             f"The server at {client.url} wants a key that this command does not have. Run it in "
-            "the folder where the server runs, or set WORDKILN_DATA_DIR or WORDKILN_ADMIN_KEY "
-            "(WORDKILN_READ_KEY is enough for queries)."
+            "the folder where the server runs, or set WORDKILN_DATA_DIR or WORDKILN_ADMIN_KEY. "
+            f"The server says: {error.message}"
         ) from error

@@ -200,3 +200,5 @@ def _print_changes(changes: dict[str, Any]) -> None:
         columns = ["metric", "before", "after", "change"]
         rows = ([metric[name] for name in columns] for metric in changes["metrics"])
         print_table([name.capitalize() for name in columns], rows)
+    if changes["redacted"]:
+        note("Note: files' names and judged queries are shown only with WORDKILN_ADMIN_KEY.")

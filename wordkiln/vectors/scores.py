@@ -5,7 +5,7 @@ from typing import Any
 
 Metrics = Mapping[str, Any]
 
-_CONDITIONS = ("kind", "sha256", "top_words", "ignore_case")
+CONDITIONS = ("kind", "sha256", "top_words", "ignore_case")
 
 
 def with_evaluations(metrics: Metrics, evaluations: Iterable[Metrics]) -> dict[str, Any]:
@@ -23,6 +23,6 @@ def counterpart(score: Metrics, metrics: Metrics) -> Metrics | None:
     alike = (
         other
         for other in metrics.get("evaluation", {}).values()
-        if all(other.get(condition) == score.get(condition) for condition in _CONDITIONS)
+        if all(other.get(condition) == score.get(condition) for condition in CONDITIONS)
     )
     return next(alike, None)

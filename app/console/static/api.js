@@ -3,8 +3,9 @@
 import { parseJson } from "./json.js";
 import { askForKey, savedKey } from "./key.js";
 
-// Queries carry the key only once the server has refused one, which shows that it has a read key.
-let queriesNeedKey = false;
+// Whether the saved key, if there is one, is the read key. A redacted reply shows that it is.
+let keyOnlyReads = false;
+addEventListener("keychange", () => (keyOnlyReads = false));
 
 export class ApiError extends Error {
   constructor(status, { message, code, param }) {
@@ -37,6 +38,7 @@ export async function send(call, onUpload) {
   const reply = await exchangeWithKey(call, onUpload, "text");
   const { status, response } = reply;
   const body = response && reply.getResponseHeader("Content-Type")?.includes("json") ? parseJson(response) : null;
+  keyOnlyReads ||= Boolean(body?.data?.[0]?.redacted);
   if (status >= 200 && status < 300) return body;
   throw new ApiError(status, body?.error ?? { message: `The server answered ${status}.` });
 }
@@ -44,11 +46,11 @@ export async function send(call, onUpload) {
 /** Make a call, asking for a key for as long as the server wants one and the user gives one. */
 export async function exchangeWithKey(call, onUpload, responseType) {
   for (;;) {
-    const key = isAdmin(call) || queriesNeedKey ? savedKey() : null;
+    const key = savedKey();
     const reply = await exchange(call, key, onUpload, responseType);
     if (reply.status !== 401) return reply;
-    queriesNeedKey ||= !isAdmin(call);
-    if (key === savedKey() && !(await askForKey(isAdmin(call)))) return reply;
+    const needsAdmin = isAdmin(call) || (await new Response(reply.response).text()).includes('"admin_key_required"');
+    if (key === savedKey() && !(await askForKey(needsAdmin))) return reply;
   }
 }
 
@@ -73,8 +75,9 @@ export function asCurl(call) {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   const method = call.method === "GET" ? "" : `-X ${call.method} `;
   const lines = [`curl ${method}${quoted(new URL(call.path, document.baseURI).href)}`];
-  if (isAdmin(call)) lines.push('-H "Authorization: Bearer $WORDKILN_ADMIN_KEY"');
-  else if (queriesNeedKey) lines.push('-H "Authorization: Bearer $WORDKILN_READ_KEY"');
+  if (isAdmin(call) || savedKey()) {
+    lines.push(`-H "Authorization: Bearer $WORDKILN_${isAdmin(call) || !keyOnlyReads ? "ADMIN" : "READ"}_KEY"`);
+  }
   if (call.body !== undefined) {
     // One line, with spaces where it may wrap. A line break inside a string is already escaped.
     const json = JSON.stringify(call.body, null, 1).replaceAll(/(,?)\n */g, (_, comma) => comma && ", ");

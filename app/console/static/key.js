@@ -23,13 +23,20 @@ export function askForKey(admin) {
   return question;
 }
 
+/** A notice for what a redacted reply leaves out. Once it has a key, the page is drawn again. */
+export function adminOnly(what) {
+  const onclick = async () => (await askForKey(true)) && dispatchEvent(new Event("hashchange"));
+  return h("div.actions", h("span.muted", `${what} are shown only with the admin key.`),
+    h("button.small", { onclick }, "Enter the admin key"));
+}
+
 async function ask(admin) {
   const input = h("input", { type: "password", required: true, pattern: "\\s*[ -~]+\\s*", autocomplete: "off" });
   const keep = h("input", { type: "checkbox" });
   const given = await askInDialog(admin ? "Enter the admin key" : "This server needs a key", ["Continue", "Not now"],
     savedKey() && h("p.problem", { role: "alert" }, "The server did not accept the last key for this."),
     h("p.muted",
-      admin ? "Training and promoting need it. It is " : "Give the read key, or the admin key, which is ",
+      admin ? "Training, promoting and private text need it. It is " : "Give the read key, or the admin key, which is ",
       "the server’s ", h("code", "WORDKILN_ADMIN_KEY"), " or, if that is not set, the content of ",
       h("code", "wordkiln-data/admin.key"), "."),
     field(admin ? "Admin key" : "Key", input),

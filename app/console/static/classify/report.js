@@ -2,6 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import { count, finePercent } from "../format.js";
+import { adminOnly } from "../key.js";
 import { link } from "../links.js";
 import { answers, picker } from "../models.js";
 import { empty, facts, field, section, select, table } from "../widgets.js";
@@ -33,7 +34,8 @@ export const mislabelled = {
   about: "The rows whose label the classifier disputes most. Correct those that are wrong, and train again.",
   suits: answers("labels"),
   family: "report",
-  answer: ofMeasurement(({ ref }, { mislabelled: rows }) => {
+  answer: ofMeasurement(({ ref, redacted }, { mislabelled: rows }) => {
+    if (redacted) return adminOnly("Training rows");
     if (!rows.length) return empty("No row is in doubt", "The classifier agrees with every label that it was tested on.");
     return h("ol.hits", { "aria-label": "Rows" }, rows.map(({ file, row, text, labels, predicted, probability }) =>
       h("li",

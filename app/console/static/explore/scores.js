@@ -3,6 +3,7 @@
 import { get, post, route, send } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, figure, plural } from "../format.js";
+import { adminOnly } from "../key.js";
 import { link } from "../links.js";
 import { resolve, variants } from "../schema.js";
 import { queryLink } from "../search/hits.js";
@@ -23,6 +24,7 @@ export const scores = {
     const schema = await send(get("console/job-schema.json"));
     return [
       scored.map(([file, score]) => section(file, null, describe(model, file, score))),
+      model.redacted && scored.length > 0 && adminOnly("Files’ names and questions"),
       section(scored.length ? "Score it on more" : "It has not been scored on a file", null, scoringForm(model, schema)),
     ];
   },

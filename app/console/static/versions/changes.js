@@ -3,6 +3,7 @@
 import { asCurl, get, route, send } from "../api.js";
 import { h } from "../dom.js";
 import { count, percent } from "../format.js";
+import { adminOnly } from "../key.js";
 import { link } from "../links.js";
 import { answers, picker } from "../models.js";
 import { command, empty, facts, loadInto, table } from "../widgets.js";
@@ -31,7 +32,8 @@ function comparison(before, after) {
       return [h("p.notice", `${kinds}, so only their words can be compared.`), wordChanges(changes, before, after)];
     }
     if (changes.labels) return labelChanges(changes.labels, before, after);
-    return answers("search")(after) ? queryChanges(changes.queries, before, after) : wordChanges(changes, before, after);
+    if (!answers("search")(after)) return wordChanges(changes, before, after);
+    return changes.redacted ? adminOnly("Judged queries") : queryChanges(changes.queries, before, after);
   });
   return [result, command(asCurl(call))];
 }

@@ -57,11 +57,11 @@ function doubtsAbout({ ref, kind, held_back }, live) {
 
 function origin({ algorithm, kind, parent, spec, metrics }) {
   const refLink = (ref) => h("a", { href: link("explore", { ref }) }, ref);
-  const [first = "no new file", ...others] = spec.files;
+  const [first = "no new file", ...others] = spec.files ?? ["private files"];
   const source = first.split("/").at(-1) + (others.length ? ` and ${others.length} more` : "");
   return [
     algorithm === "import" ? `Imported from ${source}` : `${algorithm} on ${source}`,
     parent && [kind === "words" ? ", fine-tuned from " : ", added to ", refLink(parent)],
-    metrics.alignment && [", aligned to ", refLink(metrics.alignment.to)],
+    metrics.alignment?.to && [", aligned to ", refLink(metrics.alignment.to)],
   ];
 }

@@ -1,6 +1,7 @@
 // Versions: a model's history, its figures side by side, and what moved between two versions.
 
 import { h } from "../dom.js";
+import { adminOnly } from "../key.js";
 import { link } from "../links.js";
 import { loadModels, nothingToShow, picker } from "../models.js";
 import { changesCard } from "./changes.js";
@@ -23,6 +24,7 @@ export async function versionsPage(state) {
   const before = numbered(state.from) ?? versions.find(({ ref }) => ref === after.parent) ?? versions.find(({ version }) => version < after.version);
   return h("div.stack",
     h("div.row.spread", h("h1", `Versions of ${name}`), h("div.wide", picker("Model", names, name, linkTo))),
+    after.redacted && adminOnly("Files’ names and the reasons for holding a version back"),
     h("div.halves.level", lineageCard(versions), figuresCard(versions, [before, after])),
     changesCard(versions, before, after));
 }
