@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from app.admin.paths import NewFileName
 from app.admin.schemas import Page, page_reply
 from app.admin.services import Admin
 from app.admin.uploads import receive
@@ -13,13 +14,15 @@ from wordkiln.specs.base import FileName
 
 router = APIRouter()
 
-Name = Annotated[FileName, Path(description="A label, in any script.", examples=["notes.txt"])]
+_NAME = Path(description="A label, in any script.", examples=["notes.txt"])
+Name = Annotated[FileName, _NAME]
+NewName = Annotated[NewFileName, _NAME]
 
 _RAW_BODY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
 @router.put("/files/{name:path}", openapi_extra={"requestBody": {"content": _RAW_BODY}})
-async def upload_file(name: Name, request: Request, admin: Admin) -> FileRecord:
+async def upload_file(name: NewName, request: Request, admin: Admin) -> FileRecord:
     """Store the body under a name. A second upload replaces it, but not for jobs already queued."""
     with admin.store.scratch.folder() as folder:
         path = folder / "upload"

@@ -4,7 +4,7 @@ from urllib.parse import quote
 NAMES = [
     "语料 1.txt",
     "a/b/c.txt",
-    "../../escape",
+    "..two..dots",
     "/etc/passwd",
     "'; DROP TABLE files; --",
     "5%?#",
