@@ -10,10 +10,13 @@ from app.middleware.scopes import is_small
 from app.queries.schemas import Reply
 from app.queries.served import open_served
 from app.queries.texts import ranked_in_parts
+from wordkiln.db.registry import Listing
 from wordkiln.errors import InvalidInput
+from wordkiln.models.kinds import kind_of
 from wordkiln.pacing import paced
 from wordkiln.queries.fields import Batch, Text, example
 from wordkiln.queries.texts import RankRequest
+from wordkiln.refs import DEFAULT_ALIAS
 from wordkiln.specs.base import Spec
 from wordkiln.vectors.results import Ranked
 
@@ -24,8 +27,8 @@ class RerankBody(Spec):
     model_config = example(model="wiki", query="king", documents=["a river", "the queen"], top_n=1)
     batch: ClassVar[str] = "documents"
 
-    model: str
-    """A version: `wiki@3`, `wiki@staging` or `wiki`."""
+    model: str | None = None
+    """A version: `wiki@3`, `wiki@staging` or `wiki`. Empty means the only one that can rank."""
     query: Text
     documents: Batch[str | dict[str, Any]]
     """Texts, or objects that have the `rank_fields`."""
@@ -58,7 +61,8 @@ async def rerank(request: Request, asked: RerankBody) -> Response:
 
     If the model knows no word of the query, they keep their order and all score 0.
     """
-    served = await open_served(request, asked.model)
+    ref = await _only_ranker(request) if asked.model is None else asked.model
+    served = await open_served(request, ref)
 
     def read() -> RankRequest:
         texts = [_text(document, at, asked) for at, document in enumerate(asked.documents)]
@@ -91,6 +95,24 @@ async def rerank(request: Request, asked: RerankBody) -> Response:
 async def rerank_v2(request: Request, asked: RerankBody) -> Response:
     """The same as `/v1/rerank`, at the path that Cohere's newer client calls."""
     return await rerank(request, asked)
+
+
+async def _only_ranker(request: Request) -> str:
+    """The name of the one model whose live version can rank."""
+    listing: Listing = await request.app.state.catalog.listing()
+    names = [
+        model
+        for model, aliases in listing.aliases.items()
+        if (live := aliases.get(DEFAULT_ALIAS))
+        and hasattr(kind_of(listing.versions[model][live].manifest), "answer_rank")
+    ]
+    if len(names) == 1:
+        return names[0]
+    if names:
+        problem = f"several can rank. Set it to one, such as {' or '.join(sorted(names)[:5])}"
+    else:
+        problem = "none that is live can rank. Train word vectors or tf-idf, or name a version"
+    raise InvalidInput(f"The request has no model, and {problem}.", param="model")
 
 
 def _text(document: str | dict[str, Any], at: int, asked: RerankBody) -> str:

@@ -35,6 +35,10 @@ class EmbeddingsBody(Spec):
     dimensions: Dimensions = None
     user: str | None = None
     """Ignored."""
+    truncate: bool | Literal["NONE", "START", "END"] | None = None
+    """Ignored: a model has no context window, so a text is always read whole."""
+    input_type: Literal["query", "passage", "document"] | None = None
+    """Ignored: queries and documents are embedded alike."""
     pooling: PoolingChoice = None
 
     @field_validator("input", mode="before", json_schema_input_type=Text | Inputs)

@@ -4,6 +4,8 @@ import cohere
 import httpx
 import pytest
 
+from tests.harness.publishing import publish
+
 DOCUMENTS = ["a river", "the queen and the king", "zzz", "king king", "tea"]
 
 
@@ -44,6 +46,16 @@ def test_records_are_ranked_by_the_fields_named(server):
         assert (best.index, best.document.text) == (1, "the\nking")
         with pytest.raises(cohere.UnprocessableEntityError, match="rank_fields"):
             client.rerank(**asked)
+
+
+def test_with_no_model_the_only_one_that_can_rank_answers(server, versions, machine):
+    asked = {"query": "king", "documents": DOCUMENTS[:2]}
+    for model in ("help", "intents", "wiki"):
+        publish(machine.settings, versions[model].folder, model)
+    with httpx.Client() as connections:
+        client = cohere.Client("any", base_url=machine.serve().url, httpx_client=connections)
+        assert [result.index for result in client.rerank(**asked).results] == [1, 0]
+    assert "several can rank" in server.client.post("/v1/rerank", json=asked).text
 
 
 def test_an_unknown_model_is_the_clients_own_error(client):

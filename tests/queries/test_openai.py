@@ -87,3 +87,13 @@ def test_a_contrastive_models_vectors_can_be_shortened(service):
         reply = client.embeddings.create(model="shortened", input="w1 w2", dimensions=5)
     start = model.embed(["w1 w2"])[0, :5]
     assert reply.data[0].embedding == pytest.approx(start / np.linalg.norm(start), abs=1e-6)
+
+
+@pytest.mark.parametrize("truncate", ["NONE", "START", "END", True])
+def test_a_text_is_read_whole_whatever_truncate_says(server, truncate):
+    asked = {"model": "wiki", "input": "the king and the queen"}
+    extras = {"truncate": truncate, "input_type": "query"}
+    plain, extended = (
+        server.client.post("/v1/embeddings", json=body).json() for body in (asked, asked | extras)
+    )
+    assert extended["data"] == plain["data"]
