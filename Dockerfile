@@ -10,7 +10,7 @@ RUN python -m venv /opt/wordkiln \
 
 FROM python:3.11-slim
 COPY --from=build /opt/wordkiln /opt/wordkiln
-RUN useradd --create-home --uid 10001 wordkiln && install -d -o wordkiln /data
+RUN useradd --create-home --uid 10001 wordkiln && install -d -m 700 -o wordkiln /data
 USER 10001
 # Kernels are compiled for the processor that runs them, so they are kept in the volume.
 ENV PATH=/opt/wordkiln/bin:$PATH WORDKILN_DATA_DIR=/data WORDKILN_CACHE_DIR=/data/kernels

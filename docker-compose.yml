@@ -2,7 +2,7 @@
 #
 #   docker compose up -d --scale api=2 --scale trainer=2
 #   docker compose port api 8000                  # the API's address
-#   docker compose exec api cat /data/admin.key   # the admin key
+#   docker compose exec api cat /data/admin.key   # the admin key, which queries take too
 #
 # To keep files and versions in an S3 store rather than the shared volume:
 #
@@ -14,11 +14,12 @@ x-wordkiln: &wordkiln
   init: true
   restart: unless-stopped
   # Time for requests to drain and for a job to save its checkpoint.
-  stop_grace_period: 60s
+  stop_grace_period: 70s
   environment:
     WORDKILN_SECRETS_DIR: /secrets
     WORDKILN_ADMIN_KEY: ${WORDKILN_ADMIN_KEY:-}
     WORDKILN_READ_KEY: ${WORDKILN_READ_KEY:-}
+    WORDKILN_PUBLIC: ${WORDKILN_PUBLIC:-}
     WORDKILN_WEBHOOKS: ${WORDKILN_WEBHOOKS:-}
     WORDKILN_STORE_URL: ${WORDKILN_STORE_URL:-}
     WORDKILN_S3_ENDPOINT: http://s3:8333
@@ -35,7 +36,8 @@ services:
     <<: *wordkiln
     command: [wordkiln, serve, --host, 0.0.0.0, --port, "8000"]
     ports:
-      - 127.0.0.1:8000-8009:8000 # A range, so that each replica finds a port.
+      # Docker gives each replica a free port. On Docker Desktop, replicas cannot share a range.
+      - 127.0.0.1:${WORDKILN_PORT:-}:8000
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
       interval: 10s

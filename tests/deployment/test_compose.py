@@ -41,7 +41,17 @@ def test_a_replica_waits_for_the_migration_and_can_be_scaled(services, name):
     assert service["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
     assert service["healthcheck"]["test"]
     assert "container_name" not in service
-    assert all("-" in port["published"] for port in service.get("ports", []))
+    assert not any(port.get("published") for port in service.get("ports", []))
+
+
+def test_the_api_is_private_unless_the_operator_says_otherwise(services):
+    assert [port["host_ip"] for port in services["api"]["ports"]] == ["127.0.0.1"]
+    assert not services["api"]["environment"]["WORDKILN_PUBLIC"]
+    chosen = configured(WORDKILN_PORT="8000", WORDKILN_PUBLIC="true")["api"]
+    assert [(port["host_ip"], port["published"]) for port in chosen["ports"]] == [
+        ("127.0.0.1", "8000")
+    ]
+    assert chosen["environment"]["WORDKILN_PUBLIC"] == "true"
 
 
 @pytest.mark.parametrize("name", ["api", "trainer", "migrate"])

@@ -1,6 +1,7 @@
 """The image's install, start and health commands, outside a container."""
 
 import os
+import re
 import shlex
 import shutil
 import site
@@ -15,6 +16,7 @@ from tests.harness.admin import AdminClient
 from tests.harness.processes import DEADLINE, Process, unused_port
 from tests.harness.programs import KERNELS, ROOT
 from tests.harness.texts import VECTORS
+from wordkiln.cli.operate_processes import _STOP_SECONDS
 
 
 def copy_sources(folder):
@@ -42,6 +44,15 @@ def test_the_image_runs_as_no_root_and_is_sent_all_that_it_copies():
     assert image.instructions("USER") == ["10001"]
     sent = (ROOT / ".dockerignore").read_text().split()
     assert all(f"!{source}" in sent for source, _ in image.copied_from_the_checkout())
+
+
+def test_docker_is_told_to_wait_for_longer_than_a_stop_can_take():
+    for file, pattern in {
+        "docs/scaling.md": r"docker run .*--stop-timeout (\d+)",
+        "docker-compose.yml": r"stop_grace_period: (\d+)s",
+    }.items():
+        [seconds] = re.findall(pattern, (ROOT / file).read_text())
+        assert int(seconds) > _STOP_SECONDS
 
 
 def test_the_images_commands_install_start_and_stop_a_working_service(tmp_path):
@@ -75,7 +86,9 @@ def test_the_images_commands_install_start_and_stop_a_working_service(tmp_path):
         assert healthy()
         key = (data / "admin.key").read_text().strip()
         with AdminClient(f"http://127.0.0.1:{port}", key) as client:
+            client.headers["X-Forwarded-For"] = "172.17.0.1"  # The host is beyond loopback.
             client.train("pets", VECTORS, "import")
+            assert client.get("/v1/models", headers={"Authorization": ""}).status_code == 401
             answer = client.get("/v1/models/pets/neighbors?word=cat").json()
         assert answer["results"][0]["word"] == "dog"
         assert service.stop() == 0
