@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from wordkiln.artifacts.folder import StoredVersion, digest
-from wordkiln.errors import InvalidInput, TrainingWarning
+from wordkiln.errors import DiskFull, InvalidInput, TrainingWarning
 from wordkiln.files import Sources
 from wordkiln.model import Model, load
 from wordkiln.progress import Bars, describe_pace
@@ -51,7 +51,8 @@ def train(
         return field
 
     fields = {"model": "model", **with_versions_named(job, take), "algorithm": algorithm}
-    with TemporaryDirectory(prefix="wordkiln-") as folder, naming_a_full_disk(Path(folder)):
+    full = DiskFull("the job's temporary files", "or set TMPDIR to another disk")
+    with TemporaryDirectory(prefix="wordkiln-") as folder, naming_a_full_disk(Path(folder), full):
         staging = Staging(Path(folder))
         spec = parse_job(staging.job(fields, files, texts, labels, ids))
         _refuse_server_fields(spec)

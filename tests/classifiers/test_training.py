@@ -210,8 +210,8 @@ def test_rows_with_no_label_or_no_text_are_counted(build_model):
     monitor, rows = Monitor(), as_csv([*texts, "x", "y", ""], [*labels, "", " ", "card"])
     version = build_model(rows, "classifier", files=["t.csv"], monitor=monitor)
     assert monitor.warnings == [
-        "2 of 43 rows have no label, and were left out. The first is t.csv, row 42.",
         "1 of 43 rows have no text, and were left out. The first is t.csv, row 44.",
+        "2 of 43 rows have no label, and were left out. The first is t.csv, row 42.",
     ]
     assert sum(label.count for label in Model(version).labels()) == 40
 

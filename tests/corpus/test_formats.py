@@ -173,7 +173,7 @@ def test_quotes_that_may_swallow_rows_are_warned_of_and_can_be_turned_off():
     [
         ("text\nA fax, text, or mail\nb, c, d", ["A fax, text, or mail", "b, c, d"], "both name"),
         ("Reviews\n\nid,text\n1,a", ["a"], "title above the header: 'Reviews'"),
-        ("id,text\n1,a\nid,text\n2,b", ["a", "text", "b"], "line 3: this row repeats the header"),
+        ("id,text\n1,a\nid,text\n2,b", ["a", "b"], "line 3: this row repeats the header"),
     ],
 )
 def test_no_row_is_dropped_in_silence(table, texts, warning):

@@ -163,15 +163,18 @@ def _lines(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _parquet(path: Path, max_bytes: int) -> _Blocks:
+    from wordkiln.formats.parquet_size import checked_row_bytes
+
     arrow = import_extra("pyarrow", "parquet", "Reading Parquet")
     parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
     with parquet.ParquetFile(path, buffer_size=BLOCK_BYTES, pre_buffer=False) as table:
-        names, size = table.schema_arrow.names, 0
+        names = table.schema_arrow.names
         if not {"word", "vector"} <= set(names):
             raise InvalidInput(f"it needs the columns word and vector, and has {names[:10]}.")
         wanted = [name for name in ("word", "vector", "count") if name in names]
+        with path.open("rb") as file:
+            checked_row_bytes(file, wanted, max_bytes)
         for batch in table.iter_batches(_ROWS_AT_ONCE, columns=wanted, use_threads=False):
-            _check_size(size := size + batch.nbytes, max_bytes)
             vectors, words = batch["vector"], batch["word"].cast(arrow.string())
             if vectors.null_count or len(vectors.value_lengths().unique()) > 1:
                 raise ValueError("its vectors differ in length")

@@ -50,7 +50,9 @@ class Classifier(Kind):
 
     def matrix_classify(self, request: ClassifyRequest) -> Floats:
         counts = self.version.arrays["label_counts"]
-        shares = counts / max(1, counts.sum())
+        # With several labels a row, or none, the counts do not add up to the rows.
+        rows = self.version.manifest.metrics.get("documents") if self.scorer.multi_label else None
+        shares = counts / max(1, rows if isinstance(rows, int) else counts.sum())
         matrix = np.empty((len(request.texts), len(counts)), np.float32)
         for part, probabilities, known in score_in_parts(self.scorer, request.texts):
             matrix[part] = np.where(known[:, None], probabilities, shares)

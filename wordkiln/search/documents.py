@@ -5,6 +5,7 @@ stretch of `tokens`: the words of the table `words`, unstemmed, and then `END`.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import orjson
 
 from wordkiln.arrays import Arrays, Bytes, Counts, Ids
 from wordkiln.errors import NotFound
+from wordkiln.numerals import has_fractions, other_spelling
 from wordkiln.search.results import Document, Hit
 from wordkiln.text.streams import TOKEN_END, Spans, as_stream
 from wordkiln.text.tables import StringTable
@@ -40,8 +42,26 @@ class DocumentStore:
         """Each id's row, or a negative number."""
         return self.ids.find(Spans.of(as_stream("" if TOKEN_END in id_ else id_ for id_ in ids)))
 
+    def as_stored(self, ids: list[str]) -> list[str]:
+        """The ids, with `1` for `1.0` or the reverse wherever the store has only that spelling."""
+        others = [*map(other_spelling, ids)]
+        if others == ids:
+            return ids
+        is_other = (self.find(ids) < 0) & (self.find(others) >= 0)
+        if not is_other.any() or self.has_fractional_ids:
+            return ids
+        return [
+            other if use else id_ for id_, other, use in zip(ids, others, is_other, strict=True)
+        ]
+
+    @cached_property
+    def has_fractional_ids(self) -> bool:
+        return has_fractions(self.ids.strings())
+
     def rows(self, ids: list[str], param: str) -> list[int]:
         rows: list[int] = self.find(ids).tolist()
+        if min(rows, default=0) < 0:
+            rows = self.find(self.as_stored(ids)).tolist()
         for id_, row in zip(ids, rows, strict=True):
             if row < 0:
                 raise NotFound(

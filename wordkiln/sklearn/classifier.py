@@ -12,6 +12,7 @@ from wordkiln.arrays import Array
 from wordkiln.errors import InvalidInput
 from wordkiln.local import train
 from wordkiln.sklearn.base import JobEstimator
+from wordkiln.training.classifying.naming import label_key
 
 
 class TextClassifier(ClassifierMixin, JobEstimator):  # type: ignore[misc]
@@ -45,7 +46,12 @@ class TextClassifier(ClassifierMixin, JobEstimator):  # type: ignore[misc]
         if self._is_matrix:
             job["params"] = {"multi_label": True} | (job.get("params") or {})
         self.model_ = model or train(X, "classifier", labels=labels, **job)
-        names = [label.label for label in self.model_.labels()]
+        # The model spells a label one way, which may not be y's: it has `1` for `1.0`.
+        spelled = {label_key(name): name for name in classes}
+        names = [
+            name if name in classes else spelled.get(label_key(name), name)
+            for name, *_ in self.model_.labels()
+        ]
         if not classes.keys() >= set(names):  # A given model or a base has labels that y lacks.
             self._is_matrix, kind = False, type(next(iter(classes.values()), ""))
             classes = _as_kind(kind, [*classes, *names])

@@ -74,6 +74,8 @@ def _items(given: Any, name: str) -> Iterator[Any]:
         )
     elif hasattr(given, "columns"):
         problem = 'takes one column, as in df["text"], or records, as in df.to_dict("records")'
+    elif hasattr(given, "toarray"):
+        problem = "takes a list with an item for each text, not a sparse matrix"
     elif isinstance(given, Mapping):
         problem = "takes a list, not a mapping; give its values"
     elif not isinstance(given, Iterable):

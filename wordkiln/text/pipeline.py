@@ -6,6 +6,7 @@ from typing import Self
 
 from wordkiln.arrays import Array, Arrays, Bytes
 from wordkiln.native.rewriting import drop_gaps, drop_tokens
+from wordkiln.numerals import other_spelling
 from wordkiln.pacing import pause
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.folding import fold, normalize
@@ -86,6 +87,8 @@ class TextPipeline:
     def foldings(self, word: str) -> list[str]:
         """A word in the version's Unicode form, then folded, then with its parts joined."""
         forms = [normalize(word, self.spec), self.fold(word)]
+        if self.spec.tokenizer == "tokens":
+            forms.append(other_spelling(word))
         return forms + [gap.join(form.split()) or form for form in forms for gap in (" ", JOINER)]
 
     @cached_property

@@ -14,6 +14,7 @@ from wordkiln.arrays import Counts, Floats
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.errors import InvalidInput
+from wordkiln.numerals import other_spelling
 from wordkiln.specs.algorithms.word2vec import Word2VecParams
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings
@@ -75,7 +76,11 @@ class ItemPredictor:
     def next_items(self, text: Text, k: int) -> list[NextWord]:
         """The k likeliest other items. With no known item to go by, they are the most common."""
         embeddings = self._embeddings
-        found = map(embeddings.vocabulary.index, embeddings.tokenize(text))
+        index, tokens = embeddings.vocabulary.index, embeddings.tokenize(text)
+        found = (
+            index(other_spelling(token)) if (row := index(token)) is None else row
+            for token in tokens
+        )
         rows = [row for row in found if row is not None]
         k = min(k, len(self._outputs) - len(set(rows)))
         if not k:

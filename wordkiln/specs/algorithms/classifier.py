@@ -20,7 +20,7 @@ class ClassifierParams(Spec):
     vectors: RefText | None = None
     """A words model to draw on, which helps most with few examples. The version keeps a copy."""
     multi_label: bool | None = None
-    """Whether a text may have several labels. Empty means yes if any row has several."""
+    """Whether a text may have several labels. Empty means yes if a row lists several, or none."""
     validation: float | None = Field(None, ge=0, le=0.5)
     """The share held out for the report. Empty means a fifth, or each fifth of a small set."""
     word_ngrams: int = Field(2, ge=1, le=MAX_WORD_NGRAM)
@@ -71,6 +71,8 @@ class ClassifierJob(Job):
         given = self.as_given()
         carried = {name: base.spec["params"][name] for name in _CARRIED}
         given["params"] = carried | given.get("params", {})
+        if separator := base.spec["read"].get("label_separator"):
+            given["read"] = {"label_separator": separator} | given["read"]
         given["text"] = base.spec["text"] | given.get("text", {})
         return self.model_validate(given)
 

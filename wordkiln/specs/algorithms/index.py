@@ -11,7 +11,12 @@ from wordkiln.specs.job import LEARN, Job
 from wordkiln.specs.languages import StopList
 from wordkiln.specs.text import TextSpec
 
-DocumentId = Annotated[str, BeforeValidator(lambda id_: str(id_) if type(id_) is int else id_)]
+
+def _as_id(given: object) -> object:
+    return str(given) if type(given) in (int, float) else given
+
+
+DocumentId = Annotated[str, BeforeValidator(_as_id)]
 
 # What a job takes from its base unless it says otherwise.
 _CARRIED_PARAMS = ("vectors", "dim", "k1", "b", "store_text", "seed")

@@ -12,7 +12,7 @@ from wordkiln.classifiers.linear import VECTORS
 from wordkiln.classifiers.results import Label
 from wordkiln.classifiers.scorer import Calibration
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.algorithms.classifier import ClassifierJob, ClassifierParams
+from wordkiln.specs.algorithms.classifier import ClassifierJob
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.training.classifying.calibration import MOST_SCORES, calibrate
 from wordkiln.training.classifying.examples import (
@@ -21,6 +21,7 @@ from wordkiln.training.classifying.examples import (
     add_base_rows,
     number_labels,
     read_rows,
+    settle_labels,
     store_rows,
 )
 from wordkiln.training.classifying.featurizing import featurize
@@ -37,11 +38,13 @@ _HEADLINES = ("accuracy", "f1", "calibration_error")
 def build(job: ClassifierJob, context: JobContext) -> Built:
     params, monitor, pipeline = job.params, context.monitor, TextPipeline(job.text)
     rows = read_rows(job, context)
+    multi_label = settle_labels(rows, job, context)
     metrics: dict[str, Any] = {}
     if context.base:
-        metrics["base_documents"] = add_base_rows(rows, context.base)
+        metrics["base_documents"] = add_base_rows(rows, context.base, multi_label)
     targets = number_labels(rows, context)
-    multi_label = _is_multi_label(params, rows, targets, context)
+    if targets.has_several and not multi_label:
+        raise _several_labels(rows, targets)
     embeddings = words_model(context, declined="vectors" in params.model_fields_set)
 
     data = featurize(rows.documents, pipeline, params, context)
@@ -89,25 +92,13 @@ def build(job: ClassifierJob, context: JobContext) -> Built:
     return Built(arrays, len(targets.names), len(data.vocabulary), metrics, {"spec": spec})
 
 
-def _is_multi_label(
-    params: ClassifierParams, rows: Rows, targets: Targets, context: JobContext
-) -> bool:
-    if params.multi_label is None:
-        inherited = context.base and context.base.arrays["multi_label"][0]
-        return bool(targets.has_several or inherited)
-    if targets.has_several and not params.multi_label:
-        first = int(np.argmax(np.diff(targets.bounds) > 1))
-        raise InvalidInput(
-            f"{rows.place(first)} has {len(rows.labels[first])} labels, and params.multi_label is "
-            "false. Give each row one label, or remove that setting.",
-            param="params.multi_label",
-        )
-    if params.multi_label and not targets.has_several:
-        context.monitor.warn(
-            "params.multi_label is set, but no row has several labels. If a cell lists them, as "
-            "in a|b, set read.label_separator."
-        )
-    return params.multi_label
+def _several_labels(rows: Rows, targets: Targets) -> InvalidInput:
+    first = int(np.argmax(np.diff(targets.bounds) > 1))
+    return InvalidInput(
+        f"{rows.place(first)} has {len(rows.labels[first])} labels, and params.multi_label is "
+        "false. Give each row one label, or remove that setting.",
+        param="params.multi_label",
+    )
 
 
 def _calibrate(scores: Floats, held: Counts, targets: Targets, multi_label: bool) -> Calibration:

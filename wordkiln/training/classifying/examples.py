@@ -1,10 +1,10 @@
 """A job's labelled rows, after those of its base."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain, compress, pairwise
+from itertools import accumulate, chain, compress, pairwise
 
 import numpy as np
 
@@ -14,19 +14,27 @@ from wordkiln.classifiers.labels import open_labels
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.specs.algorithms.classifier import MAX_LABELS, ClassifierJob
 from wordkiln.text.streams import DOCUMENT_END, as_bytes, as_lines
-from wordkiln.training.context import JobContext, Progress
+from wordkiln.training.classifying.naming import check_for_lists, spellings, warn_of_alike
+from wordkiln.training.context import JobContext, Monitor, Progress
+from wordkiln.training.memory import require_memory
 from wordkiln.training.readers.documents import DocumentReader
+from wordkiln.training.readers.values import NO_LABEL
 
 _LONGEST_LABEL = 1000
-_GROUPS_SHOWN = 5
+# The least that training needs for a row, beyond the row itself.
+_BYTES_A_ROW = 128
 
 
 @dataclass
 class Rows:
-    """Texts in the form that they have in a block, each with at least one label."""
+    """Texts in the form that they have in a block, and their labels."""
 
     documents: list[str] = field(default_factory=list)
     labels: list[tuple[str, ...]] = field(default_factory=list)
+    has_numerals: bool = False
+    """Whether some labels may be numbers as they were written, rather than strings."""
+    textless: int = 0
+    """How many more rows were read, which had no text."""
     _starts: list[int] = field(default_factory=list)
     _sources: list[tuple[str, Sequence[int]]] = field(default_factory=list)
 
@@ -49,6 +57,45 @@ class Rows:
 
     def texts(self, part: slice) -> list[str]:
         return list(map(as_lines, self.documents[part]))
+
+    @property
+    def names(self) -> list[str]:
+        """The distinct labels, in the order that they came in."""
+        return [*dict.fromkeys(chain.from_iterable(self.labels))]
+
+    @property
+    def has_lists(self) -> bool:
+        """Whether some row has several labels, or says that it has none."""
+        return any(len(own) > 1 or own is NO_LABEL for own in self.labels)
+
+    def settle_spellings(self, known: Sequence[str]) -> None:
+        """Give each label one spelling, which is that of the `known` labels if it is among them."""
+        chosen = spellings(self.names, known, self.has_numerals)
+        if any(name != spelling for name, spelling in chosen.items()):
+            self.labels = [
+                own and (*dict.fromkeys(map(chosen.__getitem__, own)),) for own in self.labels
+            ]
+
+    def drop_unlabelled(self, monitor: Monitor) -> None:
+        """Leave out the rows with no label, which a classifier of one label a text cannot use."""
+        kept = [*map(bool, self.labels)]
+        if all(kept):
+            return
+        self.warn_of_unlabelled(kept, "were left out", monitor)
+        spans = pairwise([*self._starts, len(kept)])
+        self._sources = [
+            (file, [*compress(rows, kept[start:end])])
+            for (file, rows), (start, end) in zip(self._sources, spans, strict=True)
+        ]
+        self._starts = [0, *accumulate(len(rows) for _, rows in self._sources)][:-1]
+        self.documents = [*compress(self.documents, kept)]
+        self.labels = [*compress(self.labels, kept)]
+
+    def warn_of_unlabelled(self, labelled: list[bool], outcome: str, monitor: Monitor) -> None:
+        monitor.warn(
+            f"{labelled.count(False):,} of {len(labelled) + self.textless:,} rows have no label, "
+            f"and {outcome}. The first is {self.place(labelled.index(False))}."
+        )
 
 
 @dataclass(frozen=True)
@@ -76,7 +123,12 @@ class Targets:
 
     @property
     def has_several(self) -> bool:
-        return len(self.ids) >= len(self.bounds)
+        return bool((np.diff(self.bounds) > 1).any())
+
+    @property
+    def has_negatives(self) -> bool:
+        """Whether some row has no label."""
+        return not np.diff(self.bounds).all()
 
     def matrix(self, rows: Counts) -> Array:
         """Whether each of some rows has each label."""
@@ -88,46 +140,67 @@ class Targets:
 
 
 def read_rows(job: ClassifierJob, context: JobContext) -> Rows:
-    """The rows that have a text and a label. The others are counted in warnings."""
-    reader, monitor, rows, total = DocumentReader(job, context), context.monitor, Rows(), 0
-    firsts: dict[str, str] = {}
-    counts: Counter[str] = Counter()
+    """The rows that have a text, with or without labels. The others are counted in a warning."""
+    reader, monitor, rows = DocumentReader(job, context), context.monitor, Rows()
+    lacking, first = 0, ""
     for batch in reader.batches():
         monitor.report(Progress("reading", reader.fraction))
+        require_memory(_BYTES_A_ROW * len(rows.documents), "Use fewer rows")
         documents, labels, places = batch.block().split(DOCUMENT_END)[:-1], batch.labels, batch.rows
-        total += len(labels)
-        if not (all(labels) and all(map(str.strip, documents))):
-            kept = []
-            for at, (document, own) in enumerate(zip(documents, labels, strict=True)):
-                kept.append(bool(own and document.strip()))
-                if not kept[-1] and (own or document.strip()):
-                    lacks = "text" if own else "label"
-                    counts[lacks] += 1
-                    firsts.setdefault(lacks, batch.place(at))
+        if not all(kept := [*map(str.strip, documents)]):
+            lost = [at for at, text in enumerate(kept) if labels[at] and not text]
+            lacking, first = lacking + len(lost), first or (batch.place(lost[0]) if lost else "")
             documents, labels = list(compress(documents, kept)), list(compress(labels, kept))
             places = list(compress(places, kept))
         rows.extend(documents, labels, batch.file, places)
-    if not rows.documents:
-        raise _nothing_to_learn(total, counts, job)
-    for lacks, count in counts.items():
-        message = (
-            f"{count:,} of {total:,} rows have no {lacks}, and were left out. The first is "
-            f"{firsts[lacks]}."
-        )
-        if message not in monitor.warnings:
-            monitor.warn(message)
+        rows.has_numerals |= batch.has_numerals
+        rows.textless += len(batch) - len(documents)
+    if not any(own or own is NO_LABEL for own in rows.labels):
+        raise _nothing_to_learn(rows, job)
+    message = (
+        f"{lacking:,} of {len(rows.documents) + rows.textless:,} rows have no text, and were left "
+        f"out. The first is {first}."
+    )
+    if lacking and message not in monitor.warnings:
+        monitor.warn(message)
     return rows
 
 
-def add_base_rows(rows: Rows, base: StoredVersion) -> int:
+def settle_labels(rows: Rows, job: ClassifierJob, context: JobContext) -> bool:
+    """Spell each label one way, and decide what a row with none means.
+
+    Returns whether the classifier is multi-label, which makes such a row a negative example.
+    """
+    base, monitor, asked = context.base, context.monitor, job.params.multi_label
+    known = [label.label for label in open_labels(base.arrays)] if base else []
+    rows.settle_spellings(known)
+    has_lists = rows.has_lists
+    if asked is not False and not job.read.label_separator and max(map(len, rows.labels)) < 2:
+        check_for_lists(rows.names, known, monitor)
+    inherited = bool(base and base.arrays["multi_label"][0])
+    multi_label = (has_lists or inherited) if asked is None else asked
+    if not multi_label:
+        rows.drop_unlabelled(monitor)
+    elif asked is None and not all(told := [bool(own) or own is NO_LABEL for own in rows.labels]):
+        rows.warn_of_unlabelled(told, "were learned as texts that no label applies to", monitor)
+    if not (known or any(rows.labels)):
+        raise _nothing_to_learn(rows, job)
+    return multi_label
+
+
+def add_base_rows(rows: Rows, base: StoredVersion, multi_label: bool) -> int:
     """A text that the new rows have too keeps only its new labels. Returns how many were added."""
-    names = [label.label for label in open_labels(base.arrays)]
+    known = [label.label for label in open_labels(base.arrays)]
+    names = [*map(spellings((), known, has_numerals=False).__getitem__, known)]
     documents = str(base.arrays["row_text"].data, "utf-8").split(DOCUMENT_END)[:-1]
     flat = [names[number] for number in base.arrays["row_labels"].tolist()]
     spans = pairwise(base.arrays["row_label_bounds"].tolist())
     labels = [tuple(dict.fromkeys(flat[start:end])) for start, end in spans]
     new = set(rows.documents)
-    kept = [document not in new for document in documents]
+    kept = [
+        document not in new and (multi_label or bool(own))
+        for document, own in zip(documents, labels, strict=True)
+    ]
     places = list(compress(range(1, len(kept) + 1), kept))
     rows.extend(list(compress(documents, kept)), list(compress(labels, kept)), base.name, places)
     return len(places)
@@ -142,7 +215,11 @@ def number_labels(rows: Rows, context: JobContext) -> Targets:
     """From the commonest label, with ties in alphabetical order."""
     counts = Counter(chain.from_iterable(rows.labels))
     names = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
-    if len(names) == 1:
+    if not names:
+        raise InvalidInput(
+            "No row would be left with a label. Give some of them one.", param="files"
+        )
+    if len(names) == 1 and all(rows.labels):
         raise InvalidInput(
             f"Every row has the label {names[0][:100]!r}, and a classifier needs at least two "
             "classes. Add rows with another label, or check read.label_field.",
@@ -155,34 +232,22 @@ def number_labels(rows: Rows, context: JobContext) -> Targets:
             "read.label_field names the labels, and not ids or texts.",
             param="read.label_field",
         )
-    if alike := list(_alike(names)):
-        shown = "; ".join(" and ".join(map(repr, group)) for group in alike[:_GROUPS_SHOWN])
-        context.monitor.warn(
-            f"{len(alike):,} group(s) of labels differ only by case or spaces, and were kept "
-            f"apart: {shown}. If they mean the same, write them alike."
-        )
+    warn_of_alike(names, context.monitor)
     return Targets.of(rows.labels, names)
 
 
-def _alike(names: list[str]) -> Iterator[list[str]]:
-    groups = defaultdict(list)
-    for name in names:
-        groups["".join(name.casefold().split())].append(name)
-    return (group for group in groups.values() if len(group) > 1)
-
-
-def _nothing_to_learn(total: int, lacking: Counter[str], job: ClassifierJob) -> InvalidInput:
+def _nothing_to_learn(rows: Rows, job: ClassifierJob) -> InvalidInput:
     files = job.files[0] if len(job.files) == 1 else "the files"
-    if not lacking["label"]:
+    if not rows.documents:
         return InvalidInput(
             f"No row of {files} has any text. Check that nothing is cut off, and that read.field "
             "names what holds the text.",
             param="files",
         )
     return InvalidInput(
-        f"None of the {total:,} rows of {files} has a label. Set read.label_field to the column "
-        f"that has them; it is {job.read.label_field!r} now. In Python, give labels. In plain "
-        "text, start each line with __label__NAME, or put each label's files in a folder of that "
-        "name.",
+        f"None of the {len(rows.documents):,} rows of {files} has a label. Set read.label_field to "
+        f"the column that has them; it is {job.read.label_field!r} now. In Python, give labels. In "
+        "plain text, start each line with __label__NAME, or put each label's files in a folder of "
+        "that name.",
         param="read.label_field",
     )

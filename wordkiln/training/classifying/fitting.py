@@ -70,7 +70,8 @@ def fit(
         is_held, rows = np.zeros(len(inputs.dense), np.bool_), targets.rows
         is_held[held] = True
         pairs = rows[~is_held[rows]], targets.ids[~is_held[rows]]
-        machines = Machines.prepare(inputs, data.variances, *pairs, labels)
+        learned = np.flatnonzero(~is_held)
+        machines = Machines.prepare(inputs, data.variances, learned, *pairs, labels)
         return machines, NaiveBayes(machines, known) if counts_help else None
 
     def learn(prepared: Future[_Learners], block: int) -> tuple[Floats, Floats]:

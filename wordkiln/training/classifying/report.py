@@ -42,7 +42,7 @@ def report(
         mislabelled.append(found | {"text": _quoted(rows, row)} if quote else found)
     return {
         "accuracy": tally.right / tally.rows,
-        "f1": sum(line["f1"] or 0 for line in labels) / len(labels),
+        "f1": sum(line["f1"] or 0 for line in labels) / len(labels) if labels else 1.0,
         "calibration_error": float(np.abs(tally.gaps).sum() / max(1, tally.judged)),
         "total": tally.rows,
         "thresholds": tally.thresholds(),
@@ -122,10 +122,12 @@ class _Tally:
         weakest = np.where(truth, chances, 2).argmin(axis=1)
         rivals = np.where(truth, -1, chances).argmax(axis=1)
         misled = answers[each, rivals] & ~truth[each, rivals]
-        swapped = misled & ~answers[each, weakest]
+        labelled = truth.any(axis=1)
+        swapped = misled & labelled & ~answers[each, weakest]
         pairs = zip(weakest[swapped].tolist(), rivals[swapped].tolist(), strict=True)
         self.confusions.update(pairs)
-        leads = chances[each, weakest] - chances[each, rivals]
+        own = np.where(labelled, chances[each, weakest], 1 - chances[each, rivals])
+        leads = own - chances[each, rivals]
         columns = (part[misled].tolist() for part in (leads, rows, rivals, chances[each, rivals]))
         self.doubts = sorted([*self.doubts, *zip(*columns, strict=True)])[:ROWS_SHOWN]
 

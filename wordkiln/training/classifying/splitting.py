@@ -19,8 +19,10 @@ def held_out(fingerprints: Array, targets: Targets, params: ClassifierParams) ->
     Each label gives its share of rows, and a label that has only one text keeps it.
     """
     _, firsts, groups = np.unique(fingerprints, return_index=True, return_inverse=True)
-    # Labels are numbered from the commonest, so this is each text's rarest.
-    labels = np.maximum.reduceat(targets.ids, targets.bounds[:-1])[firsts]
+    # Labels are numbered from the commonest, so this is each text's rarest. 0 stands for none.
+    rarest = np.zeros(len(fingerprints), np.int32)
+    np.maximum.at(rarest, targets.rows, targets.ids + 1)
+    labels = rarest[firsts]
     order = np.random.default_rng(params.seed).permutation(np.argsort(firsts))
     order = order[np.bincount(labels)[labels[order]] > 1]
     order = order[np.argsort(labels[order], kind="stable")]

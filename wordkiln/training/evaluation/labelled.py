@@ -1,7 +1,6 @@
 """How well a classifier labels the rows of files that it was not trained on."""
 
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,6 +13,7 @@ from wordkiln.specs.algorithms.classifier import MAX_LABELS, ClassifierJob
 from wordkiln.specs.quality import EvaluationSpec
 from wordkiln.specs.reading import ReadSpec
 from wordkiln.training.classifying.examples import Rows, Targets, read_rows
+from wordkiln.training.classifying.naming import check_for_lists
 from wordkiln.training.classifying.report import Scored, report
 from wordkiln.training.context import JobContext, Progress
 
@@ -34,7 +34,17 @@ def score(
 ) -> dict[str, Any]:
     """A label that the model lacks counts against it, as does a text that it cannot answer."""
     own = [label.label for label in model.labels]
-    given = set(chain.from_iterable(questions.labels))
+    questions.settle_spellings(own)
+    if not model.scorer.multi_label:
+        questions.drop_unlabelled(context.monitor)
+    if not questions.documents:
+        raise InvalidInput(
+            f"No row of {name} has a label, and this model gives every text one.",
+            param="evaluation.labelled",
+        )
+    given = set(questions.names)
+    if model.scorer.multi_label:
+        check_for_lists(given, own, context.monitor)
     if unknown := sorted(given.difference(own)):
         problem = f"{name} has {len(unknown):,} label(s) that the model lacks: {_listed(unknown)}"
         if len(unknown) == len(given) or len(unknown) > MAX_LABELS:
@@ -51,7 +61,7 @@ def score(
             context.monitor.report(Progress("evaluating", part.start / len(texts)))
             yield np.arange(part.start, part.stop), probabilities, known
 
-    several = model.scorer.multi_label and targets.has_several
+    several = model.scorer.multi_label and (targets.has_several or targets.has_negatives)
     quote = model.version.manifest.spec["params"].get("store_text", True)
     return report(scored(), questions, targets, several, quote)
 

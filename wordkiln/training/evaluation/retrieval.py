@@ -33,6 +33,12 @@ def score(
     model: Index, name: str, questions: Judged, spec: EvaluationSpec, context: JobContext
 ) -> dict[str, Any]:
     """The figures of the default mode stand at the top, where a gate reads them."""
+    stored = model.store.as_stored
+    grades = {
+        query: dict(zip(stored([*own]), own.values(), strict=True))
+        for query, own in questions.grades.items()
+    }
+    questions = Judged(questions.texts, grades)
     _check_ids(model, name, questions, context)
     figures = {mode: _measure_all(model, mode, questions, context) for mode in model.modes}
     means = {

@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +12,7 @@ import orjson
 from wordkiln.arrays import Array, Ids
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.native.postings import MAX_DOCUMENTS
+from wordkiln.numerals import IntegerColumn
 from wordkiln.search.documents import DocumentStore
 from wordkiln.specs.algorithms.index import IndexJob
 from wordkiln.text.pipeline import TextPipeline
@@ -34,7 +37,11 @@ def read_documents(
     prepare = partial(_prepare, pipeline, has_text, 0 if job.read.id_field else first_number)
     started, tokens, empty, first_empty = time.perf_counter(), 0, 0, ""
     context.monitor.report(Progress("reading", 0))
-    for batch, chunk in mapper(prepare, reader.batches()):
+    batches = reader.batches()
+    if job.read.id_field:
+        base = DocumentStore(context.base.arrays) if context.base else None
+        batches = _with_settled_ids(batches, base)
+    for batch, chunk in mapper(prepare, batches):
         before = len(collection.ids)
         _check_rows(collection.add(chunk) - before, batch, job)
         if before + len(batch) > MAX_DOCUMENTS:
@@ -57,7 +64,7 @@ def kept_from_base(
     base: DocumentStore, new: DocumentStore, job: IndexJob, context: JobContext
 ) -> Array:
     """The mask of the base's documents that are neither replaced nor removed."""
-    removing = job.params.remove
+    removing = base.as_stored(job.params.remove)
     if both := [id_ for id_, row in zip(removing, new.find(removing), strict=True) if row >= 0]:
         raise InvalidInput(
             f"The id {both[0]!r} is in params.remove, and in the files too. Leave it in the files "
@@ -74,6 +81,20 @@ def kept_from_base(
     kept = np.ones(len(base), bool)
     kept[rows[rows >= 0]] = False
     return kept
+
+
+def _with_settled_ids(batches: Iterable[Batch], base: DocumentStore | None) -> Iterator[Batch]:
+    """Ids that are whole numbers lose their `.0`, unless the base spells them with one."""
+    integers = IntegerColumn(base is None or not base.has_fractional_ids)
+    for batch in batches:
+        ids = batch.ids
+        if batch.has_numerals:
+            # The base may have both `1` and `1.0`, and each must replace its own.
+            held = [False] * len(ids) if base is None else base.find(ids) >= 0
+            ids = [
+                old if has else new for old, new, has in zip(ids, integers(ids), held, strict=True)
+            ]
+        yield replace(batch, ids=ids if base is None else base.as_stored(ids))
 
 
 def _prepare(

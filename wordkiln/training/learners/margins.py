@@ -38,20 +38,28 @@ class Machines:
 
     @classmethod
     def prepare(
-        cls, inputs: Inputs, variances: Floats, rows: Counts, labels: Ids, label_count: int
+        cls,
+        inputs: Inputs,
+        variances: Floats,
+        learned: Counts,
+        rows: Counts,
+        labels: Ids,
+        label_count: int,
     ) -> Self:
-        """`rows` and `labels` are pairs: each row to learn from, with each of its labels."""
+        """`learned` has the rows to learn from. `rows` and `labels` pair them with their labels."""
         members = rows[np.argsort(labels.astype(np.uint16), kind="stable")]
         bounds = np.append(0, np.cumsum(np.bincount(labels, minlength=label_count)))
         # The more labels there are, the more rows it takes to say something about them.
         smoothing = min(max(label_count**0.5 / 3, 0.7), 4.0)
-        told = divergences(inputs, len(variances), bounds, members, smoothing)
+        # The rows with no label are one more class, or a feature could say nothing about them.
+        classes = np.append(members, learned[~np.isin(learned, rows, kind="table")])
+        class_bounds = np.append(bounds, len(classes))
+        told = divergences(inputs, len(variances), class_bounds, classes, smoothing)
         variances = variances * (np.maximum(told, 0) + np.float32(_FLOOR)) ** np.float32(_POWER)
-        distinct = np.flatnonzero(np.bincount(rows))
-        squares = row_squares(inputs, variances, distinct)
-        mean = squares[distinct].mean() or np.float32(1)
+        squares = row_squares(inputs, variances, learned)
+        mean = squares[learned].mean() or np.float32(1)
         squares = squares / mean + np.einsum("ij,ij->i", inputs.dense, inputs.dense)
-        return cls(inputs, distinct, members, bounds, variances / mean, squares)
+        return cls(inputs, learned, members, bounds, variances / mean, squares)
 
     def offsets(self, block: int) -> Floats:
         """Scores start from the mean of all targets, so that few rows of other labels need a dual.

@@ -41,6 +41,8 @@ class Batch:
     rows: Sequence[int]
     itemized: bool = False
     """Whether each line of a text is one token: a list's item, for the `tokens` tokenizer."""
+    has_numerals: bool = True
+    """Whether its ids and labels may be numbers as they were written, rather than strings."""
 
     @classmethod
     def of(cls, documents: Sequence[Document], itemized: bool) -> Self:

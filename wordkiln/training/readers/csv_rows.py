@@ -122,7 +122,7 @@ def _warn_of_swallowed(
 
 
 class _RowCheck:
-    """Drops empty rows, and refuses those that do not fit the header."""
+    """Drops empty rows and repeated headers, and refuses those that do not fit the header."""
 
     def __init__(self, name: str, header: Row, last_wanted: int, warn: Warn) -> None:
         self._name = name
@@ -138,11 +138,13 @@ class _RowCheck:
         if len(names) > 1 and names in rows:
             self._warn_once(
                 numbers[rows.index(names)],
-                "this row repeats the header, and was read as data. Remove it if it is not.",
+                "this row repeats the header, and was skipped, as is any other that does.",
             )
+            kept = [at for at, cells in enumerate(rows) if cells != names]
+            numbers, rows = [numbers[at] for at in kept], [rows[at] for at in kept]
         if set(map(len, rows)) == {len(names)} and all(map(str.strip, map(itemgetter(0), rows))):
             self._first_width = self._first_width or len(names)
-            return run
+            return numbers, rows
         kept = [at for at, cells in enumerate(rows) if self._fits(numbers[at], cells)]
         return [numbers[at] for at in kept], [rows[at] for at in kept]
 

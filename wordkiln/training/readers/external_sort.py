@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import NamedTemporaryFile
 from typing import IO, Any, TypeVar
 
 Item = TypeVar("Item", bound=tuple[Any, ...])
@@ -20,7 +20,7 @@ def merge_runs(runs: Iterable[list[Item]], scratch: Path) -> Iterator[Item]:
 
     Each run is emptied once it is on disk, so only one is in memory at a time.
     """
-    with TemporaryFile(dir=scratch) as file:
+    with NamedTemporaryFile(dir=scratch) as file:
         readers = []
         for run in runs:
             run.sort(key=itemgetter(0))

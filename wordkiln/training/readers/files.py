@@ -5,12 +5,15 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from wordkiln.errors import InvalidInput
+from wordkiln.formats.columns import column_format
 from wordkiln.specs.job import Job
 from wordkiln.specs.reading import ReadSpec
 from wordkiln.training.context import JobContext, Source
 from wordkiln.training.readers.archives import OfficeDocument
 from wordkiln.training.readers.binary_files import is_binary
+from wordkiln.training.readers.room import RoomWatch
 from wordkiln.training.readers.unpack import Member, members
+from wordkiln.training.readers.vector_files import holds_vectors, vectors_refused
 
 _MAX_WARNINGS = 20
 _NAMES_SHOWN = 50
@@ -41,8 +44,11 @@ class Files(ExitStack):
 
     @property
     def fraction(self) -> float:
-        part = self._member.fraction() if self._member else 0
-        return min(1.0, (self._done + self._size * part) / self._total)
+        return min(1.0, (self._done + self._size * self._part()) / self._total)
+
+    def _part(self) -> float:
+        """How much of the upload in hand has been read."""
+        return self._member.fraction() if self._member else 0
 
     def __iter__(self) -> Iterator[Member]:
         return self.enter_context(closing(self._members()))
@@ -85,9 +91,14 @@ class Files(ExitStack):
             self.context.monitor.warn(message)
 
     def _text_files(self, source: Source) -> Iterator[Member]:
-        limit = self.context.max_unpacked_bytes
+        limit, chosen = self.context.max_unpacked_bytes, self.read.member
+        if column_format(source.path) in ("npz", "projector") and not chosen:
+            raise vectors_refused(source.name)
+        watch = RoomWatch(source, chosen, self.context, self._part)
         try:
-            for member in members(source, self.read.member, limit, self._hidden.append):
+            for member in members(source, chosen, limit, self._hidden.append, watch.count):
+                if not (self.read.format or self.read.columns) and holds_vectors(member):
+                    raise vectors_refused(member.name)
                 if member.is_parquet or not is_binary(member, self.read.encoding):
                     is_upload = member.name == source.name
                     yield (

@@ -54,7 +54,7 @@ def read_records(member: Member, columns: Sequence[Column], files: Files) -> Ite
         case "parquet":
             from wordkiln.training.readers.parquet import parquet_records
 
-            return parquet_records(member, columns, files.context.scratch)
+            return parquet_records(member, columns, files.context)
         case "csv" | "tsv":
             runs = (lines for _, lines in whole_lines(name, decoded(member, read.encoding)))
             return csv_records(name, runs, columns, read, files.warn)
@@ -64,7 +64,11 @@ def read_records(member: Member, columns: Sequence[Column], files: Files) -> Ite
                 return json_records(name, array_runs(name, pieces), columns, "record")
             return json_records(name, _filled_lines(name, pieces), columns, "line")
     opening, pieces = _opening(plain_pieces(member, read, files.warn))
-    labelled = form == "fasttext" or (not read.format and opening.startswith(LABEL_PREFIX))
+    # A classifier's first rows may have no label.
+    has_labels = opening.startswith(LABEL_PREFIX) or (
+        read.label_field is not None and f"\n{LABEL_PREFIX}" in opening
+    )
+    labelled = form == "fasttext" or (not read.format and has_labels)
     if read.document == "file" and not labelled:
         return text_records(member, [([1], [_whole(name, pieces)])], columns, labelled)
     return text_records(member, _filled_lines(name, pieces), columns, labelled)

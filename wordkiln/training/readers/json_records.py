@@ -37,12 +37,13 @@ def json_records(
     for rows, texts in runs:
         records = _parse(where, rows, texts)
         first = first or (rows[0], records[0])
-        values = []
+        values, has_numerals = [], False
         for column in columns:
             found = _values(records, column.name)
             kinds = set(map(type, found))
             if not column.typed and _has_floats(found, kinds):
                 found = _values([*map(AS_WRITTEN.decode, texts)], column.name)
+                has_numerals = True
             if kinds != {object} and column in unseen:
                 unseen = [other for other in unseen if other != column]
             if object in kinds:
@@ -51,7 +52,7 @@ def json_records(
                     raise _no_key(where, rows[at], records[at], column)
                 found = [None if value is _ABSENT else value for value in found]
             values.append(found)
-        yield Records(name, rows, values, unit)
+        yield Records(name, rows, values, unit, has_numerals)
     if first and unseen:
         raise _no_key(where, *first, unseen[0])
 

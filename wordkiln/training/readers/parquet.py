@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date, time, timedelta
 from decimal import Decimal
-from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
-from wordkiln.errors import InvalidInput
+from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.extras import import_extra
+from wordkiln.formats.parquet_size import checked_row_bytes
+from wordkiln.training.context import JobContext
 from wordkiln.training.readers.records import Column, Records, place_of, places_of
 from wordkiln.training.readers.unpack import Member
 
@@ -24,14 +25,18 @@ _BATCH_BYTES = 1 << 20
 _MAX_BATCH_ROWS = 1 << 13
 
 
-def parquet_records(member: Member, columns: Sequence[Column], scratch: Path) -> Iterator[Records]:
+def parquet_records(
+    member: Member, columns: Sequence[Column], context: JobContext
+) -> Iterator[Records]:
     with ExitStack() as stack:
         # The index is at the file's end, so one that is packed is first unpacked to disk.
         if (file := member.file) is None:
-            file = stack.enter_context(TemporaryFile(dir=scratch))
+            file = stack.enter_context(NamedTemporaryFile(dir=context.scratch))
             shutil.copyfileobj(member.stream, file)
         try:
-            yield from _records(member.name, file, columns)
+            yield from _records(member.name, file, columns, context.max_unpacked_bytes)
+        except TooLarge as error:
+            raise TooLarge(f"{member.name}: {error.message}", param="files") from None
         except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
             raise InvalidInput(
                 f"{member.name} cannot be read as Parquet ({error}). If it is damaged or cut "
@@ -40,21 +45,22 @@ def parquet_records(member: Member, columns: Sequence[Column], scratch: Path) ->
             ) from error
 
 
-def _records(name: str, file: IO[bytes], columns: Sequence[Column]) -> Iterator[Records]:
+def _records(
+    name: str, file: IO[bytes], columns: Sequence[Column], max_bytes: int
+) -> Iterator[Records]:
     table = pq.ParquetFile(file, buffer_size=_BATCH_BYTES, pre_buffer=False)
     fields = list(table.schema_arrow)
     paths = [_path(name, fields, column, column.name) for column in columns]
-    groups = map(table.metadata.row_group, range(table.num_row_groups))
-    row_bytes = max((group.total_byte_size / (group.num_rows or 1) for group in groups), default=0)
-    size = min(_MAX_BATCH_ROWS, 1 + int(_BATCH_BYTES / (row_bytes + 1)))
     first, tops = 1, list(dict.fromkeys(path[0] for path in paths))
+    row_bytes = checked_row_bytes(file, tops, max_bytes)
+    size = min(_MAX_BATCH_ROWS, 1 + int(_BATCH_BYTES / (row_bytes + 1)))
     for batch in table.iter_batches(size, columns=tops, use_threads=False):
         arrays = [
             pc.struct_field(batch[top], inner) if inner else batch[top] for top, *inner in paths
         ]
         values = [_values(*each) for each in zip(arrays, columns, strict=True)]
         if len(batch):
-            yield Records(name, range(first, first + len(batch)), values, "row")
+            yield Records(name, range(first, first + len(batch)), values, "row", has_numerals=False)
         first += len(batch)
 
 

@@ -35,7 +35,7 @@ def text_records(
         }
         if labelled:
             parts = [*map(_LABEL.split, lines)]
-            fields["label"] = [each[1::2] for each in parts]
+            fields["label"] = [each[1::2] or None for each in parts]
             fields["text"] = ["".join(each[::2]).strip() for each in parts]
         yield Records(member.name, rows, [fields[field] for field in wanted])
 

@@ -31,6 +31,8 @@ class Records:
     """For each wanted column, its value in each row."""
     unit: str = "line"
     """What `rows` counts."""
+    has_numerals: bool = True
+    """Whether some of its strings may be numbers as they were written, as a table's cells are."""
 
     def place(self, at: int) -> str:
         return f"{self.file}, {self.unit} {self.rows[at]:,}"

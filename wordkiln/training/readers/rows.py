@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from wordkiln.numerals import IntegerColumn, as_integer
 from wordkiln.specs.text import TextSpec
 from wordkiln.training.readers.batches import Batch
 from wordkiln.training.readers.files import Files
@@ -25,8 +26,9 @@ class RowReader:
     def rows(self, member: Member) -> Iterator[Rows]:
         """The documents have ids only if `read.id_field` is set."""
         columns = self._columns(plain=format_of(member, self._read) in ("text", "fasttext"))
+        items = IntegerColumn(self._as_tokens)
         for records in read_records(member, columns, self._files):
-            rows = self._rows(records, columns)
+            rows = self._rows(records, columns, items)
             self._files.has_text = self._files.has_text or any(map(str.strip, rows.batch.texts))
             yield rows
 
@@ -46,7 +48,7 @@ class RowReader:
             *(Column(name, "read.keep_fields", typed=True) for name in read.keep_fields),
         ]
 
-    def _rows(self, records: Records, columns: list[Column]) -> Rows:
+    def _rows(self, records: Records, columns: list[Column], items: IntegerColumn) -> Rows:
         parts, keys, fields = [], [], {}
         ids: list[str] = []
         labels: list[tuple[str, ...]] = [()] * len(records.rows)
@@ -68,7 +70,8 @@ class RowReader:
                 case "read.label_field":
                     labels = as_labels(records, values, column, self._read.label_separator)
                 case "read.group_by":
-                    keys.append(as_ids(records, values, column))
+                    names = as_ids(records, values, column)
+                    keys.append([*map(as_integer, names)] if "." in "".join(names) else names)
                 case "read.order_by":
                     positions = self._ordering.positions(records, values, column)
                 case _:
@@ -76,7 +79,10 @@ class RowReader:
         texts = parts[0]
         if len(parts) > 1:
             texts = [ITEM_GAP.join(filter(None, row)) for row in zip(*parts, strict=True)]
-        batch = Batch(texts, ids, labels, pairs, fields, records.file, records.rows, itemized)
+        if records.has_numerals:
+            texts, pairs = items(texts), pairs and items(pairs)
+        place = records.file, records.rows
+        batch = Batch(texts, ids, labels, pairs, fields, *place, itemized, records.has_numerals)
         return Rows(batch, keys[0] if len(keys) == 1 else [*zip(*keys, strict=True)], positions)
 
 

@@ -1,6 +1,7 @@
 """Opening an upload as the files that it holds, whether it is plain, compressed or an archive."""
 
 import io
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -48,11 +49,13 @@ def members(
     member: str | None,
     max_bytes: int,
     on_hidden: Callable[[str], None] = lambda name: None,
+    on_read: Callable[[int], None] = lambda count: None,
 ) -> Iterator[Member]:
     """Each file in an upload, known by its content and not by its name.
 
     `member` chooses among the files of an archive, whose hidden ones are passed to `on_hidden`.
-    `max_bytes` limits what the whole upload may unpack to.
+    `max_bytes` limits what the whole upload may unpack to. `on_read` hears the number of the
+    files' bytes as they are read.
     """
     size, choice = source.path.stat().st_size, Choice(source.name, member, on_hidden)
     with ExitStack() as stack:
@@ -64,15 +67,18 @@ def members(
         if file.peek(4).startswith(ZIP_MAGIC):
             entries = zip_entries(file, choice)
         else:
-            whole = _unpacked(source.name, file, _Allowance(source.name, max_bytes), on_disk=True)
-            stream, is_plain = stack.enter_context(whole)
+            whole = _Allowance(source.name, max_bytes)
+            stream, is_plain = stack.enter_context(
+                _unpacked(source.name, file, whole, on_disk=True)
+            )
             if not is_tar(head := _head(stream)):
+                whole.on_spend = on_read
                 yield Member(
                     source.name, source.name, stream, head, fraction, file if is_plain else None
                 )
                 return
             entries = tar_entries(stream, choice)
-        allowance = _Allowance(source.name, max_bytes)
+        allowance = _Allowance(source.name, max_bytes, on_read)
         for path, packed in stack.enter_context(closing(entries)):
             name = f"{source.name}/{path}"
             with _unpacked(name, packed, allowance) as (stream, _):
@@ -83,11 +89,13 @@ def members(
 def _unpacked(
     name: str, packed: IO[bytes], allowance: "_Allowance", on_disk: bool = False
 ) -> Iterator[tuple["io.BufferedReader[Any]", bool]]:
-    """The stream, and whether it was plain. A plain file on disk spends none of the allowance."""
+    """The stream, and whether it was plain. A plain file on disk may be of any size."""
     with damage_reported(name):
         unpacked = xopen(packed, "rb", threads=0)
     is_plain = unpacked is packed
-    raw = _Unpacked(name, unpacked, None if is_plain and on_disk else allowance)
+    if is_plain and on_disk:
+        allowance.limit = math.inf
+    raw = _Unpacked(name, unpacked, allowance)
     with unpacked, io.BufferedReader(raw, _BUFFER_BYTES) as stream:
         yield stream, is_plain
 
@@ -99,7 +107,8 @@ def _head(stream: "io.BufferedReader[Any]") -> bytes:
 @dataclass
 class _Allowance:
     name: str
-    limit: int
+    limit: float
+    on_spend: Callable[[int], None] | None = None
     spent: int = 0
 
     def spend(self, count: int) -> None:
@@ -110,12 +119,14 @@ class _Allowance:
                 "into smaller files, or have the operator raise the limit.",
                 param="files",
             )
+        if self.on_spend:
+            self.on_spend(count)
 
 
 class _Unpacked(io.RawIOBase):
     """Counts the bytes from a decompressor, and words its faults for the user."""
 
-    def __init__(self, name: str, unpacked: IO[bytes], allowance: _Allowance | None) -> None:
+    def __init__(self, name: str, unpacked: IO[bytes], allowance: _Allowance) -> None:
         self._name = name
         self._unpacked = unpacked
         self._allowance = allowance
@@ -126,6 +137,5 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         with damage_reported(self._name):
             count: int = self._unpacked.readinto(buffer)  # type: ignore[attr-defined]
-        if self._allowance:
-            self._allowance.spend(count)
+        self._allowance.spend(count)
         return count

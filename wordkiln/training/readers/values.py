@@ -15,6 +15,16 @@ ITEM_GAP = "\n"
 # Commas are required: Python would join strings that have none between them.
 _STRING = r"""(?:"(?:[^"\\]|\\["\\nrtux])*"|'(?:[^'\\]|\\['\\nrtux])*')"""
 _STRING_LIST = re.compile(rf"\[\s*(?:{_STRING}(?:\s*,\s*{_STRING})*\s*)?\]")
+_NUMBER_LIST = re.compile(r"\[[-0-9., ]+\]")
+_BITS = {"0", "1", "0.0", "1.0", "false", "true"}
+
+
+class _EmptyList(tuple[str, ...]):
+    pass
+
+
+NO_LABEL = _EmptyList()
+"""The labels of a row that says that none applies, unlike one that is only blank. Test by `is`."""
 
 
 def as_texts(records: Records, values: list[Any], column: Column) -> list[str]:
@@ -30,26 +40,52 @@ def as_labels(
     if values.count(None) == len(values):
         return [()] * len(values)
     if set(map(type, values)) == {str}:
-        labels = {
-            cell: _labels(_as_list(cell) if cell.startswith("[") else [cell], separator)
+        lists = {
+            cell: _as_list(cell, separator) if cell.startswith("[") else [cell]
             for cell in set(values)
         }
+        _refuse_matrix(records, [*lists.values()], column)
+        labels = {cell: _labels(items, separator) for cell, items in lists.items()}
         return [*map(labels.__getitem__, values)]
-    return [_labels(items, separator) for items in _items(records, values, column)]
+    rows = _items(records, values, column)
+    _refuse_matrix(records, rows, column)
+    return [
+        () if value is None else _labels(items, separator)
+        for value, items in zip(values, rows, strict=True)
+    ]
 
 
 def _labels(items: list[str], separator: str | None) -> tuple[str, ...]:
     if separator:
         items = [part.strip() for item in items for part in item.split(separator)]
-    return tuple(dict.fromkeys(filter(str.strip, items)))
+    labels = tuple(dict.fromkeys(filter(str.strip, items)))
+    return labels or (NO_LABEL if separator or not items else ())
 
 
-def _as_list(cell: str) -> list[str]:
-    """The strings of a list that a table's cell spells, as JSON or pandas does; or the cell."""
+def _as_list(cell: str, separator: str | None) -> list[str]:
+    """The items of a list that a table's cell spells, as JSON or pandas does; or the cell.
+
+    Without a separator, `[0, 5]` may be a range.
+    """
+    if separator and _NUMBER_LIST.fullmatch(cell):
+        return [item.strip() for item in cell[1:-1].split(separator)]
     for parse in (json.loads, ast.literal_eval) if _STRING_LIST.fullmatch(cell) else ():
         with suppress(ValueError, SyntaxError):
             return list(parse(cell))
     return [cell]
+
+
+def _refuse_matrix(records: Records, rows: list[list[str]], column: Column) -> None:
+    """Rows of 0s and 1s of one length would give every text the labels 0 and 1."""
+    width = len(rows[0])
+    is_grid = width > 1 and all(len(row) == width and _BITS.issuperset(row) for row in rows)
+    if is_grid and any(row != rows[0] or len(set(row)) < width for row in rows):
+        raise InvalidInput(
+            f"{records.place(0)}: the labels are a matrix of 0s and 1s. Give each text a list of "
+            "its labels' names, which is empty if it has none, or fit a "
+            "wordkiln.sklearn.TextClassifier, which takes a matrix.",
+            param=column.param,
+        )
 
 
 def as_ids(records: Records, values: list[Any], column: Column) -> list[str]:
