@@ -45,6 +45,27 @@ def test_a_parallel_grid_search_tunes_the_job_and_can_be_dumped(tmp_path):
     assert loaded.predict(["my king", "that lake"]).tolist() == ["royal", "water"]
 
 
+def test_numpy_values_serve_anywhere_in_a_job():
+    pipeline = make_pipeline(TextVectorizer("tfidf"), LogisticRegression())
+    grid = {"textvectorizer__params__min_df": np.arange(1, 3)}
+    assert (
+        GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(TEXTS, LABELS).best_score_ == 1
+    )
+    params = {"ngram_range": np.array([1, 1]), "max_df": np.float32(0.5), "binary": np.True_}
+    text = {"stop_words": np.array(["a", "king"]), "user_words": pd.Series(["a lake"])}
+    model = TextVectorizer(np.str_("tfidf"), params=params, text=text).fit(TEXTS).model_
+    assert list(model) == ["a lake", "flows", "land", "queen", "river", "rules"]
+
+
+def test_a_field_of_the_job_is_an_attribute():
+    estimator = TextVectorizer("tfidf", params={"max_features": 1})
+    estimator.params = {"max_features": 2}
+    estimator.text = {"stop_words": ["the"]}
+    assert estimator.params == estimator.get_params()["params"] == {"max_features": 2}
+    assert list(clone(estimator).fit(TEXTS).model_) == ["a", "river"]
+    assert not hasattr(estimator, "model_")
+
+
 def test_a_clone_has_the_settings_and_shares_no_change():
     first = TextVectorizer("glove", params={"dim": 8}, preset="fast")
     second = clone(first).set_params(params__epochs=2, algorithm="word2vec")
@@ -61,6 +82,12 @@ def test_with_a_model_fit_trains_nothing(given, model, request, tmp_path):
     columns = ColumnTransformer([("text", clone(TextVectorizer(model=source)), "body")])
     table = columns.set_output(transform="pandas").fit_transform(pd.DataFrame({"body": TEXTS}))
     np.testing.assert_array_equal(table, model.embed(TEXTS))
+
+
+def test_a_fitted_pipeline_keeps_its_version_and_not_the_alias(client, model):
+    client.push("library-moving", model)
+    vectorizer = TextVectorizer(model=client.model("library-moving")).fit([])
+    assert vectorizer.model_.ref == "library-moving@1"
 
 
 @pytest.mark.parametrize("weighting", ["tfidf", "bm25", "count", "binary"])

@@ -6,16 +6,35 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from wordkiln.client.remote_model import RemoteModel
 from wordkiln.model import load
 from wordkiln.queries.interface import Queries
+from wordkiln.specs.job import Job
+
+_JOB_FIELDS = {*Job.model_fields, "progress"} - {"algorithm", "model"}
 
 
 class JobEstimator(BaseEstimator):  # type: ignore[misc]
-    """Its keywords beyond the named ones are a job's fields. `params__dim` reaches into one."""
+    """Its keywords beyond the named ones are a job's fields. `params__dim` reaches into one.
+
+    Like any parameter of an estimator, each field is also an attribute.
+    """
 
     model: Any
     job: dict[str, Any]
     model_: Queries
+
+    def __getattr__(self, name: str) -> Any:
+        # Unpickling asks for attributes before there is a job.
+        if name in (job := vars(self).get("job", {})):
+            return job[name]
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.partition("__")[0] in _JOB_FIELDS:
+            self.set_params(**{name: value})
+        else:
+            super().__setattr__(name, value)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         given = super().get_params(deep=False) | self.job
@@ -37,6 +56,9 @@ class JobEstimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _given_model(self) -> Queries | None:
+        # An alias may move, and the fitted columns or classes must not.
+        if isinstance(self.model, RemoteModel):
+            return self.model.pin()
         return (
             self.model
             if self.model is None or isinstance(self.model, Queries)

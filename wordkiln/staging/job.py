@@ -7,7 +7,7 @@ from typing import Any
 
 from wordkiln.errors import InvalidInput
 from wordkiln.files import Sources, find_files, name_uploads
-from wordkiln.specs.job import LEARN
+from wordkiln.specs.job import AUTO, LEARN
 from wordkiln.specs.quality import EvaluationSpec
 from wordkiln.specs.registry import ALGORITHMS
 from wordkiln.staging.teacher import download_teacher, local_teacher, pack_teacher
@@ -33,7 +33,7 @@ class Staging:
         self, fields: Fields, files: Sources | None, texts: Items, labels: Items, ids: Items
     ) -> dict[str, Any]:
         """The job's fields, with the names in `uploads` wherever they had local files or texts."""
-        spec = dict(fields)
+        spec: dict[str, Any] = plain(fields)
         if texts is not None:
             if files is not None:
                 raise InvalidInput("Give texts or files, but not both.", param="files")
@@ -72,6 +72,15 @@ class Staging:
         return name
 
 
+def plain(value: Any) -> Any:
+    """A copy of a job's fields with Python's types for NumPy's and pandas', at any depth."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(plain, value)]
+    return plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
 def _has_teacher(spec: Fields) -> bool:
     job = ALGORITHMS.get(str(spec.get("algorithm")))
     params: Any = job and job.model_fields["params"].annotation
@@ -80,9 +89,7 @@ def _has_teacher(spec: Fields) -> bool:
 
 def stage_evaluation(fields: Fields, uploads: dict[str, Path], skip: Path | None) -> dict[str, Any]:
     """An evaluation that names uploads instead of paths. They are added to `uploads`."""
-    spec = {
-        name: dict(part) if isinstance(part, Mapping) else part for name, part in fields.items()
-    }
+    spec: dict[str, Any] = plain(fields)
     places: list[tuple[Any, str, bool, list[Path]]] = []
     for path in EvaluationSpec.file_fields:
         outer, _, name = path.rpartition(".")
@@ -104,7 +111,7 @@ def with_versions_named(fields: Fields, name: Callable[[str, Any], str]) -> dict
     """The fields, with `name(field, value)` for each value that stands for a version."""
     named = dict(fields)
     for key in ("base", "align_to"):
-        if named.get(key) is not None:
+        if named.get(key) is not None and (key, named[key]) != ("align_to", AUTO):
             named[key] = name(key, named[key])
     params = named.get("params")
     if isinstance(params, Mapping) and params.get("vectors") not in (None, LEARN):
