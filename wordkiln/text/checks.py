@@ -36,15 +36,13 @@ def check_string_table(
     """A `StringTable` whose strings each have this many tokens. Returns their number."""
     text, bounds = check.strings(f"{name}_text", f"{name}_bounds", size)
     size = len(bounds) - 1
-    ends = np.flatnonzero(text == SEPARATOR) + 1
-    separated = len(ends) == tokens * size and np.array_equal(
-        ends[tokens - 1 :: tokens], bounds[1:]
-    )
+    separated = np.count_nonzero(text == SEPARATOR) == tokens * size
+    if separated and tokens == 1:
+        separated = (bounds[1:] > bounds[:-1]).all() and (text[bounds[1:] - 1] == SEPARATOR).all()
+    elif separated:
+        ends = np.flatnonzero(text == SEPARATOR) + 1
+        separated = np.array_equal(ends[tokens - 1 :: tokens], bounds[1:])
     check.require(separated, f"{name}_text", "must have a separator after each token")
-    slots = check.integers(f"{name}_slots", np.int64, None, below=2**63)
-    entries = slots[slots != 0] & 0xFFFFFFFF
-    # Probing ends only at a free slot, and wraps round by a mask.
-    probes = len(slots).bit_count() == 1 and 2 * len(entries) <= len(slots)
-    points = ((entries >= 1) & (entries <= size)).all()
-    check.require(probes and points, f"{name}_slots", "must be a half-empty table of the strings")
+    check.integers(f"{name}_slots", np.int64, None, below=2**63)
+    check.hash_table(f"{name}_slots", 0xFFFFFFFF, size)
     return size
