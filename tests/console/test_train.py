@@ -59,6 +59,18 @@ def test_a_dropped_file_becomes_a_model_to_explore(page, service):
     assert info["spec"]["params"]["architecture"] == "cbow"
 
 
+@pytest.mark.parametrize(
+    ("typed", "sent"), [("English", "english"), ("English, Chinese", "english+chinese")]
+)
+def test_a_stop_list_may_be_named_in_any_case(page, typed, sent):
+    open_form(page)
+    page.get_by_text("More settings").click()
+    page.locator(".drop").evaluate(DROP, corpus().decode())
+    page.get_by_label("Model name").fill("console-stop-list")
+    setting(page, "text.stop_words").fill(typed)
+    assert queued_by(page)["text"]["stop_words"] == sent
+
+
 def test_a_folders_job_is_watched_live_and_cancelled(page, service, tmp_path):
     folder = tmp_path / "console-long"
     folder.mkdir()

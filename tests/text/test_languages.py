@@ -9,6 +9,7 @@ import pytest
 import rjieba
 from icu4py.breakers import WordBreaker
 
+import wordkiln
 from tests.corpus.uploads import prepared, uploaded
 from wordkiln.errors import InvalidInput
 from wordkiln.specs.languages import STOP_LIST_CODES, StemLanguage, StopList
@@ -16,6 +17,7 @@ from wordkiln.specs.text import TextSpec
 from wordkiln.text import rules, segmenters
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_stream
+from wordkiln.training.corpus.language import with_language
 from wordkiln.training.corpus.scripts import warn_of_uncut_script
 
 JAPANESE = "昨日は東京大学で寿司とコーヒーをいただきました"
@@ -52,6 +54,49 @@ def test_thai_and_its_neighbours_are_cut_as_icu_cuts_them_even_among_chinese(tex
     assert len(words) > 1
     tokens = tokenize(f"{text}来到北京{text} {text}", **spec)
     assert tokens == [*words, "来到", "北京", *words, *words]
+
+
+def language_of(files, algorithm="word2vec", **fields):
+    with uploaded(files, algorithm, **fields) as (job, context):
+        return with_language(job, context).text.language
+
+
+@pytest.mark.parametrize("algorithm", ["word2vec", "tfidf", "index"])
+def test_the_kana_tell_that_a_text_is_japanese(algorithm):
+    model = wordkiln.train(["この説明を読んでください"] * 20, algorithm)
+    assert model.info()["spec"]["text"]["language"] == "japanese"
+    assert model.tokenize(["説明"]) == [["説明"]]
+
+
+@pytest.mark.parametrize(
+    ("files", "language"),
+    [
+        ({"README": "All about these files.", "a.pdf": b"%PDF-1", "b.txt": JAPANESE}, "japanese"),
+        ("新型ワイヤレス充電器", "japanese"),
+        ("我来到北京清华大学，喝了奈雪の茶", None),
+        ("我喜欢ポケモン这个游戏", None),
+        ("臺灣の美味", None),
+        ("他说的确实在理。" * 20 + JAPANESE, None),
+        ("Pokémon (ポケモン) is a series of games. " + "It was first sold in 1996. " * 4, None),
+    ],
+)
+def test_stray_kana_do_not_make_a_text_japanese(files, language):
+    assert language_of(files) == language
+
+
+def test_a_language_that_is_given_is_kept():
+    assert language_of(JAPANESE, text={"language": "chinese"}) == "chinese"
+
+
+@pytest.mark.parametrize(("content", "extra"), [(JAPANESE, "japanese"), (THAI, "thai")])
+def test_a_text_that_needs_a_missing_extra_is_refused(without_extras, content, extra):
+    with pytest.raises(InvalidInput, match=rf"wordkiln\[{extra}\]"):
+        language_of(content)
+    assert language_of(content, "tfidf", params={"analyzer": "char"}) is None
+
+
+def test_languages_may_be_named_in_any_case():
+    assert tokenize("The running dogs", stop_words="English", stem="English") == ["run", "dog"]
 
 
 def test_a_very_long_run_loses_no_character():

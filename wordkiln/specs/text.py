@@ -36,7 +36,7 @@ class TextSpec(Spec):
     """auto finds words in any script; fine also keeps symbols, and cuts Chinese into characters;
     whitespace is for text already cut; pattern uses token_pattern; tokens keeps ids as written."""
     language: Literal["chinese", "japanese", "thai"] | None = None
-    """For auto, where the script does not tell: japanese, or Han characters are read as Chinese."""
+    """For auto: whether Han characters are Chinese or Japanese. Empty means as the kana tell."""
     token_pattern: str = Field(DEFAULT_PATTERN, min_length=1, max_length=10_000)
     """For the pattern tokenizer: a Python regular expression with at most one group."""
     unicode_form: Literal["nfc", "nfkc", "none"] = "nfc"
@@ -63,10 +63,15 @@ class TextSpec(Spec):
         nullable = ("token_pattern", "strip_accents", "user_words")
         return {k: v for k, v in given.items() if v is not None or k not in nullable}
 
+    @field_validator("language", "stem", mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        return given.strip().lower() if isinstance(given, str) else given
+
     @field_validator("stop_words", mode="before")
     @classmethod
     def _list_exists(cls, given: Any) -> Any:
-        if isinstance(given, str) and given not in get_args(StopList):
+        if isinstance(given := cls._in_any_case(given), str) and given not in get_args(StopList):
             raise ValueError(
                 f"there is no list named {given[:40]!r}; give a list of your own, or one of "
                 + ", ".join(get_args(StopList))

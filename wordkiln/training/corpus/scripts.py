@@ -42,7 +42,7 @@ def _uncut_scripts(job: Job, context: JobContext) -> list[tuple[re.Pattern[str],
     rules = Rules.from_arrays(context.base.arrays) if context.base else Rules.current(spec)
     anew = ", and train without the base, which fixes how text is cut" if context.base else ""
     uncut = []
-    if spec.tokenizer == "auto" and not rules.japanese:
+    if spec.tokenizer == "auto" and not rules.japanese and spec.language != "chinese":
         steps = [] if spec.language == "japanese" else ["set text.language to japanese"]
         steps += [] if has_mecab() and steps else ["install wordkiln[japanese]"]
         message = (

@@ -75,7 +75,8 @@ function listControl({ path, kinds, standard, nullable }) {
   function read() {
     const text = control.firstChild.value.trim();
     if (!text) return undefined;
-    if (names.includes(text)) return text === "none" ? null : text;
+    const name = splitWords(text.toLowerCase().replaceAll("+", " ")).join("+");
+    if (names.includes(name)) return name === "none" ? null : name;
     if (kinds.some((variant) => variant.prefixItems)) return text.split(/[\s,，]+/).map(Number);
     // A column's name may hold spaces.
     return /\bread\./.test(path) ? splitAtCommas(text) : splitWords(text);

@@ -1,0 +1,74 @@
+"""Choosing the segmenter for a job's text by a sample of it, before any of it is tokenised."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.specs.job import Job
+from wordkiln.text.rules import Rules
+from wordkiln.text.segmenters import THAI_LIKE
+from wordkiln.training.context import JobContext, Monitor
+from wordkiln.training.corpus.reading import BlockReader
+
+AnyJob = TypeVar("AnyJob", bound=Job)
+
+_FILES, _SAMPLE_CHARS = 16, 1 << 18
+_HAN = re.compile("[\u3400-\u9fff]")
+# Chinese writers borrow の, the middle dot and the long vowel mark, so those tell nothing.
+_KANA = re.compile("[\u3041-\u306d\u306f-\u3096\u30a1-\u30fa\uff66-\uff6f\uff71-\uff9d]")
+_THAI_CLAUSE = re.compile(f"[{THAI_LIKE}]{{20,}}")
+
+
+def with_language(job: AnyJob, context: JobContext) -> AnyJob:
+    """The job with `text.language` set if its text is Japanese.
+
+    The choice is stored, since a query of one or two kanji cannot tell its language. A text that
+    needs a segmenter which is not installed is refused. A base has made the choice already.
+    """
+    makes_words = job.kind is not None and getattr(job.params, "analyzer", "word") == "word"
+    if context.base or not makes_words or job.text.tokenizer not in ("auto", "fine"):
+        return job
+    sample = _sample(job, context)
+    if job.text.tokenizer == "auto" and not job.text.language and _is_japanese(sample):
+        text = job.text.model_copy(update={"language": "japanese"})
+        job = job.model_copy(update={"text": text})
+    rules = Rules.current(job.text)
+    if job.text.tokenizer == "auto" and job.text.language == "japanese" and not rules.japanese:
+        raise _needs_extra("Japanese", "japanese")
+    if not rules.thai and 3 * sum(map(len, _THAI_CLAUSE.findall(sample))) > len(sample):
+        raise _needs_extra("Thai, Lao, Khmer or Burmese", "thai")
+    return job
+
+
+def _sample(job: Job, context: JobContext) -> str:
+    """The start of files from all over the job's list."""
+    read = job.read.model_copy(update={"group_by": None, "order_by": None})
+    quiet, parts = replace(context, monitor=Monitor()), []
+    for name in job.files[:: 1 + len(job.files) // _FILES]:
+        one = job.model_copy(update={"files": [name], "read": read})
+        # A file's faults are reported when it is read with the others.
+        with suppress(InvalidInput, TooLarge):
+            blocks = BlockReader(one, quiet, last_gap=len, block_chars=_SAMPLE_CHARS)
+            parts.append(next(iter(blocks), "")[:_SAMPLE_CHARS])
+    return "".join(parts)
+
+
+def _is_japanese(sample: str) -> bool:
+    """Japanese prose is about half kana, and has few Han characters that JIS lacks."""
+    if sample.isascii() or not (kana := len(_KANA.findall(sample))):
+        return False
+    han = "".join(_HAN.findall(sample))
+    only_chinese = len(han) - len(han.encode("cp932", "ignore")) // 2
+    is_quoted = kana + len(han) < 0.05 * len(sample)
+    return not is_quoted and kana > 0.15 * (kana + len(han)) and kana > 2 * only_chinese
+
+
+def _needs_extra(language: str, extra: str) -> InvalidInput:
+    return InvalidInput(
+        f"The text is {language}, and cutting it into words needs an extra. Install "
+        f"wordkiln[{extra}]. If it has spaces between its words, set text.tokenizer to whitespace.",
+        param="text.language",
+        code="missing_extra",
+    )
