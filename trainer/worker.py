@@ -96,6 +96,8 @@ class Worker:
         try:
             # The folder is ours, not the child's, so that it goes however the child ends.
             with self._store.scratch.folder(str(lease)) as folder:
+                if is_full(folder):
+                    raise DiskFull
                 child.assign(lease)
                 self._renew_until_done(child, lease)
                 if not child.idle:

@@ -97,11 +97,18 @@ class DiskFull(Unavailable):
 
     code = "disk_full"
 
-    def __init__(self, place: str = "the data folder") -> None:
+    def __init__(
+        self, place: str = "the data folder", remedy: str = "for example with `wordkiln prune`"
+    ) -> None:
         super().__init__(
-            f"The disk is full: no space is left for {place}. Free some, for example "
-            "with `wordkiln prune`, and try again."
+            f"The disk is full: no space is left for {place}. Free some, {remedy}, and try again."
         )
+
+
+class OutOfResources(Unavailable):
+    """The process has no descriptors or memory left. What is stored is sound."""
+
+    code = "out_of_resources"
 
 
 class TrainingWarning(UserWarning):

@@ -1,5 +1,6 @@
 """A version of any kind in this process, and opening one."""
 
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from numbers import Integral
 from pathlib import Path
@@ -7,17 +8,18 @@ from typing import Any, Self, cast
 
 import orjson
 
-from wordkiln.arrays import Array, Floats
+from wordkiln.arrays import Array, Bytes, Floats
 from wordkiln.artifacts.folder import (
     MANIFEST,
     StoredVersion,
-    open_version,
-    verify_version,
+    map_version,
+    verify_contents,
     write_version,
 )
-from wordkiln.artifacts.saving import new_version_folder, save_file
+from wordkiln.artifacts.saving import new_version_folder, save_file, steady
 from wordkiln.errors import InvalidInput, NotFound
 from wordkiln.files import PathLike
+from wordkiln.models.checks import checked_version
 from wordkiln.models.kinds import describe, open_kind
 from wordkiln.models.terms import Terms
 from wordkiln.models.words import Words, as_words
@@ -31,8 +33,9 @@ from wordkiln.vectors.embeddings import Embeddings
 def load(folder: PathLike, *, verify: bool = True, **job: Any) -> "Model":
     """Open a saved model, or read a file of vectors: word2vec, GloVe or fastText.
 
-    A folder's arrays are mapped, not copied, once their checksums agree. For a file, `job` has
-    the fields of an import, such as `params={"limit": 100_000}`.
+    A folder's arrays are mapped, not copied. Their checksums, shapes and indices are checked,
+    unless `verify` is False. For a file, `job` has the fields of an import, such as
+    `params={"limit": 100_000}`.
 
     >>> wordkiln.load(model.save("saved"))
     <Model saved: words, import, 6 × 4>
@@ -46,17 +49,28 @@ def load(folder: PathLike, *, verify: bool = True, **job: Any) -> "Model":
         from wordkiln.local import import_file  # Queries alone never load the training code.
 
         return import_file(path, job)
-    if not (path / MANIFEST).is_file():
-        raise NotFound(
-            f"{path} is no file of vectors, and no folder with a {MANIFEST}. Give a folder that "
-            "`save` or `pull` wrote, or one from versions/ in a data folder."
-        )
+    with steady(path):
+        if not (path / MANIFEST).is_file():
+            raise NotFound(
+                f"{path} is no file of vectors, and no folder with a {MANIFEST}. Give a folder "
+                "that `save` or `pull` wrote, or one from versions/ in a data folder."
+            )
+        version, contents = map_version(path, str(path))
     if job:
         raise InvalidInput(f"{min(job)} applies to a file of vectors, not to a folder; remove it.")
-    version = open_version(path, str(path))
-    if verify:
-        verify_version(version, quick=True)
-    return Model(version)
+    return Model(_checked(version, contents) if verify else version)
+
+
+def _checked(version: StoredVersion, contents: dict[str, Bytes]) -> StoredVersion:
+    """Check the arrays while another thread checks their checksums, whose failure comes first."""
+    with ThreadPoolExecutor(1) as pool:
+        checksums = pool.submit(verify_contents, version, contents)
+        try:
+            return checked_version(version)
+        except InvalidInput as error:
+            raise InvalidInput(f"Cannot load {version.name}: {error}", param="folder") from error
+        finally:
+            checksums.result()
 
 
 class Model(Queries):

@@ -10,9 +10,15 @@ from pathlib import Path
 
 import psutil
 
-from wordkiln.errors import DiskFull
+from wordkiln.errors import DiskFull, OutOfResources
 
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+_REMEDY_BY_SHORTAGE = {
+    errno.EMFILE: "this process may open no more files. Raise `ulimit -n`",
+    errno.ENFILE: "the system may open no more files. Raise fs.file-max",
+    errno.ENOMEM: "memory, or the number of its mappings, ran out. Keep fewer models loaded "
+    "(on a server, lower WORDKILN_MEMORY_BUDGET_BYTES), or add memory or raise vm.max_map_count",
+}
 _CGROUP = Path("/sys/fs/cgroup")
 
 
@@ -38,18 +44,31 @@ def available_memory() -> int:
 
 
 def is_full(folder: Path) -> bool:
-    return shutil.disk_usage(folder).free < 2**16
+    """Whether less than a mebibyte is free, which is left to the database."""
+    return shutil.disk_usage(folder).free < 2**20
 
 
 @contextmanager
-def naming_a_full_disk(folder: Path) -> Iterator[None]:
-    """Turn a write that failed for lack of room in `folder` into DiskFull."""
+def naming_a_full_disk(folder: Path, full: DiskFull | None = None) -> Iterator[None]:
+    """Turn a write that failed for lack of room in `folder` into DiskFull, or into `full`."""
     try:
         yield
     except OSError as error:
         # NumPy reports a short write with no error number.
         if error.errno in _NO_ROOM or (error.errno is None and is_full(folder)):
-            raise DiskFull from error
+            raise full or DiskFull() from error
+        raise
+
+
+@contextmanager
+def naming_a_shortage(name: str) -> Iterator[None]:
+    """Turn a lack of descriptors or memory, while `name` is opened, into OutOfResources."""
+    try:
+        yield
+    except (OSError, MemoryError) as error:
+        number = error.errno if isinstance(error, OSError) else errno.ENOMEM
+        if remedy := _REMEDY_BY_SHORTAGE.get(number or 0):
+            raise OutOfResources(f"{name} cannot be opened now: {remedy}.") from error
         raise
 
 

@@ -1,4 +1,4 @@
-"""Routes for queueing, following and cancelling jobs."""
+"""Routes for queueing, following, cancelling and deleting jobs."""
 
 from typing import Annotated
 
@@ -87,6 +87,12 @@ async def follow_job(id: JobId, admin: Admin) -> EventStream:
 async def cancel_job(id: JobId, admin: Admin) -> Response:
     """Stop a job, so that it publishes nothing. 409 if it has already succeeded or failed."""
     return await _record_reply(await run_in_threadpool(admin.jobs.cancel, id), admin)
+
+
+@router.delete("/jobs/{id}", status_code=204)
+def delete_job(id: JobId, admin: Admin) -> None:
+    """Remove a job's record. A version that it made stays. 409 until the job has ended."""
+    admin.jobs.delete(id)
 
 
 async def _record_reply(job: JobSummary, admin: Services, status: int = 200) -> Response:

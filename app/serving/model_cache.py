@@ -8,16 +8,21 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from app.metrics import Metrics
+from wordkiln.artifacts.folder import naming_faults
 from wordkiln.artifacts.store import Store
 from wordkiln.db.registry import VersionRecord
-from wordkiln.errors import DamagedVersion, Outage, Unavailable
+from wordkiln.errors import Outage, OutOfResources, Unavailable
 from wordkiln.model import Model
+from wordkiln.npy import MIN_MAPPED_BYTES
 
 log = logging.getLogger(__name__)
 
 # How long a refusal stands before the files are read again, in case they were restored.
 _OUTAGE_SECONDS = 1
 _DAMAGE_SECONDS = 15
+
+MAX_MAPPINGS = 40_000
+"""Linux allows a process 65,530 by default, and threads, kernels and the heap need some too."""
 
 
 class Refusal(NamedTuple):
@@ -38,7 +43,9 @@ class ModelCache:
         self._metrics = metrics
         self._models: OrderedDict[str, Model] = OrderedDict()  # least recently used first
         self._loading: dict[str, asyncio.Task[Model | Refusal]] = {}
+        self._costs: dict[str, tuple[int, int]] = {}  # the bytes and mappings of each model
         self._pinned: Collection[str] = ()
+        self._existing: set[str] = set()
         self.refusals: dict[str, Refusal] = {}
 
     def __contains__(self, key: str) -> bool:
@@ -73,7 +80,10 @@ class ModelCache:
     def keep(self, pinned: Collection[str], existing: Collection[str]) -> None:
         """Never evict the `pinned` versions, and forget those that no longer exist."""
         self._pinned = pinned
-        for held in (self._models, self.refusals):
+        if deleted := self._existing.difference(existing):
+            asyncio.get_running_loop().run_in_executor(None, self._drop_copies, deleted)
+        self._existing = set(existing)
+        for held in (self._models, self._costs, self.refusals):
             for key in [key for key in held if key not in existing]:
                 del held[key]
         self._evict()
@@ -84,7 +94,9 @@ class ModelCache:
             model = await asyncio.to_thread(self._open, record)
         except Unavailable as error:
             log.error("Refused a version", extra={"version": record.name, "cause": error.message})
-            wait = _OUTAGE_SECONDS if isinstance(error, Outage) else _DAMAGE_SECONDS
+            wait = (
+                _OUTAGE_SECONDS if isinstance(error, Outage | OutOfResources) else _DAMAGE_SECONDS
+            )
             self.refusals[record.key] = Refusal(error.message, error.code, time.monotonic() + wait)
             return self.refusals[record.key]
         finally:
@@ -92,31 +104,34 @@ class ModelCache:
         seconds = round(time.monotonic() - started, 3)
         log.info("Loaded a version", extra={"version": record.name, "seconds": seconds})
         self.refusals.pop(record.key, None)
-        self._models[record.key] = model
+        self._models[record.key], self._costs[record.key] = model, _cost(model)
         self._evict()
         return model
 
     def _open(self, record: VersionRecord) -> Model:
-        try:
+        with naming_faults(record.name):
             model = Model(self._store.open_verified(record.key, record.name))
             model.content.warm_up()
-        except (OSError, ValueError, KeyError) as error:
-            raise DamagedVersion(
-                f"{record.name} cannot be opened ({error!r}). Restore it from a backup, or retrain."
-            ) from error
         model.content.count_lookups(self._metrics.lookup_counter(record.model))
         return model
 
+    def _drop_copies(self, keys: Collection[str]) -> None:
+        for key in keys:
+            self._store.drop_copy(key)
+
     def _evict(self) -> None:
         """The latest used is spared, or a version above the budget would load on every query."""
-        total = sum(map(_size, self._models.values()))
+        total = sum(size for size, _ in self._costs.values())
+        mappings = sum(mapped for _, mapped in self._costs.values())
         for key in [key for key in self._models if key not in self._pinned][:-1]:
-            if total > self._budget:
-                model = self._models.pop(key)
-                total -= _size(model)
+            if total > self._budget or mappings > MAX_MAPPINGS:
+                model, (size, mapped) = self._models.pop(key), self._costs.pop(key)
+                total, mappings = total - size, mappings - mapped
                 log.info("Evicted a version", extra={"version": model.version.name})
         self._metrics.set_loaded(len(self._models), total)
 
 
-def _size(model: Model) -> int:
-    return sum(file.bytes for file in model.version.manifest.files.values())
+def _cost(model: Model) -> tuple[int, int]:
+    """The bytes and the mappings that a loaded version takes."""
+    sizes = [file.bytes for file in model.version.manifest.files.values()]
+    return sum(sizes), sum(size >= MIN_MAPPED_BYTES for size in sizes)

@@ -96,3 +96,13 @@ def test_only_an_existing_dense_version_can_be_evaluated(admin, any_settings):
     for ref, status in refs.items():
         reply = admin.post(f"/models/{ref}/evaluations", json={"pairs": ["a.txt"]})
         assert reply.status_code == status
+
+
+def test_a_job_can_be_deleted_once_it_has_ended(admin):
+    admin.put("/files/a.txt", content=b"a b")
+    job = {"model": "wiki", "algorithm": "word2vec", "files": ["a.txt"]}
+    path = f"/jobs/{admin.post('/jobs', json=job).json()['id']}"
+    assert admin.delete(path).status_code == 409
+    admin.post(f"{path}/cancel")
+    assert [admin.delete(path).status_code for _ in range(2)] == [204, 404]
+    assert admin.get("/jobs").json()["data"] == []

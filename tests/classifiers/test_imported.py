@@ -7,7 +7,7 @@ import pytest
 import wordkiln
 from tests.classifiers.tickets import CUES, tickets
 from wordkiln.errors import InvalidInput
-from wordkiln.training.pushed import check_arrays
+from wordkiln.models.checks import check_arrays
 
 # fastText fills a tenth of its matrix on each thread, and leaves the rest as it found it.
 SETTINGS = {"thread": 11, "verbose": 0, "epoch": 20, "lr": 0.5, "bucket": 500}

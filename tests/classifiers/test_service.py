@@ -19,7 +19,7 @@ from tests.harness.admin import ADMIN_KEY
 from tests.harness.programs import ROOT
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
-from wordkiln.training.pushed import check_arrays
+from wordkiln.models.checks import check_arrays
 
 TEXTS = ["my card", "", "refund or flight", "zzz", "password"]
 
@@ -158,5 +158,5 @@ def test_a_pushed_array_that_would_mislead_a_kernel_is_refused(local, name):
     version = local.version
     check_arrays(version)
     arrays = {**version.arrays, name: DAMAGE[name](version.arrays[name])}
-    with pytest.raises(InvalidInput, match="push that"):
+    with pytest.raises(InvalidInput, match="sound copy"):
         check_arrays(StoredVersion.in_memory("damaged", version.manifest, arrays))

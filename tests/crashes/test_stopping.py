@@ -62,7 +62,7 @@ def test_a_stop_does_not_wait_for_kernels_to_compile(machine, tmp_path):
         # The API clears this just before it compiles. A stopped trainer cannot do so first.
         trainer = wait_for(lambda: running(server, "trainer"))
         trainer.suspend()
-        (abandoned := machine.settings.data_dir / "tmp" / "abandoned").mkdir()
+        (abandoned := machine.settings.data_dir / "tmp" / "abandoned.wordkiln-scratch").mkdir()
         wait_for(lambda: not abandoned.exists())
         trainer.resume()
         seconds_to_stop(server, "SIGTERM", LIMIT_SECONDS)

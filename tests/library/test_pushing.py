@@ -15,7 +15,7 @@ from wordkiln.artifacts.folder import open_version
 from wordkiln.client import JobFailed
 from wordkiln.errors import InvalidInput
 from wordkiln.formats.version_tar import write_version_tar
-from wordkiln.training.pushed import check_arrays
+from wordkiln.models.checks import check_arrays
 
 pytestmark = pytest.mark.filterwarnings("ignore::wordkiln.errors.TrainingWarning")
 

@@ -77,6 +77,29 @@ def test_prune_spares_the_newest_and_what_an_alias_or_a_job_needs(any_site, any_
     assert len(list((any_settings.data_dir / "files").iterdir())) == 1
 
 
+def test_prune_keeps_the_version_that_a_rollback_needs(any_site, any_settings):
+    for alias in ("live", "live", None, None, None, "live"):
+        publish_blank(any_settings, "wiki", alias)
+    prune(*any_site, Retention(keep=3), dry_run=False)
+    assert version_names(any_site) == ["wiki@2", "wiki@4", "wiki@5", "wiki@6"]
+    prune(*any_site, Retention(keep=0), dry_run=False)
+    assert version_names(any_site) == ["wiki@6"]
+
+
+def test_prune_keeps_an_ended_job_while_an_older_version_stays(any_site, any_settings):
+    upload(any_site, "a.txt", b"a b")
+    publish_blank(any_settings, "wiki")
+    jobs = Jobs(any_site.database)
+    recent, orphan = (jobs.cancel(queue(any_site, model=name).id) for name in ("wiki", "news"))
+    waiting = queue(any_site, model="news")
+    assert prune(*any_site, Retention(days=1), dry_run=False) == []
+    assert prune(*any_site, Retention(model="wiki"), dry_run=False) == []
+    planned = prune(*any_site, Retention(), dry_run=True)
+    assert [removal[:2] for removal in planned] == [("job", orphan.id)]
+    assert prune(*any_site, Retention(), dry_run=False) == planned
+    assert [job.id for job in jobs.newest()] == [waiting.id, recent.id]
+
+
 def test_prune_can_be_limited_to_one_model_and_to_old_versions(machine):
     site = machine.site()
     for model in ("wiki", "news"):
@@ -132,7 +155,7 @@ def test_a_copy_copes_with_a_version_deleted_while_it_runs(machine, tmp_path, mo
 
     def delete_first(*arguments, **keywords):
         monkeypatch.undo()
-        prune(*source, Retention(keep=1), dry_run=False)
+        prune(*source, Retention(keep=0), dry_run=False)
         return source.store.fetch_version(*arguments, **keywords)
 
     monkeypatch.setattr(source.store, "fetch_version", delete_first)

@@ -6,14 +6,15 @@ from wordkiln.artifacts.scratch import Scratch, in_use
 from wordkiln.errors import DiskFull
 
 
-def test_only_folders_that_nobody_uses_are_cleared(tmp_path):
+def test_only_our_folders_that_nobody_uses_are_cleared(tmp_path):
     scratch = Scratch(tmp_path)
-    (tmp_path / "abandoned" / "inner").mkdir(parents=True)
-    (tmp_path / "shared").mkdir()
-    with scratch.folder() as mine, in_use(tmp_path / "shared"):
+    (scratch.path("abandoned") / "inner").mkdir(parents=True)
+    scratch.path("shared").mkdir()
+    (tmp_path / "drafts").mkdir()
+    with scratch.folder() as mine, in_use(scratch.path("shared")):
         assert scratch.clear_abandoned() == ["abandoned"]
         assert mine.is_dir()
-    assert [path.name for path in tmp_path.iterdir()] == ["shared"]
+    assert set(tmp_path.iterdir()) == {scratch.path("shared"), tmp_path / "drafts"}
 
 
 def test_running_out_of_room_is_named_and_leaves_nothing(tmp_path):

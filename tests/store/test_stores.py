@@ -92,12 +92,13 @@ def test_damage_in_the_bucket_is_refused_by_name_unless_the_cache_is_sound(s3, b
 
 def test_a_full_cache_drops_the_copy_used_longest_ago(bucket_settings):
     store = open_store(bucket_settings.model_copy(update={"s3_cache_bytes": 25_000}))
+    key = "versions/{}-0123456789abcdef-1"
     for name in "abc":
-        put_version(store, f"versions/{name}")
+        put_version(store, key.format(name))
     for used_at, name in enumerate("ba"):
-        os.utime(store.fetch_version(f"versions/{name}"), (used_at, used_at))
-    cache = store.fetch_version("versions/c").parent
-    assert sorted(path.name for path in cache.iterdir()) == ["a", "c"]
+        os.utime(store.fetch_version(key.format(name)), (used_at, used_at))
+    cache = store.fetch_version(key.format("c")).parent
+    assert sorted(path.name[0] for path in cache.iterdir()) == ["a", "c"]
 
 
 def test_a_wrong_key_is_refused_with_the_stores_code_and_is_not_shown(bucket_settings):

@@ -10,8 +10,8 @@ import wordkiln
 from tests.harness.programs import ROOT
 from tests.search.samples import zipf_texts
 from wordkiln.errors import InvalidInput
+from wordkiln.models.checks import check_arrays
 from wordkiln.training.context import Monitor
-from wordkiln.training.pushed import check_arrays
 from wordkiln.vectors import clusters
 
 

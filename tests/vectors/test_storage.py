@@ -7,7 +7,7 @@ import wordkiln
 from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
-from wordkiln.training.pushed import check_arrays
+from wordkiln.models.checks import check_arrays
 from wordkiln.vectors.copies import check_copy, open_copy, store_copy
 from wordkiln.vectors.geometry import cosines
 

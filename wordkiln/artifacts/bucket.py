@@ -1,6 +1,7 @@
 """A store in an S3-compatible bucket, for machines that share no folder."""
 
 import shutil
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -75,7 +76,16 @@ class BucketStore(Store):
         for member in [key] if key.startswith("files/") else _members(self._bucket, key):
             with suppress(MissingObject), translating_errors():
                 self._bucket.delete(member)
+        self.drop_copy(key)
+
+    def drop_copy(self, key: str) -> None:
         self._cache.discard(Path(key).name)
+
+    def drop_stale_copies(self, existing: Callable[[], Iterable[str]]) -> None:
+        # The copies are listed first, so that one which arrives meanwhile is not taken for stale.
+        if names := {path.name for path in self._cache.copies()}:
+            for name in names - {Path(key).name for key in existing()}:
+                self._cache.discard(name)
 
     def _download(self, key: str, path: Path) -> None:
         with suppress(MissingObject), translating_errors():

@@ -2,13 +2,15 @@
 
 import fcntl
 import os
+import shutil
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from wordkiln.artifacts.data_folder import STORED_FOLDER
 from wordkiln.artifacts.folder import open_version, verify_version
 from wordkiln.artifacts.scratch import Scratch, locked
-from wordkiln.errors import Unavailable
+from wordkiln.errors import OutOfResources, Unavailable
 
 GRACE_SECONDS = 30
 """A copy fetched this recently may not have been mapped yet, so it is not evicted."""
@@ -21,7 +23,7 @@ class VersionCache:
         self._root = root
         self._scratch = scratch
         self._max_bytes = max_bytes
-        root.mkdir(exist_ok=True)
+        root.mkdir(0o700, exist_ok=True)
 
     def fetch(self, name: str, download: Callable[[Path], None], *, reuse: bool = True) -> Path:
         """The cached copy if it is sound, or else a new one.
@@ -34,7 +36,7 @@ class VersionCache:
             return path
         with self._scratch.folder() as scratch:
             fresh = scratch / "fresh"
-            fresh.mkdir()
+            fresh.mkdir(0o700)
             download(fresh)
             with locked(self._root, fcntl.LOCK_EX):
                 # If another process was quicker, its copy stays, so that both map the same pages.
@@ -47,9 +49,15 @@ class VersionCache:
         return path
 
     def discard(self, name: str) -> None:
+        """Remove the copy of a deleted folder. This needs no room on the disk."""
         if (self._root / name).exists():
-            with self._scratch.folder() as scratch, locked(self._root, fcntl.LOCK_EX):
-                _move_away(self._root / name, scratch)
+            with locked(self._root, fcntl.LOCK_EX):
+                shutil.rmtree(self._root / name, ignore_errors=True)
+
+    def copies(self) -> list[Path]:
+        """Our copies. Whatever else the folder holds is the user's."""
+        named = (path for path in self._root.iterdir() if STORED_FOLDER.fullmatch(path.name))
+        return [path for path in named if path.is_dir()]
 
     def _touch(self, path: Path) -> bool:
         with locked(self._root, fcntl.LOCK_SH):
@@ -58,7 +66,7 @@ class VersionCache:
         return found
 
     def _surplus(self, keep: Path) -> list[Path]:
-        used = {path: path.stat().st_mtime for path in self._root.iterdir()}
+        used = {path: path.stat().st_mtime for path in self.copies()}
         sizes = {path: sum(file.stat().st_size for file in path.iterdir()) for path in used}
         excess = sum(sizes.values()) - self._max_bytes
         surplus = []
@@ -72,7 +80,9 @@ class VersionCache:
 def _is_sound(path: Path) -> bool:
     try:
         verify_version(open_version(path, path.name))
-    except (Unavailable, FileNotFoundError):
+    except OutOfResources:
+        raise
+    except Unavailable:
         return False
     return True
 

@@ -1,5 +1,6 @@
 """Checking the arrays of an untrusted version, since kernels have no bounds checks of their own."""
 
+import codecs
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,9 @@ from wordkiln.errors import InvalidInput
 
 # The squares of a row's numbers must still add up to a float32.
 MAX_MAGNITUDE = 1e15
+
+# Every `load` runs these checks. A block stays in the cache while it is read more than once.
+_BLOCK_BYTES = 2**19
 
 
 class ArrayCheck:
@@ -32,18 +36,26 @@ class ArrayCheck:
     def __contains__(self, name: str) -> bool:
         return self._prefix + name in self._arrays
 
-    def array(self, name: str, dtype: DTypeLike, *shape: int | None, finite: bool = True) -> Array:
+    def array(
+        self,
+        name: str,
+        dtype: DTypeLike,
+        *shape: int | None,
+        finite: bool = True,
+        largest: float = MAX_MAGNITUDE,
+    ) -> Array:
         self.require(name in self, name, "is missing")
         array = self._arrays[self._prefix + name]
         self._seen.add(self._prefix + name)
-        self.require(array.dtype == dtype, name, f"must hold {np.dtype(dtype)}, not {array.dtype}")
+        if array.dtype != dtype:
+            self.require(False, name, f"must hold {np.dtype(dtype)}, not {array.dtype}")
         fits = array.ndim == len(shape) and all(
             wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True)
         )
         self.require(fits, name, f"must have the shape {shape}, not {array.shape}")
-        if finite and array.dtype.kind == "f" and array.size:
-            bounded = -MAX_MAGNITUDE <= float(array.min()) <= float(array.max()) <= MAX_MAGNITUDE
-            self.require(bounded, name, f"must hold finite numbers within ±{MAX_MAGNITUDE:g}")
+        if finite and array.dtype.kind == "f":
+            bounded = _within(array, -largest, largest)
+            self.require(bounded, name, f"must hold finite numbers within ±{largest:g}")
         return array
 
     def integers(
@@ -51,16 +63,16 @@ class ArrayCheck:
     ) -> Array:
         """Indices or counts."""
         array = self.array(name, dtype, *shape)
-        within = not array.size or least <= int(array.min()) <= int(array.max()) < below
+        within = _within(array, least, int(below) - 1)
         self.require(within, name, f"must hold numbers from {least} to {below - 1}")
         return array
 
     def offsets(self, name: str, count: int | None, total: int, *, step: int = 0) -> Counts:
-        """The bounds of `count` runs, each at least `step` long, that cover `total` items."""
+        """The bounds of `count` runs that cover `total` items. If `step` is 1, none is empty."""
         length = None if count is None else count + 1
-        bounds = self.integers(name, np.int64, length, below=total + 1)
+        bounds = self.array(name, np.int64, length)
         covers = len(bounds) and bounds[0] == 0 and bounds[-1] == total
-        rises = covers and (np.diff(bounds) >= step).all()
+        rises = covers and (np.greater if step else np.greater_equal)(bounds[1:], bounds[:-1]).all()
         self.require(rises, name, f"must rise from 0 to {total}")
         return bounds
 
@@ -68,21 +80,36 @@ class ArrayCheck:
         """UTF-8, and the bounds that cut it into whole characters."""
         text = self.text(name)
         starts = self.offsets(bounds, count, len(text))
-        whole = (text[starts[starts < len(text)]] & 0xC0 != 0x80).all()
+        whole = (text.take(starts[: starts.searchsorted(len(text))]) & 0xC0 != 0x80).all()
         self.require(whole, bounds, "must not cut a character in two")
         return text, starts
 
     def text(self, name: str) -> Bytes:
         text = self.array(name, np.uint8, None)
         try:
-            str(text.data, "utf-8")
+            decoder = codecs.getincrementaldecoder("utf-8")()
+            for block in _blocks(text):
+                decoder.decode(b" " if block.max() < 0x80 else block.tobytes())  # ASCII is valid.
+            decoder.decode(b"", final=True)
         except UnicodeError:
             self.require(False, name, "must be UTF-8")
         return text
 
+    def hash_table(self, name: str, mask: int, size: int) -> None:
+        """Slots that are free, as 0, or whose bits under `mask` are a number from 1 to `size`."""
+        slots = self.array(name, np.int64, None)
+        filled, points = 0, True
+        for block in _blocks(slots):
+            numbers, used = block & mask, int(np.count_nonzero(block))
+            points = points and np.count_nonzero(numbers) == used and numbers.max() <= size
+            filled += used
+        # Probing ends only at a free slot, and wraps round by a mask.
+        probes = len(slots).bit_count() == 1 and 2 * filled <= len(slots)
+        self.require(probes and points, name, "must be a half-empty table of its keys")
+
     def require(self, holds: Any, name: str, rule: str) -> None:
         if not holds:
-            raise InvalidInput(f"{self._prefix}{name} {rule}. Save the model again, and push that.")
+            raise InvalidInput(f"{self._prefix}{name} {rule}. Get a sound copy of the model.")
 
     def unchecked(self) -> Iterator[tuple[str, Array]]:
         for name, array in self._arrays.items():
@@ -92,3 +119,15 @@ class ArrayCheck:
     def finish(self) -> None:
         for name, _ in self.unchecked():
             self.require(False, name, "is no array of such a model")
+
+
+def _within(array: Array, least: float, most: float) -> bool:
+    """Whether every number lies in a range. NaN does not."""
+    return all(
+        least <= block.min().item() <= block.max().item() <= most for block in _blocks(array)
+    )
+
+
+def _blocks(array: Array) -> Iterator[Array]:
+    flat, step = array.reshape(-1), _BLOCK_BYTES // array.itemsize
+    return (flat[start : start + step] for start in range(0, len(flat), step))

@@ -4,7 +4,9 @@ import codecs
 import hashlib
 import io
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -13,10 +15,11 @@ import numpy as np
 import orjson
 from xxhash import xxh3_128
 
-from wordkiln.arrays import Array, Arrays
+from wordkiln.arrays import Array, Arrays, Bytes
 from wordkiln.artifacts.manifest import FORMAT_VERSION, ArrayDigest, FileDigest, Manifest
-from wordkiln.errors import DamagedVersion, Unavailable
-from wordkiln.npy import load_npy
+from wordkiln.errors import DamagedVersion, Misconfigured, Unavailable
+from wordkiln.npy import map_file, parse_npy
+from wordkiln.resources import naming_a_shortage
 
 MANIFEST = "manifest.json"
 
@@ -81,17 +84,34 @@ def _write_array(path: Path, array: Array) -> ArrayDigest:
 
 def open_version(folder: Path, name: str) -> StoredVersion:
     """Map a version into memory. Sizes are checked here; `verify_version` checks the content."""
-    try:
+    return map_version(folder, name)[0]
+
+
+def map_version(folder: Path, name: str) -> tuple[StoredVersion, dict[str, Bytes]]:
+    """The version, and the bytes of each of its files, which its arrays share."""
+    with naming_faults(name):
         manifest = _read_manifest(folder, name)
-        arrays = {}
+        contents, arrays = {}, {}
         for file, expected in manifest.files.items():
-            path = folder / file
-            if path.stat().st_size != expected.bytes:
+            contents[file] = map_file(folder / file)
+            if len(contents[file]) != expected.bytes:
                 raise ValueError(f"{file} is not {expected.bytes} bytes long")
-            arrays[path.stem] = load_npy(path)
-    except (OSError, ValueError, EOFError) as error:
+            arrays[file.removesuffix(".npy")] = parse_npy(contents[file])
+    return StoredVersion(name, folder, manifest, arrays), contents
+
+
+@contextmanager
+def naming_faults(name: str) -> Iterator[None]:
+    """Tell damage to a version from a lack of resources or of rights, while it is opened."""
+    try:
+        with naming_a_shortage(name):
+            yield
+    except PermissionError as error:
+        raise Misconfigured(
+            f"{name} cannot be read: {error}. Run as the account that owns it."
+        ) from error
+    except (OSError, ValueError, KeyError) as error:
         raise _damaged(name, str(error)) from error
-    return StoredVersion(name, folder, manifest, arrays)
 
 
 def verify_version(version: StoredVersion, *, quick: bool = False) -> None:
@@ -101,8 +121,19 @@ def verify_version(version: StoredVersion, *, quick: bool = False) -> None:
         checks = [(xxh3_128, expected.xxh3), (hashlib.sha256, expected.sha256)]
         checks = [(kind, checksum) for kind, checksum in checks if checksum is not None]
         for kind, checksum in checks[:1] if quick else checks:
-            if _checksum(version.folder / file, kind) != checksum:
-                raise _damaged(version.name, f"{file} does not match its checksum")
+            with naming_faults(version.name):
+                if _checksum(version.folder / file, kind) != checksum:
+                    raise _damaged(version.name, f"{file} does not match its checksum")
+
+
+def verify_contents(version: StoredVersion, contents: dict[str, Bytes]) -> None:
+    """The quick check, of the bytes that `map_version` gave. The folder may have gone since."""
+    for file, expected in version.manifest.files.items():
+        kind: Any = xxh3_128 if expected.xxh3 else hashlib.sha256
+        checksum = kind()
+        checksum.update(contents[file].data)
+        if checksum.hexdigest() != (expected.xxh3 or expected.sha256):
+            raise _damaged(version.name, f"{file} does not match its checksum")
 
 
 def digest(path: Path) -> FileDigest:

@@ -1,26 +1,35 @@
 """Writing to a place that a user chose, which then holds the whole result or what it held."""
 
+import fcntl
 import os
 import shutil
+import stat
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from wordkiln.artifacts.data_folder import is_in_store
 from wordkiln.artifacts.folder import MANIFEST, open_version
-from wordkiln.artifacts.scratch import flush
-from wordkiln.errors import InvalidInput, NotFound, Unavailable
+from wordkiln.artifacts.scratch import flush, locked
+from wordkiln.errors import DiskFull, InvalidInput, NotFound, OutOfResources, Unavailable
 from wordkiln.files import PathLike
+from wordkiln.formats.recognition import is_export
+from wordkiln.resources import naming_a_full_disk
+
+_LOCK_WAIT_SECONDS = 5
 
 
 def save_file(target: PathLike, name: str, blocks: Iterator[bytes]) -> Path:
-    """Write a file at `target`, or under `name` if that is a folder. Returns its path."""
+    """Write an export at `target`, or under `name` if that is a folder. Returns its path."""
     path = Path(target).expanduser()
     folder = path if os.fspath(target).endswith(os.sep) else path.parent
     if not folder.is_dir():
         raise NotFound(f"There is no folder {folder}; make it first.")
     path = path / name if path.is_dir() else path
-    _write_whole(path, blocks)
+    with _naming_a_full_disk(path):
+        _write_whole(path, blocks)
     return path
 
 
@@ -31,28 +40,72 @@ def new_version_folder(target: PathLike) -> Iterator[Path]:
     `target` may be absent, empty, or an earlier version. Processes that mapped that one keep it.
     """
     path = Path(target).expanduser().resolve()
-    _require_replaceable(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    _refuse_the_store(path, "folder")
+    with steady(path):
+        _require_replaceable(path)
+        mode = 0o700 if path.exists() else 0o777
     partial = _beside(path)
-    partial.mkdir()
     try:
-        yield partial
-        flush(partial)
-        if _require_replaceable(path):
-            _swap(partial, path)
-        else:
-            partial.replace(path)
-        flush(path.parent)
+        with _naming_a_full_disk(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.mkdir(mode)
+            yield partial
+            flush(partial)
+            with _taking_turns(path, fcntl.LOCK_EX):
+                _take_place(partial, path)
+            flush(path.parent)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        _remove(partial)
+
+
+def steady(folder: Path) -> AbstractContextManager[None]:
+    """Keep `save` from replacing a folder meanwhile, in any process."""
+    return _taking_turns(folder.resolve(), fcntl.LOCK_SH)
+
+
+@contextmanager
+def _taking_turns(folder: Path, operation: int) -> Iterator[None]:
+    """Lock the folder's parent, since the folder itself is absent for a moment while it is swapped.
+
+    The parent is the user's. It may be unreadable, or locked by another program, as by flock(1).
+    Wordkiln holds the lock for milliseconds, so after a wait the work goes on without it.
+    """
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    with ExitStack() as stack:
+        with suppress(OSError):
+            while time.monotonic() < deadline:
+                with suppress(BlockingIOError):
+                    stack.enter_context(locked(folder.parent, operation | fcntl.LOCK_NB))
+                    break
+                time.sleep(0.001)
+        yield
+
+
+def _refuse_the_store(path: Path, param: str) -> None:
+    if is_in_store(path):
+        raise InvalidInput(
+            f"{path} belongs to a published version, which never changes. Choose a place outside "
+            "the data folder; `push` publishes a new version.",
+            param=param,
+        )
 
 
 def _require_replaceable(path: Path) -> bool:
     """Whether there is a version to replace."""
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+    if not path.exists():
+        return False
+    if path.samefile(os.curdir):
+        raise InvalidInput(
+            f"{path} is the working folder, and saving replaces the folder that it is given. "
+            "Choose a new or empty folder, such as one inside this.",
+            param="folder",
+        )
+    if path.is_dir() and not any(path.iterdir()):
         return False
     try:
         own = {MANIFEST, *open_version(path, str(path)).manifest.files}
+    except OutOfResources:
+        raise
     except Unavailable:
         own = set()
     if not own or any(entry.name not in own for entry in path.iterdir()):
@@ -63,19 +116,49 @@ def _require_replaceable(path: Path) -> bool:
     return True
 
 
-def _swap(new: Path, path: Path) -> None:
-    """No rename replaces a full folder. A kill between these two leaves both versions whole."""
+def _take_place(new: Path, path: Path) -> None:
+    """No rename replaces a full folder. A kill between two renames leaves both versions whole."""
+    holds_version = _require_replaceable(path)
+    if holds_version:
+        for file in new.iterdir():
+            earlier = path / file.name
+            _copy_rights(earlier if earlier.exists() else path / MANIFEST, file)
+    if path.exists():
+        _copy_rights(path, new)
+    if not holds_version:
+        new.replace(path)
+        return
     old = path.rename(_beside(path))
     try:
         new.rename(path)
     except BaseException:
         old.rename(path)
         raise
-    shutil.rmtree(old)
+    old.rename(new)  # The caller removes it, once the lock is released.
+
+
+def _copy_rights(old: Path, new: Path) -> None:
+    """Give `new` the mode of what it replaces, and its group and owner where that is allowed."""
+    status = old.stat()
+    with suppress(OSError):
+        os.chown(new, -1, status.st_gid)
+        os.chown(new, status.st_uid, -1)
+    with suppress(PermissionError):  # Some file systems have no modes.
+        new.chmod(stat.S_IMODE(status.st_mode))
+
+
+def _remove(folder: Path) -> None:
+    with suppress(OSError):
+        folder.chmod(0o700)  # It may have been read-only.
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _beside(path: Path) -> Path:
     return path.with_name(f".{uuid.uuid4().hex}.partial")
+
+
+def _naming_a_full_disk(path: Path) -> AbstractContextManager[None]:
+    return naming_a_full_disk(path.parent, DiskFull(str(path), "or choose another disk"))
 
 
 def _write_whole(path: Path, blocks: Iterator[bytes]) -> None:
@@ -84,10 +167,20 @@ def _write_whole(path: Path, blocks: Iterator[bytes]) -> None:
             file.writelines(blocks)
         return
     path = path.resolve()
+    _refuse_the_store(path, "destination")
+    if path.exists() and path.stat().st_size and not is_export(path):
+        raise InvalidInput(
+            f"{path} holds something other than an earlier export. Choose another path, or delete "
+            "the file first.",
+            param="destination",
+        )
     partial = _beside(path)
     try:
+        partial.touch(0o600 if path.exists() else 0o666)
         with partial.open("wb") as file:
             file.writelines(blocks)
+        if path.exists():
+            _copy_rights(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Temporary folders that are cleared away even if their process is killed.
 
 A folder's process holds a lock on it. The system drops the lock when the process dies, so a folder
-that can be locked has been abandoned.
+that can be locked has been abandoned. Only folders with our suffix are ever cleared.
 """
 
 import fcntl
@@ -14,19 +14,24 @@ from pathlib import Path
 
 from wordkiln.resources import naming_a_full_disk
 
+SUFFIX = ".wordkiln-scratch"
+
 
 class Scratch:
     def __init__(self, root: Path) -> None:
         self.root = root
-        root.mkdir(parents=True, exist_ok=True)
+        root.mkdir(0o700, parents=True, exist_ok=True)
+
+    def path(self, name: str) -> Path:
+        return self.root / f"{name}{SUFFIX}"
 
     @contextmanager
     def folder(self, name: str | None = None) -> Iterator[Path]:
         """An empty folder, removed on exit. Running out of room inside raises DiskFull."""
-        path = self.root / (name or secrets.token_hex(8))
+        path = self.path(name or secrets.token_hex(8))
         with ExitStack() as stack, naming_a_full_disk(self.root):
             with locked(self.root, fcntl.LOCK_SH):  # Nobody may see it made but not yet locked.
-                path.mkdir()
+                path.mkdir(0o700)
                 stack.enter_context(in_use(path))
             stack.callback(shutil.rmtree, path, ignore_errors=True)
             yield path
@@ -35,14 +40,14 @@ class Scratch:
         """Remove the folders of dead processes, and return their names."""
         abandoned = []
         with locked(self.root, fcntl.LOCK_EX):
-            paths = [path for path in self.root.iterdir() if path.is_dir()]
+            paths = [path for path in self.root.glob(f"*{SUFFIX}") if path.is_dir()]
         for path in paths:
             with (
                 suppress(BlockingIOError, FileNotFoundError),
                 locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB),
             ):
                 shutil.rmtree(path)
-                abandoned.append(path.name)
+                abandoned.append(path.name.removesuffix(SUFFIX))
         return abandoned
 
 
@@ -56,7 +61,10 @@ def locked(folder: Path, operation: int) -> Iterator[None]:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, operation)
-        yield
+        try:
+            yield
+        finally:
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # A child forked meanwhile would keep the lock.
     finally:
         os.close(descriptor)
 

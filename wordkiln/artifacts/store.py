@@ -7,8 +7,10 @@ freely, so none can lead outside the store.
 
 import shutil
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from wordkiln.artifacts.data_folder import make_private, prepare_data_folder
 from wordkiln.artifacts.folder import StoredVersion, digest, open_version, verify_version
 from wordkiln.artifacts.scratch import Scratch, flush
 from wordkiln.errors import Unavailable
@@ -33,10 +35,17 @@ class Store(ABC):
     """
 
     def __init__(self, data_dir: Path) -> None:
+        prepare_data_folder(data_dir)
         self.scratch = Scratch(data_dir / "tmp")
 
     def check_access(self) -> None:  # noqa: B027
         """Make one quick call, to learn whether the settings work."""
+
+    def drop_copy(self, key: str) -> None:  # noqa: B027
+        """Remove this machine's copy of a folder, if the store keeps copies."""
+
+    def drop_stale_copies(self, existing: Callable[[], Iterable[str]]) -> None:  # noqa: B027
+        """Remove this machine's copies of all folders but those whose keys `existing` returns."""
 
     @abstractmethod
     def put_file(self, key: str, path: Path) -> None:
@@ -81,7 +90,7 @@ class FolderStore(Store):
         super().__init__(data_dir)
         self._root = data_dir
         for kind in ("files", "versions", "checkpoints"):
-            (data_dir / kind).mkdir(exist_ok=True)
+            (data_dir / kind).mkdir(0o700, exist_ok=True)
         flush(data_dir)
 
     def put_file(self, key: str, path: Path) -> None:
@@ -114,4 +123,5 @@ class FolderStore(Store):
             path.unlink(missing_ok=True)
 
     def _move_in(self, path: Path, key: str) -> None:
+        make_private(path)
         flush(path.replace(self._root / key).parent)

@@ -37,7 +37,7 @@ def check_linear(check: ArrayCheck, words: int, labels: int, has_rows: bool) -> 
         ends = text == ord(DOCUMENT_END)
         check.require(ends[-1:].any(), "row_text", "must end a document")
         held = len(check.integers("row_labels", np.int32, None, below=labels))
-        check.offsets("row_label_bounds", int(ends.sum()), held, step=1)
+        check.offsets("row_label_bounds", int(ends.sum()), held)
 
 
 def _check_features(check: ArrayCheck, words: int) -> int:
@@ -61,15 +61,8 @@ def _check_idf(check: ArrayCheck, name: str, size: int | None) -> int:
 
 
 def check_keys(check: ArrayCheck, name: str, size: int) -> None:
-    slots = check.array(name, np.int64, None)
-    numbers = slots[slots != 0] & NUMBER_MASK
-    # Probing ends only at a free slot, and wraps round by a mask.
-    probes = len(slots).bit_count() == 1 and 2 * len(numbers) <= len(slots)
-    points = ((numbers >= 1) & (numbers <= size)).all()
-    check.require(probes and points, name, "must be a half-empty table of the n-grams")
+    check.hash_table(name, NUMBER_MASK, size)
 
 
 def check_weights(check: ArrayCheck, name: str, *shape: int | None) -> Array:
-    weights = check.array(name, np.float32, *shape)
-    check.require(np.abs(weights).max(initial=0) <= _LARGEST, name, "holds too large a number")
-    return weights
+    return check.array(name, np.float32, *shape, largest=_LARGEST)

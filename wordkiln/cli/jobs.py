@@ -26,6 +26,7 @@ _FIGURES = {
 def jobs(
     job_id: Annotated[str | None, Argument(metavar="JOB", help="Show only this job.")] = None,
     follow: Annotated[bool, Option("--follow", "-f", help="Watch JOB until it ends.")] = False,
+    delete: Annotated[bool, Option("--delete", help="Delete JOB, once it has ended.")] = False,
     model: Annotated[str | None, Option(help="List only this model's jobs.")] = None,
     state: Annotated[
         Literal["queued", "running", "succeeded", "failed", "cancelled"] | None,
@@ -35,18 +36,22 @@ def jobs(
     as_json: JsonFlag = False,
     url: Url = None,
 ) -> None:
-    """List the newest jobs, or show one.
+    """List the newest jobs, or show or delete one.
 
     Example: wordkiln jobs --state failed
     """
     from wordkiln.cli import progress
 
-    if follow and job_id is None:
-        raise InvalidInput("--follow needs a job's id; `wordkiln jobs` lists them.")
+    if (follow or delete) and job_id is None:
+        option = "--follow" if follow else "--delete"
+        raise InvalidInput(f"{option} needs a job's id; `wordkiln jobs` lists them.")
     with connect(url) as client:
         if job_id is not None:
             job = client.job(job_id)
             report_job(progress.follow(client, lambda _: job) if follow else job, as_json)
+            if delete:
+                client.delete_job(job_id)
+                note(f"Deleted job {job_id}.")
             return
         found = client.jobs(model=model, state=state, limit=limit)
     if as_json:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
-from wordkiln.errors import DamagedVersion, InvalidInput, Unavailable
+from wordkiln.errors import DamagedVersion, DiskFull, InvalidInput, Unavailable
 
 if TYPE_CHECKING:
     from wordkiln.settings import Settings
@@ -115,7 +115,7 @@ def prune(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would go.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Delete old versions, but never what an alias or an unfinished job needs.
+    """Delete old versions and their jobs, but nothing that an alias or a rollback needs.
 
     Example: wordkiln prune --keep 3 --older-than 30 --dry-run
     """
@@ -125,8 +125,11 @@ def prune(
     if uploads and model:
         raise InvalidInput("Uploads belong to no model. Give --uploads without a model's name.")
     rule = retention.Retention(keep, older_than, model, uploads)
-    with open_site(read_settings(), create=False) as site:
-        removals = retention.prune(site.database, site.store, rule, dry_run=dry_run)
+    try:
+        with open_site(read_settings(), create=False) as site:
+            removals = retention.prune(site.database, site.store, rule, dry_run=dry_run)
+    except DiskFull as error:  # The reserve is spent, or the folder filled up before it had one.
+        raise DiskFull("the database", "a mebibyte will do") from error
     if as_json:
         print_json({"dry_run": dry_run, "data": [removal._asdict() for removal in removals]})
     elif removals:
@@ -140,7 +143,11 @@ def backup(folder: Annotated[Path, typer.Argument(help="A new folder for the cop
 
     Example: wordkiln backup /backups/monday
     """
+    from wordkiln.artifacts.data_folder import foreign_entry
+
     settings = read_settings()
+    if other := (foreign_entry(folder) if folder.is_dir() else folder.exists() and folder):
+        raise InvalidInput(f"{other} is no part of a backup. Choose a new or empty folder.")
     _copy(settings, settings.for_folder(folder))
 
 

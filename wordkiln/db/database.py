@@ -1,7 +1,8 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -9,9 +10,11 @@ from sqlalchemy import URL, Connection, Double, LargeBinary, create_engine, exc
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
+from wordkiln.artifacts.data_folder import prepare_data_folder
 from wordkiln.db.errors import translating_errors
+from wordkiln.db.reserve import Reserve
 from wordkiln.db.urls import database_url, malformed_url
-from wordkiln.errors import InvalidInput
+from wordkiln.errors import DiskFull, InvalidInput, Outage
 from wordkiln.settings import Settings
 
 LOCK_WAIT_SECONDS = 10
@@ -70,11 +73,13 @@ class Database:
             json_serializer=_to_json,
             json_deserializer=orjson.loads,
         )
+        self._reserve = Reserve(Path(str(url.database))) if self.is_sqlite else None
         self._closed = False
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A transaction that sees the database as it was at one moment."""
+        self._is_short_of_room()  # Even a reader makes a file, if it is the first to connect.
         with self._transaction(
             sqlite=["BEGIN"], postgresql=["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"]
         ) as connection:
@@ -87,6 +92,9 @@ class Database:
         Exclusive ones run one at a time, so what they have read stays true until they commit.
         The others may overlap, and must rely on row locks.
         """
+        if self._is_short_of_room():
+            with suppress(DiskFull, Outage):  # The log then starts again, in the room that it has.
+                self._run_alone("PRAGMA wal_checkpoint(RESTART)")
         # At synchronous=NORMAL, WAL mode can lose acknowledged commits when the power fails.
         sqlite = ["PRAGMA synchronous=FULL", "PRAGMA foreign_keys=ON", "BEGIN IMMEDIATE"]
         # The timeout stops a client that is paused inside a transaction from blocking the rest.
@@ -96,11 +104,33 @@ class Database:
         with self._transaction(sqlite, postgresql) as connection:
             yield connection
 
+    def release_reserve(self) -> None:
+        """Give up the room that is set aside for deleting on a full disk."""
+        if self._reserve:
+            self._reserve.release()
+
+    def erase_deleted_rows(self) -> None:
+        """Rewrite SQLite's file and empty its log, which both keep the bytes of deleted rows."""
+        if self.is_sqlite:
+            self._run_alone("VACUUM")
+            [(busy, *_)] = self._run_alone("PRAGMA wal_checkpoint(TRUNCATE)")
+            if busy:
+                raise Outage("Another process kept the database busy. Try again shortly.")
+
     def close(self) -> None:
         """Close every connection. One that a thread is using closes when its transaction ends."""
         self._closed = True
         # Not engine.dispose(): that swaps the pool, and forgets the connections that are in use.
         self.engine.pool.dispose()
+
+    def _is_short_of_room(self) -> bool:
+        return self._reserve is not None and self._reserve.adjust()
+
+    def _run_alone(self, statement: str) -> list[Any]:
+        """Run a statement that SQLite does not allow in a transaction."""
+        with translating_errors(), self.engine.connect() as connection:
+            result = connection.exec_driver_sql(statement)
+            return list(result) if result.returns_rows else []
 
     @contextmanager
     def _transaction(self, sqlite: list[str], postgresql: list[str]) -> Iterator[Connection]:
@@ -125,7 +155,12 @@ def open_database(settings: Settings) -> Database:
     """The configured database. Nothing connects until the first transaction."""
     url = database_url(settings)
     if settings.database_url is None:
-        settings.data_dir.mkdir(parents=True, exist_ok=True)
+        prepare_data_folder(settings.data_dir)
+    if url.get_backend_name() == "sqlite" and "uri" not in url.query:
+        # SQLite gives its log the mode of this file. If it exists, it must not be opened here:
+        # closing a descriptor would drop the locks of this process's other connections.
+        with suppress(OSError):
+            Path(str(url.database)).touch(0o600, exist_ok=False)
     try:
         return Database(url)
     except ModuleNotFoundError as error:

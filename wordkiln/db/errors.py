@@ -39,7 +39,7 @@ def translating_errors() -> Iterator[None]:
         original = getattr(error, "orig", error)
         code = getattr(original, "sqlstate", None) or getattr(original, "sqlite_errorname", "")
         cause = str(original).partition("\n")[0]
-        if code == "SQLITE_FULL":
+        if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
             raise DiskFull from error
         if code == "53100":
             raise DiskFull("PostgreSQL") from error

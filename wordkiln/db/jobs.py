@@ -1,14 +1,15 @@
-"""Jobs as their owners see them: listing, following and cancelling."""
+"""Jobs as their owners see them: listing, following, cancelling and deleting."""
 
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from wordkiln.db.database import Database, JsonAsBytes, Now
 from wordkiln.db.objects import release
-from wordkiln.db.tables import jobs
+from wordkiln.db.registry import announce_change
+from wordkiln.db.tables import jobs, notifications
 from wordkiln.errors import Conflict, NotFound
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -108,12 +109,29 @@ class Jobs:
             raise Conflict(f"Job {job_id} has already {job.state}, so there is nothing to cancel.")
         return job
 
+    def delete(self, job_id: str) -> None:
+        with self._database.writing() as connection:
+            remove_job(connection, job_id)
+
     def load(self) -> Load:
         with self._database.reading() as connection:
             queued = count_queued(connection)
             running = connection.scalars(select(jobs.c.progress).where(jobs.c.state == "running"))
             speeds = [progress["words_per_second"] or 0.0 for progress in running]
         return Load(queued, len(speeds), sum(speeds))
+
+
+def remove_job(connection: Connection, job_id: str) -> None:
+    """Within an exclusive transaction, delete a job that has ended. Its version stays."""
+    job = read_job(connection, job_id)
+    if job.finished is None:
+        raise Conflict(f"Job {job_id} is {job.state}. Wait for it, or cancel it first.")
+    if connection.scalar(select(jobs.c.lease_expires).where(jobs.c.id == job_id)) is not None:
+        raise Conflict(f"Job {job_id} is still stopping. Try again in a moment.")
+    connection.execute(delete(notifications).where(notifications.c.job_id == job_id))
+    connection.execute(delete(jobs).where(jobs.c.id == job_id))
+    if job.held_back:  # The listing of versions shows it.
+        announce_change(connection)
 
 
 def read_job(connection: Connection, job_id: str) -> JobSummary:

@@ -53,6 +53,18 @@ def collect_garbage(database: Database, store: Store) -> None:
             store.delete(key)  # A folder's key is never used again, so it needs no lock.
             with database.writing() as connection:
                 _forget(connection, key)
+    drop_stale_copies(database, store)
+
+
+def drop_stale_copies(database: Database, store: Store) -> None:
+    """Remove this machine's copies of the folders that another machine has deleted."""
+
+    def existing() -> Collection[str]:
+        with database.reading() as connection:
+            is_folder = ~objects.c.key.startswith("files/")
+            return connection.scalars(select(objects.c.key).where(is_folder)).all()
+
+    store.drop_stale_copies(existing)
 
 
 def _delete_file(database: Database, store: Store, key: str) -> None:

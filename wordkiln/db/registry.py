@@ -96,7 +96,7 @@ class Registry:
 
     def listing(self) -> Listing:
         with self._database.reading() as connection:
-            return replace(read_listing(connection), previous=_previous_targets(connection))
+            return replace(read_listing(connection), previous=previous_targets(connection))
 
 
 def read_listing(connection: Connection, model: str | None = None) -> Listing:
@@ -138,7 +138,7 @@ def _generation(connection: Connection) -> int:
     return int(connection.execute(select(changes.c.generation)).scalar_one())
 
 
-def _previous_targets(connection: Connection) -> dict[str, dict[str, list[int]]]:
+def previous_targets(connection: Connection) -> dict[str, dict[str, list[int]]]:
     moves = alias_moves.c
     left = (
         select(moves.model, moves.alias, moves.previous)

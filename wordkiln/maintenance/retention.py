@@ -1,16 +1,26 @@
 """Deleting what a retention rule does not keep."""
 
+import logging
+import math
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, exists, select
+from sqlalchemy import Connection, delete, exists, func, select
 
 from wordkiln.artifacts.store import Store
-from wordkiln.db.database import Database, Now
+from wordkiln.db.database import Database, JsonAsBytes, Now
+from wordkiln.db.jobs import remove_job
 from wordkiln.db.objects import collect_garbage, holder
-from wordkiln.db.registry import VersionRecord, read_listing
-from wordkiln.db.tables import files, holds, versions
+from wordkiln.db.registry import Listing, VersionRecord, previous_targets, read_listing
+from wordkiln.db.tables import files, holds, jobs, models, notifications, versions
 from wordkiln.db.versions import remove_version
+from wordkiln.errors import DiskFull
+from wordkiln.resources import is_full
+
+log = logging.getLogger(__name__)
 
 _DAY = 86_400
 
@@ -20,7 +30,7 @@ class Retention:
     """Whatever an alias or an unfinished job needs is kept besides."""
 
     keep: int = 5
-    """The newest versions of each model."""
+    """The newest versions of each model. Unless it is 0, each alias's last one is kept too."""
     days: float = 0
     """Everything younger than this."""
     model: str | None = None
@@ -35,34 +45,115 @@ class Removal(NamedTuple):
     bytes: int
 
 
+class _Expired(NamedTuple):
+    removal: Removal
+    remove: Callable[[], object]
+
+
 def prune(database: Database, store: Store, rule: Retention, *, dry_run: bool) -> list[Removal]:
-    """Choosing and deleting are one transaction, so nothing can become needed in between."""
-    removals = []
-    with database.reading() if dry_run else database.writing() as connection:
-        for version in _expired_versions(connection, rule):
-            size = sum(file.bytes for file in version.manifest.files.values())
-            removals.append(Removal("version", version.name, size))
-            if not dry_run:
-                remove_version(connection, version)
-        if rule.uploads:
-            unheld = ~exists().where(holds.c.key == files.c.key)
-            expired = unheld & (files.c.created <= Now() - rule.days * _DAY)
-            for file in connection.execute(select(files).where(expired)).all():
-                removals.append(Removal("file", file.name, file.bytes))
-                if not dry_run:
-                    connection.execute(delete(files).where(files.c.name == file.name))
-    if not dry_run:
+    """Delete in rounds of growing size, so that on a full disk each makes room for the next.
+
+    A round chooses and deletes in one transaction, so nothing can become needed in between.
+    """
+    with database.reading() as connection:
+        if rule.model and not connection.scalar(select(models).where(models.c.name == rule.model)):
+            read_listing(connection).versions_of(rule.model)  # A misspelt name is an error.
+        if dry_run:
+            return [expired.removal for expired in _expired(connection, rule)]
+    store.scratch.clear_abandoned()
+    removals: list[Removal] = []
+    if is_full(store.scratch.root):
+        database.release_reserve()
+    while True:
         collect_garbage(database, store)
+        with database.writing() as connection:
+            batch = list(islice(_expired(connection, rule), len(removals) + 1))
+            for expired in batch:
+                expired.remove()
+        if not batch:
+            break
+        removals += [expired.removal for expired in batch]
+    try:
+        database.erase_deleted_rows()
+    except DiskFull:
+        log.warning("The disk has no room to rewrite the database. Free some, and prune again.")
     return removals
 
 
-def _expired_versions(connection: Connection, rule: Retention) -> list[VersionRecord]:
+def _expired(connection: Connection, rule: Retention) -> Iterator[_Expired]:
+    """Jobs come last, since deleting one needs room and frees none."""
+    before = connection.execute(select(Now())).scalar_one() - rule.days * _DAY
+    doomed = _expired_versions(connection, rule, before)
+    for version in doomed:
+        size = sum(file.bytes for file in version.manifest.files.values())
+        removal = Removal("version", version.name, size)
+        yield _Expired(removal, partial(remove_version, connection, version))
+    if rule.uploads:
+        unheld = ~exists().where(holds.c.key == files.c.key)
+        old = select(files).where(unheld, files.c.created <= before)
+        for file in connection.execute(old).all():
+            deletion = delete(files).where(files.c.name == file.name)
+            removal = Removal("file", file.name, file.bytes)
+            yield _Expired(removal, partial(connection.execute, deletion))
+    for job_id, size in _expired_jobs(connection, rule, before, {each.key for each in doomed}):
+        yield _Expired(Removal("job", job_id, size), partial(remove_job, connection, job_id))
+
+
+def _expired_versions(
+    connection: Connection, rule: Retention, before: float
+) -> list[VersionRecord]:
     listing = read_listing(connection)
-    aged = select(versions.c.key).where(versions.c.created <= Now() - rule.days * _DAY)
-    old = set(connection.scalars(aged))
+    old = set(connection.scalars(select(versions.c.key).where(versions.c.created <= before)))
+    rollbacks = _rollbacks(connection, listing) if rule.keep else set()
     return [
         version
-        for model in ([rule.model] if rule.model else listing.versions)
-        for version in list(listing.versions_of(model).values())[: -rule.keep or None]
+        for model, known in listing.versions.items()
+        if rule.model in (None, model)
+        for version in list(known.values())[: -rule.keep or None]
         if version.key in old and not version.aliases and not holder(connection, version.key)
+        if (model, version.number) not in rollbacks
     ]
+
+
+def _rollbacks(connection: Connection, listing: Listing) -> set[tuple[str, int]]:
+    """The version that each alias last left. That of `live` counts even if `live` was removed."""
+    found = set()
+    for model, targets in previous_targets(connection).items():
+        current = listing.aliases.get(model, {})
+        for alias, numbers in targets.items():
+            others = [number for number in numbers if number != current.get(alias)]
+            if others and (alias in current or alias == "live"):
+                found.add((model, others[0]))
+    return found
+
+
+def _expired_jobs(
+    connection: Connection, rule: Retention, before: float, doomed: Collection[str]
+) -> Iterator[tuple[str, int]]:
+    """The ids and sizes of ended jobs, whose specs, metrics and messages may quote the text.
+
+    A job that succeeded is kept as long as its version. Any other is kept as long as a version of
+    its model that is older than it.
+    """
+    kept = connection.execute(select(*versions.c["key", "model", "number", "created"]))
+    numbers, oldest = set(), dict[str, float]()
+    for key, model, number, created in kept:
+        if key not in doomed:
+            numbers.add((model, number))
+            oldest[model] = min(created, oldest.get(model, created))
+    size = func.length(JsonAsBytes(jobs.c.spec)) + func.length(JsonAsBytes(jobs.c.metrics))
+    ended = select(*jobs.c["id", "model", "version", "state", "finished"], size.label("size"))
+    ended = ended.where(
+        jobs.c.finished <= before,
+        jobs.c.lease_expires.is_(None),
+        ~exists().where(notifications.c.job_id == jobs.c.id),
+    )
+    if rule.model:
+        ended = ended.where(jobs.c.model == rule.model)
+    for job in connection.execute(ended.order_by(jobs.c.position)).all():
+        if job.state == "succeeded":
+            is_kept = (job.model, job.version) in numbers
+        else:
+            is_kept = oldest.get(job.model, math.inf) < job.finished
+        if not is_kept:
+            yield job.id, job.size

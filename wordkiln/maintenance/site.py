@@ -7,6 +7,7 @@ from typing import NamedTuple
 from wordkiln.artifacts.backends import open_store
 from wordkiln.artifacts.store import Store
 from wordkiln.db.database import Database, open_database
+from wordkiln.db.objects import drop_stale_copies
 from wordkiln.db.schema import migrate
 from wordkiln.errors import NotFound, Outage
 from wordkiln.settings import Settings
@@ -34,4 +35,5 @@ def prepare_site(settings: Settings) -> None:
     """What a server does before it starts: migrate, and refuse settings that cannot work."""
     # Loaded and cached versions answer without the store, so its outage does not stop a start.
     with open_site(settings) as site, suppress(Outage):
+        drop_stale_copies(*site)
         site.store.check_access()

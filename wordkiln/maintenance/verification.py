@@ -8,7 +8,14 @@ from wordkiln.artifacts.store import Store, file_key
 from wordkiln.db.database import Database
 from wordkiln.db.files import FileRecord, Files
 from wordkiln.db.registry import Registry, VersionRecord
-from wordkiln.errors import DamagedVersion, DiskFull, Misconfigured, Outage, Unavailable
+from wordkiln.errors import (
+    DamagedVersion,
+    DiskFull,
+    Misconfigured,
+    Outage,
+    OutOfResources,
+    Unavailable,
+)
 
 
 class Finding(NamedTuple):
@@ -47,7 +54,7 @@ def _check_file(store: Store, file: FileRecord) -> None:
 def _problem(check: Callable[[], None]) -> str | None:
     try:
         check()
-    except (Outage, Misconfigured, DiskFull):
+    except (Outage, Misconfigured, DiskFull, OutOfResources):
         raise  # These say nothing about the object.
     except Unavailable as error:
         return error.message

@@ -65,6 +65,7 @@ class VersionQueries(Answerer):
     ) -> Path:
         """Write a file for another tool, at a path or into a folder. A failure leaves nothing.
 
+        It replaces only an earlier export, and keeps that file's mode.
         `synonyms` also takes `threshold` and `count`, and `pgvector` takes `table`.
 
         >>> model.export("vectors.bin", "word2vec-binary").name

@@ -1,8 +1,6 @@
 """Checking the stored arrays of an index that came from elsewhere."""
 
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
 import orjson
@@ -14,6 +12,8 @@ from wordkiln.native.matching import HIT_END
 from wordkiln.native.postings import LARGE, RUN_LARGE, RUN_SMALL, RUN_WINDOW, RUNS, SMALL, WINDOW
 from wordkiln.native.strings import END
 from wordkiln.text.checks import check_string_table
+
+_PARTS_AT_ONCE = 2**14
 
 
 def check_documents(check: ArrayCheck, terms: int) -> tuple[int, int]:
@@ -27,7 +27,8 @@ def check_documents(check: ArrayCheck, terms: int) -> tuple[int, int]:
 
     tokens = check.integers("tokens", np.int32, None, least=END, below=words)
     bounds = check.offsets("tokens_bounds", None, len(tokens), step=1)
-    ended = np.array_equal(np.flatnonzero(tokens == END) + 1, bounds[1:])
+    ended = np.count_nonzero(tokens == END) == len(bounds) - 1
+    ended = ended and (tokens[bounds[1:] - 1] == END).all()
     check.require(ended, "tokens", "must have one mark at the end of each passage")
     passages = len(bounds) - 1
     check.offsets("passages", documents, passages, step=1)
@@ -44,57 +45,64 @@ def check_postings(check: ArrayCheck, terms: int, documents: int) -> None:
     runs = check.array("postings_runs", np.uint16, None, 4)
     small = check.array("postings_small", np.uint16, None)
     large = check.integers("postings_large", np.int32, None, 2, below=2**30)
-    firsts = starts[:, RUNS]
-    covers = firsts[0] == 0 and firsts[-1] == len(runs) and (np.diff(firsts) > 0).all()
+    firsts = starts[:, RUNS].copy()
+    covers = firsts[0] == 0 and firsts[-1] == len(runs) and (firsts[1:] > firsts[:-1]).all()
     check.require(covers, "postings_starts", "must give each term its runs")
-    windows = runs[:, RUN_WINDOW].astype(np.int64)
+    windows = runs[:, RUN_WINDOW].astype(np.int32)
     check.require(_rises_within(windows, firsts), "postings_runs", "must rise for each term")
-    sizes = runs[:, RUN_SMALL].astype(np.int64) + runs[:, RUN_LARGE]
+    sizes = runs[:, RUN_SMALL].astype(np.int32) + runs[:, RUN_LARGE]
     check.require(((sizes > 0) & (sizes <= WINDOW)).all(), "postings_runs", "must fit a window")
 
     for name, places, size_column, start_column in (
         ("postings_small", small >> postings.COUNT_BITS, RUN_SMALL, SMALL),
         ("postings_large", large[:, 0], RUN_LARGE, LARGE),
     ):
-        bounds = np.append(0, np.cumsum(runs[:, size_column], dtype=np.int64))
+        bounds = np.zeros(len(runs) + 1, np.int64)
+        bounds[1:] = runs[:, size_column]
+        filled = np.flatnonzero(bounds[1:] > 0)
+        bounds.cumsum(out=bounds)
         agree = bounds[-1] == len(places) and np.array_equal(
-            bounds[firsts], starts[:, start_column]
+            bounds.take(firsts), starts[:, start_column]
         )
         check.require(agree, name, "must have the postings that the runs count")
         check.require(_rises_within(places, bounds), name, "must rise in each run")
-        filled = runs[:, size_column] > 0
-        lasts = places[bounds[1:][filled] - 1]
-        inside = (lasts < WINDOW) & (windows[filled] * WINDOW + lasts < documents)
+        lasts = places.take(bounds[1:].take(filled) - 1)
+        inside = (lasts < WINDOW) & (windows.take(filled) * WINDOW + lasts < documents)
         check.require(inside.all(), name, "must name documents of the index")
 
 
 def _rises_within(values: Array, bounds: Counts) -> bool:
     """Whether the values rise from each bound up to the next."""
     rises = np.ones(len(values) + 1, bool)
-    rises[1:-1] = values[1:] > values[:-1]
+    np.greater(values[1:], values[:-1], out=rises[1:-1])
     rises[bounds] = True
     return bool(rises.all())
 
 
 def _check_fields(check: ArrayCheck, documents: int) -> None:
     text = check.text("field_names")
-    [names] = _parsed(text, [0, len(text)])
+    names, objects = None, False
+    with suppress(orjson.JSONDecodeError):
+        names = orjson.loads(text.data)
     listed = isinstance(names, list) and all(isinstance(name, str) for name in names)
     check.require(listed, "field_names", "must be a JSON list of strings")
     if not names:
         return
     text, bounds = check.strings("fields", "fields_bounds", documents)
-    objects = all(isinstance(fields, dict) for fields in _parsed(text, bounds.tolist()))
+    with suppress(orjson.JSONDecodeError):
+        objects = _are_objects(text, bounds)
     check.require(objects, "fields", "must have a JSON object for each document")
     keys = len(check.strings("filter_keys", "filter_keys_bounds")[1]) - 1
     rows = check.integers("filter_rows", np.int32, None, below=documents)
     check.offsets("filter_starts", keys, len(rows))
 
 
-def _parsed(text: Array, bounds: list[int]) -> Iterator[Any]:
-    """None stands for what is not JSON."""
-    for start, end in pairwise(bounds):
-        try:
-            yield orjson.loads(text.data[start:end])
-        except orjson.JSONDecodeError:
-            yield None
+def _are_objects(text: Array, bounds: Counts) -> bool:
+    """Whether each part of a text is a JSON object. Parts that are equal are parsed once."""
+    for first in range(0, len(bounds) - 1, _PARTS_AT_ONCE):
+        some = bounds[first : first + _PARTS_AT_ONCE + 1]
+        # JSON never holds a NUL, so one can divide the parts.
+        parts = np.insert(text[some[0] : some[-1]], some[1:-1] - some[0], 0).tobytes().split(b"\0")
+        if len(parts) != len(some) - 1 or set(map(type, map(orjson.loads, set(parts)))) != {dict}:
+            return False
+    return True

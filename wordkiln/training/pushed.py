@@ -2,30 +2,17 @@
 
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, get_args
 
-from pydantic import TypeAdapter, ValidationError
-
-from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.artifacts.folder import StoredVersion, open_version, verify_version
-from wordkiln.artifacts.manifest import Manifest
 from wordkiln.errors import DamagedVersion, InvalidInput
 from wordkiln.formats.version_tar import unpack_version
-from wordkiln.models.kinds import kind_of
+from wordkiln.models.checks import GRAPH, checked_version
 from wordkiln.resources import available_cores
 from wordkiln.specs.algorithms.importing import ImportJob
-from wordkiln.specs.quality import Metric
-from wordkiln.specs.registry import ALGORITHMS
-from wordkiln.specs.text import TextSpec
-from wordkiln.specs.validation import invalid_fields
 from wordkiln.training.clustering.build import index_words
 from wordkiln.training.context import Built, JobContext, Progress, Source
 
-_SCORES = TypeAdapter(dict[str, dict[str, Any]])
-_FIGURES = TypeAdapter(dict[str, float | None])
 _JOB_FIELDS = {"model", "algorithm", "files", "params", "alias", "evaluation", "gate", "notify"}
-# The approximate index of release 0.1.0, which nothing reads. Clusters take its place.
-_GRAPH = ("graph", "graph_breadth")
 
 
 def import_version(job: ImportJob, source: Source, context: JobContext) -> Built:
@@ -37,9 +24,8 @@ def import_version(job: ImportJob, source: Source, context: JobContext) -> Built
         unpack_version(source.path, folder)
         version = open_version(folder, "it")
         verify_version(version)
-        arrays = {name: array for name, array in version.arrays.items() if name not in _GRAPH}
-        version = StoredVersion.in_memory("it", _with_checked_settings(version.manifest), arrays)
-        check_arrays(version)
+        arrays = {name: array for name, array in version.arrays.items() if name not in GRAPH}
+        version = checked_version(StoredVersion.in_memory("it", version.manifest, arrays))
     except (InvalidInput, DamagedVersion) as error:
         raise InvalidInput(f"Cannot import {source.name}: {error}", param="files") from error
     manifest = version.manifest
@@ -51,12 +37,6 @@ def import_version(job: ImportJob, source: Source, context: JobContext) -> Built
     return Built(arrays, manifest.dim, manifest.vocab_size, metrics, kept)
 
 
-def check_arrays(version: StoredVersion) -> None:
-    check = ArrayCheck(version.arrays)
-    kind_of(version.manifest).check(check, version.manifest)
-    check.finish()
-
-
 def _refuse_changes(job: ImportJob) -> None:
     given = job.model_dump(exclude_defaults=True)
     unused = [*sorted(given.keys() - _JOB_FIELDS)]
@@ -66,23 +46,3 @@ def _refuse_changes(job: ImportJob) -> None:
             f"A Wordkiln version is imported as it is, so {unused[0]} does not apply; remove it.",
             param=unused[0],
         )
-
-
-def _with_checked_settings(manifest: Manifest) -> Manifest:
-    job = ALGORITHMS.get(manifest.algorithm)
-    if job is None or job.kind not in (None, manifest.kind):
-        raise InvalidInput(
-            f"no algorithm {manifest.algorithm[:40]!r} makes {manifest.kind} models."
-        )
-    parts: dict[str, Any] = {"text": TextSpec, "params": job.model_fields["params"].annotation}
-    try:
-        settings = {
-            name: part.model_validate(manifest.spec.get(name)).model_dump(mode="json")
-            for name, part in parts.items()
-        }
-        for score in _SCORES.validate_python(manifest.metrics.get("evaluation", {})).values():
-            figures = {name: score.get(name) for name in get_args(Metric)}
-            _FIGURES.validate_python(figures, strict=True)
-    except ValidationError as error:
-        raise InvalidInput(f"its manifest is wrong. {invalid_fields(error.errors())}") from None
-    return manifest.model_copy(update={"spec": manifest.spec | settings})

@@ -1,0 +1,55 @@
+"""Checking a version from elsewhere before it is opened: its settings, and then every array."""
+
+from dataclasses import replace
+from typing import Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from wordkiln.artifacts.checks import ArrayCheck
+from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.artifacts.manifest import Manifest
+from wordkiln.errors import InvalidInput
+from wordkiln.models.kinds import kind_of
+from wordkiln.specs.quality import Metric
+from wordkiln.specs.registry import ALGORITHMS
+from wordkiln.specs.text import TextSpec
+from wordkiln.specs.validation import invalid_fields
+
+GRAPH = ("graph", "graph_breadth")
+"""The approximate index of release 0.1.0, which nothing reads. Clusters take its place."""
+
+_SCORES = TypeAdapter(dict[str, dict[str, Any]])
+_FIGURES = TypeAdapter(dict[str, float | None])
+
+
+def checked_version(version: StoredVersion) -> StoredVersion:
+    """The version with its settings validated, or InvalidInput if it is unsafe to open."""
+    version = replace(version, manifest=_with_checked_settings(version.manifest))
+    check_arrays(version)
+    return version
+
+
+def check_arrays(version: StoredVersion) -> None:
+    check = ArrayCheck({name: array for name, array in version.arrays.items() if name not in GRAPH})
+    kind_of(version.manifest).check(check, version.manifest)
+    check.finish()
+
+
+def _with_checked_settings(manifest: Manifest) -> Manifest:
+    job = ALGORITHMS.get(manifest.algorithm)
+    if job is None or job.kind not in (None, manifest.kind):
+        raise InvalidInput(
+            f"no algorithm {manifest.algorithm[:40]!r} makes {manifest.kind} models."
+        )
+    parts: dict[str, Any] = {"text": TextSpec, "params": job.model_fields["params"].annotation}
+    try:
+        settings = {
+            name: part.model_validate(manifest.spec.get(name)).model_dump(mode="json")
+            for name, part in parts.items()
+        }
+        for score in _SCORES.validate_python(manifest.metrics.get("evaluation", {})).values():
+            figures = {name: score.get(name) for name in get_args(Metric)}
+            _FIGURES.validate_python(figures, strict=True)
+    except ValidationError as error:
+        raise InvalidInput(f"its manifest is wrong. {invalid_fields(error.errors())}") from None
+    return manifest.model_copy(update={"spec": manifest.spec | settings})
