@@ -63,7 +63,8 @@ def language_of(files, algorithm="word2vec", **fields):
 
 @pytest.mark.parametrize("algorithm", ["word2vec", "tfidf", "index"])
 def test_the_kana_tell_that_a_text_is_japanese(algorithm):
-    model = wordkiln.train(["この説明を読んでください"] * 20, algorithm)
+    params = {"sample": 0} if algorithm == "word2vec" else {}
+    model = wordkiln.train(["この説明を読んでください"] * 20, algorithm, params=params)
     assert model.info()["spec"]["text"]["language"] == "japanese"
     assert model.tokenize(["説明"]) == [["説明"]]
 
