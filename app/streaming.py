@@ -13,6 +13,7 @@ from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
+from starlette.types import Receive, Scope, Send
 
 from app.queries.encoding import json_bytes
 from wordkiln.resources import available_cores
@@ -20,6 +21,26 @@ from wordkiln.resources import available_cores
 _CHUNK_BYTES = 2**19
 _ITEMS_AT_ONCE = 2048
 _THREADS = ThreadPoolExecutor(max(1, available_cores() // 2), "stream")
+
+
+class ChunkedResponse(StreamingResponse):
+    """A streamed reply that frees its chunks as soon as its client has gone.
+
+    Starlette's cancels the stream, whose traceback then holds them until a full garbage collection.
+    """
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        gone = asyncio.create_task(self.listen_for_disconnect(receive))
+        try:
+            start = {"status": self.status_code, "headers": self.raw_headers}
+            await send({"type": "http.response.start", **start})
+            async for chunk in self.body_iterator:
+                if gone.done():
+                    return
+                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            await send({"type": "http.response.body"})
+        finally:
+            gone.cancel()
 
 
 async def in_turns(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
@@ -38,7 +59,7 @@ async def json_reply(
     first = await run_in_threadpool(next, chunks)
     if len(first) < _CHUNK_BYTES:
         return Response(first, status, headers, "application/json")
-    return StreamingResponse(in_turns(chain([first], chunks)), status, headers, "application/json")
+    return ChunkedResponse(in_turns(chain([first], chunks)), status, headers, "application/json")
 
 
 def json_chunks(content: Any) -> Iterator[bytes]:

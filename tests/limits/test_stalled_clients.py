@@ -1,10 +1,12 @@
 """Clients that stop sending or reading. The server runs in a thread, so its limits can shrink."""
 
+import gc
 import http.client
 import json
 import socket
 import threading
 import time
+import tracemalloc
 from contextlib import ExitStack, closing, suppress
 
 import httpx
@@ -126,6 +128,20 @@ def test_unread_replies_hold_bounded_memory_and_time_out(served, shorten, kiloby
         wait_for(lambda: len(served.server.server_state.connections) == asked - len(held))
         with served.begin(*batch(kilobytes)) as reply:
             assert reply.status == 200
+
+
+@pytest.mark.parametrize("asked", [("GET", EXPORT), batch(5000)])
+def test_abandoned_replies_are_freed_without_the_garbage_collector(served, asked):
+    with ExitStack() as stack:
+        stack.callback(gc.enable)
+        stack.callback(tracemalloc.stop)
+        gc.disable()
+        tracemalloc.start()
+        for _ in range(4):
+            with served.begin(*asked) as reply:
+                reply.read(1)
+            served.wait_for_no_connections()
+        assert tracemalloc.get_traced_memory()[0] < 2 * MIB
 
 
 def test_a_reply_larger_than_the_room_is_sent_alone(served):
