@@ -41,7 +41,7 @@ class EmbedBody(EmbedRequest):
 
 
 class EmbeddedText(BaseModel):
-    vector: Vector = Field(description="Zeros if no token is known.")
+    vector: Vector = Field(description="With no known token: zeros, or hashed if normalised.")
     tokens: int
     known: int = Field(description="How many of the tokens have a vector.")
 

@@ -2,9 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
-from wordkiln.vectors.matrices import Matrix
+from wordkiln.arrays import Floats
+
+
+class Vectors(Protocol):
+    """A matrix that is read a block of rows at a time."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: slice, /) -> Floats: ...
 
 
 class Column(NamedTuple):
@@ -19,7 +28,7 @@ class VectorTable:
     size: int
     columns: Sequence[Column]
     """The first is the key."""
-    vectors: Matrix | None
+    vectors: Vectors | None
     """Its first `size` rows are written."""
 
     def blocks(self, step: int) -> Iterator[slice]:

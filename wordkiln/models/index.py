@@ -1,7 +1,6 @@
 """The kind `index`: documents, found by BM25, by vectors, or by both."""
 
 from functools import lru_cache, partial
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from wordkiln.artifacts.checks import ArrayCheck
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.errors import InvalidInput
+from wordkiln.forks import fork_safe_lock
 from wordkiln.formats.download import Download
 from wordkiln.formats.exporting import export_table
 from wordkiln.models.base import Kind, wrong_kind
@@ -31,6 +31,7 @@ from wordkiln.text.checks import check_pipeline
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.vectors.checks import check_rows, check_vocabulary
 from wordkiln.vectors.copies import check_copy
+from wordkiln.vectors.hashed import fill_zero_rows
 from wordkiln.vectors.pooling import Pooled
 from wordkiln.vectors.results import TextVector
 from wordkiln.vectors.scores import Metrics
@@ -56,7 +57,7 @@ class Index(Kind):
         self._filters = Filters(arrays, self.store.field_names, len(self.store))
         # The pages of one threshold share one search, and so do callers that ask together.
         self._groups = lru_cache(4)(partial(find_groups, self.store, self.engine.word_terms))
-        self._grouping = Lock()
+        self._grouping = fork_safe_lock()
 
     @classmethod
     def check(cls, check: ArrayCheck, manifest: Manifest) -> None:
@@ -146,7 +147,10 @@ class Index(Kind):
                 f"This index's vectors have {embeddings.dim} dimensions; leave dimensions out.",
                 param="dimensions",
             )
-        return embeddings.embed_batch(request.texts, request.pooling, request.normalize)
+        pooled = embeddings.embed_batch(request.texts, request.pooling, request.normalize)
+        if request.normalize:
+            fill_zero_rows(pooled.vectors, request.texts.__getitem__)
+        return pooled
 
     def _vectors(self, need: str, param: str) -> PassageVectors:
         if self.engine.vectors is None:

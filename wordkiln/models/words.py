@@ -22,6 +22,7 @@ from wordkiln.vectors.candidates import Candidates
 from wordkiln.vectors.comparison import vector_changes
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
+from wordkiln.vectors.hashed import fill_zero_rows
 from wordkiln.vectors.items import ItemPredictor, predicts_items
 from wordkiln.vectors.language import LanguageModel
 from wordkiln.vectors.pooling import Pooled
@@ -135,10 +136,12 @@ class Words(Kind):
     def pool(self, request: EmbedRequest) -> Pooled:
         embeddings, dimensions = self.embeddings, request.dimensions
         pooled = embeddings.embed_batch(request.texts, request.pooling, request.normalize)
-        if dimensions is None or dimensions == embeddings.dim:
-            return pooled
-        short = shorten(pooled.vectors, dimensions, embeddings.arrays)
-        return pooled._replace(vectors=unit_rows(short) if request.normalize else short)
+        if dimensions is not None and dimensions != embeddings.dim:
+            short = shorten(pooled.vectors, dimensions, embeddings.arrays)
+            pooled = pooled._replace(vectors=unit_rows(short) if request.normalize else short)
+        if request.normalize:
+            fill_zero_rows(pooled.vectors, request.texts.__getitem__)
+        return pooled
 
     def answer_rank(self, request: RankRequest) -> list[Ranked]:
         if request.weighting:

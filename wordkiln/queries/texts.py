@@ -58,7 +58,7 @@ class EmbedRequest(Request):
     texts: Documents
     pooling: PoolingChoice = None
     normalize: bool = False
-    """Scale each vector to length 1."""
+    """Give each vector length 1. A text with no known word then gets a hashed one, not zeros."""
     dimensions: Dimensions = None
 
     def read(self, parts: Sequence[Part]) -> list[TextVector]:
@@ -135,7 +135,9 @@ class TextQueries(Answerer):
         normalize: bool = False,
         dimensions: int | None = None,
     ) -> Floats:
-        """A matrix with a row for each text; zeros for a text with no known word.
+        """A matrix with a row for each text.
+
+        A text with no known word gets zeros, or under `normalize` a unit vector hashed from it.
 
         >>> model.embed(["the king and the queen"], pooling="mean")
         array([[1. , 0.5, 0.5, 0. ]], dtype=float32)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from wordkiln.arrays import Floats
 from wordkiln.formats.vector_table import Column, VectorTable
 from wordkiln.search.dense import PassageVectors
 from wordkiln.search.documents import DocumentStore
-from wordkiln.vectors.matrices import Matrix, blocks
+from wordkiln.vectors.hashed import fill_zero_rows
 
 
 def as_table(
@@ -18,12 +19,21 @@ def as_table(
         columns.append(Column("text", "text", lambda some: store.whole_texts(rows[some])))
     if store.field_names:
         columns.append(Column("fields", "json", lambda some: store.fields(rows[some])))
-    matrix = _document_vectors(store, vectors, len(rows)) if vectors else None
-    return VectorTable(len(rows), columns, matrix)
+    return VectorTable(len(rows), columns, _DocumentVectors(store, vectors) if vectors else None)
 
 
-def _document_vectors(store: DocumentStore, vectors: PassageVectors, size: int) -> Matrix:
-    if len(vectors.table) == len(store):
-        return vectors.table
-    parts = blocks(size, vectors.embeddings.dim)
-    return np.concatenate([vectors.of_documents(part.start, part.stop) for part in parts])
+class _DocumentVectors:
+    """The documents' unit vectors, computed a block at a time."""
+
+    def __init__(self, store: DocumentStore, passages: PassageVectors) -> None:
+        self._store, self._passages = store, passages
+        self.shape = len(store), passages.embeddings.dim
+
+    def __getitem__(self, rows: slice) -> Floats:
+        vectors = self._passages.of_documents(rows.start, rows.stop)
+        fill_zero_rows(vectors, lambda at: self._text_or_id(rows.start + at))
+        return vectors
+
+    def _text_or_id(self, row: int) -> str:
+        [document] = self._store.documents([row])
+        return document.id if document.text is None else document.text

@@ -45,7 +45,7 @@ class WordVector(NamedTuple):
 
 
 class TextVector(NamedTuple):
-    """A text's vector, which is zeros if none of its `tokens` is `known`."""
+    """A text's vector, and how many of its `tokens` are `known`. With none, it has no meaning."""
 
     vector: Floats
     tokens: int
