@@ -1,74 +1,138 @@
-"""Finding near-duplicates: MinHash proposes pairs, and an exact count decides.
+"""Finding near-duplicates by prefix filtering, with MinHash sketches to spare exact counts.
 
 A document is the bag of its terms, in which the n-th use of a term is an element of its own. Two
-documents' *likeness* is the Jaccard index of their bags: shared elements over all elements. Under
-a random order of elements, two bags have the same first element with just that probability.
+documents' similarity is the Jaccard index of their bags: shared elements over all elements.
+
+With bags sorted rarest first, two similar ones share an element near the start of both. So only
+these prefixes have postings, and the words of a common template, which come last, cost little.
 """
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
+from wordkiln.arrays import Array, Bytes, Counts, Ids
 from wordkiln.native.jit import inline, kernel
 
-Bags = tuple[Ids, Counts, Ids]
-"""`tokens`, where each document's begin, and each word's term. Negative tokens are no words."""
+Bags = tuple[Ids, Counts]
+"""The elements of all bags, and where each bag starts."""
+Postings = tuple[Counts, Counts, Ids, Ids]
+"""Each element's start and end; each posting's row, and its reach, which falls within an element.
 
-# In a bucket, a document meets at most this many earlier ones, which keeps the work linear.
-_MEETINGS = 16
+An element's *reach* in a bag is the size of the largest bag that can be similar to it, if that
+element is the first that they share.
+"""
+
+SKETCH_SIZE = 128
+UNGROUPED = -1
+
 _MIXER = 0x2545F4914F6CDD1D
 _GOLDEN = 0x1E3779B97F4A7C15
 
 
 @kernel
-def band_keys(bags: Bags, counts: Ids, factors: Array, keys: Array) -> None:
-    """Fill `keys[band, row]`, each a hash of the band's share of the document's MinHashes.
+def number_elements(bags: Bags, next_use: Ids, latest: Ids, numbered: int) -> int:
+    """Turn terms into elements in place, and return the first number that is still free.
 
-    Each odd factor gives an order of elements. `counts` is scratch, with a zero for each term.
+    A term's first use keeps its number, and `next_use` leads from each use to the next, or is 0.
+    `latest` is scratch, with -1 for each term.
     """
-    tokens, bounds, word_terms = bags
-    least, share = np.empty(len(factors), np.uint32), len(factors) // len(keys)
+    elements, bounds = bags
     for row in range(len(bounds) - 1):
-        for at in range(len(least)):
-            least[at] = 0xFFFFFFFF
         for at in range(bounds[row], bounds[row + 1]):
-            if tokens[at] >= 0:
-                term = word_terms[tokens[at]]
-                counts[term] += 1
-                element = np.uint32(_mix(np.int64(term) << 32 | counts[term]) >> 32)
-                for order in range(len(factors)):
-                    least[order] = min(least[order], np.uint32(element * factors[order]))
-        _add_bag(bags, row, counts, -1)
-        for band in range(len(keys)):
-            key = 0
-            for at in range(band * share, (band + 1) * share):
-                key = (key + least[at]) * _GOLDEN
-            keys[band, row] = _mix(key) >> 32
+            term = elements[at]
+            if latest[term] >= 0:
+                if not next_use[latest[term]]:
+                    next_use[latest[term]], numbered = numbered, numbered + 1
+                elements[at] = next_use[latest[term]]
+            latest[term] = elements[at]
+        for at in range(bounds[row], bounds[row + 1]):
+            if elements[at] < len(latest):
+                latest[elements[at]] = -1
+    return numbered
 
 
 @kernel
-def link_bucketed(
-    bags: Bags, counts: Ids, ordered: Array, threshold: float, leaders: Ids, weakest: Array
-) -> None:
-    """Join the groups of documents that share a key and are alike enough.
+def sketch_bags(bags: Bags, factors: Array, sketches: Bytes) -> None:
+    """Fill each bag's row with a byte of each of its MinHashes, one for each odd factor.
 
-    `ordered` has a band's sorted `key << 32 | row`. Following `leaders` from a row ends at the
-    first of its group, for which `weakest` has the least likeness among the links that made it.
+    Two bags agree in a place with a probability of at least their Jaccard index.
     """
-    low, high = np.uint64(0xFFFFFFFF), np.uint64(32)
-    first = 0
-    for at in range(1, len(ordered)):
-        if ordered[at] >> high != ordered[first] >> high:
-            first = at
+    elements, bounds = bags
+    least = np.empty(SKETCH_SIZE, np.uint32)
+    for row in range(len(bounds) - 1):
+        for order in range(SKETCH_SIZE):
+            least[order] = 0xFFFFFFFF
+        for at in range(bounds[row], bounds[row + 1]):
+            element = np.uint32(_mix(int(elements[at]) + 1) >> 32)
+            for order in range(len(factors)):
+                least[order] = min(least[order], np.uint32(element * factors[order]))
+        for order in range(SKETCH_SIZE):
+            sketches[row, order] = least[order] >> 4 & 0xFF
+
+
+@kernel
+def gather_groups(
+    rows: tuple[int, int],
+    bags: Bags,
+    postings: Postings,
+    sketches: Bytes,
+    limits: tuple[float, int],
+    state: tuple[Ids, Array, Ids],
+) -> None:
+    """Each ungrouped row of a range starts a group, and takes the ungrouped rows similar to it.
+
+    `limits` are the threshold, and the fewest places in which sketches must agree. `state` has
+    each row's group, named by its first row; each group's least similarity with that row; and the
+    row that each was last compared with. Grouped rows are dropped from the postings as they pass.
+    """
+    (elements, bounds), (starts, ends, posted, reaches) = bags, postings
+    (threshold, fewest), (firsts, scores, compared) = limits, state
+    for row in range(rows[0], rows[1]):
+        if firsts[row] != UNGROUPED:
             continue
-        row = int(np.int64(ordered[at] & low))
-        for earlier in range(at - 1, max(first, at - _MEETINGS) - 1, -1):
-            other = int(np.int64(ordered[earlier] & low))
-            one, two = _leader(leaders, row), _leader(leaders, other)
-            if one != two:
-                likeness = _likeness(bags, row, other, counts)
-                if likeness >= threshold:
-                    leaders[max(one, two)] = min(one, two)
-                    weakest[min(one, two)] = min(weakest[one], weakest[two], likeness)
+        firsts[row], size = row, bounds[row + 1] - bounds[row]
+        for place in range(size):
+            reach = _reach(size, place, threshold)
+            if reach < _smallest_similar(size, threshold):
+                break
+            element = elements[bounds[row] + place]
+            kept = starts[element]
+            while kept < ends[element] and reaches[kept] >= size:
+                kept += 1
+            for at in range(kept - 1, starts[element] - 1, -1):
+                other = posted[at]
+                if firsts[other] != UNGROUPED:
+                    continue
+                kept -= 1
+                posted[kept], reaches[kept] = other, reaches[at]
+                if compared[other] == row or bounds[other + 1] - bounds[other] > reach:
+                    continue
+                compared[other] = row
+                if _agreement(sketches, row, other) >= fewest:
+                    similarity = _similarity(bags, row, other, threshold)
+                    if similarity >= threshold:
+                        firsts[other], scores[row] = row, min(scores[row], similarity)
+            starts[element] = kept
+
+
+@kernel
+def prefix_reaches(bounds: Counts, threshold: float, reaches: Ids) -> None:
+    """Fill in each element's reach, or 0 past its bag's prefix. `bounds` start from 0."""
+    for row in range(len(bounds) - 1):
+        size = bounds[row + 1] - bounds[row]
+        for place in range(size):
+            reach = _reach(size, place, threshold)
+            reaches[bounds[row] + place] = reach * (reach >= _smallest_similar(size, threshold))
+
+
+@inline
+def _reach(size: int, place: int, threshold: float) -> int:
+    """Bags of sizes a and b must share (a + b) * t / (1 + t), and a - place elements are left."""
+    return int((size - place) * (1 + threshold) / threshold - size + 1e-6)
+
+
+@inline
+def _smallest_similar(size: int, threshold: float) -> float:
+    return size * threshold - 1e-6
 
 
 @inline
@@ -78,30 +142,22 @@ def _mix(value: int) -> int:
 
 
 @inline
-def _leader(leaders: Ids, row: int) -> int:
-    while leaders[row] != row:
-        leaders[row] = leaders[leaders[row]]
-        row = leaders[row]
-    return row
+def _agreement(sketches: Bytes, row: int, other: int) -> int:
+    same = np.uint8(0)  # Counting in bytes lets whole registers be compared at once.
+    for at in range(SKETCH_SIZE):
+        same = np.uint8(same + (sketches[row, at] == sketches[other, at]))
+    return int(same)
 
 
 @inline
-def _add_bag(bags: Bags, row: int, counts: Ids, sign: int) -> tuple[int, int]:
-    """Add a bag to `counts`, or take it away. Return its size, and how much of it was there."""
-    tokens, bounds, word_terms = bags
-    size = shared = 0
-    for at in range(bounds[row], bounds[row + 1]):
-        if tokens[at] >= 0:
-            term = word_terms[tokens[at]]
-            size, shared = size + 1, shared + (counts[term] > 0)
-            counts[term] += sign
-    return size, shared
-
-
-@inline
-def _likeness(bags: Bags, row: int, other: int, counts: Ids) -> float:
-    size = _add_bag(bags, row, counts, 1)[0]
-    other_size, shared = _add_bag(bags, other, counts, -1)
-    _add_bag(bags, other, counts, 1)
-    _add_bag(bags, row, counts, -1)
-    return shared / (size + other_size - shared)
+def _similarity(bags: Bags, row: int, other: int, threshold: float) -> float:
+    """The Jaccard index of two sorted bags, or 0 as soon as it cannot reach the threshold."""
+    elements, bounds = bags
+    one, two = bounds[row], bounds[other]
+    total = bounds[row + 1] - one + bounds[other + 1] - two
+    shared, spare = 0, int(total * (1 - threshold) / (1 + threshold) + 1e-6)
+    while one < bounds[row + 1] and two < bounds[other + 1] and spare >= 0:
+        left, right = elements[one], elements[two]
+        shared, spare = shared + (left == right), spare - (left != right)
+        one, two = one + (left <= right), two + (right <= left)
+    return shared / (total - shared) if spare >= 0 else 0.0

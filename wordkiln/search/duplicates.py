@@ -1,18 +1,29 @@
-"""Groups of near-duplicates among an index's documents, in about linear time."""
+"""Groups of near-duplicates among an index's documents."""
 
 import math
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.native.duplicates import band_keys, link_bucketed
-from wordkiln.pacing import pause
+from wordkiln.arrays import Array, Bytes, Counts, Ids
+from wordkiln.native.duplicates import (
+    SKETCH_SIZE,
+    UNGROUPED,
+    Bags,
+    Postings,
+    gather_groups,
+    number_elements,
+    prefix_reaches,
+    sketch_bags,
+)
+from wordkiln.pacing import paced, pause
 from wordkiln.search.documents import DocumentStore
 
-# The chance that a pair just at the threshold shares no band. Closer pairs are surer.
-_MISS = 1e-3
-_MOST_HASHES = 192
+# The chance that the sketches of a pair just at the threshold rule it out. Closer pairs are surer.
+_MISS = 1e-12
+_ELEMENTS_AT_ONCE, _ROWS_AT_ONCE = 1 << 18, 64
 
 
 class Groups(NamedTuple):
@@ -25,37 +36,95 @@ class Groups(NamedTuple):
 
 
 def find_groups(store: DocumentStore, word_terms: Ids, threshold: float, size: int) -> Groups:
-    """Among the first `size` documents. Those without words are in no group."""
-    passages = store.passages[: size + 1]
-    bounds = store.token_bounds[passages]
-    bags = store.tokens, bounds, word_terms
-    counts = np.zeros(word_terms.max() + 1, np.int32)
-    bands, share = _banding(threshold)
-    factors = np.random.default_rng(0).integers(2**32, size=bands * share, dtype=np.uint32) | 1
-    keys = np.empty((bands, size), np.uint32)
-    band_keys(bags, counts, factors, keys)
+    """Put each of the first `size` documents with the earliest group's first that it is like.
 
-    rows = np.flatnonzero(np.diff(bounds) > np.diff(passages)).astype(np.uint64)
-    leaders, weakest = np.arange(size, dtype=np.int32), np.ones(size)
-    for band in keys:
+    Documents without words are in no group.
+    """
+    bags = _term_bags(store, word_terms, size)
+    frequencies = _sort_rarest_first(bags, int(word_terms.max()) + 1)
+    postings, sketches = _prefix_postings(bags, frequencies, threshold), _sketches(bags)
+    firsts, scores = np.full(size, UNGROUPED, np.int32), np.ones(size)
+    limits, state = (float(threshold), _least_agreement(threshold)), (firsts, scores, firsts.copy())
+    for rows in paced(size, _ROWS_AT_ONCE):
+        gather_groups((rows.start, rows.stop), bags, postings, sketches, limits, state)
+
+    sizes = np.bincount(firsts, minlength=size)
+    members = np.flatnonzero(sizes[firsts] > 1)
+    members = members[np.argsort(firsts[members], kind="stable")]
+    sizes, scores = sizes[sizes > 1], scores[sizes > 1]
+    ends, order = np.cumsum(sizes), np.lexsort((-scores, -sizes))
+    return Groups(members, (ends - sizes)[order], ends[order], scores[order])
+
+
+def _blocks(bounds: Counts) -> Iterator[tuple[int, Counts]]:
+    """Runs of whole bags, as their first row and their bounds, with a pause before each."""
+    cuts = np.searchsorted(bounds, np.arange(_ELEMENTS_AT_ONCE, bounds[-1], _ELEMENTS_AT_ONCE))
+    for first, last in pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1})):
         pause()
-        ordered = np.sort(band[rows].astype(np.uint64) << 32 | rows)
-        link_bucketed(bags, counts, ordered, threshold, leaders, weakest)
-    while (leaders != leaders[leaders]).any():
-        leaders = leaders[leaders]
-
-    sizes = np.bincount(leaders, minlength=size)
-    members = np.flatnonzero(sizes[leaders] > 1)
-    members = members[np.argsort(leaders[members], kind="stable")]
-    firsts = np.flatnonzero(sizes > 1)
-    ends, order = np.cumsum(sizes[firsts]), np.lexsort((-weakest[firsts], -sizes[firsts]))
-    return Groups(members, (ends - sizes[firsts])[order], ends[order], weakest[firsts][order])
+        yield first, bounds[first : last + 1]
 
 
-def _banding(threshold: float) -> tuple[int, int]:
-    """How many bands, and the hashes in each: as many as can be, since they keep buckets small."""
-    for share in range(16, 0, -1):
-        bands = math.ceil(math.log(_MISS) / math.log1p(-(min(threshold, 0.9999) ** share)))
-        if bands * share <= _MOST_HASHES:
-            break
-    return bands, share
+def _rows(first: int, bounds: Counts) -> Ids:
+    """The row of each element of a block."""
+    return np.arange(first, first + len(bounds) - 1, dtype=np.int32).repeat(np.diff(bounds))
+
+
+def _term_bags(store: DocumentStore, word_terms: Ids, size: int) -> Bags:
+    passages = store.passages[: size + 1]
+    token_bounds = store.token_bounds[passages]
+    blocks = (store.tokens[some[0] : some[-1]] for _, some in _blocks(token_bounds))
+    terms = np.concatenate([word_terms[tokens[tokens >= 0]] for tokens in blocks])
+    return terms, token_bounds - passages  # Each passage ends with one token that is no word.
+
+
+def _sort_rarest_first(bags: Bags, terms: int) -> Counts:
+    """Turn terms into elements that are numbered by rising frequency, and sort each bag.
+
+    Returns how many bags have each element.
+    """
+    (elements, bounds), numbered = bags, terms
+    next_use, latest = np.zeros(terms + len(elements), np.int32), np.full(terms, -1, np.int32)
+    frequencies = np.zeros(len(next_use), np.int64)
+    for _, some in _blocks(bounds):
+        numbered = number_elements((elements, some), next_use, latest, numbered)
+        np.add.at(frequencies, elements[some[0] : some[-1]], 1)
+    order = np.argsort(frequencies[:numbered], kind="stable")
+    ranks = np.argsort(order)
+    for first, some in _blocks(bounds):
+        block = elements[some[0] : some[-1]]
+        block[:] = np.sort(_rows(first, some).astype(np.int64) << 32 | ranks[block]) & 0xFFFFFFFF
+    return frequencies[order]
+
+
+def _prefix_postings(bags: Bags, frequencies: Counts, threshold: float) -> Postings:
+    (elements, bounds), parts = bags, []
+    for first, some in _blocks(bounds):
+        block = elements[some[0] : some[-1]]
+        reaches = np.empty_like(block)
+        prefix_reaches(some - some[0], threshold, reaches)
+        posted = (reaches > 0) & (frequencies[block] > 1)
+        parts.append((block[posted], _rows(first, some)[posted], reaches[posted]))
+    keys, rows, reaches = map(np.concatenate, zip(*parts, strict=True))
+    parts.clear()
+    order = np.argsort((keys.astype(np.int64) << 32) - reaches)
+    lengths = np.bincount(keys, minlength=len(frequencies))
+    ends = np.cumsum(lengths)
+    return ends - lengths, ends, rows[order], reaches[order]
+
+
+def _sketches(bags: Bags) -> Bytes:
+    elements, bounds = bags
+    factors = np.random.default_rng(0).integers(2**32, size=SKETCH_SIZE, dtype=np.uint32) | 1
+    sketches = np.empty((len(bounds) - 1, SKETCH_SIZE), np.uint8)
+    for first, some in _blocks(bounds):
+        sketch_bags((elements, some), factors, sketches[first:])
+    return sketches
+
+
+def _least_agreement(threshold: float) -> int:
+    """The number of places in which the sketches of similar bags all but surely agree."""
+    chances = (
+        math.comb(SKETCH_SIZE, same) * threshold**same * (1 - threshold) ** (SKETCH_SIZE - same)
+        for same in range(SKETCH_SIZE + 1)
+    )
+    return sum(chance < _MISS for chance in accumulate(chances))

@@ -30,7 +30,7 @@ class DocumentPage(NamedTuple):
 class Duplicates(NamedTuple):
     ids: list[str]
     score: float
-    """Each document shares at least this much of its terms with some other of the group."""
+    """Each document shares at least this much of its terms with the group's first."""
 
 
 class DuplicatesPage(NamedTuple):
