@@ -127,14 +127,24 @@ def test_synonyms_are_gensims_neighbours_above_the_threshold(tmp_path):
 
 
 def test_synonyms_escape_their_syntax_and_leave_out_bare_symbols(tmp_path):
-    vectors = {"#a": [1, 0], ",": [1, 0], "1,000": [1, 0.1], "a=>b": [0, 1], "c\\d": [0.1, 1]}
+    vectors = {"#x": [1, 0], ",": [1, 0], "1,000m": [1, 0.1], "x=>b": [0, 1], "c\\d": [0.1, 1]}
     lines = imported(tmp_path, vectors).export(tmp_path, "synonyms").read_text().splitlines()
     assert lines[1:] == [
-        r"\#a => \#a, 1\,000",
-        r"1\,000 => 1\,000, \#a",
-        r"a\=>b => a\=>b, c\\d",
-        r"c\\d => c\\d, a\=>b",
+        r"\#x => \#x, 1\,000m",
+        r"1\,000m => 1\,000m, \#x",
+        r"x\=>b => x\=>b, c\\d",
+        r"c\\d => c\\d, x\=>b",
     ]
+
+
+def test_synonyms_leave_out_the_keys_that_lucenes_analyzers_eliminate(tmp_path):
+    kept = ["half", "½cup", "año", "a380", "银行", "theory", "x" * 255]
+    symbols = ["½", "²", "①", "2008", "😡", "〆", "\uff9e", "\u1c90", "\U00017000"]
+    others = ["the", "It's", "#a", "state-of-art", "a股", "x" * 256, "x\x01y"]
+    model = imported(tmp_path, {key: [1, 0] for key in symbols + kept + others})
+    rules = model.export(tmp_path, "synonyms", count=30).read_text().splitlines()[1:]
+    assert [rule.split(" => ")[0] for rule in rules] == kept
+    assert all(set(rule.split(" => ")[1].split(", ")) == set(kept) for rule in rules)
 
 
 def test_a_learned_phrase_is_a_synonym_as_its_words(tmp_path):

@@ -1,6 +1,7 @@
 """Each word's neighbours as a synonym file, in the form that Solr and Elasticsearch read."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,19 +18,27 @@ DEFAULT_COUNT = 5
 _WORDS_AT_ONCE = 64
 _SYNTAX = re.compile(r"[\\,=#]")
 
+# Lucene cuts or drops a longer token, counting in UTF-16.
+_LONGEST_TERM = 255
+# These are letters to Unicode, but its word breaks, which Lucene follows, make no token of them.
+_NOT_TOKENS = "\u3006\uff9e\uff9f"
+_CONTROL = re.compile(r"[\0-\x1f]")
+_LATIN = "0-9a-z\xc0-\xd6\xd8-\xf6\xf8-\u024f\u1e00-\u1eff"
+_LUCENE_STOP_WORD = re.compile(
+    f"(?<![{_LATIN}])(a|an|and|are|as|at|be|but|by|for|if|in|into|is|it|no|not|of|on|or|such|that"
+    f"|the|their|then|there|these|they|this|to|was|will|with)(?![{_LATIN}])",
+    re.IGNORECASE,
+)
+
 
 def write_synonyms(
     embeddings: Embeddings, limit: int | None, threshold: float, count: int
 ) -> Iterator[bytes]:
-    """A line is `word => word, nearest, next`: one way, since being near is not transitive.
-
-    A key with no letter or digit is left out. An analyzer would make nothing of it, and the
-    search engine would then refuse the whole file.
-    """
+    """A line is `word => word, nearest, next`: one way, since being near is not transitive."""
     yield f"# Up to {count} neighbours a word, with a cosine of {threshold} or more\n".encode()
     phrases = {phrase.phrase for phrase in embeddings.pipeline.phrases[:]}
     terms = [_term(word, word in phrases) for word in embeddings.vocabulary.words()[:limit]]
-    rows = np.flatnonzero([any(map(str.isalnum, term)) for term in terms])
+    rows = np.flatnonzero([*map(_survives_analysis, terms)])
     within = RowFilter.of_rows(rows, len(embeddings.vocabulary))
     for start in range(0, len(rows), _WORDS_AT_ONCE):
         block = rows[start : start + _WORDS_AT_ONCE].tolist()
@@ -41,6 +50,22 @@ def write_synonyms(
             if len(same := dict.fromkeys(terms[at] for at in (row, *near))) > 1:
                 lines.append(f"{terms[row]} => {', '.join(same)}\n")
         yield "".join(lines).encode()
+
+
+def _survives_analysis(term: str) -> bool:
+    """Whether Lucene's usual analyzers keep all of a term. One that they do not fails the file."""
+    return (
+        any(map(_is_old_letter, term))
+        and len(term.encode("utf-16-le")) <= 2 * _LONGEST_TERM
+        and not _CONTROL.search(term)
+        and not _LUCENE_STOP_WORD.search(term)
+    )
+
+
+def _is_old_letter(character: str) -> bool:
+    """Lucene's tables are older than Python's, but every release knows Unicode 3.2's letters."""
+    was_letter = unicodedata.ucd_3_2_0.category(character).startswith("L")
+    return was_letter and character.isalpha() and character not in _NOT_TOKENS
 
 
 def _term(word: str, is_phrase: bool) -> str:
