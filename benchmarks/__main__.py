@@ -11,8 +11,8 @@ from benchmarks.report import record, write_docs
 
 TOPICS = [
     *("skipgram", "cbow", "hierarchical", "wide", "subwords", "glove", "choices"),
-    *("growth", "cores", "first_job"),
-    *("library", "contrastive", "distill", "search", "classify"),
+    *("fine_tuning", "growth", "cores", "first_job"),
+    *("library", "contrastive", "retraining", "distill", "search", "classify"),
     *("reading", "tfidf", "text", "importing", "serving", "fast_path", "stalls", "vectors"),
     *("exact", "approximate", "pooling", "cluster", "first_release"),
 ]

@@ -1,3 +1,6 @@
+import csv
+import lzma
+
 import numpy as np
 import pytest
 
@@ -98,3 +101,29 @@ def test_downloaded_vectors_survive_tuning_on_a_little_text(
     assert accuracy(tuned) > accuracy(alone) + 0.3
     assert Embeddings.from_version(base).row("anarchism") is None
     assert "individualist" in [near.word for near in Model(tuned).neighbors("anarchism")]
+
+
+def test_a_preset_gains_on_the_new_text_and_keeps_what_an_import_knew(build_model, shared_data):
+    def messages(part):
+        with lzma.open(shared_data / "tasks" / "banking77" / f"{part}.csv.xz", "rt") as file:
+            return map(np.array, zip(*list(csv.reader(file))[1:], strict=True))
+
+    def scores(version):
+        asked, known = (
+            Model(version).embed(each.tolist(), normalize=True) for each in (new, texts)
+        )
+        nearest = (asked @ known.T).argmax(axis=1)
+        analogies = version.manifest.metrics["evaluation"]["questions"]["accuracy"]
+        return np.array([np.mean(labels[nearest] == truth), analogies])
+
+    (texts, labels), (new, truth) = messages("train"), messages("test")
+    scoring = {
+        "uploads": {"questions": shared_data / "eval" / "questions-words.txt"},
+        "evaluation": {"analogies": ["questions"]},
+    }
+    base = build_model(shared_data / "glove-20k-100d.txt.xz", "import", **scoring)
+    tuned = build_model("\n".join(texts), base=base, preset="balanced", **scoring)
+    intents, analogies = scores(tuned) - scores(base)
+    assert intents > 0.02
+    assert analogies > -0.01
+    assert "balance" in [near.word for near in Model(tuned).neighbors("account")]

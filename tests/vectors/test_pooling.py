@@ -118,6 +118,13 @@ def test_sif_weights_come_from_the_counts():
     assert pooling_weights(COUNTED, ROWS, "sif") == pytest.approx([1 / 991, 1 / 11, 1])
 
 
+def test_imported_words_keep_their_sif_weights_when_a_text_is_counted_for_new_ones():
+    imported = Vocabulary.build(["the", "cat"])
+    tuned = Vocabulary.build(["the", "cat", "a"], [0, 990, 10], ranked=imported.ranked)
+    weights = pooling_weights(Vocabulary.from_arrays(tuned.arrays()), np.arange(3), "sif")
+    assert weights == pytest.approx([*pooling_weights(imported, np.arange(2), "sif"), 1 / 11])
+
+
 def test_idf_weights_come_from_the_document_frequencies():
     expected = [1, 1 + math.log(5), 1 + math.log(10)]
     assert pooling_weights(COUNTED, ROWS, "idf") == pytest.approx(expected)

@@ -1,6 +1,6 @@
 """What the algorithms that train word vectors have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -79,18 +79,26 @@ class DenseJob(Job):
 
     kind = "words"
     presets: ClassVar[Mapping[Preset, Recipe]]
+    preset_with_base: ClassVar[Preset | None] = None
+    """The preset for fine-tuning, where the plain defaults would overwrite the base."""
 
     params: TableParams
 
     def inherited_params(self, base: Manifest) -> dict[str, Any]:
         return {"dim": base.dim}
 
+    def with_vocabulary(self, words: Sequence[str]) -> Self:
+        """The job with the settings that suit these words, wherever it has none."""
+        return self
+
     def with_preset(self, words: int) -> Self:
         """The job with its preset's settings for a corpus this large, wherever it has none."""
-        if self.preset is None:
+        moves_base = self.base is not None and not self.params.freeze
+        preset = self.preset or (self.preset_with_base if moves_base else None)
+        if preset is None:
             return self
         given = self.params.model_dump(exclude_unset=True)
-        settings = self.presets[self.preset].settings(words)
+        settings = self.presets[preset].settings(words, moves_base)
         if given.get("num_skips"):  # It is for skip-gram only.
             settings.pop("architecture", None)
         params = type(self.params).model_validate(settings | given)

@@ -80,11 +80,19 @@ def pooling_weights(vocabulary: Vocabulary, rows: Counts, pooling: Pooling) -> A
 
 
 def _word_shares(vocabulary: Vocabulary, rows: Counts) -> Array:
-    if vocabulary.counts is not None and vocabulary.total_count:
-        return np.where(rows < 0, 0, vocabulary.counts[rows]) / vocabulary.total_count
-    # Vector files list words by falling frequency, so the Zipf-Mandelbrot law estimates it.
-    ranks = np.where(rows < 0, len(vocabulary), rows) + 1
-    total = np.log1p(len(vocabulary) / (_ZIPF_SHIFT + 0.5))
+    if vocabulary.counts is None or not vocabulary.total_count:
+        return _shares_by_rank(rows, len(vocabulary))
+    shares = np.where(rows < 0, 0, vocabulary.counts[rows]) / vocabulary.total_count
+    # By the counts of a narrow text alone, the very words of its topic would weigh nothing.
+    imported = (rows >= 0) & (rows < vocabulary.ranked)
+    shares[imported] = _shares_by_rank(rows[imported], vocabulary.ranked)
+    return np.asarray(shares)
+
+
+def _shares_by_rank(rows: Counts, size: int) -> Array:
+    """Vector files list words by falling frequency, so the Zipf-Mandelbrot law estimates it."""
+    ranks = np.where(rows < 0, size, rows) + 1
+    total = np.log1p(size / (_ZIPF_SHIFT + 0.5))
     return np.asarray(1 / ((ranks + _ZIPF_SHIFT) * total))
 
 

@@ -39,13 +39,17 @@ class Vocabulary:
         counts: Sequence[int] | Array | None = None,
         document_frequencies: Sequence[int] | Array | None = None,
         documents: int = 0,
+        ranked: int = 0,
     ) -> Self:
         """The vocabulary of distinct `words`, in their order. Imports have no counts."""
         encoded = [word.encode() for word in words]
         text = np.frombuffer(b"".join(encoded), np.uint8)
         bounds = _running_total(np.fromiter(map(len, encoded), np.int64, len(encoded)))
         checksums = np.fromiter(map(crc32, encoded), np.int64, len(encoded))
-        return cls.of_text(text, bounds, checksums, counts, document_frequencies, documents)
+        built = cls.of_text(text, bounds, checksums, counts, document_frequencies, documents)
+        if ranked:
+            built._arrays["vocab_ranked"] = np.array([ranked], np.int64)
+        return built
 
     @classmethod
     def of_text(
@@ -120,6 +124,11 @@ class Vocabulary:
                 break
             found = found[self.text[self.bounds[found] + offset] == byte]
         return found
+
+    @property
+    def ranked(self) -> int:
+        """How many of the first words were imported without counts, in order of frequency."""
+        return len(self) if self.counts is None else int(self._arrays.get("vocab_ranked", [0])[0])
 
     @cached_property
     def total_count(self) -> int:

@@ -28,9 +28,9 @@ class ContrastiveJob(DenseJob):
 
     learns_from_pairs = True
     presets = {
-        "fast": Recipe(35, 1, 4, {}, {}),
-        "balanced": Recipe(85, 3, 10, {}, {}),
-        "best": Recipe(255, 5, 10, {}, {"dim": 512}),
+        "fast": Recipe(35, 1, 4, {}, {}, 4),
+        "balanced": Recipe(85, 3, 10, {}, {}, 10),
+        "best": Recipe(255, 5, 10, {}, {"dim": 512}, 10),
     }
 
     algorithm: Literal["contrastive"]

@@ -1,5 +1,7 @@
 """The job and the parameters of fastText."""
 
+import re
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -7,6 +9,9 @@ from pydantic import Field, model_validator
 from wordkiln.artifacts.manifest import Manifest
 from wordkiln.specs.dense import DenseJob, WindowParams
 from wordkiln.specs.presets import Recipe
+
+_HAN_WORD = re.compile("[\u3400-\u9fff]+")
+_SAMPLED_WORDS = 10_000
 
 
 class FastTextParams(WindowParams):
@@ -17,9 +22,9 @@ class FastTextParams(WindowParams):
     sample: float = Field(1e-4, ge=0, le=1)
     """Words with a greater share of the text than this are thinned out. 0 keeps them all."""
     min_n: int = Field(3, ge=1, le=32)
-    """The shortest character n-gram. Use 1 for Chinese."""
+    """The shortest character n-gram. If neither length is set, Chinese gets 1."""
     max_n: int = Field(6, ge=1, le=32)
-    """The longest character n-gram. Use 2 for Chinese."""
+    """The longest character n-gram. If neither length is set, Chinese gets 2."""
     buckets: int = Field(2_000_000, ge=1, le=2**31 - 1)
     """N-grams are hashed into this many buckets; only those that are used take memory."""
 
@@ -34,13 +39,22 @@ class FastTextJob(DenseJob):
     """Word vectors that also cover rare and misspelt words."""
 
     presets = {
-        "fast": Recipe(35, 1, 10, {}, {}),
-        "balanced": Recipe(85, 3, 25, {}, {}),
-        "best": Recipe(100, 5, 30, {"negative": 12}, {"dim": 200}),
+        "fast": Recipe(35, 1, 10, {}, {}, 2),
+        "balanced": Recipe(85, 3, 25, {}, {}, 5),
+        "best": Recipe(100, 5, 30, {"negative": 12}, {"dim": 200}, 5),
     }
 
     algorithm: Literal["fasttext"]
     params: FastTextParams = FastTextParams()
+
+    def with_vocabulary(self, words: Sequence[str]) -> Self:
+        """Most Chinese words have two characters, so longer n-grams would share nothing."""
+        sample = words[:_SAMPLED_WORDS]
+        is_chinese = 2 * sum(bool(_HAN_WORD.fullmatch(word)) for word in sample) > len(sample)
+        if not is_chinese or {"min_n", "max_n"} & self.params.model_fields_set:
+            return self
+        params = self.params.model_copy(update={"min_n": 1, "max_n": 2})
+        return self.model_copy(update={"params": params})
 
     def inherited_params(self, base: Manifest) -> dict[str, Any]:
         if not base.subwords:

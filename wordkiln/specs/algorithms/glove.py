@@ -31,10 +31,11 @@ class GloveJob(DenseJob):
     """Word vectors from co-occurrence counts."""
 
     presets = {
-        "fast": Recipe(85, 5, 25, {"x_max": 10}, {}),
-        "balanced": Recipe(255, 15, 50, {"x_max": 10}, {}),
-        "best": Recipe(850, 25, 100, {"x_max": 10}, {}),
+        "fast": Recipe(85, 5, 25, {"x_max": 10}, {}, 3),
+        "balanced": Recipe(255, 15, 50, {"x_max": 10}, {}, 5),
+        "best": Recipe(850, 25, 100, {"x_max": 10}, {}, 5),
     }
+    preset_with_base = "balanced"
 
     algorithm: Literal["glove"]
     params: GloveParams = GloveParams()

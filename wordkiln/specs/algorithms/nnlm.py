@@ -32,9 +32,9 @@ class NnlmJob(DenseJob):
     """Word vectors, and a model that predicts the next word."""
 
     presets = {
-        "fast": Recipe(20, 1, 2, {}, {}),
-        "balanced": Recipe(40, 1, 5, {}, {}),
-        "best": Recipe(85, 5, 5, {}, {}),  # More epochs overfit.
+        "fast": Recipe(20, 1, 2, {}, {}, 2),
+        "balanced": Recipe(40, 1, 5, {}, {}, 5),
+        "best": Recipe(85, 5, 5, {}, {}, 5),  # More epochs overfit.
     }
 
     algorithm: Literal["nnlm"]

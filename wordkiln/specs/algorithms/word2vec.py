@@ -20,9 +20,9 @@ class Word2VecJob(DenseJob):
     """Word vectors: quick, and a good first choice."""
 
     presets = {
-        "fast": Recipe(50, 1, 10, {}, _SUBSAMPLED),
-        "balanced": Recipe(170, 3, 25, {}, _SUBSAMPLED),
-        "best": Recipe(375, 5, 30, {"negative": 12}, _WIDE_CBOW | _GENTLE),
+        "fast": Recipe(50, 1, 10, {}, _SUBSAMPLED, 3),
+        "balanced": Recipe(170, 3, 25, {}, _SUBSAMPLED, 5),
+        "best": Recipe(375, 5, 30, {"negative": 12}, _WIDE_CBOW | _GENTLE, 8),
     }
 
     algorithm: Literal["word2vec"]
