@@ -204,3 +204,12 @@ def test_pull_and_push_carry_a_version(cli):
 def test_an_architecture_given_as_the_algorithm_points_to_its_setting(cli, name):
     Path("corpus.txt").write_text("a b")
     assert f"--set architecture={name}" in cli("train", "m", "corpus.txt", "-a", name).err
+
+
+def test_a_job_that_has_ended_can_be_deleted_and_its_version_stays(cli):
+    Path("vectors.txt").write_text("cat 1 0\ndog 0 1\n")
+    job = cli("import", "cli-forgotten", "vectors.txt", "--json").json["id"]
+    assert cli("jobs", "--delete").status == 1
+    assert cli("jobs", job, "--delete").status == 0
+    assert "no job" in cli("jobs", job).err
+    assert cli("vectors", "cli-forgotten", "cat").status == 0

@@ -21,8 +21,9 @@ def machine(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(machine, build_model):
+    mapped = WORDS | {f"filler{row}": [-1, 0, 0, 0] for row in range(9000)}  # Less would be read.
     for model in ("evicted", "evicted", "evicted", "rotten", "rotten"):
-        publish_vectors(build_model, machine.settings, model)
+        publish_vectors(build_model, machine.settings, model, mapped)
     damage(folder_of(machine.site(), "rotten", 2) / "vectors.npy")
     return machine.serve()
 

@@ -20,13 +20,14 @@ VERSIONS = {
     2: {"a": [2, 0], "b": [0, 2], "c": [2, 2]},
 }
 NEAREST = {1: "b", 2: "c"}
+FILLER = {f"filler{row}": [-1, -1] for row in range(17_000)}  # Only large arrays are mapped.
 
 
 @pytest.fixture(scope="module")
 def server(build_model, tmp_path_factory):
     with Machine(tmp_path_factory.mktemp("workers")) as machine:
         for vectors in VERSIONS.values():
-            publish_vectors(build_model, machine.settings, "m", vectors)
+            publish_vectors(build_model, machine.settings, "m", vectors | FILLER)
         server = machine.serve("--workers", "2")
         server.settings = machine.settings
         yield server

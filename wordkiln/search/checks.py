@@ -7,13 +7,22 @@ import orjson
 
 from wordkiln.arrays import Array, Counts
 from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.native import postings
+from wordkiln.native import posting_checks, postings
 from wordkiln.native.matching import HIT_END
-from wordkiln.native.postings import LARGE, RUN_LARGE, RUN_SMALL, RUN_WINDOW, RUNS, SMALL, WINDOW
 from wordkiln.native.strings import END
 from wordkiln.text.checks import check_string_table
 
 _PARTS_AT_ONCE = 2**14
+_POSTINGS_RULE = (
+    "must have the postings that the runs count, which must rise in each run and must name "
+    "documents"
+)
+_POSTING_FAULTS = {
+    posting_checks.WRONG_STARTS: ("postings_starts", "must give each term its runs and postings"),
+    posting_checks.WRONG_RUNS: ("postings_runs", "must rise for each term, and must fit a window"),
+    posting_checks.WRONG_SMALL: ("postings_small", _POSTINGS_RULE),
+    posting_checks.WRONG_LARGE: ("postings_large", _POSTINGS_RULE),
+}
 
 
 def check_documents(check: ArrayCheck, terms: int) -> tuple[int, int]:
@@ -41,42 +50,12 @@ def check_documents(check: ArrayCheck, terms: int) -> tuple[int, int]:
 def check_postings(check: ArrayCheck, terms: int, documents: int) -> None:
     norms = check.array("postings_norms", np.float32, documents)
     check.require(norms.min() > 0, "postings_norms", "must be above 0")
-    starts = check.integers("postings_starts", np.int64, terms + 1, 3)
+    starts = check.array("postings_starts", np.int64, terms + 1, 3)
     runs = check.array("postings_runs", np.uint16, None, 4)
     small = check.array("postings_small", np.uint16, None)
     large = check.integers("postings_large", np.int32, None, 2, below=2**30)
-    firsts = starts[:, RUNS].copy()
-    covers = firsts[0] == 0 and firsts[-1] == len(runs) and (firsts[1:] > firsts[:-1]).all()
-    check.require(covers, "postings_starts", "must give each term its runs")
-    windows = runs[:, RUN_WINDOW].astype(np.int32)
-    check.require(_rises_within(windows, firsts), "postings_runs", "must rise for each term")
-    sizes = runs[:, RUN_SMALL].astype(np.int32) + runs[:, RUN_LARGE]
-    check.require(((sizes > 0) & (sizes <= WINDOW)).all(), "postings_runs", "must fit a window")
-
-    for name, places, size_column, start_column in (
-        ("postings_small", small >> postings.COUNT_BITS, RUN_SMALL, SMALL),
-        ("postings_large", large[:, 0], RUN_LARGE, LARGE),
-    ):
-        bounds = np.zeros(len(runs) + 1, np.int64)
-        bounds[1:] = runs[:, size_column]
-        filled = np.flatnonzero(bounds[1:] > 0)
-        bounds.cumsum(out=bounds)
-        agree = bounds[-1] == len(places) and np.array_equal(
-            bounds.take(firsts), starts[:, start_column]
-        )
-        check.require(agree, name, "must have the postings that the runs count")
-        check.require(_rises_within(places, bounds), name, "must rise in each run")
-        lasts = places.take(bounds[1:].take(filled) - 1)
-        inside = (lasts < WINDOW) & (windows.take(filled) * WINDOW + lasts < documents)
-        check.require(inside.all(), name, "must name documents of the index")
-
-
-def _rises_within(values: Array, bounds: Counts) -> bool:
-    """Whether the values rise from each bound up to the next."""
-    rises = np.ones(len(values) + 1, bool)
-    np.greater(values[1:], values[:-1], out=rises[1:-1])
-    rises[bounds] = True
-    return bool(rises.all())
+    if fault := posting_checks.find_fault(starts, runs, small, large, documents):
+        check.require(False, *_POSTING_FAULTS[fault])
 
 
 def _check_fields(check: ArrayCheck, documents: int) -> None:

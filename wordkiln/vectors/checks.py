@@ -26,6 +26,8 @@ def check_vocabulary(check: ArrayCheck, size: int | None = None) -> int:
     for name, below in bounds.items():
         if name in check:
             check.integers(name, np.int64, size, below=below)
+    if "vocab_ranked" in check:
+        check.integers("vocab_ranked", np.int64, 1, below=size + 1)
     return size
 
 
