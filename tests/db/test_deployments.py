@@ -49,7 +49,7 @@ def test_two_processes_work_through_pgbouncer_in_transaction_mode(on_postgres):
         with open_site(pooled) as first, open_site(pooled) as second:
             for site in [first, second] * 7:  # psycopg would prepare a query at its sixth use.
                 upload(site, "a.txt", b"a b")
-                job = queue(site)
+                job = queue(site, alias=None)
                 assert Leases(site.database, pooled).claim().job_id == job.id
 
 

@@ -27,15 +27,24 @@ def let_leases_run_out(site):
 
 
 def test_jobs_are_claimed_in_the_order_queued(any_site, leases):
-    queued = [queue(any_site).id for _ in range(4)]
+    queued = [queue(any_site, alias=None).id for _ in range(4)]
     assert [lease.job_id for lease in iter(leases.claim, None)] == queued
 
 
 def test_racing_trainers_never_claim_the_same_job(any_site, leases):
-    queued = [queue(any_site).id for _ in range(30)]
+    queued = [queue(any_site, alias=None).id for _ in range(30)]
     with ThreadPoolExecutor(4) as pool:
         shares = list(pool.map(lambda _: list(iter(leases.claim, None)), range(4)))
     assert sorted(lease.job_id for share in shares for lease in share) == sorted(queued)
+
+
+def test_a_job_waits_only_for_earlier_jobs_on_its_alias(any_site, leases):
+    first, second = queue(any_site), queue(any_site)
+    others = [queue(any_site, alias="staging"), queue(any_site, model="other")]
+    running, *rest = iter(leases.claim, None)
+    assert [lease.job_id for lease in (running, *rest)] == [job.id for job in (first, *others)]
+    leases.fail(running, "It failed.", [])
+    assert leases.claim().job_id == second.id
 
 
 def test_a_standing_lease_is_left_alone(any_site, leases):
@@ -112,7 +121,7 @@ def test_an_error_may_quote_any_bytes_and_the_failed_job_cannot_be_cancelled(
 
 def test_the_load_counts_waiting_jobs_and_adds_up_speeds(any_site, leases, jobs):
     for _ in range(3):
-        queue(any_site)
+        queue(any_site, alias=None)
     for speed in (10, 20):
         leases.report(leases.claim(), JobProgress(words_per_second=speed), [])
     assert jobs.load() == (1, 2, 30)

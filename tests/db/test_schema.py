@@ -5,13 +5,14 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import text
+from sqlalchemy import insert, text
 
 from tests.harness.machine import settings_for
 from wordkiln.db.database import open_database
+from wordkiln.db.leases import Leases
 from wordkiln.db.registry import Registry
 from wordkiln.db.schema import REVISION, VERSION_TABLE, migrate, migrations_folder
-from wordkiln.db.tables import metadata
+from wordkiln.db.tables import jobs, metadata
 from wordkiln.errors import InvalidInput, Unavailable
 from wordkiln.processes import command
 
@@ -56,3 +57,17 @@ def test_a_bad_database_url_is_refused_without_showing_its_password(tmp_path, ur
     with pytest.raises(InvalidInput, match="WORDKILN_DATABASE_URL") as refusal:
         open_database(settings_for(tmp_path, database_url=url))
     assert "hunter2" not in refusal.value.message
+
+
+def test_jobs_that_an_earlier_release_left_waiting_keep_their_order(any_settings):
+    with closing(open_database(any_settings)) as database:
+        migrate(database)
+        with database.writing() as connection:
+            connection.execute(text("ALTER TABLE jobs DROP COLUMN alias"))
+            connection.execute(text("UPDATE wordkiln_version SET version_num = '0003'"))
+            for id_, spec in {"a": {}, "b": {"alias": "live"}, "c": {"alias": None}}.items():
+                job = {"id": id_, "kind": "train", "model": "wiki", "state": "queued", "spec": spec}
+                connection.execute(insert(jobs).values(**job, pins={}, progress={}, created=0))
+        assert migrate(database)
+        leases = Leases(database, any_settings)
+        assert [lease.job_id for lease in iter(leases.claim, None)] == ["a", "c"]

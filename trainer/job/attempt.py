@@ -8,12 +8,13 @@ from typing import Any
 from trainer.cluster import on_engine
 from trainer.job.checkpoints import Checkpoints
 from trainer.job.monitor import LeaseMonitor
-from trainer.job.publishing import JobResult, aliased_version, publish_scores, publish_version
+from trainer.job.publishing import AliasMoved, JobResult, publish_scores, publish_version
 from trainer.job.retries import retry_outages
 from trainer.job.uploads import Uploads
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.artifacts.scratch import in_use
 from wordkiln.artifacts.store import Store
+from wordkiln.db.aliases import aliased_version
 from wordkiln.db.database import Database
 from wordkiln.db.leases import Lease, LeaseLost, Leases
 from wordkiln.db.pins import PinnedVersion
@@ -38,7 +39,7 @@ class Attempt:
         self._database = database
         self._store = store
         self._leases = Leases(self._database, settings)
-        self._scratch = self._store.scratch.root / str(lease)
+        self._scratch = self._store.scratch.path(str(lease))
         self._assigned = retry_outages(partial(self._leases.assignment, lease))
         self._checkpoints = Checkpoints(self._store, self._leases, lease, self._scratch)
         self._uploads = Uploads(store, self._scratch)
@@ -63,6 +64,8 @@ class Attempt:
             log.warning("job failed", extra={"error": error})
         except LeaseLost:
             log.warning("job given up: it was cancelled, or its lease ran out")
+        except AliasMoved:
+            log.info("job will run again: its alias moved meanwhile")
         return False
 
     def _work(self) -> str | None:
@@ -74,7 +77,7 @@ class Attempt:
                     self._train(parse_job(spec))
                 else:
                     self._evaluate(EvaluationSpec.model_validate(spec["evaluation"]))
-        except LeaseLost:
+        except (LeaseLost, AliasMoved):
             raise
         except WordkilnError as error:
             return error.message
@@ -86,9 +89,11 @@ class Attempt:
         return None
 
     def _train(self, job: Job) -> None:
+        self._assigned = retry_outages(partial(self._leases.follow_alias, self._lease, job))
+        pins = self._assigned.pins
         folder = self._scratch / "version"
         folder.mkdir()
-        with self._uploads.opened(self._assigned.pins.files) as sources:
+        with self._uploads.opened(pins.files) as sources:
             context = self._context(sources)
             with on_engine(job, context, self._settings.ray_address) as running:
                 manifest = build_version(job, running, folder)
@@ -97,7 +102,8 @@ class Attempt:
 
         def commit() -> None:
             with self._leases.holding(self._lease) as connection:
-                publish_version(connection, self._result(), job, key, manifest, current_scores)
+                result = self._result()
+                publish_version(connection, result, job, pins, key, manifest, current_scores)
 
         def publish() -> None:
             with self._leases.reserving(self._lease, key):
@@ -130,20 +136,16 @@ class Attempt:
 
         def find() -> PinnedVersion | None:
             with self._database.reading() as connection:
-                current = aliased_version(connection, job)
+                current = aliased_version(connection, job.model, job.alias)
             return (
                 PinnedVersion.of(current)
                 if current and set(tasks) <= set(kind_of(current.manifest).evaluations)
                 else None
             )
 
-        if (current := retry_outages(find)) is None:
-            return {}
-        try:
-            version = self._open(current)
-        except DamagedVersion as damage:  # The gate then judges by the scores on record.
-            self._monitor.warn(damage.message)
-            return {}
+        current = retry_outages(find)
+        if not (current and (version := self._open_if_whole(current))):
+            return {}  # The gate then judges by the scores on record.
         return {current.key: evaluate(version, job.evaluation, context, job.read)}
 
     def _context(self, sources: dict[str, Source]) -> JobContext:
@@ -161,6 +163,7 @@ class Attempt:
             monitor=self._monitor,
             base=self._open(pins.base) if pins.base else None,
             align_to=self._open(pins.align_to) if pins.align_to else None,
+            replaces=self._open_if_whole(pins.replaces) if pins.replaces else None,
             vectors=self._open(pins.vectors) if pins.vectors else None,
             checkpoint=checkpoint,
             max_unpacked_bytes=self._settings.max_unpacked_bytes,
@@ -168,6 +171,13 @@ class Attempt:
 
     def _open(self, version: PinnedVersion) -> StoredVersion:
         return retry_outages(partial(self._store.open_verified, version.key, version.name))
+
+    def _open_if_whole(self, version: PinnedVersion) -> StoredVersion | None:
+        try:
+            return self._open(version)
+        except DamagedVersion as damage:
+            self._monitor.warn(damage.message)
+            return None
 
     def _result(self) -> JobResult:
         return JobResult(

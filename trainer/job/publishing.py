@@ -10,16 +10,22 @@ from typing import Any
 from sqlalchemy import Connection
 
 from wordkiln.artifacts.manifest import Manifest
-from wordkiln.db.aliases import move_alias
+from wordkiln.db.aliases import aliased_version, move_alias
 from wordkiln.db.jobs import JobProgress
 from wordkiln.db.leases import finish
-from wordkiln.db.registry import VersionRecord, read_listing
+from wordkiln.db.pins import Pins
+from wordkiln.db.registry import VersionRecord
 from wordkiln.db.versions import add_evaluation, add_version
 from wordkiln.specs.job import Job
 from wordkiln.training.evaluation.gate import held_back
+from wordkiln.training.words import stored_vectors
 from wordkiln.vectors.scores import with_evaluations
 
 Metrics = dict[str, Any]
+
+
+class AliasMoved(Exception):
+    """The job built on a version that its alias has since left, so it must run again."""
 
 
 @dataclass(frozen=True)
@@ -40,20 +46,26 @@ def publish_version(
     connection: Connection,
     result: JobResult,
     job: Job,
+    pins: Pins,
     key: str,
     manifest: Manifest,
     current_scores: dict[str, Metrics],
 ) -> None:
     """`current_scores` has, by key, what the aliased version scored on this job's files."""
+    current = aliased_version(connection, job.model, job.alias)
+    if pins.following(job, current) != pins:
+        raise AliasMoved
     number = add_version(connection, job.model, key, manifest, result.job_id)
     reason = None
-    if job.gate and (current := aliased_version(connection, job)):
+    if job.gate and current:
         metrics = current.metrics
         if scores := current_scores.get(current.key):
             add_evaluation(connection, current.key, scores, result.job_id)
             metrics = with_evaluations(metrics, [scores])
         if cause := held_back(job.gate, manifest.metrics, metrics):
             reason = f"The gate kept {job.model}@{job.alias} at version {current.number}: {cause}"
+    if current and pins.replaces and manifest.kind == "words":
+        reason = reason or _breaks_stored_vectors(job, manifest, current)
     if job.alias and reason is None:
         move_alias(connection, job.model, job.alias, number, result.job_id)
     metrics = manifest.model_dump(mode="json")["metrics"]
@@ -65,7 +77,11 @@ def publish_scores(connection: Connection, result: JobResult, key: str, scores: 
     result.record(connection, metrics=scores)
 
 
-def aliased_version(connection: Connection, job: Job) -> VersionRecord | None:
-    """The version that the job's alias points at now."""
-    versions = read_listing(connection, job.model).all_versions()
-    return next((version for version in versions if job.alias in version.aliases), None)
+def _breaks_stored_vectors(job: Job, manifest: Manifest, current: VersionRecord) -> str | None:
+    figures = manifest.metrics.get(stored_vectors.METRIC)
+    cause = stored_vectors.shortfall(figures) if figures else "it could not be read to check them"
+    return cause and (
+        f"{job.model}@{job.alias} stays at version {current.number}, because vectors stored from "
+        f"it may stop working: {cause}. If none are stored, or once they are embedded again, "
+        "promote the new version. A job with align_to set to null starts a new space at once."
+    )

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection, delete, insert, select
 
 from wordkiln.db.database import Database, Now
-from wordkiln.db.registry import announce_change, read_listing
+from wordkiln.db.registry import VersionRecord, announce_change, read_listing
 from wordkiln.db.tables import alias_moves, aliases
 from wordkiln.refs import Ref
 
@@ -49,6 +49,12 @@ class Aliases:
             if not moves and not offset:
                 read_listing(connection, model).versions_of(model)  # A misspelt name is an error.
         return moves
+
+
+def aliased_version(connection: Connection, model: str, alias: str | None) -> VersionRecord | None:
+    """The version that an alias points at, if it exists."""
+    versions = read_listing(connection, model).all_versions()
+    return next((version for version in versions if alias in version.aliases), None)
 
 
 def move_alias(

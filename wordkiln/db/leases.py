@@ -9,16 +9,27 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, exists, func, select, update
 
+from wordkiln.db.aliases import aliased_version
 from wordkiln.db.database import Database, Now
 from wordkiln.db.jobs import JobProgress, JobSummary, State, read_job
 from wordkiln.db.objects import hold, register, release
 from wordkiln.db.pins import Pins
 from wordkiln.db.tables import jobs
 from wordkiln.settings import Settings
+from wordkiln.specs.job import Job
 
-_OLDEST = select(jobs.c.id).where(jobs.c.state == "queued").order_by(jobs.c.position).limit(1)
+# Jobs that move one alias run in order. Otherwise a slow rebuild would undo a later update.
+_earlier = jobs.alias("earlier")
+_MUST_WAIT = exists().where(
+    _earlier.c.state.in_(["queued", "running"]),
+    _earlier.c.model == jobs.c.model,
+    _earlier.c.alias == jobs.c.alias,
+    _earlier.c.position < jobs.c.position,
+)
+_READY = select(jobs.c.id).where(jobs.c.state == "queued", ~_MUST_WAIT)
+_OLDEST = _READY.order_by(jobs.c.position).limit(1)
 
 
 class LeaseLost(Exception):
@@ -56,7 +67,7 @@ class Leases:
         self._max_tries = settings.max_tries
 
     def claim(self) -> Lease | None:
-        """Take the job that has waited longest."""
+        """Take the job that has waited longest, of those that are first in line for their alias."""
         with self._database.reading() as connection:  # An idle trainer takes no write lock.
             if connection.scalar(_OLDEST) is None:
                 return None
@@ -79,6 +90,23 @@ class Leases:
             spec, pins, checkpoint = connection.execute(query).one()
             job = read_job(connection, lease.job_id)
         return Assignment(job, spec, Pins.model_validate(pins), checkpoint)
+
+    def follow_alias(self, lease: Lease, job: Job) -> Assignment:
+        """Pin the version that the job's alias points at now, in place of an earlier one."""
+        with self.holding(lease) as connection:
+            stored = connection.scalar(select(jobs.c.pins).where(jobs.c.id == lease.job_id))
+            before = Pins.model_validate(stored)
+            pins = before.following(job, aliased_version(connection, job.model, job.alias))
+            if pins != before:
+                for key in before.keys() - pins.keys():
+                    release(connection, lease.job_id, key)
+                hold(connection, lease.job_id, pins.keys())
+                _update(connection, lease, pins=pins.model_dump())
+            # A checkpoint continues the version that it started from. A preset's width may
+            # come from the version that is replaced.
+            if pins != before and (job.following or job.preset):
+                _update(connection, lease, checkpoint=None)
+        return self.assignment(lease)
 
     def renew(self, lease: Lease) -> None:
         with self._database.writing(exclusive=False) as connection:

@@ -1,11 +1,17 @@
-"""What a queued job will read, fixed so that later uploads and alias moves cannot change it."""
+"""What a queued job will read, fixed so that later uploads and alias moves cannot change it.
 
+The exception is the alias that the job itself moves. Its version is pinned when a try starts.
+"""
+
+from collections.abc import Mapping
 from typing import Self
 
 from pydantic import BaseModel
 
 from wordkiln.artifacts.store import file_key
 from wordkiln.db.registry import VersionRecord
+from wordkiln.errors import InvalidInput
+from wordkiln.specs.job import Job
 
 
 class PinnedVersion(BaseModel):
@@ -18,7 +24,7 @@ class PinnedVersion(BaseModel):
 
 
 class Pins(BaseModel):
-    """What a job's names stood for when it was queued."""
+    """What a job's names stand for."""
 
     files: dict[str, str]
     """The SHA-256 of each upload, by name."""
@@ -26,7 +32,32 @@ class Pins(BaseModel):
     """The version to fine-tune, or to score."""
     align_to: PinnedVersion | None = None
     vectors: PinnedVersion | None = None
+    replaces: PinnedVersion | None = None
+    """The word vectors that the job's alias points at, if the job must keep to their space."""
 
     def keys(self) -> set[str]:
-        versions = {version.key for version in (self.base, self.align_to, self.vectors) if version}
-        return versions | set(map(file_key, self.files.values()))
+        versions = self.base, self.align_to, self.vectors, self.replaces
+        files = map(file_key, self.files.values())
+        return {*(version.key for version in versions if version), *files}
+
+    def with_versions(self, versions: Mapping[str, VersionRecord]) -> Self:
+        """These pins, and `versions` for the fields of `Job.refs`."""
+        pinned = {
+            field.removeprefix("params."): PinnedVersion.of(version)
+            for field, version in versions.items()
+        }
+        return self.model_copy(update=pinned)
+
+    def following(self, job: Job, current: VersionRecord | None) -> Self:
+        """These pins, for a time when the job's alias points at `current`."""
+        if current is None:
+            for field in job.following:
+                raise InvalidInput(
+                    f"{field} is {job.model}@{job.alias}, which points at no version now. Publish "
+                    "one, and queue this job again.",
+                    param=field,
+                )
+            return self.model_copy(update={"replaces": None})
+        replaces = job.keeps_space and current.manifest.kind == "words"
+        pins = self.with_versions(dict.fromkeys(job.following, current))
+        return pins.model_copy(update={"replaces": PinnedVersion.of(current) if replaces else None})

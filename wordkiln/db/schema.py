@@ -12,7 +12,7 @@ from wordkiln.db.errors import translating_errors
 from wordkiln.db.tables import alias_moves, metadata
 from wordkiln.errors import Misconfigured, Unavailable
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest migration. Knowing it spares a current database the cost of importing Alembic."""
 
 VERSION_TABLE = "wordkiln_version"

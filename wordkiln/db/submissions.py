@@ -45,7 +45,12 @@ class Submissions:
         with self._database.writing() as connection:
             if earlier := _repeated(connection, idempotency_key, request):
                 return earlier
-            columns = {**request, "algorithm": job.algorithm, "idempotency_key": idempotency_key}
+            columns = {
+                **request,
+                "algorithm": job.algorithm,
+                "alias": job.alias,
+                "idempotency_key": idempotency_key,
+            }
             queued = self._queue(connection, _pin(connection, job), columns)
             if job.notify:
                 add_notification(connection, queued.id, job.notify, self._webhooks)
@@ -120,13 +125,24 @@ def _pin(connection: Connection, job: Job) -> Pins:
     files: dict[str, str] = {}
     for field, names in job.uploads.items():
         files |= hashes_of(connection, names, field)
-    versions = {field: _resolve(connection, ref, field) for field, ref in job.refs.items()}
-    fit_job(job, versions)
-    pinned = {
-        field.removeprefix("params."): PinnedVersion.of(version)
-        for field, version in versions.items()
+    # What an earlier job will make of the alias can be checked only when this one starts.
+    unknown = job.following if job.following and _is_being_moved(connection, job) else []
+    versions = {
+        field: _resolve(connection, ref, field)
+        for field, ref in job.refs.items()
+        if field not in unknown
     }
-    return Pins(files=files, **pinned)
+    fit_job(job, versions)
+    return Pins(files=files).with_versions(versions)
+
+
+def _is_being_moved(connection: Connection, job: Job) -> bool:
+    earlier = select(jobs.c.id).where(
+        jobs.c.state.in_(["queued", "running"]),
+        jobs.c.model == job.model,
+        jobs.c.alias == job.alias,
+    )
+    return connection.scalar(earlier.limit(1)) is not None
 
 
 def _resolve(connection: Connection, text: str, param: str) -> VersionRecord:

@@ -79,6 +79,8 @@ jobs = Table(
     Column("created", Double, nullable=False),
     Column("started", Double),
     Column("finished", Double),
+    # The alias that it moves. Jobs that move the same one run in the order of `position`.
+    Column("alias", Text),
 )
 
 holds = Table(

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from wordkiln.artifacts.manifest import KindName, Manifest
 from wordkiln.errors import InvalidInput
+from wordkiln.refs import Ref
 from wordkiln.specs.base import MAX_FILES, AliasName, FileName, ModelName, RefText, Spec
 from wordkiln.specs.presets import Preset
 from wordkiln.specs.quality import EvaluationSpec, GateSpec
@@ -14,6 +15,8 @@ from wordkiln.specs.text import TextSpec
 
 LEARN = "learn"
 """The one value of `params.vectors` that names no version."""
+AUTO = "auto"
+"""The one value of `align_to` that names no version."""
 
 
 class Job(Spec):
@@ -31,13 +34,14 @@ class Job(Spec):
     read: ReadSpec = ReadSpec()
     text: TextSpec = TextSpec()
     base: RefText | None = None
-    """The version to fine-tune."""
+    """The version to start from. If `alias` names it, that is its latest when the job starts."""
     alias: AliasName | None = "live"
     """Moves to the new version on success; null moves none."""
     evaluation: EvaluationSpec | None = None
     gate: GateSpec | None = None
-    align_to: RefText | None = None
-    """Rotate the new vectors onto this version's, so that the two can be compared."""
+    align_to: RefText | None = AUTO
+    """Rotate the new vectors onto this version's, so that the two can be compared. auto is the one
+    whose alias they take, which stays if stored vectors would break. Null is a new space."""
     preset: Preset | None = None
     """Chooses the params that are left unset, from the size of the corpus."""
     engine: Literal["local", "ray"] = "local"
@@ -67,10 +71,21 @@ class Job(Spec):
         vectors = getattr(self.params, "vectors", None)
         named = {
             "base": self.base,
-            "align_to": self.align_to,
+            "align_to": None if self.align_to == AUTO else self.align_to,
             "params.vectors": None if vectors == LEARN else vectors,
         }
         return {field: ref for field, ref in named.items() if ref}
+
+    @property
+    def following(self) -> list[str]:
+        """The fields of `refs` that name a version by the alias that the job will move."""
+        moved = (self.model, self.alias)
+        return [field for field, ref in self.refs.items() if Ref.parse(ref) == moved]
+
+    @property
+    def keeps_space(self) -> bool:
+        """Whether vectors stored from the alias's version must work with those that it makes."""
+        return self.kind in ("words", None) and bool(self.alias and self.align_to)
 
     def as_given(self) -> dict[str, Any]:
         """The job as JSON, without defaults: a base or a preset fills in only what is unset."""
@@ -123,6 +138,6 @@ class Job(Spec):
 
     def _refuse(self, reason: str, *names: str) -> Self:
         for name in names:
-            if getattr(self, name) != Job.model_fields[name].default:
+            if getattr(self, name) not in (None, Job.model_fields[name].default):
                 raise ValueError(f"{name} {reason}; remove it")
         return self
