@@ -61,9 +61,9 @@ def run(bench: Bench) -> Iterator[Figure]:
 def _search(bench: Bench, folder: str, name: str, others: Sequence[str] = ()) -> Figure:
     corpus, queries = (
         {record["_id"]: record["text"] for record in map(json.loads, _lines(path))}
-        for path in (_task(bench, folder, f"{part}.jsonl") for part in ("corpus", "queries"))
+        for path in (bench.task(folder, f"{part}.jsonl") for part in ("corpus", "queries"))
     )
-    judged = {tuple(line.split()[:2]) for line in _lines(_task(bench, folder, "qrels.tsv"))}
+    judged = {tuple(line.split()[:2]) for line in _lines(bench.task(folder, "qrels.tsv"))}
     truth = np.array([[(query, each) in judged for each in corpus] for query in queries])
     truth = np.pad(truth, ((0, 0), (0, len(others))))
     documents, asked = [*corpus.values(), *others], list(queries.values())
@@ -83,7 +83,7 @@ def _search(bench: Bench, folder: str, name: str, others: Sequence[str] = ()) ->
 
 
 def _pairs(bench: Bench, folder: str, name: str) -> Figure:
-    train, test = (_rows(_task(bench, folder, f"{part}.csv"))[1:] for part in ("train", "test"))
+    train, test = (_rows(bench.task(folder, f"{part}.csv"))[1:] for part in ("train", "test"))
     random.Random(0).shuffle(train)
     train = sorted(train[: bench.lines], key=lambda row: row[1])
     pairs = [{"text": a[0], "pair": b[0]} for a, b in pairwise(train) if a[1] == b[1]]
@@ -103,7 +103,7 @@ def _pairs(bench: Bench, folder: str, name: str) -> Figure:
 
 
 def _own_sentences(bench: Bench, language: str) -> Figure:
-    train, rated = (_task(bench, "stsb", f"{language}-{part}.csv") for part in ("train", "dev"))
+    train, rated = (bench.task("stsb", f"{language}-{part}.csv") for part in ("train", "dev"))
     texts = [text for row in _rows(train)[: bench.lines] + _rows(rated) for text in row[:2]]
     model = _train(texts, evaluation={"sentence_pairs": rated})
     peer = _tfidf(model).fit(texts)
@@ -117,7 +117,7 @@ def _own_sentences(bench: Bench, language: str) -> Figure:
 def _wikipedia(bench: Bench, language: str, corpus: str) -> Figure:
     def trial(algorithm: str) -> tuple[float, float]:
         job: dict[str, Any] = {"params": {"threads": bench.threads}, "progress": False}
-        job["evaluation"] = {"sentence_pairs": _task(bench, "stsb", f"{language}-dev.csv")}
+        job["evaluation"] = {"sentence_pairs": bench.task("stsb", f"{language}-dev.csv")}
         file = bench.corpus(corpus)
         seconds, model = timed(lambda: wordkiln.train(None, algorithm, files=file, **job))
         return _spearman(model), seconds
@@ -158,10 +158,6 @@ def _paragraphs(bench: Bench) -> list[str]:
     articles = map(json.loads, _lines(bench.data / "enwiki-raw.jsonl.xz"))
     lines = (line for article in articles for line in article["text"].splitlines())
     return list(islice((line for line in lines if line.count(" ") >= 25), bench.lines or 10_000))
-
-
-def _task(bench: Bench, folder: str, name: str) -> Path:
-    return bench.data / "tasks" / folder / f"{name}.xz"
 
 
 def _lines(path: Path) -> list[str]:

@@ -91,6 +91,14 @@ class Bench:
                     plain.writelines(islice(packed, self.lines))
         return path
 
+    def task(self, folder: str, name: str) -> Path:
+        """The compressed file of a task, named without its `.xz`."""
+        return self.data / "tasks" / folder / f"{name}.xz"
+
+    def task_lines(self, folder: str, name: str) -> list[str]:
+        with lzma.open(self.task(folder, name), "rt", encoding="utf-8", newline="") as file:
+            return list(file)
+
 
 def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     began = time.perf_counter()

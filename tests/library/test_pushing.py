@@ -42,7 +42,7 @@ def packed(version, folder, **changes):
 
 def test_a_version_comes_back_from_a_server_as_it_went(client, trained, tmp_path):
     sent = wordkiln.load(trained.save(tmp_path / "sent"))
-    job = client.push("travelled", tmp_path / "sent", "staging")
+    job = client.push("travelled", tmp_path / "sent", "staging", align_to=None)
     back = client.pull("travelled@staging", tmp_path / "back")
     assert back.version.manifest.files == sent.version.manifest.files
     assert back.info() | {"created": 0} == sent.info() | {"created": 0}

@@ -52,7 +52,9 @@ def test_a_product_equals_numpys(m, k, n, add):
 @pytest.mark.parametrize(("dim", "hidden", "window"), [(3, 2, 3), (17, 16, 1)])
 def test_the_networks_step_is_adagrad_on_its_loss(dim, hidden, window, negative, dropout):
     counts, rate, batch = np.arange(30, 0, -1), 0.1, 8
-    layers = new_layers(counts, NnlmParams(dim=dim, hidden=hidden, window=window))
+    layers = new_layers(
+        [*map(str, range(len(counts)))], counts, NnlmParams(dim=dim, hidden=hidden, window=window)
+    )
     layers.inputs.rows[:] = random_rows(31, dim, 0)
     layers.outputs.rows[:] = random_rows(30, hidden + 1, 1)
     # No input row comes twice, since it would then take two steps.
@@ -88,7 +90,7 @@ def test_the_networks_step_is_adagrad_on_its_loss(dim, hidden, window, negative,
 
 def test_the_served_network_gives_the_loss_that_the_kernel_trains_on():
     counts, params = np.arange(30, 0, -1), NnlmParams(dim=5, hidden=7, window=3)
-    layers = new_layers(counts, params)
+    layers = new_layers([*map(str, range(len(counts)))], counts, params)
     layers.inputs.rows[:] = random_rows(31, 5, 0)
     layers.outputs.rows[:] = random_rows(30, 8, 1)
     network = as_network(layers, params)

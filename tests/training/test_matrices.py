@@ -1,10 +1,10 @@
 import numpy as np
-import pytest
+from scipy.stats import kstest
 
 from wordkiln.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.words.packing import packed
-from wordkiln.training.words.start import fill_randomly
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors.vocabulary import Vocabulary
 
@@ -13,13 +13,23 @@ def trained(vectors, **more):
     return Trained(Vocabulary.build(["a"]), vectors, TextPipeline(TextSpec()), **more)
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_threads_fill_a_matrix_as_one_generator_would(threads):
-    rows = np.zeros((40_001, 48), np.float32)
-    fill_randomly(rows[:, :33], 0.1, 7, threads)
-    expected = (np.random.default_rng(7).random((40_001, 33), np.float32) - 0.5) * 0.2
-    assert np.array_equal(rows[:, :33], expected)
+def noise(words, seed=7, threads=1):
+    rows = np.zeros((len(words), 48), np.float32)
+    add_noise(rows, 33, word_keys(words), 0.1, seed, threads)
+    return rows
+
+
+def test_starting_rows_are_uniform_and_independent():
+    rows = noise([f"word{number}" for number in range(10_000)])
+    assert kstest(rows[:, :33].ravel(), "uniform", (-0.1, 0.2)).pvalue > 0.01
+    assert abs(np.corrcoef(rows[:, :33].T) - np.eye(33)).max() < 0.05
     assert not rows[:, 33:].any()
+
+
+def test_a_starting_row_follows_from_the_word_and_the_seed_alone():
+    words = [f"word{number}" for number in range(10_000)]
+    assert np.array_equal(noise(words), noise(words[::-1], threads=3)[::-1])
+    assert not np.array_equal(noise(words), noise(words, seed=8))
 
 
 def test_padded_matrices_are_closed_up_where_they_lie():

@@ -36,6 +36,7 @@ def distill(
         str | None, Option(metavar="REF", help="Fine-tune this version of the same teacher.")
     ] = None,
     align_to: options.AlignTo = None,
+    new_space: options.NewSpace = False,
     sentence_pairs: options.SentencePairs = None,
     gate: options.Gate = False,
     alias: options.Alias = None,
@@ -61,6 +62,6 @@ def distill(
         "read.encoding": encoding,
         "base": base,
         "evaluation.sentence_pairs": sentence_pairs,
-        **options.publishing(align_to, None, None, gate, alias, no_alias),
+        **options.publishing(align_to, new_space, None, None, gate, alias, no_alias),
     }
     run_job(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)

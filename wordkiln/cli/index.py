@@ -77,7 +77,7 @@ def index(
         "base": base,
         "evaluation.retrieval.queries": queries,
         "evaluation.retrieval.qrels": qrels,
-        **options.publishing(None, None, None, gate, alias, no_alias),
+        **options.publishing(None, False, None, None, gate, alias, no_alias),
     }
     job = options.describe_job(spec, given, assignments)
     if vectors in ("none", "null"):

@@ -15,6 +15,9 @@ NoAlias = Annotated[bool, Option("--no-alias", help="Publish the version, but mo
 AlignTo = Annotated[
     str | None, Option(metavar="REF", help="Rotate the new vectors onto this version's.")
 ]
+NewSpace = Annotated[
+    bool, Option("--new-space", help="Move the alias even though stored vectors will not work.")
+]
 Analogies = Annotated[
     list[str] | None, Option(metavar="FILE", help="Score on these `a b c d` questions.")
 ]
@@ -58,6 +61,7 @@ _NULL = object()
 
 def publishing(
     align_to: str | None,
+    new_space: bool,
     analogies: list[str] | None,
     pairs: list[str] | None,
     gate: bool,
@@ -67,8 +71,10 @@ def publishing(
     """The options, by their fields' paths, that say what happens once the vectors exist."""
     if alias and no_alias:
         raise InvalidInput("--alias and --no-alias contradict each other; give one.")
+    if align_to and new_space:
+        raise InvalidInput("--align-to and --new-space contradict each other; give one.")
     return {
-        "align_to": align_to,
+        "align_to": _NULL if new_space else align_to,
         "evaluation.analogies": analogies,
         "evaluation.pairs": pairs,
         "gate": {} if gate else None,

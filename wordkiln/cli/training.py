@@ -58,6 +58,7 @@ def train(
     encoding: options.Encoding = None,
     base: Annotated[str | None, Option(metavar="REF", help="Fine-tune this version.")] = None,
     align_to: options.AlignTo = None,
+    new_space: options.NewSpace = False,
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
     sentence_pairs: options.SentencePairs = None,
@@ -96,7 +97,7 @@ def train(
         "base": base,
         "evaluation.sentence_pairs": sentence_pairs,
         "evaluation.labelled": labelled,
-        **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
+        **options.publishing(align_to, new_space, analogies, pairs, gate, alias, no_alias),
     }
     run_job(model, files, options.describe_job(spec, given, assignments), detach, as_json, url)
 
@@ -133,6 +134,7 @@ def import_(
     member: Annotated[str | None, Option(help="The file to read inside a zip.")] = None,
     encoding: options.Encoding = None,
     align_to: options.AlignTo = None,
+    new_space: options.NewSpace = False,
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
     sentence_pairs: options.SentencePairs = None,
@@ -159,7 +161,7 @@ def import_(
         "read.encoding": encoding,
         "evaluation.sentence_pairs": sentence_pairs,
         "evaluation.labelled": labelled,
-        **options.publishing(align_to, analogies, pairs, gate, alias, no_alias),
+        **options.publishing(align_to, new_space, analogies, pairs, gate, alias, no_alias),
     }
     run_job(model, [file], options.describe_job(spec, given, assignments), detach, as_json, url)
 

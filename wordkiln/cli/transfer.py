@@ -13,6 +13,7 @@ from wordkiln.cli.server import RefArgument, Url, connect
 def push(
     model: options.ModelName,
     folder: Annotated[str, Argument(metavar="FOLDER", help="What `save` or `pull` wrote.")],
+    new_space: options.NewSpace = False,
     analogies: options.Analogies = None,
     pairs: options.Pairs = None,
     gate: options.Gate = False,
@@ -29,7 +30,7 @@ def push(
     """
     from wordkiln.cli.progress import follow
 
-    given = options.publishing(None, analogies, pairs, gate, alias, no_alias)
+    given = options.publishing(None, new_space, analogies, pairs, gate, alias, no_alias)
     fields = options.describe_job(None, given, assignments)
     with connect(url) as client:
         job = follow(

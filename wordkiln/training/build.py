@@ -12,6 +12,7 @@ from wordkiln.resources import available_cores
 from wordkiln.specs.job import Job
 from wordkiln.training.compiling import reporting_compilation
 from wordkiln.training.context import Built, JobContext, Progress
+from wordkiln.training.corpus.language import with_language
 from wordkiln.training.evaluation.scoring import check_files, evaluate
 
 
@@ -27,6 +28,7 @@ def run_job(job: Job, context: JobContext) -> StoredVersion:
     """The job's version, scored and in memory."""
     read = {"base": context.base, "align_to": context.align_to, "params.vectors": context.vectors}
     job = fit_job(job, {field: version for field, version in read.items() if version})
+    job = with_language(job, context)
     if job.evaluation:
         check_files(job.evaluation, context, job.read)
     with reporting_compilation(context.monitor):

@@ -79,6 +79,8 @@ class JobContext:
     monitor: Monitor = field(default_factory=Monitor)
     base: StoredVersion | None = None
     align_to: StoredVersion | None = None
+    replaces: StoredVersion | None = None
+    """The word vectors whose alias the job will take, unless it asks for a new space."""
     vectors: StoredVersion | None = None
     """The version that `params.vectors` names."""
     checkpoint: Arrays | None = None

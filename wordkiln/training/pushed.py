@@ -11,8 +11,13 @@ from wordkiln.resources import available_cores
 from wordkiln.specs.algorithms.importing import ImportJob
 from wordkiln.training.clustering.build import index_words
 from wordkiln.training.context import Built, JobContext, Progress, Source
+from wordkiln.training.words import stored_vectors
+from wordkiln.training.words.pushed import place_pushed
 
-_JOB_FIELDS = {"model", "algorithm", "files", "params", "alias", "evaluation", "gate", "notify"}
+_JOB_FIELDS = {
+    *("model", "algorithm", "files", "params"),
+    *("alias", "align_to", "evaluation", "gate", "notify"),
+}
 
 
 def import_version(job: ImportJob, source: Source, context: JobContext) -> Built:
@@ -29,10 +34,19 @@ def import_version(job: ImportJob, source: Source, context: JobContext) -> Built
     except (InvalidInput, DamagedVersion) as error:
         raise InvalidInput(f"Cannot import {source.name}: {error}", param="files") from error
     manifest = version.manifest
-    metrics = manifest.metrics
+    metrics = {
+        name: each for name, each in manifest.metrics.items() if name != stored_vectors.METRIC
+    }
     if "graph.npy" in manifest.files and manifest.kind == "words":
         index, recalls = index_words(arrays, available_cores(), context.monitor)
         arrays, metrics = arrays | index, metrics | recalls
+    if manifest.kind == "words" and (context.align_to or context.replaces):
+        placed = place_pushed(StoredVersion.in_memory("it", manifest, arrays), context)
+        arrays, metrics = placed.arrays, metrics | placed.metrics
+    elif context.align_to:
+        raise InvalidInput(
+            f"{source.name} holds no word vectors; remove align_to.", param="align_to"
+        )
     kept = manifest.model_dump(exclude={"files", "created", "metrics", "format_version"})
     return Built(arrays, manifest.dim, manifest.vocab_size, metrics, kept)
 

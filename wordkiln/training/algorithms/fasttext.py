@@ -9,11 +9,12 @@ import numpy as np
 from wordkiln.specs.algorithms.fasttext import FastTextJob, FastTextParams
 from wordkiln.training.context import Built, JobContext
 from wordkiln.training.kernels.bags import Inputs, compose_all
+from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows, row_bytes
 from wordkiln.training.memory import require_memory
 from wordkiln.training.words.prediction import learn_to_predict
 from wordkiln.training.words.stages import build_words
-from wordkiln.training.words.start import Start, fill_randomly
+from wordkiln.training.words.start import Start
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors.subwords import NgramHasher, Subwords
 
@@ -40,10 +41,12 @@ def train(params: FastTextParams, start: Start, context: JobContext) -> Trained:
     row_of_bucket = np.r_[
         start.inherited : inherited, size + len(old_buckets) : size + len(buckets)
     ]
+    new_buckets = buckets[len(old_buckets) :].astype(np.uint64)
+    keys = np.concatenate([word_keys(start.corpus.words[start.inherited :]), new_buckets])
     rising = np.argsort(buckets)
     buckets, row_of_bucket = buckets[rising], row_of_bucket[rising]
     rows = new_rows(size + len(buckets), dim)
-    fill_randomly(rows[inherited:, :dim], 1 / dim, params.seed, start.threads)
+    add_noise(rows[inherited:], dim, keys, 1 / dim, params.seed, start.threads)
     if base and start.base:
         old_words = start.corpus.words[: start.inherited]
         rows[: start.inherited, :dim] = base.own_rows(old_words, start.base.table)

@@ -6,13 +6,14 @@ from wordkiln.specs.algorithms.glove import GloveJob, GloveParams
 from wordkiln.training.context import Built, JobContext
 from wordkiln.training.cooccurrence.records import write_records
 from wordkiln.training.kernels.glove import CONTEXT, ROWS_PER_WORD, SQUARES, WORD, Model
+from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows, row_bytes
 from wordkiln.training.learners.epochs import Plan, run_epochs
 from wordkiln.training.learners.fine_tuning import FineTuning
 from wordkiln.training.learners.glove import GloveLearner
 from wordkiln.training.memory import require_memory
 from wordkiln.training.words.stages import build_words
-from wordkiln.training.words.start import Start, fill_randomly
+from wordkiln.training.words.start import Start
 from wordkiln.training.words.trained import Trained
 
 _WORKING_LENGTH = 4.0
@@ -36,7 +37,8 @@ def train(params: GloveParams, start: Start, context: JobContext) -> Trained:
     rows, biases = model.rows.reshape(size, ROWS_PER_WORD, -1), model.biases.reshape(size, -1)
     rows[:, SQUARES:] = biases[:, SQUARES:] = 1
     words, contexts = rows[:, WORD, :dim], rows[:, CONTEXT, :dim]
-    fill_randomly(words[old:], 0.5 / dim, params.seed)
+    keys = word_keys(start.corpus.words[old:])
+    add_noise(model.rows.reshape(size, -1)[old:], dim, keys, 0.5 / dim, params.seed)
     # Only what the two share survives in their sum. From an equal start, that part grows first.
     contexts[old:] = words[old:]
     old_contexts = start.base_array("output_weights", "glove")

@@ -41,9 +41,11 @@ def build(job: ImportJob, context: JobContext) -> Built:
         file.subwords,
         metrics={"import": {"format": found}},
     )
-    built = finish_words(job, trained, context)
     if not isinstance(file, ClassifierFile):
-        return built
+        return finish_words(job, trained, context)
+    if context.align_to:
+        raise InvalidInput(f"{name} is a classifier; remove align_to.", param="align_to")
+    built = finish_words(job, trained, replace(context, replaces=None))
     return replace(
         built,
         arrays={**built.arrays, **file.classifier},

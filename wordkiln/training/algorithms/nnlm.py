@@ -28,7 +28,7 @@ def train(params: NnlmParams, start: Start, context: JobContext) -> Trained:
     _check_size(params, start)
     split = Split(start.corpus.ids, params.held_out)
     counts = split.training_counts(start.corpus.counts)
-    layers = new_layers(counts, params)
+    layers = new_layers(start.corpus.words, counts, params)
     if start.base_version:
         take_over(layers, params, start.base_version)
     frozen = layers.inputs.squares[1:][: start.inherited if params.freeze else 0]

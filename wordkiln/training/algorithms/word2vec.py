@@ -6,6 +6,7 @@ from dataclasses import replace
 from wordkiln.specs.algorithms.word2vec import Word2VecJob, Word2VecParams
 from wordkiln.training.context import Built, JobContext
 from wordkiln.training.kernels.bags import Inputs
+from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows, row_bytes
 from wordkiln.training.kernels.window import CBOW_SUM
 from wordkiln.training.learners.window import architecture_of
@@ -13,7 +14,7 @@ from wordkiln.training.memory import require_memory
 from wordkiln.training.words.held_out_items import HeldOutItems, warn_if_popularity_wins
 from wordkiln.training.words.prediction import learn_to_predict
 from wordkiln.training.words.stages import build_words
-from wordkiln.training.words.start import Start, fill_randomly
+from wordkiln.training.words.start import Start
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors.embeddings import Embeddings
 
@@ -27,7 +28,8 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
     # Input and output rows, and the stored copy of each.
     require_memory(4 * size * row_bytes(dim), "Lower dim or max_vocab, or raise min_count")
     rows = new_rows(size, dim)
-    fill_randomly(rows[start.inherited :, :dim], _first_bound(params), params.seed, start.threads)
+    keys = word_keys(start.corpus.words[start.inherited :])
+    add_noise(rows[start.inherited :], dim, keys, _first_bound(params), params.seed, start.threads)
     if start.base:
         rows[: start.inherited, :dim] = start.base.vectors
     inputs = Inputs(rows, inherited=start.inherited)

@@ -1,6 +1,7 @@
 """The language model's weights: as the kernel lays them out, and as a version stores them."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.specs.algorithms.nnlm import NnlmParams
 from wordkiln.training.kernels.layers import Layer
 from wordkiln.training.kernels.nnlm import Layers
+from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.widths import padded
-from wordkiln.training.words.start import fill_randomly
 from wordkiln.vectors.language import Network
 from wordkiln.vectors.matrices import open_matrix
 
@@ -22,7 +23,7 @@ _FIRST_SQUARES = {"inputs": 0.1, "hidden": 10.0, "outputs": 0.1}
 _PACES = {"inputs": 1.0, "hidden": 0.1, "outputs": 0.5}
 
 
-def new_layers(counts: Counts, params: NnlmParams) -> Layers:
+def new_layers(words: Sequence[str], counts: Counts, params: NnlmParams) -> Layers:
     """An untrained network, which predicts each word by its count. Input row 0 is the boundary."""
     x_width = params.window * padded(params.dim) + 1
     shapes = {
@@ -35,10 +36,13 @@ def new_layers(counts: Counts, params: NnlmParams) -> Layers:
         for name, shape in shapes.items()
     )
     network = as_network(layers, params)
-    fill_randomly(layers.inputs.rows[:, : params.dim], _INPUT_BOUND, params.seed)
+    add_noise(layers.inputs.rows, params.dim, word_keys(["", *words]), _INPUT_BOUND, params.seed)
+    random = np.random.default_rng(params.seed)
     # Near words start with the most say, which a short text could not teach before it overfits.
     for distance, weights in enumerate(network.hidden_weights[::-1], 1):
-        fill_randomly(weights, math.sqrt(3 / params.dim) / distance**2, params.seed + distance)
+        weights[...] = (
+            random.uniform(-1, 1, weights.shape) * math.sqrt(3 / params.dim) / distance**2
+        )
     network.output_biases[:] = np.log((counts + 1) / (counts + 1).sum())
     return layers
 

@@ -16,6 +16,7 @@ from wordkiln.native.strings import END
 from wordkiln.training.context import Monitor
 from wordkiln.training.corpus.sharding import Mapper
 from wordkiln.training.kernels.pooled import by_word, multiply_sparse, new_places, weigh_texts
+from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.texts.decomposition import fold_in, main_axes
 from wordkiln.training.texts.examples import Passages
@@ -38,7 +39,6 @@ class FirstTable:
     monitor: Monitor
 
     def from_corpus(self, words: Sequence[str], dim: int, tuning: Tuning) -> Floats:
-        """`words` may be empty, if their spellings should play no part."""
         table, values = main_axes(self.passages, self.weights, dim, self.seed, self.monitor)
         table = self._fold_in(table)
         scales = np.zeros(table.shape[1], np.float32)
@@ -46,10 +46,10 @@ class FirstTable:
         table *= scales
         _even_out(table, words, tuning.length_power)
         if tuning.noise:
-            self._add_noise(table[:, :dim], tuning.noise * self.scale_of(table))
+            self._add_noise(table, dim, words, tuning.noise * self.scale_of(table))
         return table
 
-    def from_base(self, base: Floats) -> Floats:
+    def from_base(self, words: Sequence[str], base: Floats) -> Floats:
         """A new word starts between the passages that have it and a direction of its own."""
         old, dim = base.shape
         table = new_rows(len(self.weights), dim)
@@ -57,7 +57,7 @@ class FirstTable:
         if old < len(table):
             new = table[old:, :dim]
             new[...] = unit_rows(self._fold_in(table)[old:, :dim])
-            self._add_noise(new, 1.0)
+            self._add_noise(table[old:], dim, words[old:], 1.0)
             new *= (np.median(_lengths(base)) or 1) / math.sqrt(2)
         return table
 
@@ -72,10 +72,8 @@ class FirstTable:
     def _fold_in(self, table: Floats) -> Floats:
         return fold_in(self.passages, self.weights, table, self.mapper, self.monitor)
 
-    def _add_noise(self, rows: Floats, length: float) -> None:
-        random, width = np.random.default_rng(self.seed), length * math.sqrt(12 / rows.shape[1])
-        for block in (rows[at : at + _BLOCK] for at in range(0, len(rows), _BLOCK)):
-            block += (random.random(block.shape, np.float32) - 0.5) * width
+    def _add_noise(self, rows: Floats, dim: int, words: Sequence[str], length: float) -> None:
+        add_noise(rows, dim, word_keys(words), length * math.sqrt(3 / dim), self.seed)
 
 
 def _even_out(table: Floats, words: Sequence[str], power: float) -> None:

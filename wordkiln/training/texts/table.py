@@ -30,14 +30,14 @@ def learn_table(
     threads: int,
     context: JobContext,
     *,
-    words: Sequence[str] = (),
+    words: Sequence[str],
     paired: bool = False,
     base: Floats | None = None,
 ) -> tuple[Floats, dict[str, Any]]:
     """A row for each word, and the metrics. `weights` has each word's idf.
 
-    `END` follows each document in `ids`. If `paired`, documents 2i and 2i + 1 are a pair. Given the
-    `words`, those that are spelled alike start closer. `base` has the first words' present rows.
+    `END` follows each document in `ids`. If `paired`, documents 2i and 2i + 1 are a pair. `words`
+    that are spelled alike start closer. `base` has the first words' present rows.
     """
     size, dim, weights = len(weights), params.dim, weights.astype(np.float32)
     space = 4 * params.batch * row_bytes(dim) + params.batch * row_bytes(params.batch) + 4 * size
@@ -53,7 +53,7 @@ def learn_table(
     length = int(passages.lengths.sum())
     tuning = Tuning.for_corpus(length)
     start = FirstTable(passages, weights, params.seed, Threads(threads), context.monitor)
-    rows = start.from_corpus(words, dim, tuning) if base is None else start.from_base(base)
+    rows = start.from_corpus(words, dim, tuning) if base is None else start.from_base(words, base)
     if len(examples) < 2:
         return rows[:, :dim], {"examples": 0}
 

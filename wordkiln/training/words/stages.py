@@ -12,14 +12,11 @@ from wordkiln.specs.job import Job
 from wordkiln.training.clustering.build import index_words
 from wordkiln.training.context import Built, JobContext, Progress
 from wordkiln.training.learners.epochs import diverged
-from wordkiln.training.words.alignment import align
-from wordkiln.training.words.axes import order_axes
+from wordkiln.training.words.alignment import place
 from wordkiln.training.words.packing import packed
 from wordkiln.training.words.start import Start
 from wordkiln.training.words.trained import Trained
 from wordkiln.vectors import imported_text
-from wordkiln.vectors.embeddings import store_dense
-from wordkiln.vectors.matrices import store_matrix
 
 Train = Callable[[Any, Start, JobContext], Trained]
 """Takes the job's params."""
@@ -29,7 +26,7 @@ def build_words(job: DenseJob, context: JobContext, train: Train) -> Built:
     """Count the corpus, let the preset choose settings for its size, train, and finish."""
     start = Start.prepare(job, context)
     words = int(start.corpus.counts.sum())
-    job = job.with_preset(words)
+    job = _with_replaced_width(job, context).with_preset(words).with_vocabulary(start.corpus.words)
     trained = packed(train(job.params, start, context))
     sizes = {"words": words, "documents": start.corpus.documents}
     if start.base:
@@ -43,31 +40,36 @@ def build_words(job: DenseJob, context: JobContext, train: Train) -> Built:
     return finish_words(job, replace(trained, metrics=sizes | trained.metrics), context)
 
 
+def _with_replaced_width(job: DenseJob, context: JobContext) -> DenseJob:
+    """A preset would widen the vectors as the corpus grows, and stored ones would not fit."""
+    replaced = context.replaces and context.replaces.manifest
+    if not (job.preset and replaced) or "dim" in job.params.model_fields_set:
+        return job
+    if (replaced.algorithm, replaced.spec.get("preset")) != (job.algorithm, job.preset):
+        return job
+    return job.model_copy(update={"params": job.params.model_copy(update={"dim": replaced.dim})})
+
+
 def finish_words(job: Job, trained: Trained, context: JobContext) -> Built:
     """Align, order, store and index the vectors. `job` is recorded as the one that ran."""
     context.monitor.report(Progress("indexing", 0))
-    if context.align_to:
-        trained = align(trained, context.align_to)
-    if trained.order_axes:
-        trained = order_axes(trained, context.align_to or context.base)
-    arrays = store_dense(
-        trained.vocabulary, trained.vectors, trained.pipeline, trained.subwords, job.storage
-    )
     if job.algorithm == "import" or (context.base and imported_text.FLAG in context.base.arrays):
-        arrays[imported_text.FLAG] = np.ones(1, np.uint8)
-    metrics: dict[str, Any] = {}
+        flag = {imported_text.FLAG: np.ones(1, np.uint8)}
+        trained = replace(trained, unrotated={**trained.unrotated, **flag})
+    # Fine-tuning stays in its base's space, and promises to leave some of its vectors as they are.
+    base, replaced = context.base, context.replaces
+    continues = base and replaced and base.name == replaced.name
+    may_turn = not (continues or getattr(job.params, "freeze", False))
+    arrays, metrics = place(trained, job.storage, context, may_turn=may_turn)
     if job.index == "approximate":
         threads = getattr(job.params, "threads", None) or available_cores()
-        index, metrics = index_words(arrays, threads, context.monitor)
-        arrays |= index
+        index, recalls = index_words(arrays, threads, context.monitor)
+        arrays, metrics = arrays | index, metrics | recalls
     manifest = {
         "kind": "words",
         "spec": job.model_dump(mode="json"),
         "pooling": trained.pooling,
         "subwords": asdict(trained.subwords.hasher) if trained.subwords else None,
     }
-    arrays |= {**trained.rotated, **trained.unrotated}
-    if job.storage == "int8" and "output_weights" in arrays:
-        arrays |= store_matrix("output_weights", arrays.pop("output_weights"), "int8")
     vocab_size, dim = trained.vectors.shape
     return Built(arrays, dim, vocab_size, trained.metrics | metrics, manifest)

@@ -1,12 +1,11 @@
 """What every dense algorithm starts from: a corpus, and perhaps a version to fine-tune."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats
+from wordkiln.arrays import Array, Counts
 from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
 from wordkiln.resources import available_cores
@@ -20,7 +19,6 @@ from wordkiln.vectors.matrices import has_matrix, open_matrix
 from wordkiln.vectors.vocabulary import Vocabulary
 
 _BLOCK = 2**20
-_RANDOM_BLOCK = 2**19
 
 
 @dataclass(frozen=True)
@@ -75,22 +73,8 @@ class Start:
             _added(corpus.counts, old.counts if old else None),
             _added(corpus.document_frequencies, old.document_frequencies if old else None),
             corpus.documents + (old.documents if old else 0),
+            old.ranked if old else 0,
         )
-
-
-def fill_randomly(rows: Floats, bound: float, seed: int, threads: int = 1) -> None:
-    """Fill a matrix uniformly within ±bound, the same on any number of threads."""
-    width = rows.shape[1]
-    step = 2 * max(1, _RANDOM_BLOCK // (2 * width))  # One draw gives two numbers.
-
-    def fill(at: int) -> None:
-        bits, block = np.random.PCG64(seed).advance(at * width // 2), rows[at : at + step]
-        numbers = np.random.Generator(bits).random(block.shape, np.float32)
-        numbers -= 0.5
-        np.multiply(numbers, 2 * bound, out=block)
-
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(fill, range(0, len(rows), step)))
 
 
 def _added(new: Counts, old: Counts | None) -> Counts:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from wordkiln.arrays import Arrays, Floats
+from wordkiln.arrays import Array, Arrays, Floats
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.vectors.embeddings import store_dense
+from wordkiln.vectors.matrices import Storage, store_matrix
 from wordkiln.vectors.pooling import DEFAULT_POOLING
 from wordkiln.vectors.results import Pooling
 from wordkiln.vectors.subwords import Subwords
@@ -27,6 +29,14 @@ class Trained:
     """The version's default."""
     order_axes: bool = False
     """Whether the axes are to be ordered by variance, so that text vectors can be shortened."""
+
+    def arrays(self, storage: Storage) -> dict[str, Array]:
+        """The version's stored form, without an approximate index."""
+        arrays = store_dense(self.vocabulary, self.vectors, self.pipeline, self.subwords, storage)
+        arrays |= {**self.rotated, **self.unrotated}
+        if storage == "int8" and "output_weights" in arrays:
+            arrays |= store_matrix("output_weights", arrays.pop("output_weights"), "int8")
+        return arrays
 
     def turned(self, rotation: Floats) -> Self:
         """Turn all that lies in the vectors' space, which changes no product between them."""
