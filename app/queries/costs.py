@@ -277,7 +277,7 @@ def _next_words(asked: Any, kind: Words) -> Rates:
 
 def _classify(asked: Any, kind: Classifier) -> Rates:
     labels, scorer = len(kind.labels), kind.scorer
-    shown, char = min(asked.k, labels), 0.1 + labels * 1e-4
+    shown, char = min(kind.cutoffs(asked)[0], labels), 0.1 + labels * 1e-4
     pipelines, held = [kind.pipeline], 4.0
     if isinstance(scorer, LinearScorer):
         sizes = scorer.features.sizes

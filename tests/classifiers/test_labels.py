@@ -32,7 +32,7 @@ def tagged(topics, tags=TAGS):
 
 
 def answers(model, texts=NEW_TEXTS):
-    return [[label for label, _ in found] for found in model.classify(texts, 9, threshold=0.5)]
+    return [[label for label, _ in found] for found in model.classify(texts)]
 
 
 def counts(model):

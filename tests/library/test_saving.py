@@ -9,6 +9,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -121,3 +122,8 @@ def test_another_programs_lock_on_the_parent_stops_nothing(model, tmp_path, monk
     monkeypatch.setattr(saving, "_LOCK_WAIT_SECONDS", 0.01)
     with locked(tmp_path, fcntl.LOCK_EX):
         assert len(wordkiln.load(model.save(tmp_path / "saved"))) == 6
+
+
+def test_an_export_has_the_format_that_its_name_promises(model, tmp_path):
+    with np.load(model.export(tmp_path / "vectors.NPZ")) as arrays:
+        assert np.array_equal(arrays["vectors"], model.vectors(list(model)))

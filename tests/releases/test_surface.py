@@ -12,6 +12,9 @@ from tests.harness.machine import settings_for
 from tests.releases.surface import commands, routes
 from wordkiln.settings import Settings
 
+# CHANGELOG.md has the upgrade step for each.
+NEW_DEFAULTS = {("classify", "k"), ("classify", "threshold"), ("export", "format")}
+
 
 @pytest.fixture(
     params=sorted(Path(__file__).parent.glob("*/surface.json")), ids=lambda path: path.parent.name
@@ -29,7 +32,8 @@ def test_python_calls_still_bind_as_they_did(surface):
         for place, (name, kind, default) in enumerate(parameters):
             assert now[name].kind.name == kind, (path, name)
             assert kind != "POSITIONAL_OR_KEYWORD" or list(now)[place] == name, (path, name)
-            assert default in (None, repr(now[name].default)), (path, name)
+            is_kept = default in (None, repr(now[name].default))
+            assert is_kept or (path.rpartition(".")[2], name) in NEW_DEFAULTS, (path, name)
         for added in map(now.get, now.keys() - {name for name, *_ in parameters}):
             assert added.default is not added.empty or added.kind is added.VAR_KEYWORD, path
 

@@ -29,8 +29,8 @@ def classify(
     field: options.Field = None,
     id_field: Annotated[str | None, Option(help="A field of FILE to copy into the output.")] = None,
     encoding: options.Encoding = None,
-    k: Annotated[int, Option("-k", "--k", help="How many labels to give a text.")] = 1,
-    threshold: Annotated[float, Option(help="Leave out less probable labels.")] = 0,
+    k: Annotated[int | None, Option("-k", "--k", help="The most labels to give a text.")] = None,
+    threshold: Annotated[float | None, Option(help="Leave out less probable labels.")] = None,
     explain: Annotated[bool, Option("--explain", help="Add the words that counted most.")] = False,
     format: Annotated[
         Literal["table", "csv", "jsonl"] | None,

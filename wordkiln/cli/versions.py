@@ -1,7 +1,6 @@
 """The commands that list, compare, promote, export and locate versions."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
@@ -12,15 +11,8 @@ from wordkiln.cli.operate import read_settings
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.names import ExportFormat
+from wordkiln.formats.names import ExportFormat, format_for
 
-_FORMAT_BY_ENDING: dict[str, ExportFormat] = {
-    ".bin": "word2vec-binary",
-    ".npz": "npz",
-    ".zip": "projector",
-    ".sql": "pgvector",
-    ".parquet": "parquet",
-}
 _WORDS_SHOWN = 8
 
 
@@ -106,7 +98,7 @@ def export(
             metavar="NAME",
             help="word2vec-text, word2vec-binary, glove, fasttext, npz, projector, synonyms, "
             "pgvector, parquet or wordkiln. Default: by FILE's ending (.bin, .npz, .zip, .sql, "
-            ".parquet), or else word2vec-text.",
+            ".parquet, .tar), or else word2vec-text.",
         ),
     ] = None,
     limit: Annotated[int | None, Option(help="Only this many words, from the top.")] = None,
@@ -123,7 +115,7 @@ def export(
 
     Example: wordkiln export wiki wiki.bin --format word2vec-binary
     """
-    format = format or _FORMAT_BY_ENDING.get(Path(destination).suffix.lower(), "word2vec-text")
+    format = format or format_for(destination)
     with connect(url) as client:
         model = client.model(ref).pin()
         options = {"threshold": threshold, "count": count, "table": table}

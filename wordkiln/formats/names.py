@@ -1,5 +1,7 @@
 """The names of the export formats. The command line reads them without loading NumPy."""
 
+from os import PathLike
+from pathlib import Path
 from typing import Literal
 
 ExportFormat = Literal[
@@ -14,3 +16,17 @@ ExportFormat = Literal[
     "parquet",
     "wordkiln",
 ]
+
+_BY_SUFFIX: dict[str, ExportFormat] = {
+    ".bin": "word2vec-binary",
+    ".npz": "npz",
+    ".zip": "projector",
+    ".sql": "pgvector",
+    ".parquet": "parquet",
+    ".tar": "wordkiln",
+}
+
+
+def format_for(destination: str | PathLike[str]) -> ExportFormat:
+    """The format that a file's name stands for."""
+    return _BY_SUFFIX.get(Path(destination).suffix.lower(), "word2vec-text")

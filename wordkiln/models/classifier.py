@@ -44,8 +44,14 @@ class Classifier(Kind):
 
         return FasttextClassifier
 
+    def cutoffs(self, request: ClassifyRequest) -> tuple[int, float]:
+        """The request's `k` and `threshold`, with the defaults that suit this classifier."""
+        if request.k is None and self.scorer.multi_label:
+            return len(self.labels), 0.5 if request.threshold is None else request.threshold
+        return request.k or 1, request.threshold or 0
+
     def answer_classify(self, request: ClassifyRequest) -> list[list[Any]]:
-        options = request.k, request.threshold, request.explain
+        options = *self.cutoffs(request), request.explain
         return classify(self.scorer, self._names, request.texts, *options)
 
     def matrix_classify(self, request: ClassifyRequest) -> Floats:

@@ -24,9 +24,10 @@ class ClassifyRequest(Request):
     batch = "texts"
 
     texts: Documents
-    k: K = 1
-    threshold: float = Field(0, ge=0, le=1)
-    """Leave out labels that are less probable than this."""
+    k: K | None = None
+    """The most labels for a text. Empty means one, or any number if the model is multi-label."""
+    threshold: float | None = Field(None, ge=0, le=1)
+    """Leave out less probable labels. Empty means 0, or 0.5 for a multi-label model with no k."""
     explain: bool = False
     """Give the words that counted most for each label."""
 
@@ -48,22 +49,33 @@ class ClassifyQueries(Answerer):
     def classify(
         self,
         texts: Sequence[Text],
-        k: int = 1,
+        k: int | None = None,
         *,
-        threshold: float = 0,
+        threshold: float | None = None,
         explain: Literal[False] = False,
     ) -> list[list[Prediction]]: ...
 
     @overload
     def classify(
-        self, texts: Sequence[Text], k: int = 1, *, threshold: float = 0, explain: bool
+        self,
+        texts: Sequence[Text],
+        k: int | None = None,
+        *,
+        threshold: float | None = None,
+        explain: bool,
     ) -> list[list[Any]]: ...
 
     def classify(
-        self, texts: Sequence[Text], k: int = 1, *, threshold: float = 0, explain: bool = False
+        self,
+        texts: Sequence[Text],
+        k: int | None = None,
+        *,
+        threshold: float | None = None,
+        explain: bool = False,
     ) -> list[list[Any]]:
         """For each text, its `k` likeliest labels whose probability reaches `threshold`.
 
+        By default that is its best label, or from a multi-label model those that reach 0.5.
         A text in which nothing is known gets `NothingKnown`, an empty list. With `explain`, each
         prediction also has the `words` that counted most.
 

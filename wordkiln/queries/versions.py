@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from wordkiln.files import PathLike
-from wordkiln.formats.names import ExportFormat
+from wordkiln.formats.names import ExportFormat, format_for
 from wordkiln.queries.fields import PageSize
 from wordkiln.queries.request import Answerer, Request
 
@@ -57,7 +57,7 @@ class VersionQueries(Answerer):
     def export(
         self,
         destination: PathLike = ".",
-        format: str = "word2vec-text",
+        format: str | None = None,
         *,
         limit: int | None = None,
         spaces: Spaces = "error",
@@ -66,10 +66,12 @@ class VersionQueries(Answerer):
         """Write a file for another tool, at a path or into a folder. A failure leaves nothing.
 
         It replaces only an earlier export, and keeps that file's mode.
-        `synonyms` also takes `threshold` and `count`, and `pgvector` takes `table`.
+        The default format follows the file's suffix, or is `word2vec-text`. `synonyms` also takes
+        `threshold` and `count`, and `pgvector` takes `table`.
 
         >>> model.export("vectors.bin", "word2vec-binary").name
         'vectors.bin'
         """
+        format = format or format_for(destination)
         request = ExportRequest.of(format=format, limit=limit, spaces=spaces, **options)
         return self._download(request, destination)
