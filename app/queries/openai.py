@@ -59,7 +59,9 @@ class EmbeddingsBody(Spec):
 class Embedding(BaseModel):
     object: Literal["embedding"]
     index: int
-    embedding: Vector = Field(description="Of length 1, or zeros if no word is known.")
+    embedding: Vector = Field(
+        description="Of length 1, and hashed from the text if no word is known."
+    )
 
 
 class Usage(BaseModel):

@@ -10,7 +10,7 @@ from app.middleware.keys import admin_key_required
 from app.queries.redaction import redact
 from app.queries.schemas import Redacted, Reply, query_router
 from app.queries.served import ServedModel, is_admin, open_served
-from app.streaming import in_turns
+from app.streaming import ChunkedResponse, in_turns
 from wordkiln.classifiers.labels import LabelChanges
 from wordkiln.formats.download import MEDIA_TYPES
 from wordkiln.pacing import paced
@@ -78,7 +78,7 @@ async def export_vectors(served: ServedModel, asked: Annotated[ExportRequest, Qu
     def reply(_: object) -> Response:
         file = served.answer(asked)
         saved_as = {"Content-Disposition": f'attachment; filename="{file.filename}"'}
-        return StreamingResponse(
+        return ChunkedResponse(
             in_turns(file.chunks), 200, served.headers | saved_as, file.media_type
         )
 

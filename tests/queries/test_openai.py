@@ -27,12 +27,13 @@ def test_a_text_gets_a_unit_vector(client, options):
     assert (reply.model, reply.usage.prompt_tokens, reply.usage.total_tokens) == ("wiki", 2, 2)
 
 
-def test_2048_texts_are_answered_in_order_and_one_with_no_known_word_is_zeros(client):
+def test_2048_texts_are_answered_in_order_and_one_with_no_known_word_is_a_unit_vector(client):
     texts = ["king", "man"] * 1023 + ["zzz", "king"]
     data = client.embeddings.create(model="wiki@1", input=texts).data
     assert [row.index for row in data] == list(range(2048))
-    expected = [KING, [0, 0, 1, 0]] * 1023 + [[0] * 4, KING]
-    np.testing.assert_allclose([row.embedding for row in data], expected, atol=1e-6)
+    vectors = [row.embedding for row in data]
+    assert np.linalg.norm(vectors.pop(2046)) == pytest.approx(1)
+    np.testing.assert_allclose(vectors, [KING, [0, 0, 1, 0]] * 1023 + [KING], atol=1e-6)
 
 
 @pytest.mark.parametrize(
