@@ -6,9 +6,9 @@ import uvicorn
 from uvicorn.supervisors.multiprocess import Multiprocess
 
 from app.serving.change_signal import sharing_a_folder
-from wordkiln.logs import configure_logging
-from wordkiln.processes import exit_with_parent
-from wordkiln.settings import Settings
+from wordkiln.service.logs import configure_logging
+from wordkiln.service.processes import exit_with_parent
+from wordkiln.service.settings import Settings
 
 DRAIN_SECONDS = 30
 # Longer than the idle time of the usual clients and load balancers, so that they close first.

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from wordkiln import errors
+from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.errors import InvalidInput, WordkilnError
-from wordkiln.specs.validation import invalid_fields
 
 
 class BadRequest(WordkilnError):

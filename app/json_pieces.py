@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from app.json_spans import measure_json
 from wordkiln.errors import TooLarge
-from wordkiln.native.json_spans import measure_json
-from wordkiln.pacing import pause
+from wordkiln.runtime.pacing import pause
 
 PIECE_BYTES = 2**16
 MAX_PIECE_VALUES = 300_000

@@ -1,7 +1,7 @@
 """Measuring stretches of JSON, without parsing them."""
 
-from wordkiln.arrays import Bytes
-from wordkiln.native.jit import kernel
+from wordkiln.jit.arrays import Bytes
+from wordkiln.jit.decorators import kernel
 
 _QUOTE, _BACKSLASH, _COMMA, _COLON = b'"\\,:'
 _OPEN_LIST, _CLOSE_LIST, _OPEN_OBJECT, _CLOSE_OBJECT = b"[]{}"

@@ -39,14 +39,14 @@ from app.serving.catalog import Catalog
 from app.serving.model_cache import ModelCache
 from app.serving.pool import Pool
 from app.serving.searcher import Searcher
-from wordkiln.artifacts.backends import open_store
-from wordkiln.db.database import open_database
-from wordkiln.db.registry import Registry
 from wordkiln.errors import Unavailable
-from wordkiln.resources import available_cores
-from wordkiln.settings import Settings
+from wordkiln.runtime.resources import available_cores
+from wordkiln.service.db.database import open_database
+from wordkiln.service.db.registry import Registry
+from wordkiln.service.settings import Settings
+from wordkiln.service.stores import open_store
 from wordkiln.text.folding import normalized_length
-from wordkiln.vectors.warmup import warm_kernels
+from wordkiln.words.warmup import warm_kernels
 
 _QUERIES = (
     models,

@@ -14,9 +14,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 from app.serving.change_signal import shared_folder
-from wordkiln.db.database import Database
-from wordkiln.db.jobs import Jobs
 from wordkiln.errors import Unavailable
+from wordkiln.service.db.database import Database
+from wordkiln.service.db.jobs import Jobs
 from wordkiln.vectors.results import Source
 
 _LOOKUPS = "wordkiln_word_lookups"

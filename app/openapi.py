@@ -7,7 +7,7 @@ import orjson
 from fastapi import APIRouter, Request, Response
 
 from app.middleware.scopes import ADMIN, API
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 DESCRIPTION = """\
 Train word vectors on your own English or Chinese text, and query them.

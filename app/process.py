@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 from uvicorn import Server
 
 from app.serving.change_signal import shared_folder
-from wordkiln.collector import collect_as_usual
-from wordkiln.logs import configure_logging
-from wordkiln.processes import STOP_SIGNALS, exit_by_signal, exit_with_parent
-from wordkiln.settings import Settings
+from wordkiln.service.collector import collect_as_usual
+from wordkiln.service.logs import configure_logging
+from wordkiln.service.processes import STOP_SIGNALS, exit_by_signal, exit_with_parent
+from wordkiln.service.settings import Settings
 
 if TYPE_CHECKING:
     from fastapi import FastAPI

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from starlette.types import Receive, Scope, Send
 
 from app.queries.encoding import json_bytes
-from wordkiln.resources import available_cores
+from wordkiln.runtime.resources import available_cores
 
 _CHUNK_BYTES = 2**19
 _ITEMS_AT_ONCE = 2048

@@ -30,7 +30,7 @@ from benchmarks.jobs import trainer
 from benchmarks.large_model import large_model, write_arrays
 from benchmarks.quality import ENGLISH
 from benchmarks.questions import MODEL, Questions, Side
-from wordkiln.arrays import Floats
+from wordkiln.jit.arrays import Floats
 from wordkiln.model import Model
 from wordkiln.vectors.geometry import unit_rows
 

@@ -37,10 +37,10 @@ from benchmarks.ray_nodes import local_cluster
 from trainer.cluster import on_engine
 from trainer.cluster.changes import packed_words
 from trainer.cluster.schedule import ROUNDS_PER_LAP, lap_size
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.registry import JOB_SPEC
-from wordkiln.training.build import build_version
-from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot, Source
+from wordkiln.core.context import JobContext, Monitor, Progress, Snapshot, Source
+from wordkiln.jobs.run import build_version
+from wordkiln.registry import JOB_SPEC
+from wordkiln.storage.manifest import Manifest
 from wordkiln.training.kernels.widths import padded
 
 _NODES = 4

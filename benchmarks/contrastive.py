@@ -37,7 +37,7 @@ import wordkiln
 from benchmarks.harness import Bench, Figure, timed
 from benchmarks.quality import CHINESE, ENGLISH
 from wordkiln import Model
-from wordkiln.arrays import Array
+from wordkiln.jit.arrays import Array
 
 _LSA, _TFIDF = "scikit-learn's LSA", "scikit-learn's tf-idf"
 _LANGUAGES = {"en": "English", "zh": "Chinese"}

@@ -34,8 +34,8 @@ from benchmarks import servers
 from benchmarks.encoder_peer import Encoder
 from benchmarks.harness import Bench, Figure, timed
 from benchmarks.wrk import load
+from wordkiln.jobs.staging.teacher import download_teacher
 from wordkiln.model import Model
-from wordkiln.staging.teacher import download_teacher
 from wordkiln.vectors.embeddings import Embeddings, store_dense
 
 TEACHER = "Xenova/all-MiniLM-L6-v2"

@@ -11,8 +11,8 @@ from fastapi import FastAPI, Response
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
-from wordkiln.arrays import Floats
-from wordkiln.training.distillation.teacher import onnx_runtime
+from wordkiln.encoders.train.distill.teacher import onnx_runtime
+from wordkiln.jit.arrays import Floats
 
 _BATCH = 16
 

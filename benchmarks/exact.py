@@ -20,10 +20,10 @@ from benchmarks.faiss_peer import faiss
 from benchmarks.harness import Bench, Figure, alternating, timed
 from benchmarks.large_model import large_model, write_arrays
 from benchmarks.search_limit import Limit, measure_limit
-from wordkiln.arrays import Floats
+from wordkiln.jit.arrays import Floats
 from wordkiln.model import Model
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.nearest import plan_neighbors
+from wordkiln.words.nearest import plan_neighbors
 
 _K = 10
 _FIRST_ROW = 1000

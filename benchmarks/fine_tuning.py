@@ -17,9 +17,9 @@ import numpy as np
 import wordkiln
 from benchmarks.harness import Bench, Figure
 from benchmarks.quality import score
-from wordkiln.arrays import Array
-from wordkiln.specs.algorithms.glove import GloveJob
-from wordkiln.specs.algorithms.word2vec import Word2VecJob
+from wordkiln.jit.arrays import Array
+from wordkiln.words.spec.glove import GloveJob
+from wordkiln.words.spec.word2vec import Word2VecJob
 
 
 def run(bench: Bench) -> Iterator[Figure]:

@@ -67,10 +67,10 @@ def _in_fresh_process(work: Callable[[Path], _Outcome], path: Path) -> tuple[flo
 
 
 def _import(path: Path) -> _Outcome:
+    from wordkiln.core.context import JobContext, Source
+    from wordkiln.jobs.run import build_version
     from wordkiln.model import load
-    from wordkiln.specs.algorithms.importing import ImportJob
-    from wordkiln.training.build import build_version
-    from wordkiln.training.context import JobContext, Source
+    from wordkiln.words.spec.importing import ImportJob
 
     job = ImportJob(model="bench", algorithm="import", files=[path.name])
     folder = Path(tempfile.mkdtemp(dir=path.parent))

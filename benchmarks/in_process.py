@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from benchmarks.harness import Bench
 
 if TYPE_CHECKING:
-    from wordkiln.artifacts.folder import StoredVersion
+    from wordkiln.storage.folder import StoredVersion
 
 
 def job_on(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -> tuple[Any, Any]:
     """A job and its context."""
-    from wordkiln.specs.registry import JOB_SPEC
-    from wordkiln.training.context import JobContext, Source
+    from wordkiln.core.context import JobContext, Source
+    from wordkiln.registry import JOB_SPEC
 
     job = {"model": "bench", "algorithm": algorithm, "files": [corpus.name], **fields}
     scratch = Path(tempfile.mkdtemp(dir=bench.scratch))
@@ -24,8 +24,8 @@ def job_on(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -
 
 
 def build(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -> "StoredVersion":
-    from wordkiln.artifacts.folder import open_version
-    from wordkiln.training.build import build_version
+    from wordkiln.jobs.run import build_version
+    from wordkiln.storage.folder import open_version
 
     folder = Path(tempfile.mkdtemp(dir=bench.scratch))
     build_version(*job_on(bench, corpus, algorithm, fields), folder)

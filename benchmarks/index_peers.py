@@ -10,7 +10,7 @@ from usearch.index import Index
 
 from benchmarks.faiss_peer import faiss
 from benchmarks.harness import timed
-from wordkiln.arrays import Array, Floats
+from wordkiln.jit.arrays import Array, Floats
 
 WANTED = 11
 """Ten neighbours, and the word itself."""

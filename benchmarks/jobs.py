@@ -12,8 +12,8 @@ from benchmarks import servers
 from benchmarks.harness import Bench, Trial, timed
 from benchmarks.quality import CHINESE, ENGLISH, score
 from wordkiln import Client, load
-from wordkiln.specs.dense import DenseJob
-from wordkiln.specs.registry import ALGORITHMS
+from wordkiln.registry import ALGORITHMS
+from wordkiln.vectors.spec import DenseJob
 
 _WORDS = {ENGLISH: 17_000_000, CHINESE: 8_000_000}
 

@@ -7,7 +7,7 @@ import orjson
 from gensim.models import KeyedVectors
 
 from benchmarks.harness import Bench
-from wordkiln.arrays import Floats
+from wordkiln.jit.arrays import Floats
 
 
 def large_model(bench: Bench, size: int = 400_000) -> tuple[list[str], Floats]:

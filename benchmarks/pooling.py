@@ -14,10 +14,10 @@ import numpy as np
 from gensim.test.utils import datapath
 
 from benchmarks.harness import Bench, Figure
+from wordkiln.core.context import JobContext, Source
+from wordkiln.jobs.run import build_version
 from wordkiln.model import Model, load
-from wordkiln.specs.registry import JOB_SPEC
-from wordkiln.training.build import build_version
-from wordkiln.training.context import JobContext, Source
+from wordkiln.registry import JOB_SPEC
 from wordkiln.vectors.pooling import DEFAULT_POOLING
 from wordkiln.vectors.results import Pooling
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchmarks.harness import Bench, Figure, Trial
-from wordkiln.arrays import Floats
-from wordkiln.training.evaluation.analogies import score_analogies
-from wordkiln.training.evaluation.lexicon import Lexicon
-from wordkiln.training.evaluation.pairs import score_pairs
-from wordkiln.training.evaluation.questions import read_analogies, read_pairs
+from wordkiln.jit.arrays import Floats
+from wordkiln.words.train.evaluation.analogies import score_analogies
+from wordkiln.words.train.evaluation.lexicon import Lexicon
+from wordkiln.words.train.evaluation.pairs import score_pairs
+from wordkiln.words.train.evaluation.questions import read_analogies, read_pairs
 
 ENGLISH, CHINESE = "enwiki-17m.txt", "zhwiki-8m.txt"
 _QUESTIONS = {

@@ -16,9 +16,9 @@ from typing import Any
 import orjson
 
 from benchmarks.harness import Bench, Figure, timed
-from wordkiln.specs.registry import parse_job
-from wordkiln.training.context import JobContext, Source
-from wordkiln.training.readers.documents import DocumentReader
+from wordkiln.core.context import JobContext, Source
+from wordkiln.readers.documents import DocumentReader
+from wordkiln.registry import parse_job
 
 _FIELDS = {"id_field": "id", "label_field": "label"}
 

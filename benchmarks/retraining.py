@@ -19,7 +19,7 @@ import numpy as np
 import wordkiln
 from benchmarks import servers
 from benchmarks.harness import Bench, Figure
-from wordkiln.arrays import Array
+from wordkiln.jit.arrays import Array
 
 
 class _Task(NamedTuple):

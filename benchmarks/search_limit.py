@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from benchmarks.harness import timed
-from wordkiln.native.byte_products import INTS, LANES, RUN, add_run
+from wordkiln.vectors.kernels.byte_products import INTS, LANES, RUN, add_run
 
 _SUMS = 6
 _TURNS = 5_000_000

@@ -32,7 +32,7 @@ from benchmarks.jobs import trainer
 from benchmarks.large_model import large_model, write_arrays
 from benchmarks.questions import MODEL, Questions, Side
 from benchmarks.wrk import Load
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 PEER = "gensim behind FastAPI"
 

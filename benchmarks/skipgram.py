@@ -21,10 +21,10 @@ from benchmarks.gensim_peer import Entry, against_gensim
 from benchmarks.harness import Bench, Figure, Trial, timed
 from benchmarks.jobs import trainer
 from wordkiln import load
-from wordkiln.arrays import Floats
-from wordkiln.native.jit import kernel
-from wordkiln.native.simd import LANES, fma, registers, splat, store
-from wordkiln.native.simd import load as load_vector
+from wordkiln.jit.arrays import Floats
+from wordkiln.jit.decorators import kernel
+from wordkiln.jit.simd import LANES, fma, registers, splat, store
+from wordkiln.jit.simd import load as load_vector
 
 SKIPGRAM = "Skip-gram, negative sampling"
 _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2"}

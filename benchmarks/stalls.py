@@ -30,7 +30,7 @@ from benchmarks.harness import Bench, Figure, timed
 from benchmarks.jobs import trainer
 from benchmarks.large_model import large_model, write_text
 from benchmarks.quality import ENGLISH
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 _CLIENTS, _CROWD_SECONDS, _PROBE_SECONDS = 4, 1.0, 0.002
 _STEADY_SECONDS, _MOST_SECONDS = 2.0, 600.0

@@ -53,7 +53,7 @@ def run(bench: Bench) -> Iterator[Figure]:
 
 
 def _fit_ours(bench: Bench, first: Path, corpus: Path, params: dict[str, Any]) -> Fit:
-    from wordkiln.vectors.sparse import SparseModel
+    from wordkiln.tfidf.weights import SparseModel
 
     fields = {"text": {"tokenizer": "pattern"}, "params": params | {"threads": bench.threads}}
     build(bench, first, "tfidf", fields)

@@ -24,9 +24,9 @@ from benchmarks import servers
 from benchmarks.harness import Bench, Figure, alternating, timed
 from benchmarks.large_model import large_model, write_arrays
 from benchmarks.quality import ENGLISH
-from wordkiln.arrays import Floats
+from wordkiln.interface import Queries
+from wordkiln.jit.arrays import Floats
 from wordkiln.model import Model
-from wordkiln.queries.interface import Queries
 from wordkiln.vectors.geometry import unit_rows
 
 _LISTED = 10_000

@@ -1,8 +1,8 @@
-"""Alembic's entry point. `wordkiln.db.schema.migrate` supplies the connection and the lock."""
+"""Alembic's entry point. `db.schema.migrate` supplies the connection and the lock."""
 
 from alembic import context
 
-from wordkiln.db.schema import VERSION_TABLE
+from wordkiln.service.db.schema import VERSION_TABLE
 
 context.configure(
     connection=context.config.attributes["connection"],

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from wordkiln.artifacts.folder import open_version
-from wordkiln.collector import collect_rarely
-from wordkiln.specs.registry import JOB_SPEC
-from wordkiln.training.context import JobContext, Monitor, Source
+from wordkiln.core.context import JobContext, Monitor, Source
+from wordkiln.registry import JOB_SPEC
+from wordkiln.service.collector import collect_rarely
+from wordkiln.storage.folder import open_version
 
 settings.register_profile(
     "seeded",
@@ -56,7 +56,7 @@ def build_model(tmp_path_factory):
     are versions from this fixture. Other keywords are the job's fields.
     """
     from trainer.cluster import on_engine
-    from wordkiln.training.build import build_version
+    from wordkiln.jobs.run import build_version
 
     def build(
         corpus, algorithm="word2vec", *, uploads=None, monitor=None, checkpoint=None, **fields

@@ -1,10 +1,10 @@
 """`python -m trainer`: run queued jobs until stopped. The database must have been migrated."""
 
 from trainer.worker import Worker
-from wordkiln.collector import collect_as_usual
-from wordkiln.logs import configure_logging
-from wordkiln.processes import exit_with_parent
-from wordkiln.settings import Settings
+from wordkiln.service.collector import collect_as_usual
+from wordkiln.service.logs import configure_logging
+from wordkiln.service.processes import exit_with_parent
+from wordkiln.service.settings import Settings
 
 if __name__ == "__main__":
     exit_with_parent()

@@ -6,9 +6,9 @@ import signal
 import socket
 from contextlib import suppress
 
-from wordkiln.db.leases import Lease
-from wordkiln.processes import command, launch
-from wordkiln.settings import Settings
+from wordkiln.service.db.leases import Lease
+from wordkiln.service.processes import command, launch
+from wordkiln.service.settings import Settings
 
 
 class JobProcess:

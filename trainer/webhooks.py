@@ -8,9 +8,9 @@ import time
 import httpx
 import orjson
 
-from wordkiln.db.jobs import JobSummary
-from wordkiln.db.notifications import Notifications
-from wordkiln.settings import Webhook
+from wordkiln.service.db.jobs import JobSummary
+from wordkiln.service.db.notifications import Notifications
+from wordkiln.service.settings import Webhook
 
 log = logging.getLogger(__name__)
 

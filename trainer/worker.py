@@ -12,16 +12,16 @@ from contextlib import contextmanager, suppress
 
 from trainer.job_process import JobProcess
 from trainer.webhooks import Sender
-from wordkiln.artifacts.backends import open_store
-from wordkiln.db.database import open_database
-from wordkiln.db.leases import Lease, LeaseLost, Leases
-from wordkiln.db.notifications import Notifications
-from wordkiln.db.objects import collect_garbage
 from wordkiln.errors import DiskFull, Unavailable
-from wordkiln.logs import log_context
-from wordkiln.processes import STOP_SIGNALS
-from wordkiln.resources import is_full
-from wordkiln.settings import Settings
+from wordkiln.runtime.resources import is_full
+from wordkiln.service.db.database import open_database
+from wordkiln.service.db.leases import Lease, LeaseLost, Leases
+from wordkiln.service.db.notifications import Notifications
+from wordkiln.service.db.objects import collect_garbage
+from wordkiln.service.logs import log_context
+from wordkiln.service.processes import STOP_SIGNALS
+from wordkiln.service.settings import Settings
+from wordkiln.service.stores import open_store
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from wordkiln import errors as errors
     from wordkiln.client import Client as Client
     from wordkiln.client import RemoteModel as RemoteModel
-    from wordkiln.local import train as train
+    from wordkiln.jobs.local import train as train
     from wordkiln.model import Model as Model
     from wordkiln.model import load as load
     from wordkiln.results import *  # noqa: F403
@@ -22,7 +22,7 @@ _HOMES = {
     "RemoteModel": "wordkiln.client",
     "Model": "wordkiln.model",
     "load": "wordkiln.model",
-    "train": "wordkiln.local",
+    "train": "wordkiln.jobs.local",
 }
 _MODULES = ("client", "errors", "model", "results", "sklearn")
 

@@ -4,15 +4,15 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from wordkiln.arrays import Floats
-from wordkiln.queries.classify import ClassifyQueries
-from wordkiln.queries.groups import GroupQueries
-from wordkiln.queries.nearest import NearestQueries
-from wordkiln.queries.search import SearchQueries
-from wordkiln.queries.terms import TermQueries
-from wordkiln.queries.texts import TextQueries
-from wordkiln.queries.versions import VersionQueries
-from wordkiln.queries.words import WordQueries
+from wordkiln.classify.queries import ClassifyQueries
+from wordkiln.core.queries.versions import VersionQueries
+from wordkiln.jit.arrays import Floats
+from wordkiln.search.queries import SearchQueries
+from wordkiln.tfidf.queries import TermQueries
+from wordkiln.vectors.queries.texts import TextQueries
+from wordkiln.words.queries.groups import GroupQueries
+from wordkiln.words.queries.nearest import NearestQueries
+from wordkiln.words.queries.vectors import WordQueries
 
 _PAGE = 10_000
 

@@ -8,26 +8,26 @@ from typing import Any, Self, cast
 
 import orjson
 
-from wordkiln.arrays import Array, Bytes, Floats
-from wordkiln.artifacts.folder import (
+from wordkiln.core.queries.request import Request
+from wordkiln.core.queries.versions import CompareRequest
+from wordkiln.errors import InvalidInput, NotFound
+from wordkiln.interface import Queries
+from wordkiln.jit.arrays import Array, Bytes, Floats
+from wordkiln.jobs.checks import checked_version
+from wordkiln.registry_kinds import describe, open_kind
+from wordkiln.runtime.paths import PathLike
+from wordkiln.storage.folder import (
     MANIFEST,
     StoredVersion,
     map_version,
     verify_contents,
     write_version,
 )
-from wordkiln.artifacts.saving import new_version_folder, save_file, steady
-from wordkiln.errors import InvalidInput, NotFound
-from wordkiln.files import PathLike
-from wordkiln.models.checks import checked_version
-from wordkiln.models.kinds import describe, open_kind
-from wordkiln.models.terms import Terms
-from wordkiln.models.words import Words, as_words
-from wordkiln.queries.interface import Queries
-from wordkiln.queries.request import Request
-from wordkiln.queries.terms import TfidfRequest
-from wordkiln.queries.versions import CompareRequest
+from wordkiln.storage.saving import new_version_folder, save_file, steady
+from wordkiln.tfidf.model import Terms
+from wordkiln.tfidf.queries import TfidfRequest
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.words.model import Words, as_words
 
 
 def load(folder: PathLike, *, verify: bool = True, **job: Any) -> "Model":
@@ -46,7 +46,7 @@ def load(folder: PathLike, *, verify: bool = True, **job: Any) -> "Model":
         raise InvalidInput(f"load takes a path, not {folder!r:.60}.", param="folder")
     path = Path(folder).expanduser()
     if path.is_file():
-        from wordkiln.local import import_file  # Queries alone never load the training code.
+        from wordkiln.jobs.local import import_file  # Queries alone never load the training code.
 
         return import_file(path, job)
     with steady(path):

@@ -1,33 +1,43 @@
 """The table of algorithms. The API, the command line, the console and the library all read it."""
 
-import operator
-import pkgutil
-from collections.abc import Iterator, Mapping
-from functools import reduce
-from importlib import import_module
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from wordkiln.specs import algorithms
-from wordkiln.specs.job import Job
-from wordkiln.specs.validation import invalid_fields
+from wordkiln.classify.spec import ClassifierJob
+from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.validation import invalid_fields
+from wordkiln.encoders.spec.contrastive import ContrastiveJob
+from wordkiln.encoders.spec.distill import DistillJob
+from wordkiln.search.spec import IndexJob
+from wordkiln.tfidf.spec import TfidfJob
+from wordkiln.words.spec.fasttext import FastTextJob
+from wordkiln.words.spec.glove import GloveJob
+from wordkiln.words.spec.importing import ImportJob
+from wordkiln.words.spec.nnlm import NnlmJob
+from wordkiln.words.spec.word2vec import Word2VecJob
 
-
-def _find_jobs() -> Iterator[tuple[str, type[Job]]]:
-    for found in pkgutil.iter_modules(algorithms.__path__, f"{algorithms.__name__}."):
-        for job in vars(import_module(found.name)).values():
-            if isinstance(job, type) and issubclass(job, Job) and job.__module__ == found.name:
-                [name] = get_args(job.model_fields["algorithm"].annotation)
-                yield name, job
-
-
-ALGORITHMS = dict(_find_jobs())
-
+AnyJob = (
+    ClassifierJob
+    | ContrastiveJob
+    | DistillJob
+    | FastTextJob
+    | GloveJob
+    | ImportJob
+    | IndexJob
+    | NnlmJob
+    | TfidfJob
+    | Word2VecJob
+)
 if TYPE_CHECKING:
     JobSpec = Job
 else:
-    JobSpec = Annotated[reduce(operator.or_, ALGORITHMS.values()), Field(discriminator="algorithm")]
+    JobSpec = Annotated[AnyJob, Field(discriminator="algorithm")]
+
+ALGORITHMS: dict[str, type[Job]] = {
+    get_args(job.model_fields["algorithm"].annotation)[0]: job for job in get_args(AnyJob)
+}
 
 JOB_SPEC: TypeAdapter[Job] = TypeAdapter(JobSpec)
 

@@ -1,12 +1,11 @@
 """From a kind's name to its class, and what users are told of a version."""
 
 from functools import cache
-from importlib import import_module
 from typing import Any
 
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import KindName, Manifest
-from wordkiln.models.base import Kind
+from wordkiln.core.kind import Kind
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import KindName, Manifest
 
 _TOLD = {
     "kind",
@@ -24,8 +23,23 @@ _TOLD = {
 @cache
 def kind_named(name: KindName) -> type[Kind]:
     """A kind is imported only once it is needed."""
-    kind: type[Kind] = getattr(import_module(f"{__package__}.{name}"), name.capitalize())
-    return kind
+    match name:
+        case "words":
+            from wordkiln.words.model import Words
+
+            return Words
+        case "terms":
+            from wordkiln.tfidf.model import Terms
+
+            return Terms
+        case "index":
+            from wordkiln.search.model import Index
+
+            return Index
+        case "classifier":
+            from wordkiln.classify.model import Classifier
+
+            return Classifier
 
 
 def kind_of(manifest: Manifest) -> type[Kind]:

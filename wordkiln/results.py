@@ -1,6 +1,6 @@
 """The named tuples that queries return. Each is also an attribute of `wordkiln`."""
 
-from wordkiln.classifiers.results import (
+from wordkiln.classify.results import (
     ExplainedPrediction,
     Label,
     NothingKnown,

@@ -11,8 +11,8 @@ from fastapi.responses import StreamingResponse
 from app.admin.schemas import as_record
 from app.admin.services import Services
 from app.streaming import json_chunks
-from wordkiln.db.jobs import JobSummary
 from wordkiln.errors import Unavailable
+from wordkiln.service.db.jobs import JobSummary
 
 POLL_SECONDS = 0.1
 KEEP_ALIVE_SECONDS = 5

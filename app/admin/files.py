@@ -9,8 +9,8 @@ from app.admin.paths import NewFileName
 from app.admin.schemas import Page, page_reply
 from app.admin.services import Admin
 from app.admin.uploads import receive
-from wordkiln.db.files import FileRecord
-from wordkiln.specs.base import FileName
+from wordkiln.core.specs.base import FileName
+from wordkiln.service.db.files import FileRecord
 
 router = APIRouter()
 

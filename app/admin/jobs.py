@@ -10,11 +10,11 @@ from app.admin.long_lists import LongLists, complete
 from app.admin.schemas import Limit, Offset, Page, as_record, page_reply
 from app.admin.services import Admin, Services
 from app.streaming import json_reply
-from wordkiln.db.jobs import JobRecord, JobSummary, State
-from wordkiln.refs import Ref
-from wordkiln.specs.base import ModelName, RefText
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.registry import JobSpec
+from wordkiln.core.refs import Ref
+from wordkiln.core.specs.base import ModelName, RefText
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.registry import JobSpec
+from wordkiln.service.db.jobs import JobRecord, JobSummary, State
 
 router = APIRouter()
 

@@ -19,11 +19,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.json_pieces import PIECE_BYTES, Piece, check_weight, cut_fields, cut_items, measure
 from app.middleware.scopes import ADMIN, replaying, route_path
 from app.streaming import json_chunks
+from wordkiln.core.specs.base import MAX_FILES, MAX_LISTED
+from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.validation import invalid_fields, shifted
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.base import MAX_FILES, MAX_LISTED
-from wordkiln.specs.job import Job
-from wordkiln.specs.registry import JOB_SPEC
-from wordkiln.specs.validation import invalid_fields, shifted
+from wordkiln.registry import JOB_SPEC
 
 _MOST_ITEMS = {
     "files": MAX_FILES,

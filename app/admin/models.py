@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from app.admin.schemas import Limit, Offset, Page
 from app.admin.services import Admin
-from wordkiln.db.aliases import AliasMove
-from wordkiln.specs.base import AliasName, ModelName, Spec
+from wordkiln.core.specs.base import AliasName, ModelName, Spec
+from wordkiln.service.db.aliases import AliasMove
 
 router = APIRouter(prefix="/models/{name}")
 

@@ -7,7 +7,7 @@ from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
 from app.middleware.scopes import UPLOADS, route_path
-from wordkiln.specs.base import FileName
+from wordkiln.core.specs.base import FileName
 
 
 async def refuse_ambiguous_path(request: Request) -> None:

@@ -7,7 +7,7 @@ from fastapi import Query, Response
 from pydantic import BaseModel
 
 from app.streaming import json_reply
-from wordkiln.db.jobs import JobSummary
+from wordkiln.service.db.jobs import JobSummary
 
 Item = TypeVar("Item")
 

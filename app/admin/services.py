@@ -7,15 +7,15 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
-from wordkiln.artifacts.store import Store
-from wordkiln.db.aliases import Aliases
-from wordkiln.db.files import Files
-from wordkiln.db.jobs import Jobs, JobSummary
-from wordkiln.db.objects import collect_garbage
-from wordkiln.db.submissions import Submissions
-from wordkiln.db.versions import Versions
 from wordkiln.errors import Unavailable
-from wordkiln.settings import Settings
+from wordkiln.service.db.aliases import Aliases
+from wordkiln.service.db.files import Files
+from wordkiln.service.db.jobs import Jobs, JobSummary
+from wordkiln.service.db.objects import collect_garbage
+from wordkiln.service.db.submissions import Submissions
+from wordkiln.service.db.versions import Versions
+from wordkiln.service.settings import Settings
+from wordkiln.storage.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from wordkiln.artifacts.manifest import FileDigest
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.storage.manifest import FileDigest
 
 _BLOCK_BYTES = 2**21
 _BLOCKS_A_FLUSH = 4

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from wordkiln.models.kinds import kind_named
-from wordkiln.specs.job import Job
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.registry import ALGORITHMS, JOB_SPEC
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.job import Job
+from wordkiln.registry import ALGORITHMS, JOB_SPEC
+from wordkiln.registry_kinds import kind_named
 
 # Every job has these settings, and some refuse them. Each has a job's fields that set it.
 _TRIALS: dict[str, dict[str, Any]] = {

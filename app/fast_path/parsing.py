@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError, create_model
 
 from app.json_pieces import PIECE_BYTES, Piece, check_weight, cut_fields, cut_items, measure
+from wordkiln.core.queries.limits import check_batch_size
+from wordkiln.core.specs.validation import invalid_fields, shifted
 from wordkiln.errors import InvalidInput
-from wordkiln.pacing import pause
-from wordkiln.queries.limits import check_batch_size
-from wordkiln.specs.validation import invalid_fields, shifted
+from wordkiln.runtime.pacing import pause
 
 # Up to this size, a body's batch is parsed once and kept.
 _KEPT_BYTES = 2**21

@@ -13,8 +13,8 @@ from app.fast_path.parsing import parse_in_pieces, parse_whole
 from app.json_pieces import PIECE_BYTES
 from app.middleware.scopes import is_small, route_path
 from app.queries.served import open_served
+from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.errors import TooLarge
-from wordkiln.specs.validation import invalid_fields
 
 _MAX_PARAMETERS = 10_000
 

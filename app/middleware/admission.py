@@ -6,9 +6,9 @@ from app.errors import error_response
 from app.middleware.capacity import Capacity, Claim
 from app.middleware.keys import Keys
 from app.middleware.scopes import ADMIN, API, UPLOADS, replaying, route_path
+from wordkiln.core.queries.limits import LIMITS
 from wordkiln.errors import WordkilnError
-from wordkiln.queries.limits import LIMITS
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 _METHODS_WITH_BODIES = frozenset({"POST", "PUT", "PATCH"})
 

@@ -7,10 +7,10 @@ import numpy as np
 from starlette.types import Receive, Scope
 
 from app.errors import BadRequest, TooSlow
+from app.json_spans import measure_json
 from app.middleware.scopes import header
 from wordkiln.errors import InvalidInput, Overloaded, TooLarge
-from wordkiln.native.json_spans import measure_json
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 SECONDS_TO_SEND = 60
 # A parsed value takes many times the memory of its JSON, so these limit it apart from the size.

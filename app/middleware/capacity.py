@@ -12,7 +12,7 @@ from starlette.types import Message, Receive, Scope, Send
 from app.errors import error_response
 from app.middleware.bodies import Bodies
 from wordkiln.errors import Overloaded
-from wordkiln.settings import MIB, Settings
+from wordkiln.service.settings import MIB, Settings
 
 MAX_EXPORTS = 32
 REPLY_ROOM_BYTES = 256 * MIB

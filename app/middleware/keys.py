@@ -8,7 +8,7 @@ from starlette.types import Scope
 from app.middleware.loopback import why_remote
 from app.middleware.scopes import ADMIN, header
 from wordkiln.errors import Unauthorized
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 _SEND_ADMIN_KEY = (
     "the header Authorization: Bearer <admin key>. The key is WORDKILN_ADMIN_KEY, or else in the "

@@ -13,7 +13,7 @@ from app.errors import error_response
 from app.metrics import Metrics
 from app.middleware.scopes import ADMIN, header, route_path
 from wordkiln.errors import WordkilnError
-from wordkiln.logs import log_context
+from wordkiln.service.logs import log_context
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 
 from app.queries.costs import Rates, likeness, rates_of, size_of
 from app.serving.pool import SLICE_SECONDS
+from wordkiln.core.kind import Kind
+from wordkiln.core.queries.request import Request
 from wordkiln.errors import TooLarge
-from wordkiln.models.base import Kind
-from wordkiln.pacing import pause
-from wordkiln.queries.request import Request
-from wordkiln.settings import Settings
+from wordkiln.runtime.pacing import pause
+from wordkiln.service.settings import Settings
 
 # Times are in microseconds. Up to `_LIGHT`, a query may run on the event loop.
 _LIGHT, _SLICE = 2000, SLICE_SECONDS * 1e6

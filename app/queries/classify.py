@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from app.queries.encoding import NPY_REPLY
 from app.queries.schemas import Reply, query_router
 from app.queries.served import Served, objects, served_like
-from wordkiln.classifiers.results import NothingKnown
-from wordkiln.queries.classify import ClassifyRequest, LabelsRequest
+from wordkiln.classify.queries import ClassifyRequest, LabelsRequest
+from wordkiln.classify.results import NothingKnown
 
 router = query_router("classifiers")
 

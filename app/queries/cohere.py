@@ -10,14 +10,14 @@ from app.middleware.scopes import is_small
 from app.queries.schemas import Reply
 from app.queries.served import open_served
 from app.queries.texts import ranked_in_parts
-from wordkiln.db.registry import Listing
+from wordkiln.core.queries.fields import Batch, Text, example
+from wordkiln.core.refs import DEFAULT_ALIAS
+from wordkiln.core.specs.base import Spec
 from wordkiln.errors import InvalidInput
-from wordkiln.models.kinds import kind_of
-from wordkiln.pacing import paced
-from wordkiln.queries.fields import Batch, Text, example
-from wordkiln.queries.texts import RankRequest
-from wordkiln.refs import DEFAULT_ALIAS
-from wordkiln.specs.base import Spec
+from wordkiln.registry_kinds import kind_of
+from wordkiln.runtime.pacing import paced
+from wordkiln.service.db.registry import Listing
+from wordkiln.vectors.queries.texts import RankRequest
 from wordkiln.vectors.results import Ranked
 
 router = APIRouter(tags=["texts"])

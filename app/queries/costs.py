@@ -7,17 +7,17 @@ query is refused, whether it may run on the event loop, and where its batch is c
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from wordkiln.classifiers.linear import LinearScorer
-from wordkiln.classifiers.wording import WORDS_SHOWN
-from wordkiln.models.base import Kind
-from wordkiln.models.classifier import Classifier
-from wordkiln.models.index import Index
-from wordkiln.models.terms import Terms
-from wordkiln.models.words import Words
-from wordkiln.specs.text import DEFAULT_PATTERN
+from wordkiln.classify.linear import LinearScorer
+from wordkiln.classify.model import Classifier
+from wordkiln.classify.wording import WORDS_SHOWN
+from wordkiln.core.kind import Kind
+from wordkiln.core.specs.text import DEFAULT_PATTERN
+from wordkiln.search.model import Index
 from wordkiln.text.folding import normalized_length
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.tfidf.model import Terms
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.words.model import Words
 
 BYTES_PER_VALUE = 8
 

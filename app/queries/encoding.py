@@ -11,7 +11,7 @@ import orjson
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
-from wordkiln.arrays import Floats
+from wordkiln.jit.arrays import Floats
 
 NPY = "application/x-npy"
 

@@ -9,10 +9,10 @@ from app.queries.redaction import redact
 from app.queries.schemas import MODELS, Redacted, Reply
 from app.queries.served import ServedModel, is_admin
 from app.streaming import json_reply
-from wordkiln.artifacts.manifest import KindName
-from wordkiln.db.registry import Listing, VersionRecord
-from wordkiln.models.kinds import describe
-from wordkiln.refs import DEFAULT_ALIAS, Ref
+from wordkiln.core.refs import DEFAULT_ALIAS, Ref
+from wordkiln.registry_kinds import describe
+from wordkiln.service.db.registry import Listing, VersionRecord
+from wordkiln.storage.manifest import KindName
 
 router = APIRouter(prefix=MODELS, tags=["models"])
 

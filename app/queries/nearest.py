@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from app.queries.schemas import Reply, query_router
 from app.queries.served import Served, ServedModel
+from wordkiln.core.queries.fields import Batch, Word
 from wordkiln.errors import UnknownWord
-from wordkiln.queries.fields import Batch, Word
-from wordkiln.queries.nearest import (
+from wordkiln.words.nearest import Plan, name_hits
+from wordkiln.words.queries.nearest import (
     AnalogyOptions,
     AnalogyRequest,
     Answers,
@@ -18,7 +19,6 @@ from wordkiln.queries.nearest import (
     NearestOptions,
     NeighborsRequest,
 )
-from wordkiln.vectors.nearest import Plan, name_hits
 
 router = query_router("words")
 

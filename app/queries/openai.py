@@ -13,11 +13,11 @@ from app.errors import BadRequest
 from app.queries.encoding import Encoding
 from app.queries.schemas import Reply, Vector
 from app.queries.served import open_served
-from wordkiln.arrays import Floats
+from wordkiln.core.queries.fields import PoolingChoice, Text, Texts, example
+from wordkiln.core.specs.base import Spec
 from wordkiln.errors import TooLarge
-from wordkiln.queries.fields import PoolingChoice, Text, Texts, example
-from wordkiln.queries.texts import Dimensions, EmbedRequest
-from wordkiln.specs.base import Spec
+from wordkiln.jit.arrays import Floats
+from wordkiln.vectors.queries.texts import Dimensions, EmbedRequest
 
 router = APIRouter(prefix="/v1", tags=["texts"])
 

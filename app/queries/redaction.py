@@ -8,8 +8,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from wordkiln.db.registry import VersionRecord
-from wordkiln.vectors.scores import CONDITIONS, Metrics
+from wordkiln.core.metrics import CONDITIONS, Metrics
+from wordkiln.service.db.registry import VersionRecord
 
 PRIVATE_SETTINGS = ("files", "evaluation", "params.teacher", "params.remove", "read.member")
 

@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from app.queries.schemas import Reply, query_router
 from app.queries.served import Served, in_stretches, served_like
-from wordkiln.models.index import Index
-from wordkiln.queries.fields import K
-from wordkiln.queries.search import DocumentsRequest, DuplicatesRequest, ModeChoice, SearchRequest
-from wordkiln.queries.search_fields import QueryText
+from wordkiln.core.queries.fields import K
+from wordkiln.core.specs.base import Spec
+from wordkiln.search.model import Index
+from wordkiln.search.queries import DocumentsRequest, DuplicatesRequest, ModeChoice, SearchRequest
+from wordkiln.search.query_fields import QueryText
 from wordkiln.search.results import Hit
-from wordkiln.specs.base import Spec
 
 router = query_router("search")
 

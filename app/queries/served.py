@@ -11,12 +11,12 @@ from starlette.datastructures import State
 from app.middleware.scopes import header, is_small
 from app.queries.budget import Estimate, batch_of, check_reply_bytes, estimate, slices
 from app.queries.encoding import NPY, PacedResponse, json_bytes, json_pieces, npy_pieces
-from wordkiln.db.registry import VersionRecord
+from wordkiln.core.queries.request import Request as Query
+from wordkiln.core.refs import Ref
 from wordkiln.model import Model
-from wordkiln.models.words import Words, as_words
-from wordkiln.pacing import paced, pause
-from wordkiln.queries.request import Request as Query
-from wordkiln.refs import Ref
+from wordkiln.runtime.pacing import paced, pause
+from wordkiln.service.db.registry import VersionRecord
+from wordkiln.words.model import Words, as_words
 
 _REF = "A version: `wiki@3`, `wiki@staging`, or `wiki`, which means `wiki@live`."
 _NEVER_TOO_LONG = 2**20

@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field
 
 from app.queries.schemas import Reply, query_router
 from app.queries.served import ServedModel, in_stretches
+from wordkiln.core.queries.fields import Text
+from wordkiln.core.specs.base import Spec
 from wordkiln.errors import UnknownWord
-from wordkiln.queries.fields import Text
-from wordkiln.queries.groups import OddOneOutRequest, ProjectRequest
-from wordkiln.queries.words import SimilarityRequest
-from wordkiln.specs.base import Spec
 from wordkiln.vectors.results import Metric
+from wordkiln.words.queries.groups import OddOneOutRequest, ProjectRequest
+from wordkiln.words.queries.vectors import SimilarityRequest
 
 router = query_router("words")
 

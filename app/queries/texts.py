@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from app.queries.encoding import NPY_REPLY, encode_vector
 from app.queries.schemas import Reply, Vector, VectorEncoding, query_router
 from app.queries.served import Served, ServedLanguage, ServedModel, in_stretches, objects
-from wordkiln.queries.texts import (
+from wordkiln.vectors.queries.texts import (
     EmbedRequest,
     NextWordsRequest,
     PhrasesRequest,

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from app.queries.encoding import NPY_REPLY, encode_vector
 from app.queries.schemas import Reply, Vector, VectorEncoding, query_router
 from app.queries.served import ServedSparse, objects
-from wordkiln.queries.terms import TfidfRequest
+from wordkiln.tfidf.queries import TfidfRequest
 
 router = query_router("texts")
 

@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from app.queries.encoding import NPY_REPLY, encode_vector
 from app.queries.schemas import Reply, Vector, VectorEncoding, query_router
 from app.queries.served import Served, ServedModel, in_stretches
+from wordkiln.core.queries.fields import Batch, Word
 from wordkiln.errors import UnknownWord
-from wordkiln.queries.fields import Batch, Word
-from wordkiln.queries.words import VectorOptions, VectorsRequest, VocabularyRequest
 from wordkiln.vectors.results import Source
+from wordkiln.words.queries.vectors import VectorOptions, VectorsRequest, VocabularyRequest
 
 router = query_router("words")
 

@@ -11,12 +11,12 @@ from app.queries.redaction import redact
 from app.queries.schemas import Redacted, Reply, query_router
 from app.queries.served import ServedModel, is_admin, open_served
 from app.streaming import ChunkedResponse, in_turns
-from wordkiln.classifiers.labels import LabelChanges
-from wordkiln.formats.download import MEDIA_TYPES
-from wordkiln.pacing import paced
-from wordkiln.queries.versions import CompareRequest, ExportRequest
+from wordkiln.classify.labels import LabelChanges
+from wordkiln.core.queries.versions import CompareRequest, ExportRequest
+from wordkiln.core.specs.base import RefText
+from wordkiln.runtime.pacing import paced
 from wordkiln.search.comparison import QueryChanges
-from wordkiln.specs.base import RefText
+from wordkiln.storage.download import MEDIA_TYPES
 from wordkiln.vectors.comparison import MetricChange, MovedWord, NeighborOverlap, WordChanges
 
 router = query_router("models")

@@ -14,10 +14,10 @@ from contextlib import suppress
 from app.middleware.keys import admin_key_required
 from app.serving.change_signal import ChangeSignal
 from app.serving.model_cache import ModelCache
-from wordkiln.db.registry import Listing, Registry, VersionRecord
+from wordkiln.core.refs import Ref
 from wordkiln.errors import NotFound, Unavailable
 from wordkiln.model import Model
-from wordkiln.refs import Ref
+from wordkiln.service.db.registry import Listing, Registry, VersionRecord
 
 log = logging.getLogger(__name__)
 

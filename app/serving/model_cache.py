@@ -8,12 +8,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from app.metrics import Metrics
-from wordkiln.artifacts.folder import naming_faults
-from wordkiln.artifacts.store import Store
-from wordkiln.db.registry import VersionRecord
 from wordkiln.errors import Outage, OutOfResources, Unavailable
 from wordkiln.model import Model
-from wordkiln.npy import MIN_MAPPED_BYTES
+from wordkiln.service.db.registry import VersionRecord
+from wordkiln.storage.folder import naming_faults
+from wordkiln.storage.npy import MIN_MAPPED_BYTES
+from wordkiln.storage.store import Store
 
 log = logging.getLogger(__name__)
 

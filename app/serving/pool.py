@@ -18,7 +18,7 @@ from starlette.types import Receive
 
 from app.errors import ClientGone
 from wordkiln.errors import Overloaded, TooLarge
-from wordkiln.pacing import PACER
+from wordkiln.runtime.pacing import PACER
 
 Result = TypeVar("Result")
 

@@ -1,7 +1,7 @@
 import pytest
 
 import wordkiln
-from tests.classifiers.tickets import CUES, tickets
+from tests.classify.tickets import CUES, tickets
 
 
 @pytest.fixture(scope="session")

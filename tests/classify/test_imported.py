@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import wordkiln
-from tests.classifiers.tickets import CUES, tickets
+from tests.classify.tickets import CUES, tickets
 from wordkiln.errors import InvalidInput
-from wordkiln.models.checks import check_arrays
+from wordkiln.jobs.checks import check_arrays
 
 # fastText fills a tenth of its matrix on each thread, and leaves the rest as it found it.
 SETTINGS = {"thread": 11, "verbose": 0, "epoch": 20, "lr": 0.5, "bucket": 500}

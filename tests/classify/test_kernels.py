@@ -9,19 +9,19 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from tests.classifiers.tickets import tickets
-from wordkiln.native.key_table import find_keys, number_keys
-from wordkiln.native.label_scores import add_scores, best_labels
-from wordkiln.native.text_features import char_ngram_keys
-from wordkiln.specs.algorithms.classifier import ClassifierParams
-from wordkiln.specs.text import TextSpec
+from tests.classify.tickets import tickets
+from wordkiln.classify.kernels.label_scores import add_scores, best_labels
+from wordkiln.classify.kernels.text_features import char_ngram_keys
+from wordkiln.classify.spec import ClassifierParams
+from wordkiln.classify.train.featurizing import featurize
+from wordkiln.classify.train.kernels.label_counts import add_log_counts, divergences, row_squares
+from wordkiln.classify.train.kernels.label_weights import add_spellings, join_blocks, large_weights
+from wordkiln.classify.train.kernels.svm import Problem, descend, score_rows
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.jit.key_table import find_keys, number_keys
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_block, as_stream
-from wordkiln.training.classifying.featurizing import featurize
-from wordkiln.training.context import JobContext
-from wordkiln.training.kernels.label_counts import add_log_counts, divergences, row_squares
-from wordkiln.training.kernels.label_weights import add_spellings, join_blocks, large_weights
-from wordkiln.training.kernels.margins import Problem, descend, score_rows
 from wordkiln.training.kernels.rows import new_rows
 
 SIZE = 60

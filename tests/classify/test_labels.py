@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 import wordkiln
-from tests.classifiers.tickets import as_csv, best, tickets
+from tests.classify.tickets import as_csv, best, tickets
 from wordkiln.errors import InvalidInput, TrainingWarning
 from wordkiln.sklearn import TextClassifier
 

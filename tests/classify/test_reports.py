@@ -11,10 +11,10 @@ from sklearn import metrics
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import wordkiln
-from tests.classifiers.tickets import CUES, as_csv, best, tickets
-from wordkiln.classifiers.scorer import Calibration
+from tests.classify.tickets import CUES, as_csv, best, tickets
+from wordkiln.classify.scorer import Calibration
+from wordkiln.classify.train.calibration import calibrate
 from wordkiln.errors import InvalidInput, TrainingWarning
-from wordkiln.training.classifying.calibration import calibrate
 
 
 def train(texts, labels, **job):

@@ -12,14 +12,14 @@ import numpy as np
 import pytest
 
 import wordkiln
-from tests.classifiers.tickets import as_csv, tickets
+from tests.classify.tickets import as_csv, tickets
 from tests.cli.conftest import cli, run  # noqa: F401
 from tests.docs.test_examples import as_script
 from tests.harness.admin import ADMIN_KEY
 from tests.harness.programs import ROOT
-from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
-from wordkiln.models.checks import check_arrays
+from wordkiln.jobs.checks import check_arrays
+from wordkiln.storage.folder import StoredVersion
 
 TEXTS = ["my card", "", "refund or flight", "zzz", "password"]
 

@@ -6,7 +6,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from tests.classifiers.tickets import tickets
+from tests.classify.tickets import tickets
 from wordkiln.sklearn import TextClassifier
 
 TEXTS, LABELS = tickets(120)

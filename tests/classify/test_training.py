@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import wordkiln
-from tests.classifiers.tickets import CUES, as_csv, best, tickets
-from wordkiln.classifiers.scorer import Calibration
+from tests.classify.tickets import CUES, as_csv, best, tickets
+from wordkiln.classify.scorer import Calibration
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput, TooLarge, TrainingWarning
 from wordkiln.model import Model
-from wordkiln.training.context import Monitor
 
 
 def train(texts, labels, **job):

@@ -6,7 +6,7 @@ import httpx
 from tests.harness.machine import Server
 from tests.harness.processes import is_alive
 from wordkiln.cli.demo import _IN_CHINESE, _IN_ENGLISH, choose_questions
-from wordkiln.processes import command
+from wordkiln.service.processes import command
 
 
 def test_the_demo_needs_no_corpus_or_key_and_serves_until_ctrl_c(machine):

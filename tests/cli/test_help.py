@@ -2,10 +2,10 @@ import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.harness.programs import ROOT
 from wordkiln.cli.program import build_program
 
 COMMANDS = build_program().commands
@@ -21,7 +21,7 @@ def test_help_shows_an_example_that_parses(run, name):
 
 
 def test_the_manual_names_every_command():
-    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    manual = (ROOT / "docs/cli.md").read_text()
     assert [name for name in COMMANDS if not re.search(rf"`{name}\b", manual)] == []
 
 

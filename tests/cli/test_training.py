@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.client.samples import SLOW, WORDS
 from tests.harness.processes import DEADLINE
 from tests.harness.texts import corpus
-from wordkiln.processes import command
+from wordkiln.service.processes import command
 
 
 def test_train_takes_files_folders_and_patterns(cli, service):

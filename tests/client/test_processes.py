@@ -14,10 +14,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import wordkiln
+from tests.app.queries.models import WORDS, publish_vectors
 from tests.harness.admin import ADMIN_KEY
 from tests.harness.machine import Machine
 from tests.harness.processes import DEADLINE
-from tests.queries.models import WORDS, publish_vectors
 from wordkiln.errors import Unauthorized
 from wordkiln.sklearn import TextVectorizer
 

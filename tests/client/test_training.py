@@ -5,7 +5,7 @@ from tests.client.samples import WORDS
 from wordkiln import errors
 from wordkiln.client import JobFailed
 from wordkiln.client.jobs import with_explicit_bounds
-from wordkiln.files import find_files, name_uploads
+from wordkiln.runtime.paths import find_files, name_uploads
 
 
 @pytest.fixture

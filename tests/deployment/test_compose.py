@@ -9,7 +9,7 @@ import pytest
 
 from tests.harness.programs import ROOT, program
 from wordkiln.cli.program import build_program
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 
 def configured(*options, **variables):

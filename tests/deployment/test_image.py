@@ -59,7 +59,7 @@ def test_the_images_commands_install_start_and_stop_a_working_service(tmp_path):
     prefix, data, port = tmp_path / "opt", tmp_path / "data", unused_port()
     copy_sources(tmp_path / "src")
     packages = install(tmp_path / "src", prefix)
-    assert (packages / "wordkiln/db/migrations/env.py").exists()
+    assert (packages / "wordkiln/service/db/migrations/env.py").exists()
     shutil.rmtree(tmp_path / "src")
     data.mkdir()
 

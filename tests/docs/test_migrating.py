@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 import wordkiln
 from tests.harness.programs import ROOT
-from wordkiln.specs.algorithms.fasttext import FastTextJob
+from wordkiln.words.spec.fasttext import FastTextJob
 
 PAGE = (ROOT / "docs/migrating.md").read_text(encoding="utf-8")
 

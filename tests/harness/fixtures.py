@@ -7,7 +7,7 @@ import pytest
 from tests.harness.machine import Machine, settings_for
 from tests.harness.postgres import running_postgres
 from tests.harness.s3 import S3
-from wordkiln.maintenance.site import open_site
+from wordkiln.service.maintenance.site import open_site
 
 
 @pytest.fixture(scope="session")

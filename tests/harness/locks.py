@@ -2,7 +2,7 @@
 
 from sqlalchemy import update
 
-from wordkiln.db.tables import file_locks
+from wordkiln.service.db.tables import file_locks
 
 
 def expire_file_locks(database):

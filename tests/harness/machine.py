@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing
 
 from tests.harness.admin import ADMIN_KEY, AdminClient
 from tests.harness.processes import DEADLINE, Process, unused_port
-from wordkiln.maintenance.site import open_site
-from wordkiln.processes import command
-from wordkiln.settings import Settings
+from wordkiln.service.maintenance.site import open_site
+from wordkiln.service.processes import command
+from wordkiln.service.settings import Settings
 
 
 def settings_for(data_dir, **overrides):

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from wordkiln.artifacts.folder import digest, open_version, write_version
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.db.aliases import move_alias
-from wordkiln.db.files import Files
-from wordkiln.db.registry import Registry
-from wordkiln.db.submissions import Submissions
-from wordkiln.db.versions import add_version
-from wordkiln.maintenance.site import open_site
-from wordkiln.specs.registry import JOB_SPEC
+from wordkiln.registry import JOB_SPEC
+from wordkiln.service.db.aliases import move_alias
+from wordkiln.service.db.files import Files
+from wordkiln.service.db.registry import Registry
+from wordkiln.service.db.submissions import Submissions
+from wordkiln.service.db.versions import add_version
+from wordkiln.service.maintenance.site import open_site
+from wordkiln.storage.folder import digest, open_version, write_version
+from wordkiln.storage.manifest import Manifest
 
 
 def publish(settings, folder, model, alias="live"):

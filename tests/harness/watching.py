@@ -3,7 +3,7 @@
 from tests.harness.processes import is_alive, wait_for
 from tests.harness.publishing import queue, upload
 from tests.harness.texts import TINY, corpus
-from wordkiln.db.jobs import Jobs
+from wordkiln.service.db.jobs import Jobs
 
 ENDLESS = TINY | {"epochs": 10_000}
 

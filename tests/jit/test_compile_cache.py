@@ -9,7 +9,8 @@ import pytest
 from numba import NumbaWarning
 from numba.core.codegen import JITCodeLibrary
 
-from wordkiln.native import compile_cache, jit
+from wordkiln.jit import cache as compile_cache
+from wordkiln.jit import decorators as jit
 
 
 def double(x):
@@ -54,8 +55,8 @@ def test_a_damaged_file_is_compiled_again_once(cache, suffix, damage):
 def test_kept_kernels_run_without_numbas_compiler():
     """A kernel that calls an array's `max` or `sum` would bring it back, and SciPy with it."""
     script = """if True:
-        import sys, wordkiln, wordkiln.vectors.warmup
-        wordkiln.vectors.warmup.warm_kernels()
+        import sys, wordkiln, wordkiln.words.warmup
+        wordkiln.words.warmup.warm_kernels()
         assert wordkiln.train(["a b c"] * 9, params={"sample": 0}).neighbors("a")
         print("numba.np.linalg" in sys.modules)
     """

@@ -2,18 +2,20 @@ import os
 import platform
 import subprocess
 import sys
-from pathlib import Path
 
-from tests.harness.programs import BOUNDS_CHECKED
+from tests.harness.programs import BOUNDS_CHECKED, ROOT
 
 
 def test_the_kernels_stay_in_bounds_and_need_no_more_than_avx2():
     variables = dict(BOUNDS_CHECKED)
     if platform.machine() == "x86_64":
         variables |= {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
-    files = [Path(__file__).with_name(f"test_{name}_kernel.py") for name in ("window", "glove")]
-    files.append(Path(__file__).parents[1] / "contrastive" / "test_kernels.py")
-    files.append(Path(__file__).parents[1] / "classifiers" / "test_kernels.py")
+    files = [
+        ROOT / "tests/words/train/test_window_kernel.py",
+        ROOT / "tests/words/train/test_glove_kernel.py",
+        ROOT / "tests/encoders/contrastive/test_kernels.py",
+        ROOT / "tests/classify/test_kernels.py",
+    ]
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "not 100", *files],
         env=os.environ | variables,

@@ -11,11 +11,12 @@ import psutil
 import pytest
 
 import wordkiln
+from tests.harness.programs import ROOT
 from tests.harness.publishing import damage
 from wordkiln import errors
-from wordkiln.npy import MIN_MAPPED_BYTES
+from wordkiln.storage.npy import MIN_MAPPED_BYTES
 
-RELEASED = sorted((Path(__file__).parents[1] / "releases").glob("*/data/versions/*"))
+RELEASED = sorted((ROOT / "tests/releases").glob("*/data/versions/*"))
 
 
 def save_edited(model, folder, **changes):

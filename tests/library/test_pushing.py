@@ -11,11 +11,11 @@ import pytest
 import wordkiln
 from tests.harness.programs import ROOT
 from tests.harness.texts import TINY, corpus
-from wordkiln.artifacts.folder import open_version
 from wordkiln.client import JobFailed
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.version_tar import write_version_tar
-from wordkiln.models.checks import check_arrays
+from wordkiln.jobs.checks import check_arrays
+from wordkiln.storage.archive import write_version_tar
+from wordkiln.storage.folder import open_version
 
 pytestmark = pytest.mark.filterwarnings("ignore::wordkiln.errors.TrainingWarning")
 

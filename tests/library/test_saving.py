@@ -16,9 +16,9 @@ import pytest
 
 import wordkiln
 from wordkiln import errors
-from wordkiln.artifacts import saving
-from wordkiln.artifacts.scratch import locked
-from wordkiln.formats.names import ExportFormat
+from wordkiln.core.export_formats import ExportFormat
+from wordkiln.storage import saving
+from wordkiln.storage.scratch import locked
 
 ROWS = {"id": ["a", "b"], "text": ["the king", "the queen"]}
 TEXTS = {

@@ -93,7 +93,7 @@ def test_a_fitted_pipeline_keeps_its_version_and_not_the_alias(client, model):
 @pytest.mark.parametrize("weighting", ["tfidf", "bm25", "count", "binary"])
 @pytest.mark.parametrize("analyzer", ["word", "char_wb"])
 def test_a_matrix_has_the_rows_that_single_texts_get(analyzer, weighting, monkeypatch):
-    monkeypatch.setattr("wordkiln.vectors.sparse._BATCH_CHARS", 40)
+    monkeypatch.setattr("wordkiln.tfidf.weights._BATCH_CHARS", 40)
     model = (
         TextVectorizer("tfidf", params={"analyzer": analyzer, "ngram_range": (1, 2)})
         .fit(TEXTS)

@@ -223,7 +223,7 @@ def test_training_changes_nothing_else_in_the_process_and_loads_no_server(tmp_pa
 def test_a_wait_for_the_compiler_is_shown_as_compiling(capsys, monkeypatch):
     import numba
 
-    from wordkiln.training.algorithms import tfidf
+    from wordkiln.tfidf.train import build as tfidf
 
     def build(job, context, build=tfidf.build):
         numba.njit(lambda: 1)()

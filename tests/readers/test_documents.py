@@ -13,12 +13,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tests.corpus.uploads import documents, prepared, small_blocks, spelled, uploaded
+from tests.readers.uploads import documents, prepared, small_blocks, spelled, uploaded
 from wordkiln.errors import InvalidInput
+from wordkiln.readers import decoding, grouping
+from wordkiln.readers.documents import DocumentReader
 from wordkiln.text.streams import DOCUMENT_END, as_block
 from wordkiln.training.corpus.reading import BlockReader
-from wordkiln.training.readers import decoding, grouping
-from wordkiln.training.readers.documents import DocumentReader
 
 FRAME = pd.DataFrame(
     {

@@ -4,11 +4,11 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from tests.corpus.uploads import documents
+from tests.readers.uploads import documents
+from wordkiln.core.context import Monitor
+from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import Monitor
-from wordkiln.training.readers import decoding
+from wordkiln.readers import decoding
 
 TEXTS = ["hello, wörld", '猫 said "hi"; twice']
 CLEAN = {

@@ -13,10 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import wordkiln
-from tests.corpus.uploads import documents, prepared
+from tests.readers.uploads import documents, prepared
 from wordkiln.errors import TooLarge
-from wordkiln.formats import parquet_size
-from wordkiln.training.readers import room
+from wordkiln.readers import parquet_size, room
 
 
 def repeated(rows, chars):

@@ -9,11 +9,11 @@ import zipfile
 import pytest
 from xopen import zstd
 
-from tests.corpus.uploads import documents, uploaded
+from tests.readers.uploads import documents, uploaded
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.files import find_files
-from wordkiln.training.context import Monitor
-from wordkiln.training.readers.unpack import members
+from wordkiln.readers.unpack import members
+from wordkiln.runtime.paths import find_files
 
 TEXT = b"one two\nthree\n"
 

@@ -7,7 +7,7 @@ import pytest
 from gensim.test.utils import datapath
 
 import wordkiln
-from tests.corpus.uploads import documents
+from tests.readers.uploads import documents
 from wordkiln.errors import InvalidInput
 
 

@@ -8,15 +8,15 @@ from unittest.mock import patch
 
 import numpy as np
 
-from wordkiln.specs.registry import JOB_SPEC
+from wordkiln.core.context import JobContext, Monitor, Source
+from wordkiln.readers import decoding
+from wordkiln.registry import JOB_SPEC
 from wordkiln.text.streams import DOCUMENT_END
-from wordkiln.training.algorithms import tfidf
-from wordkiln.training.context import JobContext, Monitor, Source
+from wordkiln.tfidf.train import build as tfidf
+from wordkiln.tfidf.weights import SparseModel
 from wordkiln.training.corpus import reading
 from wordkiln.training.corpus.prepare import prepare_corpus
 from wordkiln.training.corpus.reading import BlockReader
-from wordkiln.training.readers import decoding
-from wordkiln.vectors.sparse import SparseModel
 
 
 @contextmanager

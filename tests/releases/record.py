@@ -12,7 +12,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.classifiers.tickets import as_csv, tickets
+from tests.classify.tickets import as_csv, tickets
 from tests.harness.machine import Machine
 from tests.harness.texts import TINY, VECTORS, corpus
 from tests.releases.surface import surface

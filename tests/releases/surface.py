@@ -6,7 +6,7 @@ from operator import attrgetter
 import wordkiln
 from app.main import create_app
 from wordkiln.cli.program import build_program
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 CLASSES = ["Client", "Model", "RemoteModel", "sklearn.TextVectorizer", "sklearn.TextClassifier"]
 

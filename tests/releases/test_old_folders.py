@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.releases.record import ask
-from wordkiln.maintenance.verification import verify_all
+from wordkiln.service.maintenance.verification import verify_all
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
 

@@ -10,7 +10,7 @@ import pytest
 import wordkiln
 from tests.harness.machine import settings_for
 from tests.releases.surface import commands, routes
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 # CHANGELOG.md has the upgrade step for each.
 NEW_DEFAULTS = {("classify", "k"), ("classify", "threshold"), ("export", "format")}

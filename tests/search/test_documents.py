@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import wordkiln
 from tests.search.samples import ids, words_index
 from wordkiln.errors import InvalidInput, NotFound, TooLarge, TrainingWarning
-from wordkiln.training.indexing.passages import cut_passages
+from wordkiln.search.train.passages import cut_passages
 
 FILLER = "Rivers run down to the sea, and ships sail on them. " * 60
 

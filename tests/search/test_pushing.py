@@ -8,7 +8,7 @@ import pytest
 import wordkiln
 from tests.library.test_pushing import corruptions
 from wordkiln.errors import InvalidInput, TrainingWarning
-from wordkiln.models.checks import check_arrays
+from wordkiln.jobs.checks import check_arrays
 
 
 @pytest.fixture(scope="module")

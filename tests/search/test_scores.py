@@ -12,8 +12,8 @@ import pytest
 
 from tests.harness.programs import BOUNDS_CHECKED
 from tests.search.samples import AS_WRITTEN, ids, words_index, zipf_texts
-from wordkiln.native import fusion
 from wordkiln.search.engine import VECTOR_DEPTH, WORD_DEPTH
+from wordkiln.search.kernels import fusion
 
 QUERIES = [*zipf_texts(40, 3, longest=25), "w0", "w399", "w0 w0 w1 unheard"]
 

@@ -8,9 +8,9 @@ from sqlalchemy import inspect
 
 from tests.harness.fake_s3 import FakeS3
 from tests.harness.machine import settings_for
-from wordkiln.db.database import open_database
-from wordkiln.db.registry import Registry
-from wordkiln.maintenance import doctor
+from wordkiln.service.db.database import open_database
+from wordkiln.service.db.registry import Registry
+from wordkiln.service.maintenance import doctor
 
 
 @pytest.fixture(autouse=True)

@@ -4,10 +4,10 @@ from sqlalchemy import event
 
 from tests.harness.machine import settings_for
 from tests.harness.publishing import folder_of, publish_blank, queue, upload
-from wordkiln.db.jobs import Jobs
-from wordkiln.db.versions import Versions
-from wordkiln.maintenance.retention import Retention, prune
-from wordkiln.maintenance.site import open_site
+from wordkiln.service.db.jobs import Jobs
+from wordkiln.service.db.versions import Versions
+from wordkiln.service.maintenance.retention import Retention, prune
+from wordkiln.service.maintenance.site import open_site
 
 SECRET = "zanzibarish"
 ROWS = "text,label\n" + "".join(f"{SECRET} note {row % 7},{SECRET}{row % 2}\n" for row in range(99))

@@ -6,19 +6,19 @@ from sqlalchemy import update
 
 from tests.harness.machine import settings_for
 from tests.harness.publishing import damage, folder_of, publish_blank, queue, upload
-from wordkiln.db import tables
-from wordkiln.db.aliases import Aliases
-from wordkiln.db.files import Files
-from wordkiln.db.jobs import Jobs
-from wordkiln.db.leases import Leases
-from wordkiln.db.objects import collect_garbage
-from wordkiln.db.registry import Registry
-from wordkiln.db.versions import Versions
 from wordkiln.errors import Conflict, DamagedVersion
-from wordkiln.maintenance.retention import Retention, prune
-from wordkiln.maintenance.site import open_site
-from wordkiln.maintenance.transfer import copy_site
-from wordkiln.maintenance.verification import verify_all
+from wordkiln.service.db import tables
+from wordkiln.service.db.aliases import Aliases
+from wordkiln.service.db.files import Files
+from wordkiln.service.db.jobs import Jobs
+from wordkiln.service.db.leases import Leases
+from wordkiln.service.db.objects import collect_garbage
+from wordkiln.service.db.registry import Registry
+from wordkiln.service.db.versions import Versions
+from wordkiln.service.maintenance.retention import Retention, prune
+from wordkiln.service.maintenance.site import open_site
+from wordkiln.service.maintenance.transfer import copy_site
+from wordkiln.service.maintenance.verification import verify_all
 
 
 def version_names(site):

@@ -7,8 +7,8 @@ import pytest
 
 from tests.harness.machine import settings_for
 from tests.harness.programs import ROOT
-from wordkiln.logs import configure_logging, log_context
-from wordkiln.settings import Settings
+from wordkiln.service.logs import configure_logging, log_context
+from wordkiln.service.settings import Settings
 
 
 def test_the_admin_key_is_made_once_and_only_its_owner_can_read_it(tmp_path):

@@ -8,11 +8,11 @@ import pytest
 from tests.harness.fake_s3 import FakeS3
 from tests.harness.machine import settings_for
 from trainer.job.retries import retry_outages
-from wordkiln.artifacts import bucket_client
-from wordkiln.artifacts.backends import open_store
 from wordkiln.errors import InvalidInput, Misconfigured, Outage
-from wordkiln.maintenance.site import prepare_site
-from wordkiln.settings import Settings
+from wordkiln.service.maintenance.site import prepare_site
+from wordkiln.service.s3 import client as bucket_client
+from wordkiln.service.settings import Settings
+from wordkiln.service.stores import open_store
 
 KEY = "files/a"
 

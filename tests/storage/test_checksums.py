@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.harness.publishing import damage
-from wordkiln.artifacts.folder import open_version, verify_version, write_version
-from wordkiln.artifacts.manifest import Manifest
 from wordkiln.errors import DamagedVersion
+from wordkiln.storage.folder import open_version, verify_version, write_version
+from wordkiln.storage.manifest import Manifest
 
 
 @pytest.fixture

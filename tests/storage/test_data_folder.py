@@ -6,13 +6,14 @@ from pathlib import Path
 import pytest
 
 from tests.harness.machine import settings_for
+from tests.harness.programs import ROOT
 from tests.harness.publishing import folder_of, publish_blank, upload
-from wordkiln.artifacts.backends import open_store
-from wordkiln.artifacts.store import file_key
-from wordkiln.maintenance.retention import Retention, prune
-from wordkiln.maintenance.site import open_site
+from wordkiln.service.maintenance.retention import Retention, prune
+from wordkiln.service.maintenance.site import open_site
+from wordkiln.service.stores import open_store
+from wordkiln.storage.store import file_key
 
-RELEASED = Path(__file__).parents[1] / "releases/0.2.0/data"
+RELEASED = ROOT / "tests/releases/0.2.0/data"
 THEIRS = [
     "notes.txt",
     "tmp/drafts/a.txt",

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from wordkiln.npy import load_npy
+from wordkiln.storage.npy import load_npy
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import errno
 
 import pytest
 
-from wordkiln.artifacts.scratch import Scratch, in_use
 from wordkiln.errors import DiskFull
+from wordkiln.storage.scratch import Scratch, in_use
 
 
 def test_only_our_folders_that_nobody_uses_are_cleared(tmp_path):

@@ -6,11 +6,11 @@ import pytest
 
 from tests.harness.machine import settings_for
 from tests.harness.publishing import damage
-from wordkiln.artifacts.backends import open_store
-from wordkiln.artifacts.folder import digest, write_version
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.artifacts.store import file_key
 from wordkiln.errors import DamagedVersion, Misconfigured, Unavailable
+from wordkiln.service.stores import open_store
+from wordkiln.storage.folder import digest, write_version
+from wordkiln.storage.manifest import Manifest
+from wordkiln.storage.store import file_key
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import random
 import sys
-from pathlib import Path
 from typing import get_args
 
 import fugashi
@@ -10,15 +9,16 @@ import rjieba
 from icu4py.breakers import WordBreaker
 
 import wordkiln
-from tests.corpus.uploads import prepared, uploaded
+from tests.harness.programs import ROOT
+from tests.readers.uploads import prepared, uploaded
+from wordkiln.core.specs.languages import STOP_LIST_CODES, StemLanguage, StopList
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.languages import STOP_LIST_CODES, StemLanguage, StopList
-from wordkiln.specs.text import TextSpec
+from wordkiln.readers.scripts import warn_of_uncut_script
 from wordkiln.text import rules, segmenters
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_stream
 from wordkiln.training.corpus.language import with_language
-from wordkiln.training.corpus.scripts import warn_of_uncut_script
 
 JAPANESE = "昨日は東京大学で寿司とコーヒーをいただきました"
 THAI = "ภาษาไทยเป็นภาษาที่มีระดับเสียงของคำแน่นอน"
@@ -190,7 +190,7 @@ def test_fine_keeps_symbols_and_cuts_chinese_and_japanese_into_characters():
 
 
 def test_the_manual_names_every_language():
-    manual = Path(__file__).parents[2].joinpath("docs/text.md").read_text("utf-8")
+    manual = ROOT.joinpath("docs/text.md").read_text("utf-8")
     assert all(f"`{name}`" in manual for name in get_args(StopList) + get_args(StemLanguage))
 
 

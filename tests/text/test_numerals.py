@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import wordkiln
-from tests.corpus.uploads import prepared, spelled
+from tests.readers.uploads import prepared, spelled
 from wordkiln.errors import InvalidInput
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.text import TextSpec
 from wordkiln.text import patterns
 from wordkiln.text.folding import normalize
 from wordkiln.text.patterns import TimedPattern

@@ -1,20 +1,20 @@
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import get_args
 
 import pytest
 import Stemmer
 
-from wordkiln.specs.languages import StemLanguage
-from wordkiln.specs.text import TextSpec
+from tests.harness.programs import ROOT
+from wordkiln.core.specs.languages import StemLanguage
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text import stemming
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_block, as_tokens
 
 PLAIN = TextPipeline(TextSpec())
-LINES = Path(__file__).parents[2].joinpath("docs/text.md").read_text("utf-8").splitlines()
+LINES = ROOT.joinpath("docs/text.md").read_text("utf-8").splitlines()
 
 
 def stemmed(language="english", **spec):

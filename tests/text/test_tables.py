@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkiln.native.strings import ABSENT
+from wordkiln.jit.strings import ABSENT
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable
 

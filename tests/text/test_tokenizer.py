@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 import rjieba
@@ -7,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from wordkiln.specs.text import DEFAULT_PATTERN, TextSpec
+from tests.harness.programs import ROOT
+from wordkiln.core.specs.text import DEFAULT_PATTERN, TextSpec
 from wordkiln.text import stop_words
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_block, as_tokens
@@ -163,7 +163,7 @@ def test_settings_that_cannot_work_are_refused(spec, advice):
 
 
 def test_the_manuals_table_of_tokenizers_is_true():
-    manual = Path(__file__).parents[2].joinpath("docs/text.md").read_text("utf-8")
+    manual = ROOT.joinpath("docs/text.md").read_text("utf-8")
     rows = re.findall(r"^\|" + r" `(.+)` \|" * 5 + "$", manual, re.MULTILINE)
     assert rows
     for text, *shown in rows:

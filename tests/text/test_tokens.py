@@ -1,6 +1,6 @@
 import pytest
 
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_block, as_tokens
 

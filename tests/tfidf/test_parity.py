@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
-from tests.corpus.uploads import fitted, small_blocks
+from tests.readers.uploads import fitted, small_blocks
 from wordkiln.errors import InvalidInput
 
 PIECES = ["aa", "Bb", "cc", "a", "É", "ß", "İ", "Σ", "猫猫", "한", "ﬁ", "𝒜", "_", "7", "'", "-"]

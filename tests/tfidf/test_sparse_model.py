@@ -6,12 +6,12 @@ import pytest
 from pydantic import ValidationError
 from sklearn.metrics.pairwise import cosine_similarity, euclidean_distances
 
-from tests.corpus.uploads import fitted, small_blocks
+from tests.readers.uploads import fitted, small_blocks
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.specs.algorithms.tfidf import TfidfParams
-from wordkiln.training.context import Monitor
+from wordkiln.tfidf.spec import TfidfParams
+from wordkiln.tfidf.weights import SparseModel
 from wordkiln.training.corpus import pruning, reading
-from wordkiln.vectors.sparse import SparseModel
 
 PATTERN = {"tokenizer": "pattern"}
 FOUR = [

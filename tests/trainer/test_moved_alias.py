@@ -6,12 +6,12 @@ import pytest
 
 from tests.harness.publishing import queue, upload
 from trainer.job.attempt import Attempt
-from wordkiln.db.aliases import Aliases
-from wordkiln.db.jobs import Jobs
-from wordkiln.db.leases import Leases
-from wordkiln.db.registry import Registry
+from wordkiln.core.refs import Ref
 from wordkiln.model import Model
-from wordkiln.refs import Ref
+from wordkiln.service.db.aliases import Aliases
+from wordkiln.service.db.jobs import Jobs
+from wordkiln.service.db.leases import Leases
+from wordkiln.service.db.registry import Registry
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import math
 
 from trainer.job.progress import CURVE_POINTS, ProgressTracker
-from wordkiln.db.jobs import JobProgress
-from wordkiln.training.context import Progress
+from wordkiln.core.context import Progress
+from wordkiln.service.db.jobs import JobProgress
 
 
 def test_time_left_follows_the_pace_of_this_stage_in_this_try():

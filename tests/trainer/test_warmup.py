@@ -1,7 +1,7 @@
 import pytest
 
 from trainer.job.warmup import warm_up
-from wordkiln.artifacts.scratch import Scratch
+from wordkiln.storage.scratch import Scratch
 
 
 @pytest.mark.parametrize(("quiet_checks", "finished"), [(10**6, True), (0, False), (1, False)])

@@ -12,14 +12,14 @@ from sqlalchemy import update
 from tests.harness.processes import wait_for
 from tests.harness.publishing import upload
 from trainer import webhooks
-from wordkiln.db import tables
-from wordkiln.db.jobs import Jobs
-from wordkiln.db.leases import Leases
-from wordkiln.db.notifications import Notifications
-from wordkiln.db.submissions import Submissions
 from wordkiln.errors import InvalidInput
-from wordkiln.settings import Settings, Webhook
-from wordkiln.specs.registry import JOB_SPEC
+from wordkiln.registry import JOB_SPEC
+from wordkiln.service.db import tables
+from wordkiln.service.db.jobs import Jobs
+from wordkiln.service.db.leases import Leases
+from wordkiln.service.db.notifications import Notifications
+from wordkiln.service.db.submissions import Submissions
+from wordkiln.service.settings import Settings, Webhook
 
 SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
 

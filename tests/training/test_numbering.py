@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.tables import Interner

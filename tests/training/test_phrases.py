@@ -3,11 +3,11 @@ import random
 import pytest
 from gensim.models.phrases import Phrases
 
-from tests.corpus.uploads import prepared, spelled
-from wordkiln.specs.text import TextSpec
+from tests.readers.uploads import prepared, spelled
+from wordkiln.core.context import Monitor
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.rules import Rules
-from wordkiln.training.context import Monitor
 from wordkiln.training.corpus import collocations
 
 

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.corpus.uploads import prepared, small_blocks, spelled, uploaded
+from tests.readers.uploads import prepared, small_blocks, spelled, uploaded
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput
-from wordkiln.training.context import Monitor
+from wordkiln.readers import decoding
 from wordkiln.training.corpus import collocations, id_text, pruning, reading
 from wordkiln.training.corpus.prepare import prepare_corpus
-from wordkiln.training.readers import decoding
 
 WORDS = ["a", "B", "cc", "a_b", "c++", "don't", "3.5", "e\u0301", "ΟΔΟΣ", "北京大学", "的", "!"]
 WORDS += ["cats", "cat", "a,"]

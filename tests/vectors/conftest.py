@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from tests.queries.models import vector_file
+from tests.app.queries.models import vector_file
 from wordkiln.model import Model
 
 

@@ -5,9 +5,9 @@ from contextvars import copy_context
 
 import pytest
 
-from wordkiln.pacing import PACER
-from wordkiln.vectors import nearest
-from wordkiln.vectors.search import ExactSearch
+from wordkiln.runtime.pacing import PACER
+from wordkiln.vectors.exact import ExactSearch
+from wordkiln.words import nearest
 
 WORDS = [f"w{row}" if row % 7 else "unheardof" for row in range(203)]
 

@@ -8,9 +8,9 @@ import sys
 import numpy as np
 import pytest
 
+from wordkiln.vectors.exact import ExactSearch, Search, store_rows
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.row_filter import RowFilter
-from wordkiln.vectors.search import ExactSearch, Search, store_rows
 
 SHAPES = {
     "normal": lambda random, shape: random.normal(size=shape),
@@ -104,7 +104,7 @@ def test_a_plainer_processor_gives_the_same_answers(name, features):
     if features and platform.machine() != "x86_64":
         pytest.skip("needs x86")
     plain = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
-    files = [__file__, __file__.replace("test_search", "test_cluster_kernels")]
+    files = [__file__, __file__.replace("test_exact", "test_ivf_kernels")]
     command = [sys.executable, "-m", "pytest", "-q", *files, "-k", "any_size and 23"]
     run = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout

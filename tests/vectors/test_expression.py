@@ -1,7 +1,7 @@
 import pytest
 
 from wordkiln.errors import InvalidInput
-from wordkiln.vectors.expression import parse_expression
+from wordkiln.words.expression import parse_expression
 
 
 @pytest.mark.parametrize(

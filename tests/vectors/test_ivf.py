@@ -9,10 +9,10 @@ from gensim.models import KeyedVectors
 import wordkiln
 from tests.harness.programs import ROOT
 from tests.search.samples import zipf_texts
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput
-from wordkiln.models.checks import check_arrays
-from wordkiln.training.context import Monitor
-from wordkiln.vectors import clusters
+from wordkiln.jobs.checks import check_arrays
+from wordkiln.vectors import ivf as clusters
 
 
 class Listener(Monitor):
@@ -98,7 +98,7 @@ def test_the_job_shows_progress_and_says_when_the_index_is_useless(imported, by_
 
 
 def test_an_index_that_misses_the_recall_is_left_out(imported, by_word, ours, monkeypatch):
-    monkeypatch.setattr("wordkiln.training.clustering.build._DEPTHS", [5])
+    monkeypatch.setattr("wordkiln.training.ivf.build._DEPTHS", [5])
     monitor = Monitor()
     model = imported(by_word, index="approximate", monitor=monitor)
     assert model.info()["metrics"]["index"]["kind"] == "exact"

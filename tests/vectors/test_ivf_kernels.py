@@ -4,13 +4,13 @@ import numba
 import numpy as np
 import pytest
 
-from wordkiln.native.clusters import nearest_centres
-from wordkiln.native.shortlists import keep_best
-from wordkiln.training.clustering.centres import store_centres
-from wordkiln.training.clustering.residuals import store_members
-from wordkiln.vectors.clusters import EFFORTS, ClusteredSearch, Effort, open_centres
+from wordkiln.training.ivf.kmeans import store_centres
+from wordkiln.training.ivf.residuals import store_members
+from wordkiln.vectors.exact import Search, store_rows
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.search import Search, store_rows
+from wordkiln.vectors.ivf import EFFORTS, ClusteredSearch, Effort, open_centres
+from wordkiln.vectors.kernels.ivf import nearest_centres
+from wordkiln.vectors.kernels.shortlists import keep_best
 
 
 @numba.njit

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 from tests.harness.programs import BOUNDS_CHECKED
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.embeddings import Embeddings, store_dense
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.pooling import pooling_weights
 from wordkiln.vectors.subwords import NgramHasher, Subwords
-from wordkiln.vectors.vocabulary import Vocabulary
 
 ROWS = np.array([0, 1, -1])
 COUNTED = Vocabulary.build(["the", "cat"], [990, 10], [9, 1], documents=9)
@@ -106,7 +106,7 @@ def test_lookups_are_counted_by_their_source():
 def test_no_read_is_out_of_bounds():
     files = [
         __file__,
-        *map(Path(__file__).with_name, ["test_search.py", "test_cluster_kernels.py"]),
+        *map(Path(__file__).with_name, ["test_exact.py", "test_ivf_kernels.py"]),
     ]
     chosen = "the_kernel or many_words or a_filter or estimates"
     command = [sys.executable, "-m", "pytest", "-q", *files, "-k", chosen]

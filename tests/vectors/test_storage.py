@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import wordkiln
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.folder import StoredVersion
 from wordkiln.errors import InvalidInput
-from wordkiln.models.checks import check_arrays
+from wordkiln.jobs.checks import check_arrays
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.folder import StoredVersion
 from wordkiln.vectors.copies import check_copy, open_copy, store_copy
 from wordkiln.vectors.geometry import cosines
 

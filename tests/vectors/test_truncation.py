@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from sklearn.decomposition import TruncatedSVD
 
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import Manifest
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
 from wordkiln.model import Model
-from wordkiln.specs.text import TextSpec
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import Manifest
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.training.words.axes import order_axes
-from wordkiln.training.words.trained import Trained
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.training.embeddings.axes import order_axes
+from wordkiln.training.embeddings.trained import Trained
 from wordkiln.vectors.embeddings import store_dense
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.subwords import NgramHasher, Subwords
-from wordkiln.vectors.vocabulary import Vocabulary
 
 RANDOM = np.random.default_rng(0)
 WORDS = [f"w{row}" for row in range(200)]

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import wordkiln
-from tests.corpus.uploads import prepared, spelled
-from wordkiln.specs.algorithms.word2vec import Word2VecParams
-from wordkiln.training.kernels.shuffling import shuffle_documents
-from wordkiln.training.learners.epochs import Task
-from wordkiln.training.learners.text_pieces import TextPieces
-from wordkiln.training.words.held_out_items import HeldOutItems
+from tests.readers.uploads import prepared, spelled
+from wordkiln.training.epochs import Task
+from wordkiln.words.spec.word2vec import Word2VecParams
+from wordkiln.words.train.held_out_items import HeldOutItems
+from wordkiln.words.train.kernels.shuffling import shuffle_documents
+from wordkiln.words.train.text_shards import TextPieces
 
 UNORDERED = {"window": "document", "sample": 0, "threads": 1}
 

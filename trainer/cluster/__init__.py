@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
 
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.job import Job
-from wordkiln.training.context import JobContext
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from trainer.cluster.changes import Packed, combined
 from trainer.cluster.connection import require_release
 from trainer.cluster.replica import LearnerConfig, Replica, Share, Tally
 from trainer.cluster.schedule import Round
-from wordkiln.arrays import Arrays
+from wordkiln.jit.arrays import Arrays
 
 # Enough for the rounds that wait their turn, their combining, and a call that ends the wait.
 CALLS_AT_ONCE = 8

@@ -24,10 +24,10 @@ from trainer.cluster.connection import node_cores, release
 from trainer.cluster.replica import LearnerConfig, Share, Tally, take_steps
 from trainer.cluster.schedule import Round, rounds_of
 from trainer.cluster.waiting import Waiter
-from wordkiln.arrays import Ids
 from wordkiln.errors import Unavailable
-from wordkiln.training.learners.epochs import Task
-from wordkiln.training.learners.window import WindowLearner
+from wordkiln.jit.arrays import Ids
+from wordkiln.training.epochs import Task
+from wordkiln.words.train.window_learner import WindowLearner
 
 _TRIES = 5
 _TIMEOUT_SECONDS = 600

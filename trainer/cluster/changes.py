@@ -21,10 +21,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.nibbles import LARGEST, greatest, load_nibbles, store_nibbles, widen
-from wordkiln.native.simd import LANES, fma, load, prefetch, splat, store, total
+from trainer.cluster.int4 import LARGEST, greatest, load_nibbles, store_nibbles, widen
+from wordkiln.jit.arrays import Array, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, fma, load, prefetch, splat, store, total
 
 Packed = Array
 """A row of float32 words for each row of a matrix. Only the last word is a number: the scale."""

@@ -12,11 +12,11 @@ from trainer.cluster.connection import node_cores
 from trainer.cluster.schedule import lap_size
 from trainer.cluster.tasks import RayTasks
 from trainer.cluster.waiting import Waiter
-from wordkiln.arrays import Arrays
+from wordkiln.core.context import JobContext, Monitor, Progress, Snapshot
 from wordkiln.errors import InvalidInput
-from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot
-from wordkiln.training.learners.epochs import Plan, Task, run_rounds
-from wordkiln.training.learners.window import WindowLearner
+from wordkiln.jit.arrays import Arrays
+from wordkiln.training.epochs import Plan, Task, run_rounds
+from wordkiln.words.train.window_learner import WindowLearner
 
 
 class Cluster:

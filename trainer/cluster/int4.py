@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from wordkiln.native.simd import LANES, intrinsic, vector
+from wordkiln.jit.simd import LANES, intrinsic, vector
 
 LARGEST = 7
 

@@ -22,10 +22,10 @@ from trainer.cluster.changes import (
     settle,
 )
 from trainer.cluster.schedule import Round, Schedule
-from wordkiln.arrays import Arrays, Ids
+from wordkiln.jit.arrays import Arrays, Ids
+from wordkiln.training.epochs import PIECES_PER_ROUND, Task, threaded
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.learners.epochs import PIECES_PER_ROUND, Task, threaded
-from wordkiln.training.learners.window import WindowLearner
+from wordkiln.words.train.window_learner import WindowLearner
 
 # The share of a round that is trained while the last round's steps are on their way. The rest lets
 # a row recover from a late correction; without it, replicas would drift apart on frequent rows.

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Ids
-from wordkiln.training.learners.epochs import Task
-from wordkiln.training.learners.window import WindowLearner
+from wordkiln.jit.arrays import Array, Arrays, Ids
+from wordkiln.training.epochs import Task
+from wordkiln.words.train.window_learner import WindowLearner
 
 ROUNDS_PER_LAP = 16
 # A young model changes fast, so no round is longer than this share of the training before it.

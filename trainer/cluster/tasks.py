@@ -10,7 +10,7 @@ import ray
 
 from trainer.cluster.connection import node_cores, release, require_release
 from trainer.cluster.waiting import Waiter
-from wordkiln.training.corpus.sharding import Result, Shard
+from wordkiln.runtime.sharding import Result, Shard
 
 # One process reads and merges, so more than this would only wait, each holding a block.
 _MOST_AHEAD = 64

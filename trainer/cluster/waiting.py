@@ -6,7 +6,7 @@ from typing import Any
 
 import ray
 
-from wordkiln.training.context import Monitor, Progress, Snapshot
+from wordkiln.core.context import Monitor, Progress, Snapshot
 
 _POLL_SECONDS = 0.2
 

@@ -11,23 +11,23 @@ from trainer.job.monitor import LeaseMonitor
 from trainer.job.publishing import AliasMoved, JobResult, publish_scores, publish_version
 from trainer.job.retries import retry_outages
 from trainer.job.uploads import Uploads
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.scratch import in_use
-from wordkiln.artifacts.store import Store
-from wordkiln.db.aliases import aliased_version
-from wordkiln.db.database import Database
-from wordkiln.db.leases import Lease, LeaseLost, Leases
-from wordkiln.db.pins import PinnedVersion
+from wordkiln.core.context import JobContext, Progress, Source
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import DamagedVersion, WordkilnError
-from wordkiln.models.kinds import kind_of
-from wordkiln.resources import naming_a_full_disk
-from wordkiln.settings import Settings
-from wordkiln.specs.job import Job
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.registry import parse_job
-from wordkiln.training.build import build_version
-from wordkiln.training.context import JobContext, Progress, Source
-from wordkiln.training.evaluation.scoring import evaluate
+from wordkiln.jobs.run import build_version
+from wordkiln.jobs.scoring import evaluate
+from wordkiln.registry import parse_job
+from wordkiln.registry_kinds import kind_of
+from wordkiln.runtime.resources import naming_a_full_disk
+from wordkiln.service.db.aliases import aliased_version
+from wordkiln.service.db.database import Database
+from wordkiln.service.db.leases import Lease, LeaseLost, Leases
+from wordkiln.service.db.pins import PinnedVersion
+from wordkiln.service.settings import Settings
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.scratch import in_use
+from wordkiln.storage.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ import shutil
 from importlib.metadata import version as installed_version
 from pathlib import Path
 
-from wordkiln.arrays import Arrays
-from wordkiln.artifacts.folder import write_version
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.artifacts.store import Store
-from wordkiln.db.leases import Lease, Leases
 from wordkiln.errors import Misconfigured, Outage, Unavailable
+from wordkiln.jit.arrays import Arrays
+from wordkiln.service.db.leases import Lease, Leases
+from wordkiln.storage.folder import write_version
+from wordkiln.storage.manifest import Manifest
+from wordkiln.storage.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from wordkiln.collector import collect_as_usual
-from wordkiln.processes import exit_with_parent
+from wordkiln.service.collector import collect_as_usual
+from wordkiln.service.processes import exit_with_parent
 
 SMALL_BYTES = 512 * 2**20
 
@@ -28,11 +28,11 @@ def main() -> None:
     # Imported only now: priority is set for each thread, and NumPy starts threads as it loads.
     from trainer.job.attempt import Attempt
     from trainer.job.warmup import warm_up
-    from wordkiln.artifacts.backends import open_store
-    from wordkiln.db.database import open_database
-    from wordkiln.db.leases import Lease
-    from wordkiln.logs import configure_logging, log_context
-    from wordkiln.settings import Settings
+    from wordkiln.service.db.database import open_database
+    from wordkiln.service.db.leases import Lease
+    from wordkiln.service.logs import configure_logging, log_context
+    from wordkiln.service.settings import Settings
+    from wordkiln.service.stores import open_store
 
     settings = Settings()
     configure_logging(settings)

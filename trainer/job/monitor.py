@@ -11,10 +11,10 @@ from contextlib import contextmanager, suppress
 from trainer.job.checkpoints import Checkpoints
 from trainer.job.progress import ProgressTracker
 from trainer.job.uploads import Uploads
-from wordkiln.db.jobs import JobProgress
-from wordkiln.db.leases import Lease, LeaseLost, Leases
+from wordkiln.core.context import Monitor, Progress, Snapshot
 from wordkiln.errors import Outage, Unavailable
-from wordkiln.training.context import Monitor, Progress, Snapshot
+from wordkiln.service.db.jobs import JobProgress
+from wordkiln.service.db.leases import Lease, LeaseLost, Leases
 
 log = logging.getLogger(__name__)
 

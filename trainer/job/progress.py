@@ -2,8 +2,8 @@
 
 import math
 
-from wordkiln.db.jobs import JobProgress
-from wordkiln.training.context import Progress
+from wordkiln.core.context import Progress
+from wordkiln.service.db.jobs import JobProgress
 
 CURVE_POINTS = 200
 

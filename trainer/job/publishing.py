@@ -9,17 +9,17 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.db.aliases import aliased_version, move_alias
-from wordkiln.db.jobs import JobProgress
-from wordkiln.db.leases import finish
-from wordkiln.db.pins import Pins
-from wordkiln.db.registry import VersionRecord
-from wordkiln.db.versions import add_evaluation, add_version
-from wordkiln.specs.job import Job
+from wordkiln.core.metrics import with_evaluations
+from wordkiln.core.specs.job import Job
+from wordkiln.service.db.aliases import aliased_version, move_alias
+from wordkiln.service.db.jobs import JobProgress
+from wordkiln.service.db.leases import finish
+from wordkiln.service.db.pins import Pins
+from wordkiln.service.db.registry import VersionRecord
+from wordkiln.service.db.versions import add_evaluation, add_version
+from wordkiln.storage.manifest import Manifest
+from wordkiln.training.embeddings import stored_vectors
 from wordkiln.training.evaluation.gate import held_back
-from wordkiln.training.words import stored_vectors
-from wordkiln.vectors.scores import with_evaluations
 
 Metrics = dict[str, Any]
 

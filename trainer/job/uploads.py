@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from trainer.job.retries import retry_outages
-from wordkiln.artifacts.store import Store, file_key, verify_file
-from wordkiln.training.context import Source
+from wordkiln.core.context import Source
+from wordkiln.storage.store import Store, file_key, verify_file
 
 
 class Uploads:

@@ -6,10 +6,10 @@ Kernels take a moment to load, and many seconds to compile on a new machine.
 import logging
 from collections.abc import Callable
 
-from wordkiln.artifacts.scratch import Scratch
-from wordkiln.specs.registry import JOB_SPEC
-from wordkiln.training.build import build_version
-from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot, Source
+from wordkiln.core.context import JobContext, Monitor, Progress, Snapshot, Source
+from wordkiln.jobs.run import build_version
+from wordkiln.registry import JOB_SPEC
+from wordkiln.storage.scratch import Scratch
 
 log = logging.getLogger(__name__)
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.classifiers.features import Sizes
-from wordkiln.classifiers.linear import VECTORS
-from wordkiln.native.key_table import NUMBER_MASK
-from wordkiln.specs.algorithms.classifier import MAX_CHAR_NGRAM, MAX_WORD_NGRAM
+from wordkiln.classify.features import Sizes
+from wordkiln.classify.linear import VECTORS
+from wordkiln.classify.spec import MAX_CHAR_NGRAM, MAX_WORD_NGRAM
+from wordkiln.jit.arrays import Array
+from wordkiln.jit.key_table import NUMBER_MASK
+from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.checks import check_pipeline, check_string_table
 from wordkiln.text.streams import DOCUMENT_END
 from wordkiln.vectors.checks import check_vocabulary

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Bytes, Counts, Floats
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.classifiers.checks import check_keys, check_weights
-from wordkiln.classifiers.scorer import sigmoid, softmax
-from wordkiln.native.fasttext_lines import leaf_products, sum_lines, token_hashes
-from wordkiln.native.key_table import find_keys, number_keys
-from wordkiln.native.ngrams import ngram_buckets
+from wordkiln.classify.checks import check_keys, check_weights
+from wordkiln.classify.kernels.fasttext_lines import leaf_products, sum_lines, token_hashes
+from wordkiln.classify.scorer import sigmoid, softmax
+from wordkiln.jit.arrays import Array, Arrays, Bytes, Counts, Floats
+from wordkiln.jit.key_table import find_keys, number_keys
+from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.streams import Text
+from wordkiln.vectors.kernels.ngrams import ngram_buckets
 
 LABEL_PREFIX = b"__label__"
 MAX_NGRAM = 32

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from wordkiln.arrays import Arrays, Floats
-from wordkiln.classifiers.fasttext import LABEL_PREFIX, LOSSES, MAX_NGRAM, Settings, store_fasttext
-from wordkiln.classifiers.labels import store_labels
-from wordkiln.classifiers.results import Label
-from wordkiln.formats import fasttext_layout as layout
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.native.key_table import MAX_KEYS
+from wordkiln.classify.fasttext import LABEL_PREFIX, LOSSES, MAX_NGRAM, Settings, store_fasttext
+from wordkiln.classify.labels import store_labels
+from wordkiln.classify.results import Label
+from wordkiln.jit.arrays import Arrays, Floats
+from wordkiln.jit.key_table import MAX_KEYS
+from wordkiln.words.formats import fasttext_layout as layout
+from wordkiln.words.formats.vector_file import VectorFile
 
 
 @dataclass(frozen=True)

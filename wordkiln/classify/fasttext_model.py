@@ -1,11 +1,11 @@
 """An imported fastText classifier, which is also a model of its words."""
 
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.classifiers.fasttext import FasttextScorer, check_fasttext
-from wordkiln.models.classifier import Classifier
-from wordkiln.models.words import Words
+from wordkiln.classify.fasttext import FasttextScorer, check_fasttext
+from wordkiln.classify.model import Classifier
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import Manifest
+from wordkiln.words.model import Words
 
 
 class FasttextClassifier(Classifier, Words):

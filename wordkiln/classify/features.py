@@ -11,11 +11,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Counts, Floats, Ids
-from wordkiln.native.key_table import find_keys
-from wordkiln.native.label_scores import Sparse
-from wordkiln.native.strings import ABSENT, END
-from wordkiln.native.text_features import char_ngram_keys, count_terms, weigh_terms, word_ngram_keys
+from wordkiln.classify.kernels.label_scores import Sparse
+from wordkiln.classify.kernels.text_features import (
+    char_ngram_keys,
+    count_terms,
+    weigh_terms,
+    word_ngram_keys,
+)
+from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids
+from wordkiln.jit.key_table import find_keys
+from wordkiln.jit.strings import ABSENT, END
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner, StringTable
 

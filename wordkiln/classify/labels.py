@@ -8,10 +8,10 @@ from itertools import pairwise
 import numpy as np
 from typing_extensions import TypedDict
 
-from wordkiln.arrays import Array, Arrays
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.classifiers.results import Label
-from wordkiln.vectors.scores import Metrics, counterpart
+from wordkiln.classify.results import Label
+from wordkiln.core.metrics import Metrics, counterpart
+from wordkiln.jit.arrays import Array, Arrays
+from wordkiln.storage.checks import ArrayCheck
 
 
 class LabelScore(TypedDict):

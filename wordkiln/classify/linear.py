@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Floats
-from wordkiln.classifiers.features import Features
-from wordkiln.classifiers.scorer import Calibration
-from wordkiln.classifiers.wording import shown_words
-from wordkiln.native.label_scores import Sparse, add_scores
-from wordkiln.pacing import pause
-from wordkiln.specs.text import TextSpec
+from wordkiln.classify.features import Features
+from wordkiln.classify.kernels.label_scores import Sparse, add_scores
+from wordkiln.classify.scorer import Calibration
+from wordkiln.classify.wording import shown_words
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.jit.arrays import Array, Arrays, Floats
+from wordkiln.runtime.pacing import pause
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, Text, as_block
 from wordkiln.vectors.copies import open_copy

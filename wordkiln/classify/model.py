@@ -5,22 +5,22 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from wordkiln.arrays import Floats
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import KindName, Manifest
-from wordkiln.classifiers.checks import check_linear
-from wordkiln.classifiers.labels import LabelScore, check_labels, label_changes, open_labels
-from wordkiln.classifiers.linear import LinearScorer
-from wordkiln.classifiers.predicting import classify, score_in_parts
-from wordkiln.classifiers.results import Label
-from wordkiln.classifiers.scorer import Scorer
-from wordkiln.models.base import Kind
-from wordkiln.queries.classify import ClassifyRequest, LabelsRequest
-from wordkiln.queries.versions import CompareRequest
-from wordkiln.specs.text import TextSpec
-from wordkiln.vectors.scores import Metrics
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.classify.checks import check_linear
+from wordkiln.classify.labels import LabelScore, check_labels, label_changes, open_labels
+from wordkiln.classify.linear import LinearScorer
+from wordkiln.classify.predicting import classify, score_in_parts
+from wordkiln.classify.queries import ClassifyRequest, LabelsRequest
+from wordkiln.classify.results import Label
+from wordkiln.classify.scorer import Scorer
+from wordkiln.core.kind import Kind
+from wordkiln.core.metrics import Metrics
+from wordkiln.core.queries.versions import CompareRequest
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.jit.arrays import Floats
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import KindName, Manifest
+from wordkiln.text.vocabulary import Vocabulary
 
 _LABEL_SCORES = TypeAdapter(list[LabelScore])
 
@@ -40,7 +40,7 @@ class Classifier(Kind):
     def variant(cls, manifest: Manifest) -> type[Kind]:
         if manifest.algorithm != "import":
             return TrainedClassifier
-        from wordkiln.models.fasttext_classifier import FasttextClassifier
+        from wordkiln.classify.fasttext_model import FasttextClassifier
 
         return FasttextClassifier
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.classifiers.results import ExplainedPrediction, NothingKnown, Prediction
-from wordkiln.classifiers.scorer import Scorer
-from wordkiln.classifiers.wording import strongest_words
-from wordkiln.native.label_scores import best_labels
+from wordkiln.classify.kernels.label_scores import best_labels
+from wordkiln.classify.results import ExplainedPrediction, NothingKnown, Prediction
+from wordkiln.classify.scorer import Scorer
+from wordkiln.classify.wording import strongest_words
+from wordkiln.jit.arrays import Array, Floats
 from wordkiln.text.streams import Text
 
 # The working arrays for this many short texts stay in the cache.

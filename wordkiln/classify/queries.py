@@ -5,16 +5,16 @@ from typing import Any, Literal, overload
 
 from pydantic import Field
 
-from wordkiln.arrays import Floats
-from wordkiln.classifiers.results import (
+from wordkiln.classify.results import (
     ExplainedPrediction,
     Label,
     NothingKnown,
     Prediction,
     WordWeight,
 )
-from wordkiln.queries.fields import Documents, K, example
-from wordkiln.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.core.queries.fields import Documents, K, example
+from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.jit.arrays import Floats
 from wordkiln.text.streams import Text
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
+from wordkiln.jit.arrays import Array, Floats
 from wordkiln.text.streams import Text
 
 # Part of the stored format.

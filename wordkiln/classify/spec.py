@@ -4,9 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.base import RefText, Spec
-from wordkiln.specs.job import Job
+from wordkiln.core.specs.base import RefText, Spec
+from wordkiln.core.specs.job import Job
+from wordkiln.storage.manifest import Manifest
 
 MAX_LABELS = 20_000
 MAX_WORD_NGRAM = 4

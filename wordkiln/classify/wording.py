@@ -5,9 +5,9 @@ from itertools import groupby
 import numpy as np
 import regex
 
-from wordkiln.arrays import Array
-from wordkiln.classifiers.results import WordWeight
-from wordkiln.specs.text import TextSpec
+from wordkiln.classify.results import WordWeight
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.jit.arrays import Array
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_tokens
 

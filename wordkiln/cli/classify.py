@@ -43,7 +43,7 @@ def classify(
 
     Example: wordkiln classify intents "my card never came" -k 3
     """
-    from wordkiln.classifiers.results import NothingKnown
+    from wordkiln.classify.results import NothingKnown
 
     _check_choices(texts, file, bool(field or id_field or encoding), bool(format and as_json))
     with connect(url) as client:
@@ -109,9 +109,9 @@ def _check_choices(
 
 def _from_file(path: Path, read: dict[str, Any]) -> Inputs:
     """Read here, as a job would read it, and sent a batch at a time."""
-    from wordkiln.specs.registry import parse_job
-    from wordkiln.training.context import JobContext, Source
-    from wordkiln.training.readers.documents import DocumentReader
+    from wordkiln.core.context import JobContext, Source
+    from wordkiln.readers.documents import DocumentReader
+    from wordkiln.registry import parse_job
 
     if not path.is_file():
         raise InvalidInput(f"{path} is not a file. Name one, or pipe in a text on each line.")

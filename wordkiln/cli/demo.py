@@ -52,7 +52,7 @@ def demo(
     """
     from wordkiln.cli.operate_processes import running
     from wordkiln.client import Client
-    from wordkiln.files import find_files
+    from wordkiln.runtime.paths import find_files
 
     settings = read_settings()
     if "log_level" not in settings.model_fields_set:

@@ -182,7 +182,7 @@ def duplicates(
 
 def _are_articles(sources: Sequence[str] | None) -> bool:
     """Whether each file is a document. One plain file that is named alone has one on each line."""
-    from wordkiln.files import find_files
+    from wordkiln.runtime.paths import find_files
 
     paths = find_files(sources or [])
     if any(_TABLE.search(path.name) for path in paths):

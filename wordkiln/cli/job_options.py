@@ -110,7 +110,7 @@ def _read_spec(path: Path) -> dict[str, Any]:
 
 
 def _parse(assignment: str) -> tuple[str, Any]:
-    from wordkiln.specs.job import Job
+    from wordkiln.core.specs.job import Job
 
     path, equals, text = assignment.partition("=")
     if not (path and equals):

@@ -13,7 +13,7 @@ from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.errors import DamagedVersion, DiskFull, InvalidInput, Unavailable
 
 if TYPE_CHECKING:
-    from wordkiln.settings import Settings
+    from wordkiln.service.settings import Settings
 
 Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is every address.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
@@ -60,8 +60,8 @@ def migrate() -> None:
 
     Example: wordkiln migrate
     """
-    from wordkiln.db.schema import REVISION
-    from wordkiln.maintenance.site import open_site
+    from wordkiln.service.db.schema import REVISION
+    from wordkiln.service.maintenance.site import open_site
 
     with open_site(read_settings()):
         say(f"The database is at schema {REVISION}.")
@@ -72,7 +72,7 @@ def doctor(as_json: JsonFlag = False) -> None:
 
     Example: wordkiln doctor
     """
-    from wordkiln.maintenance.doctor import run_checks
+    from wordkiln.service.maintenance.doctor import run_checks
 
     checks = run_checks(read_settings())
     if as_json:
@@ -91,8 +91,8 @@ def verify(
 
     Example: wordkiln verify
     """
-    from wordkiln.maintenance.site import open_site
-    from wordkiln.maintenance.verification import verify_all
+    from wordkiln.service.maintenance.site import open_site
+    from wordkiln.service.maintenance.verification import verify_all
 
     with open_site(read_settings(), create=False) as site:
         findings = list(verify_all(site.database, site.store, model))
@@ -119,8 +119,8 @@ def prune(
 
     Example: wordkiln prune --keep 3 --older-than 30 --dry-run
     """
-    from wordkiln.maintenance import retention
-    from wordkiln.maintenance.site import open_site
+    from wordkiln.service.maintenance import retention
+    from wordkiln.service.maintenance.site import open_site
 
     if uploads and model:
         raise InvalidInput("Uploads belong to no model. Give --uploads without a model's name.")
@@ -143,7 +143,7 @@ def backup(folder: Annotated[Path, typer.Argument(help="A new folder for the cop
 
     Example: wordkiln backup /backups/monday
     """
-    from wordkiln.artifacts.data_folder import foreign_entry
+    from wordkiln.storage.data_folder import foreign_entry
 
     settings = read_settings()
     if other := (foreign_entry(folder) if folder.is_dir() else folder.exists() and folder):
@@ -169,7 +169,7 @@ def read_settings() -> "Settings":
     """The settings in the environment, or a one-line error that names the variable."""
     from pydantic import ValidationError
 
-    from wordkiln.settings import Settings
+    from wordkiln.service.settings import Settings
 
     try:
         return Settings()
@@ -179,8 +179,8 @@ def read_settings() -> "Settings":
 
 
 def _copy(source: "Settings", target: "Settings") -> None:
-    from wordkiln.maintenance.site import open_site
-    from wordkiln.maintenance.transfer import copy_site
+    from wordkiln.service.maintenance.site import open_site
+    from wordkiln.service.maintenance.transfer import copy_site
 
     with open_site(source, create=False) as old, open_site(target) as new:
         counts = copy_site(old, new)

@@ -12,9 +12,9 @@ from typing import NoReturn
 
 from wordkiln.cli.output import note
 from wordkiln.errors import Unavailable
-from wordkiln.maintenance.site import prepare_site
-from wordkiln.processes import STOP_SIGNALS, command, exit_on_stop_signals, launch
-from wordkiln.settings import Settings
+from wordkiln.service.maintenance.site import prepare_site
+from wordkiln.service.processes import STOP_SIGNALS, command, exit_on_stop_signals, launch
+from wordkiln.service.settings import Settings
 
 TRAINER_COMMAND = command("trainer")
 

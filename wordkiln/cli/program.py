@@ -22,8 +22,8 @@ from wordkiln.cli import (
     word_queries,
 )
 from wordkiln.cli.output import note
-from wordkiln.collector import collect_rarely
 from wordkiln.errors import WordkilnError
+from wordkiln.service.collector import collect_rarely
 
 _SECTIONS: dict[str, list[Callable[..., None]]] = {
     "Train": [

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import typer
 from rich.filesize import decimal
 
-from wordkiln import progress
 from wordkiln.cli.output import note, plain
 from wordkiln.client import Client, Job
+from wordkiln.runtime import progress
 
 INTERRUPTED = 130
 

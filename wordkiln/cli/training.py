@@ -107,7 +107,7 @@ def algorithms(as_json: JsonFlag = False) -> None:
 
     Example: wordkiln algorithms
     """
-    from wordkiln.specs.registry import ALGORITHMS
+    from wordkiln.registry import ALGORITHMS
 
     rows = [
         (name, job.kind, (job.__doc__ or "").splitlines()[0]) for name, job in ALGORITHMS.items()

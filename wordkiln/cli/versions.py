@@ -10,8 +10,8 @@ from wordkiln.cli.label_output import print_label_changes
 from wordkiln.cli.operate import read_settings
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.cli.server import RefArgument, Url, connect
+from wordkiln.core.export_formats import ExportFormat, format_for
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.names import ExportFormat, format_for
 
 _WORDS_SHOWN = 8
 
@@ -131,9 +131,9 @@ def locate(ref: RefArgument) -> None:
 
     Example: wordkiln locate wiki@2
     """
-    from wordkiln.db.registry import Registry
-    from wordkiln.maintenance.site import open_site
-    from wordkiln.refs import Ref
+    from wordkiln.core.refs import Ref
+    from wordkiln.service.db.registry import Registry
+    from wordkiln.service.maintenance.site import open_site
 
     with open_site(read_settings(), create=False) as (database, store):
         record = Registry(database).listing().resolve(Ref.parse(ref))

@@ -19,10 +19,10 @@ from wordkiln.client.jobs import (
 from wordkiln.client.pace import Pace
 from wordkiln.client.remote_model import RemoteModel
 from wordkiln.errors import InvalidInput, Unavailable
-from wordkiln.files import PathLike, Sources
-from wordkiln.settings import Settings
-from wordkiln.specs.registry import parse_job
-from wordkiln.staging.job import Staging, plain, stage_evaluation, with_versions_named
+from wordkiln.jobs.staging.job import Staging, plain, stage_evaluation, with_versions_named
+from wordkiln.registry import parse_job
+from wordkiln.runtime.paths import PathLike, Sources
+from wordkiln.service.settings import Settings
 
 if TYPE_CHECKING:
     from wordkiln.model import Model

@@ -17,7 +17,7 @@ from pydantic import BaseModel
 
 from wordkiln import errors
 from wordkiln.errors import InvalidInput, Unavailable, WordkilnError
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 _BY_CODE = {kind.code: kind for kind in (errors.UnknownWord, errors.DamagedVersion)}
 _BY_STATUS: dict[int, type[WordkilnError]] = {

@@ -12,18 +12,18 @@ from typing import Any, Self
 import numpy as np
 import orjson
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.artifacts.folder import open_version, verify_version
-from wordkiln.artifacts.saving import new_version_folder, save_file
 from wordkiln.client.connection import Connection, route
+from wordkiln.core.queries.request import Part, Request
+from wordkiln.core.queries.versions import CompareRequest
 from wordkiln.errors import TooLarge
-from wordkiln.files import PathLike
-from wordkiln.formats.version_tar import unpack_version
-from wordkiln.npy import load_npy
-from wordkiln.queries.interface import Queries
-from wordkiln.queries.request import Part, Request
-from wordkiln.queries.terms import TfidfRequest
-from wordkiln.queries.versions import CompareRequest
+from wordkiln.interface import Queries
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.runtime.paths import PathLike
+from wordkiln.storage.archive import unpack_version
+from wordkiln.storage.folder import open_version, verify_version
+from wordkiln.storage.npy import load_npy
+from wordkiln.storage.saving import new_version_folder, save_file
+from wordkiln.tfidf.queries import TfidfRequest
 
 
 @dataclass(eq=False, repr=False)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from wordkiln.arrays import Arrays
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.resources import available_cores
-from wordkiln.training.corpus.sharding import Mapper, Threads
+from wordkiln.jit.arrays import Arrays
+from wordkiln.runtime.resources import available_cores
+from wordkiln.runtime.sharding import Mapper, Threads
+from wordkiln.storage.folder import StoredVersion
 
 if TYPE_CHECKING:
-    from wordkiln.training.learners.epochs import Plan
-    from wordkiln.training.learners.window import WindowLearner
+    from wordkiln.training.epochs import Plan
+    from wordkiln.words.train.window_learner import WindowLearner
 
 
 @dataclass(frozen=True)

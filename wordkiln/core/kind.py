@@ -4,23 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from wordkiln.arrays import Floats
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import KindName, Manifest
+from wordkiln.core.metrics import Metrics
+from wordkiln.core.queries.request import Request
+from wordkiln.core.queries.versions import CompareRequest, ExportRequest
+from wordkiln.core.specs.evaluation import EvaluationSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.download import Download
-from wordkiln.formats.version_tar import write_version_tar
-from wordkiln.queries.request import Request
-from wordkiln.queries.texts import PhrasesRequest, TokenizeRequest
-from wordkiln.queries.versions import CompareRequest, ExportRequest
-from wordkiln.queries.words import VocabularyRequest
-from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.jit.arrays import Floats
+from wordkiln.storage.archive import write_version_tar
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.download import Download
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import KindName, Manifest
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.comparison import metric_changes, word_changes
+from wordkiln.vectors.queries.texts import PhrasesRequest, TokenizeRequest
 from wordkiln.vectors.results import Phrase, Source, VocabularyPage
-from wordkiln.vectors.scores import Metrics
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.words.queries.vectors import VocabularyRequest
 
 _MADE_BY = {
     "next_words": "nnlm, or by word2vec on items",

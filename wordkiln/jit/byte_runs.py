@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from wordkiln.native.simd import intrinsic
+from wordkiln.jit.simd import intrinsic
 
 RUN_BYTES = 64
 

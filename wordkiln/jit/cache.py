@@ -22,11 +22,11 @@ import platformdirs
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
-from wordkiln.artifacts.scratch import locked
+from wordkiln.storage.scratch import locked
 
 log = logging.getLogger(__name__)
 
-_KERNEL_IMPORT = re.compile(r"^from (wordkiln\.(?:native|training\.kernels)\.\w+) import", re.M)
+_KERNEL_IMPORT = re.compile(r"^from (wordkiln\.(?:jit|[\w.]+\.kernels)\.\w+) import", re.M)
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 

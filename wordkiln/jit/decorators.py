@@ -7,9 +7,9 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.compiler_lock import global_compiler_lock
 
-import wordkiln.forks  # noqa: F401
-from wordkiln.native.compile_cache import KernelCache
-from wordkiln.native.compiler import HelperCompiler, KernelCompiler
+import wordkiln.runtime.forks  # noqa: F401
+from wordkiln.jit.cache import KernelCache
+from wordkiln.jit.compiler import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

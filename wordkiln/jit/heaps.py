@@ -6,8 +6,8 @@ Equal scores go to the earlier row.
 
 import numpy as np
 
-from wordkiln.arrays import Floats, Ids
-from wordkiln.native.jit import inline
+from wordkiln.jit.arrays import Floats, Ids
+from wordkiln.jit.decorators import inline
 
 
 @inline

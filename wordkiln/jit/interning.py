@@ -5,11 +5,11 @@ It has the layout of those in `strings`, but a quicker hash, which may change be
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Ids
-from wordkiln.native.byte_runs import eight_bytes
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import peek
-from wordkiln.native.strings import END, Table, append_token
+from wordkiln.jit.arrays import Bytes, Counts, Ids
+from wordkiln.jit.byte_runs import eight_bytes
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import peek
+from wordkiln.jit.strings import END, Table, append_token
 
 _LOW = 0xFFFFFFFF
 _MIXER = 0x2545F4914F6CDD1D

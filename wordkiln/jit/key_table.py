@@ -6,8 +6,8 @@ most half of the slots are full. The keys are hashes already, and are part of th
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
-from wordkiln.native.jit import inline, kernel
+from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.jit.decorators import inline, kernel
 
 NUMBER_MASK = (1 << 24) - 1
 MAX_KEYS = NUMBER_MASK - 1

@@ -7,10 +7,10 @@ The hash is part of the stored format.
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Ids
-from wordkiln.native.byte_runs import RUN_BYTES, lowest_bit, places_of
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import count_bits, prefetch
+from wordkiln.jit.arrays import Bytes, Counts, Ids
+from wordkiln.jit.byte_runs import RUN_BYTES, lowest_bit, places_of
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import count_bits, prefetch
 
 Table = tuple[Bytes, Counts, Counts]
 """`text`, `bounds` and `slots`."""

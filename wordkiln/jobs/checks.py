@@ -5,15 +5,15 @@ from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import Manifest
+from wordkiln.core.specs.evaluation import Metric
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.errors import InvalidInput
-from wordkiln.models.kinds import kind_of
-from wordkiln.specs.quality import Metric
-from wordkiln.specs.registry import ALGORITHMS
-from wordkiln.specs.text import TextSpec
-from wordkiln.specs.validation import invalid_fields
+from wordkiln.registry import ALGORITHMS
+from wordkiln.registry_kinds import kind_of
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import Manifest
 
 GRAPH = ("graph", "graph_breadth")
 """The approximate index of release 0.1.0, which nothing reads. Clusters take its place."""

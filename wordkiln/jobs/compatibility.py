@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Protocol, TypeVar
 
-from wordkiln.artifacts.manifest import KindName, Manifest
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput
-from wordkiln.models.kinds import kind_named, kind_of
-from wordkiln.specs.job import Job
+from wordkiln.registry_kinds import kind_named, kind_of
+from wordkiln.storage.manifest import KindName, Manifest
 
 AnyJob = TypeVar("AnyJob", bound=Job)
 

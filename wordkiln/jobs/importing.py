@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from wordkiln.classify.fasttext_file import ClassifierFile
+from wordkiln.core.context import Built, JobContext, Monitor, Progress, Source
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.formats.columns import column_format, read_columns
-from wordkiln.formats.fasttext_classifier import ClassifierFile
-from wordkiln.formats.matrix import BLOCK_BYTES
-from wordkiln.formats.reading import holds_vectors, read_vectors
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.formats.version_tar import holds_version
-from wordkiln.specs.algorithms.importing import ImportJob
+from wordkiln.jobs.pushed import import_version
+from wordkiln.readers.unpack import Member, members
+from wordkiln.storage.archive import holds_version
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.training.context import Built, JobContext, Monitor, Progress, Source
-from wordkiln.training.pushed import import_version
-from wordkiln.training.readers.unpack import Member, members
-from wordkiln.training.words.stages import finish_words
-from wordkiln.training.words.trained import Trained
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.training.embeddings.stages import finish_words
+from wordkiln.training.embeddings.trained import Trained
+from wordkiln.words.formats.columns import column_format, read_columns
+from wordkiln.words.formats.matrix import BLOCK_BYTES
+from wordkiln.words.formats.reading import holds_vectors, read_vectors
+from wordkiln.words.formats.vector_file import VectorFile
+from wordkiln.words.spec.importing import ImportJob
 
 _NAMES_SHOWN = 10
 

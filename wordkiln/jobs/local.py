@@ -8,17 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from wordkiln.artifacts.folder import StoredVersion, digest
+from wordkiln.core.context import JobContext, Monitor, Progress, Snapshot, Source
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import DiskFull, InvalidInput, TrainingWarning
-from wordkiln.files import Sources
+from wordkiln.jobs.run import run_job
+from wordkiln.jobs.staging.job import Staging, with_versions_named
 from wordkiln.model import Model, load
-from wordkiln.progress import Bars, describe_pace
-from wordkiln.resources import naming_a_full_disk
-from wordkiln.specs.job import Job
-from wordkiln.specs.registry import parse_job
-from wordkiln.staging.job import Staging, with_versions_named
-from wordkiln.training.build import run_job
-from wordkiln.training.context import JobContext, Monitor, Progress, Snapshot, Source
+from wordkiln.registry import parse_job
+from wordkiln.runtime.paths import Sources
+from wordkiln.runtime.progress import Bars, describe_pace
+from wordkiln.runtime.resources import naming_a_full_disk
+from wordkiln.storage.folder import StoredVersion, digest
 
 _SERVER_ONLY = ("alias", "gate", "notify", "engine", "actors")
 

@@ -3,16 +3,16 @@
 from pathlib import Path
 from tempfile import mkdtemp
 
-from wordkiln.artifacts.folder import StoredVersion, open_version, verify_version
+from wordkiln.core.context import Built, JobContext, Progress, Source
 from wordkiln.errors import DamagedVersion, InvalidInput
-from wordkiln.formats.version_tar import unpack_version
-from wordkiln.models.checks import GRAPH, checked_version
-from wordkiln.resources import available_cores
-from wordkiln.specs.algorithms.importing import ImportJob
-from wordkiln.training.clustering.build import index_words
-from wordkiln.training.context import Built, JobContext, Progress, Source
-from wordkiln.training.words import stored_vectors
-from wordkiln.training.words.pushed import place_pushed
+from wordkiln.jobs.checks import GRAPH, checked_version
+from wordkiln.runtime.resources import available_cores
+from wordkiln.storage.archive import unpack_version
+from wordkiln.storage.folder import StoredVersion, open_version, verify_version
+from wordkiln.training.embeddings import stored_vectors
+from wordkiln.training.embeddings.pushed import place_pushed
+from wordkiln.training.ivf.build import index_words
+from wordkiln.words.spec.importing import ImportJob
 
 _JOB_FIELDS = {
     *("model", "algorithm", "files", "params"),

@@ -1,19 +1,28 @@
 """Running a job, from its files to a version. The trainer and `wordkiln.train` both call this."""
 
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
-from wordkiln.artifacts.folder import StoredVersion, write_version
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.models.compatibility import fit_job
-from wordkiln.models.kinds import kind_of
-from wordkiln.resources import available_cores
-from wordkiln.specs.job import Job
+from wordkiln.classify.spec import ClassifierJob
+from wordkiln.core.context import Built, JobContext, Progress
+from wordkiln.core.specs.job import Job
+from wordkiln.encoders.spec.contrastive import ContrastiveJob
+from wordkiln.encoders.spec.distill import DistillJob
+from wordkiln.jobs.compatibility import fit_job
+from wordkiln.jobs.scoring import check_files, evaluate
+from wordkiln.registry_kinds import kind_of
+from wordkiln.runtime.resources import available_cores
+from wordkiln.search.spec import IndexJob
+from wordkiln.storage.folder import StoredVersion, write_version
+from wordkiln.storage.manifest import Manifest
+from wordkiln.tfidf.spec import TfidfJob
 from wordkiln.training.compiling import reporting_compilation
-from wordkiln.training.context import Built, JobContext, Progress
 from wordkiln.training.corpus.language import with_language
-from wordkiln.training.evaluation.scoring import check_files, evaluate
+from wordkiln.words.spec.fasttext import FastTextJob
+from wordkiln.words.spec.glove import GloveJob
+from wordkiln.words.spec.importing import ImportJob
+from wordkiln.words.spec.nnlm import NnlmJob
+from wordkiln.words.spec.word2vec import Word2VecJob
 
 
 def build_version(job: Job, context: JobContext, folder: Path) -> Manifest:
@@ -41,10 +50,49 @@ def run_job(job: Job, context: JobContext) -> StoredVersion:
 
 
 def _build(job: Job, context: JobContext) -> Built:
-    """An algorithm's module has the same name as that of its spec."""
-    name = type(job).__module__.rpartition(".")[2]
-    built: Built = import_module(f"wordkiln.training.algorithms.{name}").build(job, context)
-    return built
+    """Each trainer is imported only when a job needs it."""
+    match job:
+        case ClassifierJob():
+            from wordkiln.classify.train.build import build as build_classifier
+
+            return build_classifier(job, context)
+        case ContrastiveJob():
+            from wordkiln.encoders.train.contrastive.build import build as build_contrastive
+
+            return build_contrastive(job, context)
+        case DistillJob():
+            from wordkiln.encoders.train.distill.build import build as build_distill
+
+            return build_distill(job, context)
+        case FastTextJob():
+            from wordkiln.words.train.fasttext import build as build_fasttext
+
+            return build_fasttext(job, context)
+        case GloveJob():
+            from wordkiln.words.train.glove.build import build as build_glove
+
+            return build_glove(job, context)
+        case ImportJob():
+            from wordkiln.jobs.importing import build as build_import
+
+            return build_import(job, context)
+        case IndexJob():
+            from wordkiln.search.train.build import build as build_index
+
+            return build_index(job, context)
+        case NnlmJob():
+            from wordkiln.words.train.nnlm.build import build as build_nnlm
+
+            return build_nnlm(job, context)
+        case TfidfJob():
+            from wordkiln.tfidf.train.build import build as build_tfidf
+
+            return build_tfidf(job, context)
+        case Word2VecJob():
+            from wordkiln.words.train.word2vec import build as build_word2vec
+
+            return build_word2vec(job, context)
+    raise NotImplementedError(job.algorithm)
 
 
 def _as_version(job: Job, context: JobContext, built: Built) -> StoredVersion:

@@ -1,14 +1,13 @@
 """Scoring a version on the uploaded files that an evaluation names."""
 
 from collections.abc import Iterator
-from importlib import import_module
 from typing import Any, Protocol
 
-from wordkiln.artifacts.folder import StoredVersion, digest
-from wordkiln.models.kinds import open_kind
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import JobContext
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.reading import ReadSpec
+from wordkiln.registry_kinds import open_kind
+from wordkiln.storage.folder import StoredVersion, digest
 
 
 class Task(Protocol):
@@ -47,4 +46,16 @@ def check_files(spec: EvaluationSpec, context: JobContext, own: ReadSpec) -> Non
 
 
 def _tasks(spec: EvaluationSpec) -> list[tuple[str, Task]]:
-    return [(name, import_module(f"{__package__}.{name}")) for name in spec.tasks]
+    from wordkiln.classify.train import evaluation as labelled
+    from wordkiln.search.train import evaluation as retrieval
+    from wordkiln.training.evaluation import sentence_pairs
+    from wordkiln.words.train.evaluation import analogies, pairs
+
+    tasks: dict[str, Task] = {
+        "analogies": analogies,
+        "pairs": pairs,
+        "sentence_pairs": sentence_pairs,
+        "labelled": labelled,
+        "retrieval": retrieval,
+    }
+    return [(name, tasks[name]) for name in spec.tasks]

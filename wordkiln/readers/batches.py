@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, NamedTuple, Self
 
+from wordkiln.readers import decoding
+from wordkiln.readers.values import ITEM_GAP
 from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, as_block
-from wordkiln.training.readers import decoding
-from wordkiln.training.readers.values import ITEM_GAP
 
 
 class Document(NamedTuple):

@@ -4,8 +4,8 @@ import codecs
 import re
 from pathlib import PurePosixPath
 
-from wordkiln.training.readers.decoding import has_many_zeros
-from wordkiln.training.readers.unpack import Member
+from wordkiln.readers.decoding import has_many_zeros
+from wordkiln.readers.unpack import Member
 
 _SIGNATURE = re.compile(
     rb"%PDF-\d|\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....(?:WEBP|WAVE|AVI )|II\*\0|MM\0\*"

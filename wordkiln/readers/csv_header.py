@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.readers.decoding import MAX_RECORD_CHARS
-from wordkiln.training.readers.records import Column, Warn, listed, place_of, places_of
+from wordkiln.readers.decoding import MAX_RECORD_CHARS
+from wordkiln.readers.records import Column, Warn, listed, place_of, places_of
 
 DELIMITERS = "\t,;|"
 

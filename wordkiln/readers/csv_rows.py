@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise, repeat
 from operator import add, itemgetter
 
+from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.reading import ReadSpec
+from wordkiln.readers.csv_header import Row, csv, find_header, is_blank
+from wordkiln.readers.records import Column, Records, Warn, place_of
 from wordkiln.text.streams import TOKEN_END
-from wordkiln.training.readers.csv_header import Row, csv, find_header, is_blank
-from wordkiln.training.readers.records import Column, Records, Warn, place_of
 
 _OPENING_LINES = 100
 _OPENING_CHARS = 1 << 16

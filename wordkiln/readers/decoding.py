@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.readers.unpack import Member
 from wordkiln.text.streams import without_marks
-from wordkiln.training.readers.unpack import Member
 
 MAX_RECORD_CHARS = 1 << 28
 """The longest JSON line, CSV row or tf-idf document. Each is held in memory whole."""

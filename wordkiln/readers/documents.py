@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from wordkiln.specs.job import Job
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import JobContext
-from wordkiln.training.corpus.scripts import warn_of_uncut_script
-from wordkiln.training.readers.batches import Batch, Document, as_one_document
-from wordkiln.training.readers.files import Files
-from wordkiln.training.readers.grouping import grouped
-from wordkiln.training.readers.rows import RowReader
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.reading import ReadSpec
+from wordkiln.readers.batches import Batch, Document, as_one_document
+from wordkiln.readers.files import Files
+from wordkiln.readers.grouping import grouped
+from wordkiln.readers.rows import RowReader
+from wordkiln.readers.scripts import warn_of_uncut_script
 
 __all__ = ["Batch", "Document", "DocumentReader"]
 

@@ -4,16 +4,16 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
+from wordkiln.core.context import JobContext, Source
+from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.columns import column_format
-from wordkiln.specs.job import Job
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import JobContext, Source
-from wordkiln.training.readers.archives import OfficeDocument
-from wordkiln.training.readers.binary_files import is_binary
-from wordkiln.training.readers.room import RoomWatch
-from wordkiln.training.readers.unpack import Member, members
-from wordkiln.training.readers.vector_files import holds_vectors, vectors_refused
+from wordkiln.readers.archives import OfficeDocument
+from wordkiln.readers.binary_files import is_binary
+from wordkiln.readers.room import RoomWatch
+from wordkiln.readers.unpack import Member, members
+from wordkiln.readers.vector_files import holds_vectors, vectors_refused
+from wordkiln.words.formats.columns import column_format
 
 _MAX_WARNINGS = 20
 _NAMES_SHOWN = 50

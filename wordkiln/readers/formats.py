@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from wordkiln.specs.reading import Format, ReadSpec
-from wordkiln.training.readers.csv_rows import csv_records
-from wordkiln.training.readers.decoding import MAX_RECORD_CHARS, decoded, too_long, whole_lines
-from wordkiln.training.readers.files import Files
-from wordkiln.training.readers.json_arrays import array_runs
-from wordkiln.training.readers.json_records import Run, json_records
-from wordkiln.training.readers.plain_text import LABEL_PREFIX, text_records
-from wordkiln.training.readers.records import Column, Records, Warn
-from wordkiln.training.readers.unpack import Member
+from wordkiln.core.specs.reading import Format, ReadSpec
+from wordkiln.readers.csv_rows import csv_records
+from wordkiln.readers.decoding import MAX_RECORD_CHARS, decoded, too_long, whole_lines
+from wordkiln.readers.files import Files
+from wordkiln.readers.json_arrays import array_runs
+from wordkiln.readers.json_records import Run, json_records
+from wordkiln.readers.plain_text import LABEL_PREFIX, text_records
+from wordkiln.readers.records import Column, Records, Warn
+from wordkiln.readers.unpack import Member
 
 _SUFFIX = re.compile(r"\.(\w+?)(?: ?\(\d+\))?(?:\.(?:gz|gzip|bz2|xz|zst|zstd))?$")
 # An array, or an object that is laid out over several lines.
@@ -52,7 +52,7 @@ def read_records(member: Member, columns: Sequence[Column], files: Files) -> Ite
     read, name = files.read, member.name
     match form := format_of(member, read):
         case "parquet":
-            from wordkiln.training.readers.parquet import parquet_records
+            from wordkiln.readers.parquet import parquet_records
 
             return parquet_records(member, columns, files.context)
         case "csv" | "tsv":

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.training.readers.batches import Batch, Document
-from wordkiln.training.readers.external_sort import merge_runs
-from wordkiln.training.readers.values import ITEM_GAP
+from wordkiln.readers.batches import Batch, Document
+from wordkiln.readers.external_sort import merge_runs
+from wordkiln.readers.values import ITEM_GAP
 
 RUN_BYTES = 1 << 27
 """About how much memory the rows may take before they go to disk."""

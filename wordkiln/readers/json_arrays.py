@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from wordkiln.errors import InvalidInput
-from wordkiln.training.readers import decoding
-from wordkiln.training.readers.json_records import AS_WRITTEN, Run
+from wordkiln.readers import decoding
+from wordkiln.readers.json_records import AS_WRITTEN, Run
 
 # What lies between records. Brackets recur where arrays were joined end to end.
 _GAP = re.compile(r"[\s,\[\]]*")

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from wordkiln.errors import InvalidInput
-from wordkiln.training.readers.records import Column, Records, listed, places_of
+from wordkiln.readers.records import Column, Records, listed, places_of
 
 Run = tuple[Sequence[int], list[str]]
 """The number of each record, and its text."""

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from wordkiln.errors import InvalidInput
-from wordkiln.training.readers.records import Column, Records
+from wordkiln.readers.records import Column, Records
 
 # A date that starts with its year is never ambiguous, however it is punctuated.
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]+(\d\d?):)?")

@@ -9,12 +9,12 @@ from decimal import Decimal
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
+from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.extras import import_extra
-from wordkiln.formats.parquet_size import checked_row_bytes
-from wordkiln.training.context import JobContext
-from wordkiln.training.readers.records import Column, Records, place_of, places_of
-from wordkiln.training.readers.unpack import Member
+from wordkiln.readers.parquet_size import checked_row_bytes
+from wordkiln.readers.records import Column, Records, place_of, places_of
+from wordkiln.readers.unpack import Member
+from wordkiln.runtime.extras import import_extra
 
 pa, pc, pq = (
     import_extra(module, "parquet", "Reading Parquet")

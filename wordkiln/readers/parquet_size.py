@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import IO, Any
 
 from wordkiln.errors import TooLarge
-from wordkiln.extras import import_extra
+from wordkiln.runtime.extras import import_extra
 
 pa, pc, pq = (
     import_extra(module, "parquet", "Reading Parquet")

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from wordkiln.errors import InvalidInput
-from wordkiln.training.readers.records import Column, Records, places_of
-from wordkiln.training.readers.unpack import Member
+from wordkiln.readers.records import Column, Records, places_of
+from wordkiln.readers.unpack import Member
 
 LABEL_PREFIX = "__label__"
 

@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from wordkiln.core.context import JobContext, Progress, Source
 from wordkiln.errors import TooLarge
-from wordkiln.training.context import JobContext, Progress, Source
-from wordkiln.training.readers.unpack import members
+from wordkiln.readers.unpack import members
 
 _STEP_BYTES = 1 << 22
 _MOST_EXTRA_BYTES = 1 << 30

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from wordkiln.numerals import IntegerColumn, as_integer
-from wordkiln.specs.text import TextSpec
-from wordkiln.training.readers.batches import Batch
-from wordkiln.training.readers.files import Files
-from wordkiln.training.readers.formats import format_of, read_records
-from wordkiln.training.readers.grouping import Rows
-from wordkiln.training.readers.ordering import Ordering
-from wordkiln.training.readers.records import Column, Records
-from wordkiln.training.readers.unpack import Member
-from wordkiln.training.readers.values import ITEM_GAP, as_ids, as_item_lines, as_labels, as_texts
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.readers.batches import Batch
+from wordkiln.readers.files import Files
+from wordkiln.readers.formats import format_of, read_records
+from wordkiln.readers.grouping import Rows
+from wordkiln.readers.ordering import Ordering
+from wordkiln.readers.records import Column, Records
+from wordkiln.readers.unpack import Member
+from wordkiln.readers.values import ITEM_GAP, as_ids, as_item_lines, as_labels, as_texts
+from wordkiln.text.numerals import IntegerColumn, as_integer
 
 
 class RowReader:

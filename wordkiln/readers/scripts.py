@@ -2,11 +2,11 @@
 
 import re
 
-from wordkiln.specs.job import Job
-from wordkiln.specs.text import DEFAULT_PATTERN
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.text import DEFAULT_PATTERN
 from wordkiln.text.rules import Rules, has_mecab
 from wordkiln.text.segmenters import THAI_LIKE
-from wordkiln.training.context import JobContext
 
 _KANA = re.compile("[\u3041-\u30ff]+")
 _THAI = re.compile(f"[{THAI_LIKE}]+")

@@ -9,9 +9,9 @@ from typing import IO, Any
 
 from xopen import xopen
 
+from wordkiln.core.context import Source
 from wordkiln.errors import TooLarge
-from wordkiln.training.context import Source
-from wordkiln.training.readers.archives import (
+from wordkiln.readers.archives import (
     ZIP_MAGIC,
     Choice,
     damage_reported,

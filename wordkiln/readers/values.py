@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from wordkiln.errors import InvalidInput
-from wordkiln.training.readers.records import Column, Records
+from wordkiln.readers.records import Column, Records
 
 ITEM_GAP = "\n"
 """Parts the items of a list, joined fields and the rows of a group."""

@@ -3,10 +3,10 @@
 import re
 
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.fasttext_layout import MAGIC
-from wordkiln.formats.header import Header
-from wordkiln.formats.text_rows import sample_widths, usual_width
-from wordkiln.training.readers.unpack import Member
+from wordkiln.readers.unpack import Member
+from wordkiln.words.formats.fasttext_layout import MAGIC
+from wordkiln.words.formats.header import Header
+from wordkiln.words.formats.text_rows import sample_widths, usual_width
 
 _FRACTION = re.compile(rb"(?<!\S)(-?)[0-9]*\.[0-9]")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")

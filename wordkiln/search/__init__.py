@@ -1,1 +1,1 @@
-"""Answering from an index: its documents, postings, filters and vectors."""
+"""Search: documents, postings, filters and ranking."""

@@ -5,11 +5,11 @@ from contextlib import suppress
 import numpy as np
 import orjson
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.native import posting_checks, postings
-from wordkiln.native.matching import HIT_END
-from wordkiln.native.strings import END
+from wordkiln.jit.arrays import Array, Counts
+from wordkiln.jit.strings import END
+from wordkiln.search.kernels import posting_checks, postings
+from wordkiln.search.kernels.matching import HIT_END
+from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.checks import check_string_table
 
 _PARTS_AT_ONCE = 2**14

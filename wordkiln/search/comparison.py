@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pydantic import StrictFloat, TypeAdapter, ValidationError
 
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.vectors.scores import Metrics, counterpart
+from wordkiln.core.metrics import Metrics, counterpart
+from wordkiln.storage.checks import ArrayCheck
 
 _BY_QUERY = TypeAdapter(dict[str, tuple[StrictFloat, str]])
 

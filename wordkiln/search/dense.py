@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Counts, Floats, Ids
-from wordkiln.native.fusion import Vectors
+from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids
 from wordkiln.search.documents import DocumentStore
-from wordkiln.vectors.clusters import open_search
+from wordkiln.search.kernels.fusion import Vectors
 from wordkiln.vectors.copies import open_copy, under
+from wordkiln.vectors.exact import Hits, Search
 from wordkiln.vectors.geometry import unit_rows
+from wordkiln.vectors.ivf import open_search
 from wordkiln.vectors.matrices import kernel_parts, read_only
 from wordkiln.vectors.row_filter import RowFilter
-from wordkiln.vectors.search import Hits, Search
 
 MODEL_PREFIX, PASSAGE_PREFIX = "model_", "passage_"
 

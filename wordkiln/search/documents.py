@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import orjson
 
-from wordkiln.arrays import Arrays, Bytes, Counts, Ids
 from wordkiln.errors import NotFound
-from wordkiln.numerals import has_fractions, other_spelling
+from wordkiln.jit.arrays import Arrays, Bytes, Counts, Ids
 from wordkiln.search.results import Document, Hit
+from wordkiln.text.numerals import has_fractions, other_spelling
 from wordkiln.text.streams import TOKEN_END, Spans, as_stream
 from wordkiln.text.tables import StringTable
 from wordkiln.vectors.matrices import read_only

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts, Ids
-from wordkiln.native.duplicates import (
+from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
+from wordkiln.runtime.pacing import paced, pause
+from wordkiln.search.documents import DocumentStore
+from wordkiln.search.kernels.duplicates import (
     SKETCH_SIZE,
     UNGROUPED,
     Bags,
@@ -18,8 +20,6 @@ from wordkiln.native.duplicates import (
     prefix_reaches,
     sketch_bags,
 )
-from wordkiln.pacing import paced, pause
-from wordkiln.search.documents import DocumentStore
 
 # The chance that the sketches of a pair just at the threshold rule it out. Closer pairs are surer.
 _MISS = 1e-12

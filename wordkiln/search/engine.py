@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Counts, Floats, Ids
-from wordkiln.native.bm25 import Queries, best_documents, weigh_queries
-from wordkiln.native.fusion import fuse
-from wordkiln.native.matching import HIT_END, describe_hits
-from wordkiln.native.strings import END
+from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids
+from wordkiln.jit.strings import END
 from wordkiln.search.dense import PASSAGE_PREFIX, Found, PassageVectors
 from wordkiln.search.documents import DocumentStore
+from wordkiln.search.kernels.bm25 import Queries, best_documents, weigh_queries
+from wordkiln.search.kernels.fusion import fuse
+from wordkiln.search.kernels.matching import HIT_END, describe_hits
 from wordkiln.search.results import Hit, Mode
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import TOKEN_END, Spans, as_block
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.text.word_finder import WordFinder
 from wordkiln.vectors.matrices import read_only
-from wordkiln.vectors.vocabulary import Vocabulary
-from wordkiln.vectors.word_finder import WordFinder
 
 Query = str | int | Floats
 """A text, the row of a document to find more like, or a vector of length 1."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.formats.vector_table import Column, VectorTable
+from wordkiln.jit.arrays import Floats
 from wordkiln.search.dense import PassageVectors
 from wordkiln.search.documents import DocumentStore
+from wordkiln.vectors.export.table import Column, VectorTable
 from wordkiln.vectors.hashed import fill_zero_rows
 
 

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_128_hexdigest
 
-from wordkiln.arrays import Array, Arrays
 from wordkiln.errors import InvalidInput
+from wordkiln.jit.arrays import Array, Arrays
 from wordkiln.text.streams import as_bytes
 
 _NUMERAL = re.compile(r"\s*[-+]?(\d{1,300}\.?\d{0,300}|\.\d{1,300})([eE][-+]?\d{1,3})?\s*", re.A)

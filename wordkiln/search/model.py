@@ -5,18 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import Manifest
+from wordkiln.core.kind import Kind, wrong_kind
+from wordkiln.core.metrics import Metrics
+from wordkiln.core.queries.versions import CompareRequest, ExportRequest
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.forks import fork_safe_lock
-from wordkiln.formats.download import Download
-from wordkiln.formats.exporting import export_table
-from wordkiln.models.base import Kind, wrong_kind
-from wordkiln.queries.search import DocumentsRequest, DuplicatesRequest, SearchRequest
-from wordkiln.queries.texts import EmbedRequest
-from wordkiln.queries.versions import CompareRequest, ExportRequest
+from wordkiln.jit.arrays import Floats
+from wordkiln.registry import parse_job
+from wordkiln.runtime.forks import fork_safe_lock
 from wordkiln.search.checks import check_documents, check_postings
 from wordkiln.search.comparison import check_query_scores, query_changes
 from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
@@ -24,18 +20,22 @@ from wordkiln.search.duplicates import find_groups
 from wordkiln.search.engine import Engine, Plan, Query
 from wordkiln.search.exporting import as_table
 from wordkiln.search.filters import Filters
+from wordkiln.search.queries import DocumentsRequest, DuplicatesRequest, SearchRequest
 from wordkiln.search.results import DocumentPage, Duplicates, DuplicatesPage, Hit, Mode
-from wordkiln.specs.registry import parse_job
-from wordkiln.specs.text import TextSpec
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.download import Download
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import Manifest
 from wordkiln.text.checks import check_pipeline
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.checks import check_rows, check_vocabulary
 from wordkiln.vectors.copies import check_copy
 from wordkiln.vectors.hashed import fill_zero_rows
 from wordkiln.vectors.pooling import Pooled
+from wordkiln.vectors.queries.texts import EmbedRequest
 from wordkiln.vectors.results import TextVector
-from wordkiln.vectors.scores import Metrics
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.words.formats.exporting import export_table
 
 
 class Index(Kind):

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from wordkiln.queries.fields import Batch, K, Offset, PageSize, example
-from wordkiln.queries.request import Answerer, Part, Request, as_row, items
-from wordkiln.queries.search_fields import DocumentId, Filter, SearchQuery
+from wordkiln.core.queries.fields import Batch, K, Offset, PageSize, example
+from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.search.query_fields import DocumentId, Filter, SearchQuery
 from wordkiln.search.results import Document, DocumentPage, Duplicates, DuplicatesPage, Hit, Mode
 
 ModeChoice = Annotated[

@@ -18,9 +18,9 @@ from pydantic import (
 )
 from typing_extensions import TypedDict
 
+from wordkiln.core.queries.fields import CLOSED, as_list, in_python
 from wordkiln.errors import TooLarge
-from wordkiln.queries.fields import CLOSED, as_list, in_python
-from wordkiln.queries.sides import VectorSide
+from wordkiln.vectors.queries.sides import VectorSide
 
 MAX_QUERY_CHARS = 20_000
 MAX_FILTER_FIELDS = 32

@@ -4,12 +4,12 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.base import MAX_FILES, MAX_LISTED, FileName, RefText, Spec
-from wordkiln.specs.dense import MAX_DIM
-from wordkiln.specs.job import LEARN, Job
-from wordkiln.specs.languages import StopList
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.base import MAX_FILES, MAX_LISTED, FileName, RefText, Spec
+from wordkiln.core.specs.job import LEARN, Job
+from wordkiln.core.specs.languages import StopList
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.storage.manifest import Manifest
+from wordkiln.vectors.spec import MAX_DIM
 
 
 def _as_id(given: object) -> object:

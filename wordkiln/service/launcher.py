@@ -1,4 +1,4 @@
-"""`python -m wordkiln.launcher MODULE`: run a module of our own `app` or `trainer` package.
+"""`python -m wordkiln.service.launcher MODULE`: run a module of our own `app` or `trainer` package.
 
 Users often have an `app/` of their own on PYTHONPATH, which a plain import would find first.
 """
@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from wordkiln.collector import collect_rarely
-from wordkiln.processes import exit_on_stop_signals
+from wordkiln.service.collector import collect_rarely
+from wordkiln.service.processes import exit_on_stop_signals
 
 
 class _OurPrograms:
@@ -22,7 +22,7 @@ class _OurPrograms:
     ) -> ModuleSpec | None:
         if name not in ("app", "trainer"):
             return None
-        return PathFinder.find_spec(name, [str(Path(__file__).parents[1])])
+        return PathFinder.find_spec(name, [str(Path(__file__).parents[2])])
 
 
 # multiprocessing imports this module again in each of the API's workers, as `__mp_main__`.

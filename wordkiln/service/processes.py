@@ -22,7 +22,7 @@ _PARENT = "WORDKILN_PARENT_PID"
 
 def command(module: str, *arguments: object) -> list[str]:
     """Runs one of our modules. `-P` keeps the current folder off the path."""
-    return [sys.executable, "-P", "-m", "wordkiln.launcher", module, *map(str, arguments)]
+    return [sys.executable, "-P", "-m", "wordkiln.service.launcher", module, *map(str, arguments)]
 
 
 def launch(

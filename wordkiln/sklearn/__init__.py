@@ -1,6 +1,6 @@
 """scikit-learn estimators. They need the extra `wordkiln[sklearn]`."""
 
-from wordkiln.extras import import_extra
+from wordkiln.runtime.extras import import_extra
 
 import_extra("sklearn", "sklearn", "wordkiln.sklearn")
 

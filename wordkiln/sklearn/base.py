@@ -7,9 +7,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from wordkiln.client.remote_model import RemoteModel
+from wordkiln.core.specs.job import Job
+from wordkiln.interface import Queries
 from wordkiln.model import load
-from wordkiln.queries.interface import Queries
-from wordkiln.specs.job import Job
 
 _JOB_FIELDS = {*Job.model_fields, "progress"} - {"algorithm", "model"}
 

@@ -8,11 +8,11 @@ from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from wordkiln.arrays import Array
+from wordkiln.classify.train.naming import label_key
 from wordkiln.errors import InvalidInput
-from wordkiln.local import train
+from wordkiln.jit.arrays import Array
+from wordkiln.jobs.local import train
 from wordkiln.sklearn.base import JobEstimator
-from wordkiln.training.classifying.naming import label_key
 
 
 class TextClassifier(ClassifierMixin, JobEstimator):  # type: ignore[misc]

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import TransformerMixin
 
-from wordkiln.arrays import Array
-from wordkiln.local import train
+from wordkiln.jit.arrays import Array
+from wordkiln.jobs.local import train
 from wordkiln.sklearn.base import JobEstimator
 
 

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.lib import format as npy
 from xxhash import xxh3_128
 
-from wordkiln.arrays import Array
-from wordkiln.artifacts.folder import MANIFEST, StoredVersion
-from wordkiln.artifacts.manifest import ArrayDigest
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.matrix import BLOCK_BYTES
+from wordkiln.jit.arrays import Array
+from wordkiln.storage.folder import MANIFEST, StoredVersion
+from wordkiln.storage.manifest import ArrayDigest
+from wordkiln.words.formats.matrix import BLOCK_BYTES
 
 MAX_FILES = 1000
 MAX_MANIFEST_BYTES = 2**26

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wordkiln.arrays import Array, Arrays, Bytes, Counts
 from wordkiln.errors import InvalidInput
+from wordkiln.jit.arrays import Array, Arrays, Bytes, Counts
 
 # The squares of a row's numbers must still add up to a float32.
 MAX_MAGNITUDE = 1e15

@@ -10,7 +10,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from wordkiln.artifacts.scratch import SUFFIX
+from wordkiln.storage.scratch import SUFFIX
 
 STORED_FOLDER = re.compile(r"(.+-)?[0-9a-f]{16}-\d+(-\d+)?")
 """The name of a version's or a checkpoint's folder, which has its job's id and try."""

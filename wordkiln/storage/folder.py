@@ -15,11 +15,11 @@ import numpy as np
 import orjson
 from xxhash import xxh3_128
 
-from wordkiln.arrays import Array, Arrays, Bytes
-from wordkiln.artifacts.manifest import FORMAT_VERSION, ArrayDigest, FileDigest, Manifest
 from wordkiln.errors import DamagedVersion, Misconfigured, Unavailable
-from wordkiln.npy import map_file, parse_npy
-from wordkiln.resources import naming_a_shortage
+from wordkiln.jit.arrays import Array, Arrays, Bytes
+from wordkiln.runtime.resources import naming_a_shortage
+from wordkiln.storage.manifest import FORMAT_VERSION, ArrayDigest, FileDigest, Manifest
+from wordkiln.storage.npy import map_file, parse_npy
 
 MANIFEST = "manifest.json"
 

@@ -11,8 +11,8 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from wordkiln.arrays import Array, Bytes
-from wordkiln.forks import fork_safe_lock
+from wordkiln.jit.arrays import Array, Bytes
+from wordkiln.runtime.forks import fork_safe_lock
 
 MIN_MAPPED_BYTES = 2**17
 """Smaller files are read, since Linux allows a process only 65,530 mappings by default."""

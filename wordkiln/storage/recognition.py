@@ -6,9 +6,9 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from wordkiln.extras import import_extra
-from wordkiln.formats.fasttext_layout import MAGIC
-from wordkiln.formats.header import Header
+from wordkiln.runtime.extras import import_extra
+from wordkiln.words.formats.fasttext_layout import MAGIC
+from wordkiln.words.formats.header import Header
 
 _HEAD_BYTES = 2**18
 _STARTS = (MAGIC, b"\\set ON_ERROR_STOP on\nSET client_encoding", b"# Up to ")

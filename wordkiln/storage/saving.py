@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from wordkiln.artifacts.data_folder import is_in_store
-from wordkiln.artifacts.folder import MANIFEST, open_version
-from wordkiln.artifacts.scratch import flush, locked
 from wordkiln.errors import DiskFull, InvalidInput, NotFound, OutOfResources, Unavailable
-from wordkiln.files import PathLike
-from wordkiln.formats.recognition import is_export
-from wordkiln.resources import naming_a_full_disk
+from wordkiln.runtime.paths import PathLike
+from wordkiln.runtime.resources import naming_a_full_disk
+from wordkiln.storage.data_folder import is_in_store
+from wordkiln.storage.folder import MANIFEST, open_version
+from wordkiln.storage.recognition import is_export
+from wordkiln.storage.scratch import flush, locked
 
 _LOCK_WAIT_SECONDS = 5
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from wordkiln.resources import naming_a_full_disk
+from wordkiln.runtime.resources import naming_a_full_disk
 
 SUFFIX = ".wordkiln-scratch"
 

@@ -10,10 +10,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from wordkiln.artifacts.data_folder import make_private, prepare_data_folder
-from wordkiln.artifacts.folder import StoredVersion, digest, open_version, verify_version
-from wordkiln.artifacts.scratch import Scratch, flush
 from wordkiln.errors import Unavailable
+from wordkiln.storage.data_folder import make_private, prepare_data_folder
+from wordkiln.storage.folder import StoredVersion, digest, open_version, verify_version
+from wordkiln.storage.scratch import Scratch, flush
 
 
 def file_key(sha256: str) -> str:

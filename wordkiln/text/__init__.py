@@ -1,1 +1,1 @@
-"""The text pipeline that training and queries share."""
+"""Normalising and tokenising text, and vocabularies. Training and queries share it."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Bytes
-from wordkiln.native import tokenizing
+from wordkiln.jit.arrays import Bytes
+from wordkiln.text.kernels import tokenizing
 from wordkiln.text.streams import DOCUMENT_END
 
 # Planes 0 to 3 hold every script. Later characters take the kind of the last one here.

@@ -4,8 +4,8 @@ from itertools import count
 
 import numpy as np
 
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.native.strings import SEPARATOR
+from wordkiln.jit.strings import SEPARATOR
+from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.rules import Rules
 from wordkiln.text.streams import as_tokens
 

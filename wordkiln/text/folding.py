@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.rules import Rules
 from wordkiln.text.streams import DOCUMENT_END
 

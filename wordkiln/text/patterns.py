@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import regex
 
 from wordkiln.errors import InvalidInput
-from wordkiln.pacing import pause
+from wordkiln.runtime.pacing import pause
 from wordkiln.text.pattern_syntax import translate
 
 SECONDS_PER_MATCH = 1.0

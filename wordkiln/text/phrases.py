@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import count, takewhile
 from typing import Self, overload
 
-from wordkiln.arrays import Array, Arrays, Bytes, Counts
-from wordkiln.native.rewriting import join_tokens
+from wordkiln.jit.arrays import Array, Arrays, Bytes, Counts
+from wordkiln.text.kernels.rewriting import join_tokens
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable
 from wordkiln.vectors.results import Phrase

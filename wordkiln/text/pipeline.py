@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Self
 
-from wordkiln.arrays import Array, Arrays, Bytes
-from wordkiln.native.rewriting import drop_gaps, drop_tokens
-from wordkiln.numerals import other_spelling
-from wordkiln.pacing import pause
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.jit.arrays import Array, Arrays, Bytes
+from wordkiln.runtime.pacing import pause
 from wordkiln.text.folding import fold, normalize
+from wordkiln.text.kernels.rewriting import drop_gaps, drop_tokens
+from wordkiln.text.numerals import other_spelling
 from wordkiln.text.phrases import JOINER, Phrases
 from wordkiln.text.rules import Rules
 from wordkiln.text.stemming import Stemmer

@@ -4,9 +4,9 @@ from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple, Self
 
-from wordkiln.arrays import Array, Arrays
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.text import TextSpec
+from wordkiln.jit.arrays import Array, Arrays
 from wordkiln.text.streams import as_stream, as_tokens
 
 

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from wordkiln.arrays import Bytes
-from wordkiln.extras import import_extra
-from wordkiln.pacing import pause
+from wordkiln.jit.arrays import Bytes
+from wordkiln.runtime.extras import import_extra
+from wordkiln.runtime.pacing import pause
 from wordkiln.text.streams import TOKEN_END, as_stream
 
 THAI_LIKE = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f\U000116d0-\U000116ff"

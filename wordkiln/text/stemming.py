@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from Stemmer import Stemmer as Snowball
 
-from wordkiln.arrays import Bytes, Counts
-from wordkiln.native.rewriting import replace_tokens
+from wordkiln.jit.arrays import Bytes, Counts
+from wordkiln.text.kernels.rewriting import replace_tokens
 from wordkiln.text.streams import TOKEN_END, Spans
 from wordkiln.text.tables import Interner
 

@@ -1,7 +1,7 @@
 """Lists of words that carry grammar, not meaning: two of our own, and the Stopwords ISO lists."""
 
-from wordkiln.specs.languages import STOP_LIST_CODES
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.languages import STOP_LIST_CODES
+from wordkiln.core.specs.text import TextSpec
 
 # Negations are left in on purpose.
 _BUILT_IN = {

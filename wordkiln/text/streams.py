@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts
-from wordkiln.native import tokenizing
-from wordkiln.native.strings import SEPARATOR, join_spans, split_stream
+from wordkiln.jit.arrays import Array, Bytes, Counts
+from wordkiln.jit.strings import SEPARATOR, join_spans, split_stream
+from wordkiln.text.kernels import tokenizing
 
 DOCUMENT_END = "\x1e"
 TOKEN_END = chr(SEPARATOR)

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Counts, Ids
-from wordkiln.native.interning import intern, rehash
-from wordkiln.native.strings import Table, fill_slots, find_all, join_entries, join_spans
+from wordkiln.jit.arrays import Array, Arrays, Counts, Ids
+from wordkiln.jit.interning import intern, rehash
+from wordkiln.jit.strings import Table, fill_slots, find_all, join_entries, join_spans
 from wordkiln.text.streams import Spans, as_stream, as_tokens
 
 _PARTS = ("text", "bounds", "slots")

@@ -5,9 +5,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts
-from wordkiln.native.token_edges import mark_pauses, rejoin
-from wordkiln.native.tokenizing import (
+from wordkiln.core.specs.text import DEFAULT_PATTERN, TextSpec
+from wordkiln.jit.arrays import Bytes, Counts
+from wordkiln.text.characters import character_kinds, pause_pattern
+from wordkiln.text.folding import fold, fold_block
+from wordkiln.text.kernels.token_edges import mark_pauses, rejoin
+from wordkiln.text.kernels.tokenizing import (
     DROP_PUNCTUATION,
     KEEP_PUNCTUATION,
     MARK_PAUSES,
@@ -15,9 +18,6 @@ from wordkiln.native.tokenizing import (
     find_whole_words,
     splice,
 )
-from wordkiln.specs.text import DEFAULT_PATTERN, TextSpec
-from wordkiln.text.characters import character_kinds, pause_pattern
-from wordkiln.text.folding import fold, fold_block
 from wordkiln.text.patterns import TimedPattern
 from wordkiln.text.rules import Rules
 from wordkiln.text.segmenters import segment

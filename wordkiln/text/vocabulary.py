@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Bytes, Counts
+from wordkiln.jit.arrays import Array, Arrays, Bytes, Counts
 from wordkiln.vectors.results import VocabularyPage, Word
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.folding import fold
 from wordkiln.text.rules import Rules
 from wordkiln.text.segmenters import THAI_LIKE

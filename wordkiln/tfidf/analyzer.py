@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from wordkiln.native.terms import char_ngrams, word_ngrams
-from wordkiln.specs.algorithms.tfidf import TfidfParams
 from wordkiln.text.folding import fold
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_bytes, as_lines
+from wordkiln.tfidf.kernels.terms import char_ngrams, word_ngrams
+from wordkiln.tfidf.spec import TfidfParams
 
 _LONG_GAP = re.compile(r"\s\s+")
 

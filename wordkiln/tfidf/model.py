@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import Manifest
+from wordkiln.core.kind import Kind, wrong_kind
 from wordkiln.errors import InvalidInput
-from wordkiln.models.base import Kind, wrong_kind
-from wordkiln.queries.terms import TfidfRequest
-from wordkiln.queries.texts import RankRequest
-from wordkiln.queries.words import SimilarityRequest
+from wordkiln.jit.arrays import Floats
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import Manifest
 from wordkiln.text.checks import check_pipeline, check_string_table
+from wordkiln.tfidf.queries import TfidfRequest
+from wordkiln.tfidf.weights import SparseModel
 from wordkiln.vectors.checks import check_vocabulary
+from wordkiln.vectors.queries.texts import RankRequest
 from wordkiln.vectors.results import Ranked, SparseRow
-from wordkiln.vectors.sparse import SparseModel
+from wordkiln.words.queries.vectors import SimilarityRequest
 
 
 class Terms(Kind):

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.extras import import_extra
-from wordkiln.queries.fields import Documents, example
-from wordkiln.queries.request import Answerer, Part, Request, items
+from wordkiln.core.queries.fields import Documents, example
+from wordkiln.core.queries.request import Answerer, Part, Request, items
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.runtime.extras import import_extra
 from wordkiln.vectors.results import SparseRow, Weighting
 
 

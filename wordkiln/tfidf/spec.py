@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from wordkiln.specs.base import Spec
-from wordkiln.specs.job import Job
+from wordkiln.core.specs.base import Spec
+from wordkiln.core.specs.job import Job
 
 MAX_NGRAM = 16
 

@@ -6,19 +6,19 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Counts
-from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.native.strings import END
-from wordkiln.native.terms import count_columns
-from wordkiln.specs.algorithms.tfidf import TfidfParams
-from wordkiln.specs.text import TextSpec
-from wordkiln.text.analyzer import Analyzer
+from wordkiln.jit.arrays import Array, Arrays, Counts
+from wordkiln.jit.strings import END
+from wordkiln.storage.folder import StoredVersion
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Text, as_block
 from wordkiln.text.tables import StringTable
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.tfidf.analyzer import Analyzer
+from wordkiln.tfidf.kernels.terms import count_columns
+from wordkiln.tfidf.spec import TfidfParams
 from wordkiln.vectors.results import Metric, SparseRow, Weighting
-from wordkiln.vectors.vocabulary import Vocabulary
 
 _BATCH_CHARS = 1 << 18
 

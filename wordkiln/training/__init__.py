@@ -1,1 +1,1 @@
-"""Turning text into a version. It needs no database, no settings and no server."""
+"""What the algorithms share: the corpus, the training loop and evaluation."""

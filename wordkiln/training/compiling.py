@@ -5,7 +5,7 @@ from typing import Any
 
 from numba.core.event import Listener, install_listener
 
-from wordkiln.training.context import Monitor
+from wordkiln.core.context import Monitor
 
 
 def reporting_compilation(monitor: Monitor) -> AbstractContextManager[Any]:

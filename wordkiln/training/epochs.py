@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays
+from wordkiln.core.context import JobContext, Progress
 from wordkiln.errors import InvalidInput
-from wordkiln.training.context import JobContext, Progress
+from wordkiln.jit.arrays import Array, Arrays
 
 # Pieces for each thread in a round. Between rounds the threads wait, and progress is reported.
 PIECES_PER_ROUND = 24

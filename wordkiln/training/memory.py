@@ -1,7 +1,7 @@
 """Refusing a job that cannot fit in memory, before it allocates."""
 
 from wordkiln.errors import TooLarge
-from wordkiln.resources import available_memory
+from wordkiln.runtime.resources import available_memory
 
 
 def require_memory(needed: int, remedy: str) -> None:

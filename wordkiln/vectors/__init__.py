@@ -1,1 +1,1 @@
-"""Models in memory, and the queries that they answer."""
+"""Dense vectors: matrices, text vectors, and exact and approximate nearest rows."""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from wordkiln.artifacts.checks import MAX_MAGNITUDE, ArrayCheck
-from wordkiln.native.residual_products import BLOCK, DIMS_PER_WORD
-from wordkiln.native.upper_bounds import TILE
+from wordkiln.storage.checks import MAX_MAGNITUDE, ArrayCheck
 from wordkiln.text.checks import check_pipeline
-from wordkiln.vectors.clusters import EFFORTS, residual_shape
 from wordkiln.vectors.imported_text import FLAG
+from wordkiln.vectors.ivf import EFFORTS, residual_shape
+from wordkiln.vectors.kernels.residual_products import BLOCK, DIMS_PER_WORD
+from wordkiln.vectors.kernels.upper_bounds import TILE
 from wordkiln.vectors.matrices import codes_shape
-from wordkiln.vectors.shortening import AXES
+from wordkiln.vectors.truncation import AXES
 
 _LONGEST_NGRAM = 32
 _MOST_EFFORT = 2**20

@@ -6,15 +6,15 @@ from typing import Any, get_args
 
 import numpy as np
 
-from wordkiln.arrays import Counts
-from wordkiln.pacing import paced
-from wordkiln.specs.quality import Metric
-from wordkiln.vectors.drift import measure_drift
+from wordkiln.core.metrics import Metrics, counterpart
+from wordkiln.core.specs.evaluation import Metric
+from wordkiln.jit.arrays import Counts
+from wordkiln.runtime.pacing import paced
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import cosines, mean_cosine
-from wordkiln.vectors.scores import Metrics, counterpart
 from wordkiln.vectors.shared_words import shared_rows
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.words.drift import measure_drift
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ The copy describes itself, so the version that holds it outlives the one that it
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from wordkiln.arrays import Array, Arrays
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.jit.arrays import Array, Arrays
+from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.vectors import imported_text
 from wordkiln.vectors.checks import check_embeddings
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.exact import store_rows
 from wordkiln.vectors.matrices import Int8Rows, Storage
 from wordkiln.vectors.results import Pooling
-from wordkiln.vectors.search import store_rows
 
 
 class _Settings(BaseModel):

@@ -7,21 +7,21 @@ from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Bytes, Floats, Ids
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.resources import available_cores
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
+from wordkiln.jit.arrays import Array, Arrays, Bytes, Floats, Ids
+from wordkiln.runtime.resources import available_cores
+from wordkiln.storage.folder import StoredVersion
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Text, as_block, as_stream, as_tokens, without_marks
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.text.word_finder import WordFinder
 from wordkiln.vectors import imported_text
-from wordkiln.vectors.clusters import open_search
+from wordkiln.vectors.exact import Hits, Search, store_rows
+from wordkiln.vectors.ivf import open_search
 from wordkiln.vectors.matrices import Storage
 from wordkiln.vectors.pooling import DEFAULT_POOLING, Pooled, Pooler
 from wordkiln.vectors.results import Pooling, Source, TextVector
-from wordkiln.vectors.search import Hits, Search, store_rows
 from wordkiln.vectors.subwords import Subwords
-from wordkiln.vectors.vocabulary import Vocabulary
-from wordkiln.vectors.word_finder import WordFinder
 
 # The working arrays for this many short texts stay in the cache.
 _TEXTS_AT_ONCE = 256

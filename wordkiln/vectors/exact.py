@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Counts, Floats, Ids
-from wordkiln.native.top_k import scan_cosines, scan_listed, scan_ratio
-from wordkiln.native.upper_bounds import TILE
+from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids
+from wordkiln.vectors.kernels.top_k import scan_cosines, scan_listed, scan_ratio
+from wordkiln.vectors.kernels.upper_bounds import TILE
 from wordkiln.vectors.matrices import (
     Int8Rows,
     Matrix,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
+from wordkiln.jit.arrays import Counts, Floats
 from wordkiln.vectors.matrices import Matrix
 
 _ROWS_AT_ONCE = 4096

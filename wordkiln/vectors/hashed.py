@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wordkiln.arrays import Floats
+from wordkiln.jit.arrays import Floats
 from wordkiln.text.streams import Text
 from wordkiln.vectors.geometry import unit_rows
 

@@ -10,12 +10,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from wordkiln.arrays import Bytes
-from wordkiln.native.strings import ABSENT
+from wordkiln.jit.arrays import Bytes
+from wordkiln.jit.strings import ABSENT
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_stream, as_tokens
-from wordkiln.vectors.vocabulary import Vocabulary
-from wordkiln.vectors.word_finder import WordFinder
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.text.word_finder import WordFinder
 
 FLAG = "imported_keys"
 """The array that marks a version which cuts text this way."""

@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Bytes, Floats
-from wordkiln.native.matrix_rows import Parts
-from wordkiln.native.upper_bounds import GROUP, TILE
+from wordkiln.jit.arrays import Array, Arrays, Bytes, Floats
+from wordkiln.vectors.kernels.matrix_rows import Parts
+from wordkiln.vectors.kernels.upper_bounds import GROUP, TILE
 
 Storage = Literal["float32", "int8"]
 

@@ -4,14 +4,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts, Floats
-from wordkiln.native.ngram_sums import Ngrams
-from wordkiln.native.pooling import pool_texts
+from wordkiln.jit.arrays import Array, Bytes, Counts, Floats
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.text.word_finder import WordFinder
+from wordkiln.vectors.kernels.ngram_sums import Ngrams
+from wordkiln.vectors.kernels.pooling import pool_texts
 from wordkiln.vectors.matrices import Matrix, kernel_parts, read_only
 from wordkiln.vectors.results import Pooling
 from wordkiln.vectors.subwords import Subwords
-from wordkiln.vectors.vocabulary import Vocabulary
-from wordkiln.vectors.word_finder import WordFinder
 
 DEFAULT_POOLING: Pooling = "sif"
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from wordkiln.arrays import Array, Floats
+from wordkiln.jit.arrays import Array, Floats
 
 Query = str | int | Mapping[str, Any] | Array | Sequence[float | str]
 """A word or an id, a list of them, `{"text": ...}`, `{"vector": ...}`, or a bare vector."""

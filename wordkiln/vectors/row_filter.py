@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.native.upper_bounds import TILE
+from wordkiln.jit.arrays import Array, Counts
+from wordkiln.vectors.kernels.upper_bounds import TILE
 
 # Scanning a tile's 8-bit codes takes about as long as fetching this many float32 rows.
 _ROWS_PER_TILE = 6

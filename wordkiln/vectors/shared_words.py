@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wordkiln.arrays import Counts
-from wordkiln.pacing import paced
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.jit.arrays import Counts
+from wordkiln.runtime.pacing import paced
+from wordkiln.text.vocabulary import Vocabulary
 
 
 def shared_rows(first: Vocabulary, second: Vocabulary) -> Counts:

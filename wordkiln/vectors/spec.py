@@ -5,10 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.base import Spec
-from wordkiln.specs.job import Job
-from wordkiln.specs.presets import Preset, Recipe
+from wordkiln.core.specs.base import Spec
+from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.presets import Preset, Recipe
+from wordkiln.storage.manifest import Manifest
 
 MAX_DIM = 4096
 DOCUMENT_REACH = 20

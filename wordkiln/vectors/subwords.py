@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Counts, Floats
-from wordkiln.native.ngram_sums import sum_ngram_rows
-from wordkiln.native.ngrams import ngram_buckets
-from wordkiln.pacing import paced
+from wordkiln.jit.arrays import Array, Arrays, Counts, Floats
+from wordkiln.runtime.pacing import paced
+from wordkiln.vectors.kernels.ngram_sums import sum_ngram_rows
+from wordkiln.vectors.kernels.ngrams import ngram_buckets
 from wordkiln.vectors.matrices import Matrix, Storage, open_matrix, store_matrix
 
 _ROWS_AT_ONCE = 4096

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wordkiln.arrays import Arrays, Floats
 from wordkiln.errors import InvalidInput
+from wordkiln.jit.arrays import Arrays, Floats
 
 AXES = "axes"
 """The array whose columns are the axes, in order. It is empty if the vectors lie on them."""

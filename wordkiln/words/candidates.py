@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from wordkiln.vectors.embeddings import Embeddings
-from wordkiln.vectors.nearest import Answers, Plan, answer
+from wordkiln.vectors.exact import ExactSearch, store_rows
 from wordkiln.vectors.results import Neighbor
 from wordkiln.vectors.row_filter import RowFilter
-from wordkiln.vectors.search import ExactSearch, store_rows
+from wordkiln.words.nearest import Answers, Plan, answer
 
 
 class Candidates:

@@ -4,8 +4,8 @@ from typing import get_args
 
 import numpy as np
 
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.manifest import Manifest
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.manifest import Manifest
 from wordkiln.vectors.checks import check_embeddings, check_matrix
 from wordkiln.vectors.results import Pooling
 

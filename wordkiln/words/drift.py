@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats
-from wordkiln.pacing import paced
+from wordkiln.jit.arrays import Array, Counts, Floats
+from wordkiln.runtime.pacing import paced
 from wordkiln.vectors.geometry import unit_rows
 
 _WORDS_AT_ONCE = 128

@@ -7,7 +7,7 @@ which a backslash keeps the next character as it is.
 import re
 
 from wordkiln.errors import InvalidInput
-from wordkiln.vectors.spelling import shorten
+from wordkiln.words.spelling import shorten
 
 _PLUS = "+＋"
 _MINUS = "-−－"

@@ -10,16 +10,16 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import Manifest
 from wordkiln.errors import InvalidInput
-from wordkiln.numerals import other_spelling
-from wordkiln.specs.algorithms.word2vec import Word2VecParams
+from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import Manifest
+from wordkiln.text.numerals import other_spelling
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.matrices import has_matrix, open_matrix
 from wordkiln.vectors.results import NextWord
+from wordkiln.words.spec.word2vec import Word2VecParams
 
 RECENT_ITEMS = 5
 

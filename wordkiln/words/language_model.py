@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.storage.folder import StoredVersion
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.matrices import open_matrix

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
 from wordkiln.errors import InvalidInput, UnknownWord
-from wordkiln.pacing import pause
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.runtime.pacing import pause
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings, Entry
 from wordkiln.vectors.results import Metric, Missing, MissingVector, Pooling, Query, WordVector
-from wordkiln.vectors.spelling import shorten, unknown_word
+from wordkiln.words.spelling import shorten, unknown_word
 
 _LARGEST = float(np.finfo(np.float32).max)
 

@@ -4,28 +4,25 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
-from wordkiln.arrays import Floats
-from wordkiln.artifacts.checks import ArrayCheck
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.artifacts.manifest import KindName, Manifest
-from wordkiln.formats.download import Download
-from wordkiln.formats.exporting import VECTOR_FORMATS, export_vectors
-from wordkiln.models.base import Kind, wrong_kind
-from wordkiln.models.word_checks import check_words
-from wordkiln.queries.groups import OddOneOutRequest, ProjectRequest
-from wordkiln.queries.nearest import AnalogyRequest, Answers, NeighborsRequest
-from wordkiln.queries.texts import EmbedRequest, NextWordsRequest, RankRequest, TokenizeRequest
-from wordkiln.queries.versions import CompareRequest, ExportRequest
-from wordkiln.queries.words import SimilarityRequest, VectorsRequest
-from wordkiln.vectors import lookup, nearest, projection
-from wordkiln.vectors.candidates import Candidates
+from wordkiln.core.kind import Kind, wrong_kind
+from wordkiln.core.metrics import Metrics
+from wordkiln.core.queries.versions import CompareRequest, ExportRequest
+from wordkiln.jit.arrays import Floats
+from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.download import Download
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.storage.manifest import KindName, Manifest
 from wordkiln.vectors.comparison import vector_changes
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.hashed import fill_zero_rows
-from wordkiln.vectors.items import ItemPredictor, predicts_items
-from wordkiln.vectors.language import LanguageModel
 from wordkiln.vectors.pooling import Pooled
+from wordkiln.vectors.queries.texts import (
+    EmbedRequest,
+    NextWordsRequest,
+    RankRequest,
+    TokenizeRequest,
+)
 from wordkiln.vectors.results import (
     NextWord,
     OddOneOut,
@@ -35,8 +32,16 @@ from wordkiln.vectors.results import (
     TextVector,
     WordVector,
 )
-from wordkiln.vectors.scores import Metrics
-from wordkiln.vectors.shortening import shorten
+from wordkiln.vectors.truncation import shorten
+from wordkiln.words import lookup, nearest, projection
+from wordkiln.words.candidates import Candidates
+from wordkiln.words.checks import check_words
+from wordkiln.words.formats.exporting import VECTOR_FORMATS, export_vectors
+from wordkiln.words.items import ItemPredictor, predicts_items
+from wordkiln.words.language_model import LanguageModel
+from wordkiln.words.queries.groups import OddOneOutRequest, ProjectRequest
+from wordkiln.words.queries.nearest import AnalogyRequest, Answers, NeighborsRequest
+from wordkiln.words.queries.vectors import SimilarityRequest, VectorsRequest
 
 
 class Words(Kind):

@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Floats
 from wordkiln.errors import InvalidInput
-from wordkiln.pacing import PACER
-from wordkiln.resources import available_cores
+from wordkiln.jit.arrays import Floats
+from wordkiln.runtime.pacing import PACER
+from wordkiln.runtime.resources import available_cores
 from wordkiln.vectors.embeddings import Embeddings
-from wordkiln.vectors.expression import parse_expression
+from wordkiln.vectors.exact import QUERIES_PER_PASS, Hits, Search
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.lookup import Target, find_target, unit
 from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
-from wordkiln.vectors.search import QUERIES_PER_PASS, Hits, Search
+from wordkiln.words.expression import parse_expression
+from wordkiln.words.lookup import Target, find_target, unit
 
 MAX_TERMS = 100
 # A pass over a smaller table takes less time than naming its hits, which holds the GIL.

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
 from wordkiln.errors import InvalidInput
-from wordkiln.pacing import paced
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.runtime.pacing import paced
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.lookup import find_word, unit
 from wordkiln.vectors.results import Axis, Missing, OddOneOut, Point
+from wordkiln.words.lookup import find_word, unit
 
 _AT_ONCE = 1024
 

@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from wordkiln.errors import UnknownWord
-from wordkiln.native.spelling import shared_pairs
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.matrices import read_only
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.words.kernels.spelling import shared_pairs
 
 _WORDS_SEARCHED = 200_000
 _LONGEST = 60

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.vectors.candidates import Candidates
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.embeddings import Embeddings, store_dense
-from wordkiln.vectors.nearest import answer, plan_analogies
-from wordkiln.vectors.spelling import close_spellings
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.words.candidates import Candidates
+from wordkiln.words.nearest import answer, plan_analogies
+from wordkiln.words.spelling import close_spellings
 
 
 def warm_kernels() -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.app.queries.models import TEXT, publish_vectors
 from tests.harness.fuzzer import fuzz
 from tests.harness.publishing import publish
-from tests.queries.models import TEXT, publish_vectors
 
 HERE = Path(__file__).parent
 
@@ -33,7 +33,7 @@ def test_schemathesis_reaches_every_admin_route_and_finds_no_fault(machine, buil
     report = fuzz(
         server,
         tmp_path,
-        "tests.admin.fuzzing.steering",
+        "tests.app.admin.fuzzing.steering",
         include_path_regex="^/v1/admin",
         phases="fuzzing,stateful",
         max_examples=20,

@@ -9,7 +9,7 @@ from app.main import create_app
 from tests.harness.admin import ADMIN_KEY
 from tests.harness.texts import corpus
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.registry import parse_job
+from wordkiln.registry import parse_job
 
 JOB = {"model": "long", "algorithm": "tfidf", "files": ["long.txt"]}
 TERMS = [f'w{number}, "词" ]' if number % 7 else f"w{number}" for number in range(40_000)]

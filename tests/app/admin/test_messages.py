@@ -5,7 +5,7 @@ import re
 import pytest
 
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.registry import parse_job
+from wordkiln.registry import parse_job
 
 JOB = {"model": "m", "algorithm": "tfidf", "files": ["a.txt"]}
 

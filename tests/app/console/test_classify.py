@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.classifiers.tickets import as_csv, tickets
+from tests.app.console.steps import cells, choose, fits_a_phone, press, results, unlock
+from tests.classify.tickets import as_csv, tickets
 from tests.client.samples import MARKUP
-from tests.console.steps import cells, choose, fits_a_phone, press, results, unlock
 
 RENAMED = {"login": MARKUP, "travel": "=travel"}
 

@@ -7,8 +7,15 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.console.steps import (
+    choose,
+    fits_a_phone,
+    give_key,
+    open_form,
+    results,
+    scrolls_sideways,
+)
 from tests.client.samples import MARKUP
-from tests.console.steps import choose, fits_a_phone, give_key, open_form, results, scrolls_sideways
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 import wordkiln
+from tests.app.console.steps import give_key, press
 from tests.client.samples import WORDS
-from tests.console.steps import give_key, press
 from tests.harness.admin import ADMIN_KEY
 from wordkiln.errors import InvalidInput
 

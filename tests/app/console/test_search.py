@@ -4,8 +4,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.console.steps import cells, fits_a_phone, press, results, setting, unlock
 from tests.client.samples import MARKUP
-from tests.console.steps import cells, fits_a_phone, press, results, setting, unlock
 
 RECORDS = [
     ("pin", "Resetting the PIN of a card, not of a cardigan", "cards", 9),

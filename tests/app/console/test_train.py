@@ -5,11 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 import wordkiln
-from tests.classifiers.tickets import as_csv, tickets
+from tests.app.console.steps import cells, choose, open_form, press, results, setting
+from tests.classify.tickets import as_csv, tickets
 from tests.client.samples import SLOW
-from tests.console.steps import cells, choose, open_form, press, results, setting
 from tests.harness.texts import corpus
-from wordkiln.specs.registry import ALGORITHMS
+from wordkiln.registry import ALGORITHMS
 
 DROP = """(zone, text) => {
   const dataTransfer = new DataTransfer();

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.app.console.steps import press, results, scrolls_sideways
 from tests.client.samples import WORDS
-from tests.console.steps import press, results, scrolls_sideways
 
 MORE_WORDS = """\
 well 0 0 0 1 0 1

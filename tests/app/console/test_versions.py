@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.app.console.steps import cells, give_key, press, unlock
 from tests.client.samples import LATER_WORDS, WORDS
-from tests.console.steps import cells, give_key, press, unlock
 
 PAIRS = "king kingdom 9\nriver km/h 8\npiano violin 7\nking river 1\nriver piano 2\n"
 

@@ -3,11 +3,11 @@ import json
 import httpx
 import pytest
 
+from tests.app.limits.connections import begin_post
+from tests.app.queries.models import publish_vectors
 from tests.harness.admin import ADMIN_KEY
 from tests.harness.machine import Machine
 from tests.harness.processes import DEADLINE, wait_for
-from tests.limits.connections import begin_post
-from tests.queries.models import publish_vectors
 
 READ_KEY = "the-read-key-of-the-tests"
 ORIGIN = "https://app.example"

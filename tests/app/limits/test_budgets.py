@@ -12,16 +12,16 @@ from fastapi.testclient import TestClient
 from app.errors import ClientGone
 from app.main import create_app
 from app.serving.pool import Pool
-from tests.classifiers.tickets import as_csv, tickets
+from tests.app.limits.connections import begin_post
+from tests.app.queries.models import TEXT, WORDS, vector_file
+from tests.classify.tickets import as_csv, tickets
 from tests.harness.machine import Machine
 from tests.harness.processes import DEADLINE, wait_for
 from tests.harness.publishing import publish
 from tests.harness.texts import TINY
-from tests.limits.connections import begin_post
-from tests.queries.models import TEXT, WORDS, vector_file
 from wordkiln.errors import TooLarge
-from wordkiln.pacing import pause
-from wordkiln.settings import MIB
+from wordkiln.runtime.pacing import pause
+from wordkiln.service.settings import MIB
 
 TEXTS = ["the king and the queen", "a river", "my card is late", "zebra", "the city of a woman"]
 FIVE = ["king", "queen", "man", "river", "zebra"]

@@ -11,12 +11,12 @@ import psutil
 import pytest
 
 from app.serving.pool import Pool
+from tests.app.limits.connections import begin_post
+from tests.app.queries.models import WORDS, publish_vectors
 from tests.harness.machine import Machine
 from tests.harness.processes import DEADLINE, wait_for
-from tests.limits.connections import begin_post
-from tests.queries.models import WORDS, publish_vectors
 from wordkiln.errors import Overloaded
-from wordkiln.settings import MIB
+from wordkiln.service.settings import MIB
 
 WIKI = "/v1/models/wiki"
 IN_FLIGHT = 8

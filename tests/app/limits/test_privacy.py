@@ -12,15 +12,15 @@ from app.main import create_app
 from app.middleware.loopback import why_remote
 from app.queries.redaction import PRIVATE_SETTINGS
 from app.serving import catalog
-from tests.classifiers.tickets import as_csv, tickets
+from tests.classify.tickets import as_csv, tickets
 from tests.harness.admin import ADMIN_KEY
 from tests.harness.machine import settings_for
 from tests.harness.publishing import publish
 from tests.harness.texts import VECTORS
+from wordkiln.core.specs.base import FileName
 from wordkiln.errors import Unauthorized
-from wordkiln.settings import Settings
-from wordkiln.specs.base import FileName
-from wordkiln.specs.registry import ALGORITHMS
+from wordkiln.registry import ALGORITHMS
+from wordkiln.service.settings import Settings
 
 ADMIN = {"Authorization": f"Bearer {ADMIN_KEY}"}
 REMOTE = "203.0.113.9"

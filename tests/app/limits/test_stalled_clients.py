@@ -15,11 +15,11 @@ import uvicorn
 
 from app.fast_path import protocol
 from app.main import create_app
+from tests.app.queries.models import publish_vectors
 from tests.harness.admin import ADMIN_KEY
 from tests.harness.machine import settings_for
 from tests.harness.processes import DEADLINE, unused_port, wait_for
-from tests.queries.models import publish_vectors
-from wordkiln.settings import MIB
+from wordkiln.service.settings import MIB
 
 PLACES, EXPORTS, ROOM = 2, 4, 16 * MIB
 LOOKUP = "/v1/models/wide/vectors?word=w0"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.app.queries.models import WORDS, publish_vectors
 from tests.harness.admin import ADMIN_KEY
 from tests.harness.processes import DEADLINE
 from tests.harness.programs import program
-from tests.queries.models import WORDS, publish_vectors
 
 VECTORS = "/v1/models/upgrades/vectors"
 QUERY = b'{"words": ["king"]}'

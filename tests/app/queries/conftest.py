@@ -1,10 +1,10 @@
 import pytest
 
-from tests.classifiers.tickets import as_csv, tickets
+from tests.app.queries.models import TEXT, WORDS, vector_file
+from tests.classify.tickets import as_csv, tickets
 from tests.harness.machine import Machine
 from tests.harness.publishing import publish
 from tests.harness.texts import TINY
-from tests.queries.models import TEXT, WORDS, vector_file
 
 
 @pytest.fixture(scope="session")

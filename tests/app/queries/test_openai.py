@@ -1,7 +1,6 @@
 """OpenAI's protocol, as its own client and LangChain speak it."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import openai
@@ -9,6 +8,7 @@ import pytest
 from langchain_openai import OpenAIEmbeddings
 
 import wordkiln
+from tests.harness.programs import ROOT
 from tests.harness.texts import corpus
 
 KING = [0.5**0.5, 0, 0.5**0.5, 0]
@@ -68,7 +68,7 @@ def test_langchain_embeds_documents_and_queries(server):
 
 
 def test_the_manuals_examples_run(server):
-    page = (Path(__file__).parents[2] / "docs" / "openai.md").read_text("utf-8")
+    page = (ROOT / "docs" / "openai.md").read_text("utf-8")
     names = {}
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(example.replace("http://127.0.0.1:8000", server.url), names)

@@ -2,12 +2,12 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import jsonschema
 import pytest
 
 from tests.harness.fuzzer import fuzz
+from tests.harness.programs import ROOT
 
 REFS = """
 [dictionaries.refs]
@@ -53,7 +53,7 @@ def test_every_querys_example_runs_and_its_reply_is_as_described(server, documen
 
 
 def test_the_manuals_commands_run(server, tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "queries.md").read_text("utf-8")
+    page = (ROOT / "docs" / "queries.md").read_text("utf-8")
     script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
     script = script.replace("http://127.0.0.1:8000", server.url)
     strict = 'curl() { command curl --fail-with-body --noproxy "*" -sS "$@" > /dev/null; }\n'

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from app.fast_path import parsing
 from wordkiln.errors import InvalidInput
-from wordkiln.queries.nearest import NeighborsRequest
+from wordkiln.words.queries.nearest import NeighborsRequest
 
 WORDS = st.text('a,"\\[]{}: 王', max_size=6)
 SIDES = WORDS | st.lists(WORDS) | st.fixed_dictionaries({"text": WORDS})

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from tests.queries.models import WORDS
+from tests.app.queries.models import WORDS
 
 
 def words_of(results):

@@ -4,7 +4,7 @@ from app.metrics import Metrics
 from app.serving import model_cache
 from tests.harness.publishing import publish
 from tests.harness.texts import VECTORS
-from wordkiln.db.registry import Registry
+from wordkiln.service.db.registry import Registry
 
 
 def test_live_follows_past_the_limit_on_descriptors(machine, build_model):

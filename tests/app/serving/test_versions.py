@@ -6,11 +6,11 @@ import sys
 import psutil
 import pytest
 
+from tests.app.queries.models import TEXT, WORDS, publish_vectors, vector_file
 from tests.harness.machine import Machine
 from tests.harness.processes import wait_for
 from tests.harness.publishing import damage, folder_of, publish
 from tests.harness.texts import TINY
-from tests.queries.models import TEXT, WORDS, publish_vectors, vector_file
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,7 @@ def test_loaded_versions_answer_while_the_database_is_down(postgres, build_model
 
 WARM_THEN_ASK = """
 import gc, sys, numba, wordkiln.model
-from wordkiln.vectors.warmup import warm_kernels
+from wordkiln.words.warmup import warm_kernels
 
 def compiled():
     kernels = (each for each in gc.get_objects() if type(each) is numba.core.registry.CPUDispatcher)

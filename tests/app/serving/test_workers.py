@@ -9,11 +9,11 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.app.limits.connections import begin_post
+from tests.app.queries.models import publish_vectors
 from tests.harness.admin import ADMIN_KEY, AdminClient
 from tests.harness.machine import Machine
 from tests.harness.processes import DEADLINE, is_alive, wait_for
-from tests.limits.connections import begin_post
-from tests.queries.models import publish_vectors
 
 VERSIONS = {
     1: {"a": [1, 0], "b": [1, 1], "c": [0, 1]},

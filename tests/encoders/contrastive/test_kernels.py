@@ -3,15 +3,15 @@ import pytest
 from scipy.special import logsumexp
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from wordkiln.training.context import Monitor
-from wordkiln.training.corpus.sharding import Threads
-from wordkiln.training.kernels.contrastive import new_space, train_batch
+from wordkiln.core.context import Monitor
+from wordkiln.encoders.train.contrastive.examples import LONGEST_PASSAGE, Pairs, Passages
+from wordkiln.encoders.train.contrastive.lsa import fold_in, main_axes
+from wordkiln.encoders.train.kernels.contrastive import new_space, train_batch
+from wordkiln.encoders.train.kernels.passages import LONGEST_SPAN
+from wordkiln.encoders.train.kernels.pooled import by_word, new_places, weigh_texts
+from wordkiln.runtime.sharding import Threads
 from wordkiln.training.kernels.layers import Layer
-from wordkiln.training.kernels.passages import LONGEST_SPAN
-from wordkiln.training.kernels.pooled import by_word, new_places, weigh_texts
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.texts.decomposition import fold_in, main_axes
-from wordkiln.training.texts.examples import LONGEST_PASSAGE, Pairs, Passages
 
 WORDS, TEMPERATURE, RATE = 40, 0.2, 0.3
 

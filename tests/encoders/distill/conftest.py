@@ -2,7 +2,7 @@ import pytest
 
 import wordkiln
 from tests.cli.conftest import cli, run  # noqa: F401
-from tests.distill.teachers import sentences, write_teacher
+from tests.encoders.distill.teachers import sentences, write_teacher
 
 
 @pytest.fixture(scope="session")

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from wordkiln.specs.algorithms.distill import DistillJob
+from wordkiln.core.context import JobContext, Source
+from wordkiln.encoders.spec.distill import DistillJob
+from wordkiln.encoders.train.distill import fitting
+from wordkiln.encoders.train.distill.least_squares import SparseMatrix, solve_ridge
+from wordkiln.encoders.train.distill.ngrams import choose_hasher, fit_ngrams, ngram_means
+from wordkiln.encoders.train.distill.passages import PASSAGE_BYTES, cut_passages, sample_passages
+from wordkiln.encoders.train.distill.projection import lengths, unit
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.training.context import JobContext, Source
-from wordkiln.training.distillation import fitting
-from wordkiln.training.distillation.least_squares import SparseMatrix, solve_ridge
-from wordkiln.training.distillation.ngrams import choose_hasher, fit_ngrams, ngram_means
-from wordkiln.training.distillation.passages import PASSAGE_BYTES, cut_passages, sample_passages
-from wordkiln.training.distillation.projection import lengths, unit
 from wordkiln.vectors.subwords import Subwords
 
 

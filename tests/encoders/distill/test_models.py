@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity, paired_cosine_distances
 
 import wordkiln
-from tests.distill.teachers import (
+from tests.encoders.distill.teachers import (
     SMALL,
     TOPICS,
     UNSEEN,
@@ -22,12 +22,12 @@ from tests.distill.teachers import (
     sentences,
     write_teacher,
 )
+from wordkiln.core.context import Monitor
+from wordkiln.encoders.train.distill.projection import Projection, unit
+from wordkiln.encoders.train.distill.teacher import Teacher
 from wordkiln.errors import InvalidInput, TrainingWarning
-from wordkiln.staging.teacher import pack_teacher
-from wordkiln.training.context import Monitor
-from wordkiln.training.distillation.projection import Projection, unit
-from wordkiln.training.distillation.teacher import Teacher
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.jobs.staging.teacher import pack_teacher
+from wordkiln.text.vocabulary import Vocabulary
 
 NEW_TEXTS = sentences(100, seed=9)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wordkiln
-from tests.distill.teachers import encode, files_of, sentences, write_zip
+from tests.encoders.distill.teachers import encode, files_of, sentences, write_zip
 from tests.harness.admin import ADMIN_KEY
 from wordkiln.errors import InvalidInput
 

@@ -11,7 +11,7 @@ import pytest
 from onnx import TensorProto
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from tests.distill.teachers import (
+from tests.encoders.distill.teachers import (
     embedding,
     files_of,
     hidden_states,
@@ -20,12 +20,12 @@ from tests.distill.teachers import (
     write_teacher,
     write_zip,
 )
+from wordkiln.core.context import JobContext, Source
+from wordkiln.encoders.train.distill.archive import unpack_teacher
+from wordkiln.encoders.train.distill.lexicon import by_usefulness
+from wordkiln.encoders.train.distill.teacher import Teacher, onnx_runtime
+from wordkiln.encoders.train.distill.teacher_tokenizer import PieceTokenizer
 from wordkiln.errors import InvalidInput, NoSuchFile, TooLarge
-from wordkiln.training.context import JobContext, Source
-from wordkiln.training.distillation.archive import unpack_teacher
-from wordkiln.training.distillation.lexicon import by_usefulness
-from wordkiln.training.distillation.pieces import PieceTokenizer
-from wordkiln.training.distillation.teacher import Teacher, onnx_runtime
 
 TEXTS = [*sentences(150), "", "card " * 50]
 
@@ -213,6 +213,6 @@ def test_telemetry_is_off_before_the_runtime_is_imported(monkeypatch):
             events.append("disabled")
 
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "0")
-    monkeypatch.setattr("wordkiln.training.distillation.teacher.import_extra", Runtime)
+    monkeypatch.setattr("wordkiln.encoders.train.distill.teacher.import_extra", Runtime)
     onnx_runtime()
     assert events == ["1", "disabled"]

@@ -4,5 +4,5 @@ import gc
 import sys
 
 # Our own programs are tested as they are.
-if "wordkiln.launcher" not in sys.orig_argv:
+if "wordkiln.service.launcher" not in sys.orig_argv:
     gc.set_threshold(200_000)

@@ -1,6 +1,6 @@
 """Stop `wordkiln up` at random moments, and check that all of it ends and that its job resumes.
 
-python -m tests.crashes.stops --stops 500
+python -m tests.service.crashes.stops --stops 500
 """
 
 import argparse
@@ -20,8 +20,8 @@ from tests.harness.machine import Machine, Server
 from tests.harness.processes import is_alive, wait_for
 from tests.harness.texts import TINY, corpus
 from tests.harness.watching import ended, job_when, queue_training
-from wordkiln.db.jobs import Jobs
-from wordkiln.processes import command
+from wordkiln.service.db.jobs import Jobs
+from wordkiln.service.processes import command
 
 MOMENTS = ["start-up", "idle", "job"]
 SENDERS = {

@@ -1,7 +1,7 @@
 """Kill the API and the trainer at random moments while a client works, then check every promise.
 
-python -m tests.crashes.storm --kills 200
-python -m tests.crashes.storm --kills 200 --shared
+python -m tests.service.crashes.storm --kills 200
+python -m tests.service.crashes.storm --kills 200 --shared
 """
 
 import argparse
@@ -28,11 +28,11 @@ from tests.harness.processes import wait_for
 from tests.harness.s3 import S3
 from tests.harness.texts import TINY, corpus
 from tests.harness.watching import wait_until_gone
-from wordkiln.artifacts.store import file_key
-from wordkiln.db.files import Files
-from wordkiln.db.jobs import Jobs
-from wordkiln.db.registry import Registry
-from wordkiln.maintenance.verification import verify_all
+from wordkiln.service.db.files import Files
+from wordkiln.service.db.jobs import Jobs
+from wordkiln.service.db.registry import Registry
+from wordkiln.service.maintenance.verification import verify_all
+from wordkiln.storage.store import file_key
 
 VICTIMS = ["api", "trainer", "job"]
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness.machine import Machine
 from tests.harness.texts import VECTORS
-from wordkiln.processes import command
+from wordkiln.service.processes import command
 
 LARGE = random.Random(0).randbytes(8_000_000)
 # Under two megabytes of text, which become over four of arrays.

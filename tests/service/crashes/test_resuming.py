@@ -8,8 +8,8 @@ from tests.harness.publishing import damage, folder_of, queue, upload
 from tests.harness.texts import TINY, VECTORS, corpus
 from tests.harness.traps import Traps
 from tests.harness.watching import ended, job_when, queue_training, wait_until_gone
-from wordkiln.db.jobs import Jobs
-from wordkiln.db.registry import Registry
+from wordkiln.service.db.jobs import Jobs
+from wordkiln.service.db.registry import Registry
 
 SAVE = "trainer.job.checkpoints.Checkpoints.save"
 REPORT = "trainer.job.progress.ProgressTracker.update"
@@ -102,7 +102,7 @@ def test_a_trainer_paused_past_its_lease_cannot_publish(machine, traps):
     site = machine.site()
     upload(site, "a.txt", VECTORS)
     job = queue(site, algorithm="import")
-    traps.set("before", "wordkiln.artifacts.store.FolderStore.put_version", signal.SIGSTOP)
+    traps.set("before", "wordkiln.storage.store.FolderStore.put_version", signal.SIGSTOP)
     sleeper = machine.worker(variables=traps.variables, lease_seconds=3)
     wait_for(lambda: not traps.armed)
     (child,) = sleeper.children()

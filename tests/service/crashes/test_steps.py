@@ -9,16 +9,16 @@ from tests.harness.publishing import folder_of, queue, upload
 from tests.harness.texts import VECTORS
 from tests.harness.traps import Traps
 from tests.harness.watching import ended
-from wordkiln.db.aliases import Aliases
-from wordkiln.db.files import Files
-from wordkiln.db.objects import collect_garbage
-from wordkiln.maintenance.verification import verify_all
+from wordkiln.service.db.aliases import Aliases
+from wordkiln.service.db.files import Files
+from wordkiln.service.db.objects import collect_garbage
+from wordkiln.service.maintenance.verification import verify_all
 
-STORE = "wordkiln.artifacts.store.FolderStore"
+STORE = "wordkiln.storage.store.FolderStore"
 
 PUBLISHING = [
-    ("before", "wordkiln.training.build.write_version"),  # Nothing is written yet.
-    ("before", "wordkiln.db.leases.Leases.reserving"),  # Written, in the scratch folder.
+    ("before", "wordkiln.jobs.run.write_version"),  # Nothing is written yet.
+    ("before", "wordkiln.service.db.leases.Leases.reserving"),  # Written, in the scratch folder.
     ("before", f"{STORE}.put_version"),  # Its key is reserved.
     ("after", f"{STORE}.put_version"),  # In the store, with no row.
     ("after", "trainer.job.publishing.add_version"),  # A row, not committed.
@@ -26,10 +26,13 @@ PUBLISHING = [
     ("after", "trainer.job.attempt.Attempt.run"),  # Committed, with the scratch folder still there.
 ]
 UPLOADING = [
-    ("before", "wordkiln.db.files.Files.add"),  # Received, in the scratch folder.
+    ("before", "wordkiln.service.db.files.Files.add"),  # Received, in the scratch folder.
     ("before", f"{STORE}._move_in"),  # Its key is registered.
-    ("after", "wordkiln.db.files._set_name"),  # In the store, with a name that is not committed.
-    ("after", "wordkiln.db.files.Files.add"),  # Committed, but not acknowledged.
+    (
+        "after",
+        "wordkiln.service.db.files._set_name",
+    ),  # In the store, with a name that is not committed.
+    ("after", "wordkiln.service.db.files.Files.add"),  # Committed, but not acknowledged.
 ]
 
 

@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 
 import psutil
 
-from tests.crashes.stops import seconds_to_stop, start
 from tests.harness.processes import wait_for
+from tests.service.crashes.stops import seconds_to_stop, start
 
 # Far below the minute that each fault cost, and far above what a busy machine needs.
 LIMIT_SECONDS = 20

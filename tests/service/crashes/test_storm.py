@@ -1,4 +1,4 @@
-from tests.crashes.storm import storm
+from tests.service.crashes.storm import storm
 
 
 def test_nothing_is_lost_when_processes_are_killed_at_random(tmp_path):

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 from sqlalchemy import event
 
-from wordkiln.db.database import open_database
+from wordkiln.service.db.database import open_database
 
 
 @pytest.fixture

@@ -12,14 +12,14 @@ from sqlalchemy import inspect, make_url, text
 from tests.harness.machine import settings_for
 from tests.harness.pgbouncer import behind_pgbouncer
 from tests.harness.publishing import queue, upload
-from wordkiln.db import database as database_module
-from wordkiln.db.database import open_database
-from wordkiln.db.files import Files
-from wordkiln.db.leases import Leases
-from wordkiln.db.registry import Registry
-from wordkiln.db.schema import REVISION, migrate, migrations_folder, stored_revision
 from wordkiln.errors import DiskFull, InvalidInput, Misconfigured, Outage
-from wordkiln.maintenance.site import open_site, prepare_site
+from wordkiln.service.db import database as database_module
+from wordkiln.service.db.database import open_database
+from wordkiln.service.db.files import Files
+from wordkiln.service.db.leases import Leases
+from wordkiln.service.db.registry import Registry
+from wordkiln.service.db.schema import REVISION, migrate, migrations_folder, stored_revision
+from wordkiln.service.maintenance.site import open_site, prepare_site
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import pytest
 from sqlalchemy import update
 
 from tests.harness.publishing import queue, upload
-from wordkiln.db import tables
-from wordkiln.db.jobs import JobProgress, Jobs
-from wordkiln.db.leases import LeaseLost, Leases
 from wordkiln.errors import Conflict
+from wordkiln.service.db import tables
+from wordkiln.service.db.jobs import JobProgress, Jobs
+from wordkiln.service.db.leases import LeaseLost, Leases
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ import pytest
 
 from tests.harness.locks import expire_file_locks
 from tests.harness.publishing import publish_blank, queue, upload
-from wordkiln.artifacts.store import file_key
-from wordkiln.db.files import Files
-from wordkiln.db.jobs import Jobs
-from wordkiln.db.leases import Leases
-from wordkiln.db.objects import collect_garbage
-from wordkiln.db.versions import Versions
 from wordkiln.errors import Conflict
-from wordkiln.maintenance.site import open_site
+from wordkiln.service.db.files import Files
+from wordkiln.service.db.jobs import Jobs
+from wordkiln.service.db.leases import Leases
+from wordkiln.service.db.objects import collect_garbage
+from wordkiln.service.db.versions import Versions
+from wordkiln.service.maintenance.site import open_site
+from wordkiln.storage.store import file_key
 
 
 def survives(site, file):

@@ -4,12 +4,12 @@ import pytest
 from sqlalchemy import update
 
 from tests.harness.publishing import publish_blank
-from wordkiln.db import tables
-from wordkiln.db.aliases import Aliases
-from wordkiln.db.registry import Registry
-from wordkiln.db.versions import Versions
+from wordkiln.core.refs import Ref
 from wordkiln.errors import InvalidInput, NotFound
-from wordkiln.refs import Ref
+from wordkiln.service.db import tables
+from wordkiln.service.db.aliases import Aliases
+from wordkiln.service.db.registry import Registry
+from wordkiln.service.db.versions import Versions
 
 
 def test_a_ref_is_a_number_an_alias_or_live():

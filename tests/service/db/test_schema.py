@@ -8,13 +8,13 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import insert, text
 
 from tests.harness.machine import settings_for
-from wordkiln.db.database import open_database
-from wordkiln.db.leases import Leases
-from wordkiln.db.registry import Registry
-from wordkiln.db.schema import REVISION, VERSION_TABLE, migrate, migrations_folder
-from wordkiln.db.tables import jobs, metadata
 from wordkiln.errors import InvalidInput, Unavailable
-from wordkiln.processes import command
+from wordkiln.service.db.database import open_database
+from wordkiln.service.db.leases import Leases
+from wordkiln.service.db.registry import Registry
+from wordkiln.service.db.schema import REVISION, VERSION_TABLE, migrate, migrations_folder
+from wordkiln.service.db.tables import jobs, metadata
+from wordkiln.service.processes import command
 
 
 def test_the_migrations_make_exactly_the_tables_in_the_code(any_site):

@@ -3,7 +3,7 @@ import pytest
 from tests.harness.machine import Machine
 from tests.harness.publishing import publish, upload
 from tests.harness.texts import VECTORS
-from wordkiln.maintenance.verification import verify_all
+from wordkiln.service.maintenance.verification import verify_all
 
 
 @pytest.mark.parametrize("store", ["a bucket", "the same folder"])

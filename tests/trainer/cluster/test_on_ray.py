@@ -10,13 +10,13 @@ import pytest
 import ray
 
 from benchmarks.ray_nodes import local_cluster
-from tests.corpus.uploads import small_blocks
 from tests.harness.processes import wait_for
-from tests.training.topics import topic_text, topics_are_apart, vectors_of
+from tests.readers.uploads import small_blocks
+from tests.words.train.topics import topic_text, topics_are_apart, vectors_of
 from trainer.cluster.connection import connected
 from trainer.cluster.engine import Cluster
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput
-from wordkiln.training.context import Monitor
 
 TEXT = topic_text()
 PARAMS = {"dim": 16, "epochs": 3, "sample": 0, "threads": 1}

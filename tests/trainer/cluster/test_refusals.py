@@ -6,9 +6,9 @@ from pydantic import ValidationError
 
 from trainer.cluster import on_engine
 from trainer.cluster.connection import require_release
+from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput, Unavailable
-from wordkiln.specs.registry import JOB_SPEC
-from wordkiln.training.context import JobContext
+from wordkiln.registry import JOB_SPEC
 
 
 def job(algorithm="word2vec", **fields):

@@ -1,7 +1,7 @@
 import pytest
 
-from wordkiln.formats.text import write_glove
-from wordkiln.formats.vector_file import VectorFile
+from wordkiln.words.formats.text import write_glove
+from wordkiln.words.formats.vector_file import VectorFile
 
 
 @pytest.fixture(scope="session")

@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import ortho_group
 from sklearn.neighbors import NearestNeighbors
 
-from wordkiln.models.kinds import open_kind
-from wordkiln.queries.versions import CompareRequest
+from wordkiln.core.queries.versions import CompareRequest
+from wordkiln.registry_kinds import open_kind
 from wordkiln.vectors.comparison import MetricChange, WordChanges
 
 RANDOM = np.random.default_rng(0)

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.corpus.uploads import uploaded
+from tests.readers.uploads import uploaded
 from wordkiln.errors import InvalidInput
-from wordkiln.training.evaluation.questions import read_analogies, read_pairs
 from wordkiln.training.evaluation.tables import Layout, read_file
+from wordkiln.words.train.evaluation.questions import read_analogies, read_pairs
 
 PAIRS = "old\tnew\t1.58\n猫\t狗\t9\n"
 ANALOGIES = ": family\nman woman king queen\n: capitals\n法国 巴黎 日本 东京\n"

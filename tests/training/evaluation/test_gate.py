@@ -1,10 +1,10 @@
 import pytest
 from pydantic import ValidationError
 
-from wordkiln.specs.quality import EvaluationSpec, GateSpec
-from wordkiln.specs.registry import JOB_SPEC
+from wordkiln.core.metrics import with_evaluations
+from wordkiln.core.specs.evaluation import EvaluationSpec, GateSpec
+from wordkiln.registry import JOB_SPEC
 from wordkiln.training.evaluation.gate import held_back
-from wordkiln.vectors.scores import with_evaluations
 
 
 def metrics(file="questions.txt", **changes):

@@ -3,8 +3,8 @@ import hashlib
 
 import pytest
 
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.training.context import Monitor
 from wordkiln.training.evaluation.files import MAX_FILE_BYTES
 
 VECTORS = "man 1 0 0\nwoman 0 1 0\nking 1 0 1\nqueen 0 1 1\nnew_york -1 0 0\n"

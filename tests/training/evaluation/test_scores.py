@@ -6,10 +6,10 @@ import pytest
 from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 
-from wordkiln.training.evaluation.analogies import score_analogies
-from wordkiln.training.evaluation.lexicon import Lexicon
-from wordkiln.training.evaluation.pairs import score_pairs
-from wordkiln.training.evaluation.questions import read_analogies, read_pairs
+from wordkiln.words.train.evaluation.analogies import score_analogies
+from wordkiln.words.train.evaluation.lexicon import Lexicon
+from wordkiln.words.train.evaluation.pairs import score_pairs
+from wordkiln.words.train.evaluation.questions import read_analogies, read_pairs
 
 
 def assert_agrees_on_analogies(keyed, path, top_words, ignore_case=True):

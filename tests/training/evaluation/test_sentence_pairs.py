@@ -8,10 +8,10 @@ from scipy.stats import pearsonr, spearmanr
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import wordkiln
+from wordkiln.core.context import Monitor
+from wordkiln.core.specs.evaluation import GateSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.quality import GateSpec
-from wordkiln.specs.registry import parse_job
-from wordkiln.training.context import Monitor
+from wordkiln.registry import parse_job
 from wordkiln.training.evaluation.gate import held_back
 
 VECTORS = "cat 1 0 0\ndog 1 1 0\nfish 0 1 1\nbird 0 0 1\n猫 1 0 1\n"

@@ -10,7 +10,7 @@ import pytest
 
 import wordkiln
 from tests.harness.admin import ADMIN_KEY
-from tests.training.topics import TOPICS, topic_text
+from tests.words.train.topics import TOPICS, topic_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::wordkiln.errors.TrainingWarning")
 

@@ -1,7 +1,7 @@
 import pytest
 
-from wordkiln.formats.reading import read_vectors
-from wordkiln.specs.algorithms.importing import ImportParams
+from wordkiln.words.formats.reading import read_vectors
+from wordkiln.words.spec.importing import ImportParams
 
 
 @pytest.fixture(scope="session")

@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.corpus.test_unpack import zipped
+from tests.readers.test_unpack import zipped
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.formats.archives import write_npz, write_projector
-from wordkiln.formats.columns import column_format, read_columns
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.specs.algorithms.importing import ImportParams
+from wordkiln.words.formats.archives import write_npz, write_projector
+from wordkiln.words.formats.columns import column_format, read_columns
+from wordkiln.words.formats.vector_file import VectorFile
+from wordkiln.words.spec.importing import ImportParams
 
 WORDS = ["猫", "ice tea", "#", *(f"w{at}" for at in range(300))]
 VECTORS = np.random.default_rng(1).standard_normal((len(WORDS), 3), np.float32)

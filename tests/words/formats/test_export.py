@@ -8,11 +8,11 @@ import pytest
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
 
+from wordkiln.core.queries.versions import ExportRequest
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.binary import write_binary
-from wordkiln.formats.vector_file import VectorFile
 from wordkiln.model import Model
-from wordkiln.queries.versions import ExportRequest
+from wordkiln.words.formats.binary import write_binary
+from wordkiln.words.formats.vector_file import VectorFile
 
 WORDS = ["7", "Tea", "a\u00a0b", "山\u3000水", "c#", "a,b],[", *(f"w{n}" for n in range(3000))]
 RANDOM = np.random.default_rng(0)

@@ -8,7 +8,7 @@ from gensim.models.fasttext import load_facebook_vectors, save_facebook_model
 from gensim.test.utils import datapath
 
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.fasttext_writer import write_fasttext
+from wordkiln.words.formats.fasttext_writer import write_fasttext
 
 UNSEEN = ["unseen", "Überraschung", "北京大学", "ночью", "😀x"]
 # fastText fills a tenth of its matrix on each thread, and leaves the rest as it found it.

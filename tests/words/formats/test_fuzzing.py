@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.binary import write_binary
-from wordkiln.formats.fasttext_writer import write_fasttext
-from wordkiln.formats.text import write_glove, write_word2vec_text
-from wordkiln.formats.vector_file import VectorFile
 from wordkiln.vectors.subwords import NgramHasher, Subwords
+from wordkiln.words.formats.binary import write_binary
+from wordkiln.words.formats.fasttext_writer import write_fasttext
+from wordkiln.words.formats.text import write_glove, write_word2vec_text
+from wordkiln.words.formats.vector_file import VectorFile
 
 NUMBERS = np.random.default_rng(0).normal(size=(7, 3)).astype(np.float32)
 SUBWORDS = Subwords(NgramHasher(2, 3, 5), np.array([0, 2, 3]), NUMBERS[4:], NUMBERS[:4])

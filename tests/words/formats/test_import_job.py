@@ -12,9 +12,9 @@ from gensim.test.utils import datapath
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput
 from wordkiln.model import Model
-from wordkiln.training.context import Monitor
 
 VECTORS = b"Zebra 1 2\napple 3 4\nzebra 5 6\n"
 

@@ -14,9 +14,9 @@ import wordkiln
 from tests.harness.postgres import running_postgres
 from tests.harness.programs import PGVECTOR, program
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.parquet import write_parquet
-from wordkiln.formats.pgvector import table_name, write_pgvector
-from wordkiln.formats.vector_table import Column, VectorTable
+from wordkiln.vectors.export.parquet import write_parquet
+from wordkiln.vectors.export.pgvector import table_name, write_pgvector
+from wordkiln.vectors.export.table import Column, VectorTable
 
 AWKWARD = ["\\.", "\\N", "\\! true", "'); DROP TABLE t; --", "a\tb\nc\r", '"', ":x", "猫", "\x1a"]
 WORDS = [*AWKWARD, *(f"w{n}" for n in range(700))]

@@ -2,8 +2,8 @@ import pytest
 from gensim.models import Word2Vec
 
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.reading import read_vectors
-from wordkiln.specs.algorithms.importing import ImportParams
+from wordkiln.words.formats.reading import read_vectors
+from wordkiln.words.spec.importing import ImportParams
 
 
 @pytest.mark.parametrize("name", ["a.kv", "a.model"])

@@ -1,10 +1,11 @@
 """Import, evaluation, export and comparison over HTTP, with a real server and trainer."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
+
+from tests.harness.programs import ROOT
 
 FIRST = b"king 1 0 1\nqueen 0 1 1\nman 1 0 0\nice tea 0 0 -1\n"
 SECOND = b"king 0 1 1\nqueen -1 0 1\nman 0 1 0\nwoman -1 0 0\n"
@@ -57,7 +58,7 @@ def test_compare_sees_words_alignment_and_later_evaluations(client):
 
 
 def test_the_manuals_embedding_matrix_has_a_row_for_each_token(client):
-    page = (Path(__file__).parents[2] / "docs" / "import-export.md").read_text("utf-8")
+    page = (ROOT / "docs" / "import-export.md").read_text("utf-8")
     [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     url = str(client.base_url.join(f"{MODEL}@1"))
     names = {}

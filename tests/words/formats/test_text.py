@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.formats import matrix
+from wordkiln.words.formats import matrix
 
 CLEAN = b"cat 1 2\ndog -0.5 3e-2\n"
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from wordkiln.training.language.bigrams import BigramModel
-from wordkiln.training.language.examples import Examples, Split
+from wordkiln.words.train.nnlm.bigrams import BigramModel
+from wordkiln.words.train.nnlm.examples import Examples, Split
 
 
 def bigrams(*pairs):

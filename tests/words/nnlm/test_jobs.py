@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.model import Model
-from wordkiln.training.context import Monitor
-from wordkiln.training.learners.softmax import MAX_SOFTMAX_WORDS
+from wordkiln.words.train.softmax_learner import MAX_SOFTMAX_WORDS
 
 SMALL = {"dim": 16, "threads": 1}
 SOFTMAX = SMALL | {"loss": "softmax", "sample": 0}

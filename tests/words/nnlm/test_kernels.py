@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
-from wordkiln.specs.algorithms.nnlm import NnlmParams
-from wordkiln.training.kernels import nnlm, window_softmax
-from wordkiln.training.kernels.bags import Inputs
-from wordkiln.training.kernels.candidates import new_candidates, new_proposal
 from wordkiln.training.kernels.products import multiply
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.sampling import Sampling
 from wordkiln.training.kernels.widths import padded
-from wordkiln.training.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
-from wordkiln.training.language.weights import as_network, new_layers
+from wordkiln.words.spec.nnlm import NnlmParams
+from wordkiln.words.train.kernels import nnlm, window_softmax
+from wordkiln.words.train.kernels.bags import Inputs
+from wordkiln.words.train.kernels.candidates import new_candidates, new_proposal
+from wordkiln.words.train.kernels.sampling import Sampling
+from wordkiln.words.train.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
+from wordkiln.words.train.nnlm.weights import as_network, new_layers
 
 
 def random_rows(count, dim, seed):

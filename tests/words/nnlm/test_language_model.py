@@ -4,9 +4,9 @@ import math
 import numpy as np
 import pytest
 
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput
 from wordkiln.model import Model
-from wordkiln.training.context import Monitor
 
 SMALL = {"dim": 16, "hidden": 15, "threads": 1}
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.training.topics import topic_text, topics_are_apart
-from wordkiln.training.cooccurrence.counting import Counter, Runs
-from wordkiln.training.kernels.cooccurrence import ONE
+from tests.words.train.topics import topic_text, topics_are_apart
+from wordkiln.words.train.glove.counting import Counter, Runs
+from wordkiln.words.train.kernels.cooccurrence import ONE
 
 
 def entries_of(ids, counter):

@@ -4,7 +4,7 @@ import lzma
 import numpy as np
 import pytest
 
-from tests.training.topics import TOPICS, topic_text, topics_are_apart, vectors_of
+from tests.words.train.topics import TOPICS, topic_text, topics_are_apart, vectors_of
 from wordkiln.errors import InvalidInput
 from wordkiln.model import Model
 from wordkiln.vectors.embeddings import Embeddings

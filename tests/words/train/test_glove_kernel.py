@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from wordkiln.training.kernels.glove import RECORD, Model, glove_kernel
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.widths import spanned
+from wordkiln.words.train.kernels.glove import RECORD, Model, glove_kernel
 
 WORDS, RATE = 6, 0.05
 

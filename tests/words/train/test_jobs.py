@@ -5,10 +5,10 @@ import sys
 import numpy as np
 import pytest
 
-from tests.training.topics import TOPICS, topic_text, topics_are_apart, vectors_of
+from tests.words.train.topics import TOPICS, topic_text, topics_are_apart, vectors_of
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.training import memory
-from wordkiln.training.context import Monitor
 from wordkiln.vectors.embeddings import Embeddings
 
 TEXT = topic_text()
@@ -114,9 +114,9 @@ def test_one_thread_gives_the_same_bytes_under_any_hash_seed(tmp_path):
     (tmp_path / "text").write_text(TEXT)
     script = """
 import pathlib, tempfile
-from wordkiln.training.build import build_version
-from wordkiln.training.context import JobContext, Source
-from wordkiln.specs.registry import JOB_SPEC
+from wordkiln.jobs.run import build_version
+from wordkiln.core.context import JobContext, Source
+from wordkiln.registry import JOB_SPEC
 for algorithm in ("word2vec", "fasttext", "glove"):
     job = {"model": "m", "algorithm": algorithm, "files": ["t"], "params": {"threads": 1}}
     scratch, folder = (pathlib.Path(tempfile.mkdtemp(dir=".")) for _ in range(2))

@@ -1,12 +1,12 @@
 import numpy as np
 from scipy.stats import kstest
 
-from wordkiln.specs.text import TextSpec
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.training.embeddings.packing import packed
+from wordkiln.training.embeddings.trained import Trained
 from wordkiln.training.kernels.random_rows import add_noise, word_keys
-from wordkiln.training.words.packing import packed
-from wordkiln.training.words.trained import Trained
-from wordkiln.vectors.vocabulary import Vocabulary
 
 
 def trained(vectors, **more):

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.training.topics import topic_text, topics_are_apart
-from wordkiln.specs.registry import JOB_SPEC
+from tests.words.train.topics import topic_text, topics_are_apart
+from wordkiln.registry import JOB_SPEC
 
 PRESETS = ["fast", "balanced", "best"]
 

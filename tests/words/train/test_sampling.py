@@ -7,11 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from wordkiln.specs.algorithms.word2vec import Word2VecParams
-from wordkiln.training.kernels.huffman import huffman_tree
-from wordkiln.training.kernels.noise import alias_table, draw_noise, noise_shares
-from wordkiln.training.kernels.sampling import Kept, Sampling, choose_contexts, new_kept, subsample
-from wordkiln.training.learners.text_pieces import keep_probabilities
+from wordkiln.words.spec.word2vec import Word2VecParams
+from wordkiln.words.train.kernels.huffman import huffman_tree
+from wordkiln.words.train.kernels.noise import alias_table, draw_noise, noise_shares
+from wordkiln.words.train.kernels.sampling import (
+    Kept,
+    Sampling,
+    choose_contexts,
+    new_kept,
+    subsample,
+)
+from wordkiln.words.train.text_shards import keep_probabilities
 
 COUNTS = np.array([90_000, 9000, 900, 90, 10])
 DRAWS = 40_000

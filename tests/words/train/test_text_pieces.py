@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from wordkiln.specs.algorithms.word2vec import Word2VecParams
-from wordkiln.training.learners.epochs import Task
-from wordkiln.training.learners.text_pieces import TextPieces
+from wordkiln.training.epochs import Task
+from wordkiln.words.spec.word2vec import Word2VecParams
+from wordkiln.words.train.text_shards import TextPieces
 
 LENGTH = 1_200_000
 

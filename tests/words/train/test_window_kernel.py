@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from wordkiln.training.kernels import cbow, skipgram
-from wordkiln.training.kernels.bags import Inputs
-from wordkiln.training.kernels.huffman import NO_TREE, huffman_tree
-from wordkiln.training.kernels.noise import alias_table
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.sampling import Sampling
-from wordkiln.training.kernels.targets import Outputs, new_noise
 from wordkiln.training.kernels.widths import spanned
-from wordkiln.training.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
+from wordkiln.words.train.kernels import cbow, skipgram
+from wordkiln.words.train.kernels.bags import Inputs
+from wordkiln.words.train.kernels.huffman import NO_TREE, huffman_tree
+from wordkiln.words.train.kernels.noise import alias_table
+from wordkiln.words.train.kernels.sampling import Sampling
+from wordkiln.words.train.kernels.targets import Outputs, new_noise
+from wordkiln.words.train.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
 
 WORDS, ROWS, NOISE_WORD, RATE = 24, 40, 3, 1e-5
 TREE = huffman_tree(2 ** np.arange(WORDS)[::-1] // 50 + 1)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.key_table import extend_key
+from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.key_table import extend_key
 
 _FNV_OFFSET = 2166136261
 _FNV_PRIME = 16777619

@@ -7,9 +7,9 @@ length tells it from the others, and it needs no look-ups.
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, fma, load, peek, splat, store
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, fma, load, peek, splat, store
 
 Sparse = tuple[Counts, Ids, Floats]
 """Rows as `bounds`, columns and values."""

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.key_table import extend_key
-from wordkiln.native.strings import END
+from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.key_table import extend_key
+from wordkiln.jit.strings import END
 
 UNKNOWN = 0
 """The key of every word n-gram that holds an unknown word."""

@@ -6,16 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.classifiers.labels import store_labels
-from wordkiln.classifiers.linear import VECTORS
-from wordkiln.classifiers.results import Label
-from wordkiln.classifiers.scorer import Calibration
-from wordkiln.errors import InvalidInput
-from wordkiln.specs.algorithms.classifier import ClassifierJob
-from wordkiln.text.pipeline import TextPipeline
-from wordkiln.training.classifying.calibration import MOST_SCORES, calibrate
-from wordkiln.training.classifying.examples import (
+from wordkiln.classify.labels import store_labels
+from wordkiln.classify.linear import VECTORS
+from wordkiln.classify.results import Label
+from wordkiln.classify.scorer import Calibration
+from wordkiln.classify.spec import ClassifierJob
+from wordkiln.classify.train.calibration import MOST_SCORES, calibrate
+from wordkiln.classify.train.examples import (
     Rows,
     Targets,
     add_base_rows,
@@ -24,12 +21,15 @@ from wordkiln.training.classifying.examples import (
     settle_labels,
     store_rows,
 )
-from wordkiln.training.classifying.featurizing import featurize
-from wordkiln.training.classifying.fitting import fit
-from wordkiln.training.classifying.report import Scored, report
-from wordkiln.training.classifying.splitting import held_out
-from wordkiln.training.classifying.transfer import dense_columns, words_model
-from wordkiln.training.context import Built, JobContext, Progress
+from wordkiln.classify.train.featurizing import featurize
+from wordkiln.classify.train.fitting import fit
+from wordkiln.classify.train.report import Scored, report
+from wordkiln.classify.train.splitting import held_out
+from wordkiln.classify.train.transfer import dense_columns, words_model
+from wordkiln.core.context import Built, JobContext, Progress
+from wordkiln.errors import InvalidInput
+from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.text.pipeline import TextPipeline
 from wordkiln.vectors.copies import store_copy
 
 _HEADLINES = ("accuracy", "f1", "calibration_error")

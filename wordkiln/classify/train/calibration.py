@@ -8,8 +8,8 @@ model certain. The bend is the likeliest of a few.
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.classifiers.scorer import Calibration, bend
+from wordkiln.classify.scorer import Calibration, bend
+from wordkiln.jit.arrays import Array, Floats
 
 MOST_SCORES = 1 << 22
 """More scores than this would barely move the three numbers."""

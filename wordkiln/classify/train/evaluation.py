@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.classifiers.predicting import score_in_parts
+from wordkiln.classify.model import Classifier
+from wordkiln.classify.predicting import score_in_parts
+from wordkiln.classify.spec import MAX_LABELS, ClassifierJob
+from wordkiln.classify.train.examples import Rows, Targets, read_rows
+from wordkiln.classify.train.naming import check_for_lists
+from wordkiln.classify.train.report import Scored, report
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.models.classifier import Classifier
-from wordkiln.specs.algorithms.classifier import MAX_LABELS, ClassifierJob
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.classifying.examples import Rows, Targets, read_rows
-from wordkiln.training.classifying.naming import check_for_lists
-from wordkiln.training.classifying.report import Scored, report
-from wordkiln.training.context import JobContext, Progress
 
 _NAMES_SHOWN = 5
 _TABLES = {".csv", ".tsv", ".json", ".jsonl", ".parquet"}

@@ -8,17 +8,17 @@ from itertools import accumulate, chain, compress, pairwise
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.classifiers.labels import open_labels
+from wordkiln.classify.labels import open_labels
+from wordkiln.classify.spec import MAX_LABELS, ClassifierJob
+from wordkiln.classify.train.naming import check_for_lists, spellings, warn_of_alike
+from wordkiln.core.context import JobContext, Monitor, Progress
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.specs.algorithms.classifier import MAX_LABELS, ClassifierJob
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.readers.documents import DocumentReader
+from wordkiln.readers.values import NO_LABEL
+from wordkiln.storage.folder import StoredVersion
 from wordkiln.text.streams import DOCUMENT_END, as_bytes, as_lines
-from wordkiln.training.classifying.naming import check_for_lists, spellings, warn_of_alike
-from wordkiln.training.context import JobContext, Monitor, Progress
 from wordkiln.training.memory import require_memory
-from wordkiln.training.readers.documents import DocumentReader
-from wordkiln.training.readers.values import NO_LABEL
 
 _LONGEST_LABEL = 1000
 # The least that training needs for a row, beyond the row itself.

@@ -6,27 +6,27 @@ from unicodedata import category
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.classifiers.features import (
+from wordkiln.classify.features import (
     Features,
     Sizes,
     root_idf,
     spelling_keys,
     word_lengths,
 )
+from wordkiln.classify.kernels.text_features import UNKNOWN, word_ngram_keys
+from wordkiln.classify.spec import ClassifierParams
+from wordkiln.classify.train.kernels.svm import Inputs
+from wordkiln.core.context import JobContext, Progress
 from wordkiln.errors import InvalidInput
-from wordkiln.native.key_table import number_keys
-from wordkiln.native.text_features import UNKNOWN, word_ngram_keys
-from wordkiln.specs.algorithms.classifier import ClassifierParams
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.key_table import number_keys
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import DOCUMENT_END, Spans
 from wordkiln.text.tables import Interner
-from wordkiln.training.context import JobContext, Progress
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.ranking import most_frequent
-from wordkiln.training.kernels.margins import Inputs
 from wordkiln.training.kernels.word_ids import renumber, tally
 from wordkiln.training.memory import require_memory
-from wordkiln.vectors.vocabulary import Vocabulary
 
 _BLOCK_CHARS = 1 << 20
 # At the peak, for each token and each length of term: a key, its sorted copy and their counts.

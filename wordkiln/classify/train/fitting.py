@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats, Ids
-from wordkiln.native.label_scores import Weights
-from wordkiln.resources import available_cores, available_memory
-from wordkiln.specs.algorithms.classifier import ClassifierParams
-from wordkiln.training.classifying.examples import Targets
-from wordkiln.training.classifying.featurizing import Featurized
-from wordkiln.training.context import Monitor, Progress
-from wordkiln.training.kernels.label_weights import add_spellings, join_blocks, large_weights
-from wordkiln.training.kernels.margins import score_rows
+from wordkiln.classify.kernels.label_scores import Weights
+from wordkiln.classify.spec import ClassifierParams
+from wordkiln.classify.train.examples import Targets
+from wordkiln.classify.train.featurizing import Featurized
+from wordkiln.classify.train.kernels.label_weights import add_spellings, join_blocks, large_weights
+from wordkiln.classify.train.kernels.svm import score_rows
+from wordkiln.classify.train.naive_bayes import FEWEST_ROWS, NaiveBayes
+from wordkiln.classify.train.svm import Machines
+from wordkiln.core.context import Monitor, Progress
+from wordkiln.jit.arrays import Counts, Floats, Ids
+from wordkiln.runtime.resources import available_cores, available_memory
 from wordkiln.training.kernels.widths import LINE
-from wordkiln.training.learners.margins import Machines
-from wordkiln.training.learners.naive_bayes import FEWEST_ROWS, NaiveBayes
 from wordkiln.training.memory import require_memory
 
 MOST_WEIGHTS = 1 << 26

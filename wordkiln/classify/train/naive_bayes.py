@@ -7,10 +7,10 @@ text and no rare label. With several labels a text, or rare labels, they were wo
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.training.kernels.label_counts import add_log_counts
+from wordkiln.classify.train.kernels.label_counts import add_log_counts
+from wordkiln.classify.train.svm import Machines
+from wordkiln.jit.arrays import Floats
 from wordkiln.training.kernels.widths import LINE
-from wordkiln.training.learners.margins import Machines
 
 FEWEST_ROWS = 20
 """Counts from fewer rows than this do their label more harm than good."""

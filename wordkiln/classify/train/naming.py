@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from unicodedata import normalize
 
+from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput
-from wordkiln.numerals import IntegerColumn, as_integer
-from wordkiln.training.context import Monitor
+from wordkiln.text.numerals import IntegerColumn, as_integer
 
 _SEPARATORS = "|,;/，、；"
 _GROUPS_SHOWN = 5

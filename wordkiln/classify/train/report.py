@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats
-from wordkiln.classifiers.labels import LabelScore
-from wordkiln.training.classifying.examples import Rows, Targets
+from wordkiln.classify.labels import LabelScore
+from wordkiln.classify.train.examples import Rows, Targets
+from wordkiln.jit.arrays import Array, Counts, Floats
 
 PAIRS_SHOWN = 500
 ROWS_SHOWN = 50

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.specs.algorithms.classifier import ClassifierParams
-from wordkiln.training.classifying.examples import Targets
+from wordkiln.classify.spec import ClassifierParams
+from wordkiln.classify.train.examples import Targets
+from wordkiln.jit.arrays import Array, Counts
 
 FOLDS = 5
 SMALL_SET = 2500

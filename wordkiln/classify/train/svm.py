@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats, Ids
-from wordkiln.training.kernels.label_counts import divergences, row_squares
-from wordkiln.training.kernels.margins import Inputs, Problem, descend
+from wordkiln.classify.train.kernels.label_counts import divergences, row_squares
+from wordkiln.classify.train.kernels.svm import Inputs, Problem, descend
+from wordkiln.jit.arrays import Counts, Floats, Ids
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.widths import LINE
 

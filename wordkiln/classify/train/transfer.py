@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.classifiers.linear import VECTORS
-from wordkiln.training.classifying.examples import Rows
-from wordkiln.training.context import JobContext, Monitor, Progress
+from wordkiln.classify.linear import VECTORS
+from wordkiln.classify.train.examples import Rows
+from wordkiln.core.context import JobContext, Monitor, Progress
+from wordkiln.jit.arrays import Floats
 from wordkiln.training.memory import require_memory
 from wordkiln.vectors.copies import open_copy
 from wordkiln.vectors.embeddings import Embeddings

@@ -16,7 +16,7 @@ from pydantic import (
 )
 from pydantic_core import core_schema
 
-from wordkiln.queries import limits
+from wordkiln.core.queries import limits
 from wordkiln.vectors.results import Missing, Pooling
 
 Item = TypeVar("Item")

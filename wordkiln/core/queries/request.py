@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 from pydantic import ValidationError
 
-from wordkiln.arrays import Floats
-from wordkiln.files import PathLike
-from wordkiln.specs.base import Spec
-from wordkiln.specs.validation import invalid_fields
+from wordkiln.core.specs.base import Spec
+from wordkiln.core.specs.validation import invalid_fields
+from wordkiln.jit.arrays import Floats
+from wordkiln.runtime.paths import PathLike
 
 Row = TypeVar("Row", bound=NamedTuple)
 

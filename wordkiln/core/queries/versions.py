@@ -5,10 +5,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.files import PathLike
-from wordkiln.formats.names import ExportFormat, format_for
-from wordkiln.queries.fields import PageSize
-from wordkiln.queries.request import Answerer, Request
+from wordkiln.core.export_formats import ExportFormat, format_for
+from wordkiln.core.queries.fields import PageSize
+from wordkiln.core.queries.request import Answerer, Request
+from wordkiln.runtime.paths import PathLike
 
 Spaces = Literal["error", "underscore"]
 

@@ -5,8 +5,8 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from wordkiln.specs.base import FileName, Spec
-from wordkiln.specs.reading import ReadSpec
+from wordkiln.core.specs.base import FileName, Spec
+from wordkiln.core.specs.reading import ReadSpec
 
 Metric = Literal["accuracy", "spearman", "pearson", "coverage", "f1", "ndcg", "recall", "mrr"]
 

@@ -4,14 +4,14 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.artifacts.manifest import KindName, Manifest
+from wordkiln.core.refs import Ref
+from wordkiln.core.specs.base import MAX_FILES, AliasName, FileName, ModelName, RefText, Spec
+from wordkiln.core.specs.evaluation import EvaluationSpec, GateSpec
+from wordkiln.core.specs.presets import Preset
+from wordkiln.core.specs.reading import ReadSpec
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.refs import Ref
-from wordkiln.specs.base import MAX_FILES, AliasName, FileName, ModelName, RefText, Spec
-from wordkiln.specs.presets import Preset
-from wordkiln.specs.quality import EvaluationSpec, GateSpec
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.specs.text import TextSpec
+from wordkiln.storage.manifest import KindName, Manifest
 
 LEARN = "learn"
 """The one value of `params.vectors` that names no version."""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from wordkiln.specs.base import Spec
+from wordkiln.core.specs.base import Spec
 
 FieldName = Annotated[str, Field(min_length=1, max_length=1000)]
 FieldNames = Annotated[list[FieldName], Field(min_length=1, max_length=1000)]

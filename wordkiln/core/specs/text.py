@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from wordkiln.specs.base import MAX_LISTED, Spec
-from wordkiln.specs.languages import StemLanguage, StopList
+from wordkiln.core.specs.base import MAX_LISTED, Spec
+from wordkiln.core.specs.languages import StemLanguage, StopList
 
 DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.specs.dense import MAX_DIM, DenseJob, TableParams
-from wordkiln.specs.presets import Recipe
+from wordkiln.core.specs.presets import Recipe
+from wordkiln.vectors.spec import MAX_DIM, DenseJob, TableParams
 
 
 class ContrastiveParams(TableParams):

@@ -4,11 +4,11 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.base import FileName, Spec
-from wordkiln.specs.dense import MAX_DIM
-from wordkiln.specs.job import Job
-from wordkiln.specs.presets import Preset, Settings
+from wordkiln.core.specs.base import FileName, Spec
+from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.presets import Preset, Settings
+from wordkiln.storage.manifest import Manifest
+from wordkiln.vectors.spec import MAX_DIM
 
 TeacherPooling = Literal["mean", "cls", "last"]
 

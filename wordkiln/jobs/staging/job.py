@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.job import AUTO, LEARN
 from wordkiln.errors import InvalidInput
-from wordkiln.files import Sources, find_files, name_uploads
-from wordkiln.specs.job import AUTO, LEARN
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.registry import ALGORITHMS
-from wordkiln.staging.teacher import download_teacher, local_teacher, pack_teacher
-from wordkiln.staging.texts import write_texts
+from wordkiln.jobs.staging.teacher import download_teacher, local_teacher, pack_teacher
+from wordkiln.jobs.staging.texts import write_texts
+from wordkiln.registry import ALGORITHMS
+from wordkiln.runtime.paths import Sources, find_files, name_uploads
 
 Fields = Mapping[str, Any]
 Items = Iterable[Any] | None

@@ -9,9 +9,9 @@ import shutil
 import zipfile
 from pathlib import Path
 
+from wordkiln.encoders.teacher_files import FILES, TOKENIZER, require_files
 from wordkiln.errors import InvalidInput, NoSuchFile
-from wordkiln.extras import import_extra
-from wordkiln.formats.teacher import FILES, TOKENIZER, require_files
+from wordkiln.runtime.extras import import_extra
 
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@([\w./-]+))?", re.ASCII)
 _PLACES = ("", "onnx/")

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.registry import ALGORITHMS
+from wordkiln.registry import ALGORITHMS
 
 _ENDED = object()
 _OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS

@@ -8,11 +8,12 @@ strongest first, so skipping cannot change it.
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts, Floats, Ids
-from wordkiln.native.candidates import LARGE_SIZE, SMALL_SIZE, score_window
-from wordkiln.native.heaps import offer, sort_heap
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.postings import (
+from wordkiln.jit.arrays import Array, Bytes, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.heaps import offer, sort_heap
+from wordkiln.jit.strings import END
+from wordkiln.search.kernels.candidates import LARGE_SIZE, SMALL_SIZE, score_window
+from wordkiln.search.kernels.postings import (
     LARGE,
     PEAK_STEPS,
     RUN_LARGE,
@@ -25,7 +26,6 @@ from wordkiln.native.postings import (
     Postings,
     inverse_frequency,
 )
-from wordkiln.native.strings import END
 
 Queries = tuple[Counts, Ids, Floats]
 """Query q's distinct terms and their weights, in its own order, from `bounds[q]` to the next."""

@@ -7,10 +7,18 @@ can add to a score. `candidates[0]` lists the places not yet pruned; `candidates
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from wordkiln.arrays import Array, Counts, Floats
-from wordkiln.native.jit import inline
-from wordkiln.native.postings import COUNT_BITS, LARGE, MAX_SMALL, SMALL, WINDOW, Postings, impact
-from wordkiln.native.simd import LANES, at_least, count_bits, load, peek, splat
+from wordkiln.jit.arrays import Array, Counts, Floats
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import LANES, at_least, count_bits, load, peek, splat
+from wordkiln.search.kernels.postings import (
+    COUNT_BITS,
+    LARGE,
+    MAX_SMALL,
+    SMALL,
+    WINDOW,
+    Postings,
+    impact,
+)
 
 # The columns of a cursor that count its postings in the present window.
 SMALL_SIZE, LARGE_SIZE = 3, 4

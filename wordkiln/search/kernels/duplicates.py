@@ -9,8 +9,8 @@ these prefixes have postings, and the words of a common template, which come las
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts, Ids
-from wordkiln.native.jit import inline, kernel
+from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
+from wordkiln.jit.decorators import inline, kernel
 
 Bags = tuple[Ids, Counts]
 """The elements of all bags, and where each bag starts."""

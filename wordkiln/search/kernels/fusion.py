@@ -15,14 +15,14 @@ term favours what the leaders have in common. docs/search.md says how the weight
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.bm25 import Queries
-from wordkiln.native.heaps import offer, sort_heap
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.matching import Words, fetch_words, fill_table, place_of, table_size
-from wordkiln.native.matrix_rows import Parts, add_row, dot_row, fetch_row
-from wordkiln.native.postings import Postings, impact, inverse_frequency
-from wordkiln.native.simd import LANES
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.heaps import offer, sort_heap
+from wordkiln.jit.simd import LANES
+from wordkiln.search.kernels.bm25 import Queries
+from wordkiln.search.kernels.matching import Words, fetch_words, fill_table, place_of, table_size
+from wordkiln.search.kernels.postings import Postings, impact, inverse_frequency
+from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, dot_row, fetch_row
 
 CLOSE, PAIRS, COSINE, FEEDBACK, FOCUS = 0.3, 0.4, 0.6, 1.4, 0.1
 SPAN = 16

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Floats, Ids
-from wordkiln.native.bm25 import Queries
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.postings import impact
-from wordkiln.native.simd import peek
-from wordkiln.native.strings import copy_bytes
+from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import peek
+from wordkiln.jit.strings import copy_bytes
+from wordkiln.search.kernels.bm25 import Queries
+from wordkiln.search.kernels.postings import impact
 
 Words = tuple[Ids, Counts, Counts, Ids]
 """`tokens`, where each passage's begin, each document's first passage, and each word's term."""

@@ -12,8 +12,8 @@ A document's score is the sum over the query's terms of `weight × impact`, as i
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import inline
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline
 
 WINDOW = 4096
 MAX_DOCUMENTS = WINDOW << 16

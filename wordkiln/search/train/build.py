@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array
+from wordkiln.core.context import Built, JobContext
+from wordkiln.core.specs.job import LEARN
 from wordkiln.errors import InvalidInput
-from wordkiln.models.index import Index
+from wordkiln.jit.arrays import Array
 from wordkiln.search.documents import DocumentStore
-from wordkiln.specs.algorithms.index import IndexJob
-from wordkiln.specs.job import LEARN
+from wordkiln.search.model import Index
+from wordkiln.search.spec import IndexJob
+from wordkiln.search.train import vectors
+from wordkiln.search.train.collection import Collection
+from wordkiln.search.train.fields import index_fields
+from wordkiln.search.train.inverting import find_terms, invert
+from wordkiln.search.train.reading import kept_from_base, read_documents
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.training.context import Built, JobContext
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.counting import no_words
-from wordkiln.training.indexing import vectors
-from wordkiln.training.indexing.collection import Collection
-from wordkiln.training.indexing.fields import index_fields
-from wordkiln.training.indexing.inverting import find_terms, invert
-from wordkiln.training.indexing.reading import kept_from_base, read_documents
 from wordkiln.vectors.embeddings import Embeddings
-from wordkiln.vectors.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

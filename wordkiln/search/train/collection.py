@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from wordkiln.arrays import Array, Bytes, Counts, Ids
-from wordkiln.native.strings import END
+from wordkiln.core.context import Monitor, Progress
+from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
+from wordkiln.jit.strings import END
 from wordkiln.search.documents import DocumentStore
+from wordkiln.search.train.spool import RaggedSpool, Spool, stretches
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
-from wordkiln.training.context import Monitor, Progress
-from wordkiln.training.indexing.spool import RaggedSpool, Spool, stretches
 from wordkiln.training.kernels.word_ids import renumber
 
 

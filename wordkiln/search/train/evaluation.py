@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.artifacts.folder import digest
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.models.index import Index
 from wordkiln.search.engine import Plan
+from wordkiln.search.model import Index
 from wordkiln.search.results import Hit, Mode
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import JobContext, Progress
-from wordkiln.training.evaluation.judgments import Judged, read_judged
+from wordkiln.search.train.judgments import Judged, read_judged
+from wordkiln.storage.folder import digest
 
 NDCG_DEPTH, DEPTH = 10, 100
 FIGURES = ("ndcg", "recall", "mrr")

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array
-from wordkiln.native.strings import join_spans
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.jit.arrays import Array
+from wordkiln.jit.strings import join_spans
 from wordkiln.search.documents import DocumentStore
 from wordkiln.search.filters import stored_keys
+from wordkiln.search.train.spool import Spool
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.tables import Interner
-from wordkiln.training.context import JobContext, Progress
 from wordkiln.training.corpus.ranking import alphabetical
-from wordkiln.training.indexing.spool import Spool
 
 _DOCUMENTS_AT_ONCE = 2048
 

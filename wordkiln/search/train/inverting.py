@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.native.postings import LARGE, RUNS, SMALL
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.search.documents import DocumentStore
+from wordkiln.search.kernels.postings import LARGE, RUNS, SMALL
+from wordkiln.search.train.kernels.inverting import LAST_WINDOW, fill_postings, measure_postings
+from wordkiln.search.train.spool import stretches, zeros_on_disk
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
-from wordkiln.training.context import JobContext, Progress
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.ranking import most_frequent
-from wordkiln.training.indexing.spool import stretches, zeros_on_disk
-from wordkiln.training.kernels.inverting import LAST_WINDOW, fill_postings, measure_postings
 from wordkiln.training.kernels.word_ids import renumber, tally
-from wordkiln.vectors.vocabulary import Vocabulary
 
 # With k1 at 0 a norm would be 0, and a count of 0 would score 0 / 0.
 _LEAST_NORM = 1e-20

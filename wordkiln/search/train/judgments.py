@@ -6,13 +6,13 @@ from typing import Any
 
 import orjson
 
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.evaluation import RetrievalSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.queries.search_fields import MAX_QUERY_CHARS
-from wordkiln.specs.quality import RetrievalSpec
-from wordkiln.training.context import JobContext
+from wordkiln.readers.records import places_of
+from wordkiln.search.query_fields import MAX_QUERY_CHARS
 from wordkiln.training.evaluation.files import read_text
 from wordkiln.training.evaluation.tables import Layout, Row, as_number, read_table
-from wordkiln.training.readers.records import places_of
 
 _QUERY_ID = r"(query|q|topic)(id|no|number)?"
 _DOCUMENT_ID = r"(corpus|doc|document|passage|p|d)(id|no)?"

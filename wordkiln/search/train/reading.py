@@ -9,19 +9,19 @@ from functools import partial
 import numpy as np
 import orjson
 
-from wordkiln.arrays import Array, Ids
+from wordkiln.core.context import JobContext, Progress
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.native.postings import MAX_DOCUMENTS
-from wordkiln.numerals import IntegerColumn
+from wordkiln.jit.arrays import Array, Ids
+from wordkiln.readers.documents import Batch, DocumentReader
 from wordkiln.search.documents import DocumentStore
-from wordkiln.specs.algorithms.index import IndexJob
+from wordkiln.search.kernels.postings import MAX_DOCUMENTS
+from wordkiln.search.spec import IndexJob
+from wordkiln.search.train.collection import Chunk, Collection, Rows
+from wordkiln.search.train.passages import LONGEST_WHOLE, cut_passages
+from wordkiln.text.numerals import IntegerColumn
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_stream, as_tokens
 from wordkiln.text.tables import Interner
-from wordkiln.training.context import JobContext, Progress
-from wordkiln.training.indexing.collection import Chunk, Collection, Rows
-from wordkiln.training.indexing.passages import LONGEST_WHOLE, cut_passages
-from wordkiln.training.readers.documents import Batch, DocumentReader
 
 LONGEST_ID = 1000
 

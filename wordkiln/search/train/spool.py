@@ -7,7 +7,7 @@ from tempfile import mkdtemp
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wordkiln.arrays import Array, Counts
+from wordkiln.jit.arrays import Array, Counts
 
 
 class Spool:

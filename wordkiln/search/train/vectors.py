@@ -4,26 +4,26 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays, Floats, Ids
-from wordkiln.native.strings import END, join_spans
-from wordkiln.resources import available_cores
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.encoders.spec.contrastive import ContrastiveParams
+from wordkiln.encoders.train.contrastive.table import learn_table
+from wordkiln.jit.arrays import Array, Arrays, Floats, Ids
+from wordkiln.jit.strings import END, join_spans
+from wordkiln.runtime.resources import available_cores
 from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
 from wordkiln.search.documents import DocumentStore
-from wordkiln.specs.algorithms.contrastive import ContrastiveParams
-from wordkiln.specs.algorithms.index import IndexJob
+from wordkiln.search.spec import IndexJob
+from wordkiln.search.train.inverting import Terms, term_stretches
+from wordkiln.search.train.spool import Spool, stretches
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_stream
-from wordkiln.training.clustering.build import SAMPLE, Index, index_rows
-from wordkiln.training.context import JobContext, Progress
-from wordkiln.training.indexing.inverting import Terms, term_stretches
-from wordkiln.training.indexing.spool import Spool, stretches
-from wordkiln.training.texts.table import learn_table
-from wordkiln.vectors.clusters import TUNED_K
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.training.ivf.build import SAMPLE, Index, index_rows
 from wordkiln.vectors.copies import store_copy, under
 from wordkiln.vectors.embeddings import Embeddings, store_dense
+from wordkiln.vectors.exact import Search, store_rows
+from wordkiln.vectors.ivf import TUNED_K
 from wordkiln.vectors.pooling import Pooled, Pooler, pooling_weights
-from wordkiln.vectors.search import Search, store_rows
-from wordkiln.vectors.vocabulary import Vocabulary
 
 # Rarer terms than these are left to BM25, which bounds the table's memory.
 MAX_LEARNED_TERMS = 100_000

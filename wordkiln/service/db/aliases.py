@@ -5,10 +5,10 @@ from datetime import datetime
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection, delete, insert, select
 
-from wordkiln.db.database import Database, Now
-from wordkiln.db.registry import VersionRecord, announce_change, read_listing
-from wordkiln.db.tables import alias_moves, aliases
-from wordkiln.refs import Ref
+from wordkiln.core.refs import Ref
+from wordkiln.service.db.database import Database, Now
+from wordkiln.service.db.registry import VersionRecord, announce_change, read_listing
+from wordkiln.service.db.tables import alias_moves, aliases
 
 
 class AliasMove(BaseModel):

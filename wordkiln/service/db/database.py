@@ -10,12 +10,12 @@ from sqlalchemy import URL, Connection, Double, LargeBinary, create_engine, exc
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from wordkiln.artifacts.data_folder import prepare_data_folder
-from wordkiln.db.errors import translating_errors
-from wordkiln.db.reserve import Reserve
-from wordkiln.db.urls import database_url, malformed_url
 from wordkiln.errors import DiskFull, InvalidInput, Outage
-from wordkiln.settings import Settings
+from wordkiln.service.db.errors import translating_errors
+from wordkiln.service.db.reserve import Reserve
+from wordkiln.service.db.urls import database_url, malformed_url
+from wordkiln.service.settings import Settings
+from wordkiln.storage.data_folder import prepare_data_folder
 
 LOCK_WAIT_SECONDS = 10
 

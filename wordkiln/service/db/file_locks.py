@@ -9,8 +9,8 @@ import secrets
 
 from sqlalchemy import Connection, delete, insert, select
 
-from wordkiln.db.database import Now
-from wordkiln.db.tables import file_locks
+from wordkiln.service.db.database import Now
+from wordkiln.service.db.tables import file_locks
 
 LOCK_SECONDS = 60
 """Longer than a deletion can take, with its retries. An upload that takes longer locks again."""

@@ -8,13 +8,13 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlalchemy import Connection, delete, insert, select
 
-from wordkiln.artifacts.manifest import FileDigest
-from wordkiln.artifacts.store import Store, file_key
-from wordkiln.db.database import Database, Now
-from wordkiln.db.file_locks import LOCK_SECONDS, try_lock, unlock
-from wordkiln.db.objects import register
-from wordkiln.db.tables import files
 from wordkiln.errors import InvalidInput, NotFound, Outage
+from wordkiln.service.db.database import Database, Now
+from wordkiln.service.db.file_locks import LOCK_SECONDS, try_lock, unlock
+from wordkiln.service.db.objects import register
+from wordkiln.service.db.tables import files
+from wordkiln.storage.manifest import FileDigest
+from wordkiln.storage.store import Store, file_key
 
 _NAMES_PER_QUERY = 5000
 

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection, delete, func, select, update
 
-from wordkiln.db.database import Database, JsonAsBytes, Now
-from wordkiln.db.objects import release
-from wordkiln.db.registry import announce_change
-from wordkiln.db.tables import jobs, notifications
 from wordkiln.errors import Conflict, NotFound
+from wordkiln.service.db.database import Database, JsonAsBytes, Now
+from wordkiln.service.db.objects import release
+from wordkiln.service.db.registry import announce_change
+from wordkiln.service.db.tables import jobs, notifications
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Kind = Literal["train", "evaluate"]

@@ -11,14 +11,14 @@ from typing import Any, Self
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select, update
 
-from wordkiln.db.aliases import aliased_version
-from wordkiln.db.database import Database, Now
-from wordkiln.db.jobs import JobProgress, JobSummary, State, read_job
-from wordkiln.db.objects import hold, register, release
-from wordkiln.db.pins import Pins
-from wordkiln.db.tables import jobs
-from wordkiln.settings import Settings
-from wordkiln.specs.job import Job
+from wordkiln.core.specs.job import Job
+from wordkiln.service.db.aliases import aliased_version
+from wordkiln.service.db.database import Database, Now
+from wordkiln.service.db.jobs import JobProgress, JobSummary, State, read_job
+from wordkiln.service.db.objects import hold, register, release
+from wordkiln.service.db.pins import Pins
+from wordkiln.service.db.tables import jobs
+from wordkiln.service.settings import Settings
 
 # Jobs that move one alias run in order. Otherwise a slow rebuild would undo a later update.
 _earlier = jobs.alias("earlier")

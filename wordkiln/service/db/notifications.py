@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from wordkiln.db.database import Database, Now
-from wordkiln.db.jobs import JobSummary, read_job
-from wordkiln.db.tables import jobs, notifications
 from wordkiln.errors import InvalidInput
+from wordkiln.service.db.database import Database, Now
+from wordkiln.service.db.jobs import JobSummary, read_job
+from wordkiln.service.db.tables import jobs, notifications
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from collections.abc import Collection
 from sqlalchemy import Connection, Insert, Table, delete, exists, select
 from sqlalchemy.dialects import postgresql, sqlite
 
-from wordkiln.artifacts.store import Store
-from wordkiln.db.database import Database, Now
-from wordkiln.db.file_locks import try_lock, unlock
-from wordkiln.db.tables import file_locks, files, holds, objects, versions
 from wordkiln.errors import Outage
+from wordkiln.service.db.database import Database, Now
+from wordkiln.service.db.file_locks import try_lock, unlock
+from wordkiln.service.db.tables import file_locks, files, holds, objects, versions
+from wordkiln.storage.store import Store
 
 _GARBAGE = select(objects.c.key).where(
     *(~exists().where(table.c.key == objects.c.key) for table in (files, versions, holds))

@@ -8,10 +8,10 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from wordkiln.artifacts.store import file_key
-from wordkiln.db.registry import VersionRecord
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.job import Job
+from wordkiln.service.db.registry import VersionRecord
+from wordkiln.storage.store import file_key
 
 
 class PinnedVersion(BaseModel):

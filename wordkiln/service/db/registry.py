@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import Connection, func, select, update
 
-from wordkiln.artifacts.manifest import FORMAT_VERSION, Manifest
-from wordkiln.db.database import Database
-from wordkiln.db.tables import alias_moves, aliases, changes, evaluations, jobs, versions
+from wordkiln.core.metrics import with_evaluations
+from wordkiln.core.refs import Ref
 from wordkiln.errors import NotFound
-from wordkiln.refs import Ref
-from wordkiln.vectors.scores import with_evaluations
+from wordkiln.service.db.database import Database
+from wordkiln.service.db.tables import alias_moves, aliases, changes, evaluations, jobs, versions
+from wordkiln.storage.manifest import FORMAT_VERSION, Manifest
 
 
 class Evaluation(BaseModel):

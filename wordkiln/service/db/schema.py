@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from wordkiln.db.database import Database
-from wordkiln.db.errors import translating_errors
-from wordkiln.db.tables import alias_moves, metadata
 from wordkiln.errors import Misconfigured, Unavailable
+from wordkiln.service.db.database import Database
+from wordkiln.service.db.errors import translating_errors
+from wordkiln.service.db.tables import alias_moves, metadata
 
 REVISION = "0004"
 """The newest migration. Knowing it spares a current database the cost of importing Alembic."""
@@ -68,7 +68,7 @@ def stored_revision(connection: Connection) -> str | None:
 def migrations_folder() -> Path:
     """A wheel has the migrations beside this file; a checkout has them at its top."""
     packaged = Path(__file__).with_name("migrations")
-    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "migrations"
+    return packaged if packaged.is_dir() else Path(__file__).parents[3] / "migrations"
 
 
 def _require_free_names(existing: list[str]) -> None:

@@ -7,20 +7,20 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, insert, select
 
-from wordkiln.db.database import BytesAsJson, Database, Now
-from wordkiln.db.files import hashes_of
-from wordkiln.db.jobs import JobProgress, JobSummary, count_queued, read_job, read_spec_json
-from wordkiln.db.notifications import add_notification
-from wordkiln.db.objects import hold
-from wordkiln.db.pins import PinnedVersion, Pins
-from wordkiln.db.registry import VersionRecord, read_listing
-from wordkiln.db.tables import jobs
+from wordkiln.core.refs import Ref
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import Conflict, InvalidInput, NotFound, Overloaded
-from wordkiln.models.compatibility import fit_job
-from wordkiln.models.kinds import kind_of
-from wordkiln.refs import Ref
-from wordkiln.specs.job import Job
-from wordkiln.specs.quality import EvaluationSpec
+from wordkiln.jobs.compatibility import fit_job
+from wordkiln.registry_kinds import kind_of
+from wordkiln.service.db.database import BytesAsJson, Database, Now
+from wordkiln.service.db.files import hashes_of
+from wordkiln.service.db.jobs import JobProgress, JobSummary, count_queued, read_job, read_spec_json
+from wordkiln.service.db.notifications import add_notification
+from wordkiln.service.db.objects import hold
+from wordkiln.service.db.pins import PinnedVersion, Pins
+from wordkiln.service.db.registry import VersionRecord, read_listing
+from wordkiln.service.db.tables import jobs
 
 _SHORT_JSON = 2**20
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from sqlalchemy import URL, exc, make_url
 
 from wordkiln.errors import InvalidInput, Misconfigured
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 _OLDEST_SQLITE = (3, 35)  # for RETURNING
 _POSTGRESQL_DEFAULTS = {

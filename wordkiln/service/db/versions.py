@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, update
 
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.db.aliases import move_alias
-from wordkiln.db.database import Database, Now
-from wordkiln.db.objects import holder, register
-from wordkiln.db.registry import VersionRecord, announce_change, read_listing
-from wordkiln.db.tables import evaluations, models, versions
+from wordkiln.core.refs import Ref
 from wordkiln.errors import Conflict
-from wordkiln.refs import Ref
+from wordkiln.service.db.aliases import move_alias
+from wordkiln.service.db.database import Database, Now
+from wordkiln.service.db.objects import holder, register
+from wordkiln.service.db.registry import VersionRecord, announce_change, read_listing
+from wordkiln.service.db.tables import evaluations, models, versions
+from wordkiln.storage.manifest import Manifest
 
 
 class Versions:

@@ -16,16 +16,16 @@ import psutil
 from llvmlite.binding import get_host_cpu_features
 from sqlalchemy import Connection, text
 
-from wordkiln.artifacts.backends import open_store
-from wordkiln.artifacts.store import file_key
-from wordkiln.db.database import open_database
-from wordkiln.db.registry import announce_change
-from wordkiln.db.schema import REVISION, stored_revision
-from wordkiln.db.urls import database_url
 from wordkiln.errors import WordkilnError
-from wordkiln.native.compile_cache import cache_folder
-from wordkiln.resources import available_cores, is_full
-from wordkiln.settings import GIB, Settings
+from wordkiln.jit.cache import cache_folder
+from wordkiln.runtime.resources import available_cores, is_full
+from wordkiln.service.db.database import open_database
+from wordkiln.service.db.registry import announce_change
+from wordkiln.service.db.schema import REVISION, stored_revision
+from wordkiln.service.db.urls import database_url
+from wordkiln.service.settings import GIB, Settings
+from wordkiln.service.stores import open_store
+from wordkiln.storage.store import file_key
 
 Result = Literal["ok", "warning", "failed"]
 Outcome = tuple[Result, str]

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, select
 
-from wordkiln.artifacts.store import Store
-from wordkiln.db.database import Database, JsonAsBytes, Now
-from wordkiln.db.jobs import remove_job
-from wordkiln.db.objects import collect_garbage, holder
-from wordkiln.db.registry import Listing, VersionRecord, previous_targets, read_listing
-from wordkiln.db.tables import files, holds, jobs, models, notifications, versions
-from wordkiln.db.versions import remove_version
 from wordkiln.errors import DiskFull
-from wordkiln.resources import is_full
+from wordkiln.runtime.resources import is_full
+from wordkiln.service.db.database import Database, JsonAsBytes, Now
+from wordkiln.service.db.jobs import remove_job
+from wordkiln.service.db.objects import collect_garbage, holder
+from wordkiln.service.db.registry import Listing, VersionRecord, previous_targets, read_listing
+from wordkiln.service.db.tables import files, holds, jobs, models, notifications, versions
+from wordkiln.service.db.versions import remove_version
+from wordkiln.storage.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
-from wordkiln.artifacts.backends import open_store
-from wordkiln.artifacts.store import Store
-from wordkiln.db.database import Database, open_database
-from wordkiln.db.objects import drop_stale_copies
-from wordkiln.db.schema import migrate
 from wordkiln.errors import NotFound, Outage
-from wordkiln.settings import Settings
+from wordkiln.service.db.database import Database, open_database
+from wordkiln.service.db.objects import drop_stale_copies
+from wordkiln.service.db.schema import migrate
+from wordkiln.service.settings import Settings
+from wordkiln.service.stores import open_store
+from wordkiln.storage.store import Store
 
 
 class Site(NamedTuple):

@@ -10,13 +10,13 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
-from wordkiln.artifacts.store import Store, file_key
-from wordkiln.db import tables
-from wordkiln.db.database import Database
-from wordkiln.db.objects import register
-from wordkiln.db.registry import announce_change
 from wordkiln.errors import Conflict, DamagedVersion, Unavailable
-from wordkiln.maintenance.site import Site
+from wordkiln.service.db import tables
+from wordkiln.service.db.database import Database
+from wordkiln.service.db.objects import register
+from wordkiln.service.db.registry import announce_change
+from wordkiln.service.maintenance.site import Site
+from wordkiln.storage.store import Store, file_key
 
 Rows = dict[str, list[dict[str, Any]]]
 

@@ -4,10 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from wordkiln.artifacts.store import Store, file_key
-from wordkiln.db.database import Database
-from wordkiln.db.files import FileRecord, Files
-from wordkiln.db.registry import Registry, VersionRecord
 from wordkiln.errors import (
     DamagedVersion,
     DiskFull,
@@ -16,6 +12,10 @@ from wordkiln.errors import (
     OutOfResources,
     Unavailable,
 )
+from wordkiln.service.db.database import Database
+from wordkiln.service.db.files import FileRecord, Files
+from wordkiln.service.db.registry import Registry, VersionRecord
+from wordkiln.storage.store import Store, file_key
 
 
 class Finding(NamedTuple):

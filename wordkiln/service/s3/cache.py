@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from wordkiln.artifacts.data_folder import STORED_FOLDER
-from wordkiln.artifacts.folder import open_version, verify_version
-from wordkiln.artifacts.scratch import Scratch, locked
 from wordkiln.errors import OutOfResources, Unavailable
+from wordkiln.storage.data_folder import STORED_FOLDER
+from wordkiln.storage.folder import open_version, verify_version
+from wordkiln.storage.scratch import Scratch, locked
 
 GRACE_SECONDS = 30
 """A copy fetched this recently may not have been mapped yet, so it is not evicted."""

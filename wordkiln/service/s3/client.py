@@ -10,7 +10,7 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from wordkiln.errors import InvalidInput
-from wordkiln.settings import Settings
+from wordkiln.service.settings import Settings
 
 
 class Timeouts(NamedTuple):

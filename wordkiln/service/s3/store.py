@@ -7,11 +7,11 @@ from pathlib import Path
 
 from obstore.store import S3Store
 
-from wordkiln.artifacts import bucket_client
-from wordkiln.artifacts.bucket_errors import MissingBucket, MissingObject, translating_errors
-from wordkiln.artifacts.cache import VersionCache
-from wordkiln.artifacts.store import Store
-from wordkiln.settings import MIB, Settings
+from wordkiln.service.s3 import client as bucket_client
+from wordkiln.service.s3.cache import VersionCache
+from wordkiln.service.s3.errors import MissingBucket, MissingObject, translating_errors
+from wordkiln.service.settings import MIB, Settings
+from wordkiln.storage.store import Store
 
 _SMALL_BYTES = MIB // 2
 _PART_BYTES = 8 * MIB

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Ids
-from wordkiln.native.jit import kernel
-from wordkiln.native.strings import SEPARATOR, Table, append_token, copy_bytes, find
-from wordkiln.native.tokenizing import GAP, append_gap
+from wordkiln.jit.arrays import Bytes, Counts, Ids
+from wordkiln.jit.decorators import kernel
+from wordkiln.jit.strings import SEPARATOR, Table, append_token, copy_bytes, find
+from wordkiln.text.kernels.tokenizing import GAP, append_gap
 
 _UNDERSCORE = 0x5F
 

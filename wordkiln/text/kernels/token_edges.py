@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes
-from wordkiln.native.jit import kernel
-from wordkiln.native.strings import SEPARATOR, Table, append_token, copy_bytes, find
-from wordkiln.native.tokenizing import PAUSE, append_gap, character_at, start_before
+from wordkiln.jit.arrays import Bytes
+from wordkiln.jit.decorators import kernel
+from wordkiln.jit.strings import SEPARATOR, Table, append_token, copy_bytes, find
+from wordkiln.text.kernels.tokenizing import PAUSE, append_gap, character_at, start_before
 
 
 @kernel

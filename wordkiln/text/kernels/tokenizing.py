@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts
-from wordkiln.native.byte_runs import RUN_BYTES, bit_length, copy_run, places_between, places_of
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.strings import SEPARATOR, Table, append_token, copy_bytes, find
+from wordkiln.jit.arrays import Bytes, Counts
+from wordkiln.jit.byte_runs import RUN_BYTES, bit_length, copy_run, places_between, places_of
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.strings import SEPARATOR, Table, append_token, copy_bytes, find
 
 # Kinds that cannot start a word.
 OTHER = 0

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts, Ids
-from wordkiln.native.byte_runs import eight_bytes
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import peek
-from wordkiln.native.strings import ABSENT, END
+from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
+from wordkiln.jit.byte_runs import eight_bytes
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import peek
+from wordkiln.jit.strings import ABSENT, END
 
 Words = tuple[Bytes, Counts, Counts, Ids]
 """A vocabulary's text, bounds, bucket starts and bucket members."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts, Ids
-from wordkiln.native.jit import kernel
-from wordkiln.native.strings import END, SEPARATOR
+from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
+from wordkiln.jit.decorators import kernel
+from wordkiln.jit.strings import END, SEPARATOR
 
 _SPACE = 0x20
 

@@ -5,25 +5,25 @@ from functools import partial
 
 import numpy as np
 
-from wordkiln.arrays import Counts
+from wordkiln.core.context import Built, JobContext, Monitor, Progress
 from wordkiln.errors import InvalidInput
-from wordkiln.native.word_rows import checksums
-from wordkiln.resources import available_cores
-from wordkiln.specs.algorithms.tfidf import DocumentCount, TfidfJob, TfidfParams
-from wordkiln.text.analyzer import Analyzer
+from wordkiln.jit.arrays import Counts
+from wordkiln.runtime.resources import available_cores
+from wordkiln.runtime.sharding import Mapper
+from wordkiln.text.kernels.word_rows import checksums
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import StringTable
-from wordkiln.training.context import Built, JobContext, Monitor, Progress
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.tfidf.analyzer import Analyzer
+from wordkiln.tfidf.spec import DocumentCount, TfidfJob, TfidfParams
+from wordkiln.tfidf.train.term_counts import TermCounts, count_block
+from wordkiln.tfidf.weights import store_sparse
 from wordkiln.training.corpus import reading
 from wordkiln.training.corpus.collocations import learn_phrases
 from wordkiln.training.corpus.counting import no_words, tokenize_files
 from wordkiln.training.corpus.pruning import Pruner
 from wordkiln.training.corpus.ranking import alphabetical, most_frequent
-from wordkiln.training.corpus.sharding import Mapper
-from wordkiln.training.corpus.term_counts import TermCounts, count_block
-from wordkiln.vectors.sparse import store_sparse
-from wordkiln.vectors.vocabulary import Vocabulary
 
 _CHARS_A_WORD = 4
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts
-from wordkiln.native.strings import END
-from wordkiln.text.analyzer import Analyzer
+from wordkiln.jit.arrays import Array, Bytes, Counts
+from wordkiln.jit.strings import END
 from wordkiln.text.streams import DOCUMENT_END, Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable, enlarged
+from wordkiln.tfidf.analyzer import Analyzer
 from wordkiln.training.corpus.numbering import numbered
 from wordkiln.training.kernels.word_ids import add_rows, tally
 

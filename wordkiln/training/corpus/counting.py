@@ -7,19 +7,19 @@ from tempfile import mkdtemp
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Ids
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.job import Job
+from wordkiln.jit.arrays import Bytes, Ids
+from wordkiln.runtime.sharding import Mapper
 from wordkiln.text.phrases import Phrases
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import GAP, Spans, as_stream
 from wordkiln.text.tables import Interner
-from wordkiln.training.context import JobContext, Progress
 from wordkiln.training.corpus.id_text import IdText
 from wordkiln.training.corpus.numbering import numbered
 from wordkiln.training.corpus.pruning import Pruner
 from wordkiln.training.corpus.reading import BlockReader
-from wordkiln.training.corpus.sharding import Mapper
 from wordkiln.training.kernels import word_ids
 from wordkiln.training.kernels.word_ids import renumber
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wordkiln.arrays import Counts, Ids
+from wordkiln.jit.arrays import Counts, Ids
 from wordkiln.text.pipeline import TextPipeline
 
 

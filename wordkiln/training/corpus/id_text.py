@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.native.strings import ABSENT, END
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.jit.strings import ABSENT, END
 from wordkiln.text.tables import Interner
 from wordkiln.training.kernels.word_ids import add_tally, compact, renumber, tally
 

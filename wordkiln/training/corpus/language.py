@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
+from wordkiln.core.context import JobContext, Monitor
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.specs.job import Job
 from wordkiln.text.rules import Rules
 from wordkiln.text.segmenters import THAI_LIKE
-from wordkiln.training.context import JobContext, Monitor
 from wordkiln.training.corpus.reading import BlockReader
 
 AnyJob = TypeVar("AnyJob", bound=Job)

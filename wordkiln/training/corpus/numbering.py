@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wordkiln.arrays import Ids
-from wordkiln.native.interning import drop_repeats
+from wordkiln.jit.arrays import Ids
+from wordkiln.jit.interning import drop_repeats
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
 from wordkiln.training.kernels.word_ids import renumber

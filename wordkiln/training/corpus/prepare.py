@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkiln.arrays import Ids
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput
-from wordkiln.native.strings import ABSENT
-from wordkiln.specs.job import Job
+from wordkiln.jit.arrays import Ids
+from wordkiln.jit.strings import ABSENT
+from wordkiln.runtime.sharding import Mapper, Threads
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.training.context import JobContext, Progress
 from wordkiln.training.corpus.collocations import join_phrases, learn_phrases
 from wordkiln.training.corpus.counting import no_words, tokenize_files
 from wordkiln.training.corpus.encoded import Corpus
 from wordkiln.training.corpus.id_text import IdText
 from wordkiln.training.corpus.ranking import most_frequent
-from wordkiln.training.corpus.sharding import Mapper, Threads
 
 
 def prepare_corpus(

@@ -4,9 +4,9 @@ from typing import Protocol
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.resources import available_memory
-from wordkiln.training.context import Monitor
+from wordkiln.core.context import Monitor
+from wordkiln.jit.arrays import Array, Counts
+from wordkiln.runtime.resources import available_memory
 
 
 class Counted(Protocol):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordkiln.arrays import Counts
+from wordkiln.jit.arrays import Counts
 from wordkiln.text.streams import Spans
 from wordkiln.training.kernels.word_ids import leading_bytes
 

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.job import Job
 from wordkiln.errors import TooLarge
-from wordkiln.specs.job import Job
+from wordkiln.readers.decoding import MAX_RECORD_CHARS
+from wordkiln.readers.documents import DocumentReader
+from wordkiln.readers.files import Files
+from wordkiln.readers.formats import format_of, plain_pieces
+from wordkiln.readers.rows import RowReader
+from wordkiln.readers.scripts import warn_of_uncut_script
+from wordkiln.readers.unpack import Member
 from wordkiln.text.streams import DOCUMENT_END
-from wordkiln.training.context import JobContext
-from wordkiln.training.corpus.scripts import warn_of_uncut_script
-from wordkiln.training.readers.decoding import MAX_RECORD_CHARS
-from wordkiln.training.readers.documents import DocumentReader
-from wordkiln.training.readers.files import Files
-from wordkiln.training.readers.formats import format_of, plain_pieces
-from wordkiln.training.readers.rows import RowReader
-from wordkiln.training.readers.unpack import Member
 
 BLOCK_CHARS = 1 << 21
 

@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array
-from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput
-from wordkiln.models.compatibility import check_alignment
-from wordkiln.training.context import JobContext
-from wordkiln.training.words import stored_vectors
-from wordkiln.training.words.axes import order_axes
-from wordkiln.training.words.trained import Trained
+from wordkiln.jit.arrays import Array
+from wordkiln.jobs.compatibility import check_alignment
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.training.embeddings import stored_vectors
+from wordkiln.training.embeddings.axes import order_axes
+from wordkiln.training.embeddings.trained import Trained
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import best_rotation, mean_cosine
 from wordkiln.vectors.matrices import Storage

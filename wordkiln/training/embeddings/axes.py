@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.training.words.trained import Trained
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.training.embeddings.trained import Trained
 from wordkiln.vectors.matrices import blocks
 from wordkiln.vectors.pooling import pooling_weights
-from wordkiln.vectors.shortening import AXES
+from wordkiln.vectors.truncation import AXES
 
 
 def order_axes(trained: Trained, reference: StoredVersion | None) -> Trained:

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from wordkiln.arrays import Array
-from wordkiln.training.words.trained import Trained
+from wordkiln.jit.arrays import Array
+from wordkiln.training.embeddings.trained import Trained
 
 _BLOCK_BYTES = 2**18
 

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.resources import available_cores
-from wordkiln.training.clustering.build import index_words
-from wordkiln.training.context import JobContext
-from wordkiln.training.words.alignment import Placed, place
-from wordkiln.training.words.trained import Trained
+from wordkiln.core.context import JobContext
+from wordkiln.runtime.resources import available_cores
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.training.embeddings.alignment import Placed, place
+from wordkiln.training.embeddings.trained import Trained
+from wordkiln.training.ivf.build import index_words
 from wordkiln.vectors import imported_text
-from wordkiln.vectors.clusters import EFFORTS
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.ivf import EFFORTS
 from wordkiln.vectors.matrices import Storage, has_matrix, open_matrix
-from wordkiln.vectors.shortening import AXES
+from wordkiln.vectors.truncation import AXES
 
 # The matrices beside the vectors whose last axis lies in their space, by algorithm.
 _ROTATED = {"nnlm": ("boundary", "hidden_weights"), "distill": ("teacher_axes",)}

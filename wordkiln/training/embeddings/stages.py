@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.resources import available_cores
-from wordkiln.specs.dense import DenseJob
-from wordkiln.specs.job import Job
-from wordkiln.training.clustering.build import index_words
-from wordkiln.training.context import Built, JobContext, Progress
-from wordkiln.training.learners.epochs import diverged
-from wordkiln.training.words.alignment import place
-from wordkiln.training.words.packing import packed
-from wordkiln.training.words.start import Start
-from wordkiln.training.words.trained import Trained
+from wordkiln.core.context import Built, JobContext, Progress
+from wordkiln.core.specs.job import Job
+from wordkiln.runtime.resources import available_cores
+from wordkiln.training.embeddings.alignment import place
+from wordkiln.training.embeddings.packing import packed
+from wordkiln.training.embeddings.start import Start
+from wordkiln.training.embeddings.trained import Trained
+from wordkiln.training.epochs import diverged
+from wordkiln.training.ivf.build import index_words
 from wordkiln.vectors import imported_text
+from wordkiln.vectors.spec import DenseJob
 
 Train = Callable[[Any, Start, JobContext], Trained]
 """Takes the job's params."""

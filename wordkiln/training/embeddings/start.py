@@ -5,18 +5,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput
-from wordkiln.resources import available_cores
-from wordkiln.specs.dense import DenseJob
-from wordkiln.training.context import JobContext
+from wordkiln.jit.arrays import Array, Counts
+from wordkiln.runtime.resources import available_cores
+from wordkiln.runtime.sharding import Mapper
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.encoded import Corpus
 from wordkiln.training.corpus.prepare import prepare_corpus
-from wordkiln.training.corpus.sharding import Mapper
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.matrices import has_matrix, open_matrix
-from wordkiln.vectors.vocabulary import Vocabulary
+from wordkiln.vectors.spec import DenseJob
 
 _BLOCK = 2**20
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.jit.arrays import Floats
+from wordkiln.storage.folder import StoredVersion
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.embeddings import Embeddings
-from wordkiln.vectors.vocabulary import Vocabulary
 
 METRIC = "stored_vectors"
 

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from wordkiln.arrays import Array, Arrays, Floats
+from wordkiln.jit.arrays import Array, Arrays, Floats
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.embeddings import store_dense
 from wordkiln.vectors.matrices import Storage, store_matrix
 from wordkiln.vectors.pooling import DEFAULT_POOLING
 from wordkiln.vectors.results import Pooling
 from wordkiln.vectors.subwords import Subwords
-from wordkiln.vectors.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from wordkiln.core.context import JobContext, Source
+from wordkiln.core.specs.evaluation import EvaluationSpec
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.training.context import JobContext, Source
-from wordkiln.training.readers.unpack import members
+from wordkiln.readers.unpack import members
 
 Questions = TypeVar("Questions")
 

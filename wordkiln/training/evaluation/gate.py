@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from wordkiln.specs.quality import GateSpec
-from wordkiln.vectors.scores import Metrics, counterpart
+from wordkiln.core.metrics import Metrics, counterpart
+from wordkiln.core.specs.evaluation import GateSpec
 
 # So that 0.50 - 0.49 is within a tolerance of 0.01.
 _ROUNDING = 1e-9

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array
-from wordkiln.models.base import Kind
-from wordkiln.queries.words import SimilarityRequest
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import JobContext, Progress
-from wordkiln.training.evaluation.pairs import correlations
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.core.kind import Kind
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.reading import ReadSpec
+from wordkiln.jit.arrays import Array
 from wordkiln.training.evaluation.tables import Layout, Row, as_number, read_file
+from wordkiln.words.queries.vectors import SimilarityRequest
+from wordkiln.words.train.evaluation.pairs import correlations
 
 _TEXT = "(sentence|sent|text|question|query|s|句子|文本|问题)"
 _LAYOUT = Layout(

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput
-from wordkiln.training.context import JobContext
+from wordkiln.readers.csv_header import csv
 from wordkiln.training.evaluation.files import read_text
-from wordkiln.training.readers.csv_header import csv
 
 Row = Sequence[str]
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array, Arrays
-from wordkiln.training.clustering.centres import cluster_rows, store_centres
-from wordkiln.training.clustering.residuals import store_members
-from wordkiln.training.context import Monitor, Progress
-from wordkiln.training.corpus.sharding import Threads
-from wordkiln.vectors.clusters import EFFORTS, TUNED_K, ClusteredSearch, Effort
+from wordkiln.core.context import Monitor, Progress
+from wordkiln.jit.arrays import Array, Arrays
+from wordkiln.runtime.sharding import Threads
+from wordkiln.training.ivf.kmeans import cluster_rows, store_centres
+from wordkiln.training.ivf.residuals import store_members
+from wordkiln.vectors.exact import QUERIES_PER_PASS, ExactSearch, Search
 from wordkiln.vectors.geometry import unit_rows
+from wordkiln.vectors.ivf import EFFORTS, TUNED_K, ClusteredSearch, Effort
 from wordkiln.vectors.matrices import open_matrix
-from wordkiln.vectors.search import QUERIES_PER_PASS, ExactSearch, Search
 
 SAMPLE = 1000
 # The promise is 0.95. The margin is about three times the sampling error of the measurement.

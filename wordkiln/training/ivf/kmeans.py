@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.clusters import nearest_centres
-from wordkiln.native.jit import kernel
-from wordkiln.native.upper_bounds import TILE
-from wordkiln.training.corpus.sharding import Mapper
-from wordkiln.vectors.clusters import open_centres
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import kernel
+from wordkiln.runtime.sharding import Mapper
+from wordkiln.vectors.exact import QUERIES_PER_PASS
 from wordkiln.vectors.geometry import unit_rows
+from wordkiln.vectors.ivf import open_centres
+from wordkiln.vectors.kernels.ivf import nearest_centres
+from wordkiln.vectors.kernels.upper_bounds import TILE
 from wordkiln.vectors.matrices import Matrix, empty_codes, put_codes
-from wordkiln.vectors.search import QUERIES_PER_PASS
 
 # There are this many clusters times the square root of the rows. With more, ranking the centres
 # would cost more than their smaller clusters save.

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wordkiln.arrays import Array, Bytes, Counts, Floats, Ids
-from wordkiln.native.residual_products import BLOCK, DIMS_PER_WORD, MIDDLE, PLANES
-from wordkiln.training.corpus.sharding import Mapper
-from wordkiln.vectors.clusters import residual_shape
+from wordkiln.jit.arrays import Array, Bytes, Counts, Floats, Ids
+from wordkiln.runtime.sharding import Mapper
 from wordkiln.vectors.geometry import unit_rows
+from wordkiln.vectors.ivf import residual_shape
+from wordkiln.vectors.kernels.residual_products import BLOCK, DIMS_PER_WORD, MIDDLE, PLANES
 from wordkiln.vectors.matrices import Matrix, aligned_bytes
 
 _ROWS_AT_ONCE = 128 * BLOCK

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array
-from wordkiln.native.jit import inline
+from wordkiln.jit.arrays import Array
+from wordkiln.jit.decorators import inline
 
 
 @inline

@@ -2,8 +2,8 @@
 
 import math
 
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import Vector, clamp, fma, frexp, power_of_two, splat
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import Vector, clamp, fma, frexp, power_of_two, splat
 
 _LN_2 = math.log(2)
 _ROUNDER = 1.5 * 2**23  # Floats this large have no fraction, so adding it rounds.

@@ -10,9 +10,9 @@ Rare words so take long steps and frequent words short ones, for one more number
 import math
 from typing import NamedTuple
 
-from wordkiln.arrays import Floats
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import LANES, fma, load, splat, store, total
+from wordkiln.jit.arrays import Floats
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import LANES, fma, load, splat, store, total
 
 
 class Layer(NamedTuple):

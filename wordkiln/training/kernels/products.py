@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, fma, load, registers, splat, store
+from wordkiln.jit.arrays import Floats
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, fma, load, registers, splat, store
 
 # A tile is two vectors wide, and takes half of the host's registers.
 _HEIGHT = LANES // 2

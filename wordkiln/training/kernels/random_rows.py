@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.native.jit import kernel
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.jit.decorators import kernel
 from wordkiln.training.kernels.draws import draw
 
 _ROWS_AT_ONCE = 4096

@@ -6,9 +6,9 @@ address a row by its offset, row * width, and no update moves the padding from z
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import LANES, fma, load, prefetch, splat, store
+from wordkiln.jit.arrays import Floats
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import LANES, fma, load, prefetch, splat, store
 from wordkiln.training.kernels.widths import LINE, padded, span_of, width_of
 
 

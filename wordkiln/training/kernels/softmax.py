@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, clamp, load, splat, store
+from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, clamp, load, splat, store
 from wordkiln.training.kernels.elementary import exp
 from wordkiln.training.kernels.products import multiply, transpose
 from wordkiln.training.kernels.rows import new_rows

@@ -10,7 +10,7 @@ from typing import Any
 
 from numba import extending, types
 
-from wordkiln.native.simd import LANES, intrinsic
+from wordkiln.jit.simd import LANES, intrinsic
 
 LINE = 16
 

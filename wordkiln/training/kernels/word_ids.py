@@ -6,11 +6,11 @@ was never a word. Passes that change the text do so in place, and return its new
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Ids
-from wordkiln.native.byte_runs import eight_bytes
-from wordkiln.native.jit import kernel
-from wordkiln.native.simd import prefetch
-from wordkiln.native.strings import END
+from wordkiln.jit.arrays import Bytes, Counts, Ids
+from wordkiln.jit.byte_runs import eight_bytes
+from wordkiln.jit.decorators import kernel
+from wordkiln.jit.simd import prefetch
+from wordkiln.jit.strings import END
 
 GAP = -3
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import orjson
 
-from wordkiln.extras import import_extra
-from wordkiln.formats.archives import Outbox
-from wordkiln.formats.vector_table import Column, VectorTable
+from wordkiln.runtime.extras import import_extra
+from wordkiln.vectors.export.table import Column, VectorTable
+from wordkiln.words.formats.archives import Outbox
 
 _ROWS_PER_GROUP, _NUMBERS_PER_GROUP = 16_384, 2**21
 

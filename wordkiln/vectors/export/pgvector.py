@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
-from wordkiln.formats.text import decimal_rows
-from wordkiln.formats.vector_table import Column, VectorTable
+from wordkiln.vectors.export.table import Column, VectorTable
+from wordkiln.words.formats.text import decimal_rows
 
 _TYPES = {"text": "text", "integer": "bigint", "json": "jsonb"}
 _ROWS_AT_ONCE = 512

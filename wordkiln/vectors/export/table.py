@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
-from wordkiln.arrays import Floats
+from wordkiln.jit.arrays import Floats
 
 
 class Vectors(Protocol):

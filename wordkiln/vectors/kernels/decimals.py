@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Floats
-from wordkiln.native.jit import inline, kernel
+from wordkiln.jit.arrays import Bytes, Counts, Floats
+from wordkiln.jit.decorators import inline, kernel
 
 _TAB, _LF, _CR, _SPACE, _PLUS, _MINUS, _POINT, _ZERO, _LOWER_E = b"\t\n\r +-.0e"
 _TO_LOWER = 0x20

@@ -15,15 +15,15 @@ place of a row's error in `upper_bounds`, and the third is the same for every ce
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from wordkiln.arrays import Bytes, Counts, Floats, Ids
-from wordkiln.native.heaps import offer, sort_heap
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.matrix_rows import Parts, dot_row, fetch_row
-from wordkiln.native.residual_products import BLOCK, MIDDLE, code_products
-from wordkiln.native.shortlists import keep_best
-from wordkiln.native.simd import LANES, at_least, fma, load, peek, splat, store
-from wordkiln.native.top_k import Queries, Rows, contains, cosine, quantise
-from wordkiln.native.upper_bounds import QUERIES_AT_ONCE, TILE, tile_upper_bounds
+from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.heaps import offer, sort_heap
+from wordkiln.jit.simd import LANES, at_least, fma, load, peek, splat, store
+from wordkiln.vectors.kernels.matrix_rows import Parts, dot_row, fetch_row
+from wordkiln.vectors.kernels.residual_products import BLOCK, MIDDLE, code_products
+from wordkiln.vectors.kernels.shortlists import keep_best
+from wordkiln.vectors.kernels.top_k import Queries, Rows, contains, cosine, quantise
+from wordkiln.vectors.kernels.upper_bounds import QUERIES_AT_ONCE, TILE, tile_upper_bounds
 
 Centres = tuple[Floats, Rows, Parts]
 """Their mean, their 8-bit differences from it, and themselves."""

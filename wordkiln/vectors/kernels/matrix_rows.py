@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from wordkiln.arrays import Bytes, Floats
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import LANES, fma, intrinsic, load, peek, splat, store
-from wordkiln.native.upper_bounds import GROUP, TILE
+from wordkiln.jit.arrays import Bytes, Floats
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import LANES, fma, intrinsic, load, peek, splat, store
+from wordkiln.vectors.kernels.upper_bounds import GROUP, TILE
 
 Parts = tuple[Floats, Bytes, Floats, int]
 """The flat float32 numbers, or else the flat codes and the scales; and the width of a row."""

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Floats
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.matrix_rows import Parts, add_row, fetch_row
-from wordkiln.native.ngrams import append_buckets
-from wordkiln.native.strings import copy_bytes
+from wordkiln.jit.arrays import Bytes, Counts, Floats
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.strings import copy_bytes
+from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, fetch_row
+from wordkiln.vectors.kernels.ngrams import append_buckets
 
 Ngrams = tuple[Parts, Counts, tuple[int, int, int]]
 """The stored buckets' rows; their ids, in rising order; and min_n, max_n and buckets."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts
-from wordkiln.native.jit import inline, kernel
+from wordkiln.jit.arrays import Bytes, Counts
+from wordkiln.jit.decorators import inline, kernel
 
 _FNV_OFFSET = 2166136261
 _FNV_PRIME = 16777619

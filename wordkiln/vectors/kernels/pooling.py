@@ -8,13 +8,13 @@ import math
 
 import numpy as np
 
-from wordkiln.arrays import Array, Bytes, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.matrix_rows import Parts, add_row, fetch_row
-from wordkiln.native.ngram_sums import Ngrams, Spelling, add_ngrams
-from wordkiln.native.simd import LANES, fma, load, splat, total
-from wordkiln.native.strings import ABSENT, END, append_token, split_stream
-from wordkiln.native.word_rows import Words, find_rows
+from wordkiln.jit.arrays import Array, Bytes, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, fma, load, splat, total
+from wordkiln.jit.strings import ABSENT, END, append_token, split_stream
+from wordkiln.text.kernels.word_rows import Words, find_rows
+from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, fetch_row
+from wordkiln.vectors.kernels.ngram_sums import Ngrams, Spelling, add_ngrams
 
 _Tokens = tuple[Bytes, Counts, Counts, Ids]
 """A stream, and each token's start, end and row."""

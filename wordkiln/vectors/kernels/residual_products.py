@@ -11,8 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from wordkiln.native.byte_products import I32, INTS, LANES, add_run
-from wordkiln.native.simd import intrinsic, vector
+from wordkiln.jit.simd import intrinsic, vector
+from wordkiln.vectors.kernels.byte_products import I32, INTS, LANES, add_run
 
 BLOCK = 16
 PLANES = 4

@@ -3,9 +3,9 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from wordkiln.arrays import Floats, Ids
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import LANES, at_least, count_bits, load, splat, store
+from wordkiln.jit.arrays import Floats, Ids
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import LANES, at_least, count_bits, load, splat, store
 
 # Cosines, and estimates of them, lie well within this.
 _WIDEST = 4.0

@@ -7,13 +7,13 @@ allows every row.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from wordkiln.arrays import Bytes, Counts, Floats, Ids
-from wordkiln.native.byte_products import NARROW, RUN, RUN_LIMIT
-from wordkiln.native.heaps import offer, sort_heap
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.matrix_rows import Parts, dot_row, fetch_row
-from wordkiln.native.simd import LANES, at_least, load, peek, splat
-from wordkiln.native.upper_bounds import GROUP, QUERIES_AT_ONCE, TILE, tile_upper_bounds
+from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.heaps import offer, sort_heap
+from wordkiln.jit.simd import LANES, at_least, load, peek, splat
+from wordkiln.vectors.kernels.byte_products import NARROW, RUN, RUN_LIMIT
+from wordkiln.vectors.kernels.matrix_rows import Parts, dot_row, fetch_row
+from wordkiln.vectors.kernels.upper_bounds import GROUP, QUERIES_AT_ONCE, TILE, tile_upper_bounds
 
 Rows = tuple[Bytes, Floats, Floats]
 Queries = tuple[Ids, Ids, Floats, Floats]

@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from wordkiln.native.byte_products import I32, INTS, LANES, RUN, VNNI, add_run, call
+from wordkiln.vectors.kernels.byte_products import I32, INTS, LANES, RUN, VNNI, add_run, call
 
 TILE = 64
 GROUP = 4

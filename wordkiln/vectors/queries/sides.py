@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Discriminator, Field, StrictInt, StrictStr, Tag
 from typing_extensions import TypedDict
 
-from wordkiln.queries.fields import CLOSED, Batch, TextOrTokens, Word, as_list, in_python
+from wordkiln.core.queries.fields import CLOSED, Batch, TextOrTokens, Word, as_list, in_python
 
 _ITEM = (str, int, np.integer)
 

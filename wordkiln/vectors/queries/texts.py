@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from wordkiln.arrays import Floats
-from wordkiln.queries.fields import (
+from wordkiln.core.queries.fields import (
     Documents,
     K,
     Offset,
@@ -17,7 +16,8 @@ from wordkiln.queries.fields import (
     Texts,
     example,
 )
-from wordkiln.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.jit.arrays import Floats
 from wordkiln.vectors.results import NextWord, Phrase, Pooling, Ranked, Ranking, TextVector
 
 Dimensions = Annotated[

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.lib import format as npy
 
-from wordkiln.formats.matrix import BLOCK_BYTES
-from wordkiln.formats.text import decimal_rows
-from wordkiln.formats.vector_file import VectorFile
+from wordkiln.words.formats.matrix import BLOCK_BYTES
+from wordkiln.words.formats.text import decimal_rows
+from wordkiln.words.formats.vector_file import VectorFile
 
 
 def write_npz(file: VectorFile) -> Iterator[bytes]:

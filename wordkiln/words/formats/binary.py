@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wordkiln.formats.cursor import Cursor
-from wordkiln.formats.header import Header, write_header
-from wordkiln.formats.keys import MAX_KEY_BYTES, KeyCollector
-from wordkiln.formats.matrix import (
+from wordkiln.words.formats.cursor import Cursor
+from wordkiln.words.formats.header import Header, write_header
+from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector
+from wordkiln.words.formats.matrix import (
     BLOCK_BYTES,
     GrowingMatrix,
     check_dim,
     check_numbers,
     rows_per_block,
 )
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.specs.algorithms.importing import ImportParams
+from wordkiln.words.formats.vector_file import VectorFile
+from wordkiln.words.spec.importing import ImportParams
 
 _MAX_ROWS_AT_ONCE = 1024
 

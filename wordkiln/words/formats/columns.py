@@ -13,13 +13,13 @@ from typing import IO, Literal, NamedTuple
 import numpy as np
 from numpy.lib import format as npy
 
-from wordkiln.arrays import Array
 from wordkiln.errors import InvalidInput, TooLarge, WordkilnError
-from wordkiln.extras import import_extra
-from wordkiln.formats.keys import MAX_KEY_BYTES, KeyCollector
-from wordkiln.formats.matrix import BLOCK_BYTES, GrowingMatrix, check_dim, check_numbers
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.specs.algorithms.importing import ImportParams
+from wordkiln.jit.arrays import Array
+from wordkiln.runtime.extras import import_extra
+from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector
+from wordkiln.words.formats.matrix import BLOCK_BYTES, GrowingMatrix, check_dim, check_numbers
+from wordkiln.words.formats.vector_file import VectorFile
+from wordkiln.words.spec.importing import ImportParams
 
 ColumnFormat = Literal["npz", "projector", "parquet"]
 
@@ -163,7 +163,7 @@ def _lines(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _parquet(path: Path, max_bytes: int) -> _Blocks:
-    from wordkiln.formats.parquet_size import checked_row_bytes
+    from wordkiln.readers.parquet_size import checked_row_bytes
 
     arrow = import_extra("pyarrow", "parquet", "Reading Parquet")
     parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")

@@ -4,22 +4,22 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from wordkiln.core.export_formats import ExportFormat
+from wordkiln.core.queries.versions import ExportRequest, Spaces
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.archives import write_npz, write_projector
-from wordkiln.formats.binary import write_binary
-from wordkiln.formats.download import BYTES, TEXT, ZIP, Download
-from wordkiln.formats.fasttext_writer import write_fasttext
-from wordkiln.formats.keys import quote
-from wordkiln.formats.names import ExportFormat
-from wordkiln.formats.parquet import write_parquet
-from wordkiln.formats.pgvector import table_name, write_pgvector
-from wordkiln.formats.synonyms import DEFAULT_COUNT, DEFAULT_THRESHOLD, write_synonyms
-from wordkiln.formats.text import write_glove, write_word2vec_text
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.formats.vector_table import Column, VectorTable
-from wordkiln.queries.versions import ExportRequest, Spaces
+from wordkiln.storage.download import BYTES, TEXT, ZIP, Download
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.export.parquet import write_parquet
+from wordkiln.vectors.export.pgvector import table_name, write_pgvector
+from wordkiln.vectors.export.table import Column, VectorTable
 from wordkiln.vectors.matrices import first_rows
+from wordkiln.words.formats.archives import write_npz, write_projector
+from wordkiln.words.formats.binary import write_binary
+from wordkiln.words.formats.fasttext_writer import write_fasttext
+from wordkiln.words.formats.keys import quote
+from wordkiln.words.formats.synonyms import DEFAULT_COUNT, DEFAULT_THRESHOLD, write_synonyms
+from wordkiln.words.formats.text import write_glove, write_word2vec_text
+from wordkiln.words.formats.vector_file import VectorFile
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.classifiers.fasttext import MAX_NGRAM
+from wordkiln.classify.fasttext import MAX_NGRAM
+from wordkiln.classify.fasttext_file import ClassifierFile, classifier_arrays, unusable
 from wordkiln.errors import InvalidInput
-from wordkiln.formats import fasttext_layout as layout
-from wordkiln.formats.cursor import Cursor
-from wordkiln.formats.fasttext_classifier import ClassifierFile, classifier_arrays, unusable
-from wordkiln.formats.keys import MAX_KEY_BYTES, KeyCollector
-from wordkiln.formats.matrix import GrowingMatrix, check_dim, check_numbers, rows_per_block
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.native.ngram_sums import sum_ngram_rows
-from wordkiln.specs.algorithms.importing import ImportParams
+from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.vectors.kernels.ngram_sums import sum_ngram_rows
 from wordkiln.vectors.subwords import NgramHasher, Subwords
+from wordkiln.words.formats import fasttext_layout as layout
+from wordkiln.words.formats.cursor import Cursor
+from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector
+from wordkiln.words.formats.matrix import GrowingMatrix, check_dim, check_numbers, rows_per_block
+from wordkiln.words.formats.vector_file import VectorFile
+from wordkiln.words.spec.importing import ImportParams
 
 _MAX_COUNT = 2**48
 _WORDS_AT_ONCE = 512

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wordkiln.formats import fasttext_layout as layout
-from wordkiln.formats.matrix import rows_per_block
-from wordkiln.formats.vector_file import VectorFile
 from wordkiln.vectors.matrices import Matrix
 from wordkiln.vectors.subwords import Subwords
+from wordkiln.words.formats import fasttext_layout as layout
+from wordkiln.words.formats.matrix import rows_per_block
+from wordkiln.words.formats.vector_file import VectorFile
 
 
 def write_fasttext(file: VectorFile) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.algorithms.importing import ImportParams
+from wordkiln.words.spec.importing import ImportParams
 
 MAX_KEY_BYTES = 2**16
 # Big downloads hold a few corrupt keys. More than this share means another encoding.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkiln.arrays import Floats
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.resources import available_memory
-from wordkiln.specs.dense import MAX_DIM
+from wordkiln.jit.arrays import Floats
+from wordkiln.runtime.resources import available_memory
+from wordkiln.vectors.spec import MAX_DIM
 
 BLOCK_BYTES = 2**20
 # The squares of MAX_DIM such numbers still add up to a float32.

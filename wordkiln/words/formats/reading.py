@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterable, Iterator
 
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.binary import read_binary
-from wordkiln.formats.cursor import Cursor
-from wordkiln.formats.fasttext_layout import MAGIC
-from wordkiln.formats.fasttext_reader import read_fasttext
-from wordkiln.formats.header import Header
-from wordkiln.formats.keys import quote
-from wordkiln.formats.matrix import BLOCK_BYTES
-from wordkiln.formats.text import read_text
-from wordkiln.formats.text_rows import sample_widths
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.specs.algorithms.importing import FileFormat, ImportParams
+from wordkiln.words.formats.binary import read_binary
+from wordkiln.words.formats.cursor import Cursor
+from wordkiln.words.formats.fasttext_layout import MAGIC
+from wordkiln.words.formats.fasttext_reader import read_fasttext
+from wordkiln.words.formats.header import Header
+from wordkiln.words.formats.keys import quote
+from wordkiln.words.formats.matrix import BLOCK_BYTES
+from wordkiln.words.formats.text import read_text
+from wordkiln.words.formats.text_rows import sample_widths
+from wordkiln.words.formats.vector_file import VectorFile
+from wordkiln.words.spec.importing import FileFormat, ImportParams
 
 _READERS = {
     "word2vec-text": read_text,

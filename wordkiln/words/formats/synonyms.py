@@ -8,9 +8,9 @@ import numpy as np
 
 from wordkiln.text.phrases import JOINER
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.exact import Search
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.row_filter import RowFilter
-from wordkiln.vectors.search import Search
 
 DEFAULT_THRESHOLD = 0.7
 DEFAULT_COUNT = 5

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 import orjson
 
-from wordkiln.arrays import Floats
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.cursor import Cursor
-from wordkiln.formats.header import Header, write_header
-from wordkiln.formats.keys import MAX_KEY_BYTES, KeyCollector, quote
-from wordkiln.formats.matrix import BLOCK_BYTES, GrowingMatrix, check_dim, check_numbers
-from wordkiln.formats.text_rows import (
+from wordkiln.jit.arrays import Floats
+from wordkiln.vectors.kernels.decimals import IRREGULAR, parse_lines
+from wordkiln.words.formats.cursor import Cursor
+from wordkiln.words.formats.header import Header, write_header
+from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector, quote
+from wordkiln.words.formats.matrix import BLOCK_BYTES, GrowingMatrix, check_dim, check_numbers
+from wordkiln.words.formats.text_rows import (
     GAP,
     ends_in_number,
     sample_widths,
@@ -23,9 +24,8 @@ from wordkiln.formats.text_rows import (
     usual_width,
     wrong_width,
 )
-from wordkiln.formats.vector_file import VectorFile
-from wordkiln.native.decimals import IRREGULAR, parse_lines
-from wordkiln.specs.algorithms.importing import ImportParams
+from wordkiln.words.formats.vector_file import VectorFile
+from wordkiln.words.spec.importing import ImportParams
 
 _NUMBERED = "key(s) end in a space and a number, which may be a number too many in their row"
 

@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import takewhile
 
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.keys import MAX_KEY_BYTES, quote
+from wordkiln.words.formats.keys import MAX_KEY_BYTES, quote
 
 # A tab between numbers is taken too. No other white space divides: it may be part of a key.
 GAP = b" \t"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.formats.matrix import rows_per_block
+from wordkiln.jit.arrays import Counts, Floats
 from wordkiln.vectors.matrices import Matrix
 from wordkiln.vectors.subwords import Subwords
+from wordkiln.words.formats.matrix import rows_per_block
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wordkiln.arrays import Bytes, Counts, Floats
-from wordkiln.native.jit import kernel
+from wordkiln.jit.arrays import Bytes, Counts, Floats
+from wordkiln.jit.decorators import kernel
 
 
 @kernel

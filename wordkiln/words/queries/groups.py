@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from wordkiln.queries.fields import Batch, OnMissing, Word, example
-from wordkiln.queries.limits import served_up_to
-from wordkiln.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.core.queries.fields import Batch, OnMissing, Word, example
+from wordkiln.core.queries.limits import served_up_to
+from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
 from wordkiln.vectors.results import Axis, Missing, OddOneOut, Point
 
 _MAX_AXES = 64

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict
 
-from wordkiln.queries.fields import (
+from wordkiln.core.queries.fields import (
     CLOSED,
     Batch,
     Exact,
@@ -20,8 +20,8 @@ from wordkiln.queries.fields import (
     in_python,
     passing,
 )
-from wordkiln.queries.request import Answerer, Part, Request, as_row, items
-from wordkiln.queries.sides import Side
+from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.vectors.queries.sides import Side
 from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
 
 Answers = list[list[Neighbor] | None]

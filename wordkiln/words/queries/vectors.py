@@ -5,10 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from wordkiln.arrays import Floats
-from wordkiln.errors import InvalidInput
-from wordkiln.queries import fields
-from wordkiln.queries.fields import (
+from wordkiln.core.queries import fields
+from wordkiln.core.queries.fields import (
     Batch,
     Offset,
     OnMissing,
@@ -19,8 +17,10 @@ from wordkiln.queries.fields import (
     in_python,
     passing,
 )
-from wordkiln.queries.request import Answerer, Part, Request, as_row, items
-from wordkiln.queries.sides import Side
+from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.errors import InvalidInput
+from wordkiln.jit.arrays import Floats
+from wordkiln.vectors.queries.sides import Side
 from wordkiln.vectors.results import (
     Metric,
     Missing,

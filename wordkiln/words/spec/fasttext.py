@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.dense import DenseJob, WindowParams
-from wordkiln.specs.presets import Recipe
+from wordkiln.core.specs.presets import Recipe
+from wordkiln.storage.manifest import Manifest
+from wordkiln.vectors.spec import DenseJob, WindowParams
 
 _HAN_WORD = re.compile("[\u3400-\u9fff]+")
 _SAMPLED_WORDS = 10_000

@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.specs.dense import DenseJob, DenseParams
-from wordkiln.specs.presets import Recipe
+from wordkiln.core.specs.presets import Recipe
+from wordkiln.vectors.spec import DenseJob, DenseParams
 
 
 def _glove_epochs(params: dict[str, Any]) -> int:

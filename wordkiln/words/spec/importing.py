@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.specs.base import Spec
-from wordkiln.specs.dense import MAX_DIM
-from wordkiln.specs.job import Job
+from wordkiln.core.specs.base import Spec
+from wordkiln.core.specs.job import Job
+from wordkiln.vectors.spec import MAX_DIM
 
 FileFormat = Literal["word2vec-text", "word2vec-binary", "glove", "fasttext"]
 

@@ -4,9 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.artifacts.manifest import Manifest
-from wordkiln.specs.dense import DenseJob, DenseParams
-from wordkiln.specs.presets import Recipe
+from wordkiln.core.specs.presets import Recipe
+from wordkiln.storage.manifest import Manifest
+from wordkiln.vectors.spec import DenseJob, DenseParams
 
 
 class NnlmParams(DenseParams):

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from wordkiln.specs.dense import DenseJob, WindowParams
-from wordkiln.specs.presets import Recipe
+from wordkiln.core.specs.presets import Recipe
+from wordkiln.vectors.spec import DenseJob, WindowParams
 
 _SUBSAMPLED = {"sample": 1e-4, "learning_rate": 0.05}
 _WIDE_CBOW = {"architecture": "cbow", "dim": 200, "window": 8, "negative": 48}

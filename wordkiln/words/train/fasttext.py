@@ -6,17 +6,17 @@ buckets, new words, new buckets.
 
 import numpy as np
 
-from wordkiln.specs.algorithms.fasttext import FastTextJob, FastTextParams
-from wordkiln.training.context import Built, JobContext
-from wordkiln.training.kernels.bags import Inputs, compose_all
+from wordkiln.core.context import Built, JobContext
+from wordkiln.training.embeddings.stages import build_words
+from wordkiln.training.embeddings.start import Start
+from wordkiln.training.embeddings.trained import Trained
 from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows, row_bytes
 from wordkiln.training.memory import require_memory
-from wordkiln.training.words.prediction import learn_to_predict
-from wordkiln.training.words.stages import build_words
-from wordkiln.training.words.start import Start
-from wordkiln.training.words.trained import Trained
 from wordkiln.vectors.subwords import NgramHasher, Subwords
+from wordkiln.words.spec.fasttext import FastTextJob, FastTextParams
+from wordkiln.words.train.kernels.bags import Inputs, compose_all
+from wordkiln.words.train.prediction import learn_to_predict
 
 
 def build(job: FastTextJob, context: JobContext) -> Built:

@@ -9,8 +9,8 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from wordkiln.specs.dense import TableParams
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.spec import TableParams
 
 _WARM_UP_EPOCHS = 2
 _INHERITED_PACE = 0.2

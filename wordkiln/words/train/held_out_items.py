@@ -9,14 +9,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
-from wordkiln.native.strings import END
-from wordkiln.specs.algorithms.word2vec import Word2VecParams
-from wordkiln.training.context import Monitor
+from wordkiln.core.context import Monitor
+from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.jit.strings import END
 from wordkiln.training.corpus.encoded import Corpus
-from wordkiln.vectors import nearest
 from wordkiln.vectors.embeddings import Embeddings
-from wordkiln.vectors.items import ItemPredictor, recent
+from wordkiln.words import nearest
+from wordkiln.words.items import ItemPredictor, recent
+from wordkiln.words.spec.word2vec import Word2VecParams
 
 K = 10
 MOST_HELD_OUT = 2000

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-from wordkiln.arrays import Arrays, Floats
+from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.dense import WindowParams
-from wordkiln.training.context import JobContext
-from wordkiln.training.kernels.bags import Inputs
-from wordkiln.training.kernels.huffman import NO_TREE, Tree, huffman_tree
-from wordkiln.training.learners.epochs import Plan, run_epochs
-from wordkiln.training.learners.fine_tuning import FineTuning
-from wordkiln.training.learners.softmax import SoftmaxLearner
-from wordkiln.training.learners.window import WindowLearner
-from wordkiln.training.words.start import Start
+from wordkiln.jit.arrays import Arrays, Floats
+from wordkiln.training.embeddings.start import Start
+from wordkiln.training.epochs import Plan, run_epochs
+from wordkiln.vectors.spec import WindowParams
+from wordkiln.words.train.fine_tuning import FineTuning
+from wordkiln.words.train.kernels.bags import Inputs
+from wordkiln.words.train.kernels.huffman import NO_TREE, Tree, huffman_tree
+from wordkiln.words.train.softmax_learner import SoftmaxLearner
+from wordkiln.words.train.window_learner import WindowLearner
 
 _WORKING_LENGTH = 2.0
 # Subsampling that leaves less of the text than this was meant for a much larger vocabulary.

@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
 from wordkiln.errors import TooLarge
-from wordkiln.specs.dense import WindowParams
-from wordkiln.training.kernels.bags import Inputs
-from wordkiln.training.kernels.huffman import Tree
+from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.training.epochs import Learner, Task
 from wordkiln.training.kernels.rows import new_rows, row_bytes
-from wordkiln.training.kernels.window_softmax import new_space, train_piece
-from wordkiln.training.learners.epochs import Learner, Task
-from wordkiln.training.learners.text_pieces import TextPieces
-from wordkiln.training.learners.window import architecture_of
 from wordkiln.training.memory import require_memory
+from wordkiln.vectors.spec import WindowParams
+from wordkiln.words.train.kernels.bags import Inputs
+from wordkiln.words.train.kernels.huffman import Tree
+from wordkiln.words.train.kernels.window_softmax import new_space, train_piece
+from wordkiln.words.train.text_shards import TextPieces
+from wordkiln.words.train.window_learner import architecture_of
 
 MAX_SOFTMAX_WORDS = 20_000
 _LARGEST_BATCH = 64

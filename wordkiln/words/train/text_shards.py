@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.specs.dense import WindowParams
-from wordkiln.training.kernels.sampling import Sampling
-from wordkiln.training.kernels.shuffling import shuffle_documents
-from wordkiln.training.learners.epochs import Task
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.training.epochs import Task
+from wordkiln.vectors.spec import WindowParams
+from wordkiln.words.train.kernels.sampling import Sampling
+from wordkiln.words.train.kernels.shuffling import shuffle_documents
 
 _LONGEST_PIECE = 2**14
 # Small corpora still get this many pieces, so their order and learning rate vary smoothly.

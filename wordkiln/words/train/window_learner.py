@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.specs.dense import WindowParams
-from wordkiln.training.kernels import cbow, skipgram
-from wordkiln.training.kernels.bags import Inputs
-from wordkiln.training.kernels.huffman import Tree
-from wordkiln.training.kernels.noise import alias_table, noise_shares
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.training.epochs import Learner, Task
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.targets import Outputs, new_noise
 from wordkiln.training.kernels.widths import spanned
-from wordkiln.training.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
-from wordkiln.training.learners.epochs import Learner, Task
-from wordkiln.training.learners.text_pieces import TextPieces
+from wordkiln.vectors.spec import WindowParams
+from wordkiln.words.train.kernels import cbow, skipgram
+from wordkiln.words.train.kernels.bags import Inputs
+from wordkiln.words.train.kernels.huffman import Tree
+from wordkiln.words.train.kernels.noise import alias_table, noise_shares
+from wordkiln.words.train.kernels.targets import Outputs, new_noise
+from wordkiln.words.train.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
+from wordkiln.words.train.text_shards import TextPieces
 
 _MAX_HOT_ROWS = 4096
 # Averaging copies slows a row's learning, so only rows with this many steps on each thread are

@@ -3,20 +3,20 @@
 import math
 from dataclasses import replace
 
-from wordkiln.specs.algorithms.word2vec import Word2VecJob, Word2VecParams
-from wordkiln.training.context import Built, JobContext
-from wordkiln.training.kernels.bags import Inputs
+from wordkiln.core.context import Built, JobContext
+from wordkiln.training.embeddings.stages import build_words
+from wordkiln.training.embeddings.start import Start
+from wordkiln.training.embeddings.trained import Trained
 from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows, row_bytes
-from wordkiln.training.kernels.window import CBOW_SUM
-from wordkiln.training.learners.window import architecture_of
 from wordkiln.training.memory import require_memory
-from wordkiln.training.words.held_out_items import HeldOutItems, warn_if_popularity_wins
-from wordkiln.training.words.prediction import learn_to_predict
-from wordkiln.training.words.stages import build_words
-from wordkiln.training.words.start import Start
-from wordkiln.training.words.trained import Trained
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.words.spec.word2vec import Word2VecJob, Word2VecParams
+from wordkiln.words.train.held_out_items import HeldOutItems, warn_if_popularity_wins
+from wordkiln.words.train.kernels.bags import Inputs
+from wordkiln.words.train.kernels.window import CBOW_SUM
+from wordkiln.words.train.prediction import learn_to_predict
+from wordkiln.words.train.window_learner import architecture_of
 
 
 def build(job: Word2VecJob, context: JobContext) -> Built:

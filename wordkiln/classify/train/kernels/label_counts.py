@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.training.kernels.margins import Inputs, span
+from wordkiln.classify.train.kernels.svm import Inputs, span
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
 
 
 @inline

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import kernel
-from wordkiln.native.label_scores import Weights, full_width
-from wordkiln.native.simd import LANES, registers, splat, store
-from wordkiln.training.kernels.margins import Inputs, add_term
+from wordkiln.classify.kernels.label_scores import Weights, full_width
+from wordkiln.classify.train.kernels.svm import Inputs, add_term
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import kernel
+from wordkiln.jit.simd import LANES, registers, splat, store
 from wordkiln.training.kernels.widths import LINE
 
 _VECTORS = LINE // LANES

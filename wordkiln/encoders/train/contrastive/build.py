@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from wordkiln.specs.algorithms.contrastive import ContrastiveJob, ContrastiveParams
-from wordkiln.training.context import Built, JobContext
-from wordkiln.training.texts.table import learn_table
-from wordkiln.training.words.stages import build_words
-from wordkiln.training.words.start import Start
-from wordkiln.training.words.trained import Trained
+from wordkiln.core.context import Built, JobContext
+from wordkiln.encoders.spec.contrastive import ContrastiveJob, ContrastiveParams
+from wordkiln.encoders.train.contrastive.table import learn_table
+from wordkiln.training.embeddings.stages import build_words
+from wordkiln.training.embeddings.start import Start
+from wordkiln.training.embeddings.trained import Trained
 from wordkiln.vectors.pooling import pooling_weights
 
 

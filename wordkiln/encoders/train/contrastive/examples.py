@@ -5,9 +5,9 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
-from wordkiln.native.strings import END
-from wordkiln.training.kernels.passages import cut_pairs, gather
+from wordkiln.encoders.train.kernels.passages import cut_pairs, gather
+from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.jit.strings import END
 
 LONGEST_PASSAGE = 200
 _BLOCK = 2**20

@@ -11,16 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.native.strings import END
-from wordkiln.training.context import Monitor
-from wordkiln.training.corpus.sharding import Mapper
-from wordkiln.training.kernels.pooled import by_word, multiply_sparse, new_places, weigh_texts
+from wordkiln.core.context import Monitor
+from wordkiln.encoders.train.contrastive.examples import Passages
+from wordkiln.encoders.train.contrastive.lsa import fold_in, main_axes
+from wordkiln.encoders.train.contrastive.tuning import Tuning
+from wordkiln.encoders.train.kernels.pooled import by_word, multiply_sparse, new_places, weigh_texts
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.jit.strings import END
+from wordkiln.runtime.sharding import Mapper
 from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.texts.decomposition import fold_in, main_axes
-from wordkiln.training.texts.examples import Passages
-from wordkiln.training.texts.tuning import Tuning
 from wordkiln.vectors.geometry import unit_rows
 
 _ROOT_SHARE = 0.35

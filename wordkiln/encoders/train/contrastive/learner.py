@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.specs.algorithms.contrastive import ContrastiveParams
-from wordkiln.training.kernels.contrastive import new_space, train_batch
+from wordkiln.encoders.spec.contrastive import ContrastiveParams
+from wordkiln.encoders.train.contrastive.examples import Examples
+from wordkiln.encoders.train.kernels.contrastive import new_space, train_batch
+from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.training.epochs import Learner, Plan, Task
 from wordkiln.training.kernels.layers import Layer
-from wordkiln.training.learners.epochs import Learner, Plan, Task
-from wordkiln.training.texts.examples import Examples
 
 
 class ContrastiveLearner(Learner):

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats, Ids
-from wordkiln.training.context import Monitor, Progress
-from wordkiln.training.corpus.sharding import Mapper
-from wordkiln.training.kernels.pooled import (
+from wordkiln.core.context import Monitor, Progress
+from wordkiln.encoders.train.contrastive.examples import Passages
+from wordkiln.encoders.train.kernels.pooled import (
     Sparse,
     add_rows,
     by_word,
@@ -20,8 +19,9 @@ from wordkiln.training.kernels.pooled import (
     new_places,
     weigh_texts,
 )
+from wordkiln.jit.arrays import Array, Floats, Ids
+from wordkiln.runtime.sharding import Mapper
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.texts.examples import Passages
 
 _ITERATIONS = 5
 _SAMPLE_WORDS, _SAMPLE_PASSAGES = 2**20, 2**14

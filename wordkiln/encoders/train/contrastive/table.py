@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats, Ids
+from wordkiln.core.context import JobContext
+from wordkiln.encoders.spec.contrastive import ContrastiveParams
+from wordkiln.encoders.train.contrastive.examples import Examples, Pairs, Passages
+from wordkiln.encoders.train.contrastive.initialization import FirstTable
+from wordkiln.encoders.train.contrastive.learner import ContrastiveLearner
+from wordkiln.encoders.train.contrastive.tuning import Tuning
 from wordkiln.errors import InvalidInput
-from wordkiln.specs.algorithms.contrastive import ContrastiveParams
-from wordkiln.training.context import JobContext
-from wordkiln.training.corpus.sharding import Threads
+from wordkiln.jit.arrays import Array, Floats, Ids
+from wordkiln.runtime.sharding import Threads
+from wordkiln.training.epochs import Plan, run_epochs
 from wordkiln.training.kernels.layers import Layer
 from wordkiln.training.kernels.rows import row_bytes
-from wordkiln.training.learners.contrastive import ContrastiveLearner
-from wordkiln.training.learners.epochs import Plan, run_epochs
 from wordkiln.training.memory import require_memory
-from wordkiln.training.texts.examples import Examples, Pairs, Passages
-from wordkiln.training.texts.first_table import FirstTable
-from wordkiln.training.texts.tuning import Tuning
 
 # AdaGrad's sums start this high, so that a rare word's first steps do not undo its start.
 _FIRST_SQUARES = 20.0

@@ -7,11 +7,11 @@ an empty folder. ONNX Runtime refuses a model that names weights outside its own
 import hashlib
 from pathlib import Path, PurePosixPath
 
+from wordkiln.core.context import JobContext, Progress, Source
+from wordkiln.encoders.teacher_files import FILES, MODEL, POOLING, TOKENIZER, WEIGHTS, require_files
 from wordkiln.errors import InvalidInput, TooLarge
-from wordkiln.formats.teacher import FILES, MODEL, POOLING, TOKENIZER, WEIGHTS, require_files
-from wordkiln.training.context import JobContext, Progress, Source
+from wordkiln.readers.unpack import Member, members
 from wordkiln.training.memory import require_memory
-from wordkiln.training.readers.unpack import Member, members
 
 _BLOCK_BYTES = 1 << 22
 _MOST_BYTES = {MODEL: 2**31, TOKENIZER: 2**27, POOLING: 2**16} | dict.fromkeys(WEIGHTS, 2**35)

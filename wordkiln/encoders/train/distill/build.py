@@ -4,23 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.artifacts.folder import StoredVersion
+from wordkiln.core.context import Built, JobContext, Progress
+from wordkiln.encoders.spec.distill import DistillJob, DistillParams
+from wordkiln.encoders.teacher_files import MODEL
+from wordkiln.encoders.train.distill.archive import unpack_teacher
+from wordkiln.encoders.train.distill.fitting import Examples
+from wordkiln.encoders.train.distill.lexicon import Lexicon, choose_words
+from wordkiln.encoders.train.distill.passages import sample_passages
+from wordkiln.encoders.train.distill.projection import Projection
+from wordkiln.encoders.train.distill.student import Student
+from wordkiln.encoders.train.distill.targets import TeacherVectors, check_readable
+from wordkiln.encoders.train.distill.teacher import Teacher
 from wordkiln.errors import InvalidInput
-from wordkiln.formats.teacher import MODEL
-from wordkiln.resources import available_cores
-from wordkiln.specs.algorithms.distill import DistillJob, DistillParams
-from wordkiln.training.context import Built, JobContext, Progress
+from wordkiln.runtime.resources import available_cores
+from wordkiln.storage.folder import StoredVersion
 from wordkiln.training.corpus.prepare import prepare_corpus
-from wordkiln.training.distillation.archive import unpack_teacher
-from wordkiln.training.distillation.fitting import Examples
-from wordkiln.training.distillation.lexicon import Lexicon, choose_words
-from wordkiln.training.distillation.passages import sample_passages
-from wordkiln.training.distillation.projection import Projection
-from wordkiln.training.distillation.student import Student
-from wordkiln.training.distillation.targets import TeacherVectors, check_readable
-from wordkiln.training.distillation.teacher import Teacher
-from wordkiln.training.words.stages import finish_words
-from wordkiln.training.words.trained import Trained
+from wordkiln.training.embeddings.stages import finish_words
+from wordkiln.training.embeddings.trained import Trained
 from wordkiln.vectors.embeddings import Embeddings
 
 _HELD_OUT_SHARE = 0.05

@@ -15,9 +15,9 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats
-from wordkiln.training.distillation.least_squares import SparseMatrix, solve_ridge
-from wordkiln.training.distillation.projection import lengths, unit
+from wordkiln.encoders.train.distill.least_squares import SparseMatrix, solve_ridge
+from wordkiln.encoders.train.distill.projection import lengths, unit
+from wordkiln.jit.arrays import Array, Counts, Floats
 
 PENALTY = 0.2
 """What it costs to move a typical word by its own length, in units of one text's squared error."""

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.specs.algorithms.distill import DistillParams
+from wordkiln.encoders.spec.distill import DistillParams
+from wordkiln.jit.arrays import Array, Counts
 from wordkiln.text.phrases import JOINER
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import DOCUMENT_END, as_tokens
+from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.encoded import Corpus
-from wordkiln.vectors.vocabulary import Vocabulary
 
 _LONGEST_SPELLING = 100
 # Text in any language quotes some English, and a little of any other script.

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import regex
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.training.distillation.least_squares import SparseMatrix, solve_ridge
+from wordkiln.encoders.train.distill.least_squares import SparseMatrix, solve_ridge
+from wordkiln.jit.arrays import Counts, Floats
 from wordkiln.vectors.subwords import NgramHasher
 
 # More lengths make a query slower and its vector no better.

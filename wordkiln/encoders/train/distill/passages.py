@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from wordkiln.specs.algorithms.distill import DistillJob
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.encoders.spec.distill import DistillJob
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import DOCUMENT_END
-from wordkiln.training.context import JobContext, Progress
 from wordkiln.training.corpus.reading import BlockReader
 
 # About 45 English words or 85 Chinese characters, which is within any teacher's limit.

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.arrays import Floats
+from wordkiln.jit.arrays import Floats
 from wordkiln.training.kernels.widths import padded
 
 _TEXT_WEIGHT = 0.5

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.specs.algorithms.distill import DistillParams
-from wordkiln.training.context import Monitor, Progress
-from wordkiln.training.distillation import fitting
-from wordkiln.training.distillation.fitting import Examples
-from wordkiln.training.distillation.least_squares import SparseMatrix
-from wordkiln.training.distillation.ngrams import choose_hasher, fit_ngrams, ngram_means
-from wordkiln.training.distillation.projection import lengths
+from wordkiln.core.context import Monitor, Progress
+from wordkiln.encoders.spec.distill import DistillParams
+from wordkiln.encoders.train.distill import fitting
+from wordkiln.encoders.train.distill.fitting import Examples
+from wordkiln.encoders.train.distill.least_squares import SparseMatrix
+from wordkiln.encoders.train.distill.ngrams import choose_hasher, fit_ngrams, ngram_means
+from wordkiln.encoders.train.distill.projection import lengths
+from wordkiln.jit.arrays import Array, Floats
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.subwords import Subwords

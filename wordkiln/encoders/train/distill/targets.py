@@ -5,17 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
+from wordkiln.core.context import JobContext, Monitor
+from wordkiln.encoders.spec.distill import DistillParams
+from wordkiln.encoders.train.distill.lexicon import Lexicon, tokens_of
+from wordkiln.encoders.train.distill.projection import lengths
+from wordkiln.encoders.train.distill.teacher import Teacher, no_encoder
+from wordkiln.encoders.train.distill.teacher_tokenizer import PieceTokenizer
 from wordkiln.errors import InvalidInput
-from wordkiln.resources import available_cores
-from wordkiln.specs.algorithms.distill import DistillParams
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.runtime.resources import available_cores
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import TOKEN_END
-from wordkiln.training.context import JobContext, Monitor
-from wordkiln.training.distillation.lexicon import Lexicon, tokens_of
-from wordkiln.training.distillation.pieces import PieceTokenizer
-from wordkiln.training.distillation.projection import lengths
-from wordkiln.training.distillation.teacher import Teacher, no_encoder
 from wordkiln.training.memory import require_memory
 
 _MIXTURE_WEIGHT = 0.7

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import orjson
 
-from wordkiln.arrays import Array, Floats
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.encoders.spec.distill import TeacherPooling
+from wordkiln.encoders.teacher_files import MODEL, POOLING, TOKENIZER
+from wordkiln.encoders.train.distill.teacher_tokenizer import PieceTokenizer, blaming
 from wordkiln.errors import InvalidInput
-from wordkiln.extras import import_extra
-from wordkiln.formats.teacher import MODEL, POOLING, TOKENIZER
-from wordkiln.specs.algorithms.distill import TeacherPooling
-from wordkiln.specs.dense import MAX_DIM
-from wordkiln.training.context import JobContext, Progress
-from wordkiln.training.corpus.sharding import Threads
-from wordkiln.training.distillation.pieces import PieceTokenizer, blaming
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.runtime.extras import import_extra
+from wordkiln.runtime.sharding import Threads
+from wordkiln.vectors.spec import MAX_DIM
 
 # Enough for efficient matrix products, and few enough to report several times a second.
 _BATCH_PIECES = 512

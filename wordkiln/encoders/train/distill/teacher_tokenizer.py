@@ -7,7 +7,7 @@ from pathlib import Path
 import orjson
 
 from wordkiln.errors import InvalidInput, WordkilnError
-from wordkiln.extras import import_extra
+from wordkiln.runtime.extras import import_extra
 
 _MOST_PIECES = 256
 _TEXTS_AT_ONCE = 4096

@@ -5,9 +5,9 @@ Kernels that return texts copy them one after another, with `END` after each.
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.strings import END
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.strings import END
 from wordkiln.training.kernels.draws import draw_below
 
 SHORTEST_SPAN, LONGEST_SPAN = 8, 40

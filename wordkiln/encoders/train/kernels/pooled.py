@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, fma, load, peek, registers, splat, store
-from wordkiln.native.strings import END
+from wordkiln.jit.arrays import Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, fma, load, peek, registers, splat, store
+from wordkiln.jit.strings import END
 from wordkiln.training.kernels.layers import Layer, step_row
 from wordkiln.training.kernels.rows import add_row, prefetch_row
 from wordkiln.training.kernels.widths import LINE

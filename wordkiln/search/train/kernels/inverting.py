@@ -7,9 +7,10 @@ zero for each term. `native.postings` describes the result.
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.postings import (
+from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import prefetch
+from wordkiln.search.kernels.postings import (
     COUNT_BITS,
     LARGE,
     MAX_SMALL,
@@ -24,7 +25,6 @@ from wordkiln.native.postings import (
     Postings,
     impact,
 )
-from wordkiln.native.simd import prefetch
 
 # A term's tally has the columns of `starts`, and then its latest window, counted from 1.
 LAST_WINDOW = 3

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.models.words import Words
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import JobContext, Monitor, Progress
+from wordkiln.core.context import JobContext, Monitor, Progress
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.reading import ReadSpec
+from wordkiln.jit.arrays import Array, Counts
 from wordkiln.training.evaluation.files import parse_files
-from wordkiln.training.evaluation.lexicon import Lexicon, file_score
-from wordkiln.training.evaluation.questions import Analogies, read_analogies
-from wordkiln.training.kernels.analogies import improve_answers
+from wordkiln.words.model import Words
+from wordkiln.words.train.evaluation.lexicon import Lexicon, file_score
+from wordkiln.words.train.evaluation.questions import Analogies, read_analogies
+from wordkiln.words.train.kernels.analogies import improve_answers
 
 # The cosines of a thousand question words with this many candidates fit in a core's cache.
 _CANDIDATES_AT_ONCE = 256

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.training.context import Monitor
+from wordkiln.core.context import Monitor
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.jit.arrays import Counts, Floats
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.arrays import Array
-from wordkiln.models.words import Words
-from wordkiln.specs.quality import EvaluationSpec
-from wordkiln.specs.reading import ReadSpec
-from wordkiln.training.context import JobContext
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.evaluation import EvaluationSpec
+from wordkiln.core.specs.reading import ReadSpec
+from wordkiln.jit.arrays import Array
 from wordkiln.training.evaluation.files import parse_files
-from wordkiln.training.evaluation.lexicon import Lexicon, file_score
-from wordkiln.training.evaluation.questions import RatedPairs, read_pairs
 from wordkiln.vectors.geometry import cosines
+from wordkiln.words.model import Words
+from wordkiln.words.train.evaluation.lexicon import Lexicon, file_score
+from wordkiln.words.train.evaluation.questions import RatedPairs, read_pairs
 
 
 def read(

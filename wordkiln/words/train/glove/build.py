@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from wordkiln.specs.algorithms.glove import GloveJob, GloveParams
-from wordkiln.training.context import Built, JobContext
-from wordkiln.training.cooccurrence.records import write_records
-from wordkiln.training.kernels.glove import CONTEXT, ROWS_PER_WORD, SQUARES, WORD, Model
+from wordkiln.core.context import Built, JobContext
+from wordkiln.training.embeddings.stages import build_words
+from wordkiln.training.embeddings.start import Start
+from wordkiln.training.embeddings.trained import Trained
+from wordkiln.training.epochs import Plan, run_epochs
 from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows, row_bytes
-from wordkiln.training.learners.epochs import Plan, run_epochs
-from wordkiln.training.learners.fine_tuning import FineTuning
-from wordkiln.training.learners.glove import GloveLearner
 from wordkiln.training.memory import require_memory
-from wordkiln.training.words.stages import build_words
-from wordkiln.training.words.start import Start
-from wordkiln.training.words.trained import Trained
+from wordkiln.words.spec.glove import GloveJob, GloveParams
+from wordkiln.words.train.fine_tuning import FineTuning
+from wordkiln.words.train.glove.learner import GloveLearner
+from wordkiln.words.train.glove.records import write_records
+from wordkiln.words.train.kernels.glove import CONTEXT, ROWS_PER_WORD, SQUARES, WORD, Model
 
 _WORKING_LENGTH = 4.0
 

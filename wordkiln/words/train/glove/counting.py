@@ -7,8 +7,8 @@ from typing import IO
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
-from wordkiln.training.kernels.cooccurrence import ENTRY_BYTES, count_pairs, merge
+from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.words.train.kernels.cooccurrence import ENTRY_BYTES, count_pairs, merge
 
 Shard = tuple[Ids, tuple[int, int]]
 Run = tuple[Counts, Counts]

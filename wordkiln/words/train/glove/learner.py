@@ -2,12 +2,12 @@
 
 import math
 
-from wordkiln.arrays import Array
-from wordkiln.specs.algorithms.glove import GloveParams
-from wordkiln.training.kernels.glove import Model, glove_kernel
+from wordkiln.jit.arrays import Array
+from wordkiln.training.epochs import Learner, Task
 from wordkiln.training.kernels.widths import spanned
-from wordkiln.training.learners.epochs import Learner, Task
-from wordkiln.training.learners.fine_tuning import FineTuning
+from wordkiln.words.spec.glove import GloveParams
+from wordkiln.words.train.fine_tuning import FineTuning
+from wordkiln.words.train.kernels.glove import Model, glove_kernel
 
 _NUMBERS_PER_PIECE = 2**22
 _FEWEST_PIECES = 256

@@ -10,15 +10,15 @@ from tempfile import SpooledTemporaryFile
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.specs.algorithms.glove import GloveParams
-from wordkiln.training.context import JobContext, Progress
-from wordkiln.training.cooccurrence.counting import Counter, Runs
-from wordkiln.training.corpus.sharding import Threads
-from wordkiln.training.kernels.cooccurrence import ENTRY_BYTES, ONE, group
-from wordkiln.training.kernels.glove import RECORD, ROWS_PER_WORD
+from wordkiln.core.context import JobContext, Progress
+from wordkiln.jit.arrays import Array, Counts
+from wordkiln.runtime.sharding import Threads
+from wordkiln.training.embeddings.start import Start
 from wordkiln.training.kernels.rows import row_bytes
-from wordkiln.training.words.start import Start
+from wordkiln.words.spec.glove import GloveParams
+from wordkiln.words.train.glove.counting import Counter, Runs
+from wordkiln.words.train.kernels.cooccurrence import ENTRY_BYTES, ONE, group
+from wordkiln.words.train.kernels.glove import RECORD, ROWS_PER_WORD
 
 _STRIPE_BYTES = 2**19
 _FEWEST_STRIPE_WORDS = 64

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
+from wordkiln.jit.arrays import Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
 from wordkiln.training.kernels.rows import add_row, prefetch_row, set_row
 from wordkiln.training.kernels.widths import width_of
 

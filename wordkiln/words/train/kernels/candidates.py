@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import inline
-from wordkiln.training.kernels.noise import alias_table, draw_noise, noise_shares
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline
+from wordkiln.words.train.kernels.noise import alias_table, draw_noise, noise_shares
 
 _NOISE_EXPONENT = 0.5
 

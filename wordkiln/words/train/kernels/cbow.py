@@ -13,11 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, load, registers, rolled, splat, store
-from wordkiln.training.kernels.bags import Inputs
-from wordkiln.training.kernels.logistic import (
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, load, registers, rolled, splat, store
+from wordkiln.training.kernels.rows import new_rows
+from wordkiln.training.kernels.widths import span_of, width_of, with_span
+from wordkiln.words.train.kernels.bags import Inputs
+from wordkiln.words.train.kernels.logistic import (
     Batch,
     ask,
     block_for,
@@ -26,9 +28,8 @@ from wordkiln.training.kernels.logistic import (
     new_batch,
     take_loss,
 )
-from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.sampling import Sampling, draw_reach, reached, subsample, word_at
-from wordkiln.training.kernels.targets import (
+from wordkiln.words.train.kernels.sampling import Sampling, draw_reach, reached, subsample, word_at
+from wordkiln.words.train.kernels.targets import (
     Outputs,
     aim_at_noise,
     aim_at_path,
@@ -37,8 +38,7 @@ from wordkiln.training.kernels.targets import (
     prefetch_paths,
     start_noise,
 )
-from wordkiln.training.kernels.widths import span_of, width_of, with_span
-from wordkiln.training.kernels.window import (
+from wordkiln.words.train.kernels.window import (
     Window,
     enter,
     leave,

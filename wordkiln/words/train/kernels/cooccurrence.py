@@ -9,8 +9,8 @@ Row r belongs to stripe r % stripes, which gives every stripe its share of frequ
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
-from wordkiln.native.jit import inline, kernel
+from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.jit.decorators import inline, kernel
 
 ONE = 2**24
 ENTRY_BYTES = 16

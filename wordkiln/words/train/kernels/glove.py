@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, Vector, fma, inverse_sqrt, load, splat, store, total
+from wordkiln.jit.arrays import Array, Floats
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, Vector, fma, inverse_sqrt, load, splat, store, total
 from wordkiln.training.kernels.rows import prefetch_row
 from wordkiln.training.kernels.widths import span_of, width_of, with_span
 

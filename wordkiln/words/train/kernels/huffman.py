@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Ids
-from wordkiln.native.jit import kernel
+from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.jit.decorators import kernel
 
 
 class Tree(NamedTuple):

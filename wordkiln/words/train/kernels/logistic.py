@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import (
+from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import (
     LANES,
     Vector,
     clamp,

@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, load, splat, store
-from wordkiln.training.kernels.candidates import Candidates, Proposal, choose_candidates
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, load, splat, store
 from wordkiln.training.kernels.draws import draw_below
 from wordkiln.training.kernels.elementary import exp
 from wordkiln.training.kernels.layers import Layer, fetch_row, step_row
 from wordkiln.training.kernels.products import multiply, transpose
 from wordkiln.training.kernels.rows import new_rows, prefetch_row
 from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
+from wordkiln.words.train.kernels.candidates import Candidates, Proposal, choose_candidates
 
 # Rows are fetched this many turns before they are needed.
 _LEAD = 4

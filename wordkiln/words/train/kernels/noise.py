@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import peek
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import peek
 from wordkiln.training.kernels.draws import draw, scale
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import rolled
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import rolled
 from wordkiln.training.kernels.draws import draw, draw_below, stirred
 
 

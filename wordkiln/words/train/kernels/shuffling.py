@@ -1,7 +1,7 @@
 """Putting the words of each document in a random order."""
 
-from wordkiln.arrays import Array, Ids
-from wordkiln.native.jit import kernel
+from wordkiln.jit.arrays import Array, Ids
+from wordkiln.jit.decorators import kernel
 from wordkiln.training.kernels.draws import draw_below
 
 

@@ -9,14 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.native.simd import LANES, count_bits, first_lanes, load, rolled, splat, store
-from wordkiln.training.kernels.bags import Inputs
-from wordkiln.training.kernels.logistic import Batch, ask, block_for, descend, new_batch, take_loss
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, count_bits, first_lanes, load, rolled, splat, store
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.sampling import Sampling, choose_contexts, subsample, word_at
-from wordkiln.training.kernels.targets import (
+from wordkiln.training.kernels.widths import with_span
+from wordkiln.words.train.kernels.bags import Inputs
+from wordkiln.words.train.kernels.logistic import (
+    Batch,
+    ask,
+    block_for,
+    descend,
+    new_batch,
+    take_loss,
+)
+from wordkiln.words.train.kernels.sampling import Sampling, choose_contexts, subsample, word_at
+from wordkiln.words.train.kernels.targets import (
     Outputs,
     aim_at_noise,
     aim_at_path,
@@ -25,8 +33,7 @@ from wordkiln.training.kernels.targets import (
     prefetch_paths,
     start_noise,
 )
-from wordkiln.training.kernels.widths import with_span
-from wordkiln.training.kernels.window import (
+from wordkiln.words.train.kernels.window import (
     Window,
     enter,
     leave,

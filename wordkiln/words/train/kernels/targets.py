@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Floats, Ids
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import LANES, Vector, differs, first_lanes, peek, rolled, splat
-from wordkiln.training.kernels.huffman import Tree
-from wordkiln.training.kernels.logistic import Batch
-from wordkiln.training.kernels.noise import draw_noise, draw_ticket, redeem
+from wordkiln.jit.arrays import Array, Floats, Ids
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import LANES, Vector, differs, first_lanes, peek, rolled, splat
 from wordkiln.training.kernels.widths import width_of
+from wordkiln.words.train.kernels.huffman import Tree
+from wordkiln.words.train.kernels.logistic import Batch
+from wordkiln.words.train.kernels.noise import draw_noise, draw_ticket, redeem
 
 
 class Noise(NamedTuple):

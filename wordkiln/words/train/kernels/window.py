@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Floats
-from wordkiln.native.jit import inline
-from wordkiln.native.simd import LANES, fma, load, splat, store
-from wordkiln.training.kernels.bags import Inputs, compose, prefetch_bag, spread
+from wordkiln.jit.arrays import Floats
+from wordkiln.jit.decorators import inline
+from wordkiln.jit.simd import LANES, fma, load, splat, store
 from wordkiln.training.kernels.rows import add_row, new_rows, prefetch_row, set_row
-from wordkiln.training.kernels.sampling import Kept, new_kept
 from wordkiln.training.kernels.widths import span_of, width_of
+from wordkiln.words.train.kernels.bags import Inputs, compose, prefetch_bag, spread
+from wordkiln.words.train.kernels.sampling import Kept, new_kept
 
 SKIPGRAM, CBOW_MEAN, CBOW_SUM = range(3)
 

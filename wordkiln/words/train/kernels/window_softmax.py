@@ -8,14 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Floats, Ids
-from wordkiln.native.jit import inline, kernel
-from wordkiln.training.kernels.bags import Inputs, spread
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
 from wordkiln.training.kernels.products import multiply
 from wordkiln.training.kernels.rows import add_row, new_rows
-from wordkiln.training.kernels.sampling import Kept, Sampling, choose_contexts, new_kept, subsample
 from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
-from wordkiln.training.kernels.window import CBOW_MEAN, SKIPGRAM
+from wordkiln.words.train.kernels.bags import Inputs, spread
+from wordkiln.words.train.kernels.sampling import (
+    Kept,
+    Sampling,
+    choose_contexts,
+    new_kept,
+    subsample,
+)
+from wordkiln.words.train.kernels.window import CBOW_MEAN, SKIPGRAM
 
 
 class Space(NamedTuple):

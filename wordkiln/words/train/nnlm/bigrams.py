@@ -10,9 +10,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts
-from wordkiln.training.language.examples import Examples
-from wordkiln.vectors.language import BOUNDARY
+from wordkiln.jit.arrays import Array, Counts
+from wordkiln.words.language_model import BOUNDARY
+from wordkiln.words.train.nnlm.examples import Examples
 
 _USUAL_DISCOUNTS = np.array([0.5, 1.0, 1.5])
 

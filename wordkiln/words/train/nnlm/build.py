@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from wordkiln.specs.algorithms.nnlm import NnlmJob, NnlmParams
-from wordkiln.training.context import Built, JobContext
+from wordkiln.core.context import Built, JobContext
+from wordkiln.training.embeddings.stages import build_words
+from wordkiln.training.embeddings.start import Start
+from wordkiln.training.embeddings.trained import Trained
+from wordkiln.training.epochs import Plan, run_epochs
 from wordkiln.training.kernels.rows import row_bytes
-from wordkiln.training.language.examples import Split
-from wordkiln.training.language.perplexity import measure
-from wordkiln.training.language.weights import as_network, new_layers, squares, take_over
-from wordkiln.training.learners.epochs import Plan, run_epochs
-from wordkiln.training.learners.nnlm import NnlmLearner, batch_size, thread_bytes
-from wordkiln.training.learners.softmax import require_small_vocabulary
 from wordkiln.training.memory import require_memory
-from wordkiln.training.words.stages import build_words
-from wordkiln.training.words.start import Start
-from wordkiln.training.words.trained import Trained
+from wordkiln.words.spec.nnlm import NnlmJob, NnlmParams
+from wordkiln.words.train.nnlm.examples import Split
+from wordkiln.words.train.nnlm.learner import NnlmLearner, batch_size, thread_bytes
+from wordkiln.words.train.nnlm.perplexity import measure
+from wordkiln.words.train.nnlm.weights import as_network, new_layers, squares, take_over
+from wordkiln.words.train.softmax_learner import require_small_vocabulary
 
 # Counting bigrams takes about this much for each word of the text, if a quarter of them are new.
 _BIGRAM_BYTES = 16

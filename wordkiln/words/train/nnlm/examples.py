@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.arrays import Array, Counts, Ids
-from wordkiln.vectors.language import BOUNDARY
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.words.language_model import BOUNDARY
 
 _MOST_HELD_OUT = 0.05
 _LONGEST_RUN = 64

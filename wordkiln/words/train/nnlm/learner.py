@@ -5,15 +5,15 @@ from itertools import count
 
 import numpy as np
 
-from wordkiln.arrays import Counts
-from wordkiln.specs.algorithms.nnlm import NnlmParams
-from wordkiln.training.kernels.candidates import new_candidates, new_proposal
-from wordkiln.training.kernels.nnlm import Layers, new_mask, new_space, train_batches
+from wordkiln.jit.arrays import Counts
+from wordkiln.training.epochs import Learner, Task
 from wordkiln.training.kernels.rows import row_bytes
-from wordkiln.training.language.examples import Split
-from wordkiln.training.language.weights import squares
-from wordkiln.training.learners.epochs import Learner, Task
-from wordkiln.vectors.language import BOUNDARY
+from wordkiln.words.language_model import BOUNDARY
+from wordkiln.words.spec.nnlm import NnlmParams
+from wordkiln.words.train.kernels.candidates import new_candidates, new_proposal
+from wordkiln.words.train.kernels.nnlm import Layers, new_mask, new_space, train_batches
+from wordkiln.words.train.nnlm.examples import Split
+from wordkiln.words.train.nnlm.weights import squares
 
 _LARGEST_BATCH, _SMALLEST_BATCH = 128, 16
 _FEWEST_BATCHES = 2000

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from wordkiln.training.context import Monitor, Progress
-from wordkiln.training.corpus.sharding import Threads
-from wordkiln.training.language.bigrams import BigramModel
-from wordkiln.training.language.examples import Examples, Split
-from wordkiln.vectors.language import Network
+from wordkiln.core.context import Monitor, Progress
+from wordkiln.runtime.sharding import Threads
+from wordkiln.words.language_model import Network
+from wordkiln.words.train.nnlm.bigrams import BigramModel
+from wordkiln.words.train.nnlm.examples import Examples, Split
 
 _STAGE = "measuring perplexity"
 _SCORES_PER_BLOCK = 2**23

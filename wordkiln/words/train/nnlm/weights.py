@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkiln.arrays import Counts, Floats
-from wordkiln.artifacts.folder import StoredVersion
-from wordkiln.specs.algorithms.nnlm import NnlmParams
+from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.storage.folder import StoredVersion
 from wordkiln.training.kernels.layers import Layer
-from wordkiln.training.kernels.nnlm import Layers
 from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.widths import padded
-from wordkiln.vectors.language import Network
 from wordkiln.vectors.matrices import open_matrix
+from wordkiln.words.language_model import Network
+from wordkiln.words.spec.nnlm import NnlmParams
+from wordkiln.words.train.kernels.nnlm import Layers
 
 _INPUT_BOUND = 0.1
 # AdaGrad's first squares. Without them, the faintest first gradient would cause a full step.

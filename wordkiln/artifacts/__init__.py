@@ -1,1 +1,0 @@
-"""Versions as immutable folders, and the store that keeps them."""

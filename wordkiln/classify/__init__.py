@@ -1,0 +1,1 @@
+"""Text classifiers: our linear one, and imported fastText ones."""

@@ -1,0 +1,1 @@
+"""Numba kernels that extract features and score labels."""

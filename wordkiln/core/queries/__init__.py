@@ -1,0 +1,1 @@
+"""The base of every request, and the fields and limits that requests share."""

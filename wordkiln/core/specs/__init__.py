@@ -1,0 +1,1 @@
+"""The parts of a job's description that all algorithms share."""

@@ -1,1 +1,0 @@
-"""The small facts that change: uploads, jobs, versions and aliases."""

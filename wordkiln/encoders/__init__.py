@@ -1,0 +1,1 @@
+"""Models that are made for the vectors of whole texts."""

@@ -1,0 +1,1 @@
+"""Contrastive training of a table of word vectors."""

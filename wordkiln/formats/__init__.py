@@ -1,1 +1,0 @@
-"""Files of word vectors that other tools read and write."""

@@ -1,0 +1,1 @@
+"""Running a job of any algorithm, from a caller's inputs to a version."""

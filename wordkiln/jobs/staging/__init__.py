@@ -1,0 +1,1 @@
+"""Turning a caller's texts and paths into a job's files."""

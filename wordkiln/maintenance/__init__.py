@@ -1,1 +1,0 @@
-"""Looking after what is stored: verifying, pruning and copying it."""

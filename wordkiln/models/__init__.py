@@ -1,1 +1,0 @@
-"""One class for each kind of version. `kinds` finds them."""

@@ -1,1 +1,0 @@
-"""Numba parts that both the trainer and the app need."""

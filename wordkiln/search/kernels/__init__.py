@@ -1,0 +1,1 @@
+"""Numba kernels that match and rank documents."""

@@ -1,0 +1,1 @@
+"""Jobs, uploads, versions and aliases in SQLite or PostgreSQL."""

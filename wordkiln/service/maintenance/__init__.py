@@ -1,0 +1,1 @@
+"""Checking, pruning and copying a service's data."""

@@ -1,1 +1,0 @@
-"""The validated job description: the one definition of every parameter."""

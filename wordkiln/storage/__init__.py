@@ -1,0 +1,1 @@
+"""Versions on disk: manifests, array files, archives and the store."""

@@ -1,0 +1,1 @@
+"""Numba kernels that tokenise text and look words up."""

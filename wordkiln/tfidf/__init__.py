@@ -1,0 +1,1 @@
+"""Sparse features: texts as rows of tf-idf or BM25 weights."""

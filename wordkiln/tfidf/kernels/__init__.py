@@ -1,0 +1,1 @@
+"""Numba kernels that find a text's terms."""

@@ -1,1 +1,0 @@
-"""Building the approximate index of word vectors or passages."""

@@ -1,1 +1,0 @@
-"""GloVe's input: the co-occurrence matrix, counted within a memory budget."""

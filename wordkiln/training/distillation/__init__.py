@@ -1,1 +1,0 @@
-"""The stages of distilling a sentence encoder into a table of word vectors."""

@@ -1,0 +1,1 @@
+"""The stages before and after any algorithm that trains a table of word vectors."""

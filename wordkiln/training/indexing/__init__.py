@@ -1,1 +1,0 @@
-"""Building an index: its documents, their postings, their filters and their vectors."""

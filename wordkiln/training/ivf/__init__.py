@@ -1,0 +1,1 @@
+"""Building the approximate index, an inverted file (IVF) of clustered vectors."""

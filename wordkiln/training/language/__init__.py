@@ -1,1 +1,0 @@
-"""The neural language model's data, weights and measurement."""

@@ -1,1 +1,0 @@
-"""Models in training: the arrays that a kernel changes, and the cutting of its work into pieces."""

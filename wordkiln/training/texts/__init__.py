@@ -1,1 +1,0 @@
-"""Training a table of word vectors for the texts that are pooled from it."""

@@ -1,1 +1,0 @@
-"""The stages that every algorithm for word vectors shares."""

@@ -1,0 +1,1 @@
+"""Tables of vectors for databases and data frames."""

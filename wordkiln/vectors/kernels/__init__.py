@@ -1,0 +1,1 @@
+"""Numba kernels that pool, scan and score vectors."""

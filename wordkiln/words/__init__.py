@@ -1,0 +1,1 @@
+"""Word vectors: word2vec, fastText, GloVe and the neural language model."""

@@ -1,0 +1,1 @@
+"""Numba kernels for queries on words."""

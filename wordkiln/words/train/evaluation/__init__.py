@@ -1,0 +1,1 @@
+"""Scoring word vectors on analogies and rated pairs."""

@@ -1,0 +1,1 @@
+"""Numba kernels that train word vectors."""
