@@ -15,7 +15,11 @@ from wordkiln.classify.kernels.text_features import char_ngram_keys
 from wordkiln.classify.spec import ClassifierParams
 from wordkiln.classify.train.featurizing import featurize
 from wordkiln.classify.train.kernels.label_counts import add_log_counts, divergences, row_squares
-from wordkiln.classify.train.kernels.label_weights import add_spellings, join_blocks, large_weights
+from wordkiln.classify.train.kernels.label_weights import (
+    add_char_ngram_weights,
+    join_blocks,
+    large_weights,
+)
 from wordkiln.classify.train.kernels.svm import Problem, descend, score_rows
 from wordkiln.core.context import JobContext
 from wordkiln.core.specs.text import TextSpec
@@ -179,7 +183,7 @@ def test_stored_weights_score_as_the_dense_ones_do(data, inputs, expansion):
     dense[:, 20:] = 0
     blocks = [np.ascontiguousarray(block, "f4") for block in np.hsplit(dense, 2)]
     for block in blocks:
-        add_spellings(inputs, block)
+        add_char_ngram_weights(inputs, block)
     places, values = zip(*(large_weights(block, 0.0, 10**6) for block in blocks), strict=True)
     bounds = np.cumsum([0, *map(len, places)])
     weights = join_blocks(bounds, np.concatenate(places), np.concatenate(values), features, 20)

@@ -9,7 +9,7 @@ from wordkiln.training.ivf.residuals import store_members
 from wordkiln.vectors.exact import Search, store_rows
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.ivf import EFFORTS, ClusteredSearch, Effort, open_centres
-from wordkiln.vectors.kernels.ivf import nearest_centres
+from wordkiln.vectors.kernels.ivf import nearest_centroids
 from wordkiln.vectors.kernels.shortlists import keep_best
 
 
@@ -54,7 +54,7 @@ def test_rows_of_any_size_are_chosen_by_their_estimates_in_the_nearest_clusters(
 
 def test_each_row_gets_its_nearest_centre():
     centres, rows = units(0, 150, 23), units(1, 41, 23)
-    nearest = nearest_centres(open_centres(store_centres(centres)), rows)
+    nearest = nearest_centroids(open_centres(store_centres(centres)), rows)
     cosines = rows @ centres.T
     assert cosines[np.arange(41), nearest] == pytest.approx(cosines.max(axis=1), abs=0.02)
 

@@ -1,7 +1,7 @@
 """Reading many bytes of a string at once.
 
-Most words fit in eight bytes. A loop over single ones would end at a place that the processor
-cannot predict, and that costs more than all the rest of a lookup.
+Most words fit in eight bytes. A byte-by-byte loop would end in a mispredicted branch, which costs
+more than all the rest of a lookup.
 """
 
 from typing import Any
@@ -18,12 +18,12 @@ _I8, _I64 = ir.IntType(8), ir.IntType(64)
 _RUN = ir.VectorType(_I8, RUN_BYTES)
 
 
-def _all(byte: Any) -> Any:
+def _splat(byte: Any) -> Any:
     return _RUN([byte.literal_value] * RUN_BYTES)
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size: int) -> Any:
-    """`size` bytes from `args[0][args[1]]` as a `kind`, with zeros past the end of the array."""
+    """Load `size` bytes from `args[0][args[1]]` as a `kind`, with zeros past the array's end."""
     array = context.make_array(signature.args[0])(context, builder, args[0])
     address, left = builder.gep(array.data, [args[1]]), builder.sub(array.nitems, args[1])
     spare, whole = cgutils.alloca_once(builder, kind), builder.block
@@ -40,7 +40,7 @@ def _load(context: Any, builder: Any, signature: Any, args: Any, kind: Any, size
 
 @intrinsic
 def eight_bytes(_: Any, source: Any, at: Any, end: Any) -> Any:
-    """The start of `source[at:end]` as a little-endian number. It is 0 if that is empty."""
+    """Return the first eight bytes of `source[at:end]` as a little-endian number, zero-padded."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         number, size = _load(context, builder, signature, args, _I64, 8), _I64(8)
@@ -56,24 +56,24 @@ def eight_bytes(_: Any, source: Any, at: Any, end: Any) -> Any:
 
 
 @intrinsic
-def places_of(_: Any, source: Any, at: Any, byte: Any) -> Any:
-    """Bit i, of `RUN_BYTES`, says whether `source[at + i]` is `byte`, which must not be 0."""
+def byte_mask(_: Any, source: Any, at: Any, byte: Any) -> Any:
+    """Return a mask whose bit i says whether `source[at + i]` is `byte`, which must not be 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         run = _load(context, builder, signature, args, _RUN, RUN_BYTES)
-        return builder.bitcast(builder.icmp_unsigned("==", run, _all(byte)), _I64)
+        return builder.bitcast(builder.icmp_unsigned("==", run, _splat(byte)), _I64)
 
     return types.int64(source, types.intp, byte), emit
 
 
 @intrinsic
-def places_between(_: Any, source: Any, at: Any, low: Any, high: Any) -> Any:
-    """Like `places_of`, for any byte from `low` to `high`."""
+def range_mask(_: Any, source: Any, at: Any, low: Any, high: Any) -> Any:
+    """Return the same mask as `byte_mask`, for any byte from `low` to `high`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         run = _load(context, builder, signature, args, _RUN, RUN_BYTES)
         span = _RUN([high.literal_value - low.literal_value] * RUN_BYTES)
-        inside = builder.icmp_unsigned("<=", builder.sub(run, _all(low)), span)
+        inside = builder.icmp_unsigned("<=", builder.sub(run, _splat(low)), span)
         return builder.bitcast(inside, _I64)
 
     return types.int64(source, types.intp, low, high), emit
@@ -81,11 +81,11 @@ def places_between(_: Any, source: Any, at: Any, low: Any, high: Any) -> Any:
 
 @intrinsic
 def copy_run(_: Any, source: Any, at: Any, target: Any, to: Any, old: Any, new: Any) -> Any:
-    """Copy `RUN_BYTES`, with each `old` byte made `new`. `target` must have room for all."""
+    """Copy `RUN_BYTES` bytes, replacing `old` with `new`. `target` must have room for them all."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         run = _load(context, builder, signature, args, _RUN, RUN_BYTES)
-        run = builder.select(builder.icmp_unsigned("==", run, _all(old)), _all(new), run)
+        run = builder.select(builder.icmp_unsigned("==", run, _splat(old)), _splat(new), run)
         data = context.make_array(signature.args[2])(context, builder, args[2]).data
         builder.store(run, builder.bitcast(builder.gep(data, [args[3]]), _RUN.as_pointer()), 1)
         return context.get_dummy_value()
@@ -95,7 +95,7 @@ def copy_run(_: Any, source: Any, at: Any, target: Any, to: Any, old: Any, new: 
 
 @intrinsic
 def bit_length(_: Any, bits: Any) -> Any:
-    """One more than the place of the highest bit that is set, or 0."""
+    """Return one more than the index of the highest set bit, or 0 if none is set."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.sub(_I64(64), builder.ctlz(args[0], ir.IntType(1)(0)))
@@ -105,7 +105,7 @@ def bit_length(_: Any, bits: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
-    """The place of the lowest bit that is set."""
+    """Return the index of the lowest set bit."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(0))

@@ -1,4 +1,4 @@
-"""Keeping the best rows of a search.
+"""Min-heaps that keep the top k rows of a search.
 
 Each query has a heap, worst on top: `scores[q, :k]` and `ids[q, :k]`, which start as -inf and -1.
 Equal scores go to the earlier row.
@@ -12,7 +12,7 @@ from wordkiln.jit.decorators import inline
 
 @inline
 def offer(scores: Floats, ids: Ids, heap: int, size: int, score: float, row: int) -> np.float32:
-    """Keep a row if it beats the worst one kept. Return the score to beat from now on."""
+    """Push a row if it beats the worst row in the heap. Return the heap's new lowest score."""
     if _worse(scores[heap, 0], ids[heap, 0], np.float32(score), row):
         _replace_top(scores, ids, heap, size, np.float32(score), row)
     return np.float32(scores[heap, 0])

@@ -1,6 +1,7 @@
-"""Numbering strings as they come, in a table that is never stored.
+"""String interning: giving each new string the next id, in a hash table that is never stored.
 
-It has the layout of those in `strings`, but a quicker hash, which may change between releases.
+The table has the layout that `strings` describes, but a faster hash, which may change between
+releases.
 """
 
 import numpy as np
@@ -15,13 +16,13 @@ _LOW = 0xFFFFFFFF
 _MIXER = 0x2545F4914F6CDD1D
 _STRINGS_AT_ONCE = 64
 _SHORT_BYTES = 11
-# With no more slots than this, a table's strings are in the cache.
-_NEAR_SLOTS = 1 << 17
+# A table with at most this many slots fits in the CPU cache.
+_CACHED_SLOTS = 1 << 17
 
 
 @inline
 def _hash(source: Bytes, start: int, end: int) -> int:
-    """31 bits. The first sixteen bytes take no branch."""
+    """Return a 31-bit hash. The first sixteen bytes are hashed without a branch."""
     state: int = (eight_bytes(source, start, end) + end - start) * _MIXER
     at = start + 8
     while True:
@@ -32,8 +33,8 @@ def _hash(source: Bytes, start: int, end: int) -> int:
 
 
 @inline
-def _spells(text: Bytes, first: int, last: int, source: Bytes, start: int, end: int) -> bool:
-    """Whether `text[first:last]` is `source[start:end]`."""
+def _equal(text: Bytes, first: int, last: int, source: Bytes, start: int, end: int) -> bool:
+    """Return whether `text[first:last]` equals `source[start:end]`."""
     difference: int = (last - first) ^ (end - start)
     difference |= eight_bytes(text, first, last) ^ eight_bytes(source, start, end)
     while True:
@@ -47,10 +48,10 @@ def _spells(text: Bytes, first: int, last: int, source: Bytes, start: int, end: 
 def intern(
     table: Table, size: int, source: Bytes, starts: Counts, ends: Counts, ids: Ids
 ) -> tuple[int, int]:
-    """Fill `ids`, adding new strings until the table is full. Return how many, and its size.
+    """Fill `ids`, adding new strings until the table is full. Return the ids filled and its size.
 
-    A lookup is a chain of three reads from memory. Each is begun for a run of strings before the
-    next is needed, so that their waits overlap. Until then, `ids` holds their hashes.
+    A lookup is a chain of three memory reads. Each read is prefetched for a batch of strings, so
+    that the cache misses overlap. Until then, `ids` holds the strings' hashes.
     """
     text, bounds, slots = table
     mask = len(slots) - 1
@@ -59,7 +60,7 @@ def intern(
         for item in run:
             ids[item] = _hash(source, starts[item], ends[item])
             peek(slots, ids[item] & mask)
-        if mask >= _NEAR_SLOTS:
+        if mask >= _CACHED_SLOTS:
             for item in run:
                 held = slots[np.uint64(ids[item] & mask)]
                 peek(bounds, (held & _LOW) * (held >> 32 == ids[item]))
@@ -79,7 +80,7 @@ def intern(
                     slots[np.uint64(slot)] = code << 32 | size
                     break
                 entry = (held & _LOW) - 1
-                if held >> 32 == code and _spells(
+                if held >> 32 == code and _equal(
                     text, bounds[np.uint64(entry)], bounds[held & _LOW] - 1, source, start, end
                 ):
                     break
@@ -100,10 +101,10 @@ def rehash(slots: Counts, larger: Counts) -> None:
 
 @kernel
 def drop_repeats(source: Bytes, starts: Counts, ends: Counts, recent: Counts, places: Ids) -> int:
-    """Close up the spans, without most repeats of short strings, and return how many are left.
+    """Remove most repeats of short strings from the spans, in place, and return how many are left.
 
-    `places` says which of those spells each of the old ones. `recent` starts as zeros. Each pair
-    in it holds a whole string, its length and its place, so that no step here has to branch.
+    `places` gets each original span's new index. `recent` starts as zeros. Each pair of numbers in
+    it holds a whole string, its length and its index, so that the loop needs no branch.
     """
     mask, size = len(recent) - 2, 0
     for item in range(len(starts)):

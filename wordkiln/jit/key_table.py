@@ -17,7 +17,7 @@ _MIXER = 0x2545F4914F6CDD1D
 
 @inline
 def extend_key(key: int, item: int) -> int:
-    """The key of a sequence, from that of all but its last item. An empty one's is 0."""
+    """Return a sequence's key after appending `item`. The empty sequence has the key 0."""
     key = (key + item + 2) * _MIXER
     return key ^ (key >> 29 & 0x7FFFFFFFF)
 
@@ -48,7 +48,7 @@ def find_keys(slots: Counts, keys: Counts) -> Ids:
 
 @kernel
 def number_keys(keys: Counts) -> Counts:
-    """The table of at most `MAX_KEYS` distinct keys, each numbered by its place."""
+    """Return a table that maps each of at most `MAX_KEYS` distinct keys to its index."""
     size = 2
     while size < 2 * len(keys):
         size *= 2

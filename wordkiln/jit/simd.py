@@ -17,7 +17,7 @@ _features = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else 
 LANES = 16 if "+avx512f" in _features else 8
 
 Vector = Any
-"""The vector, in annotations. Only Numba's own type inference can check its use."""
+"""The vector type, for annotations. Only Numba's own type inference can check its use."""
 
 intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic(
     prefer_literal=True
@@ -77,7 +77,7 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 @intrinsic
 def differs(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    """1 in each lane where an int32 array, from an offset on, does not hold `value`; else 0."""
+    """Return 1 in each lane where the int32 `array[offset + lane]` is not `value`, and else 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         held = builder.load(_pointer(context, builder, signature, args, _INTS), align=4)
@@ -88,7 +88,7 @@ def differs(_: Any, array: Any, offset: Any, value: Any) -> Any:
 
 @intrinsic
 def first_lanes(_: Any, count: Any) -> Any:
-    """1 in each lane below `count`, which may be any number, and 0 in the rest."""
+    """Return 1 in each lane below `count`, which may be any number, and 0 in the rest."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         below = builder.icmp_signed("<", _INTS(list(range(LANES))), _spread(builder, args[0]))
@@ -117,19 +117,19 @@ def _fetch_line(array: Any, writing: bool) -> Any:
 
 @intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Start to fetch the cache line of `array[offset]`, for writing. Any offset is safe."""
+    """Prefetch the cache line of `array[offset]` for writing. Any offset is safe."""
     return _fetch_line(array, writing=True)
 
 
 @intrinsic
 def peek(_: Any, array: Any, offset: Any) -> Any:
-    """Like `prefetch`, but for reading: other threads keep their copies of the line."""
+    """Prefetch a cache line for reading, so that other threads keep their copies of it."""
     return _fetch_line(array, writing=False)
 
 
 @intrinsic
 def registers(_: Any, count: Any, value: Any) -> Any:
-    """A constant `count` of variables that all start as `value`, indexed like an array.
+    """Return a constant `count` of variables that all start as `value`, indexed like an array.
 
     If only loops of constant length index them, LLVM unrolls the loops and uses no memory.
     """
@@ -145,10 +145,10 @@ def registers(_: Any, count: Any, value: Any) -> Any:
 
 
 @intrinsic
-def rolled(_: Any) -> Any:
-    """Keep the loop that calls this as it is written. It emits no instruction.
+def no_unroll(_: Any) -> Any:
+    """Stop LLVM from unrolling or vectorising the enclosing loop. This emits no instruction.
 
-    LLVM would unroll or vectorise it, and a short loop would then be spent in the remainders.
+    A short loop would otherwise spend its time in the remainder code.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -160,7 +160,7 @@ def rolled(_: Any) -> Any:
 
 @intrinsic
 def splat(_: Any, value: Any) -> Any:
-    """One number in every lane."""
+    """Return a vector with `value` in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _spread(builder, args[0])
@@ -191,7 +191,7 @@ def inverse_sqrt(_: Any, x: Any) -> Any:
 
 @intrinsic
 def clamp(_: Any, x: Any, low: Any, high: Any) -> Any:
-    """x within its bounds. A NaN stays a NaN, so divergence is not hidden."""
+    """Clamp x between `low` and `high`. A NaN stays a NaN, so divergence is not hidden."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         x, low, high = args
@@ -203,7 +203,7 @@ def clamp(_: Any, x: Any, low: Any, high: Any) -> Any:
 
 @intrinsic
 def at_least(_: Any, x: Any, bound: Any) -> Any:
-    """A number whose bit i says whether lane i of x reaches that of `bound`."""
+    """Return a mask whose bit i says whether lane i of x is at least lane i of `bound`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered(">=", *args), ir.IntType(LANES))
@@ -233,12 +233,12 @@ def total(_: Any, x: Any) -> Any:
 
 @intrinsic
 def totals(_: Any, vectors: Any, first: Any) -> Any:
-    """Lane i is the sum of the lanes of `vectors[first + i]`, for some `registers`."""
+    """Return a vector whose lane i is the sum of `vectors[first + i]`, from `registers`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         start = builder.gep(args[0], [args[1]])
         level = [builder.load(builder.gep(start, [_I32(lane)])) for lane in range(LANES)]
-        # Each round adds halves of two vectors into one; bit `half` of a lane says whose it is.
+        # Each round folds two vectors into one; bit `half` of a lane's index picks its source.
         for half in (1 << bit for bit in range(LANES.bit_length() - 1)):
             own = [lane + LANES * bool(lane & half) for lane in range(LANES)]
             other = [lane ^ half for lane in own]

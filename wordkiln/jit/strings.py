@@ -8,7 +8,7 @@ The hash is part of the stored format.
 import numpy as np
 
 from wordkiln.jit.arrays import Bytes, Counts, Ids
-from wordkiln.jit.byte_runs import RUN_BYTES, lowest_bit, places_of
+from wordkiln.jit.byte_runs import RUN_BYTES, byte_mask, lowest_bit
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import count_bits, prefetch
 
@@ -51,7 +51,7 @@ def _hash(source: Bytes, start: int, end: int) -> int:
 
 @inline
 def _probe(table: Table, source: Bytes, start: int, end: int, code: int) -> int:
-    """The slot that holds a string, or the free one where it belongs."""
+    """Return the slot that holds a string, or the free slot where the string belongs."""
     text, bounds, slots = table
     slot = code & (len(slots) - 1)
     while slots[slot]:
@@ -89,7 +89,7 @@ def find_all(table: Table, source: Bytes, starts: Counts, ends: Counts) -> Ids:
 
 @kernel
 def fill_slots(table: Table, codes: Ids) -> None:
-    """Enter distinct strings in slots that are all free. `codes` is room for their hashes."""
+    """Insert the table's distinct strings into its empty slots. `codes` is scratch for hashes."""
     text, bounds, slots = table
     mask = len(slots) - 1
     for entry in range(len(codes)):
@@ -105,14 +105,14 @@ def fill_slots(table: Table, codes: Ids) -> None:
 
 @kernel
 def split_stream(stream: Bytes) -> tuple[Counts, Counts]:
-    """Where each string of a stream starts and ends. A separator follows every one."""
+    """Return where each string of a stream starts and ends. A separator follows every string."""
     count = 0
     for at in range(0, len(stream), RUN_BYTES):
-        count += count_bits(places_of(stream, at, SEPARATOR))
+        count += count_bits(byte_mask(stream, at, SEPARATOR))
     starts, ends = np.empty(count, np.int64), np.empty(count, np.int64)
     item = start = 0
     for at in range(0, len(stream), RUN_BYTES):
-        places = places_of(stream, at, SEPARATOR)
+        places = byte_mask(stream, at, SEPARATOR)
         while places:
             end = at + lowest_bit(places)
             starts[np.uint64(item)], ends[np.uint64(item)] = start, end
@@ -122,7 +122,7 @@ def split_stream(stream: Bytes) -> tuple[Counts, Counts]:
 
 @kernel
 def join_spans(source: Bytes, starts: Counts, ends: Counts) -> Bytes:
-    """The inverse of `split_stream`, for any spans."""
+    """Return a stream of any spans of `source`. This is the inverse of `split_stream`."""
     size = 0
     for item in range(len(starts)):
         size += ends[item] - starts[item] + 1
@@ -135,7 +135,7 @@ def join_spans(source: Bytes, starts: Counts, ends: Counts) -> Bytes:
 
 @kernel
 def join_entries(table: Table, ids: Counts) -> Bytes:
-    """The stream of some of a table's strings."""
+    """Return a stream of the table's strings with the given ids."""
     text, bounds, _ = table
     size = 0
     for entry in ids:

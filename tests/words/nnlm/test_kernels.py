@@ -127,7 +127,7 @@ def test_word2vecs_step_descends_the_full_softmax(architecture):
     def objective(target, sources):
         return cross_entropy(combine(xs[sources], axis=0)[None] @ ys.T, [target])
 
-    loss, predictions = window_softmax.train_piece(
+    loss, predictions = window_softmax.train_chunk(
         ids,
         (0, len(ids)),
         architecture,
@@ -141,11 +141,11 @@ def test_word2vecs_step_descends_the_full_softmax(architecture):
 
     assert predictions == len(examples)
     assert loss == pytest.approx(sum(objective(*example) for example in examples), rel=1e-3)
-    x_pulls = y_pulls = 0
+    x_neg_grads = y_pulls = 0
     for target, sources in examples:
         # The inputs' step is scaled so that their mean or sum moves by one gradient step.
         scale = len(sources) if architecture == CBOW_MEAN else 1 / len(sources)
-        x_pulls += scale * descent(lambda t=target, s=sources: objective(t, s), xs)
+        x_neg_grads += scale * descent(lambda t=target, s=sources: objective(t, s), xs)
         y_pulls += descent(lambda t=target, s=sources: objective(t, s), ys)
-    np.testing.assert_allclose(inputs - xs, rate * x_pulls, atol=1e-4)
+    np.testing.assert_allclose(inputs - xs, rate * x_neg_grads, atol=1e-4)
     np.testing.assert_allclose(outputs - ys, rate * y_pulls, atol=1e-4)

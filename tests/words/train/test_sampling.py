@@ -27,11 +27,11 @@ DOCUMENT = Kept(*np.array([[0] * 12, [0] * 12, [12] * 12], np.int32))
 @njit
 def context_shares(sampling, kept, centre, state):
     """How often each position is in the context of `centre`, and of the two words after it."""
-    users, seen = np.zeros(2 * sampling.window + 3, np.int64), np.zeros((3, len(kept.words)))
+    masks, seen = np.zeros(2 * sampling.window + 3, np.int64), np.zeros((3, len(kept.words)))
     for _ in range(DRAWS):
-        first, count = choose_contexts(sampling, kept, centre, 3, state, users)
+        first, count = choose_contexts(sampling, kept, centre, 3, state, masks)
         for c in range(3):
-            seen[c, first : first + count] += users[:count] >> c & 1
+            seen[c, first : first + count] += masks[:count] >> c & 1
     return seen / DRAWS
 
 

@@ -1,4 +1,4 @@
-"""From lines of text to what a fastText classifier averages, exactly as fastText reads them."""
+"""Summing the rows that a fastText classifier averages for each line, exactly as fastText does."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _NGRAM_PRIME = 116049371
 
 @kernel
 def token_hashes(marked: Bytes, bounds: Counts) -> tuple[Counts, Ids]:
-    """For each `<token>`: our key of the token, and fastText's hash of it, which is signed."""
+    """Return each `<token>`'s key in our key table, and its signed fastText hash."""
     keys, hashes = np.empty(len(bounds) - 1, np.int64), np.empty(len(bounds) - 1, np.int32)
     for token in range(len(keys)):
         key, state = 0, _FNV_OFFSET
@@ -42,10 +42,10 @@ def sum_lines(
 ) -> Counts:
     """Add each token's rows to `sums[owners[token]]`, and return how many rows each line has.
 
-    `tokens` are each one's word or -1, its hash, and the bounds and buckets of its character
-    n-grams. The last of a line is `</s>`, which has none. `sizes` are the number of words, after
-    whose rows those of the buckets come, and the most words in an n-gram. The ends of a word
-    n-gram share its row.
+    `tokens` holds each token's word id or -1, its hash, and the bounds and buckets of its character
+    n-grams. A line's last token is `</s>`, which has no n-grams. `sizes` is the number of words,
+    whose rows precede the buckets' rows, and the longest word n-gram. A word n-gram's row is split
+    equally between the owners of its first and last tokens.
     """
     (ids, hashes, gram_bounds, grams), (words, longest) = tokens, sizes
     buckets, counts = len(rows) - words, np.zeros(len(line_ends), np.int64)
@@ -75,17 +75,17 @@ def sum_lines(
 
 
 @kernel
-def leaf_products(turns: Floats, children: Counts, extra: float) -> Floats:
-    """Each leaf's probability, where inner node n goes right with the chance `turns[row, n]`.
+def leaf_products(rights: Floats, children: Counts, extra: float) -> Floats:
+    """Return each leaf's probability; inner node n goes right with probability `rights[row, n]`.
 
-    Nodes are numbered leaves first, and the root is the last. `extra` is added to each chance.
+    Nodes are numbered leaves first, and the root is last. `extra` is added to each probability.
     """
     leaves = len(children) + 1
-    products, reach = np.empty((len(turns), leaves), np.float32), np.ones(2 * leaves - 1)
-    for row in range(len(turns)):
+    products, reach = np.empty((len(rights), leaves), np.float32), np.ones(2 * leaves - 1)
+    for row in range(len(rights)):
         for node in range(leaves - 2, -1, -1):
-            reach[children[node, 0]] = reach[leaves + node] * (1 - turns[row, node] + extra)
-            reach[children[node, 1]] = reach[leaves + node] * (turns[row, node] + extra)
+            reach[children[node, 0]] = reach[leaves + node] * (1 - rights[row, node] + extra)
+            reach[children[node, 1]] = reach[leaves + node] * (rights[row, node] + extra)
         for leaf in range(leaves):
             products[row, leaf] = reach[leaf]
     return products

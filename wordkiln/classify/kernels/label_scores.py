@@ -1,8 +1,8 @@
 """Scoring texts against a sparse matrix of weights, and choosing the best labels.
 
-Row r of the weights gives `values[bounds[r]:bounds[r + 1]]` to the labels at the same places of
-`labels`. A full row has a value for each label in order, and then zeros up to a multiple of 16. Its
-length tells it from the others, and it needs no look-ups.
+Row r of the weights is `values[bounds[r]:bounds[r + 1]]`, for the labels at the same indices of
+`labels`. A full row has a value for each label in order, zero-padded to a multiple of 16. A full
+row is recognised by its length, and needs no label lookups.
 """
 
 import numpy as np
@@ -12,9 +12,9 @@ from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import LANES, fma, load, peek, splat, store
 
 Sparse = tuple[Counts, Ids, Floats]
-"""Rows as `bounds`, columns and values."""
+"""A CSR matrix: row bounds, columns and values."""
 Weights = tuple[Counts, Array, Floats]
-"""The same, with labels as uint16 for columns."""
+"""A CSR matrix whose columns are uint16 labels."""
 
 _AHEAD = 12
 
@@ -26,7 +26,7 @@ def full_width(labels: int) -> int:
 
 @inline
 def _add_row(lines: Floats, factor: np.float32, weights: Weights, row: int) -> None:
-    """Full rows go to the first line and others to the second: mixed stores would stall loads."""
+    """Add full rows to `lines[0]` and others to `lines[1]`; mixed stores would stall loads."""
     bounds, labels, values = weights
     start, end = bounds[np.uint64(row)], bounds[np.uint64(row + 1)]
     if end - start == lines.shape[1]:
@@ -39,7 +39,7 @@ def _add_row(lines: Floats, factor: np.float32, weights: Weights, row: int) -> N
 
 @kernel
 def add_scores(scores: Floats, rows: Sparse, new: Sparse, weights: Weights, known: int) -> Array:
-    """Add each text's terms to its scores, and say whether it had any with a row of weights.
+    """Add each text's weighted terms to its scores. Return which texts had a term with weights.
 
     Terms from `known` up are new words. `new` has their character n-grams, whose rows of weights
     follow those of the known terms.
@@ -71,7 +71,7 @@ def add_scores(scores: Floats, rows: Sparse, new: Sparse, weights: Weights, know
 
 @kernel
 def best_labels(scores: Floats, k: int) -> Counts:
-    """The `k` highest columns of each row, from the best. The later one wins a tie."""
+    """Return the `k` highest columns of each row, best first. The later column wins a tie."""
     best = np.zeros((len(scores), k), np.int64)
     for row in range(len(scores)):
         line, chosen = scores[row], best[row]

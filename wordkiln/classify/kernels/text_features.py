@@ -1,4 +1,4 @@
-"""From word ids, in which `END` follows each text, to the terms that a classifier weighs.
+"""Extracting a classifier's terms from word ids, in which `END` follows each text.
 
 The start and the end of a text count as words in its n-grams, so a text of w words has w + 1 pairs.
 """
@@ -15,16 +15,16 @@ from wordkiln.jit.strings import END
 UNKNOWN = 0
 """The key of every word n-gram that holds an unknown word."""
 
-# Only this much of a word is cut into character n-grams.
-_SPELLED_BYTES = 64
+# Only this many bytes of a word are split into character n-grams.
+_MAX_WORD_BYTES = 64
 _EDGE = 0x20
 
 
 @kernel
 def word_ngram_keys(ids: Ids, words: int, length: int) -> Counts:
-    """For each place, the key of the n-gram that ends there. Ids from `words` up are unknown.
+    """Return the key of the n-gram that ends at each position. Ids from `words` up are unknown.
 
-    An n-gram that would reach back past the start of its text is cut short, at one `END`.
+    An n-gram that would reach back past the start of its text is truncated at one `END`.
     """
     keys = np.empty(len(ids), np.int64)
     for at in range(len(ids)):
@@ -48,14 +48,14 @@ def char_ngram_keys(
     """
     room = 0
     for word in range(len(starts)):
-        room += min(ends[word] - starts[word], _SPELLED_BYTES) + 2
+        room += min(ends[word] - starts[word], _MAX_WORD_BYTES) + 2
     bounds = np.zeros(len(starts) + 1, np.int64)
     keys = np.empty(room * (longest - shortest + 1), np.int64)
-    characters = np.full(_SPELLED_BYTES + 2, _EDGE, np.int64)
+    characters = np.full(_MAX_WORD_BYTES + 2, _EDGE, np.int64)
     size = 0
     for word in range(len(starts)):
         count = 1
-        for at in range(starts[word], min(ends[word], starts[word] + _SPELLED_BYTES)):
+        for at in range(starts[word], min(ends[word], starts[word] + _MAX_WORD_BYTES)):
             if source[at] & 0xC0 == 0x80:
                 characters[count - 1] = characters[count - 1] << 8 | source[at]
             else:
@@ -75,9 +75,9 @@ def char_ngram_keys(
 
 @inline
 def _count(term: int, seen: Counts, first: int, terms: Ids, counts: Floats, size: int) -> int:
-    """Add one to a term of the row that is `terms[first:size]`, and return its new end.
+    """Count a term in the row `terms[first:size]`, and return the row's new end.
 
-    `seen` is a hash table of places in `terms`, where those before `first` count as free.
+    `seen` is a hash table of indices into `terms`. A slot with an index below `first` is free.
     """
     slot = (term * 0x9E3779B1 >> 12) & (len(seen) - 1)
     while seen[np.uint64(slot)] >= first:
@@ -95,10 +95,10 @@ def _count(term: int, seen: Counts, first: int, terms: Ids, counts: Floats, size
 def count_terms(
     ids: Ids, ends: Counts, ngrams: Ids, first_word: int
 ) -> tuple[Counts, Ids, Floats, Floats]:
-    """Each text's distinct terms and their counts, and how many of its n-grams are unknown.
+    """Return each text's distinct terms, their counts, and its number of unknown n-grams.
 
-    `ends` has the place of each `END`. Each row of `ngrams` has the term that ends at each place,
-    or -1. Word w is the term `first_word + w`.
+    `ends` has the position of each `END`. Each row of `ngrams` has the term that ends at each
+    position, or -1. Word w is the term `first_word + w`.
     """
     kinds, slots, start = len(ngrams) + 1, 1024, 0
     for end in ends:
@@ -129,8 +129,8 @@ def weigh_terms(
 ) -> None:
     """Turn counts into (1 + ln count) idf, and scale each row to length 1.
 
-    Terms past the end of `idf` are in `new_idf`. `unknown` is the squared length of what each row
-    has no term for, so that a text of mostly unknown terms gets small values.
+    Terms past the end of `idf` are in `new_idf`. `unknown` is the squared norm of each row's
+    out-of-vocabulary terms, so that a text of mostly unknown terms gets small values.
     """
     for row in range(len(unknown)):
         square = unknown[row]

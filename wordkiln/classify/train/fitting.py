@@ -15,7 +15,11 @@ from wordkiln.classify.kernels.label_scores import Weights
 from wordkiln.classify.spec import ClassifierParams
 from wordkiln.classify.train.examples import Targets
 from wordkiln.classify.train.featurizing import Featurized
-from wordkiln.classify.train.kernels.label_weights import add_spellings, join_blocks, large_weights
+from wordkiln.classify.train.kernels.label_weights import (
+    add_char_ngram_weights,
+    join_blocks,
+    large_weights,
+)
 from wordkiln.classify.train.kernels.svm import score_rows
 from wordkiln.classify.train.naive_bayes import FEWEST_ROWS, NaiveBayes
 from wordkiln.classify.train.svm import Machines
@@ -83,7 +87,7 @@ def fit(
 
     def learn_and_keep(prepared: Future[_Learners], block: int) -> _Block:
         weights, offsets = learn(prepared, block)
-        add_spellings(inputs, weights)
+        add_char_ngram_weights(inputs, weights)
         sparse, dense = np.split(weights, [len(data.variances)])
         if known < first_gram:
             sparse = np.delete(sparse, slice(known, first_gram), axis=0)

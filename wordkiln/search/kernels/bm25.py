@@ -1,9 +1,9 @@
 """Exact BM25 top-k, by MaxScore with a bound for each term in each window.
 
-In a window, the weakest terms cannot lift a document into the top k by themselves. Only the
-others are summed in full. The weak ones are then looked up for the remaining candidates, and a
-window whose bound is under the threshold is never read. Every score adds its terms in one order,
-strongest first, so skipping cannot change it.
+In a window, the lowest-weight terms cannot lift a document into the top k by themselves. Only the
+other, essential terms are summed in full. The non-essential terms are then looked up for the
+remaining candidates, and a window whose bound is under the threshold is never read. Every score
+adds its terms in one order, highest weight first, so skipping cannot change a score.
 """
 
 import numpy as np
@@ -28,9 +28,9 @@ from wordkiln.search.kernels.postings import (
 )
 
 Queries = tuple[Counts, Ids, Floats]
-"""Query q's distinct terms and their weights, in its own order, from `bounds[q]` to the next."""
+"""Query q has distinct terms and weights, in query order, from `bounds[q]` to `bounds[q + 1]`."""
 
-# A term's cursor starts as its row of `starts`. `candidates` names the next two columns.
+# A term's cursor starts as its row of `starts`. `candidates.py` defines the next two columns.
 _LAST_RUN = 5
 # Bounds and scores round differently in float32, so the threshold is lowered a little.
 _MARGIN = 1 - 1e-4
@@ -39,7 +39,7 @@ _TINY = 1e-30
 
 @kernel
 def weigh_queries(starts: Counts, documents: int, tokens: Ids) -> Queries:
-    """From term ids with `END` after each query. Unknown terms are left out."""
+    """Weight term ids, in which `END` follows each query, by idf. Unknown terms are left out."""
     bounds = np.zeros(len(tokens) + 1, np.int64)
     terms, weights = np.empty(len(tokens), np.int32), np.zeros(len(tokens), np.float32)
     count = size = 0
@@ -60,9 +60,9 @@ def weigh_queries(starts: Counts, documents: int, tokens: Ids) -> Queries:
 def best_documents(
     postings: Postings, queries: Queries, k: int, allowed: Bytes
 ) -> tuple[Floats, Ids]:
-    """Each query's scores and rows, best first and then -1. Equal scores go to the earlier row.
+    """Return each query's scores and rows, best first, padded with -1. The earlier row wins a tie.
 
-    `allowed` marks the rows that may be answers; if it is empty, all may.
+    `allowed` marks the rows that may be returned; if it is empty, all may.
     """
     bounds, terms, weights = queries
     scores = np.zeros((len(bounds) - 1, k), np.float32)
@@ -126,7 +126,7 @@ def _open_cursors(
 def _first_threshold(
     runs: Array, cursors: Counts, weight: float, scores: Floats, rows: Ids, query: int
 ) -> float:
-    """A score that k documents reach: each run of the strongest term has one at its peak."""
+    """Return a score that k documents reach: each run of the first term has one at its peak."""
     k = scores.shape[1]
     for run in range(cursors[0, RUNS], cursors[0, _LAST_RUN]):
         offer(scores, rows, query, k, weight * (runs[run, RUN_PEAK] - 1.0) / PEAK_STEPS, run)

@@ -1,7 +1,8 @@
 """Summing one window's BM25 scores, and pruning those that cannot reach the top k.
 
 Row t of `cursors` says where term t's run lies, and `rest[t]` is the most that the terms from t on
-can add to a score. `candidates[0]` lists the places not yet pruned; `candidates[1]` is scratch.
+can add to a score. A place is a document's offset in the window. `candidates[0]` lists the places
+not yet pruned; `candidates[1]` is scratch.
 """
 
 import numpy as np
@@ -25,9 +26,9 @@ SMALL_SIZE, LARGE_SIZE = 3, 4
 
 # A binary search for one document costs about as much as summing this many postings.
 _SEARCH_COST = 12
-# Summing a run of up to this many costs less than counting the candidates.
+# Summing a run of up to this many postings costs less than counting the candidates.
 _SHORT_RUN = 96
-_POSTINGS_A_LINE = 32
+_POSTINGS_PER_LINE = 32
 _ALL_PLACES = WINDOW + 1
 
 
@@ -68,8 +69,8 @@ def score_window(
                 norm = norms[np.uint64(first + place)]
                 sums[np.uint64(place)] += weight * impact(posting & MAX_SMALL, norm)
             # The term's next run follows this one, and is likely to be read as well.
-            peek(small, start + length + _POSTINGS_A_LINE)
-            peek(small, start + length + 2 * _POSTINGS_A_LINE)
+            peek(small, start + length + _POSTINGS_PER_LINE)
+            peek(small, start + length + 2 * _POSTINGS_PER_LINE)
         for at in range(cursors[term, LARGE], cursors[term, LARGE] + cursors[term, LARGE_SIZE]):
             sums[large[at, 0]] += weight * impact(large[at, 1], norms[first + large[at, 0]])
     return (
@@ -81,7 +82,7 @@ def score_window(
 
 @inline
 def _estimate(sums: Floats, needed: np.float32) -> int:
-    """About how many places have the score needed, from a quarter of them."""
+    """Estimate how many documents have the score needed, by sampling a quarter of the window."""
     count, bound = 0, splat(needed)
     for first in range(0, WINDOW, 4 * LANES):
         count += count_bits(at_least(load(sums, first), bound))
@@ -106,7 +107,7 @@ def _select(sums: Floats, candidates: Array, needed: np.float32) -> int:
 def _search(small: Array, start: int, length: int, candidates: Array, left: int) -> None:
     """Find in a run the last posting that is not past each place, or else its first.
 
-    The binary searches advance in step and never branch, so their waits for memory overlap.
+    The binary searches advance in lockstep and never branch, so their cache misses overlap.
     """
     for at in range(left):
         candidates[1, np.uint64(at)] = 0

@@ -1,9 +1,9 @@
-"""Finding near-duplicates by prefix filtering, with MinHash sketches to spare exact counts.
+"""Finding near-duplicates by prefix filtering, with MinHash sketches to skip most exact checks.
 
-A document is the bag of its terms, in which the n-th use of a term is an element of its own. Two
-documents' similarity is the Jaccard index of their bags: shared elements over all elements.
+A document is the bag of its terms, in which the n-th occurrence of a term is an element of its own.
+Two documents' similarity is the Jaccard index of their bags: shared elements over all elements.
 
-With bags sorted rarest first, two similar ones share an element near the start of both. So only
+With bags sorted rarest first, two similar bags share an element near the start of both. So only
 these prefixes have postings, and the words of a common template, which come last, cost little.
 """
 
@@ -15,9 +15,9 @@ from wordkiln.jit.decorators import inline, kernel
 Bags = tuple[Ids, Counts]
 """The elements of all bags, and where each bag starts."""
 Postings = tuple[Counts, Counts, Ids, Ids]
-"""Each element's start and end; each posting's row, and its reach, which falls within an element.
+"""Each element's start and end; then each posting's row and reach, by falling reach.
 
-An element's *reach* in a bag is the size of the largest bag that can be similar to it, if that
+An element's *reach* in a bag is the size of the largest bag that can be similar to that bag, if the
 element is the first that they share.
 """
 
@@ -54,7 +54,7 @@ def number_elements(bags: Bags, next_use: Ids, latest: Ids, numbered: int) -> in
 def sketch_bags(bags: Bags, factors: Array, sketches: Bytes) -> None:
     """Fill each bag's row with a byte of each of its MinHashes, one for each odd factor.
 
-    Two bags agree in a place with a probability of at least their Jaccard index.
+    Two sketches agree at a position with a probability of at least their bags' Jaccard index.
     """
     elements, bounds = bags
     least = np.empty(SKETCH_SIZE, np.uint32)
@@ -78,11 +78,11 @@ def gather_groups(
     limits: tuple[float, int],
     state: tuple[Ids, Array, Ids],
 ) -> None:
-    """Each ungrouped row of a range starts a group, and takes the ungrouped rows similar to it.
+    """Start a group at each ungrouped row of a range, and add the ungrouped rows similar to it.
 
-    `limits` are the threshold, and the fewest places in which sketches must agree. `state` has
+    `limits` are the threshold, and the fewest positions at which sketches must agree. `state` has
     each row's group, named by its first row; each group's least similarity with that row; and the
-    row that each was last compared with. Grouped rows are dropped from the postings as they pass.
+    row that each row was last compared with. Grouped rows are dropped from the postings on the way.
     """
     (elements, bounds), (starts, ends, posted, reaches) = bags, postings
     (threshold, fewest), (firsts, scores, compared) = limits, state

@@ -20,7 +20,7 @@ SOUND, WRONG_STARTS, WRONG_RUNS, WRONG_SMALL, WRONG_LARGE = range(5)
 
 @kernel
 def find_fault(starts: Counts, runs: Array, small: Array, large: Ids, documents: int) -> int:
-    """The first array that breaks the layout of `postings`, or SOUND.
+    """Return the code of the first array that breaks the layout in `postings.py`, or `SOUND`.
 
     Each term has runs whose windows rise. Each run has postings whose places rise and name
     documents. `starts` says where each term's runs and postings begin, and nothing is left over.

@@ -1,4 +1,4 @@
-"""Changes to a stream of tokens. Those that cannot lengthen it are made in place."""
+"""Rewriting a stream of tokens. A rewrite that cannot lengthen the stream is made in place."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _UNDERSCORE = 0x5F
 
 @kernel
 def drop_tokens(stream: Bytes, unwanted: Table, gaps: bool) -> Bytes:
-    """With `gaps`, a gap takes each one's place."""
+    """Remove the unwanted tokens. With `gaps`, replace each with a gap."""
     start = size = 0
     for at in range(len(stream)):
         if stream[at] == SEPARATOR:
@@ -36,7 +36,7 @@ def drop_gaps(stream: Bytes) -> Bytes:
 
 @kernel
 def replace_tokens(ids: Ids, text: Bytes, bounds: Counts) -> Bytes:
-    """The stream that has `text[bounds[i]:bounds[i + 1]]` for each id, and keeps document ends."""
+    """Return a stream with `text[bounds[i]:bounds[i + 1]]` for each id i, keeping document ends."""
     size = 0
     for word in ids:
         size += bounds[word + 1] - bounds[word] if word >= 0 else 1
@@ -54,7 +54,7 @@ def replace_tokens(ids: Ids, text: Bytes, bounds: Counts) -> Bytes:
 def join_tokens(stream: Bytes, pairs: Table) -> None:
     """Join listed neighbours from left to right, each token at most once.
 
-    A pair is listed as it lies in a stream, so joining only overwrites its separator.
+    `pairs` holds each pair as it appears in a stream, so joining only overwrites the separator.
     """
     first = second = 0
     for at in range(len(stream)):

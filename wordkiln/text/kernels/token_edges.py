@@ -26,9 +26,9 @@ def mark_pauses(stream: Bytes, kinds: Bytes) -> Bytes:
 
 @kernel
 def rejoin(stream: Bytes, prefixes: Table, words: int) -> Bytes:
-    """Make one token of neighbours that spell a listed word, leftmost and then longest.
+    """Merge neighbouring tokens that spell a listed word, leftmost and then longest.
 
-    The first `words` entries of `prefixes` are the words; the rest are their beginnings.
+    The first `words` entries of `prefixes` are the words; the rest are their prefixes.
     """
     joined = np.empty(len(stream), np.uint8)
     start = size = 0

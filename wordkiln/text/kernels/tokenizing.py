@@ -1,9 +1,9 @@
-"""Cutting UTF-8 into words, by a table that gives each character's kind."""
+"""Tokenising UTF-8, by a table that gives each character's kind."""
 
 import numpy as np
 
 from wordkiln.jit.arrays import Bytes, Counts
-from wordkiln.jit.byte_runs import RUN_BYTES, bit_length, copy_run, places_between, places_of
+from wordkiln.jit.byte_runs import RUN_BYTES, bit_length, byte_mask, copy_run, range_mask
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.strings import SEPARATOR, Table, append_token, copy_bytes, find
 
@@ -17,20 +17,20 @@ POINT = 5  # stays between digits
 LINK = 6  # stays between letters or digits
 PAUSE = 7  # keeps phrases apart, as does a point outside a number
 SINGLE = 8  # is a token by itself
-# Kinds that can. Letters and digits mix; any other change of kind ends the word.
+# Kinds that can start a word. Letters and digits mix; any other change of kind ends the word.
 LETTER = 9
 DIGIT = 10
 HIRAGANA = 11
 KATAKANA = 12
 UNSPACED = 13
-# Kinds whose runs a segmenter cuts.
+# Kinds whose runs go to a segmenter.
 HAN = 14
 THAI = 15
 
 DROP_PUNCTUATION, MARK_PAUSES, KEEP_PUNCTUATION = range(3)
 
 GAP = 0x1E
-"""The one byte of a token that no phrase may cross. No word has it, since it ends documents."""
+"""The byte of a gap, a token that no phrase may cross. It ends documents, so no word has it."""
 
 _SPACE = 0x20
 _RUN = 0xFF  # stands in a stream for the next run to segment; UTF-8 never has this byte
@@ -79,7 +79,7 @@ def _joins(before: int, joiner: int, after: int) -> bool:
 
 @inline
 def _is_visible(kind: int, length: int) -> bool:
-    """Of the links, only the underscore is."""
+    """Return whether a character can be a punctuation token. Of the links, only `_` can."""
     return kind >= APOSTROPHE and (kind != LINK or length == 1)
 
 
@@ -116,17 +116,17 @@ def _copy_plain_words(
 ) -> tuple[int, int]:
     """Append the words from `at` that are ASCII letters and digits, with one space after each.
 
-    That is most of most texts, and the same to every tokenizer, so it is copied a run at a time.
+    Such words make up most text, and every tokeniser treats them alike, so they are copied in bulk.
     Return both new positions, which are before the first word or character of another sort.
     """
     at += text[np.uint64(at)] == _SPACE
     others = 0
     while not others:
-        spaces = places_of(text, at, _SPACE)
-        letters = places_between(text, at, 0x41, 0x5A) | places_between(text, at, 0x61, 0x7A)
+        spaces = byte_mask(text, at, _SPACE)
+        letters = range_mask(text, at, 0x41, 0x5A) | range_mask(text, at, 0x61, 0x7A)
         starts = spaces << 1 | 1
         too_soon = starts if singles else starts | starts << 1
-        others = ~(letters | places_between(text, at, 0x30, 0x39) | (spaces & ~too_soon))
+        others = ~(letters | range_mask(text, at, 0x30, 0x39) | (spaces & ~too_soon))
         if stop - at < RUN_BYTES:
             others |= -1 << (stop - at)
         length = bit_length(spaces & ~(others | -others))
@@ -141,7 +141,7 @@ def _copy_plain_words(
 def cut_words(
     text: Bytes, kinds: Bytes, whole: Counts, singles: bool, punctuation: int
 ) -> tuple[Bytes, Bytes, bool]:
-    """Return the stream of a block's words, its runs to segment a line each, and if any is Thai.
+    """Return a block's token stream, its runs to segment (one a line), and whether any is Thai.
 
     Each row of `whole` is a span that is one token whatever it holds. Words of one character are
     kept only if `singles`.
@@ -186,7 +186,7 @@ def cut_words(
 
 @kernel
 def splice(stream: Bytes, segmented: Bytes) -> Bytes:
-    """Put the runs back, once a separator follows each word and each line end."""
+    """Insert the segmented runs. In `segmented`, a separator follows each word and line end."""
     spliced = np.empty(len(stream) + len(segmented), np.uint8)
     at = size = 0
     for byte in stream:
@@ -212,9 +212,9 @@ def _inside_word(text: Bytes, at: int, kinds: Bytes) -> bool:
 
 @kernel
 def find_whole_words(text: Bytes, kinds: Bytes, prefixes: Table, words: int) -> Counts:
-    """The spans of listed words, leftmost and then longest, that cut no other word in two.
+    """Return the spans of listed words, leftmost and then longest, that split no other word.
 
-    The first `words` entries of `prefixes` are the words; the rest are their beginnings.
+    The first `words` entries of `prefixes` are the words; the rest are their prefixes.
     """
     spans = np.empty((len(text), 2), np.int64)
     at = count = 0

@@ -1,4 +1,4 @@
-"""Finding many words in a stored vocabulary, whose layout `vectors.vocabulary` describes."""
+"""Looking up many words in a stored vocabulary, whose layout `text.vocabulary` describes."""
 
 import numpy as np
 
@@ -47,8 +47,8 @@ def checksums(text: Bytes, bounds: Counts) -> Counts:
 
 @inline
 def _fill(rows: Ids, words: Words, source: Bytes, starts: Counts, ends: Counts) -> None:
-    """A lookup is a chain of four reads from memory. Each is begun for a block of words before the
-    next is needed, so that their waits overlap."""
+    """Fill `rows`. A lookup is a chain of four memory reads; each read is prefetched for a block of
+    words, so that the cache misses overlap."""
     text, bounds, bucket_starts, members = words
     for first in range(0, len(starts), _WORDS_AT_ONCE):
         block = range(np.uint64(first), np.uint64(min(first + _WORDS_AT_ONCE, len(starts))))
@@ -91,13 +91,13 @@ def _find(words: Words, bucket: int, source: Bytes, start: int, end: int) -> int
 
 @inline
 def _crc32(source: Bytes, start: int, end: int) -> int:
-    """zlib's. A short piece is shifted up, and the zeros that come before it add nothing."""
+    """Return zlib's CRC-32. A short chunk is shifted up, since leading zeros add nothing."""
     state = _ONES
     while start < end:
         size = min(8, end - start)
-        piece = (eight_bytes(source, start, end) ^ state) << (64 - 8 * size)
+        chunk = (eight_bytes(source, start, end) ^ state) << (64 - 8 * size)
         state = state >> (8 * size - 1) >> 1
         for place in range(8):
-            state ^= _CRC[7 - place, piece >> (8 * place) & 0xFF]
+            state ^= _CRC[7 - place, chunk >> (8 * place) & 0xFF]
         start += size
     return state ^ _ONES

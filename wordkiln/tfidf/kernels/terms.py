@@ -13,7 +13,7 @@ _SPACE = 0x20
 def word_ngrams(
     stream: Bytes, starts: Counts, ends: Counts, shortest: int, longest: int
 ) -> tuple[Counts, Counts]:
-    """Runs of tokens. The stream's separators become the spaces between their words."""
+    """Return the spans of word n-grams. The stream's separators are overwritten with spaces."""
     term_starts = np.empty(len(starts) * (longest - shortest + 1), np.int64)
     term_ends = np.empty(len(term_starts), np.int64)
     count = first = 0
@@ -32,7 +32,7 @@ def word_ngrams(
 def char_ngrams(
     stream: Bytes, shortest: int, longest: int, keep_short: bool
 ) -> tuple[Counts, Counts]:
-    """Runs of characters within each token. With `keep_short`, a token too short is a term too."""
+    """Return the spans of tokens' character n-grams; with `keep_short`, of shorter tokens too."""
     starts = np.empty(len(stream) * (longest - shortest + 1), np.int64)
     ends = np.empty(len(starts), np.int64)
     recent = np.empty(longest, np.int64)  # where the last characters start, as a ring
@@ -56,7 +56,7 @@ def char_ngrams(
 
 @kernel
 def count_columns(ids: Ids) -> tuple[Counts, Array, int]:
-    """From a text's sorted term ids: its columns, their counts, and its length in terms."""
+    """Return a text's columns, their counts and its length in terms, from its sorted term ids."""
     columns, counts = np.empty(len(ids), np.int64), np.zeros(len(ids), np.float64)
     size = length = 0
     for column in ids:

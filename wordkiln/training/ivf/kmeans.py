@@ -10,7 +10,7 @@ from wordkiln.runtime.sharding import Mapper
 from wordkiln.vectors.exact import QUERIES_PER_PASS
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.ivf import open_centres
-from wordkiln.vectors.kernels.ivf import nearest_centres
+from wordkiln.vectors.kernels.ivf import nearest_centroids
 from wordkiln.vectors.kernels.upper_bounds import TILE
 from wordkiln.vectors.matrices import Matrix, empty_codes, put_codes
 
@@ -41,7 +41,7 @@ def cluster_rows(
         def of_block(start: int) -> tuple[Floats, Ids]:
             units = unit_rows(table[some[start : start + _ROWS_AT_ONCE]])
             passes = np.split(units, range(QUERIES_PER_PASS, len(units), QUERIES_PER_PASS))
-            return units, np.concatenate([nearest_centres(opened, each) for each in passes])
+            return units, np.concatenate([nearest_centroids(opened, each) for each in passes])
 
         for units, nearest in mapper(of_block, range(0, len(some), _ROWS_AT_ONCE)):
             done += len(units)

@@ -1,1 +1,1 @@
-"""Numba kernels for training: arrays and scalars in, nothing else."""
+"""Numba kernels that several training algorithms share."""

@@ -8,7 +8,7 @@ from wordkiln.jit.decorators import inline
 
 @inline
 def draw(state: Array) -> np.uint64:
-    """64 random bits."""
+    """Return 64 random bits."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits: np.uint64 = state[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -28,6 +28,6 @@ def draw_below(state: Array, limit: int) -> int:
 
 
 @inline
-def stirred(bits: np.uint64) -> np.uint64:
-    """One step of Knuth's congruential generator: quicker, but only its high bits are good."""
+def lcg_step(bits: np.uint64) -> np.uint64:
+    """Step Knuth's linear congruential generator. It is fast, but only its high bits are random."""
     return bits * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)

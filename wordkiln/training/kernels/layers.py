@@ -1,10 +1,10 @@
 """A layer of a neural network, and its AdaGrad step with one sum of squares for each row.
 
-For a row w whose loss falls fastest along g:
+For a row w with the negative gradient g:
 
     square += g·g / width        w += rate * pace * g / sqrt(square)
 
-Rare words so take long steps and frequent words short ones, for one more number a row.
+So rare words take long steps and frequent words short ones, for one more number a row.
 """
 
 import math
@@ -18,7 +18,7 @@ from wordkiln.jit.simd import LANES, fma, load, splat, store, total
 class Layer(NamedTuple):
     rows: Floats
     squares: Floats
-    """Positive. A row whose square is infinite never moves."""
+    """Each row's positive AdaGrad accumulator. A row whose accumulator is infinite never moves."""
     pace: float
     """This layer's multiple of the learning rate."""
 

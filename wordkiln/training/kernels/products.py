@@ -23,7 +23,7 @@ def _tiler(vectors: int) -> Callable[..., None]:
 
     @inline
     def tile(c: Floats, a: Floats, b: Floats, top: int, left: int, run: range, add: bool) -> None:
-        """One tile's share of the terms in `run`. Rows past the bottom repeat the last."""
+        """Add the terms in `run` to one tile of c. Rows past the bottom repeat the last row."""
         width = c.shape[1]
         rows, sums = registers(_HEIGHT, 0), registers(size, splat(0.0))
         for i in range(_HEIGHT):

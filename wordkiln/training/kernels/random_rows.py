@@ -1,7 +1,7 @@
 """Random starting rows that depend on a word's spelling, and not on its place in the vocabulary.
 
-Training never washes all of a row's start away, least of all on a small corpus. If a word starts
-alike in every run, a model that is trained again on more text can be aligned to the one before.
+Training never erases all of a row's initial value, least of all on a small corpus. If a word starts
+the same in every run, a model that is retrained on more text can be aligned to the one before.
 """
 
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def word_keys(words: Sequence[str]) -> Array:
 def add_noise(
     rows: Floats, dim: int, keys: Array, bound: float, seed: int, threads: int = 1
 ) -> None:
-    """Add uniform noise within ±bound to each row's first `dim` numbers, decided by its key."""
+    """Add uniform noise within ±bound to each row's first `dim` numbers, seeded by its key."""
     states = keys.astype(np.uint64) ^ np.random.SeedSequence(seed).generate_state(1, np.uint64)
 
     def add(start: int) -> None:

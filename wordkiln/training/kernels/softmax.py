@@ -63,7 +63,7 @@ def _exponentiate(softmax: Softmax, scores: Floats) -> None:
 
 @kernel
 def find_errors(softmax: Softmax, count: int, hs: Floats, ys: Floats, factor: float) -> float:
-    """Leave `factor` * g for the first `count` targets in `errors`, and return their loss."""
+    """Write `factor` * g for the first `count` targets to `errors`, and return their loss."""
     errors, shares = softmax.errors[: len(ys)], softmax.shares
     transpose(softmax.columns, hs)
     multiply(errors, ys, softmax.columns, False)

@@ -49,7 +49,7 @@ def _retyped(kind: Any, span: int) -> Any:
 
 @intrinsic
 def with_span(_: Any, value: Any, span: Any) -> Any:
-    """The same tuple, with every float32 matrix inside it known to have a constant span."""
+    """Retype every float32 matrix in a tuple so that its span is a compile-time constant."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         context.nrt.incref(builder, value, args[0])
@@ -59,7 +59,7 @@ def with_span(_: Any, value: Any, span: Any) -> Any:
 
 
 def _columns(matrix: Any, rounded: Callable[[int], int]) -> Any:
-    """A constant where the span is known, and otherwise `matrix.shape[1]`."""
+    """Emit the matrix's columns: a constant if its span is known, and else `matrix.shape[1]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if isinstance(matrix, _Matrix):

@@ -1,7 +1,7 @@
 """Passes over a text of word ids, in which `END` follows each document.
 
-`ABSENT` stands for a word that was forgotten, and keeps its neighbours apart. So does `GAP`, which
-was never a word. Passes that change the text do so in place, and return its new length.
+`ABSENT` stands for a pruned word, and keeps its neighbours apart. So does `GAP`, which stands for a
+phrase boundary. Passes that change the text do so in place, and return its new length.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ _AHEAD = 16
 
 
 def tally(ids: Ids, words: int) -> tuple[Counts, Counts]:
-    """How often each word occurs, and in how many documents."""
+    """Return each word's count and its document frequency."""
     rows = np.zeros((words, 3), np.int64)
     add_tally(ids, rows, 0)
     return rows[:, 0].copy(), rows[:, 1].copy()
@@ -26,9 +26,9 @@ def tally(ids: Ids, words: int) -> tuple[Counts, Counts]:
 
 @kernel
 def add_tally(ids: Ids, rows: Counts, documents: int) -> int:
-    """Go on from a text in which so many `documents` have ended, and return how many now have.
+    """Add a chunk's counts to `rows`, and return `documents` plus the documents that end in it.
 
-    A word's row has its two counts, and then its latest document, counted from 1.
+    A word's row has its count, its document frequency, and its latest document, counted from 1.
     """
     document = documents + 1
     for word in ids:
@@ -67,9 +67,10 @@ def renumber(ids: Ids, new_ids: Ids) -> None:
 
 @kernel
 def compact(ids: Ids, keep_empty: bool, previous: int) -> tuple[int, int]:
-    """Remove gaps, forgotten words and, unless `keep_empty`, documents that never had a word.
+    """Remove gaps, pruned words and, unless `keep_empty`, documents that never had a word.
 
-    `previous` is the last id before these that was no gap. The next is returned too.
+    `previous` is the last id before this chunk that was no gap. Return the new length, and the
+    `previous` of the next chunk.
     """
     size = 0
     for word in ids:

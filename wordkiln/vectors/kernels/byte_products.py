@@ -1,4 +1,4 @@
-"""Products of unsigned and signed bytes, four to a 32-bit lane, as this processor does them best.
+"""Dot products of unsigned and signed bytes, four to a 32-bit lane, in the host's fastest way.
 
 VNNI adds them straight into 32 bits. Without it, x86 is twice as quick with 16-bit sums, of the
 first two bytes of each lane and of the last two, for a run of `RUN` steps before it widens them.
@@ -58,7 +58,7 @@ def _add(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
 
 
 def _in_order(builder: Any, value: Any) -> Any:
-    """The value, through empty assembly. LLVM would otherwise reorder sums until they spill."""
+    """Pass a value through empty assembly, or LLVM would reorder sums until registers spill."""
     return builder.asm(ir.FunctionType(value.type, [value.type]), "", "=v,0", [value], True)
 
 

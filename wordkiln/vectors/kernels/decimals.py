@@ -15,11 +15,12 @@ IRREGULAR = -1
 
 @kernel
 def parse_lines(text: Bytes, rows: Floats, places: Counts) -> tuple[int, int]:
-    """Fill a row for each line that is not blank. Return the rows filled and the lines passed.
+    """Fill a row for each line that is not blank. Return the rows filled and the lines read.
 
-    The text must end with a line break: every scan stops at one. A place is the line's index, its
-    start, its key's end and its end. The key's end is IRREGULAR, and the row is left for the
-    caller, unless the line is some fields that are not numbers and then exactly a row of numbers.
+    The text must end with a line break, at which every scan stops. Each row of `places` gets the
+    line's index, its start, its key's end and its end. The key's end is IRREGULAR, and the row is
+    left for the caller, unless the line is some non-numeric fields and then exactly a row of
+    numbers.
     """
     at = filled = lines = 0
     while at < len(text) and filled < len(rows):
@@ -57,7 +58,7 @@ def _parse_row(text: Bytes, at: int, row: Floats) -> tuple[int, int]:
 def _parse_number(text: Bytes, start: int) -> tuple[float, int]:
     """Return the field's value and end, or `start` as the end if it is no ordinary number.
 
-    Digits and a power of ten meet in one float64 operation, whose error float32 cannot show.
+    The digits are scaled in one float64 operation, whose error is below float32's precision.
     """
     sign, first = _parse_sign(text, start)
     digits, at = _parse_digits(text, first, 0)
@@ -89,7 +90,7 @@ def _parse_sign(text: Bytes, at: int) -> tuple[int, int]:
 
 @inline
 def _parse_digits(text: Bytes, at: int, value: int) -> tuple[int, int]:
-    # An unsigned index spares Numba's test for a negative one.
+    # An unsigned index avoids Numba's negative-index check.
     while True:
         digit = text[np.uint64(at)] - _ZERO
         if digit < 0 or digit > 9:
@@ -100,7 +101,7 @@ def _parse_digits(text: Bytes, at: int, value: int) -> tuple[int, int]:
 
 @inline
 def _leading_digits(text: Bytes, start: int, end: int) -> tuple[int, int]:
-    """As many of a long number's digits as fit, and how many were dropped after them."""
+    """Return as many of a long number's digits as fit, and how many were dropped after them."""
     value = dropped = 0
     for at in range(start, end):
         if text[at] == _POINT:

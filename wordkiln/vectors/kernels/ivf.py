@@ -1,15 +1,16 @@
-"""Approximate search: estimate the cosines in the clusters nearest a query, and score the best.
+"""IVF search: estimate the cosines in the clusters nearest a query, and rescore the best.
 
-A unit row x in the cluster with the unit centre c is stored as a·c + s·R(u - 1.5), where u is a
+A unit row x in the cluster with the unit centroid c is stored as a·c + s·R(u - 1.5), where u is a
 vector of 2-bit codes and R a random rotation, which gives every code the same spread. So
 
     q·x  ≈  a·(q·c) + s·(qR)·(u - 1.5).
 
-`a` is chosen to make this exact for q = c, so only the part of q across c meets the codes' error.
+`a` is chosen to make this exact for q = c, so the quantisation error affects only the part of q
+that is orthogonal to c.
 
-Centres are ranked in 8 bits, as differences from their mean m, which keeps their precision when all
-vectors point much the same way: q·c = (q - m)·(c - m) + m·(c - m) + q·m. The second term takes the
-place of a row's error in `upper_bounds`, and the third is the same for every centre.
+Centroids are ranked in 8 bits, as differences from their mean m, which keeps their precision when
+all vectors point much the same way: q·c = (q - m)·(c - m) + m·(c - m) + q·m. The second term takes
+the place of a row's error in `upper_bounds`, and the third is the same for every centroid.
 """
 
 import numpy as np
@@ -26,10 +27,13 @@ from wordkiln.vectors.kernels.top_k import Queries, Rows, contains, cosine, quan
 from wordkiln.vectors.kernels.upper_bounds import QUERIES_AT_ONCE, TILE, tile_upper_bounds
 
 Centres = tuple[Floats, Rows, Parts]
-"""Their mean, their 8-bit differences from it, and themselves."""
+"""The centroids' mean, their 8-bit differences from the mean, and the centroids themselves."""
 Members = tuple[Counts, Ids, Bytes, Floats, Floats]
-"""Cluster i has the places from `starts[i]` to `starts[i + 1]`. Each has a row, codes, and in its
-block's run of the factors an a, and `BLOCK` later an s. Last comes the rotation."""
+"""The inverted lists: `starts`, rows, residual codes, factors, and the rotation.
+
+Cluster i has the positions from `starts[i]` to `starts[i + 1]`. The factors hold each block's
+`BLOCK` values of a, and then its `BLOCK` values of s.
+"""
 
 _CACHE_LINE = 64
 _BYTES_AHEAD = 4096
@@ -39,8 +43,8 @@ _SLACK = 3
 
 
 @kernel
-def nearest_centres(centres: Centres, directions: Floats) -> Ids:
-    mean, rows, _ = centres
+def nearest_centroids(centroids: Centres, directions: Floats) -> Ids:
+    mean, rows, _ = centroids
     count = len(directions) + -len(directions) % QUERIES_AT_ONCE
     queries = _differences(directions, mean, count)
     best, nearest = np.full(count, -np.inf, np.float32), np.zeros(count, np.int32)
@@ -63,19 +67,18 @@ def nearest_centres(centres: Centres, directions: Floats) -> Ids:
 def scan_clusters(
     vectors: Parts,
     norms: Floats,
-    centres: Centres,
+    centroids: Centres,
     members: Members,
     directions: Floats,
     efforts: Counts,
     skip_starts: Counts,
     skipped: Counts,
 ) -> tuple[Floats, Ids]:
-    """`scan_cosines`, approximately. `efforts[q]` is the number of rows wanted, of clusters to
-    read, and of their best estimates to score exactly."""
+    """Approximate `scan_cosines`. `efforts[q]` is k, nprobe, and the number of rows to rescore."""
     count, clusters, deepest, largest = len(directions), len(members[0]) - 1, 0, 0
     for query in range(count):
         largest, deepest = max(largest, efforts[query, 0]), max(deepest, efforts[query, 2])
-    ranks = _rank_centres(centres, directions)
+    ranks = _rank_centroids(centroids, directions)
     rotated = _rotated(directions, members[4])
     scores = np.full((count, largest), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
@@ -83,17 +86,19 @@ def scan_clusters(
     estimates = np.empty(_SLACK * deepest + 2 * LANES, np.float32)
     places = np.empty(len(estimates), np.int32)
     for query in range(count):
-        size, probes, depth = efforts[query, 0], efforts[query, 1], efforts[query, 2]
+        size, nprobe, depth = efforts[query, 0], efforts[query, 1], efforts[query, 2]
         for cluster in range(clusters):
             probed[np.uint64(cluster)] = cluster
-        probes, _ = keep_best(ranks[query], probed, clusters, probes)
+        nprobe, _ = keep_best(ranks[query], probed, clusters, nprobe)
         # The nearest cluster goes first, so that few of the later rows make the shortlist.
         nearest = 0
-        for probe in range(probes):
+        for probe in range(nprobe):
             nearest = probe if ranks[query, probe] > ranks[query, nearest] else nearest
         probed[0], probed[nearest] = probed[nearest], probed[0]
-        asked = directions, rotated, query
-        listed = _shortlist(centres[2], members, probed[:probes], asked, depth, estimates, places)
+        request = directions, rotated, query
+        listed = _shortlist(
+            centroids[2], members, probed[:nprobe], request, depth, estimates, places
+        )
         for at in range(listed):
             places[at] = members[1][places[at]]
         for at in range(-_ROWS_AHEAD, listed):
@@ -111,39 +116,39 @@ def scan_clusters(
 
 @inline
 def _shortlist(
-    centres: Parts,
+    centroids: Parts,
     members: Members,
     probed: Ids,
-    asked: tuple[Floats, Queries, int],
+    request: tuple[Floats, Queries, int],
     depth: int,
     estimates: Floats,
     places: Ids,
 ) -> int:
-    """List the places with about the `depth` best estimates, and return their number."""
+    """List the positions with about the `depth` best estimates, and return their number."""
     starts, _, codes, factors, _ = members
-    directions, (query_codes, offsets, steps, _), query = asked
+    directions, (query_codes, offsets, steps, _), query = request
     step = splat(steps[query])
     shift = splat(np.float32(MIDDLE / 128) * offsets[query] * steps[query])
     block_bytes = codes.strides[0]
     listed, floor = 0, np.float32(-np.inf)
-    # A second cursor runs through the same blocks, this many ahead, and asks memory for them.
-    owed, fetched_probe, fetched, fetched_end = _BYTES_AHEAD // block_bytes + 1, 0, 0, 0
+    # A second cursor runs this many blocks ahead, and prefetches them.
+    pending, fetched_probe, fetched, fetched_end = _BYTES_AHEAD // block_bytes + 1, 0, 0, 0
     for probe in range(len(probed)):
         start, end = starts[probed[probe]], starts[probed[probe] + 1]
-        along = splat(dot_row(centres, probed[probe], directions, query))
+        along = splat(dot_row(centroids, probed[probe], directions, query))
         for block in range(start // BLOCK, (end + BLOCK - 1) // BLOCK):
-            owed += 1
-            while owed and (fetched < fetched_end or fetched_probe < len(probed)):
+            pending += 1
+            while pending and (fetched < fetched_end or fetched_probe < len(probed)):
                 if fetched == fetched_end:
                     cluster, fetched_probe = probed[fetched_probe], fetched_probe + 1
                     fetched = starts[cluster] // BLOCK
                     fetched_end = (starts[cluster + 1] + BLOCK - 1) // BLOCK
-                    fetch_row(centres, cluster)
+                    fetch_row(centroids, cluster)
                 for at in range(0, block_bytes, _CACHE_LINE):
                     peek(codes, fetched * block_bytes + at)
                 peek(factors, 2 * fetched * BLOCK)
                 peek(factors, (2 * fetched + 1) * BLOCK)
-                fetched, owed = fetched + 1, owed - 1
+                fetched, pending = fetched + 1, pending - 1
             for part in range(0, BLOCK, LANES):
                 first, at = block * BLOCK + part, 2 * block * BLOCK + part
                 across = fma(code_products(codes, first, query_codes, query), step, shift)
@@ -164,9 +169,9 @@ def _shortlist(
 
 
 @kernel
-def _rank_centres(centres: Centres, directions: Floats) -> Floats:
-    """For each direction, its products with the centres, less a constant."""
-    mean, rows, _ = centres
+def _rank_centroids(centroids: Centres, directions: Floats) -> Floats:
+    """Return each direction's products with the centroids, less a constant."""
+    mean, rows, _ = centroids
     count, tiles = len(directions), len(rows[0])
     queries = _differences(directions, mean, count)
     ranks = np.empty((count, tiles * TILE + LANES), np.float32)

@@ -15,14 +15,14 @@ from wordkiln.jit.simd import LANES, fma, intrinsic, load, peek, splat, store
 from wordkiln.vectors.kernels.upper_bounds import GROUP, TILE
 
 Parts = tuple[Floats, Bytes, Floats, int]
-"""The flat float32 numbers, or else the flat codes and the scales; and the width of a row."""
+"""A matrix: its flat float32 numbers, or else its flat codes and scales; and its row width."""
 
 _FLOATS_PER_LINE = 16
 
 
 @inline
 def fetch_row(matrix: Parts, row: int) -> None:
-    """Start to bring a float32 row into the cache."""
+    """Prefetch a float32 row."""
     numbers, _, scales, dim = matrix
     if not len(scales):
         for at in range(0, dim, _FLOATS_PER_LINE):

@@ -10,8 +10,8 @@ from wordkiln.vectors.kernels.ngrams import append_buckets
 
 Ngrams = tuple[Parts, Counts, tuple[int, int, int]]
 """The stored buckets' rows; their ids, in rising order; and min_n, max_n and buckets."""
-Spelling = tuple[Bytes, Counts, Counts]
-"""Room for a word with its marks, for its buckets, and for their places among the stored ones."""
+NgramScratch = tuple[Bytes, Counts, Counts]
+"""Scratch for a word with its `<` and `>`, its buckets, and their indices among the stored ones."""
 
 _ROWS_AHEAD = 3
 _END_OF_LINE = np.frombuffer(b"</s>", np.uint8)
@@ -37,7 +37,7 @@ def sum_ngram_rows(starts: Counts, found: Counts, bucket_ids: Counts, rows: Floa
 
 @inline
 def add_ngrams(
-    stream: Bytes, start: int, end: int, ngrams: Ngrams, scratch: Spelling, sums: Floats
+    stream: Bytes, start: int, end: int, ngrams: Ngrams, scratch: NgramScratch, sums: Floats
 ) -> None:
     """Add `Subwords.vector` of a word to `sums`."""
     (rows, bucket_ids, hasher), (marked, found, places) = ngrams, scratch
@@ -68,7 +68,7 @@ def _is_end_of_line(stream: Bytes, start: int, end: int) -> bool:
 
 @inline
 def _search_all(ordered: Counts, values: Counts, count: int, places: Counts) -> None:
-    """Where each value is, if it is there. The searches go in step, so their reads overlap."""
+    """Binary-search each value in `ordered`. The searches run in lockstep, to overlap reads."""
     for item in range(count):
         places[item] = 0
     size = len(ordered)

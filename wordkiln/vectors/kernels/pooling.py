@@ -1,4 +1,4 @@
-"""From the tokens of many texts to their vectors, in one call.
+"""Pooling the tokens of many texts into their vectors, in one call.
 
 A text's vector is sum(w * t * v) / sum(w * t) over its distinct known words, where v is the word's
 vector, w its weight, and t its count in the text, or 1 + ln(count).
@@ -14,12 +14,12 @@ from wordkiln.jit.simd import LANES, fma, load, splat, total
 from wordkiln.jit.strings import ABSENT, END, append_token, split_stream
 from wordkiln.text.kernels.word_rows import Words, find_rows
 from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, fetch_row
-from wordkiln.vectors.kernels.ngram_sums import Ngrams, Spelling, add_ngrams
+from wordkiln.vectors.kernels.ngram_sums import Ngrams, NgramScratch, add_ngrams
 
 _Tokens = tuple[Bytes, Counts, Counts, Ids]
 """A stream, and each token's start, end and row."""
 _Tally = tuple[Counts, Counts, Floats, Ids]
-"""Each token's key; at a word's first place, its count and its weight; and a hash table."""
+"""Each token's key; a word's count and weight, at its first occurrence; and a hash table."""
 
 _FNV_PRIME = 0x100000001B3
 _MIXER = 0x2545F4914F6CDD1D
@@ -58,8 +58,8 @@ def pool_texts(
     letters = 2 + _longest_word(starts, ends) if len(ngrams[1]) else 0
     min_n, max_n, _ = ngrams[2]
     most = letters * max(0, max_n - min_n + 1)
-    spelling = np.empty(letters, np.uint8), np.empty(most, np.int64), np.empty(most, np.int64)
-    scratch = np.empty(width, np.float32), np.empty(width, np.float32), spelling, unknown
+    buffers = np.empty(letters, np.uint8), np.empty(most, np.int64), np.empty(most, np.int64)
+    scratch = np.empty(width, np.float32), np.empty(width, np.float32), buffers, unknown
     tokens, options = (stream, starts, ends, rows), (sublinear, normalize)
     from_subwords, listed = _pool(tokens, table, ngrams, weights, options, tally, scratch, out)
     return from_subwords, unknown[:listed]
@@ -73,11 +73,11 @@ def _pool(
     weights: Floats,
     options: tuple[bool, bool],
     tally: _Tally,
-    scratch: tuple[Floats, Floats, Spelling, Bytes],
+    scratch: tuple[Floats, Floats, NgramScratch, Bytes],
     out: tuple[Floats, Counts, Counts],
 ) -> tuple[int, int]:
     stream, starts, ends, rows = tokens
-    (_, repeats, shares, _), (sums, spelled, spelling, unknown) = tally, scratch
+    (_, repeats, shares, _), (sums, ngram_sum, buffers, unknown) = tally, scratch
     (sublinear, normalize), (vectors, token_counts, known_counts) = options, out
     first = from_subwords = listed = 0
     for text in range(len(vectors)):
@@ -89,25 +89,25 @@ def _pool(
                 fetch_row(table, max(rows[token + _ROWS_AHEAD], 0))
             if not repeats[token]:
                 continue
-            # Shares of the whole, so that no sum of large vectors overflows.
+            # Weights are divided by their total first, so that no sum of large vectors overflows.
             share = np.float32(shares[token] / whole)
             if rows[token] != ABSENT:
                 add_row(table, rows[token], share, sums)
             else:
                 start, stop = starts[token], ends[token]
-                if not _is_plain(stream, start, stop):
+                if not _is_ascii(stream, start, stop):
                     listed = append_token(stream, start, stop, unknown, listed)
                 if not len(ngrams[1]):
                     continue
-                _clear(spelled)
-                add_ngrams(stream, start, stop, ngrams, spelling, spelled)
-                if not _length(spelled):
+                _clear(ngram_sum)
+                add_ngrams(stream, start, stop, ngrams, buffers, ngram_sum)
+                if not _norm(ngram_sum):
                     continue
                 for at in range(len(sums)):
-                    sums[at] += share * spelled[at]
+                    sums[at] += share * ngram_sum[at]
                 from_subwords += repeats[token]
             known, kept = known + repeats[token], kept + shares[token]
-        _write(sums, _length(sums) if normalize else kept / whole, vectors, text)
+        _write(sums, _norm(sums) if normalize else kept / whole, vectors, text)
         token_counts[text], known_counts[text] = end - first, known
         first = end + 1
     return from_subwords, listed
@@ -155,7 +155,7 @@ def _longest_word(starts: Counts, ends: Counts) -> int:
 
 @inline
 def _key(stream: Bytes, start: int, end: int) -> int:
-    """A negative number that stands for a word outside the vocabulary."""
+    """Return a negative hash key for a word outside the vocabulary."""
     state = end - start
     for at in range(start, end):
         state = (state ^ stream[at]) * _FNV_PRIME
@@ -164,9 +164,9 @@ def _key(stream: Bytes, start: int, end: int) -> int:
 
 @inline
 def _count(keys: Counts, first: int, token: int, slots: Ids, repeats: Counts) -> None:
-    """Count a token at its word's first place in the text, which starts at `first`.
+    """Count a token at its word's first occurrence in the text, which starts at `first`.
 
-    A slot that holds a place of an earlier text is free, so the table is never cleared.
+    A slot that points into an earlier text is free, so the table is never cleared.
     """
     slot = keys[token] * _MIXER >> 32 & (len(slots) - 1)
     while slots[slot] >= first and keys[slots[slot]] != keys[token]:
@@ -178,7 +178,7 @@ def _count(keys: Counts, first: int, token: int, slots: Ids, repeats: Counts) ->
 
 
 @inline
-def _is_plain(stream: Bytes, start: int, end: int) -> bool:
+def _is_ascii(stream: Bytes, start: int, end: int) -> bool:
     while start < end and 0x20 < stream[start] < 0x80:
         start += 1
     return start == end
@@ -191,12 +191,12 @@ def _clear(sums: Floats) -> None:
 
 
 @inline
-def _length(sums: Floats) -> float:
+def _norm(sums: Floats) -> float:
     lanes = splat(0)
     for at in range(0, len(sums), LANES):
         lanes = fma(load(sums, at), load(sums, at), lanes)
     squares = np.float64(total(lanes))
-    if not 1e-25 < squares < 1e35:  # float32 may have lost them
+    if not 1e-25 < squares < 1e35:  # float32 may have overflowed or underflowed
         squares = np.float64(0)
         for number in sums:
             squares += np.float64(number) * number
@@ -206,7 +206,7 @@ def _length(sums: Floats) -> float:
 @inline
 def _write(sums: Floats, divisor: float, vectors: Array, text: int) -> None:
     factor = 1 / divisor if divisor > 0 else 0.0
-    if not 1e-30 < factor < 1e30:  # float32 may not hold it
+    if not 1e-30 < factor < 1e30:  # the factor may not fit in float32
         for at in range(vectors.shape[1]):
             vectors[text, at] = sums[at] * factor
         return

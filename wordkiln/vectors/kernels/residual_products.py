@@ -1,8 +1,8 @@
-"""The inner loop of approximate search: products of a query with rows of 2-bit numbers.
+"""The inner loop of IVF search: products of a query with residuals quantised to 2 bits.
 
 Rows lie in blocks of 16, as [block][word][row][4 bytes], so a 32-bit lane belongs to one row. Bits
 2p and 2p + 1 of byte b of word w hold the code of dimension 16w + 4p + b. One shift and one mask
-then give four neighbouring dimensions, as `byte_products` wants them.
+then give four neighbouring dimensions, in the order that `byte_products` takes.
 """
 
 from typing import Any
@@ -18,13 +18,13 @@ BLOCK = 16
 PLANES = 4
 DIMS_PER_WORD = 16
 MIDDLE = 1.5
-"""A code, from 0 to 3, stands for itself less this."""
+"""A code c, from 0 to 3, stands for c - `MIDDLE`."""
 
 
 @intrinsic
 def code_products(_: Any, codes: Any, first: Any, queries: Any, query: Any) -> Any:
-    """The products of the 8-bit `queries[query]` with a vector's worth of rows' codes, from the
-    row `first`, which is a multiple of the vector's length."""
+    """Return the products of the 8-bit `queries[query]` with the codes of `LANES` rows from
+    `first`, which is a multiple of `LANES`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         codes, queries = (

@@ -1,4 +1,4 @@
-"""Keeping about the best few hundred of many scores, in no order, for less than a heap costs."""
+"""Selecting about the best few hundred of many scores, unsorted, faster than a heap can."""
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -7,20 +7,22 @@ from wordkiln.jit.arrays import Floats, Ids
 from wordkiln.jit.decorators import inline
 from wordkiln.jit.simd import LANES, at_least, count_bits, load, splat, store
 
-# Cosines, and estimates of them, lie well within this.
-_WIDEST = 4.0
-_HALVINGS = 26
+# Cosines, and estimates of them, lie well within ± this.
+_MAX_SCORE = 4.0
+_BISECTIONS = 26
 
 
 @inline
 def keep_best(scores: Floats, ids: Ids, size: int, wanted: int) -> tuple[int, np.float32]:
-    """Move the best `wanted` of the first `size` scores to the front, or up to a sixteenth more,
-    with their ids. Returns their number and a score that all reach. `scores` has a vector's room
-    beyond `size`."""
+    """Move the best `wanted` (or up to a sixteenth more) of `size` scores and ids to the front.
+
+    Return how many were kept, and a lower bound on their scores. `scores` must have `LANES` spare
+    entries beyond `size`.
+    """
     store(scores, size, splat(-np.inf))
-    low, high = np.float32(-_WIDEST), np.float32(_WIDEST)
+    low, high = np.float32(-_MAX_SCORE), np.float32(_MAX_SCORE)
     most, reaching_low, reaching_high = wanted + wanted // 16, size, 0
-    for _ in range(_HALVINGS):
+    for _ in range(_BISECTIONS):
         if reaching_low <= most:
             break
         middle, reaching = (low + high) * np.float32(0.5), 0
@@ -30,7 +32,7 @@ def keep_best(scores: Floats, ids: Ids, size: int, wanted: int) -> tuple[int, np
             low, reaching_low = middle, reaching
         else:
             high, reaching_high = middle, reaching
-    # Scores that halving could not tell apart share the places that are left.
+    # Scores that bisection could not tell apart fill the remaining places.
     kept, places_left = 0, most - reaching_high
     for first in range(0, size, LANES):
         lanes = at_least(load(scores, first), splat(low))

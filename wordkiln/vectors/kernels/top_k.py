@@ -1,7 +1,7 @@
 """Exact top-k search. A row is scored in float32 only if its 8-bit bound could make the top k.
 
-`allowed` has a bit for each row that may be an answer, and a number for each tile; empty, it
-allows every row.
+`allowed` is a bit mask of the rows that may be returned, with one int64 for each tile. If it is
+empty, every row is allowed.
 """
 
 import numpy as np
@@ -35,8 +35,11 @@ def scan_cosines(
     skip_starts: Counts,
     skipped: Counts,
 ) -> tuple[Floats, Ids]:
-    """For each unit `directions[q]`, the `sizes[q]` nearest of the first `limits[q]` rows, best
-    first, leaving out the sorted `skipped[skip_starts[q]:skip_starts[q + 1]]`. One pass in all."""
+    """Return the `sizes[q]` nearest of the first `limits[q]` rows for each unit `directions[q]`.
+
+    Rows come best first, without the sorted `skipped[skip_starts[q]:skip_starts[q + 1]]`. All
+    queries share one pass over the rows.
+    """
     count = len(directions)
     padded = count if count == 1 else count + -count % QUERIES_AT_ONCE
     queries = quantise(directions, padded)
@@ -87,7 +90,7 @@ def scan_listed(
     skip_starts: Counts,
     skipped: Counts,
 ) -> tuple[Floats, Ids]:
-    """`scan_cosines` among a few float32 rows, given in rising order, with the same scores."""
+    """Run `scan_cosines` on a few float32 rows, listed in rising order, with the same scores."""
     scores = np.full((len(directions), max(sizes)), -np.inf, np.float32)
     ids = np.full(scores.shape, -1, np.int32)
     for place, row in enumerate(listed):
@@ -170,7 +173,7 @@ def quantise(directions: Floats, count: int) -> Queries:
 
 @inline
 def _step(directions: Floats, query: int) -> float:
-    """The finest step at which each code fits in 8 bits, and each run's products in their sum."""
+    """Return the finest quantisation step at which no 8-bit code or 16-bit sum overflows."""
     dim = directions.shape[1]
     step = 0.0
     for at in range(dim):

@@ -5,7 +5,7 @@ A unit row r is stored as s·c + e and a unit query q as t·d + f, where c and d
     q·r  <=  s·t·(c·d) + |e| + |f|·(1 + |e|).
 
 A tile holds 64 rows as [group of 4 dimensions][row][4 codes]. A 32-bit lane then belongs to one
-row, and no sum ever crosses lanes. Row codes are stored plus 128, as x86 wants one side unsigned.
+row, and no sum ever crosses lanes. Row codes are stored plus 128, as x86 needs one side unsigned.
 """
 
 from itertools import product
@@ -69,7 +69,7 @@ def tile_upper_bounds(
 
 
 class _Block:
-    """Writes the LLVM code for some vectors of a tile and a few queries, unrolled over both."""
+    """An emitter of LLVM code for some vectors of a tile and a few queries, unrolled over both."""
 
     def __init__(self, builder: Any, tile: Any, parts: range, queries: list[Any]) -> None:
         self.builder = builder
@@ -78,16 +78,16 @@ class _Block:
         self.queries = queries
 
     def products(self, row_codes: Any, codes: Any, offsets: Any) -> list[Any]:
-        """c·d, for each query and, within that, each part."""
+        """Emit c·d for each query and, within that, each part."""
         builder = self.builder
         groups = builder.extract_value(row_codes.shape, 1)
         number = groups.type
         starts = [self._splat(offsets, query) for query, _ in product(self.queries, self.parts)]
         sums = [cgutils.alloca_once_value(builder, start) for start in starts]
-        stride, turns_before = self._share_of_prefetching(codes, groups)
+        stride, done = self._share_of_prefetching(codes, groups)
 
         def step(group: Any) -> Any:
-            self._prefetch(row_codes, groups, builder.add(turns_before, group), stride)
+            self._prefetch(row_codes, groups, builder.add(done, group), stride)
             line = builder.add(builder.mul(self.tile, groups), group)
             rows = [builder.load(at, align=1) for at in self._pointers(row_codes, line, INTS)]
             places = (builder.add(builder.mul(query, groups), group) for query in self.queries)
@@ -123,8 +123,10 @@ class _Block:
         return builder.icmp_unsigned("!=", mask, mask.type(0))
 
     def _share_of_prefetching(self, codes: Any, groups: Any) -> tuple[Any, Any]:
-        """Each turn of each block asks for its share of a later tile, so that memory is read
-        evenly while sums are made. Returns the bytes a turn, and the turns before this block's."""
+        """Return the bytes to prefetch in each iteration, and the iterations before this block's.
+
+        Each iteration prefetches its share of a later tile, so that memory is read evenly.
+        """
         builder, number = self.builder, groups.type
         all_queries, blocks = (
             builder.extract_value(codes.shape, 0),
@@ -138,10 +140,10 @@ class _Block:
         )
         return stride, builder.mul(before, groups)
 
-    def _prefetch(self, row_codes: Any, groups: Any, turn: Any, stride: Any) -> None:
+    def _prefetch(self, row_codes: Any, groups: Any, iteration: Any, stride: Any) -> None:
         builder = self.builder
         tile = builder.mul(builder.mul(self.tile, groups), groups.type(TILE * GROUP))
-        start = builder.gep(row_codes.data, [builder.add(tile, builder.mul(turn, stride))])
+        start = builder.gep(row_codes.data, [builder.add(tile, builder.mul(iteration, stride))])
         for line in range(0, len(self.parts) * LANES * GROUP, _CACHE_LINE):
             ahead = builder.gep(start, [I32(_PREFETCH_BYTES + line)])
             call(builder, "llvm.prefetch.p0", ir.VoidType(), ahead, I32(0), I32(3), I32(1))

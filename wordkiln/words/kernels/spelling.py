@@ -8,10 +8,10 @@ from wordkiln.jit.decorators import kernel
 
 @kernel
 def shared_pairs(text: Bytes, bounds: Counts, word: Bytes) -> tuple[Counts, Floats]:
-    """The words that could be misspellings of `word`, and the share of byte pairs each has in it.
+    """Return the words that could be misspellings of `word`, and their byte-pair overlap with it.
 
-    Word i is `text[bounds[i]:bounds[i + 1]]`. A slip seldom changes both ends of a word, or its
-    length by much, and those tests spare nearly all of the work.
+    Word i is `text[bounds[i]:bounds[i + 1]]`. A typo seldom changes both ends of a word, or its
+    length by much, and those two tests skip nearly all of the work.
     """
     pairs = np.zeros((256, 256), np.bool_)
     for at in range(len(word) - 1):

@@ -12,7 +12,7 @@ from wordkiln.training.memory import require_memory
 from wordkiln.vectors.spec import WindowParams
 from wordkiln.words.train.kernels.bags import Inputs
 from wordkiln.words.train.kernels.huffman import Tree
-from wordkiln.words.train.kernels.window_softmax import new_space, train_piece
+from wordkiln.words.train.kernels.window_softmax import new_space, train_chunk
 from wordkiln.words.train.text_shards import TextPieces
 from wordkiln.words.train.window_learner import architecture_of
 
@@ -63,7 +63,7 @@ class SoftmaxLearner(Learner):
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
         inputs = self._inputs._replace(pace=0.0) if task.done < self._warm_up else self._inputs
-        return train_piece(
+        return train_chunk(
             *self._text.ids(task),
             self._architecture,
             self._text.sampling,

@@ -1,4 +1,4 @@
-"""What the counts of a classifier's features under each label say, and the rows' lengths."""
+"""Per-label feature statistics and row norms, for training a classifier."""
 
 import math
 
@@ -11,7 +11,7 @@ from wordkiln.jit.decorators import inline, kernel
 
 @inline
 def _add(sums: Floats, touched: Ids, size: int, feature: int, amount: np.float32) -> int:
-    """Add a positive amount, and list the feature in `touched[:size]` if it is its first."""
+    """Add a positive amount to a feature's sum, and append a new feature to `touched`."""
     touched[np.uint64(size)] = feature
     size += int(sums[np.uint64(feature)] == 0)
     sums[np.uint64(feature)] += amount
@@ -25,7 +25,7 @@ def divergences(
     """For each feature, the KL divergence of its rows' labels from all rows' labels.
 
     Label l has `rows[label_bounds[l]:label_bounds[l + 1]]`, a share p of them all. A feature in n
-    rows, c of them with that label, gives it the share (c + s p) / (n + s) for a `smoothing` s.
+    rows, c of them with label l, gives l the share (c + s p) / (n + s) for a `smoothing` s.
     Since sum (c + s p) = n + s, the divergence is
 
         sum (c + s p) ln((c + s p) / s p) / (n + s)  +  ln(s / (n + s))
@@ -60,7 +60,7 @@ def add_log_counts(
 ) -> None:
     """Add `factor` ln(1 + c / prior) to `out[term, label]`, for a term in c of the label's rows.
 
-    Terms past the end of `out` are left out. If `out` has one column, it gets every label's.
+    Terms past the end of `out` are skipped. If `out` has one column, all labels add to it.
     """
     terms = inputs.first_word + len(inputs.gram_bounds) - 1
     counts, touched = np.zeros(terms, np.float32), np.empty(terms + 1, np.int32)

@@ -1,4 +1,4 @@
-"""From each 16 labels' dense weights to the one sparse matrix that `label_scores` reads."""
+"""Merging the dense weights of each block of 16 labels into one sparse matrix."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _VECTORS = LINE // LANES
 
 
 @kernel
-def add_spellings(inputs: Inputs, weights: Floats) -> None:
+def add_char_ngram_weights(inputs: Inputs, weights: Floats) -> None:
     """Add to each word's weights those of its character n-grams."""
     for term in range(inputs.first_word, inputs.first_word + len(inputs.gram_bounds) - 1):
         sums = registers(_VECTORS, splat(0.0))
@@ -24,7 +24,7 @@ def add_spellings(inputs: Inputs, weights: Floats) -> None:
 
 @kernel
 def large_weights(weights: Floats, floor: float, most: int) -> tuple[Ids, Floats]:
-    """The flat places and the values of the weights above a floor, which rises till `most` are."""
+    """Return the flat indices and values of the weights above `floor`, raised until `most` fit."""
     flat, least = weights.reshape(-1), np.float32(floor)
     while True:
         count = 0
@@ -33,22 +33,22 @@ def large_weights(weights: Floats, floor: float, most: int) -> tuple[Ids, Floats
         if count <= most:
             break
         least *= np.float32(1.25)
-    places, values = np.empty(count + 1, np.int32), np.empty(count + 1, np.float32)
+    indices, values = np.empty(count + 1, np.int32), np.empty(count + 1, np.float32)
     size = 0
     for at in range(len(flat)):
-        places[np.uint64(size)], values[np.uint64(size)] = at, flat[at]
+        indices[np.uint64(size)], values[np.uint64(size)] = at, flat[at]
         size += abs(flat[at]) > least
-    return places[:count], values[:count]
+    return indices[:count], values[:count]
 
 
 @kernel
 def join_blocks(
-    block_bounds: Counts, places: Ids, values: Floats, rows: int, labels: int
+    block_bounds: Counts, indices: Ids, values: Floats, rows: int, labels: int
 ) -> Weights:
-    """Sort all blocks' `large_weights` into rows. A row with over a quarter is made full."""
+    """Sort all blocks' `large_weights` into rows. A row over a quarter full is stored in full."""
     counts, width = np.zeros(rows, np.int64), full_width(labels)
-    for place in places:
-        counts[np.uint64(place) // np.uint64(LINE)] += 1
+    for index in indices:
+        counts[np.uint64(index) // np.uint64(LINE)] += 1
     bounds = np.zeros(rows + 1, np.int64)
     for row in range(rows):
         bounds[row + 1] = bounds[row] + (width if 4 * counts[row] > width else counts[row])
@@ -58,7 +58,7 @@ def join_blocks(
         counts[row] = bounds[row]
     for block in range(len(block_bounds) - 1):
         for entry in range(block_bounds[block], block_bounds[block + 1]):
-            row, label = places[entry] // LINE, block * LINE + places[entry] % LINE
+            row, label = indices[entry] // LINE, block * LINE + indices[entry] % LINE
             is_full = bounds[row + 1] - bounds[row] == width
             at = bounds[row] + label if is_full else counts[row]
             columns[at], joined[at] = label, values[entry]

@@ -27,9 +27,10 @@ _AHEAD = 2
 
 
 class Inputs(NamedTuple):
-    """Row i is the sum of its `terms` times their `values`, beside `dense[i]`.
+    """The feature matrix: row i has `values` at its `terms`, followed by `dense[i]`.
 
-    A term is its own feature. Word w, the term `first_word + w`, is also `shares` of its `grams`.
+    Each term is a feature. Word w, the term `first_word + w`, also adds `shares` to the features of
+    its character n-grams, `grams`.
     """
 
     bounds: Counts
@@ -57,7 +58,7 @@ def _move_line(weights: Floats, feature: int, factor: float, steps: Floats) -> N
 
 @inline
 def span(bounds: Counts, item: int) -> range:
-    """Unsigned places, for which Numba adds no test for a negative index."""
+    """Return an item's range of indices, unsigned so that Numba adds no negative-index check."""
     return range(np.uint64(bounds[np.uint64(item)]), np.uint64(bounds[np.uint64(item + 1)]))
 
 
@@ -65,11 +66,11 @@ def span(bounds: Counts, item: int) -> range:
 def add_term(sums: Any, factor: Any, inputs: Inputs, weights: Floats, term: int) -> None:
     _add_line(sums, factor, weights, term)
     if term >= inputs.first_word:
-        spelled = registers(_VECTORS, splat(0.0))
+        gram_sums = registers(_VECTORS, splat(0.0))
         for at in span(inputs.gram_bounds, term - inputs.first_word):
-            _add_line(spelled, inputs.shares[at], weights, inputs.grams[at])
+            _add_line(gram_sums, inputs.shares[at], weights, inputs.grams[at])
         for part in range(_VECTORS):
-            sums[part] = fma(splat(factor), spelled[part], sums[part])
+            sums[part] = fma(splat(factor), gram_sums[part], sums[part])
 
 
 @inline
@@ -102,8 +103,8 @@ def _update(inputs: Inputs, weights: Floats, variances: Floats, row: int, steps:
 
 
 @inline
-def _fetch(inputs: Inputs, weights: Floats, later: int, following: int) -> None:
-    """Rows come in random order: ask for one's terms early, and then for their weights."""
+def _prefetch(inputs: Inputs, weights: Floats, later: int, following: int) -> None:
+    """Prefetch the terms of the row `later` and the weights of the row `following`."""
     for at in range(inputs.bounds[later], inputs.bounds[later + 1] + LINE - 1, LINE):
         peek(inputs.terms, at)
         peek(inputs.values, at)
@@ -113,25 +114,25 @@ def _fetch(inputs: Inputs, weights: Floats, later: int, following: int) -> None:
 
 class Problem(NamedTuple):
     variances: Floats
-    """Of the sparse features. That of a dense column is 1."""
+    """The variances of the sparse features. A dense column's variance is 1."""
     squares: Floats
     """Each row's sum of v x²."""
     targets: Array
-    """For each row, a bit for each of the 16 labels that it has."""
+    """Each row's bit mask of the labels that it has, among these 16."""
     offsets: Floats
     ridges: Floats
-    """For a row of another label, and for one of the label's own."""
+    """The ridge for negative rows, and the ridge for positive rows."""
     tolerance: np.float32
-    """No dual moves whose slope is smaller."""
+    """A dual variable is not updated if its slope is smaller than this."""
 
 
 @kernel
 def descend(
-    inputs: Inputs, problem: Problem, order: Counts, weights: Floats, duals: Floats, busy: Array
+    inputs: Inputs, problem: Problem, order: Counts, weights: Floats, duals: Floats, active: Array
 ) -> float:
-    """Visit some rows, and return about twice the gain in the dual objective.
+    """Run coordinate descent on the rows in `order`. Return about twice the dual objective's gain.
 
-    A row is `busy` afterwards if any of its duals is above 0. `dense` has an even width.
+    A row is `active` afterwards if any of its duals is above 0. `dense` has an even width.
     """
     scores, steps = np.empty(LINE, np.float32), np.empty(LINE, np.float32)
     zero, one, gain = np.float32(0), np.float32(1), 0.0
@@ -139,10 +140,10 @@ def descend(
     for visit, row in enumerate(order):
         later = order[min(visit + _AHEAD, last)]
         peek(duals, later * LINE)
-        _fetch(inputs, weights, later, order[min(visit + 1, last)])
+        _prefetch(inputs, weights, later, order[min(visit + 1, last)])
         _score(inputs, weights, row, scores, 0)
         line, targets, square = duals[row], np.int32(problem.targets[row]), problem.squares[row]
-        gained = held = zero
+        gained = dual_sum = zero
         for lane in range(LINE):
             is_own = targets >> lane & 1
             sign, ridge = (one, own) if is_own else (-one, others)
@@ -152,8 +153,8 @@ def descend(
             line[lane] += step
             steps[lane] = sign * step
             gained += step * slope
-            held += line[lane]
-        busy[row] = held > 0
+            dual_sum += line[lane]
+        active[row] = dual_sum > 0
         if gained > 0:
             gain += float(gained)
             _update(inputs, weights, problem.variances, row, steps)

@@ -1,8 +1,8 @@
 """Turning documents' tokens into postings, in two passes: one measures, and one fills.
 
-Each pass takes a stretch of documents, of which the first is the row `first`. Document i's terms
-are `terms[bounds[i]:bounds[i + 1]]`, where a negative one is no word. `counts` is scratch, with a
-zero for each term. `native.postings` describes the result.
+Each pass takes a batch of documents, of which the first is the row `first`. Document i's terms are
+`terms[bounds[i]:bounds[i + 1]]`, where a negative id is no term. `counts` is scratch, with a zero
+for each term. `search.kernels.postings` describes the result.
 """
 
 import numpy as np
@@ -79,7 +79,7 @@ def _count(terms: Ids, start: int, end: int, counts: Ids, tallies: Counts) -> No
 
 @inline
 def _tally(tallies: Counts, term: np.uint64, counts: Ids, window: int) -> int:
-    """Note one posting, and take its count."""
+    """Add one posting to a term's tally. Return the term's count, and reset that count to zero."""
     count, counts[term] = counts[term], 0
     tallies[term, RUNS] += tallies[term, LAST_WINDOW] <= window
     tallies[term, SMALL] += count <= MAX_SMALL

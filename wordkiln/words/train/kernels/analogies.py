@@ -24,10 +24,10 @@ def improve_answers(
         a, b, c = places[q, 0], places[q, 1], places[q, 2]
         best = scores[q]
         # Few blocks hold a better word, and this test for one has no branch, so it vectorises.
-        hopeful = np.False_
+        any_better = np.False_
         for x in range(len(candidates)):
-            hopeful |= cosines[b, x] - cosines[a, x] + cosines[c, x] > best
-        if not hopeful:
+            any_better |= cosines[b, x] - cosines[a, x] + cosines[c, x] > best
+        if not any_better:
             continue
         given = (questions[q, 0], questions[q, 1], questions[q, 2])
         for x in range(len(candidates)):

@@ -22,14 +22,14 @@ class Inputs(NamedTuple):
     starts: Counts = np.zeros(0, np.int64)
     members: Ids = np.zeros(0, np.int32)
     inherited: int = 0
-    """The first rows come from a base version..."""
+    """The number of leading rows that come from a base version."""
     pace: float = 1.0
-    """...and take only this share of each change."""
+    """The multiple of each update that the inherited rows take."""
 
 
 @inline
 def _bag(inputs: Inputs, word: int) -> tuple[int, int]:
-    """Where every bag is just its word's own row, this saves two misses of the cache."""
+    """Return a word's range of members. Without n-grams, the shortcut saves two cache misses."""
     if len(inputs.members) == 0:
         return word, word + 1
     return inputs.starts[word], inputs.starts[word + 1]

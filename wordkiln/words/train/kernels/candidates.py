@@ -1,7 +1,8 @@
-"""The words that one mini-batch's softmax runs over: its own targets, and some noise words.
+"""The candidates of one mini-batch's sampled softmax: its own targets, and some noise words.
 
-If word w is among them with chance c_w, then P(w is the target | the candidates) is in proportion
-to P(w) / c_w. So a softmax over the candidates' scores less ln c_w trains the full softmax.
+If word w is a candidate with probability c_w, then P(w is the target | the candidates) is
+proportional to P(w) / c_w. So a softmax over the candidates' scores less ln c_w trains the full
+softmax.
 """
 
 from typing import NamedTuple
@@ -27,7 +28,7 @@ class Candidates(NamedTuple):
 
     words: Counts
     places: Ids
-    """A word is a candidate only if `words` has it at its place here, so nothing needs clearing."""
+    """Each word's index in `words`, valid only if `words` agrees, so nothing needs clearing."""
     noise: Counts
 
 

@@ -1,8 +1,8 @@
 """Summing co-occurrences: words d places apart in a document add 1/d to their entry of X.
 
 X is symmetric, so only entries with column <= row are kept. An entry is two int64: row << 32 |
-column, and the sum in units of 1/`ONE`. Whole numbers add up alike in any order, and a row's
-columns come in the order that the text first has them, so no way of cutting the text changes a bit.
+column, and the sum in units of 1/`ONE`. Integer sums are the same in any order, and a row's columns
+come in order of first occurrence, so the result does not depend on how the text is split.
 
 Row r belongs to stripe r % stripes, which gives every stripe its share of frequent and rare words.
 """
@@ -18,7 +18,7 @@ ENTRY_BYTES = 16
 
 @kernel
 def group(keys: Ids, size: int) -> tuple[Counts, Counts]:
-    """Key k is at `places[starts[k]:starts[k + 1]]`, in order. Negative keys are left out."""
+    """Group indices by key: key k has `places[starts[k]:starts[k + 1]]`. Skip negative keys."""
     starts = np.zeros(size + 2, np.int64)
     for key in keys:
         if key >= 0:
@@ -34,7 +34,7 @@ def group(keys: Ids, size: int) -> tuple[Counts, Counts]:
 
 @inline
 def _add(sums: Counts, entries: Counts, count: int, column: int, amount: int) -> int:
-    """Add to a column of the row in hand, and start its entry if it is new."""
+    """Add to a column of the current row, and start the column's entry if it is new."""
     entries[np.uintp(count), 0] = column
     count += int((sums[np.uintp(column)] == 0) & (amount != 0))
     sums[np.uintp(column)] += amount

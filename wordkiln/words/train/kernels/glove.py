@@ -25,16 +25,16 @@ RECORD = np.dtype([("row", "i4"), ("column", "i4"), ("target", "f4"), ("weight",
 # A word has four neighbouring rows, and four biases: w, c, and the G of each.
 WORD, CONTEXT, SQUARES, ROWS_PER_WORD = 0, 1, 2, 4
 # A column's rows are fetched this many records before they are needed.
-_LEAD = 3
+_AHEAD = 3
 
 
 class Model(NamedTuple):
     rows: Floats
     biases: Floats
     inherited: int = 0
-    """The first words come from a base version..."""
+    """The number of leading words that come from a base version."""
     pace: float = 1.0
-    """...and their vectors take only this share of each step."""
+    """The multiple of each step that the inherited words' vectors take."""
 
 
 @inline
@@ -49,7 +49,7 @@ def _error(model: Model, w: int, c: int, target: float) -> float:
 
 @inline
 def _move(rows: Floats, at: int, value: Vector, step: Vector) -> None:
-    """`step` is -t."""
+    """Take an AdaGrad step on one vector's lanes, where `step` is -t."""
     squares_at = at + SQUARES * width_of(rows)
     squares = load(rows, squares_at)
     store(rows, at, fma(step, inverse_sqrt(squares), value))
@@ -57,23 +57,23 @@ def _move(rows: Floats, at: int, value: Vector, step: Vector) -> None:
 
 
 @inline
-def _descend(model: Model, w: int, c: int, pull: float, rate: float) -> None:
-    """Step on the rows w and c; `pull` is f e."""
+def _descend(model: Model, w: int, c: int, loss_grad: float, rate: float) -> None:
+    """Take a step on the rows w and c, where `loss_grad` is f e."""
     rows, width, inherited = model.rows, width_of(model.rows), model.inherited * ROWS_PER_WORD
-    word_pull = splat(-pull * (rate * model.pace if w < inherited else rate))
-    context_pull = splat(-pull * (rate * model.pace if c < inherited else rate))
+    word_factor = splat(-loss_grad * (rate * model.pace if w < inherited else rate))
+    context_factor = splat(-loss_grad * (rate * model.pace if c < inherited else rate))
     for d in range(0, span_of(rows), LANES):
         word, context = load(rows, w * width + d), load(rows, c * width + d)
-        _move(rows, w * width + d, word, word_pull * context)
-        _move(rows, c * width + d, context, context_pull * word)
+        _move(rows, w * width + d, word, word_factor * context)
+        _move(rows, c * width + d, context, context_factor * word)
     for at in (w, c):
-        model.biases[np.uintp(at)] -= pull / math.sqrt(model.biases[np.uintp(at + SQUARES)])
-        model.biases[np.uintp(at + SQUARES)] += pull * pull
+        model.biases[np.uintp(at)] -= loss_grad / math.sqrt(model.biases[np.uintp(at + SQUARES)])
+        model.biases[np.uintp(at + SQUARES)] += loss_grad * loss_grad
 
 
 @cache
 def glove_kernel(span: int) -> Callable[..., tuple[float, int]]:
-    """The kernel for rows of one span."""
+    """Return the kernel that is specialised for one row span."""
 
     @kernel
     def train(records: Array, model: Model, rate: float) -> tuple[float, int]:
@@ -81,7 +81,7 @@ def glove_kernel(span: int) -> Callable[..., tuple[float, int]]:
         model = with_span(model, span)
         loss, entries = 0.0, 0
         for at in range(len(records)):
-            later = records[min(at + _LEAD, len(records) - 1)].column * ROWS_PER_WORD
+            later = records[min(at + _AHEAD, len(records) - 1)].column * ROWS_PER_WORD
             for part in range(ROWS_PER_WORD):
                 prefetch_row(model.rows, (later + part) * width_of(model.rows))
             record = records[at]

@@ -9,9 +9,10 @@ from wordkiln.jit.decorators import kernel
 
 
 class Tree(NamedTuple):
-    """Word w is reached from the root by `turns[starts[w]:starts[w + 1]]`.
+    """A Huffman tree, in which word w's path from the root is `turns[starts[w]:starts[w + 1]]`.
 
-    A turn is 2 * node + side. Inner nodes are numbered from the root by falling weight.
+    A turn is a branch, coded as 2 * node + side. Inner nodes are numbered from the root by falling
+    weight.
     """
 
     starts: Counts
@@ -28,7 +29,7 @@ def huffman_tree(counts: Counts) -> Tree:
 
 @kernel
 def _join(counts: Counts, words: Counts) -> Counts:
-    """The turn that leads to each word, and then to each inner node; `counts` are rising."""
+    """Return the branch that leads to each word, then each inner node. `counts` are rising."""
     size = len(counts)
     reached_by = np.zeros(2 * size - 1, np.int64)
     weights = np.zeros(size - 1, np.int64)

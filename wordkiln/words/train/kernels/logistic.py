@@ -1,7 +1,7 @@
-"""The steps that word2vec and fastText take, under either fast loss.
+"""The SGD step of word2vec and fastText, under negative sampling or hierarchical softmax.
 
-Both losses ask input rows x_j to say yes (s = 1) or no (s = -1) to target rows y_k. A step holds
-the questions of several words, so a question is asked n times, and has the weight n * s:
+Both losses are logistic regressions on pairs of an input row x_j and a target row y_k, labelled s =
+1 or s = -1. A step covers several words, so a pair may occur n times, and has the weight n * s:
 
     L = sum over j, k of n_jk ln(1 + exp(-s_jk x_j·y_k))
     g_jk = rate * n_jk * s_jk * sigmoid(-s_jk x_j·y_k)
@@ -24,9 +24,9 @@ from wordkiln.jit.simd import (
     first_lanes,
     fma,
     load,
+    no_unroll,
     prefetch,
     registers,
-    rolled,
     splat,
     store,
     total,
@@ -47,34 +47,36 @@ class Batch(NamedTuple):
     xs: Floats
     """The matrix that holds the input rows."""
     inputs: Counts
-    """Their offsets in it."""
+    """The offsets of the input rows in `xs`."""
     targets: Counts
     """The offsets of the target rows."""
-    coming: Counts
-    """The offsets of rows that the next step needs. Asked for all at once, they would stall the
-    processor, so this step fetches them a line at a time between its multiplications."""
+    next_targets: Counts
+    """The offsets of the next step's target rows. Prefetching them all at once would stall the
+    processor, so this step prefetches a cache line at a time between its multiplications."""
     block: tuple[int, ...]
-    """As long as a block. A tuple's length is part of its type, so loops over it are unrolled."""
+    """A dummy tuple as long as a block. Its length is part of its type, so loops over it unroll."""
     weights: Floats
     steps: Floats
     loss: Floats
 
 
 def block_for(targets: int) -> int:
-    """The size of the fewest equal blocks that hold this many targets."""
+    """Return the block size that holds `targets` in the fewest equal blocks."""
     return -(-targets // -(-targets // MAX_BLOCK))
 
 
-def new_batch(xs: Floats, rows: int, questions: int, block: int) -> Batch:
-    """For steps with this many inputs or targets at most, and this many questions."""
-    inputs, targets, coming = np.zeros((3, rows + LANES), np.int64)
-    weights, steps = new_rows(2, questions + LANES * LANES)
-    return Batch(xs, inputs, targets, coming, (0,) * block, weights, steps, new_rows(1, LANES)[0])
+def new_batch(xs: Floats, rows: int, pairs: int, block: int) -> Batch:
+    """Return a batch for at most `rows` inputs or targets, and at most `pairs` pairs."""
+    inputs, targets, next_targets = np.zeros((3, rows + LANES), np.int64)
+    weights, steps = new_rows(2, pairs + LANES * LANES)
+    return Batch(
+        xs, inputs, targets, next_targets, (0,) * block, weights, steps, new_rows(1, LANES)[0]
+    )
 
 
 @inline
 def take_loss(batch: Batch) -> float:
-    """The summed loss since the last call."""
+    """Return the summed loss, and reset it to zero."""
     loss = float(total(load(batch.loss, 0)))
     store(batch.loss, 0, splat(0.0))
     return loss
@@ -82,10 +84,10 @@ def take_loss(batch: Batch) -> float:
 
 @inline
 def _scores_to_steps(batch: Batch, count: int, rate: float) -> None:
-    """Turn the scores of some questions into their g, and add up their loss."""
+    """Replace the scores of `count` pairs with their g, and add up their loss."""
     loss = load(batch.loss, 0)
     for at in range(0, count, LANES):
-        rolled()
+        no_unroll()
         weights = load(batch.weights, at) * first_lanes(count - at)
         signs = clamp(weights, splat(-1.0), splat(1.0))
         odds = exp((splat(0.0) - signs) * load(batch.steps, at))
@@ -95,14 +97,14 @@ def _scores_to_steps(batch: Batch, count: int, rate: float) -> None:
 
 
 @inline
-def ask(batch: Batch, row: int, weights: Vector) -> None:
+def set_weights(batch: Batch, row: int, weights: Vector) -> None:
     """Set a row of weights, after those before it. Each block has a row for each input."""
     store(batch.weights, row * len(batch.block), weights)
 
 
 @inline
 def _score(batch: Batch, m: int, ys: Floats, y: Counts, row: int) -> None:
-    """x·y for m inputs and a block of targets, as rows of the steps from `row` on."""
+    """Write x·y for m inputs and a block of targets to the rows of `steps` from `row` on."""
     block = len(batch.block)
     height = min(LANES // block, _MAX_HEIGHT)  # This many inputs' scores fill a vector.
     for j in range(0, m, height):
@@ -123,9 +125,9 @@ def _update(batch: Batch, m: int, moves: int, ys: Floats, y: Counts, row: int, f
         before, change = registers(MAX_BLOCK, splat(0.0)), registers(MAX_BLOCK, splat(0.0))
         for k in range(block):
             before[k] = load(ys, y[k] + d)
-            prefetch(ys, batch.coming[np.uintp(first + k)] + d)
+            prefetch(ys, batch.next_targets[np.uintp(first + k)] + d)
         for j in range(m):
-            rolled()
+            no_unroll()
             at = batch.inputs[np.uintp(j)] + d
             x, moved = load(xs, at), load(xs, at + moves)
             for k in range(block):
@@ -162,11 +164,11 @@ def descend(
 
 @inline
 def descend_on_pairs(batch: Batch, count: int, moves: int, ys: Floats, rate: float) -> None:
-    """The same step where nothing is shared: input q is asked only about target q."""
+    """Take the step of `descend` on independent pairs: input q is paired only with target q."""
     xs, steps = batch.xs, batch.steps
     for first in range(0, count, LANES):
         for q in range(first, min(first + LANES, count)):
-            rolled()
+            no_unroll()
             x, y, products = batch.inputs[np.uintp(q)], batch.targets[np.uintp(q)], splat(0.0)
             for d in range(0, span_of(xs), LANES):
                 products = fma(load(xs, x + d), load(ys, y + d), products)
@@ -177,11 +179,11 @@ def descend_on_pairs(batch: Batch, count: int, moves: int, ys: Floats, rate: flo
         store(steps, first, totals(sums, 0))
     _scores_to_steps(batch, count, rate)
     for q in range(count):
-        rolled()
+        no_unroll()
         x, y = batch.inputs[np.uintp(q)], batch.targets[np.uintp(q)]
-        g, coming = splat(steps[np.uintp(q)]), batch.coming[np.uintp(q)]
+        g, next_targets = splat(steps[np.uintp(q)]), batch.next_targets[np.uintp(q)]
         for d in range(0, span_of(xs), LANES):
-            prefetch(ys, coming + d)
+            prefetch(ys, next_targets + d)
             before = load(ys, y + d)
             store(ys, y + d, fma(g, load(xs, x + d), before))
             store(xs, x + moves + d, fma(g, before, load(xs, x + moves + d)))

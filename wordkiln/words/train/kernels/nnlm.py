@@ -24,8 +24,8 @@ from wordkiln.training.kernels.rows import new_rows, prefetch_row
 from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
 from wordkiln.words.train.kernels.candidates import Candidates, Proposal, choose_candidates
 
-# Rows are fetched this many turns before they are needed.
-_LEAD = 4
+# Rows are prefetched this many iterations before they are needed.
+_AHEAD = 4
 _MASKS = 4096
 
 
@@ -38,16 +38,16 @@ class Layers(NamedTuple):
 
 
 class Space(NamedTuple):
-    """One thread's working space. A pull is minus the gradient of the loss."""
+    """One thread's working space. A `neg_grads` is minus the gradient of the loss."""
 
     xs: Floats
-    x_pulls: Floats
+    x_neg_grads: Floats
     hs: Floats
-    h_pulls: Floats
+    h_neg_grads: Floats
     ys: Floats
-    """The candidates' rows, and later their pulls."""
+    """The candidates' rows, and later their negative gradients."""
     w_columns: Floats
-    w_pulls: Floats
+    w_neg_grads: Floats
     mask_starts: Counts
     """Example e's dropout mask is the part of one long random mask that starts here."""
     candidates: Candidates
@@ -60,12 +60,12 @@ def new_space(layers: Layers, batch: int, candidates: Candidates) -> Space:
     softmax.examples[:] = np.arange(batch)
     return Space(
         xs=new_rows(batch, x_width),
-        x_pulls=new_rows(batch, x_width),
+        x_neg_grads=new_rows(batch, x_width),
         hs=new_rows(batch, units + 1),
-        h_pulls=new_rows(batch, units + 1),
+        h_neg_grads=new_rows(batch, units + 1),
         ys=new_rows(words, units + 1),
         w_columns=new_rows(x_width, units + 1),
-        w_pulls=new_rows(units, x_width),
+        w_neg_grads=new_rows(units, x_width),
         mask_starts=np.zeros(batch, np.int64),
         candidates=candidates,
         softmax=softmax,
@@ -78,7 +78,7 @@ def new_mask(layers: Layers, dropout: float, seed: int) -> Floats:
 
 
 @inline
-def _drop(rows: Floats, mask: Floats, starts: Counts) -> None:
+def _dropout(rows: Floats, mask: Floats, starts: Counts) -> None:
     width = rows.shape[1]
     for e in range(len(rows)):
         start = starts[e]
@@ -93,9 +93,9 @@ def _forward(layers: Layers, windows: Ids, mask: Floats, space: Space) -> None:
     xs, hs = space.xs[:m], space.hs[:m]
     for e in range(m):
         for j in range(window):
-            prefetch_row(layers.inputs.rows, windows[min(e + _LEAD, m - 1), j] * width)
+            prefetch_row(layers.inputs.rows, windows[min(e + _AHEAD, m - 1), j] * width)
             fetch_row(layers.inputs, windows[e, j], xs, e * xs.shape[1] + j * width)
-    _drop(xs, mask, space.mask_starts)
+    _dropout(xs, mask, space.mask_starts)
     for e in range(m):
         xs[e, window * width] = 1
     transpose(space.w_columns, layers.hidden.rows)
@@ -111,7 +111,7 @@ def _forward(layers: Layers, windows: Ids, mask: Floats, space: Space) -> None:
 def _fetch_outputs(layers: Layers, words: Counts, proposal: Proposal, ys: Floats) -> None:
     width, bias = ys.shape[1], len(layers.hidden.rows)
     for i, word in enumerate(words):
-        prefetch_row(layers.outputs.rows, words[min(i + _LEAD, len(words) - 1)] * width)
+        prefetch_row(layers.outputs.rows, words[min(i + _AHEAD, len(words) - 1)] * width)
         fetch_row(layers.outputs, word, ys, i * width)
         ys[i, bias] -= proposal.log_chances[word]
 
@@ -122,22 +122,22 @@ def _backward(
 ) -> None:
     """Take the step, once the softmax holds g."""
     (m, window), width = windows.shape, layers.inputs.rows.shape[1]
-    hs, pulls, ys = space.hs[:m], space.h_pulls[:m], space.ys[: len(words)]
+    hs, pulls, ys = space.hs[:m], space.h_neg_grads[:m], space.ys[: len(words)]
     multiply(pulls, space.softmax.errors.T, ys, False)
     for at in range(0, hs.size, LANES):
         store(pulls, at, load(pulls, at) * (splat(1.0) - load(hs, at) * load(hs, at)))
     multiply(ys, space.softmax.errors, hs, False)
     for i, word in enumerate(words):
         step_row(layers.outputs, word, ys, i * ys.shape[1], rate)
-    multiply(space.x_pulls[:m], pulls, layers.hidden.rows, False)
-    _drop(space.x_pulls[:m], mask, space.mask_starts)
+    multiply(space.x_neg_grads[:m], pulls, layers.hidden.rows, False)
+    _dropout(space.x_neg_grads[:m], mask, space.mask_starts)
     for e in range(m):
         for j in range(window):
             at = e * space.xs.shape[1] + j * width
-            step_row(layers.inputs, windows[e, j], space.x_pulls, at, rate)
-    multiply(space.w_pulls, pulls.T, space.xs[:m], False)
-    for unit in range(len(space.w_pulls)):
-        step_row(layers.hidden, unit, space.w_pulls, unit * space.xs.shape[1], rate)
+            step_row(layers.inputs, windows[e, j], space.x_neg_grads, at, rate)
+    multiply(space.w_neg_grads, pulls.T, space.xs[:m], False)
+    for unit in range(len(space.w_neg_grads)):
+        step_row(layers.hidden, unit, space.w_neg_grads, unit * space.xs.shape[1], rate)
 
 
 @kernel

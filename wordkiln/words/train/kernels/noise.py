@@ -9,7 +9,7 @@ from wordkiln.training.kernels.draws import draw, scale
 
 
 def noise_shares(counts: Counts, exponent: float) -> Array:
-    """Each word's chance of being drawn. A word that is not in the text has none."""
+    """Return each word's probability of being drawn. It is 0 for a word that is not in the text."""
     weights = np.maximum(counts, 1) ** float(exponent) * (counts > 0)
     shares: Array = weights / weights.sum()
     return shares
@@ -26,40 +26,40 @@ def alias_table(weights: Array) -> Array:
     table = np.empty((size, 2), np.uint32)
     # Slots with less than a full share wait at the front, and those with more at the back.
     waiting = np.empty(size, np.int64)
-    poor, rich = 0, size
+    small, large = 0, size
     for slot in range(size):
         table[slot, 0], table[slot, 1] = 0, slot
         if share[slot] < 1:
-            waiting[poor] = slot
-            poor += 1
+            waiting[small] = slot
+            small += 1
         else:
-            rich -= 1
-            waiting[rich] = slot
-    while poor > 0 and rich < size:
-        slot, donor = waiting[poor - 1], waiting[rich]
+            large -= 1
+            waiting[large] = slot
+    while small > 0 and large < size:
+        slot, donor = waiting[small - 1], waiting[large]
         table[slot, 0], table[slot, 1] = share[slot] * (2**32 - 1), donor
         share[donor] -= 1 - share[slot]
         if share[donor] < 1:
-            waiting[poor - 1] = donor
-            rich += 1
+            waiting[small - 1] = donor
+            large += 1
         else:
-            poor -= 1
+            small -= 1
     return table
 
 
 @inline
-def draw_ticket(table: Array, state: Array) -> np.uint64:
-    """Random bits that stand for a noise word. Its slot is fetched, so redeem them later."""
-    ticket = draw(state)
-    peek(table, 2 * scale(ticket, len(table)))
-    return ticket
+def start_draw(table: Array, state: Array) -> np.uint64:
+    """Draw the random bits for a noise word, and prefetch the slot that `finish_draw` will read."""
+    bits = draw(state)
+    peek(table, 2 * scale(bits, len(table)))
+    return bits
 
 
 @inline
-def redeem(table: Array, ticket: np.uint64) -> int:
-    slot = scale(ticket, len(table))
+def finish_draw(table: Array, bits: np.uint64) -> int:
+    slot = scale(bits, len(table))
     alias = int(table[np.uintp(slot), 1])
-    is_own = int(np.uint32(ticket) < table[np.uintp(slot), 0])
+    is_own = int(np.uint32(bits) < table[np.uintp(slot), 0])
     return alias + (slot - alias) * is_own  # A branch here could not be predicted.
 
 
@@ -67,4 +67,4 @@ def redeem(table: Array, ticket: np.uint64) -> int:
 def draw_noise(table: Array, state: Array, words: Counts | Ids) -> None:
     """Fill `words` with noise words."""
     for i in range(len(words)):
-        words[i] = redeem(table, draw(state))
+        words[i] = finish_draw(table, draw(state))

@@ -1,7 +1,7 @@
-"""The fast losses: what each asks of the output rows when a word is predicted.
+"""The target rows and labels of negative sampling and hierarchical softmax.
 
-Negative sampling says yes to the word and no to some noise words, which a step's words share.
-Hierarchical softmax says yes or no at each turn on the word's path down the Huffman tree.
+Negative sampling labels the word +1, and some noise words, which a step's words share, -1.
+Hierarchical softmax labels each node on the word's Huffman path by the branch that the path takes.
 """
 
 from typing import NamedTuple
@@ -10,21 +10,21 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Floats, Ids
 from wordkiln.jit.decorators import inline
-from wordkiln.jit.simd import LANES, Vector, differs, first_lanes, peek, rolled, splat
+from wordkiln.jit.simd import LANES, Vector, differs, first_lanes, no_unroll, peek, splat
 from wordkiln.training.kernels.widths import width_of
 from wordkiln.words.train.kernels.huffman import Tree
 from wordkiln.words.train.kernels.logistic import Batch
-from wordkiln.words.train.kernels.noise import draw_noise, draw_ticket, redeem
+from wordkiln.words.train.kernels.noise import draw_noise, finish_draw, start_draw
 
 
 class Noise(NamedTuple):
-    """Noise words are drawn two steps ahead, since their table and their rows are not cached."""
+    """Noise words, drawn two steps ahead, since their table and rows are not in the CPU cache."""
 
     table: Array
     words: Ids
-    """Those of this step, and spare lanes."""
+    """This step's noise words, and spare lanes."""
     following: Ids
-    tickets: Array
+    draws: Array
 
 
 def new_noise(table: Array, negative: int) -> Noise:
@@ -37,9 +37,9 @@ class Outputs(NamedTuple):
 
     rows: Floats
     hot: int
-    """Every thread would fight over the first `hot` rows, so each trains a copy of its own..."""
+    """The number of leading rows that all threads would contend for. Each thread trains a copy."""
     copy: int
-    """...which starts at this row."""
+    """The row at which this thread's copy of the hot rows starts."""
     tree: Tree
     noise: Noise
 
@@ -51,38 +51,41 @@ def offset_of(outputs: Outputs, row: int) -> int:
 
 @inline
 def start_noise(noise: Noise, state: Array) -> None:
-    """Draw afresh for the first two steps, so that a piece depends on no earlier one."""
+    """Draw afresh for the first two steps, so that a chunk depends on no earlier chunk."""
     draw_noise(noise.table, state, noise.following)
-    for k in range(len(noise.tickets)):
-        rolled()
-        noise.tickets[k] = draw_ticket(noise.table, state)
+    for k in range(len(noise.draws)):
+        no_unroll()
+        noise.draws[k] = start_draw(noise.table, state)
 
 
 @inline
-def aim_at_noise(outputs: Outputs, state: Array, batch: Batch) -> int:
+def set_noise_targets(outputs: Outputs, state: Array, batch: Batch) -> int:
     """Make the next noise words the batch's first targets, and return their number."""
     noise = outputs.noise
-    for k in range(len(noise.tickets)):
-        rolled()
+    for k in range(len(noise.draws)):
+        no_unroll()
         noise.words[k] = word = noise.following[k]
-        noise.following[k] = following = redeem(noise.table, noise.tickets[k])
-        noise.tickets[k] = draw_ticket(noise.table, state)
-        batch.targets[k], batch.coming[k] = offset_of(outputs, word), offset_of(outputs, following)
-    return len(noise.tickets)
+        noise.following[k] = following = finish_draw(noise.table, noise.draws[k])
+        noise.draws[k] = start_draw(noise.table, state)
+        batch.targets[k], batch.next_targets[k] = (
+            offset_of(outputs, word),
+            offset_of(outputs, following),
+        )
+    return len(noise.draws)
 
 
 @inline
 def noise_weights(noise: Noise, word: int, batch: Batch, first: int) -> Vector:
-    """No to each noise word in a block, unless it is the word that is predicted."""
-    present = first_lanes(min(len(noise.tickets) - first, len(batch.block)))
+    """Return -1 for each noise word in a block, or 0 where it is the word that is predicted."""
+    present = first_lanes(min(len(noise.draws) - first, len(batch.block)))
     return (splat(0.0) - present) * differs(noise.words, first, word)
 
 
 @inline
-def aim_at_path(
+def add_path_targets(
     outputs: Outputs, word: int, following: int, batch: Batch, count: int, signs: Floats
 ) -> int:
-    """Add a word's path to `count` targets, and its answers to `signs`; return the new count.
+    """Append a word's path to `count` targets, and its labels to `signs`; return the new count.
 
     A path is taken from its end, where the rows are too rare to be in the cache.
     """
@@ -90,10 +93,10 @@ def aim_at_path(
     end, next_end = starts[np.uintp(word + 1)], starts[np.uintp(following + 1)]
     length = int(end - starts[np.uintp(word)])
     for k in range(length):
-        rolled()
+        no_unroll()
         at, turn = np.uintp(count + k), turns[np.uintp(end - 1 - k)]
         batch.targets[at], signs[at] = offset_of(outputs, turn >> 1), 1 - 2 * (turn & 1)
-        batch.coming[at] = offset_of(outputs, turns[np.uintp(max(next_end - 1 - k, 0))] >> 1)
+        batch.next_targets[at] = offset_of(outputs, turns[np.uintp(max(next_end - 1 - k, 0))] >> 1)
     return count + length
 
 

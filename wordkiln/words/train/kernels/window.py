@@ -18,15 +18,15 @@ SKIPGRAM, CBOW_MEAN, CBOW_SUM = range(3)
 class Window(NamedTuple):
     kept: Kept
     rows: Floats
-    """A power of two of them."""
+    """The ring of rows. Its length is a power of two."""
     entered: Floats
     """Each row as it was before training."""
     hot: Floats
-    """The thread's own copy of the first input rows, which every thread would fight over."""
+    """The thread's own copy of the first input rows, which all threads would contend for."""
 
 
 def new_window(words: int, dim: int, max_ids: int, hot: Floats) -> Window:
-    """With room for this many words at once."""
+    """Return a window with room for `words` words at once."""
     size = 1 << (words - 1).bit_length()
     return Window(new_kept(max_ids), new_rows(size, dim), new_rows(size, dim), hot)
 

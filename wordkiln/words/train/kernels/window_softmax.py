@@ -33,7 +33,7 @@ class Space(NamedTuple):
     source_counts: Counts
     """Row e of `hs` is made of the first `source_counts[e]` words in row e of `sources`."""
     softmax: Softmax
-    users: Counts
+    masks: Counts
     kept: Kept
 
 
@@ -44,7 +44,7 @@ def new_space(batch: int, window: int, dim: int, words: int, max_ids: int) -> Sp
         sources=np.zeros((batch, 2 * window), np.int32),
         source_counts=np.zeros(batch, np.int64),
         softmax=new_softmax(batch, dim, words, batch * 2 * window),
-        users=np.zeros(2 * window + 2, np.int64),
+        masks=np.zeros(2 * window + 2, np.int64),
         kept=new_kept(max_ids),
     )
 
@@ -57,7 +57,7 @@ def _add_example(
     first, count = context
     sources = 0
     for at in range(first, first + count):
-        if at == centre or space.users[at - first] & 1:
+        if at == centre or space.masks[at - first] & 1:
             if (at == centre) == skipgram:
                 space.sources[e, sources] = space.kept.words[at]
                 sources += 1
@@ -90,7 +90,7 @@ def _step(
 
 
 @kernel
-def train_piece(
+def train_chunk(
     ids: Ids,
     margins: tuple[int, int],
     architecture: int,
@@ -107,7 +107,7 @@ def train_piece(
     loss, predictions, m, n = 0.0, 0, 0, 0
     for centre in range(low, high):
         if kept.ends[centre] - kept.starts[centre] > 1:
-            context = choose_contexts(sampling, kept, centre, 1, state, space.users)
+            context = choose_contexts(sampling, kept, centre, 1, state, space.masks)
             n = _add_example(space, m, n, centre, context, architecture == SKIPGRAM)
             m += 1
         if m == len(space.hs) or (m and centre == high - 1):
