@@ -303,7 +303,7 @@ def test_an_order_that_is_in_doubt_is_refused(times):
 def test_memory_does_not_follow_the_size_of_the_file(form, monkeypatch):
     monkeypatch.setattr(grouping, "RUN_BYTES", 1 << 19)
     monkeypatch.setattr(grouping, "_BATCH_BYTES", 1 << 15)
-    monkeypatch.setattr(decoding, "_PIECE_BYTES", 1 << 15)
+    monkeypatch.setattr(decoding, "_CHUNK_BYTES", 1 << 15)
     frame = pd.DataFrame({"user": [at % 500 for at in range(1000)], "text": "word " * 2000})
     files = (
         {"a.json": frame.to_json(orient="records")} if form == "json" else {"a.csv": frame.to_csv()}

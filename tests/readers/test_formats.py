@@ -21,7 +21,7 @@ CLEAN = {
 
 @pytest.fixture(params=[1 << 19, 3], ids=["whole", "in pieces"])
 def _any_piece_size(request, monkeypatch):
-    monkeypatch.setattr(decoding, "_PIECE_BYTES", request.param)
+    monkeypatch.setattr(decoding, "_CHUNK_BYTES", request.param)
 
 
 @pytest.mark.usefixtures("_any_piece_size")

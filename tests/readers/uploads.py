@@ -38,7 +38,7 @@ def uploaded(files, algorithm="word2vec", monitor=None, **fields):
 @contextmanager
 def small_blocks(chars):
     """Make a small text cross many boundaries between pieces and blocks."""
-    with patch.object(reading, "BLOCK_CHARS", chars), patch.object(decoding, "_PIECE_BYTES", 7):
+    with patch.object(reading, "BLOCK_CHARS", chars), patch.object(decoding, "_CHUNK_BYTES", 7):
         yield
 
 

@@ -27,7 +27,7 @@ def test_the_languages_are_snowballs():
 
 @pytest.mark.parametrize("remembered", [0, 1 << 25])
 def test_blocks_on_many_threads_are_stemmed_as_snowball_stems_each_word(monkeypatch, remembered):
-    monkeypatch.setattr(stemming, "_REMEMBERED_BYTES", remembered)
+    monkeypatch.setattr(stemming, "_CACHE_BYTES", remembered)
     draw = random.Random(1)
     blocks = [as_block(draw.choices(LINES, k=draw.choice([0, 3, 200]))) for _ in range(40)]
     snowball = Stemmer.Stemmer("english")

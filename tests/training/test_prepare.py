@@ -66,7 +66,7 @@ def test_the_end_of_a_very_long_line_is_kept():
 @pytest.mark.parametrize("unit", ["some plain words ", "北京大学的学生。", "没有标点的长句"])
 def test_memory_does_not_grow_with_a_corpus_on_one_line(unit, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_CHARS", 4096)
-    monkeypatch.setattr(decoding, "_PIECE_BYTES", 4096)
+    monkeypatch.setattr(decoding, "_CHUNK_BYTES", 4096)
     monkeypatch.setattr(id_text, "_PIECE_IDS", 4096)
     prepared(unit)
     line = unit * (1_000_000 // len(unit))

@@ -13,7 +13,7 @@ from wordkiln.errors import InvalidInput, WordkilnError
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
 Entries = Generator[tuple[str, IO[bytes]], None, None]
-"""Each file's path and its bytes."""
+"""An iterator over the path and the content of each file."""
 
 _ZIP_ENCRYPTED = 0x1
 _TAR_BUFFER_BYTES = 1 << 16
@@ -24,7 +24,7 @@ class OfficeDocument(InvalidInput):
 
 
 class Choice:
-    """Chooses among an archive's files, and tells `on_hidden` of the hidden ones."""
+    """A filter for an archive's files by glob pattern. Hidden files go to `on_hidden`."""
 
     def __init__(self, archive: str, pattern: str | None, on_hidden: Callable[[str], None]) -> None:
         self.archive = archive
@@ -33,7 +33,7 @@ class Choice:
         self._seen: list[str] = []
         self._any = False
 
-    def takes(self, path: str) -> bool:
+    def accepts(self, path: str) -> bool:
         if _is_hidden(path):
             self._on_hidden(f"{self.archive}/{path}")
             return False
@@ -56,8 +56,8 @@ class Choice:
 
 
 def zip_entries(file: IO[bytes], choice: Choice) -> Entries:
-    """The chosen files in the order of their paths."""
-    with damage_reported(choice.archive):
+    """Yield the selected files, sorted by path."""
+    with translate_unpack_errors(choice.archive):
         archive = zipfile.ZipFile(file)
     with archive:
         if not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist()):
@@ -67,15 +67,15 @@ def zip_entries(file: IO[bytes], choice: Choice) -> Entries:
                 param="files",
             )
         for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
-            if entry.is_dir() or not choice.takes(entry.filename):
+            if entry.is_dir() or not choice.accepts(entry.filename):
                 continue
             name = f"{choice.archive}/{entry.filename}"
             if entry.flag_bits & _ZIP_ENCRYPTED:
                 raise InvalidInput(f"{name} needs a password. Zip it without one.", param="files")
-            with damage_reported(name):
+            with translate_unpack_errors(name):
                 packed = archive.open(entry)
             with packed:
-                # Without a name, the content alone says whether this is compressed in its turn.
+                # With no name, `xopen` detects any inner compression from the content alone.
                 packed.name = ""  # type: ignore[misc]
                 yield entry.filename, packed
     choice.require_any()
@@ -86,9 +86,9 @@ def is_tar(head: bytes) -> bool:
 
 
 def tar_entries(stream: IO[bytes], choice: Choice) -> Entries:
-    """The chosen files in the order that they were packed in. Links are not followed."""
+    """Yield the selected files in archive order. Links are not followed."""
     with (
-        damage_reported(choice.archive),
+        translate_unpack_errors(choice.archive),
         tarfile.open(
             fileobj=stream, mode="r|", bufsize=_TAR_BUFFER_BYTES, errors="backslashreplace"
         ) as archive,
@@ -96,7 +96,7 @@ def tar_entries(stream: IO[bytes], choice: Choice) -> Entries:
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             path = entry.name.removeprefix("./")
-            if entry.isfile() and choice.takes(path) and (packed := archive.extractfile(entry)):
+            if entry.isfile() and choice.accepts(path) and (packed := archive.extractfile(entry)):
                 with packed:
                     packed.raw.name = ""  # type: ignore[attr-defined]
                     yield path, packed
@@ -108,15 +108,18 @@ def tar_entries(stream: IO[bytes], choice: Choice) -> Entries:
 
 
 def _is_hidden(path: str) -> bool:
-    """Whether a file manager or a tool, not the user, put this in the archive."""
+    """Return whether a path is hidden, or is a file manager's metadata."""
     parts = PurePosixPath(path.lower()).parts
     hidden = any(part.startswith(".") and part != ".." for part in parts)
     return hidden or not {"__macosx", "thumbs.db", "desktop.ini"}.isdisjoint(parts)
 
 
 @contextmanager
-def damage_reported(name: str) -> Iterator[None]:
-    """The decompressors share no class of error, and differ between platforms."""
+def translate_unpack_errors(name: str) -> Iterator[None]:
+    """Raise InvalidInput for any failure to decompress.
+
+    Decompressors share no exception class, and differ between platforms.
+    """
     try:
         yield
     except (WordkilnError, MemoryError):

@@ -1,4 +1,4 @@
-"""A document, and many of them held as columns."""
+"""`Document`, and `Batch`, which holds many documents as columns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,17 +20,17 @@ class Document(NamedTuple):
     """Each of `read.keep_fields`; None where the row has no such value."""
     file: str
     row: int
-    """The line on which it starts, or its row in a Parquet file, from 1."""
+    """The document's first line, or its row in a Parquet file, counted from 1."""
 
     @property
     def place(self) -> str:
-        """Where it came from, to open a message with."""
+        """The document's file and row, as the start of an error message."""
         return f"{self.file}, row {self.row:,}"
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Documents that follow one another in one file: about half a million characters of it."""
+    """Consecutive documents from one file, with about half a million characters in all."""
 
     texts: list[str]
     ids: list[str]
@@ -42,11 +42,11 @@ class Batch:
     itemized: bool = False
     """Whether each line of a text is one token: a list's item, for the `tokens` tokenizer."""
     has_numerals: bool = True
-    """Whether its ids and labels may be numbers as they were written, rather than strings."""
+    """Whether ids and labels may be the text of numbers, as CSV cells are."""
 
     @classmethod
     def of(cls, documents: Sequence[Document], itemized: bool) -> Self:
-        """They come from one file, and have no pairs."""
+        """Build a batch from documents that come from one file and have no pairs."""
         texts, ids, labels, _, kept, files, rows = map(list, zip(*documents, strict=True))
         fields = {name: [each[name] for each in kept] for name in kept[0]}
         return cls(texts, ids, labels, None, fields, files[0], rows, itemized)
@@ -70,11 +70,11 @@ class Batch:
         )
 
     def place(self, at: int) -> str:
-        """Where one of them came from, to open a message with."""
+        """Return the file and row of document `at`, as the start of an error message."""
         return f"{self.file}, row {self.rows[at]:,}"
 
     def block(self, texts: Iterable[str] | None = None) -> str:
-        """The texts, or some of its texts and pairs, as `TextPipeline.stream` takes them."""
+        """Return the batch's texts, or the given `texts`, as a block for `TextPipeline.stream`."""
         texts = self.texts if texts is None else list(texts)
         if self.itemized:
             return as_block(text.split(ITEM_GAP) for text in texts)
@@ -84,7 +84,10 @@ class Batch:
 
 
 def as_one_document(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """A file's rows joined, with the id and fields of the first. No rows give no document."""
+    """Join a file's rows into one document, with the first row's id and fields.
+
+    An empty file yields nothing.
+    """
     parts, size = [], 0
     for batch in batches:
         parts.append(batch)

@@ -1,4 +1,4 @@
-"""Telling pictures, PDFs and other binary files from text, by how they start."""
+"""Recognising images, PDFs and other binary files by their first bytes."""
 
 import codecs
 import re
@@ -16,7 +16,10 @@ _TEXT_SUFFIXES = {".txt", ".text", ".md", ".csv", ".tsv", ".tab", ".json", ".jso
 
 
 def is_binary(member: Member, encoding: str) -> bool:
-    """Text in a wrong encoding is not binary: it is to be refused, not passed over."""
+    """Return whether a file is binary.
+
+    Wrongly encoded text is not, so that it raises an error instead of being skipped.
+    """
     head, suffixes = member.head, PurePosixPath(member.path.lower()).suffixes
     if _SIGNATURE.match(head) or member.path.lower().endswith((".svg", ".ds_store")):
         return True

@@ -12,13 +12,13 @@ from typing import Any
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.decoding import MAX_RECORD_CHARS
-from wordkiln.readers.records import Column, Warn, listed, place_of, places_of
+from wordkiln.readers.records import Column, Warn, column_index, listed, places_of
 
 DELIMITERS = "\t,;|"
 
 
 def _own_csv_module() -> Any:
-    """A second instance of Python's CSV parser. Its limit on a cell is not the process's."""
+    """Load a private copy of the `_csv` module, so that its field size limit is ours alone."""
     spec = importlib.util.find_spec("_csv")
     assert spec is not None
     assert spec.loader is not None
@@ -36,7 +36,7 @@ class Row:
     cells: list[str]
     delimiter: str
     above: int
-    """How many lines come before it."""
+    """The number of lines before this row."""
     last_line: int
     padded: bool = False
     """Whether a space follows each delimiter, and is no part of the next cell."""
@@ -49,39 +49,42 @@ class Row:
 def find_header(
     name: str, opening: Sequence[str], column: Column, read: ReadSpec, warn: Warn
 ) -> Row | None:
-    """`opening` is the file's first lines, and `column` holds the text. Empty rows have none."""
-    readings = [list(_rows(opening, each, read)) for each in read.delimiter or DELIMITERS]
-    if not all(readings):
+    """Find the header among a file's first lines, `opening`.
+
+    `column` is the text column. Return None if all the rows are empty.
+    """
+    parses = [list(_rows(opening, each, read)) for each in read.delimiter or DELIMITERS]
+    if not all(parses):
         return None
     if read.columns:
-        return _given_header(name, readings, read.columns, warn)
-    tops = [rows[0] for rows in readings if places_of(column.name, rows[0].cells)]
-    splits = [row for rows in readings for row in [*filter(lambda row: row.is_split, rows)][:1]]
+        return _given_header(name, parses, read.columns, warn)
+    first_rows = [rows[0] for rows in parses if places_of(column.name, rows[0].cells)]
+    splits = [row for rows in parses for row in [*filter(lambda row: row.is_split, rows)][:1]]
     named = [row for row in splits if places_of(column.name, row.cells)]
-    named = [row for row in named if not _is_data(row, readings)]
-    if tops and not any(row.is_split for row in tops):
-        header = max(tops, key=lambda row: len(row.cells))
+    named = [row for row in named if not _is_data(row, parses)]
+    if first_rows and not any(row.is_split for row in first_rows):
+        header = max(first_rows, key=lambda row: len(row.cells))
         if named:
-            doubt = (
+            problem = (
                 f"{name}: lines {header.above + 1:,} and {named[0].above + 1:,} both name "
                 f"{column.name!r}. If the first is a title, remove it"
             )
             if len(header.cells) > 1:
-                raise InvalidInput(f"{doubt}; if not, name its other columns.", param="files")
-            warn(f"{doubt}: it was taken for the header of one column.")
+                raise InvalidInput(f"{problem}; if not, name its other columns.", param="files")
+            warn(f"{problem}: it was taken for the header of one column.")
         return header
-    match [row for row in tops if row.is_split] or named:
+    match [row for row in first_rows if row.is_split] or named:
         case [header]:
             if title := [line for line in opening[: header.above] if line.strip(DELIMITERS + ' "')]:
                 warn(f"{name}: skipped as a title above the header: {listed(title)}.")
             return header
         case []:
-            shown = min(splits or [rows[0] for rows in readings], key=lambda row: row.above)
+            shown = min(splits or [rows[0] for rows in parses], key=lambda row: row.above)
             advice = (
                 " If that line is a title, remove it; if the table has no header, name its "
                 "columns in read.columns."
             )
-            place_of(column, shown.cells, name, f"line {shown.above + 1:,}", advice)
+            column_index(column, shown.cells, name, f"line {shown.above + 1:,}", advice)
             return shown
         case several:
             raise _ambiguous(name, several)
@@ -92,7 +95,7 @@ def is_blank(line: str, read: ReadSpec) -> bool:
 
 
 def _rows(lines: Sequence[str], delimiter: str, read: ReadSpec) -> Iterator[Row]:
-    """The rows that are not empty."""
+    """Yield the non-empty rows as parsed with this delimiter."""
     quoting = csv.QUOTE_MINIMAL if read.quoted else csv.QUOTE_NONE
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting)
     above = 0
@@ -106,22 +109,22 @@ def _rows(lines: Sequence[str], delimiter: str, read: ReadSpec) -> Iterator[Row]
         above = reader.line_num
 
 
-def _is_data(row: Row, readings: list[list[Row]]) -> bool:
-    """Whether the row lies inside a table that another delimiter began."""
+def _is_data(row: Row, parses: list[list[Row]]) -> bool:
+    """Return whether the row lies inside a table that starts earlier with another delimiter."""
     return any(
         any(other.is_split and other.above < row.above for other in rows)
         and any(other.is_split and other.above == row.above for other in rows)
-        for rows in readings
+        for rows in parses
     )
 
 
-def _given_header(name: str, readings: list[list[Row]], columns: list[str], warn: Warn) -> Row:
-    """The delimiter is the one that splits the most rows into as many cells as were named."""
-    fits = [sum(_has_width(row, len(columns)) for row in rows) for rows in readings]
-    best = [rows for rows, fit in zip(readings, fits, strict=True) if fit == max(fits)]
+def _given_header(name: str, parses: list[list[Row]], columns: list[str], warn: Warn) -> Row:
+    """Build the header from `read.columns`, with the delimiter that fits the most rows."""
+    fits = [sum(_has_width(row, len(columns)) for row in rows) for rows in parses]
+    best = [rows for rows, fit in zip(parses, fits, strict=True) if fit == max(fits)]
     first = best[0][0]
     if not max(fits) and len(columns) > 1:
-        first = next((rows[0] for rows in readings if rows[0].is_split), first)
+        first = next((rows[0] for rows in parses if rows[0].is_split), first)
         raise InvalidInput(
             f"{name}, line {first.above + 1:,}: read.columns names {len(columns)} columns, but "
             f"this row has {len(first.cells)}: {listed(first.cells)}. Name each, in order.",

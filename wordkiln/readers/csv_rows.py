@@ -7,7 +7,7 @@ from operator import add, itemgetter
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.csv_header import Row, csv, find_header, is_blank
-from wordkiln.readers.records import Column, Records, Warn, place_of
+from wordkiln.readers.records import Column, Records, Warn, column_index
 from wordkiln.text.streams import TOKEN_END
 
 _OPENING_LINES = 100
@@ -21,7 +21,7 @@ Rows = tuple[Sequence[int], list[list[str]]]
 def csv_records(
     name: str, runs: Iterator[list[str]], columns: Sequence[Column], read: ReadSpec, warn: Warn
 ) -> Iterator[Records]:
-    """`runs` are the file's lines. The first of the `columns` tells which row is the header."""
+    """Yield records from `runs`, the file's lines in lists. `columns[0]` identifies the header."""
     lines: list[str] = []
     start = None
     for run in runs:
@@ -40,7 +40,7 @@ def csv_records(
     if header is None:
         return
     where = "read.columns" if read.columns else f"line {header.above + 1:,}"
-    places = [place_of(column, header.cells, name, where) for column in columns]
+    places = [column_index(column, header.cells, name, where) for column in columns]
     check = _RowCheck(name, header, max(places), warn)
     body = filter(None, chain([lines[header.last_line :]], runs))
     for numbers, rows in map(check, _split(name, body, header, read.quoted, warn)):
@@ -51,14 +51,15 @@ def csv_records(
 def _split(
     name: str, runs: Iterator[list[str]], header: Row, quoted: bool, warn: Warn
 ) -> Iterator[Rows]:
-    """Most programs leave the quotes of a tab-separated file, or of one column, as plain text.
+    """Yield rows as cells, treating quotes as plain text from the first badly quoted row on.
 
-    So from the first row there that is not well quoted, each line is split as it stands.
+    That fallback applies only to tab-separated and one-column files, whose quotes most programs do
+    not escape.
     """
     width = len(header.cells)
     # No decoded text holds TOKEN_END, so a single column is never split.
     delimiter = header.delimiter if width > 1 else TOKEN_END
-    may_be_bare = delimiter in ("\t", TOKEN_END)
+    may_be_unquoted = delimiter in ("\t", TOKEN_END)
     line = header.last_line + 1
     lines: list[str] = []
     while lines or (lines := next(runs, [])):
@@ -67,11 +68,11 @@ def _split(
             lines, line = [], line + len(lines)
             continue
         numbers, rows, fault = _parse(lines, runs, line, delimiter, header.padded)
-        if may_be_bare and len(rows) < len(lines):
-            _warn_of_swallowed(name, lines, numbers, line, header, warn)
+        if may_be_unquoted and len(rows) < len(lines):
+            _warn_of_merged_lines(name, lines, numbers, line, header, warn)
         yield numbers[:-1], rows
         lines, line, quoted = lines[numbers[-1] - line :], numbers[-1], not fault
-        if fault and not (may_be_bare and lines[0].count(delimiter) == width - 1):
+        if fault and not (may_be_unquoted and lines[0].count(delimiter) == width - 1):
             raise InvalidInput(
                 f"{name}, line {line:,}: a quote in this row is stray or never closed ({fault}). "
                 f"{_QUOTING} If quotes are plain text, set read.quoted to false.",
@@ -82,9 +83,9 @@ def _split(
 def _parse(
     lines: list[str], more: Iterable[list[str]], first: int, delimiter: str, padded: bool
 ) -> tuple[list[int], list[list[str]], str | None]:
-    """Each row's first line, and then the next line; the rows; and what stopped them, if anything.
+    """Return the rows' first lines plus the next line, the rows, and any parse error.
 
-    `lines` grows from `more` if its last row runs on.
+    `lines` is extended from `more` if its last row continues beyond it.
     """
 
     def extend() -> Iterator[list[str]]:
@@ -107,7 +108,7 @@ def _parse(
     return numbers, rows, None
 
 
-def _warn_of_swallowed(
+def _warn_of_merged_lines(
     name: str, lines: list[str], numbers: list[int], first: int, header: Row, warn: Warn
 ) -> None:
     tabs = len(header.cells) - 1
@@ -122,7 +123,7 @@ def _warn_of_swallowed(
 
 
 class _RowCheck:
-    """Drops empty rows and repeated headers, and refuses those that do not fit the header."""
+    """A filter that drops empty rows and repeated headers, and rejects rows of a wrong width."""
 
     def __init__(self, name: str, header: Row, last_wanted: int, warn: Warn) -> None:
         self._name = name

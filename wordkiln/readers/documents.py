@@ -17,9 +17,9 @@ __all__ = ["Batch", "Document", "DocumentReader"]
 
 
 class DocumentReader:
-    """Streams the same documents whenever it is iterated, the empty ones too.
+    """A re-iterable stream of a job's documents, the empty ones included.
 
-    `files` and `read` stand in for the job's own, as an evaluation's files need.
+    `files` and `read` override the job's own settings, for reading an evaluation's files.
     """
 
     def __init__(
@@ -40,7 +40,10 @@ class DocumentReader:
         return chain.from_iterable(self.batches())
 
     def batches(self) -> Iterator[Batch]:
-        """The fast way: no object is made for a document. No batch is empty."""
+        """Yield non-empty batches.
+
+        This is faster than iterating, which makes an object per document.
+        """
         count, self.fraction = 0, 0.0
         for batch, fraction in self._batches():
             if not self._read.id_field:

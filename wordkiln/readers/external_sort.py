@@ -16,7 +16,7 @@ _PARTS = 512
 
 
 def merge_runs(runs: Iterable[list[Item]], scratch: Path) -> Iterator[Item]:
-    """All the items, in the order of their first elements. Ties keep the order that they came in.
+    """Yield all items, stably sorted by their first elements.
 
     Each run is emptied once it is on disk, so only one is in memory at a time.
     """

@@ -1,4 +1,4 @@
-"""Making one document of the rows that share a key, in bounded memory."""
+"""Grouping the rows that share a key into one document, in bounded memory."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -24,9 +24,9 @@ _BATCH_BYTES = 1 << 20
 class Rows(NamedTuple):
     batch: Batch
     keys: list[Any]
-    """Which group each row belongs to."""
+    """The group key of each row."""
     positions: list[float] | None = None
-    """Its place in the group, if that is not the order of the files."""
+    """Each row's sort position in its group, or None to keep the order of the files."""
 
 
 # A key; the number of its first row; that row as a Document's values; then every row's position,
@@ -36,7 +36,7 @@ _Numbered = tuple[int, tuple[Any, ...]]
 
 
 def grouped(rows: Iterable[Rows], scratch: Path) -> Iterator[tuple[Batch, float]]:
-    """Groups in the order of their first rows, with the share of the rows that has been passed.
+    """Yield batches of groups, ordered by first row, each with the fraction of rows done.
 
     A group has the id and the fields of its first row, and the labels of all.
     """
@@ -57,23 +57,23 @@ def grouped(rows: Iterable[Rows], scratch: Path) -> Iterator[tuple[Batch, float]
 
 
 def _gather(rows: Iterable[Rows]) -> Iterator[list[_Group]]:
-    held: list[Rows] = []
+    buffered: list[Rows] = []
     first = size = 0
     for each in rows:
-        held.append(each)
+        buffered.append(each)
         size += len(each.batch) * _ROW_BYTES * (1 + len(each.batch.fields))
         if (size := size + sum(map(len, each.batch.texts))) > RUN_BYTES:
-            taken = sum(len(part.batch) for part in held)
-            run, held, first, size = _groups(held, first), [], first + taken, 0
+            taken = sum(len(part.batch) for part in buffered)
+            run, buffered, first, size = _groups(buffered, first), [], first + taken, 0
             yield run
-    run, held = _groups(held, first), []
+    run, buffered = _groups(buffered, first), []
     yield run
 
 
-def _groups(held: list[Rows], first: int) -> list[_Group]:
-    """Rows are moved a column at a time; only a group costs a step of Python."""
+def _groups(buffered: list[Rows], first: int) -> list[_Group]:
+    """Group the buffered rows. Columns are reordered by NumPy, so Python loops only over groups."""
     leaders: dict[Any, int] = {}
-    keys = chain.from_iterable(rows.keys for rows in held)
+    keys = chain.from_iterable(rows.keys for rows in buffered)
     leader_of = np.fromiter(map(leaders.setdefault, keys, count()), np.int64)
     order = np.argsort(leader_of, kind="stable")
     ends = np.searchsorted(leader_of[order], [*leaders.values()], "right").tolist()
@@ -82,14 +82,14 @@ def _groups(held: list[Rows], first: int) -> list[_Group]:
         values: list[Any] = np.fromiter(chain.from_iterable(parts), object)[order].tolist()
         return values
 
-    texts = in_order(rows.batch.texts for rows in held)
-    positions = in_order(rows.positions or [0.0] * len(rows.batch) for rows in held)
-    labels = in_order(rows.batch.labels for rows in held)
-    starts = [0, *accumulate(len(rows.batch) for rows in held)]
+    texts = in_order(rows.batch.texts for rows in buffered)
+    positions = in_order(rows.positions or [0.0] * len(rows.batch) for rows in buffered)
+    labels = in_order(rows.batch.labels for rows in buffered)
+    starts = [0, *accumulate(len(rows.batch) for rows in buffered)]
     groups = []
     for (key, leader), (start, end) in zip(leaders.items(), pairwise([0, *ends]), strict=True):
         at = bisect_right(starts, leader) - 1
-        head = tuple(held[at].batch[leader - starts[at]])
+        head = tuple(buffered[at].batch[leader - starts[at]])
         own_labels = [*chain.from_iterable(labels[start:end])]
         groups.append(
             (key, first + leader, head, positions[start:end], texts[start:end], own_labels)

@@ -15,7 +15,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T]+(\d\
 
 
 class Ordering:
-    """Numbers and times cannot be compared, so all the values of a job must be of one kind."""
+    """A parser of sort keys. A job's keys must be all numbers or all times, to be comparable."""
 
     def __init__(self) -> None:
         self._are_times: bool | None = None
@@ -53,7 +53,7 @@ def _number(value: Any) -> float | None:
 
 
 def _seconds(value: Any) -> float | None:
-    """A time with no zone is taken as UTC, so that the machine's own makes no difference."""
+    """Parse a time into a Unix timestamp. A time with no zone is UTC on every machine."""
     for parse in (datetime.fromisoformat, _year_first, _month_named):
         with suppress(TypeError, ValueError, AttributeError, OverflowError):
             time = parse(value)
@@ -68,7 +68,7 @@ def _year_first(text: str) -> datetime:
 
 
 def _month_named(text: str) -> datetime:
-    """As in mail. Its parser would pass over PM, and so put the evening before noon."""
+    """Parse an RFC 2822 date. AM and PM are rejected, since the parser would ignore them."""
     if re.search(r"[ap]\.?m\b", text, re.IGNORECASE):
         raise ValueError(text)
     return parsedate_to_datetime(text)

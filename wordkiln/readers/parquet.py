@@ -12,7 +12,7 @@ from typing import IO, Any
 from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.readers.parquet_size import checked_row_bytes
-from wordkiln.readers.records import Column, Records, place_of, places_of
+from wordkiln.readers.records import Column, Records, column_index, places_of
 from wordkiln.readers.unpack import Member
 from wordkiln.runtime.extras import import_extra
 
@@ -65,18 +65,18 @@ def _records(
 
 
 def _path(file: str, fields: list[Any], column: Column, name: str) -> list[str]:
-    """The names that lead to a column, which dots may place inside a struct."""
+    """Return a column's path of names. Dots in `name` may lead into a struct."""
     names = [field.name for field in fields]
     outer, _, inner = name.partition(".")
     if inner and not places_of(name, names):
         for field in (fields[at] for at in places_of(outer, names)):
             if pa.types.is_struct(field.type):
                 return [field.name, *_path(file, list(field.type), column, inner)]
-    return [names[place_of(Column(name, column.param), names, file, "it")]]
+    return [names[column_index(Column(name, column.param), names, file, "it")]]
 
 
 def _values(array: Any, column: Column) -> list[Any]:
-    """Values of the types that JSON has."""
+    """Convert an Arrow array to values of JSON's types."""
     if pa.types.is_timestamp(array.type):
         array = array.cast(pa.timestamp("us", array.type.tz), safe=False)
     values: list[Any] = array.to_pylist()

@@ -1,4 +1,4 @@
-"""How much a Parquet file holds, found without unpacking its repeated values."""
+"""Measuring a Parquet file's decoded size without expanding its repeated values."""
 
 from collections.abc import Collection
 from typing import IO, Any
@@ -19,10 +19,10 @@ _BATCH_ROWS = 1 << 16
 
 
 def checked_row_bytes(file: IO[bytes], columns: Collection[str], max_bytes: int) -> float:
-    """The size of a row of these top-level columns, in the row group where it is largest.
+    """Return the mean row size of these top-level columns, in the row group where it is largest.
 
-    A file that holds more than `max_bytes`, or far more than its size explains, is refused. The
-    message follows the file's name.
+    Raise TooLarge if the file decodes to more than `max_bytes`, or to far more than its size
+    explains. The caller puts the file's name before the message.
     """
     metadata, packed = pq.read_metadata(file), file.seek(0, 2)
     limit = min(max_bytes, max(_ALWAYS_ALLOWED, _LARGEST_RATIO * packed))
@@ -45,7 +45,7 @@ def checked_row_bytes(file: IO[bytes], columns: Collection[str], max_bytes: int)
 
 
 def _repeated_bytes(file: IO[bytes], metadata: Any, group: int, chunk: Any, limit: int) -> int:
-    """The size of a chunk's strings if it stores them as repeats, which its metadata leaves out."""
+    """Return the decoded size of dictionary- or delta-encoded strings, which metadata omits."""
     path, rows, total = chunk.path_in_schema, _BATCH_ROWS, 0
     dictionary = (
         chunk.data_page_offset - chunk.dictionary_page_offset if chunk.has_dictionary_page else 0

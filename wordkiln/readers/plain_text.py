@@ -22,7 +22,10 @@ def text_records(
     columns: Sequence[Column],
     labelled: bool,
 ) -> Iterator[Records]:
-    """A line's label is its file's folder, unless the lines are `labelled` as fastText's are."""
+    """Yield lines as records.
+
+    A line's label is its folder, or its `__label__` tags if `labelled`.
+    """
     folder = PurePosixPath(member.path.replace("\\", "/")).parent.name or None
     wanted = [_field(member.name, column) for column in columns]
     for rows, lines in runs:

@@ -1,4 +1,4 @@
-"""What every format's reader is asked for, and what it gives: the same fields of many rows."""
+"""The input (`Column`) and the output (`Records`) of every format's reader."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Column:
     typed: bool = False
     """Whether a JSON number is wanted as a number, and not as it was written."""
     required: bool = False
-    """Whether every JSON record must have the key. Otherwise one in the file will do."""
+    """Whether every JSON record must have the key. Otherwise one record in the file is enough."""
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,17 @@ class Records:
 
 
 def places_of(name: str, names: Sequence[str]) -> list[int]:
-    """Where a name is: as written, or else in another letter case or spacing."""
+    """Return the indices of a name: exact matches, or else those that differ in case or spacing."""
     exact = [at for at, other in enumerate(names) if other == name]
-    return exact or [at for at, other in enumerate(names) if _plain(other) == _plain(name)]
+    return exact or [
+        at for at, other in enumerate(names) if _normalized(other) == _normalized(name)
+    ]
 
 
-def place_of(column: Column, names: Sequence[str], file: str, where: str, advice: str = "") -> int:
-    """Where a wanted column is among a table's."""
+def column_index(
+    column: Column, names: Sequence[str], file: str, where: str, advice: str = ""
+) -> int:
+    """Return a column's index among `names`. Raise InvalidInput unless exactly one name matches."""
     match places_of(column.name, names):
         case [place]:
             return place
@@ -68,5 +72,5 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown[:20] + ["..."] * (len(shown) > 20)) or "none"
 
 
-def _plain(name: str) -> str:
+def _normalized(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())

@@ -1,4 +1,4 @@
-"""Refusing an upload early if what a job makes of it would fill the scratch disk."""
+"""Rejecting an upload early if the job's intermediate files would fill the scratch disk."""
 
 import shutil
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _MOST_EXTRA_BYTES = 1 << 30
 
 
 class RoomWatch:
-    """Compares the bytes read from one upload with the growth of the scratch folder.
+    """A monitor that compares the bytes read from an upload with the scratch folder's growth.
 
     `fraction` gives the share of the upload that has been read.
     """
@@ -27,20 +27,20 @@ class RoomWatch:
             context,
             fraction,
         )
-        self._read = self._checked = self._start = self._held = 0
+        self._read = self._checked = self._start = self._used = 0
         self._size: int | None = None
 
     def count(self, size: int) -> None:
-        """Hear that `size` more unpacked bytes have been read."""
+        """Record that `size` more unpacked bytes have been read."""
         self._read += size
         if self._read < self._checked + _STEP_BYTES:
             return
         is_first, self._checked = not self._checked, self._read
-        held = _bytes_in(self._context.scratch)
+        used = _bytes_in(self._context.scratch)
         if is_first:
-            self._start, self._held = self._read, held
+            self._start, self._used = self._read, used
             return
-        free, grown = shutil.disk_usage(self._context.scratch).free, held - self._held
+        free, grown = shutil.disk_usage(self._context.scratch).free, used - self._used
         # Jobs write in bursts, so the rate is trusted only once much has been written.
         if grown < min(free / 8, 1 << 28) or grown <= 0:
             return
@@ -49,13 +49,16 @@ class RoomWatch:
         if self._read > fitting * self._fraction() and (size := self._measure(fitting)) > fitting:
             raise TooLarge(
                 f"{self._source.name} holds about {size / 1e6:,.0f} MB, for which the job needs "
-                f"about {size * rate / 1e6:,.0f} MB of disk, and {(free + held) / 1e6:,.0f} MB "
+                f"about {size * rate / 1e6:,.0f} MB of disk, and {(free + used) / 1e6:,.0f} MB "
                 "are free. Use less text, or give the scratch folder a larger disk.",
                 param="files",
             )
 
     def _measure(self, most: float) -> int:
-        """The unpacked size. It is counted up to `most`, since a file may be packed unevenly."""
+        """Return the unpacked size, counted up to `most` bytes and extrapolated from there.
+
+        Counting is needed because the compression ratio may vary through a file.
+        """
         if self._size is None:
             size = 0
             for member in members(self._source, self._member, self._context.max_unpacked_bytes):
@@ -63,7 +66,7 @@ class RoomWatch:
                 while block := member.stream.read(_STEP_BYTES):
                     self._context.monitor.report(Progress("reading", self._fraction()))
                     size, before, share = size + len(block), share, member.fraction()
-                    # A decompressor reads ahead, so a share is exact only as it reads on.
+                    # A decompressor reads ahead, so the fraction is exact only when it advances.
                     if size > most and (share > before or size > most + _MOST_EXTRA_BYTES):
                         return int(size / before)
             self._size = size

@@ -24,7 +24,7 @@ class RowReader:
         self._ordering = Ordering()
 
     def rows(self, member: Member) -> Iterator[Rows]:
-        """The documents have ids only if `read.id_field` is set."""
+        """Yield a file's rows in batches. Documents have ids only if `read.id_field` is set."""
         columns = self._columns(plain=format_of(member, self._read) in ("text", "fasttext"))
         items = IntegerColumn(self._as_tokens)
         for records in read_records(member, columns, self._files):

@@ -1,4 +1,4 @@
-"""Noticing text that the job's pipeline would leave as whole clauses."""
+"""Warning about scripts without spaces that the job's tokeniser would not segment."""
 
 import re
 
@@ -18,42 +18,45 @@ _SHARE = 0.1
 
 
 def warn_of_uncut_script(text: str, job: Job, context: JobContext) -> None:
-    """Judge a piece of the job's text by a sample of it. Each warning is given once."""
+    """Warn if a sample of `text` has a script that will not be segmented.
+
+    Each warning is given once.
+    """
     if text.isascii() or getattr(getattr(job, "params", None), "analyzer", "word") != "word":
         return
     step = max(_SAMPLE_CHARS, len(text) // _SAMPLES)
     sample = "".join(text[at : at + _SAMPLE_CHARS] for at in range(0, len(text), step))
-    for script, message in _uncut_scripts(job, context):
+    for script, message in _unsegmented_scripts(job, context):
         is_common = sum(map(len, script.findall(sample))) > _SHARE * len(sample)
         if is_common and message not in context.monitor.warnings:
             context.monitor.warn(message)
 
 
-def _uncut_scripts(job: Job, context: JobContext) -> list[tuple[re.Pattern[str], str]]:
+def _unsegmented_scripts(job: Job, context: JobContext) -> list[tuple[re.Pattern[str], str]]:
     spec = job.text
     if spec.tokenizer == "tokens" or spec.token_pattern != DEFAULT_PATTERN:
         return []
     if spec.tokenizer in ("whitespace", "pattern"):
         message = (
-            f"The {spec.tokenizer} tokenizer does not cut Chinese, Japanese or Thai into words, so "
+            f"The {spec.tokenizer} tokenizer does not segment Chinese, Japanese or Thai, so "
             "whole clauses of this text become tokens. Set text.tokenizer to auto."
         )
         return [(_CLAUSE, message)]
     rules = Rules.from_arrays(context.base.arrays) if context.base else Rules.current(spec)
-    anew = ", and train without the base, which fixes how text is cut" if context.base else ""
-    uncut = []
+    without_base = ", and train without the base, which fixes the tokeniser" if context.base else ""
+    scripts = []
     if spec.tokenizer == "auto" and not rules.japanese and spec.language != "chinese":
         steps = [] if spec.language == "japanese" else ["set text.language to japanese"]
         steps += [] if has_mecab() and steps else ["install wordkiln[japanese]"]
         message = (
-            "The text has Japanese, which is cut only where its script changes. To cut it into "
-            f"words, {' and '.join(steps)}{anew}."
+            "The text has Japanese, which is split only where its script changes. To segment it "
+            f"into words, {' and '.join(steps)}{without_base}."
         )
-        uncut.append((_KANA, message))
+        scripts.append((_KANA, message))
     if not rules.thai:
         message = (
-            "The text has Thai, Lao, Khmer or Burmese, whose whole clauses become tokens. To cut "
-            f"them into words, install wordkiln[thai]{anew}."
+            "The text has Thai, Lao, Khmer or Burmese, whose whole clauses become tokens. To "
+            f"segment them into words, install wordkiln[thai]{without_base}."
         )
-        uncut.append((_THAI, message))
-    return uncut
+        scripts.append((_THAI, message))
+    return scripts

@@ -14,9 +14,9 @@ from wordkiln.errors import TooLarge
 from wordkiln.readers.archives import (
     ZIP_MAGIC,
     Choice,
-    damage_reported,
     is_tar,
     tar_entries,
+    translate_unpack_errors,
     zip_entries,
 )
 
@@ -33,7 +33,7 @@ class Member:
     stream: "io.BufferedReader[Any]"
     """The unpacked bytes. It is closed when the next member is asked for."""
     head: bytes
-    """The first few thousand of them."""
+    """The first 4 KiB of the unpacked bytes."""
     fraction: Callable[[], float]
     """How much of the upload has been read."""
     file: IO[bytes] | None = None
@@ -51,11 +51,11 @@ def members(
     on_hidden: Callable[[str], None] = lambda name: None,
     on_read: Callable[[int], None] = lambda count: None,
 ) -> Iterator[Member]:
-    """Each file in an upload, known by its content and not by its name.
+    """Yield each file in an upload. Compression is detected from content, not from names.
 
-    `member` chooses among the files of an archive, whose hidden ones are passed to `on_hidden`.
-    `max_bytes` limits what the whole upload may unpack to. `on_read` hears the number of the
-    files' bytes as they are read.
+    `member` selects among an archive's files, and hidden files are passed to `on_hidden`.
+    `max_bytes` limits the unpacked size of the whole upload. `on_read` is called with the number of
+    bytes in each read.
     """
     size, choice = source.path.stat().st_size, Choice(source.name, member, on_hidden)
     with ExitStack() as stack:
@@ -67,7 +67,7 @@ def members(
         if file.peek(4).startswith(ZIP_MAGIC):
             entries = zip_entries(file, choice)
         else:
-            whole = _Allowance(source.name, max_bytes)
+            whole = _ByteBudget(source.name, max_bytes)
             stream, is_plain = stack.enter_context(
                 _unpacked(source.name, file, whole, on_disk=True)
             )
@@ -78,24 +78,27 @@ def members(
                 )
                 return
             entries = tar_entries(stream, choice)
-        allowance = _Allowance(source.name, max_bytes, on_read)
+        budget = _ByteBudget(source.name, max_bytes, on_read)
         for path, packed in stack.enter_context(closing(entries)):
             name = f"{source.name}/{path}"
-            with _unpacked(name, packed, allowance) as (stream, _):
+            with _unpacked(name, packed, budget) as (stream, _):
                 yield Member(name, path, stream, _head(stream), fraction)
 
 
 @contextmanager
 def _unpacked(
-    name: str, packed: IO[bytes], allowance: "_Allowance", on_disk: bool = False
+    name: str, packed: IO[bytes], budget: "_ByteBudget", on_disk: bool = False
 ) -> Iterator[tuple["io.BufferedReader[Any]", bool]]:
-    """The stream, and whether it was plain. A plain file on disk may be of any size."""
-    with damage_reported(name):
+    """Yield the unpacked stream and whether it was uncompressed.
+
+    An uncompressed file on disk has no size limit.
+    """
+    with translate_unpack_errors(name):
         unpacked = xopen(packed, "rb", threads=0)
     is_plain = unpacked is packed
     if is_plain and on_disk:
-        allowance.limit = math.inf
-    raw = _Unpacked(name, unpacked, allowance)
+        budget.limit = math.inf
+    raw = _Unpacked(name, unpacked, budget)
     with unpacked, io.BufferedReader(raw, _BUFFER_BYTES) as stream:
         yield stream, is_plain
 
@@ -105,7 +108,7 @@ def _head(stream: "io.BufferedReader[Any]") -> bytes:
 
 
 @dataclass
-class _Allowance:
+class _ByteBudget:
     name: str
     limit: float
     on_spend: Callable[[int], None] | None = None
@@ -124,18 +127,18 @@ class _Allowance:
 
 
 class _Unpacked(io.RawIOBase):
-    """Counts the bytes from a decompressor, and words its faults for the user."""
+    """A stream that counts a decompressor's bytes and translates its errors for the user."""
 
-    def __init__(self, name: str, unpacked: IO[bytes], allowance: _Allowance) -> None:
+    def __init__(self, name: str, unpacked: IO[bytes], budget: _ByteBudget) -> None:
         self._name = name
         self._unpacked = unpacked
-        self._allowance = allowance
+        self._budget = budget
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with damage_reported(self._name):
+        with translate_unpack_errors(self._name):
             count: int = self._unpacked.readinto(buffer)  # type: ignore[attr-defined]
-        self._allowance.spend(count)
+        self._budget.spend(count)
         return count

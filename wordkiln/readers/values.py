@@ -10,7 +10,7 @@ from wordkiln.errors import InvalidInput
 from wordkiln.readers.records import Column, Records
 
 ITEM_GAP = "\n"
-"""Parts the items of a list, joined fields and the rows of a group."""
+"""The separator between a list's items, joined fields and the rows of a group."""
 
 # Commas are required: Python would join strings that have none between them.
 _STRING = r"""(?:"(?:[^"\\]|\\["\\nrtux])*"|'(?:[^'\\]|\\['\\nrtux])*')"""
@@ -24,7 +24,7 @@ class _EmptyList(tuple[str, ...]):
 
 
 NO_LABEL = _EmptyList()
-"""The labels of a row that says that none applies, unlike one that is only blank. Test by `is`."""
+"""The labels of a row that explicitly has none, unlike a blank row. Compare with `is`."""
 
 
 def as_texts(records: Records, values: list[Any], column: Column) -> list[str]:
@@ -36,7 +36,7 @@ def as_texts(records: Records, values: list[Any], column: Column) -> list[str]:
 def as_labels(
     records: Records, values: list[Any], column: Column, separator: str | None
 ) -> list[tuple[str, ...]]:
-    """Each label once, as written. A blank is no label."""
+    """Return each row's distinct labels, as written. A blank value is no label."""
     if values.count(None) == len(values):
         return [()] * len(values)
     if set(map(type, values)) == {str}:
@@ -63,7 +63,7 @@ def _labels(items: list[str], separator: str | None) -> tuple[str, ...]:
 
 
 def _as_list(cell: str, separator: str | None) -> list[str]:
-    """The items of a list that a table's cell spells, as JSON or pandas does; or the cell.
+    """Parse a cell that holds a JSON or Python list. Any other cell is a list of one item.
 
     Without a separator, `[0, 5]` may be a range.
     """
@@ -76,7 +76,7 @@ def _as_list(cell: str, separator: str | None) -> list[str]:
 
 
 def _refuse_matrix(records: Records, rows: list[list[str]], column: Column) -> None:
-    """Rows of 0s and 1s of one length would give every text the labels 0 and 1."""
+    """Reject a binary indicator matrix, which would give every text the labels 0 and 1."""
     width = len(rows[0])
     is_grid = width > 1 and all(len(row) == width and _BITS.issuperset(row) for row in rows)
     if is_grid and any(row != rows[0] or len(set(row)) < width for row in rows):
@@ -92,7 +92,7 @@ def as_ids(records: Records, values: list[Any], column: Column) -> list[str]:
     kinds = set(map(type, values))
     if kinds == {int}:
         return [*map(str, values)]
-    ids = values if kinds == {str} else [_written(value) or "" for value in values]
+    ids = values if kinds == {str} else [_scalar_text(value) or "" for value in values]
     if all(map(str.strip, ids)):
         return ids
     at = [*map(str.strip, ids)].index("")
@@ -104,7 +104,7 @@ def as_ids(records: Records, values: list[Any], column: Column) -> list[str]:
 
 
 def as_item_lines(records: Records, values: list[Any], column: Column, whole: bool) -> list[str]:
-    """Texts with one token on each line. A string is one only if it is to stay `whole`."""
+    """Return texts with one token per line. A string is split at white space unless `whole`."""
     if not whole:
         values = [value.split() if isinstance(value, str) else value for value in values]
     elif set(map(type, values)) == {str} and ITEM_GAP not in "".join(values):
@@ -122,7 +122,7 @@ def _items(records: Records, values: list[Any], column: Column) -> list[list[str
         if (kinds := set(map(type, items))) == {int}:
             items = [*map(str, items)]
         elif kinds != {str}:
-            items = [_written(item) for item in items if item is not None]
+            items = [_scalar_text(item) for item in items if item is not None]
             if None in items:
                 raise InvalidInput(
                     f"{records.place(len(lists))}: {column.name!r} holds neither a string nor a "
@@ -134,8 +134,8 @@ def _items(records: Records, values: list[Any], column: Column) -> list[list[str
     return lists
 
 
-def _written(value: Any) -> str | None:
-    """A single value as text; None for anything else."""
+def _scalar_text(value: Any) -> str | None:
+    """Return a scalar as text, or None for any other value."""
     match value:
         case str():
             return value

@@ -7,7 +7,7 @@ from wordkiln.errors import InvalidInput
 
 
 def import_extra(module: str, extra: str, purpose: str) -> Any:
-    """`purpose` starts the message, as in "Reading Parquet"."""
+    """Import an optional module. `purpose` starts the error message, as in "Reading Parquet"."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:

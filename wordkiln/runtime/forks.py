@@ -13,7 +13,10 @@ _LOCKS: "WeakSet[threading.Lock]" = WeakSet()
 
 
 def fork_safe_lock() -> threading.Lock:
-    """A lock that is free in a forked child. What it guards must be sound if left half done."""
+    """Return a lock that is released in a forked child.
+
+    The state that it guards must stay valid if an update is left half done.
+    """
     _LOCKS.add(lock := threading.Lock())
     return lock
 

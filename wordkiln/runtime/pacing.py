@@ -1,4 +1,4 @@
-"""The places where long work may be made to wait, or to stop. Only a server does either."""
+"""Points at which a server can suspend or cancel a long computation."""
 
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -16,7 +16,7 @@ def pause(seconds_ahead: float = 0) -> None:
 
 
 def paced(size: int, step: int) -> Iterator[slice]:
-    """Slices of `step` items that cover `size`, with a pause before each."""
+    """Yield slices of `step` items that cover `size` items, and call `pause` before each."""
     for start in range(0, size, step):
         pause()
         yield slice(start, min(start + step, size))

@@ -1,4 +1,4 @@
-"""From the files, folders and patterns that a user names to the files that a job reads."""
+"""Expanding the files, folders and glob patterns that a user names into a job's input files."""
 
 import glob
 import logging
@@ -15,23 +15,23 @@ PathLike = str | os.PathLike[str]
 Sources = PathLike | Sequence[PathLike]
 """Files, folders and glob patterns: one, or several."""
 
-_TEXTS = "Texts themselves go in texts=."
+_TEXTS_HINT = "Texts themselves go in texts=."
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\udc80-\udcff]")
-_LEFT_BY_SYSTEMS = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 
 
 def find_files(sources: Sources, *, skip: Path | None = None) -> list[Path]:
-    """Every file that the sources name, once, in a stable order.
+    """Return every file that the sources name, once, in a stable order.
 
-    Folders are searched to any depth. They and patterns leave out hidden files and `skip`.
-    A folder's hidden files are logged here, since no job ever sees them.
+    Folders are searched to any depth. Folders and patterns leave out hidden files and `skip`. A
+    folder's hidden files are logged here, since no job ever sees them.
     """
     found: dict[Path, Path] = {}
     hidden: list[Path] = []
     skip = skip and skip.resolve()
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
         if not isinstance(source, str | os.PathLike):
-            raise InvalidInput(f"{source!r:.60} is not a path. {_TEXTS}", param="files")
+            raise InvalidInput(f"{source!r:.60} is not a path. {_TEXTS_HINT}", param="files")
         matches = _matches(os.fspath(source), skip)
         files = [file for match in matches for file in _files_in(match, skip, hidden)]
         if not files:
@@ -61,7 +61,7 @@ def _matches(source: str, skip: Path | None) -> list[Path]:
     matches = sorted(glob.glob(str(path), recursive=True)) if is_pattern else []  # noqa: PTH207
     if not matches:
         raise NoSuchFile(
-            f"No file matches {source[:200]!r}; check the path. {_TEXTS}", param="files"
+            f"No file matches {source[:200]!r}; check the path. {_TEXTS_HINT}", param="files"
         )
     return [
         path for path in map(Path, matches) if not (skip and path.resolve().is_relative_to(skip))
@@ -73,7 +73,7 @@ def _files_in(path: Path, skip: Path | None, hidden: list[Path]) -> Iterator[Pat
         yield path
     elif path.resolve() != skip:
         for entry in sorted(path.iterdir()):
-            if entry.name.startswith(".") or entry.name.lower() in _LEFT_BY_SYSTEMS:
+            if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FILES:
                 hidden.append(entry)
             elif entry.is_file() or (entry.is_dir() and not entry.is_symlink()):
                 yield from _files_in(entry, skip, hidden)

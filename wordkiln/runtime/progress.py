@@ -14,10 +14,10 @@ _NOTEBOOK_SECONDS = 0.2
 
 
 class Bars:
-    """One line on stderr that shows the present stage. Any thread may call `show`.
+    """A progress bar on stderr that shows the current stage. Any thread may call `show`.
 
-    By default it is shown only where somebody is watching. If `shown` is true and nobody is, each
-    stage prints a line at every tenth.
+    By default the bar appears only in a terminal or a notebook. Elsewhere, if `shown` is true, each
+    stage prints a line at every 10%.
     """
 
     def __init__(self, *, shown: bool | None = None) -> None:
@@ -58,12 +58,12 @@ class Bars:
     def show(self, stage: str, fraction: float | None, detail: str = "") -> None:
         with self._lock:
             [task] = self._progress.tasks
-            begins = stage != task.description  # Even a brief stage is drawn once.
+            is_new_stage = stage != task.description  # Even a brief stage is drawn once.
             task.total = None if fraction is None else 1
             self._progress.update(
                 task.id, description=stage, completed=fraction or 0, detail=detail
             )
-            if begins and self._is_live:
+            if is_new_stage and self._is_live:
                 self._progress.refresh()
             if self._prints and self._is_new(stage, (fraction or 0) * _LINES_PER_STAGE):
                 share = "" if fraction is None else f"{fraction:.0%}"

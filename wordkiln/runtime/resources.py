@@ -12,7 +12,7 @@ import psutil
 
 from wordkiln.errors import DiskFull, OutOfResources
 
-_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+_DISK_FULL_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 _REMEDY_BY_SHORTAGE = {
     errno.EMFILE: "this process may open no more files. Raise `ulimit -n`",
     errno.ENFILE: "the system may open no more files. Raise fs.file-max",
@@ -24,45 +24,47 @@ _CGROUP = Path("/sys/fs/cgroup")
 
 def available_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    match _numbers("cpu.max") or _numbers("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"):
+    match _cgroup_numbers("cpu.max") or _cgroup_numbers(
+        "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"
+    ):
         case [quota, period]:
             return min(cores or 1, math.ceil(quota / period))
     return cores or 1
 
 
 def available_memory() -> int:
-    """Bytes that could be allocated now without swapping or being killed."""
+    """Return the bytes that could be allocated now without swapping or being killed."""
     process = psutil.Process()
-    held = process.memory_info()
-    limits = _numbers("memory.max") + _numbers("memory/memory.limit_in_bytes")
-    room = [psutil.virtual_memory().available, *(limit - held.rss for limit in limits)]
+    usage = process.memory_info()
+    limits = _cgroup_numbers("memory.max") + _cgroup_numbers("memory/memory.limit_in_bytes")
+    headroom = [psutil.virtual_memory().available, *(limit - usage.rss for limit in limits)]
     if hasattr(process, "rlimit"):
         address_space, _ = process.rlimit(psutil.RLIMIT_AS)
         if address_space != psutil.RLIM_INFINITY:
-            room.append(address_space - held.vms)
-    return max(0, min(room))
+            headroom.append(address_space - usage.vms)
+    return max(0, min(headroom))
 
 
 def is_full(folder: Path) -> bool:
-    """Whether less than a mebibyte is free, which is left to the database."""
+    """Return whether less than 1 MiB is free. That much is left for the database."""
     return shutil.disk_usage(folder).free < 2**20
 
 
 @contextmanager
 def naming_a_full_disk(folder: Path, full: DiskFull | None = None) -> Iterator[None]:
-    """Turn a write that failed for lack of room in `folder` into DiskFull, or into `full`."""
+    """Raise DiskFull, or the given `full`, for a write that fails for lack of space in `folder`."""
     try:
         yield
     except OSError as error:
         # NumPy reports a short write with no error number.
-        if error.errno in _NO_ROOM or (error.errno is None and is_full(folder)):
+        if error.errno in _DISK_FULL_ERRORS or (error.errno is None and is_full(folder)):
             raise full or DiskFull() from error
         raise
 
 
 @contextmanager
-def naming_a_shortage(name: str) -> Iterator[None]:
-    """Turn a lack of descriptors or memory, while `name` is opened, into OutOfResources."""
+def translate_resource_errors(name: str) -> Iterator[None]:
+    """Raise OutOfResources if file descriptors or memory run out while `name` is opened."""
     try:
         yield
     except (OSError, MemoryError) as error:
@@ -72,8 +74,8 @@ def naming_a_shortage(name: str) -> Iterator[None]:
         raise
 
 
-def _numbers(*names: str) -> list[int]:
-    """The figures in some cgroup files; none if a file is absent or sets no limit."""
+def _cgroup_numbers(*names: str) -> list[int]:
+    """Return the numbers in cgroup files, or [] if a file is absent or sets no limit."""
     paths = [_CGROUP / name for name in names]
     fields = [field for path in paths if path.exists() for field in path.read_text().split()]
     return [int(field) for field in fields] if all(map(str.isdigit, fields)) else []

@@ -1,4 +1,4 @@
-"""Running a stage's pure function over shards. A cluster can stand in for the threads."""
+"""Mapping a pure function over shards, on threads or on a cluster."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -23,7 +23,7 @@ class Mapper(Protocol):
     def __call__(
         self, function: Callable[[Shard], Result], shards: Iterable[Shard]
     ) -> Iterator[Result]:
-        """Like `map`: in order, and taking shards only a little ahead of the results."""
+        """Yield results in order, as `map` does, and prefetch only a few shards."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Threads:
     def __call__(
         self, function: Callable[[Shard], Result], shards: Iterable[Shard]
     ) -> Iterator[Result]:
-        """Shards are made on a thread of their own, so that unpacking overlaps the rest."""
+        """Read shards on a separate thread, so that decompression overlaps the workers' work."""
         source, count = iter(shards), min(self.count, _MAX_THREADS)
         with ThreadPoolExecutor(count) as workers, ThreadPoolExecutor(1) as reader:
 

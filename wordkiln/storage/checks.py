@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Arrays, Bytes, Counts
 
-# The squares of a row's numbers must still add up to a float32.
+# The sum of a row's squares must not overflow float32.
 MAX_MAGNITUDE = 1e15
 
 # Every `load` runs these checks. A block stays in the cache while it is read more than once.
@@ -18,9 +18,9 @@ _BLOCK_BYTES = 2**19
 
 
 class ArrayCheck:
-    """Each method returns the array that it checked, or raises InvalidInput.
+    """A validator whose methods return the array that they checked, or raise InvalidInput.
 
-    In a shape, None is any length. `finish` refuses any array that was never asked for, so a new
+    In a shape, None matches any length. `finish` rejects any array that was never checked, so a new
     array cannot be stored without a check of its own.
     """
 
@@ -30,7 +30,7 @@ class ArrayCheck:
         self._seen = set() if seen is None else seen
 
     def under(self, prefix: str) -> "ArrayCheck":
-        """The same check, for the arrays whose names start with `prefix`."""
+        """Return a validator for the arrays whose names start with `prefix`."""
         return ArrayCheck(self._arrays, self._prefix + prefix, self._seen)
 
     def __contains__(self, name: str) -> bool:
@@ -61,14 +61,14 @@ class ArrayCheck:
     def integers(
         self, name: str, dtype: DTypeLike, *shape: int | None, below: int = 2**62, least: int = 0
     ) -> Array:
-        """Indices or counts."""
+        """Check an array of indices or counts, which must lie in `[least, below)`."""
         array = self.array(name, dtype, *shape)
         within = _within(array, least, int(below) - 1)
         self.require(within, name, f"must hold numbers from {least} to {below - 1}")
         return array
 
     def offsets(self, name: str, count: int | None, total: int, *, step: int = 0) -> Counts:
-        """The bounds of `count` runs that cover `total` items. If `step` is 1, none is empty."""
+        """Check the offsets of `count` ranges over `total` items. `step=1` forbids empty ranges."""
         length = None if count is None else count + 1
         bounds = self.array(name, np.int64, length)
         covers = len(bounds) and bounds[0] == 0 and bounds[-1] == total
@@ -77,7 +77,7 @@ class ArrayCheck:
         return bounds
 
     def strings(self, name: str, bounds: str, count: int | None = None) -> tuple[Bytes, Counts]:
-        """UTF-8, and the bounds that cut it into whole characters."""
+        """Check UTF-8 text and its string offsets, which must fall on character boundaries."""
         text = self.text(name)
         starts = self.offsets(bounds, count, len(text))
         whole = (text.take(starts[: starts.searchsorted(len(text))]) & 0xC0 != 0x80).all()
@@ -96,16 +96,16 @@ class ArrayCheck:
         return text
 
     def hash_table(self, name: str, mask: int, size: int) -> None:
-        """Slots that are free, as 0, or whose bits under `mask` are a number from 1 to `size`."""
+        """Check that each slot is 0 (free), or has a number from 1 to `size` under `mask`."""
         slots = self.array(name, np.int64, None)
-        filled, points = 0, True
+        filled, in_range = 0, True
         for block in _blocks(slots):
             numbers, used = block & mask, int(np.count_nonzero(block))
-            points = points and np.count_nonzero(numbers) == used and numbers.max() <= size
+            in_range = in_range and np.count_nonzero(numbers) == used and numbers.max() <= size
             filled += used
         # Probing ends only at a free slot, and wraps round by a mask.
-        probes = len(slots).bit_count() == 1 and 2 * filled <= len(slots)
-        self.require(probes and points, name, "must be a half-empty table of its keys")
+        can_probe = len(slots).bit_count() == 1 and 2 * filled <= len(slots)
+        self.require(can_probe and in_range, name, "must be a half-empty table of its keys")
 
     def require(self, holds: Any, name: str, rule: str) -> None:
         if not holds:
@@ -122,7 +122,7 @@ class ArrayCheck:
 
 
 def _within(array: Array, least: float, most: float) -> bool:
-    """Whether every number lies in a range. NaN does not."""
+    """Return whether every number lies in `[least, most]`. NaN does not."""
     return all(
         least <= block.min().item() <= block.max().item() <= most for block in _blocks(array)
     )

@@ -1,4 +1,4 @@
-"""Telling our entries of a data folder from the user's, and keeping ours private.
+"""Recognising Wordkiln's own entries in a data folder, and keeping them private.
 
 A data folder may also hold its user's own things, even under `tmp/` or `files/`. Those are never
 deleted, and the mode of a folder that holds any is never changed.
@@ -13,7 +13,7 @@ from pathlib import Path
 from wordkiln.storage.scratch import SUFFIX
 
 STORED_FOLDER = re.compile(r"(.+-)?[0-9a-f]{16}-\d+(-\d+)?")
-"""The name of a version's or a checkpoint's folder, which has its job's id and try."""
+"""The name of a version's or a checkpoint's folder, which has its job's id and attempt number."""
 
 _OUR_FILES = re.compile(r"wordkiln\.db(-wal|-shm|-journal|\.lock|\.reserve)?|admin\.key")
 _OUR_FOLDERS = {
@@ -28,7 +28,7 @@ _NEUTRAL = {"kernels", "lost+found", ".DS_Store"}
 
 
 def prepare_data_folder(root: Path) -> None:
-    """Create the folder if need be, and close all that is ours in it to other accounts."""
+    """Create the folder if needed, and make Wordkiln's entries private to this account."""
     root.mkdir(0o700, parents=True, exist_ok=True)
     if _is_exposed(root) and not foreign_entry(root):
         make_private(root)
@@ -42,7 +42,7 @@ def prepare_data_folder(root: Path) -> None:
 
 
 def foreign_entry(root: Path) -> Path | None:
-    """One entry of a data folder that Wordkiln did not make, if there is any."""
+    """Return one entry of a data folder that Wordkiln did not make, or None."""
     for path in root.iterdir():
         if path.name in _OUR_FOLDERS and path.is_dir():
             if others := _split(path)[1]:
@@ -53,7 +53,7 @@ def foreign_entry(root: Path) -> Path | None:
 
 
 def is_in_store(path: Path) -> bool:
-    """Whether a path is a folder that a service stored, or lies in one."""
+    """Return whether a path is, or lies in, a version or checkpoint folder of a store."""
     return any(
         _OUR_FOLDERS.get(folder.parent.name) is STORED_FOLDER
         and STORED_FOLDER.fullmatch(folder.name)
@@ -62,7 +62,7 @@ def is_in_store(path: Path) -> bool:
 
 
 def make_private(path: Path) -> None:
-    """Take all rights from the group and from others, unless another account owns the path."""
+    """Remove group and other permissions, unless another account owns the path."""
     with suppress(OSError):  # It may have gone, or lie on a disk that is read-only or has no modes.
         status = path.stat()
         if status.st_uid == os.geteuid() and status.st_mode & 0o077:
@@ -74,7 +74,7 @@ def _is_exposed(folder: Path) -> bool:
 
 
 def _split(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The entries of one of the data folder's subfolders: ours, and the user's."""
+    """Return Wordkiln's entries and the user's entries of one subfolder of the data folder."""
     ours: list[Path] = []
     others: list[Path] = []
     for path in folder.iterdir():

@@ -1,4 +1,4 @@
-"""An export on its way to a file or a client."""
+"""An exported model as a file name, a media type and a stream of bytes."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,6 @@ class Download:
 
     @classmethod
     def of(cls, name: str, suffix: str, chunks: Iterator[bytes], media_type: str = BYTES) -> Self:
-        """The file is named after its version, in characters that are safe in a header."""
+        """Name the file after its version, using only characters that are safe in a header."""
         stem = re.sub(r"[^A-Za-z0-9._-]", "-", PurePath(name).name) or "model"
         return cls(stem + suffix, media_type, chunks)

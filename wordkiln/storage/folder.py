@@ -17,7 +17,7 @@ from xxhash import xxh3_128
 
 from wordkiln.errors import DamagedVersion, Misconfigured, Unavailable
 from wordkiln.jit.arrays import Array, Arrays, Bytes
-from wordkiln.runtime.resources import naming_a_shortage
+from wordkiln.runtime.resources import translate_resource_errors
 from wordkiln.storage.manifest import FORMAT_VERSION, ArrayDigest, FileDigest, Manifest
 from wordkiln.storage.npy import map_file, parse_npy
 
@@ -29,17 +29,17 @@ _BLOCK_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class StoredVersion:
-    """A version's manifest and its read-only arrays. `name` is what errors call it."""
+    """A version's manifest and its read-only arrays. `name` is used in error messages."""
 
     name: str
     folder: Path | None
-    """Where the arrays are mapped from; None if they are only in memory."""
+    """The folder that the arrays are mapped from, or None if they are only in memory."""
     manifest: Manifest
     arrays: Arrays
 
     @classmethod
     def in_memory(cls, name: str, manifest: Manifest, arrays: Arrays) -> Self:
-        """The arrays take the form that mapped ones have, so that kernels are compiled once."""
+        """Wrap arrays as read-only, like memory-mapped ones, so that kernels compile only once."""
         views = {key: np.asarray(array, order="C").view() for key, array in arrays.items()}
         for view in views.values():
             view.flags.writeable = False
@@ -66,7 +66,7 @@ def write_version(folder: Path, manifest: Manifest, arrays: Arrays, threads: int
 
 
 def _write_array(path: Path, array: Array) -> ArrayDigest:
-    """What `np.save` writes. That would copy the array, or else hide why a write had failed."""
+    """Write an array in `.npy` format. `np.save` would copy it, or hide why a write failed."""
     array, header = np.asarray(array, order="C"), io.BytesIO()
     np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
     content = array.reshape(-1).view(np.uint8).data
@@ -88,7 +88,7 @@ def open_version(folder: Path, name: str) -> StoredVersion:
 
 
 def map_version(folder: Path, name: str) -> tuple[StoredVersion, dict[str, Bytes]]:
-    """The version, and the bytes of each of its files, which its arrays share."""
+    """Return the version and the mapped bytes of each file, which back its arrays."""
     with naming_faults(name):
         manifest = _read_manifest(folder, name)
         contents, arrays = {}, {}
@@ -102,9 +102,9 @@ def map_version(folder: Path, name: str) -> tuple[StoredVersion, dict[str, Bytes
 
 @contextmanager
 def naming_faults(name: str) -> Iterator[None]:
-    """Tell damage to a version from a lack of resources or of rights, while it is opened."""
+    """Raise Misconfigured, OutOfResources or DamagedVersion for a failure to open a version."""
     try:
-        with naming_a_shortage(name):
+        with translate_resource_errors(name):
             yield
     except PermissionError as error:
         raise Misconfigured(
@@ -115,7 +115,7 @@ def naming_faults(name: str) -> Iterator[None]:
 
 
 def verify_version(version: StoredVersion, *, quick: bool = False) -> None:
-    """Refuse a version unless every file has its manifest's checksums; if `quick`, the fastest."""
+    """Check every file against the manifest's checksums; if `quick`, only against the fastest."""
     assert version.folder
     for file, expected in version.manifest.files.items():
         checks = [(xxh3_128, expected.xxh3), (hashlib.sha256, expected.sha256)]
@@ -127,7 +127,7 @@ def verify_version(version: StoredVersion, *, quick: bool = False) -> None:
 
 
 def verify_contents(version: StoredVersion, contents: dict[str, Bytes]) -> None:
-    """The quick check, of the bytes that `map_version` gave. The folder may have gone since."""
+    """Check the fastest checksum of the bytes from `map_version`, without reading the folder."""
     for file, expected in version.manifest.files.items():
         kind: Any = xxh3_128 if expected.xxh3 else hashlib.sha256
         checksum = kind()

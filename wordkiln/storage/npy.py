@@ -35,7 +35,7 @@ def load_npy(stream: BinaryIO) -> Array:
 
 
 def parse_npy(content: Bytes) -> Array:
-    """The array in a file's bytes, which it shares. Raises ValueError if they hold none."""
+    """Return an array that views a `.npy` file's bytes. Raise ValueError if they are invalid."""
     header = io.BytesIO(content[:_MAX_HEADER_BYTES].data)
     try:
         with _PARSING:
@@ -52,13 +52,13 @@ def parse_npy(content: Bytes) -> Array:
 
 
 def map_file(path: Path) -> Bytes:
-    """A file's bytes, read-only and aligned to a cache line. They outlive the file's deletion."""
+    """Return a file's bytes, read-only and cache-line aligned. They outlive the file's deletion."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         if size >= MIN_MAPPED_BYTES:
             return np.asarray(_Mapping(file.fileno(), size))
-        room = np.empty(size + _CACHE_LINE, np.uint8)
-        content = room[-room.ctypes.data % _CACHE_LINE :][:size]
+        buffer = np.empty(size + _CACHE_LINE, np.uint8)
+        content = buffer[-buffer.ctypes.data % _CACHE_LINE :][:size]
         content = content[: file.readinto(content.data)]
     content.flags.writeable = False
     return content

@@ -29,9 +29,11 @@ def verify_file(path: Path, sha256: str, name: str) -> None:
 
 
 class Store(ABC):
-    """Each method raises Outage if the store cannot be reached, and Misconfigured if it refuses.
+    """The interface of a store.
 
-    None may be called inside a database transaction, where a slow store would block other writers.
+    Methods raise Outage if the store cannot be reached, and Misconfigured if it denies access.
+
+    Never call a method inside a database transaction, where a slow store would block other writers.
     """
 
     def __init__(self, data_dir: Path) -> None:
@@ -49,42 +51,45 @@ class Store(ABC):
 
     @abstractmethod
     def put_file(self, key: str, path: Path) -> None:
-        """Keep a file from a scratch folder, durably and whole or not at all. It stays there."""
+        """Store a copy of a file from a scratch folder, durably and atomically."""
 
     @abstractmethod
     def put_version(self, key: str, folder: Path) -> None:
-        """Keep a folder that `write_version` filled in a scratch folder. It is moved."""
+        """Move into the store a scratch folder that `write_version` filled."""
 
     @abstractmethod
     def has_file(self, key: str) -> bool: ...
 
     @abstractmethod
     def fetch_file(self, key: str, scratch: Path) -> Path:
-        """Where a file is on local disk; in `scratch` if need be. Absent if the store lacks it."""
+        """Return a file's local path, downloading it to `scratch` if needed.
+
+        The path does not exist if the store lacks the file.
+        """
 
     @abstractmethod
     def fetch_version(self, key: str, *, cached: bool = True) -> Path:
-        """Where a version is on local disk, unchecked. To use it, call `open_verified`."""
+        """Return a version's local folder without verifying it. `open_verified` does both."""
 
     @abstractmethod
     def delete(self, key: str) -> None:
         """Remove a file or a folder, if it is there. Processes that have it mapped keep it."""
 
     def fetch_verified(self, sha256: str, name: str, scratch: Path) -> Path:
-        """An uploaded file, on local disk and checked. `name` is what errors call it."""
+        """Return an upload's verified local path. `name` is used in error messages."""
         path = self.fetch_file(file_key(sha256), scratch)
         verify_file(path, sha256, name)
         return path
 
     def open_verified(self, key: str, name: str, *, cached: bool = True) -> StoredVersion:
-        """Everyday use needs only the quick check. Passing over the cache asks for the full one."""
+        """Open a version after the quick checksum, or after all checksums if not `cached`."""
         version = open_version(self.fetch_version(key, cached=cached), name)
         verify_version(version, quick=cached)
         return version
 
 
 class FolderStore(Store):
-    """Keys are paths in the data folder."""
+    """A store in the local data folder, where keys are relative paths."""
 
     def __init__(self, data_dir: Path) -> None:
         super().__init__(data_dir)

@@ -1,4 +1,4 @@
-"""What each character is to each tokenizer."""
+"""The character classes that each tokeniser uses."""
 
 import re
 from functools import cache
@@ -36,7 +36,7 @@ _AUTO = (
 def character_kinds(
     tokenizer: str, japanese: bool = False, thai: bool = False, pauses: bool = False
 ) -> Bytes:
-    """The kind of each code point, for `tokenizing`. The two flags send scripts to segmenters."""
+    """Return each code point's class. `japanese` and `thai` route those scripts to segmenters."""
     characters = str(np.arange(_CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
     patterns = [(tokenizing.PAUSE, _compiled(f"{_PAUSE}+"))] if pauses else []
     if tokenizer == "fine":

@@ -21,12 +21,12 @@ def other_spelling(name: str) -> str:
 
 
 def has_fractions(names: Iterable[str]) -> bool:
-    """Whether some name is like `1.1`, which makes `1.0` a version rather than the number 1."""
+    """Return whether some name is like `1.1`, which makes `1.0` a version and not the number 1."""
     return _FRACTION.search("\n".join(names)) is not None
 
 
 class IntegerColumn:
-    """Drops the `.0` from a column's cells, for as long as it has held only whole numbers."""
+    """A converter that drops `.0` from cells, while the column has held only whole numbers."""
 
     def __init__(self, holds_integers: bool = True) -> None:
         self._holds_integers = holds_integers

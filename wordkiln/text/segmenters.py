@@ -1,7 +1,7 @@
-"""Cutting the scripts that are written without spaces, each by a library made for it.
+"""Word segmentation for scripts that are written without spaces, using a library for each.
 
-Each takes lines and gives their words, among which a line's end is a word too. A library is loaded
-when a text first needs it, since a dictionary takes time and memory.
+Each segmenter takes lines and returns their words, with each line end as a word of its own. A
+library is loaded when a text first needs it, since a dictionary takes time and memory.
 """
 
 import re
@@ -19,29 +19,29 @@ THAI_LIKE = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f\U
 
 _THAI_LINES = re.compile(f"((?:^[{THAI_LIKE}].*\n)+)", re.MULTILINE)
 # The segmenters are fastest while their words still fit in the cache.
-_PIECE_CHARS = 1 << 14
-# The last words of a stretch depend on what follows, so they are cut again with it.
+_CHUNK_CHARS = 1 << 14
+# The last words of a chunk depend on what follows, so they are segmented again with the next.
 _LONGEST_CHINESE, _UNSETTLED_WORDS = 1 << 16, 100
 
 
 def segment(runs: Bytes, japanese: bool, has_thai: bool) -> Bytes:
-    """The stream of the words in `runs`, which has one script on each line."""
+    """Return the token stream of `runs`, in which each line is in one script."""
     lines, han = str(runs.data, "utf-8"), _japanese if japanese else _chinese
-    if not has_thai and len(lines) <= _PIECE_CHARS:
+    if not has_thai and len(lines) <= _CHUNK_CHARS:
         return as_stream(han(lines))
     parts = _THAI_LINES.split(lines) if has_thai else [lines]
     return as_stream(
-        TOKEN_END.join((_thai if at % 2 else han)(piece))
+        TOKEN_END.join((_thai if at % 2 else han)(chunk))
         for at, part in enumerate(parts)
-        for piece in _pieces(part)
+        for chunk in _chunks(part)
     )
 
 
-def _pieces(lines: str) -> Iterator[str]:
+def _chunks(lines: str) -> Iterator[str]:
     start = 0
     while start < len(lines):
         pause()
-        end = lines.find("\n", start + _PIECE_CHARS) + 1 or len(lines)
+        end = lines.find("\n", start + _CHUNK_CHARS) + 1 or len(lines)
         yield lines[start:end]
         start = end
 
@@ -49,7 +49,7 @@ def _pieces(lines: str) -> Iterator[str]:
 def _chinese(lines: str) -> list[str]:
     import rjieba
 
-    # The segmenter holds the interpreter, so a run of great length is cut a stretch at a time.
+    # The segmenter holds the GIL, so very long text is segmented in chunks.
     words, start = list[str](), 0
     while len(lines) - start > _LONGEST_CHINESE:
         pause()
@@ -65,20 +65,20 @@ def _japanese(lines: str) -> list[str]:
     parse, words = _mecab().parse, []
     for line in lines.splitlines():
         # MeCab gives up on a sentence of great length.
-        for start in range(0, len(line), _PIECE_CHARS):
-            words += parse(line[start : start + _PIECE_CHARS]).split()
+        for start in range(0, len(line), _CHUNK_CHARS):
+            words += parse(line[start : start + _CHUNK_CHARS]).split()
         words.append("\n")
     return words
 
 
 def _thai(lines: str) -> list[str]:
-    purpose = "This version cuts Thai, Lao, Khmer and Burmese into words, which"
+    purpose = "This version segments Thai, Lao, Khmer and Burmese into words, which"
     return list(import_extra("icu4py.breakers", "thai", purpose).WordBreaker(lines, "th"))
 
 
 @cache
 def _mecab() -> Any:
-    """Threads may share it, since it holds the GIL while it parses."""
-    purpose = "This version cuts Japanese into words, which"
+    """Return the MeCab tagger. Threads may share it, since it holds the GIL while it parses."""
+    purpose = "This version segments Japanese into words, which"
     fugashi, ipadic = (import_extra(name, "japanese", purpose) for name in ("fugashi", "ipadic"))
     return fugashi.GenericTagger(f"{ipadic.MECAB_ARGS} -Owakati")

@@ -16,11 +16,11 @@ _SEPARATOR = TOKEN_END.encode()
 # Up to here, a dictionary of recent words costs less than calling the kernels.
 _SHORT_BYTES = 1 << 12
 _RECENT_WORDS, _LONGEST_RECENT_WORD = 1 << 15, 32
-_REMEMBERED_BYTES = 1 << 25
+_CACHE_BYTES = 1 << 25
 
 
 class Stemmer(threading.local):
-    """Leaves `protected` words alone. Each thread has its own state, as Snowball requires."""
+    """A caching stemmer that skips `protected` words. State is per thread, as Snowball requires."""
 
     _stems: Bytes
     _bounds: Counts
@@ -36,10 +36,10 @@ class Stemmer(threading.local):
         return Stemmer, self._arguments
 
     def stem(self, stream: Bytes) -> Bytes:
-        """The stream with each token replaced by its stem."""
+        """Return the stream with each token replaced by its stem."""
         if len(stream) <= _SHORT_BYTES:
             return self._stem_short(stream.tobytes().split(_SEPARATOR))
-        if self._words.bytes_used > _REMEMBERED_BYTES:
+        if self._words.bytes_used > _CACHE_BYTES:
             self._clear_cache()
         known = len(self._words)
         ids = self._words.add(Spans.of(stream))

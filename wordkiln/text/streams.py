@@ -1,4 +1,4 @@
-"""The two forms in which many documents travel at once.
+"""Blocks and streams: the two flat representations of many documents.
 
 A *block* is a string in which `DOCUMENT_END` follows each document. A *stream* is UTF-8 in which
 `TOKEN_END` follows each token, and an empty token ends a document. Both marks are control
@@ -19,7 +19,7 @@ from wordkiln.text.kernels import tokenizing
 DOCUMENT_END = "\x1e"
 TOKEN_END = chr(SEPARATOR)
 GAP = chr(tokenizing.GAP)
-"""A token that stands where no phrase may cross, while phrases are being joined."""
+"""The placeholder token that marks a boundary which no phrase may cross."""
 
 Text = str | Sequence[str]
 """A text, or a list whose items are one token each to the `tokens` tokenizer."""
@@ -30,7 +30,7 @@ def without_marks(text: str) -> str:
 
 
 def as_document(text: Text) -> str:
-    """A text as it lies in a block, without its end. A list's blank items are left out."""
+    """Return a text in block form, without its `DOCUMENT_END`. Blank list items are dropped."""
     if isinstance(text, str):
         return without_marks(text)
     return TOKEN_END.join([*filter(str.strip, map(without_marks, text)), ""])
@@ -47,7 +47,7 @@ def as_block(documents: Iterable[Text]) -> str:
 
 
 def as_lines(block: str) -> str:
-    """A block or a document with the items of lists on lines of their own, as plain text."""
+    """Return a block or a document as plain text, with each list item on its own line."""
     if TOKEN_END not in block:
         return block
     ended = block.replace(TOKEN_END + DOCUMENT_END, DOCUMENT_END)
@@ -55,12 +55,12 @@ def as_lines(block: str) -> str:
 
 
 def as_bytes(text: str) -> Bytes:
-    """Half of a surrogate pair, which JSON can spell, becomes a question mark."""
+    """Encode text as UTF-8. A lone surrogate, which JSON allows, becomes a question mark."""
     return np.frombuffer(bytearray(text, "utf-8", "replace"), np.uint8)
 
 
 def as_lower_bytes(text: str) -> Bytes:
-    """Of ASCII. On a long text it is quicker than `str.lower`, and other threads run meanwhile."""
+    """Encode ASCII text in lower case. On long text this beats `str.lower` and releases the GIL."""
     codes = as_bytes(text)
     codes |= (codes - np.uint8(ord("A")) < 26) * np.uint8(ord("a") - ord("A"))
     return codes

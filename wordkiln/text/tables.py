@@ -1,4 +1,4 @@
-"""Numbering strings at native speed: a table that grows, and one that is stored."""
+"""String interning: a growable table (`Interner`) and a frozen, storable one (`StringTable`)."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -28,7 +28,7 @@ class StringTable:
 
     @classmethod
     def of_distinct(cls, spans: Spans) -> Self:
-        """None of the strings is empty, and no two are the same."""
+        """Build a table from strings that are distinct and not empty."""
         size = len(spans.starts)
         bounds = np.zeros(size + 1, np.int64)
         np.cumsum(spans.ends - spans.starts + 1, out=bounds[1:])
@@ -59,7 +59,7 @@ class StringTable:
 
 
 class Interner:
-    """Numbers strings in the order in which they are first seen."""
+    """A growable table that numbers strings in the order in which they are first seen."""
 
     def __init__(self, capacity: int = 1) -> None:
         slots = _slots_for(capacity)
@@ -79,7 +79,7 @@ class Interner:
 
     @property
     def bytes_used(self) -> int:
-        """What the strings cost, each with a bound and two slots."""
+        """The memory that the strings use, counting an offset and two hash slots for each."""
         return int(self._bounds[self._size]) + 24 * self._size
 
     def add(self, spans: Spans) -> Ids:
@@ -101,12 +101,12 @@ class Interner:
         return Spans(self._text[: bounds[-1]], bounds[:-1], bounds[1:] - 1)
 
     def close(self) -> Spans:
-        """The strings. Nothing can be added after this, which frees the larger part."""
+        """Free the hash slots and return the strings. Nothing can be added afterwards."""
         del self._slots
         return self.spans()
 
     def finish(self) -> StringTable:
-        """The strings so far, in the form that is stored."""
+        """Return the strings added so far as a `StringTable`."""
         return StringTable.of_distinct(self.spans())
 
     def _grow(self) -> None:
@@ -123,7 +123,7 @@ def _slots_for(strings: int) -> int:
 
 
 def enlarged(array: Array, length: int) -> Array:
-    """A longer copy. The zeros at its end take no memory until they are written."""
+    """Return a zero-padded copy. The padding takes no memory until it is written."""
     longer = np.zeros((length, *array.shape[1:]), array.dtype)
     longer[: len(array)] = array
     return longer
