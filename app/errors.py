@@ -1,4 +1,4 @@
-"""Every error reply has one shape, OpenAI's."""
+"""Error replies, which all use OpenAI's format."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""What an orchestrator and a monitor ask. These routes need no key and are never shed.
+"""Health, readiness and metrics routes. They need no key, and load shedding skips them.
 
 Only a caller who may query is told the names of models, or the cause of a fault.
 """
@@ -30,13 +30,13 @@ class Readiness(BaseModel):
 
 @router.get("/healthz")
 async def health() -> Health:
-    """The process answers."""
+    """Report that the process is alive."""
     return Health()
 
 
 @router.get("/readyz", responses={503: ERROR_RESPONSES[503]})
 async def readiness(request: Request) -> Readiness:
-    """Every alias has a version in memory to answer with."""
+    """Report whether every alias has a loaded version to serve."""
     state = request.app.state
     if state.keys.may_query(request.scope):
         return Readiness(refused=state.catalog.check_ready())

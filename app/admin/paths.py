@@ -1,4 +1,4 @@
-"""Keeping a name in a URL from leading to another route, or to another name."""
+"""Rejecting URL paths and file names that would reach another route or resource."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from wordkiln.core.specs.base import FileName
 
 
 async def refuse_ambiguous_path(request: Request) -> None:
-    """The router reads `%2F` as a slash, and overlooks a line break at the end of a path."""
+    """Answer 404 for `%2F`, which the router reads as a slash, and for a final line break."""
     path = route_path(request.scope)
     hides_slash = b"%2f" in request.scope["raw_path"].lower() and not path.startswith(UPLOADS)
     if hides_slash or path.endswith("\n"):
@@ -19,7 +19,7 @@ async def refuse_ambiguous_path(request: Request) -> None:
 
 
 def _has_no_dot_segment(name: str) -> str:
-    """A client that deleted the file `../models/wiki` would delete the model."""
+    """Reject `.` and `..` segments. Deleting the file `../models/wiki` would delete a model."""
     if {".", ".."} & set(name.split("/")):
         raise ValueError("HTTP clients take . and .. as steps along the URL; choose another name")
     return name

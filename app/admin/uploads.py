@@ -15,7 +15,7 @@ from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.storage.manifest import FileDigest
 
 _BLOCK_BYTES = 2**21
-_BLOCKS_A_FLUSH = 4
+_BLOCKS_PER_FLUSH = 4
 
 
 async def receive(request: Request, path: Path, max_bytes: int) -> FileDigest:
@@ -41,7 +41,7 @@ async def receive(request: Request, path: Path, max_bytes: int) -> FileDigest:
 
 
 class _Writer:
-    """Hashes and writes one block while the next arrives, and has the disk keep up with both."""
+    """A writer that hashes and writes one block while the next arrives, and flushes as it goes."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.sha256 = hashlib.sha256()
@@ -54,7 +54,7 @@ class _Writer:
         await asyncio.wrap_future(self._writing)
         self._writing = self._threads.submit(self._write, chunks)
         self._blocks += 1
-        if self._blocks % _BLOCKS_A_FLUSH == 0 and self._flushing.done():
+        if self._blocks % _BLOCKS_PER_FLUSH == 0 and self._flushing.done():
             self._flushing.result()  # The system reports a failed write to only one flush.
             self._flushing = self._threads.submit(os.fsync, self._file.fileno())
 
@@ -70,7 +70,7 @@ class _Writer:
 
 
 def _refuse_forms(content_type: str) -> None:
-    """A form's boundaries and headers would be trained on as if they were the file's text."""
+    """Reject multipart forms, whose boundaries and headers would be trained on as text."""
     if content_type.lower().startswith("multipart/"):
         raise InvalidInput(
             "Send the file itself as the body, not a form: with curl, use -T FILE rather than -F."

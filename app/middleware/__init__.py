@@ -1,1 +1,1 @@
-"""What every request passes through: plain ASGI, since it is on the path of the fastest ones."""
+"""The middleware. It is plain ASGI, since even the fastest requests pass through it."""

@@ -1,4 +1,4 @@
-"""Refuses a request to the API as early as it can: by its key, by the load, then by its body."""
+"""Admission control, which rejects an API request early: by key, by load, then by body."""
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -30,10 +30,10 @@ class Admission:
         try:
             self._keys.check(scope, path)
             if path.endswith("/export") and path.count("/") == 4:
-                claim.take_export_place()
-            # Admin calls take no place: an operator must be able to act on an overloaded service.
+                claim.take_export_slot()
+            # Admin calls take no slot: an operator must be able to act on an overloaded service.
             elif not path.startswith(ADMIN):
-                claim.take_query_place()
+                claim.take_query_slot()
             if scope["method"] in _METHODS_WITH_BODIES and not path.startswith(UPLOADS):
                 # These bodies are all JSON, whatever `curl -d` calls them.
                 scope["headers"] = [(b"content-type", b"application/json"), *scope["headers"]]

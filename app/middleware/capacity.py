@@ -1,7 +1,7 @@
-"""How many requests a process takes at once, and how much memory their replies may hold.
+"""Limits on a process's concurrent requests, and on the memory that their replies hold.
 
-A query keeps its place only until its reply is ready. From then on it waits for the client, and
-counts against the room for replies instead. So a client that reads slowly delays no other's query.
+A query keeps its slot only until its reply is ready. While the reply waits for the client, it
+counts against the reply memory budget instead. So a slow reader delays nobody else's query.
 """
 
 from collections.abc import Awaitable
@@ -15,21 +15,21 @@ from wordkiln.errors import Overloaded
 from wordkiln.service.settings import MIB, Settings
 
 MAX_EXPORTS = 32
-REPLY_ROOM_BYTES = 256 * MIB
+REPLY_BUDGET_BYTES = 256 * MIB
 
-# Any connection may buffer this much, so a reply that is no longer is not counted.
+# Any connection may buffer this much, so replies up to this size are not counted.
 _SMALL_REPLY_BYTES = 2**16
 # A reply that is made as it is sent holds a few chunks at a time.
 _STREAMED_REPLY_BYTES = 2 * MIB
 
 
 class Capacity:
-    """What is free now."""
+    """The slots and the memory that are free now."""
 
     def __init__(self, settings: Settings) -> None:
         self.queries = settings.max_in_flight
         self.exports = MAX_EXPORTS
-        self.reply_bytes = REPLY_ROOM_BYTES
+        self.reply_bytes = REPLY_BUDGET_BYTES
         self.bodies = Bodies(settings)
 
 
@@ -43,15 +43,16 @@ class Claim:
         self._query = self._export = False
         self._body_bytes = self._reply_bytes = 0
         self.refusal: Response | None = None
-        """What to send in place of a reply that found no room, once that has been let go."""
+        """The 429 that replaces a reply which exceeded the budget, once that reply is freed.
+        """
 
-    def take_query_place(self) -> None:
+    def take_query_slot(self) -> None:
         if not self._free.queries:
             raise Overloaded("Too many requests are under way. Try again in a second.")
         self._free.queries -= 1
         self._query = True
 
-    def take_export_place(self) -> None:
+    def take_export_slot(self) -> None:
         if not self._free.exports:
             raise Overloaded("Too many exports are under way. Try again shortly.")
         self._free.exports -= 1
@@ -63,12 +64,12 @@ class Claim:
         return body
 
     def send(self, message: Message) -> Awaitable[None]:
-        """The request's ASGI `send`. It is no coroutine itself, which would slow every query."""
+        """Send an ASGI message. This is not a coroutine itself, which would slow every query."""
         if self._query:
             size = _length(message) + self._body_bytes
             self.release()
             if size > _SMALL_REPLY_BYTES:
-                self._take_reply_room(size)
+                self._reserve_reply_bytes(size)
         if self._reply_bytes or self._export or self.refusal:
             return self._send_large(message)
         return self._send(message)
@@ -83,9 +84,9 @@ class Claim:
         self._query = self._export = False
         self._body_bytes = self._reply_bytes = 0
 
-    def _take_reply_room(self, size: int) -> None:
-        # A reply leaves as much room as it takes, so that large ones cannot shut out smaller ones.
-        if min(2 * size, REPLY_ROOM_BYTES // 2) > self._free.reply_bytes:
+    def _reserve_reply_bytes(self, size: int) -> None:
+        # A reply must leave as much free as it takes, so that large ones cannot starve small ones.
+        if min(2 * size, REPLY_BUDGET_BYTES // 2) > self._free.reply_bytes:
             busy = "Too many large replies are waiting to be read. Try again shortly."
             self.refusal = error_response(Overloaded(busy))
         else:

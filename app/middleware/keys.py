@@ -1,4 +1,4 @@
-"""Who may call what."""
+"""Authorising requests by API key."""
 
 import hashlib
 import hmac
@@ -17,7 +17,7 @@ _SEND_ADMIN_KEY = (
 
 
 class Keys:
-    """The admin key opens everything.
+    """The accepted API keys. The admin key grants access to every route.
 
     A query needs a key if there is a read key. Otherwise it needs one only from beyond loopback,
     and on a public server not at all.
@@ -62,12 +62,12 @@ class Keys:
 
 
 def admin_key_required(subject: str) -> Unauthorized:
-    """The error for a query that the read key does not open."""
+    """Return the error for a query that the read key does not permit."""
     return Unauthorized(f"{subject} needs {_SEND_ADMIN_KEY}", code="admin_key_required")
 
 
 def _has_key(scope: Scope, accepted: list[bytes]) -> bool:
-    """Digests have one length, so the time taken tells nothing of a key, not even its length."""
+    """Check the bearer token in constant time. Comparing digests hides even a key's length."""
     scheme, _, token = header(scope, b"authorization").partition(b" ")
     given = _digest(token.strip())
     matches = sum(hmac.compare_digest(given, digest) for digest in accepted)

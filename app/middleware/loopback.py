@@ -17,7 +17,7 @@ _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.-]+))(?::[0-9]*)?")
 
 
 def why_remote(scope: Scope, origins: Container[str]) -> str | None:
-    """Why a request does not count as loopback, as the end of a sentence; None if it does.
+    """Return why a request is not local, as the end of a sentence, or None if it is local.
 
     `origins` are the other sites whose pages the operator trusts. A proxy's headers are never
     believed: they only show that the peer is not the caller.

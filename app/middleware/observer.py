@@ -1,4 +1,4 @@
-"""Gives each request an id, times it, logs it, and turns whatever it raises into a reply."""
+"""Middleware that assigns request ids, times and logs requests, and turns errors into replies."""
 
 import logging
 import re

@@ -28,7 +28,7 @@ def is_small(scope: Scope) -> bool:
 
 
 def replaying(body: bytes, receive: Receive) -> Receive:
-    """Gives this body, and then whatever comes after the one that was read."""
+    """Return an ASGI `receive` that yields `body` first, and then delegates to `receive`."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:

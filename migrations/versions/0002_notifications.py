@@ -1,4 +1,4 @@
-"""Keep the messages that are owed to webhooks."""
+"""Add the table of pending webhook notifications."""
 
 import sqlalchemy as sa
 from alembic import op

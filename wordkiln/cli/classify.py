@@ -1,4 +1,4 @@
-"""The commands that ask a classifier for texts' labels, and for its own."""
+"""The commands that classify texts and list a classifier's labels."""
 
 import sys
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.cli.texts import Texts, read_texts
 from wordkiln.errors import InvalidInput
 
-# Some texts, and for each the columns that say where it came from.
+# Batches of texts, each with the row number and id of every text.
 Inputs = Iterator[tuple[list[str], list[dict[str, Any]]]]
 
 
@@ -48,20 +48,20 @@ def classify(
     _check_choices(texts, file, bool(field or id_field or encoding), bool(format and as_json))
     with connect(url) as client:
         model = client.model(ref).pin()
-        asked: dict[str, Any] = {"k": k, "threshold": threshold, "explain": explain}
-        model.classify([], **asked)  # Any refusal comes before the first line of output.
+        query_options: dict[str, Any] = {"k": k, "threshold": threshold, "explain": explain}
+        model.classify([], **query_options)  # Any refusal comes before the first line of output.
         if file:
-            own = model.info()["spec"].get("read", {}).get("field", "text")
-            read = {"field": options.one_or_many(field) or own, "id_field": id_field}
+            trained_field = model.info()["spec"].get("read", {}).get("field", "text")
+            read = {"field": options.one_or_many(field) or trained_field, "id_field": id_field}
             inputs = _from_file(file, read | {"encoding": encoding or "utf-8"})
         else:
             lines = read_texts(texts)
             inputs = iter([(lines, [{"row": row} for row in range(1, len(lines) + 1)])])
         answers = (
             Answer(origin, text, found, not isinstance(found, NothingKnown))
-            for some, origins in inputs
+            for batch, origins in inputs
             for origin, text, found in zip(
-                origins, some, model.classify(some, **asked), strict=True
+                origins, batch, model.classify(batch, **query_options), strict=True
             )
         )
         if as_json:
@@ -108,7 +108,7 @@ def _check_choices(
 
 
 def _from_file(path: Path, read: dict[str, Any]) -> Inputs:
-    """Read here, as a job would read it, and sent a batch at a time."""
+    """Read a local file in batches, with the same reader as a job."""
     from wordkiln.core.context import JobContext, Source
     from wordkiln.readers.documents import DocumentReader
     from wordkiln.registry import parse_job

@@ -110,7 +110,7 @@ def _train(
 
 
 def _show_answers(model: "RemoteModel", questions: Questions | None) -> str:
-    """Ask what the model has the words for, and return one of those words."""
+    """Print neighbours and an analogy for words that the model knows, and return one such word."""
     say("{model}@{version} has {vocab_size:,} words in {dim} dimensions.".format_map(model.info()))
     commonest = model.vocabulary(limit=50)
     questions = questions or choose_questions([entry.word for entry in commonest.data])
@@ -131,7 +131,7 @@ def _show_answers(model: "RemoteModel", questions: Questions | None) -> str:
 
 
 def choose_questions(commonest: list[str]) -> Questions:
-    """Chinese text has English words in it too, so knowing `king` does not decide it."""
+    """Choose the language by majority, since Chinese text has English words such as `king` too."""
     chinese = sum("\u4e00" <= word[0] <= "\u9fff" for word in commonest)
     return _IN_CHINESE if 2 * chinese > len(commonest) else _IN_ENGLISH
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from wordkiln.client import RemoteModel
 
 Train = Callable[..., "RemoteModel"]
-"""Takes a model's name and the keywords of `Client.train`."""
+"""A function that takes a model's name and the keywords of `Client.train`."""
 
 _PAIRS = (
     ("wait until the thread has finished", "block until another thread releases the lock"),

@@ -2,19 +2,17 @@
 
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from wordkiln.cli import job_options as options
 from wordkiln.cli.output import JsonFlag
 from wordkiln.cli.server import Url
-from wordkiln.cli.training import run_job
+from wordkiln.cli.training import Files, Seed, Threads, run_job
 
 
 def distill(
     model: options.ModelName,
-    files: Annotated[
-        list[str], Argument(metavar="FILE", help="Files, folders, or patterns like '**/*.txt'.")
-    ],
+    files: Files,
     teacher: Annotated[
         str,
         Option(
@@ -27,9 +25,9 @@ def distill(
         Literal["fast", "balanced", "best"] | None,
         Option(metavar="NAME", help="fast, balanced or best: how much the teacher reads."),
     ] = None,
-    dim: Annotated[int | None, Option(help="Numbers in each vector. Default: 256.")] = None,
-    threads: Annotated[int | None, Option(help="Default: every core of the trainer.")] = None,
-    seed: Annotated[int | None, Option(help="Seeds every random choice.")] = None,
+    dim: Annotated[int | None, Option(help="Dimensions of each vector. Default: 256.")] = None,
+    threads: Threads = None,
+    seed: Seed = None,
     field: options.Field = None,
     encoding: options.Encoding = None,
     base: Annotated[

@@ -1,4 +1,4 @@
-"""Showing an index's answers in a terminal: documents, excerpts, and how queries have changed."""
+"""Printing search results in a terminal: documents, excerpts and changes in query scores."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ def print_query_changes(queries: Mapping[str, Any]) -> None:
 
 
 def excerpt(text: str, matched: Sequence[str], length: int) -> str:
-    """The first stretch of the text that has the most of the words, on one line."""
+    """Return the first window of the text that has the most matched words, on one line."""
     text = plain(" ".join(text.split()))
     found = [(word.start(), word[0].lower()) for word in _pattern(matched).finditer(text)]
 
@@ -53,7 +53,7 @@ def excerpt(text: str, matched: Sequence[str], length: int) -> str:
 
 
 def _pattern(words: Sequence[str]) -> re.Pattern[str]:
-    """Chinese has no spaces, so only a word of ASCII letters must stand alone."""
+    """Compile a pattern for the words. Only ASCII words need boundaries: Chinese has no spaces."""
     choices = (
         rf"\b{re.escape(word)}\b" if word.isascii() else re.escape(word)
         for word in sorted(words, key=len, reverse=True)

@@ -11,6 +11,7 @@ from wordkiln.cli.hits import excerpt, print_excerpt, print_heading
 from wordkiln.cli.output import JsonFlag, print_reply, print_table, say
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.cli.training import run_job
+from wordkiln.cli.word_queries import Limit, Offset
 from wordkiln.errors import InvalidInput
 
 _TABLE = re.compile(r"\.(jsonl|ndjson|json|csv|tsv|parquet)(\.(gz|bz2|xz|zst))?$", re.I)
@@ -59,7 +60,7 @@ def index(
     as_json: JsonFlag = False,
     url: Url = None,
 ) -> None:
-    """Upload documents, and build a version that `search` can ask.
+    """Upload documents, and build a search index of them.
 
     Example: wordkiln index help articles/
     """
@@ -134,8 +135,8 @@ def documents(
     ids: Annotated[
         list[str] | None, Argument(metavar="ID", help="Print these whole. Default: list them all.")
     ] = None,
-    offset: Annotated[int, Option(help="How many to pass over.")] = 0,
-    limit: Annotated[int, Option(help="How many to list.")] = 20,
+    offset: Offset = 0,
+    limit: Limit = 20,
     as_json: JsonFlag = False,
     url: Url = None,
 ) -> None:
@@ -181,7 +182,10 @@ def duplicates(
 
 
 def _are_articles(sources: Sequence[str] | None) -> bool:
-    """Whether each file is a document. One plain file that is named alone has one on each line."""
+    """Return whether each file is one document.
+
+    A lone plain text file has one document per line.
+    """
     from wordkiln.runtime.paths import find_files
 
     paths = find_files(sources or [])
@@ -197,11 +201,13 @@ def _parse_filter(conditions: Sequence[str]) -> dict[str, Any] | None:
         if not (found := _CONDITION.fullmatch(condition)):
             raise InvalidInput(f"--filter takes FIELD=VALUE or FIELD>=VALUE; it got {condition!r}.")
         name, sign, value = (part.strip() for part in found.groups())
-        held = parsed.setdefault(name, [] if sign == "=" else {})
-        if isinstance(held, list) != (sign == "="):
+        constraint = parsed.setdefault(name, [] if sign == "=" else {})
+        if isinstance(constraint, list) != (sign == "="):
             raise InvalidInput(f"--filter gives {name} both values and a range; keep one.")
         if sign == "=":
-            held.append(value)
+            constraint.append(value)
         else:
-            held[_BOUNDS[sign]] = float(value) if re.fullmatch(r"-?\d+\.?\d*", value) else value
+            constraint[_BOUNDS[sign]] = (
+                float(value) if re.fullmatch(r"-?\d+\.?\d*", value) else value
+            )
     return parsed or None

@@ -12,7 +12,7 @@ from wordkiln.errors import InvalidInput
 if TYPE_CHECKING:
     from wordkiln.client import Job
 
-_FIGURES = {
+_METRIC_HEADINGS = {
     "accuracy": "Accuracy",
     "f1": "F1",
     "spearman": "Spearman",
@@ -99,16 +99,16 @@ def report_job(job: "Job", as_json: bool) -> None:
 
 
 def _print_scores(scores: dict[str, Any]) -> None:
-    """A column for each figure that some file has. An index has a row for each of its modes."""
+    """Print a column for each metric that occurs, and a row for each file and search mode."""
     rows = {
-        f"{file}, {mode}" if mode else file: figures
+        f"{file}, {mode}" if mode else file: metrics
         for file, score in scores.items()
-        for mode, figures in score.get("modes", {"": score}).items()
+        for mode, metrics in score.get("modes", {"": score}).items()
     }
-    names = [name for name in _FIGURES if any(name in figures for figures in rows.values())]
+    names = [name for name in _METRIC_HEADINGS if any(name in metrics for metrics in rows.values())]
     print_table(
-        ["File", *map(_FIGURES.__getitem__, names)],
-        ([file, *map(figures.get, names)] for file, figures in rows.items()),
+        ["File", *map(_METRIC_HEADINGS.__getitem__, names)],
+        ([file, *map(metrics.get, names)] for file, metrics in rows.items()),
     )
 
 

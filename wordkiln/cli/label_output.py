@@ -36,7 +36,7 @@ def print_answers(answers: Iterable[Answer], explain: bool) -> None:
 
 
 def write_csv(answers: Iterable[Answer], origin: list[str], explain: bool, file: BinaryIO) -> None:
-    """A line for each label of each text, and one with a note for a text that has none."""
+    """Write a line for each label of each text, or one line with a note if a text has no label."""
     rows = (
         [*answer.origin.values(), answer.text, *line]
         for answer in answers
@@ -76,7 +76,7 @@ def print_report(report: Mapping[str, Any]) -> None:
     _print_part(["Threshold", "Answered", "Accuracy"], rows)
     confused = [[pair["label"], pair["predicted"], pair["count"]] for pair in report["confused"]]
     _print_part(["Most confused", "Taken for", "Rows"], confused[:_ROWS_SHOWN])
-    doubted = [
+    suspect_rows = [
         [
             "{file}:{row}".format_map(row),
             ", ".join(row["labels"]),
@@ -86,7 +86,7 @@ def print_report(report: Mapping[str, Any]) -> None:
         ]
         for row in report.get("mislabelled", [])[:_ROWS_SHOWN]
     ]
-    _print_part(["Perhaps mislabelled", "Label", "Predicted", "Probability", "Text"], doubted)
+    _print_part(["Perhaps mislabelled", "Label", "Predicted", "Probability", "Text"], suspect_rows)
 
 
 def print_label_changes(changes: Mapping[str, Any]) -> None:

@@ -20,7 +20,7 @@ TRAINER_COMMAND = command("trainer")
 
 _POLL_SECONDS = 0.05
 _STOP_SECONDS = 60
-_MAX_RESTARTS_A_MINUTE = 20
+_MAX_RESTARTS_PER_MINUTE = 20
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -29,7 +29,7 @@ def api_command(host: str, port: int, workers: int) -> list[str]:
 
 
 def free_port(host: str, port: int) -> int:
-    """The port, if it can be listened on; for 0, any that can."""
+    """Return the port if it is free, or any free port if it is 0."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         with socket.create_server((host, port), family=family) as probe:
@@ -49,7 +49,7 @@ def migrate_and_exec(arguments: list[str], settings: Settings) -> NoReturn:
 
 
 class Service:
-    """The API and one trainer.
+    """A supervisor of the API and one trainer.
 
     A stop signal sets a flag, which the methods poll. An exception raised by the handler could be
     swallowed by a finaliser, or leave a lock inside `subprocess` held.
@@ -75,7 +75,7 @@ class Service:
             signal.signal(number, self._on_signal)
         for name in self._commands:
             self._start(name)
-        while not (self._stopping or self._answers()):
+        while not (self._stopping or self._is_healthy()):
             if (dead := self._dead()) and not self._stopping:
                 raise Unavailable(f"The {dead[0]} could not start; its log, above, says why.")
             time.sleep(_POLL_SECONDS)
@@ -91,7 +91,7 @@ class Service:
             for name in self._dead():
                 now = time.monotonic()
                 restarts = [*(when for when in restarts if when > now - 60), now]
-                if len(restarts) > _MAX_RESTARTS_A_MINUTE:
+                if len(restarts) > _MAX_RESTARTS_PER_MINUTE:
                     raise Unavailable(f"The {name} keeps stopping; its log, above, says why.")
                 note(f"The {name} stopped, and is being started again.")
                 self._start(name)
@@ -127,7 +127,7 @@ class Service:
     def _dead(self) -> list[str]:
         return [name for name, process in self._processes.items() if process.poll() is not None]
 
-    def _answers(self) -> bool:
+    def _is_healthy(self) -> bool:
         connection = http.client.HTTPConnection(*self._address, timeout=1)
         with closing(connection), suppress(OSError, http.client.HTTPException):
             connection.request("GET", "/healthz")

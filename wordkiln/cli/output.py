@@ -14,13 +14,13 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def print_json(value: Any) -> None:
-    """As UTF-8, which JSON is whatever the terminal's encoding."""
+    """Print JSON as UTF-8, whatever the terminal's encoding."""
     text = json.dumps(value, ensure_ascii=False, indent=2, default=str)
     typer.echo(text.encode(errors="backslashreplace"))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Align the rows under their headers. No cell is cut or wrapped, so any can be copied."""
+    """Print aligned rows under headers. No cell is truncated or wrapped, so any can be copied."""
     from rich.cells import cell_len
 
     values = [list(row) for row in rows]
@@ -36,17 +36,17 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def say(message: str) -> None:
-    """A command's result, as a sentence."""
+    """Print a line of a command's result to stdout."""
     print(plain(message), flush=True)
 
 
 def note(message: str) -> None:
-    """A remark beside the result. It goes to stderr, and so never into a script's input."""
+    """Print a remark to stderr, so that it never reaches a script's input."""
     print(plain(message), file=sys.stderr, flush=True)
 
 
 def plain(text: str) -> str:
-    """Spell out control characters: users' words must not steer a terminal or break a line."""
+    """Escape control characters, so that users' text cannot control a terminal or break a line."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
@@ -64,7 +64,7 @@ def _cell(value: Any) -> str:
 
 
 def print_reply(ref: str, **answer: Any) -> None:
-    """The JSON that a route gives, for the version `ref`. Named tuples become objects."""
+    """Print the JSON that a route would return for version `ref`. Named tuples become objects."""
     model, _, version = ref.partition("@")
     print_json({"model": model, "version": int(version), **_as_json(answer)})
 
@@ -81,5 +81,5 @@ def _as_json(value: Any) -> Any:
 
 
 def print_numbers(vector: Iterable[Any], label: str | None = None) -> None:
-    """One line, with spaces between, as files of vectors have it."""
+    """Print a vector on one line with spaces between its numbers, as in a vector file."""
     print(*([] if label is None else [plain(label)]), *vector)

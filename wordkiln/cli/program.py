@@ -71,7 +71,7 @@ FAILED = 1
 
 _HELP = ["--help", "-h"]
 
-# The server words its remedies for HTTP.
+# The server's messages suggest HTTP remedies. These are their command-line equivalents.
 _REMEDIES = {
     "GET /v1/models": "`wordkiln models`",
     "GET /v1/admin/jobs": "`wordkiln jobs`",
@@ -118,8 +118,8 @@ def build_program() -> TyperGroup:
     return group
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
         print(f"wordkiln {version('wordkiln')}")
@@ -131,7 +131,7 @@ def _wordkiln(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Train word vectors on your own English or Chinese text, and serve them over HTTP.
+    """Train word vectors, search indexes and classifiers on your text, and serve them over HTTP.
 
     Example: wordkiln demo
     """

@@ -24,8 +24,8 @@ class Bars(progress.Bars):
         if job.state == "queued":
             self.show("queued", None, "waiting for a trainer")
         elif job.state == "running" and now.stage:
-            pace = progress.describe_pace(now.words_per_second, now.loss, now.seconds_left)
-            self.show(plain(now.stage), now.fraction, pace)
+            speed = progress.describe_pace(now.words_per_second, now.loss, now.seconds_left)
+            self.show(plain(now.stage), now.fraction, speed)
 
 
 def follow(client: Client, queue: Callable[[Bars], Job], *, detach: bool = False) -> Job:

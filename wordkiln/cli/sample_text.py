@@ -21,7 +21,7 @@ class Paragraph(NamedTuple):
 
 
 def sample_paragraphs() -> list[Paragraph]:
-    """Each paragraph once."""
+    """Return the distinct paragraphs, each with the first package that has it."""
     packages: dict[str, str] = {}
     for package, passage in _passages():
         for text in filter(None, map(_sentences, _BLANK_LINE.split(passage))):
@@ -48,7 +48,7 @@ def _modules(folder: Path) -> Iterator[Path]:
 
 
 def _sentences(paragraph: str) -> str:
-    """The paragraph's words, or nothing if it is mostly code or a table."""
+    """Return the paragraph's words, or an empty string if it is mostly code or a table."""
     words = _WORD.findall(paragraph)
     letters = sum(map(len, words))
     is_prose = len(words) >= 4 and letters > 0.75 * len("".join(paragraph.split()))

@@ -1,4 +1,4 @@
-"""The commands that ask a model about texts."""
+"""The commands that query a model with texts."""
 
 from typing import Annotated, Any
 
@@ -80,15 +80,15 @@ def rank(
 
     Example: wordkiln rank wiki lake "the king" "the river"
     """
-    asked = read_texts(texts)
+    inputs = read_texts(texts)
     options: dict[str, Any] = {"weighting": weighting, "pooling": pooling}
     with connect(url) as client:
         model = client.model(ref).pin()
-        ranked = model.rank(query, asked, k, **options)
+        ranked = model.rank(query, inputs, k, **options)
     if as_json:
         print_reply(model.ref, results=ranked)
     else:
-        print_table(["Index", "Score", "Text"], ([*text, asked[text.index]] for text in ranked))
+        print_table(["Index", "Score", "Text"], ([*text, inputs[text.index]] for text in ranked))
 
 
 def tokenize(
@@ -115,10 +115,10 @@ def next_words(
 
     Example: wordkiln next-words wiki "the king of"
     """
-    asked = read_texts(texts)
+    inputs = read_texts(texts)
     with connect(url) as client:
         model = client.model(ref).pin()
-        found = model.next_words(asked[0] if len(asked) == 1 else asked, k)
+        found = model.next_words(inputs[0] if len(inputs) == 1 else inputs, k)
     if as_json:
         print_reply(model.ref, results=found)
     else:

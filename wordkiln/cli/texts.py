@@ -1,4 +1,4 @@
-"""The texts or words that a command is asked about: its arguments, or else standard input."""
+"""A command's input texts or words: its arguments, or else standard input."""
 
 import sys
 from typing import Annotated
@@ -16,7 +16,7 @@ Words = Annotated[
 
 
 def read_texts(given: list[str] | None) -> list[str]:
-    """Blank lines count, so that answer n belongs to line n."""
+    """Return the arguments or stdin's lines. Blank lines are kept, so result n matches line n."""
     if given:
         return given
     if sys.stdin.isatty():

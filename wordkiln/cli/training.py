@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from wordkiln.cli.progress import Bars
     from wordkiln.client import Job
 
+Files = Annotated[
+    list[str], Argument(metavar="FILE", help="Files, folders, or patterns like '**/*.txt'.")
+]
+Threads = Annotated[int | None, Option(help="Default: every core of the trainer.")]
+Seed = Annotated[int | None, Option(help="Seeds every random choice.")]
+
 
 def train(
     model: options.ModelName,
-    files: Annotated[
-        list[str], Argument(metavar="FILE", help="Files, folders, or patterns like '**/*.txt'.")
-    ],
+    files: Files,
     algorithm: Annotated[
         str | None,
         Option(
@@ -34,15 +38,15 @@ def train(
         Literal["fast", "balanced", "best"] | None,
         Option(metavar="NAME", help="fast, balanced or best: chooses the settings left out."),
     ] = None,
-    dim: Annotated[int | None, Option(help="Numbers in each vector.")] = None,
+    dim: Annotated[int | None, Option(help="Dimensions of each vector.")] = None,
     window: Annotated[
         str | None,
         Option(metavar="N", help="The farthest that a context word may be, or `document`."),
     ] = None,
     min_count: Annotated[int | None, Option(help="Leave out words seen fewer times.")] = None,
     epochs: Annotated[int | None, Option(help="Passes over the text.")] = None,
-    threads: Annotated[int | None, Option(help="Default: every core of the trainer.")] = None,
-    seed: Annotated[int | None, Option(help="Seeds every random choice.")] = None,
+    threads: Threads = None,
+    seed: Seed = None,
     phrases: Annotated[
         int | None, Option(metavar="PASSES", help="Join phrases such as new_york.")
     ] = None,

@@ -1,4 +1,4 @@
-"""The commands that carry a version between this machine and a server."""
+"""The commands that push a version to a server and pull one from it."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Requests to a server: the key, waiting out a 429, and refusals as Wordkiln's own errors."""
+"""HTTP requests to a server, with authentication, retries after a 429, and typed errors."""
 
 import ipaddress
 import os
@@ -29,7 +29,7 @@ _BY_STATUS: dict[int, type[WordkilnError]] = {
     422: errors.InvalidInput,
     429: errors.Overloaded,
 }
-_LONGEST_PAUSE = 30.0
+_MAX_BACKOFF_SECONDS = 30.0
 _NO_KEY_IN_A_PICKLE = (
     " This client came from a pickle, as it does in a worker of joblib or multiprocessing, and a "
     "pickle holds no key. Set WORDKILN_READ_KEY or WORDKILN_ADMIN_KEY in the environment before "
@@ -38,12 +38,12 @@ _NO_KEY_IN_A_PICKLE = (
 
 
 class Connection:
-    """The way to one server. Threads may share it, and each process gets sockets of its own."""
+    """A connection to one server. Threads may share it, and each process gets its own sockets."""
 
     def __init__(
         self, url: str | None, key: str | None, *, timeout: float | None, retries: int
     ) -> None:
-        """Where `url` or `key` is None, the settings give it."""
+        """Take `url` and `key` from the settings if they are None."""
         settings = Settings()
         url = url or settings.url
         local = is_local(url)
@@ -110,8 +110,8 @@ class Connection:
                         return
                     response.read()
                 if response.status_code != 429 or attempt == self._retries:
-                    raise self._refusal(response)
-                time.sleep(_pause(response, attempt))
+                    raise self._error_of(response)
+                time.sleep(_backoff_seconds(response, attempt))
         except httpx.TimeoutException as error:
             raise Unavailable(
                 f"The server at {self.url} did not answer in time. Check it, then try again.",
@@ -129,11 +129,11 @@ class Connection:
         weakref.finalize(self, _close, self._pools)  # Nobody closes a copy.
 
     def _pool(self) -> httpx.Client:
-        """Processes that shared a socket would read each other's replies."""
+        """Return this process's pool. Processes that shared a socket would mix up their replies."""
         pid = os.getpid()
         return self._pools.get(pid) or self._pools.setdefault(pid, self._open_pool())
 
-    def _refusal(self, response: httpx.Response) -> WordkilnError:
+    def _error_of(self, response: httpx.Response) -> WordkilnError:
         try:
             detail = orjson.loads(response.content)["error"]
             message, param, code = detail["message"], detail["param"], detail["code"]
@@ -145,7 +145,7 @@ class Connection:
         return kind(message, param=param, code=code)
 
     def _foreign_reply(self, response: httpx.Response) -> WordkilnError:
-        """The error for a reply that Wordkiln did not write, such as a proxy's."""
+        """Return the error for a reply that Wordkiln did not write, such as a proxy's."""
         kind = _BY_STATUS.get(response.status_code, Unavailable)
         return kind(
             f"{self.url} answered {response.status_code} {response.reason_phrase}, and not as "
@@ -154,7 +154,7 @@ class Connection:
 
 
 def _close(pools: dict[int, httpx.Client]) -> None:
-    """A parent's pool is left alone: one of its threads may have held the pool's lock."""
+    """Close only this process's pool, since a parent's thread may have held its own pool's lock."""
     if pool := pools.get(os.getpid()):
         pool.close()
 
@@ -168,7 +168,7 @@ def _unpickle(url: str, timeout: float | None, retries: int) -> Connection:
 
 
 def _split_login(url: str) -> tuple[str, tuple[str, str] | None]:
-    """The address with nothing secret in it, and the user and password that it had."""
+    """Return the URL without its credentials, and the user and password if it had any."""
     parts = urlsplit(url)
     bare = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
     login = unquote(parts.username or ""), unquote(parts.password or "")
@@ -184,7 +184,7 @@ def route(template: str, *names: object) -> str:
 
 
 def is_local(url: str) -> bool:
-    """Whether an address is this machine's. Refuses what is not an HTTP address."""
+    """Return whether a URL names this machine. Raise InvalidInput if it is not an HTTP URL."""
     try:
         address = httpx.URL(url)
     except httpx.InvalidURL:
@@ -208,14 +208,14 @@ def _encode(body: Any) -> bytes:
 
 
 def _as_builtin(value: Any) -> Any:
-    """NumPy's arrays and numbers, of any type and layout; sets; and the parts of a request."""
+    """Convert NumPy arrays and scalars, sets and Pydantic models to values that orjson encodes."""
     if isinstance(value, BaseModel):
         return value.model_dump(exclude_unset=True)
     return sorted(value) if isinstance(value, set | frozenset) else value.tolist()
 
 
-def _pause(response: httpx.Response, attempt: int) -> float:
-    """At least what the server asks for, and spread out, so that clients do not return at once."""
-    asked = response.headers.get("Retry-After", "")
-    least = max(float(asked) if asked.isdecimal() else 0.0, 0.1 * 2.0**attempt)
-    return min(least, _LONGEST_PAUSE) * random.uniform(1.0, 1.5)
+def _backoff_seconds(response: httpx.Response, attempt: int) -> float:
+    """Return the back-off in seconds: at least `Retry-After`, with jitter."""
+    retry_after = response.headers.get("Retry-After", "")
+    least = max(float(retry_after) if retry_after.isdecimal() else 0.0, 0.1 * 2.0**attempt)
+    return min(least, _MAX_BACKOFF_SECONDS) * random.uniform(1.0, 1.5)

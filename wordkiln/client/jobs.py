@@ -12,7 +12,7 @@ State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
 
 class Report(BaseModel):
-    """Fields that a newer server adds are kept."""
+    """The base of the server's reports, which keeps any fields that a newer server adds."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
 

@@ -1,6 +1,6 @@
-"""How often to ask about a job: seldom while it has far to go, and often when it may soon end.
+"""The interval at which to poll a job: long while it has far to go, and short near its end.
 
-Each answer takes the server's time from the job, and each pause delays the news of its end.
+Each poll takes server time from the job, and each wait delays noticing that the job has ended.
 """
 
 from wordkiln.client.jobs import Progress
@@ -11,13 +11,13 @@ _SHARE_OF_LEFT, _SHARE_OF_SPENT = 0.4, 0.1
 
 class Pace:
     def __init__(self, watched: bool) -> None:
-        """`watched` says that someone is shown each answer."""
+        """Poll more often if `watched`, which means that the progress is being displayed."""
         self._longest = WATCHED_SECONDS if watched else LONGEST_SECONDS
         self._stage: str | None = None
         self._began: float | None = None
 
     def pause(self, progress: Progress, now: float) -> float:
-        """A stage that does not say what is left may end at any moment."""
+        """Return the seconds to wait. Without `seconds_left`, back off from the stage's start."""
         if self._began is None or progress.stage != self._stage:
             self._stage, self._began = progress.stage, now
         if progress.seconds_left is None:

@@ -13,8 +13,8 @@ from wordkiln.service.collector import collect_rarely
 from wordkiln.service.processes import exit_on_stop_signals
 
 
-class _OurPrograms:
-    """Finds the two packages beside `wordkiln`, and leaves every other import alone."""
+class _ProgramFinder:
+    """An import finder for the `app` and `trainer` packages that lie beside `wordkiln`."""
 
     @staticmethod
     def find_spec(
@@ -28,7 +28,7 @@ class _OurPrograms:
 # multiprocessing imports this module again in each of the API's workers, as `__mp_main__`.
 if __name__ in ("__main__", "__mp_main__"):
     collect_rarely()
-    sys.meta_path.insert(0, _OurPrograms)
+    sys.meta_path.insert(0, _ProgramFinder)
     if sys.argv[1:2] != ["wordkiln"]:  # The command line handles Ctrl-C itself.
         exit_on_stop_signals()
 

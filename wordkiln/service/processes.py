@@ -21,7 +21,10 @@ _PARENT = "WORDKILN_PARENT_PID"
 
 
 def command(module: str, *arguments: object) -> list[str]:
-    """Runs one of our modules. `-P` keeps the current folder off the path."""
+    """Return the command that runs one of our modules.
+
+    `-P` keeps the current folder off the path.
+    """
     return [sys.executable, "-P", "-m", "wordkiln.service.launcher", module, *map(str, arguments)]
 
 
@@ -46,7 +49,7 @@ def exit_by_signal(number: int, frame: object = None) -> NoReturn:
 
 
 def exit_with_parent(stop: Callable[[], None] | None = None) -> None:
-    """If `launch` or multiprocessing started this process, stop it when they have gone.
+    """Stop this process when its parent exits, if `launch` or multiprocessing started it.
 
     Unless `stop` says otherwise, the process sends itself SIGTERM.
     """

@@ -153,7 +153,7 @@ class Settings(BaseSettings):
         return None
 
     def ensure_admin_key(self, suggestion: str | None = None) -> str:
-        """The admin key. If there is none yet, the suggestion or a random one is kept as it."""
+        """Return the admin key. If there is none, store `suggestion` or a random key first."""
         if key := self.find_admin_key():
             return key
         self.data_dir.mkdir(parents=True, exist_ok=True)
@@ -172,7 +172,7 @@ class Settings(BaseSettings):
         return self.model_copy(update=local)
 
     def environment(self) -> dict[str, str]:
-        """This process's environment, changed so that a child gets these very settings."""
+        """Return this process's environment, changed so that a child gets the same settings."""
         variables = dict(os.environ)
         for name, value in self.model_dump(mode="json").items():
             text = ",".join(value) if isinstance(value, list) else str(value)

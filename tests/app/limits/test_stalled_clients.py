@@ -79,7 +79,7 @@ def running(build_model, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(protocol, "SECONDS_BETWEEN_CHECKS", CHECK_SECONDS)
         patch.setattr("app.middleware.capacity.MAX_EXPORTS", EXPORTS)
-        patch.setattr("app.middleware.capacity.REPLY_ROOM_BYTES", ROOM)
+        patch.setattr("app.middleware.capacity.REPLY_BUDGET_BYTES", ROOM)
         thread.start()
         wait_for(lambda: server.started)
         headers = {"Authorization": f"Bearer {ADMIN_KEY}", "Connection": "close"}

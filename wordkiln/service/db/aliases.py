@@ -41,7 +41,7 @@ class Aliases:
             move_alias(connection, model, alias, None)
 
     def moves(self, model: str, limit: int | None = None, offset: int = 0) -> list[AliasMove]:
-        """Newest first. The record outlives the model."""
+        """Return a model's alias moves, newest first. The history outlives the model."""
         query = select(alias_moves).where(alias_moves.c.model == model)
         query = query.order_by(alias_moves.c.position.desc()).limit(limit).offset(offset)
         with self._database.reading() as connection:
@@ -60,7 +60,7 @@ def aliased_version(connection: Connection, model: str, alias: str | None) -> Ve
 def move_alias(
     connection: Connection, model: str, alias: str, version: int | None, job_id: str | None = None
 ) -> int | None:
-    """Within an exclusive transaction, move or remove an alias. Returns where it pointed."""
+    """Move or remove an alias in an exclusive transaction, and return its previous version."""
     removal = delete(aliases).where(aliases.c.model == model, aliases.c.name == alias)
     previous: int | None = connection.scalar(removal.returning(aliases.c.version))
     if version is not None:

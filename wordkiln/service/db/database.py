@@ -30,19 +30,19 @@ class Now(FunctionElement[float]):
 
 
 class JsonAsBytes(FunctionElement[bytes]):
-    """A JSON column in UTF-8. Making a string of a long one would hold the interpreter."""
+    """A JSON column as UTF-8 bytes. Decoding a long value into a string would hold the GIL."""
 
     type = LargeBinary()
     inherit_cache = True
 
 
 class BytesAsJson(FunctionElement[Any]):
-    """The way back."""
+    """UTF-8 bytes as a JSON column: the inverse of `JsonAsBytes`."""
 
     inherit_cache = True
 
 
-def _spell(function: type[FunctionElement[Any]], **by_dialect: str) -> None:
+def _compile_as(function: type[FunctionElement[Any]], **by_dialect: str) -> None:
     for dialect, sql in by_dialect.items():
         compiles(function, dialect)(
             lambda call, compiler, sql=sql, **options: sql.format(
@@ -51,17 +51,17 @@ def _spell(function: type[FunctionElement[Any]], **by_dialect: str) -> None:
         )
 
 
-_spell(
+_compile_as(
     Now,
     sqlite="((julianday('now') - 2440587.5) * 86400)",
     postgresql="date_part('epoch', clock_timestamp())",
 )
-_spell(JsonAsBytes, sqlite="CAST({} AS BLOB)", postgresql="convert_to({}::text, 'UTF8')")
-_spell(BytesAsJson, sqlite="CAST({} AS TEXT)", postgresql="convert_from({}, 'UTF8')::json")
+_compile_as(JsonAsBytes, sqlite="CAST({} AS BLOB)", postgresql="convert_to({}::text, 'UTF8')")
+_compile_as(BytesAsJson, sqlite="CAST({} AS TEXT)", postgresql="convert_from({}, 'UTF8')::json")
 
 
 class Database:
-    """Hands out transactions. Each raises Outage or Misconfigured if the database is unusable."""
+    """A source of transactions, which raise Outage or Misconfigured if the database is unusable."""
 
     def __init__(self, url: URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
@@ -78,8 +78,8 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """A transaction that sees the database as it was at one moment."""
-        self._is_short_of_room()  # Even a reader makes a file, if it is the first to connect.
+        """Open a read transaction on a consistent snapshot."""
+        self._is_low_on_disk()  # Even a reader makes a file, if it is the first to connect.
         with self._transaction(
             sqlite=["BEGIN"], postgresql=["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"]
         ) as connection:
@@ -87,14 +87,14 @@ class Database:
 
     @contextmanager
     def writing(self, *, exclusive: bool = True) -> Iterator[Connection]:
-        """A transaction that is durable once it ends.
+        """Open a write transaction, which is durable once it ends.
 
-        Exclusive ones run one at a time, so what they have read stays true until they commit.
-        The others may overlap, and must rely on row locks.
+        Exclusive transactions run one at a time, so what they have read stays true until they
+        commit. The others may overlap, and must rely on row locks.
         """
-        if self._is_short_of_room():
-            with suppress(DiskFull, Outage):  # The log then starts again, in the room that it has.
-                self._run_alone("PRAGMA wal_checkpoint(RESTART)")
+        if self._is_low_on_disk():
+            with suppress(DiskFull, Outage):  # The log then reuses its existing space.
+                self._run_outside_transaction("PRAGMA wal_checkpoint(RESTART)")
         # At synchronous=NORMAL, WAL mode can lose acknowledged commits when the power fails.
         sqlite = ["PRAGMA synchronous=FULL", "PRAGMA foreign_keys=ON", "BEGIN IMMEDIATE"]
         # The timeout stops a client that is paused inside a transaction from blocking the rest.
@@ -105,28 +105,28 @@ class Database:
             yield connection
 
     def release_reserve(self) -> None:
-        """Give up the room that is set aside for deleting on a full disk."""
+        """Free the disk space that is reserved for deleting on a full disk."""
         if self._reserve:
             self._reserve.release()
 
     def erase_deleted_rows(self) -> None:
         """Rewrite SQLite's file and empty its log, which both keep the bytes of deleted rows."""
         if self.is_sqlite:
-            self._run_alone("VACUUM")
-            [(busy, *_)] = self._run_alone("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._run_outside_transaction("VACUUM")
+            [(busy, *_)] = self._run_outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)")
             if busy:
                 raise Outage("Another process kept the database busy. Try again shortly.")
 
     def close(self) -> None:
-        """Close every connection. One that a thread is using closes when its transaction ends."""
+        """Close every connection. A connection that is in use closes when its transaction ends."""
         self._closed = True
         # Not engine.dispose(): that swaps the pool, and forgets the connections that are in use.
         self.engine.pool.dispose()
 
-    def _is_short_of_room(self) -> bool:
+    def _is_low_on_disk(self) -> bool:
         return self._reserve is not None and self._reserve.adjust()
 
-    def _run_alone(self, statement: str) -> list[Any]:
+    def _run_outside_transaction(self, statement: str) -> list[Any]:
         """Run a statement that SQLite does not allow in a transaction."""
         with translating_errors(), self.engine.connect() as connection:
             result = connection.exec_driver_sql(statement)
@@ -152,7 +152,7 @@ _POSTGRESQL = {"client_encoding": "utf8", "prepare_threshold": None}
 
 
 def open_database(settings: Settings) -> Database:
-    """The configured database. Nothing connects until the first transaction."""
+    """Return the configured database. Nothing connects until the first transaction."""
     url = database_url(settings)
     if settings.database_url is None:
         prepare_data_folder(settings.data_dir)

@@ -1,4 +1,4 @@
-"""Telling a database's permanent faults from its passing ones."""
+"""Classifying database errors as permanent or transient."""
 
 import re
 from collections.abc import Iterator

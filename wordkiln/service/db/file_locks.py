@@ -1,4 +1,4 @@
-"""Keeping an upload and a deletion of the same bytes apart, with no transaction held open.
+"""Locks that keep an upload and a deletion of one key apart, with no transaction held open.
 
 An upload's key is its hash, so a key that is being deleted can be wanted again. Any number of
 uploads may lock a key together, and a deletion locks it alone. A lock expires, in case its process
@@ -13,11 +13,11 @@ from wordkiln.service.db.database import Now
 from wordkiln.service.db.tables import file_locks
 
 LOCK_SECONDS = 60
-"""Longer than a deletion can take, with its retries. An upload that takes longer locks again."""
+"""A lock's lifetime, which exceeds a deletion with its retries. A longer upload locks again."""
 
 
 def try_lock(connection: Connection, key: str, *, deleting: bool) -> str | None:
-    """The new lock's id, or None if another lock is in the way."""
+    """Return a new lock's id, or None if a conflicting lock exists."""
     connection.execute(delete(file_locks).where(file_locks.c.expires <= Now()))
     others = connection.scalars(select(file_locks.c.deleting).where(file_locks.c.key == key)).all()
     if others and (deleting or any(others)):
@@ -29,5 +29,8 @@ def try_lock(connection: Connection, key: str, *, deleting: bool) -> str | None:
 
 
 def unlock(connection: Connection, lock: str) -> bool:
-    """Whether it held until now. An expired lock did, unless `try_lock` has removed it."""
+    """Release a lock, and return whether it was still held.
+
+    An expired lock counts as held until `try_lock` removes it.
+    """
     return bool(connection.execute(delete(file_locks).where(file_locks.c.id == lock)).rowcount)

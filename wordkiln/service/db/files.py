@@ -82,7 +82,7 @@ def _set_name(connection: Connection, name: str, key: str, digest: FileDigest) -
 
 
 def hashes_of(connection: Connection, names: Sequence[str], param: str) -> dict[str, str]:
-    """The content that each name stands for now."""
+    """Return the SHA-256 that each file name currently refers to."""
     found: dict[str, str] = {}
     for start in range(0, len(names), _NAMES_PER_QUERY):
         among = files.c.name.in_(names[start : start + _NAMES_PER_QUERY])

@@ -1,4 +1,4 @@
-"""Jobs as their owners see them: listing, following, cancelling and deleting."""
+"""Listing, reading, cancelling and deleting jobs."""
 
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -47,7 +47,7 @@ class JobSummary(BaseModel):
     held_back: str | None
     """Why the gate kept the alias where it was."""
     tries: int
-    """How many times a trainer has taken the job up."""
+    """The number of times that a trainer has started the job."""
     created: datetime
     started: datetime | None
     finished: datetime | None
@@ -93,7 +93,7 @@ class Jobs:
             return [JobSummary.model_validate(row) for row in rows]
 
     def cancel(self, job_id: str) -> JobSummary:
-        """End the job now. That voids its lease, so it cannot publish, and its trainer stops it."""
+        """Cancel a job. That voids its lease, so it cannot publish and its trainer stops it."""
         with self._database.writing() as connection:
             cancelled = connection.execute(
                 update(jobs)
@@ -143,7 +143,7 @@ def read_job(connection: Connection, job_id: str) -> JobSummary:
 
 
 def read_spec_json(connection: Connection, job_id: str) -> bytes:
-    """It is left unparsed, since it may list millions of words."""
+    """Return a job's spec as unparsed JSON, since it may list millions of words."""
     query = select(JsonAsBytes(jobs.c.spec)).where(jobs.c.id == job_id)
     return connection.execute(query).scalar_one()
 

@@ -1,7 +1,7 @@
-"""The messages that are owed to webhooks.
+"""The outbox of webhook notifications.
 
-One is recorded with its job, and falls due once the job has a finishing time. So it does not
-matter how the job ends, or which process ends it.
+A notification is recorded with its job, and becomes due once the job has a finishing time. So it
+does not matter how the job ends, or which process ends it.
 """
 
 from collections.abc import Collection
@@ -19,7 +19,7 @@ from wordkiln.service.db.tables import jobs, notifications
 class Notification:
     job: JobSummary
     tries: int
-    """How many times it has been taken up, this time included."""
+    """The number of delivery attempts, this one included."""
 
 
 def add_notification(
@@ -40,7 +40,7 @@ class Notifications:
         self._database = database
 
     def claim(self, webhook: str, seconds: float) -> Notification | None:
-        """Take a message that is due. Unless it is settled in `seconds`, it falls due again."""
+        """Claim a due notification. Unless it is settled within `seconds`, it becomes due again."""
         due = (
             select(notifications.c.job_id)
             .join(jobs)
@@ -66,7 +66,7 @@ class Notifications:
             connection.execute(postponed.where(notifications.c.job_id == job_id))
 
     def settle(self, job_id: str, warning: str | None = None) -> None:
-        """Owe the message no longer. The `warning`, if it was not delivered, joins the job's."""
+        """Remove a notification. If it was not delivered, `warning` is added to the job."""
         with self._database.writing() as connection:
             owed = delete(notifications).where(notifications.c.job_id == job_id)
             if connection.execute(owed).rowcount and warning:

@@ -1,4 +1,4 @@
-"""Which of the store's objects are needed, and removing the rest.
+"""Garbage collection of the store's objects.
 
 A key is registered before anything is written under it, so whatever a crash leaves is found. Only
 registered keys are ever removed, so pointing a new database at an old store destroys nothing.
@@ -31,13 +31,13 @@ def hold(connection: Connection, job_id: str, keys: Collection[str]) -> None:
 
 
 def release(connection: Connection, job_id: str, key: str | None = None) -> None:
-    """Drop one of a job's holds, or all of them."""
+    """Release a job's hold on `key`, or all of its holds."""
     statement = delete(holds).where(holds.c.job_id == job_id)
     connection.execute(statement if key is None else statement.where(holds.c.key == key))
 
 
 def holder(connection: Connection, key: str) -> str | None:
-    """The id of a job that needs this object."""
+    """Return the id of a job that holds this object, or None."""
     job_id: str | None = connection.scalar(select(holds.c.job_id).where(holds.c.key == key))
     return job_id
 

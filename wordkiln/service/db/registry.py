@@ -29,7 +29,7 @@ class VersionRecord:
     model: str
     number: int
     key: str
-    """Where the store keeps it. No other version ever has the same key."""
+    """The version's key in the store, which no other version ever has."""
     manifest: Manifest
     job_id: str
     aliases: list[str] = field(default_factory=list)
@@ -43,20 +43,20 @@ class VersionRecord:
 
     @property
     def metrics(self) -> dict[str, Any]:
-        """The manifest's metrics, with later evaluations laid over them."""
+        """The manifest's metrics, overridden by later evaluations."""
         later = [evaluation.metrics for evaluation in self.evaluations]
         return with_evaluations(self.manifest.metrics, later)
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The registry at one moment. Models are in order of name, and versions of number."""
+    """A snapshot of the registry, with models sorted by name and versions by number."""
 
     generation: int = -1
     versions: Mapping[str, Mapping[int, VersionRecord]] = field(default_factory=dict)
     aliases: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     previous: Mapping[str, Mapping[str, list[int]]] = field(default_factory=dict)
-    """By model and alias: the versions, still there, that it pointed at before; latest first."""
+    """The existing versions that each alias pointed at before, by model and alias, latest first."""
 
     def all_versions(self) -> list[VersionRecord]:
         return [version for model in self.versions.values() for version in model.values()]
@@ -90,7 +90,7 @@ class Registry:
         self._database = database
 
     def generation(self) -> int:
-        """A number that grows whenever the listing would change. One cheap read."""
+        """Return a counter that grows whenever the listing changes. It costs one small read."""
         with self._database.reading() as connection:
             return _generation(connection)
 
@@ -153,7 +153,7 @@ def previous_targets(connection: Connection) -> dict[str, dict[str, list[int]]]:
 
 
 def _manifest(fields: dict[str, Any]) -> Manifest:
-    """A manifest from a newer release is listed by name only; opening its version is refused."""
+    """Parse a manifest. One from a newer release becomes a placeholder that can only be listed."""
     if fields["format_version"] > FORMAT_VERSION:
         unknown = {"algorithm": "unknown", "dim": 0, "vocab_size": 0, "spec": {}}
         fields = {"format_version": fields["format_version"], **unknown}

@@ -1,7 +1,7 @@
-"""Room that is set aside beside a SQLite file, since even deleting a row needs room to write.
+"""Disk space reserved beside a SQLite file, since even deleting a row needs space to write.
 
-On a full disk, half of it goes to the service, which can then fail and cancel jobs. The other half
-is kept for `prune`.
+On a full disk, half of the reserve is freed for the service, which can then fail and cancel jobs.
+The other half is kept for `prune`.
 """
 
 import os
@@ -17,7 +17,7 @@ class Reserve:
         self._path = database_file.with_name(f"{database_file.name}.reserve")
 
     def adjust(self) -> bool:
-        """Give up half on a full disk, or grow back if there is room. True if room is short."""
+        """Halve the reserve on a full disk, or refill it. Return whether disk space is low."""
         with suppress(OSError):  # SQLite will report what is wrong with the folder.
             free = shutil.disk_usage(self._path.parent).free
             size = self._path.stat().st_size if self._path.exists() else 0
@@ -29,7 +29,7 @@ class Reserve:
         return False
 
     def release(self) -> None:
-        """Give up all of it, until the disk has room again."""
+        """Free the whole reserve. `adjust` refills it once the disk has space again."""
         with suppress(OSError):
             os.truncate(self._path, 0)
 

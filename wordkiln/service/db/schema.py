@@ -16,13 +16,13 @@ REVISION = "0004"
 """The newest migration. Knowing it spares a current database the cost of importing Alembic."""
 
 VERSION_TABLE = "wordkiln_version"
-"""Not Alembic's usual table, which another application in the database may have."""
+"""The revision table. Another application in the database may use Alembic's default name."""
 
 _VERSION_TABLE_OF_0_1 = "alembic_version"
 
 
 def migrate(database: Database) -> bool:
-    """Apply the migrations that are missing, and say if there were any.
+    """Apply the missing migrations, and return whether there were any.
 
     Any number of processes may call this at once: all of it is one exclusive transaction.
     """
@@ -46,7 +46,7 @@ def migrate(database: Database) -> bool:
 
 
 def stored_revision(connection: Connection) -> str | None:
-    """None if we have no tables yet. Raises if this release could not migrate the database."""
+    """Return the schema's revision, or None if it has no tables. Raise if it cannot be migrated."""
     inspector = inspect(connection)
     if inspector.has_table(VERSION_TABLE):
         table = VERSION_TABLE
@@ -66,7 +66,7 @@ def stored_revision(connection: Connection) -> str | None:
 
 
 def migrations_folder() -> Path:
-    """A wheel has the migrations beside this file; a checkout has them at its top."""
+    """Return the migrations folder: beside this file in a wheel, or at the top of a checkout."""
     packaged = Path(__file__).with_name("migrations")
     return packaged if packaged.is_dir() else Path(__file__).parents[3] / "migrations"
 

@@ -66,7 +66,7 @@ jobs = Table(
     Column("idempotency_key", Text, unique=True),
     Column("state", Text, nullable=False, index=True),
     Column("tries", Integer, nullable=False, default=0),
-    # Tries that died since the last new checkpoint.
+    # The attempts that crashed since the last checkpoint.
     Column("crashes", Integer, nullable=False, default=0),
     Column("lease_expires", Double),
     Column("checkpoint", Text),
@@ -94,7 +94,7 @@ holds = Table(
 notifications = Table(
     "notifications",
     metadata,
-    # A message that is owed once its job ends. The row goes when it is delivered or given up.
+    # A notification to send once its job ends. The row is deleted on delivery or on giving up.
     Column("job_id", Text, ForeignKey("jobs.id"), primary_key=True),
     Column("webhook", Text, nullable=False),
     Column("tries", Integer, nullable=False, default=0),

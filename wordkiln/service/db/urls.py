@@ -41,7 +41,7 @@ def malformed_url() -> InvalidInput:
 
 
 def _parse(text: str) -> URL:
-    """SQLAlchemy takes several hosts only among the options."""
+    """Parse a URL. Several hosts are moved to its query options, where SQLAlchemy expects them."""
     if not (several := _SEVERAL_HOSTS.fullmatch(text)):
         return make_url(text)
     start, addresses, rest = several.groups()

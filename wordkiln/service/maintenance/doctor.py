@@ -79,7 +79,7 @@ def _check_database(settings: Settings) -> Outcome:
 
 
 def _try_changing(connection: Connection, *, migrated: bool) -> None:
-    """Do what the service will need to do first. The caller rolls it back."""
+    """Make the first kind of write that the service will need. The caller rolls it back."""
     if migrated:
         announce_change(connection)
     else:

@@ -27,14 +27,17 @@ _DAY = 86_400
 
 @dataclass(frozen=True)
 class Retention:
-    """Whatever an alias or an unfinished job needs is kept besides."""
+    """A retention rule. Whatever an alias or an unfinished job needs is always kept."""
 
     keep: int = 5
-    """The newest versions of each model. Unless it is 0, each alias's last one is kept too."""
+    """How many of each model's newest versions to keep.
+
+    Unless it is 0, each alias's previous version is kept too.
+    """
     days: float = 0
-    """Everything younger than this."""
+    """The age in days below which everything is kept."""
     model: str | None = None
-    """If given, other models are left alone."""
+    """The only model to prune, or None for all."""
     uploads: bool = False
     """Whether uploaded files are pruned too."""
 
@@ -81,10 +84,10 @@ def prune(database: Database, store: Store, rule: Retention, *, dry_run: bool) -
 
 
 def _expired(connection: Connection, rule: Retention) -> Iterator[_Expired]:
-    """Jobs come last, since deleting one needs room and frees none."""
+    """Yield what the rule does not keep. Jobs come last, since deleting one frees no space."""
     before = connection.execute(select(Now())).scalar_one() - rule.days * _DAY
-    doomed = _expired_versions(connection, rule, before)
-    for version in doomed:
+    expiring = _expired_versions(connection, rule, before)
+    for version in expiring:
         size = sum(file.bytes for file in version.manifest.files.values())
         removal = Removal("version", version.name, size)
         yield _Expired(removal, partial(remove_version, connection, version))
@@ -95,7 +98,7 @@ def _expired(connection: Connection, rule: Retention) -> Iterator[_Expired]:
             deletion = delete(files).where(files.c.name == file.name)
             removal = Removal("file", file.name, file.bytes)
             yield _Expired(removal, partial(connection.execute, deletion))
-    for job_id, size in _expired_jobs(connection, rule, before, {each.key for each in doomed}):
+    for job_id, size in _expired_jobs(connection, rule, before, {each.key for each in expiring}):
         yield _Expired(Removal("job", job_id, size), partial(remove_job, connection, job_id))
 
 
@@ -116,7 +119,7 @@ def _expired_versions(
 
 
 def _rollbacks(connection: Connection, listing: Listing) -> set[tuple[str, int]]:
-    """The version that each alias last left. That of `live` counts even if `live` was removed."""
+    """Return each alias's previous version. That of `live` counts even if `live` was removed."""
     found = set()
     for model, targets in previous_targets(connection).items():
         current = listing.aliases.get(model, {})
@@ -128,9 +131,9 @@ def _rollbacks(connection: Connection, listing: Listing) -> set[tuple[str, int]]
 
 
 def _expired_jobs(
-    connection: Connection, rule: Retention, before: float, doomed: Collection[str]
+    connection: Connection, rule: Retention, before: float, expiring: Collection[str]
 ) -> Iterator[tuple[str, int]]:
-    """The ids and sizes of ended jobs, whose specs, metrics and messages may quote the text.
+    """Yield the ids and sizes of expired jobs, whose specs, metrics and messages may quote text.
 
     A job that succeeded is kept as long as its version. Any other is kept as long as a version of
     its model that is older than it.
@@ -138,7 +141,7 @@ def _expired_jobs(
     kept = connection.execute(select(*versions.c["key", "model", "number", "created"]))
     numbers, oldest = set(), dict[str, float]()
     for key, model, number, created in kept:
-        if key not in doomed:
+        if key not in expiring:
             numbers.add((model, number))
             oldest[model] = min(created, oldest.get(model, created))
     size = func.length(JsonAsBytes(jobs.c.spec)) + func.length(JsonAsBytes(jobs.c.metrics))

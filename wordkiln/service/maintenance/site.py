@@ -20,7 +20,7 @@ class Site(NamedTuple):
 
 @contextmanager
 def open_site(settings: Settings, *, create: bool = True) -> Iterator[Site]:
-    """Open it, with its schema brought up to date."""
+    """Open the database and the store, and migrate the schema."""
     if not (create or settings.database_url or settings.sqlite_file.exists()):
         raise NotFound(
             f"{settings.data_dir} is not a Wordkiln data folder. Check the path, or set "
@@ -32,7 +32,7 @@ def open_site(settings: Settings, *, create: bool = True) -> Iterator[Site]:
 
 
 def prepare_site(settings: Settings) -> None:
-    """What a server does before it starts: migrate, and refuse settings that cannot work."""
+    """Migrate the schema and check the store's settings, as a server does before it starts."""
     # Loaded and cached versions answer without the store, so its outage does not stop a start.
     with open_site(settings) as site, suppress(Outage):
         drop_stale_copies(*site)

@@ -28,7 +28,7 @@ _COPIED = [
 
 
 def copy_site(source: Site, target: Site) -> dict[str, int]:
-    """Copy the source as it was at one moment; it may be running. Returns how much there was."""
+    """Copy a snapshot of the source, which may be running. Return the counts of what was copied."""
     with target.database.reading() as connection:
         _require_empty(connection)
     rows = _read_rows(source.database)
@@ -66,7 +66,7 @@ def _read_rows(database: Database) -> Rows:
 
 
 def _uploads(rows: Rows) -> dict[str, str]:
-    """A name for each file's hash, including those that only an unfinished job still knows."""
+    """Return a name for each upload's hash, including uploads that only an unfinished job pins."""
     pinned = [job["pins"]["files"] for job in rows["jobs"] if job["finished"] is None]
     names = {sha256: name for pins in pinned for name, sha256 in pins.items()}
     return names | {file["sha256"]: file["name"] for file in rows["files"]}

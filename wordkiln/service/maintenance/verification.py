@@ -26,7 +26,7 @@ class Finding(NamedTuple):
 
 
 def verify_all(database: Database, store: Store, model: str | None = None) -> Iterator[Finding]:
-    """Every version and upload, or the versions of one model."""
+    """Verify every version and upload, or only one model's versions, and yield the results."""
     listing = Registry(database).listing()
     versions = listing.versions_of(model).values() if model else listing.all_versions()
     for version in versions:

@@ -22,9 +22,9 @@ class Timeouts(NamedTuple):
 
 
 USUAL = Timeouts(silence=30, retrying=4, max_retries=10)
-"""A caller over HTTP should soon get its 503, and a job repeats whole steps."""
+"""The default timeouts. An HTTP caller should soon get its 503, and a job retries whole steps."""
 LARGE_UPLOADS = Timeouts(silence=1200, retrying=300, max_retries=10)
-"""Four parts of 8 MiB, side by side, take 1,200 seconds at 0.23 Mbit/s."""
+"""The timeouts for large uploads. Four parallel 8 MiB parts take 1,200 s at 0.23 Mbit/s."""
 ONE_TRY = Timeouts(silence=5, retrying=0, max_retries=0)
 
 _BACKOFF: Any = {
@@ -37,7 +37,7 @@ _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+")
 
 
 def connect(settings: Settings, timeouts: Timeouts) -> S3Store:
-    """Nothing is sent until the first call. `AWS_*` variables fill in only what we leave unset."""
+    """Make a client without sending anything. `AWS_*` variables fill in only unset options."""
     bucket, prefix = _location(settings.store_url or "")
     # Not every provider has bulk deletion, and we delete one object at a time.
     config: dict[str, Any] = {"disable_bulk_delete": True}
@@ -87,11 +87,11 @@ def _endpoint(settings: Settings) -> str | None:
         return None
     try:
         url = urlsplit(settings.s3_endpoint)
-        sound = url.scheme in ("http", "https") and _HOST.fullmatch(url.hostname or "")
-        sound = sound and url.port != 0 and re.fullmatch(r"[\w:/.\[\]%~-]+", url.geturl(), re.A)
+        valid = url.scheme in ("http", "https") and _HOST.fullmatch(url.hostname or "")
+        valid = valid and url.port != 0 and re.fullmatch(r"[\w:/.\[\]%~-]+", url.geturl(), re.A)
     except ValueError:
-        sound = False
-    if not sound or re.search(r"\s", settings.s3_endpoint):
+        valid = False
+    if not valid or re.search(r"\s", settings.s3_endpoint):
         raise InvalidInput(
             "WORDKILN_S3_ENDPOINT (or AWS_ENDPOINT_URL) must look like https://host or "
             "http://host:9000."
@@ -106,7 +106,7 @@ def _region(region: str) -> str:
 
 
 def _credentials(settings: Settings) -> dict[str, str | None] | None:
-    """None leaves it to the client to find the machine's role."""
+    """Return the configured keys, or None to let the client find the machine's role."""
     key_id, secret = settings.s3_access_key_id, settings.s3_secret_access_key
     if not (key_id or secret):
         return None

@@ -1,4 +1,4 @@
-"""Telling an S3 store's permanent faults from its passing ones. obstore gives both only as text."""
+"""Classifying S3 errors as permanent or transient. obstore reports both only as text."""
 
 import re
 from collections.abc import Iterator
@@ -12,8 +12,8 @@ _STATUS = re.compile(r"status code: ((\d{3})[\w ]*)")
 _CODE = re.compile(r"<Code>([\w.]{1,80})</Code>")
 _SYSTEM_MESSAGE = re.compile(r'(?:message|error): "([^"]+)"')
 
-_PASSING_STATUSES = {408, 409, 429}
-_PASSING_CODES = {"RequestTimeout", "IncompleteBody", "SlowDown", "NoSuchUpload", "BadDigest"}
+_TRANSIENT_STATUSES = {408, 409, 429}
+_TRANSIENT_CODES = {"RequestTimeout", "IncompleteBody", "SlowDown", "NoSuchUpload", "BadDigest"}
 _REGION = "Set WORDKILN_S3_REGION to the bucket's region."
 _REMEDIES = {
     "NoSuchBucket": "Create the bucket, or correct WORDKILN_STORE_URL.",
@@ -49,7 +49,11 @@ def translating_errors() -> Iterator[None]:
 
 
 def _translate(text: str) -> Unavailable:
-    """Only the status and the code are quoted: a refusal's body may hold the key and its token."""
+    """Map obstore's message to an error.
+
+    Only the status and the code are quoted, since the response's body may hold the key and its
+    token.
+    """
     summary = text.partition("\n\nDebug source")[0]
     if "redirect without LOCATION" in summary:
         return Misconfigured(f"The store refused the request (PermanentRedirect). {_REGION}")
@@ -67,7 +71,7 @@ def _translate(text: str) -> Unavailable:
     if status == 404 and code in ("", "NoSuchKey"):
         return MissingObject(outage)
     permanent = 300 <= status < 500 or status in (501, 507)
-    if not permanent or status in _PASSING_STATUSES or code in _PASSING_CODES:
+    if not permanent or status in _TRANSIENT_STATUSES or code in _TRANSIENT_CODES:
         return Outage(outage)
     remedy = _REMEDIES.get(code, "Check WORDKILN_STORE_URL, the endpoint and the key's rights.")
     kind = MissingBucket if code == "NoSuchBucket" else Misconfigured
@@ -75,6 +79,6 @@ def _translate(text: str) -> Unavailable:
 
 
 def _network_fault(text: str) -> str:
-    """The system's own words, such as `Connection refused`, come last and only in the details."""
+    """Return the system's message, such as `Connection refused`, from the end of the details."""
     reasons = _SYSTEM_MESSAGE.findall(text)
     return reasons[-1] if reasons else text.partition("\n")[0]

@@ -20,7 +20,7 @@ _PROBE = "probe"
 
 
 class BucketStore(Store):
-    """A folder is the objects under its key. The database names it only once all have arrived."""
+    """An S3 store. A folder is the objects under its key, and is recorded once all are uploaded."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 
 class Cursor:
-    """Holds only bytes that have really arrived, so no size that a file claims can allocate."""
+    """A buffered reader.
+
+    It holds only bytes that have arrived, so a false size allocates nothing.
+    """
 
     def __init__(self, blocks: Iterable[bytes]) -> None:
         self._blocks = iter(blocks)
@@ -22,7 +25,7 @@ class Cursor:
         return data
 
     def read_until(self, delimiter: bytes, limit: int) -> bytes | None:
-        """Pass a delimiter and return what came before, or None if `limit` bytes hold none."""
+        """Consume `delimiter` and return what preceded it, or None if it is beyond `limit`."""
         self._fill(limit + 1)
         end = self._buffer.find(delimiter, self._at, self._at + limit + 1)
         if end < 0:

@@ -18,7 +18,7 @@ DEFAULT_COUNT = 5
 _WORDS_AT_ONCE = 64
 _SYNTAX = re.compile(r"[\\,=#]")
 
-# Lucene cuts or drops a longer token, counting in UTF-16.
+# Lucene splits or drops a longer token, counting in UTF-16 code units.
 _LONGEST_TERM = 255
 # These are letters to Unicode, but its word breaks, which Lucene follows, make no token of them.
 _NOT_TOKENS = "\u3006\uff9e\uff9f"
@@ -34,7 +34,7 @@ _LUCENE_STOP_WORD = re.compile(
 def write_synonyms(
     embeddings: Embeddings, limit: int | None, threshold: float, count: int
 ) -> Iterator[bytes]:
-    """A line is `word => word, nearest, next`: one way, since being near is not transitive."""
+    """Yield lines of `word => word, nearest, next`, one-way since nearness is not transitive."""
     yield f"# Up to {count} neighbours a word, with a cosine of {threshold} or more\n".encode()
     phrases = {phrase.phrase for phrase in embeddings.pipeline.phrases[:]}
     terms = [_term(word, word in phrases) for word in embeddings.vocabulary.words()[:limit]]
@@ -53,7 +53,7 @@ def write_synonyms(
 
 
 def _survives_analysis(term: str) -> bool:
-    """Whether Lucene's usual analyzers keep all of a term. One that they do not fails the file."""
+    """Return whether Lucene's usual analyzers keep a whole term. If not, it rejects the file."""
     return (
         any(map(_is_old_letter, term))
         and len(term.encode("utf-16-le")) <= 2 * _LONGEST_TERM
@@ -63,12 +63,12 @@ def _survives_analysis(term: str) -> bool:
 
 
 def _is_old_letter(character: str) -> bool:
-    """Lucene's tables are older than Python's, but every release knows Unicode 3.2's letters."""
+    """Return whether this was a letter in Unicode 3.2, which every Lucene release knows."""
     was_letter = unicodedata.ucd_3_2_0.category(character).startswith("L")
     return was_letter and character.isalpha() and character not in _NOT_TOKENS
 
 
 def _term(word: str, is_phrase: bool) -> str:
-    """A learned phrase is written as its words, which is how documents have it."""
+    """Escape a term. A learned phrase is written as separate words, as documents have it."""
     words = (word.replace(JOINER, " ") if is_phrase else word).split()
     return _SYNTAX.sub(r"\\\g<0>", " ".join(words))
