@@ -5,7 +5,7 @@ import httpx
 
 from tests.harness.machine import Server
 from tests.harness.processes import is_alive
-from wordkiln.cli.demo import _IN_CHINESE, _IN_ENGLISH, choose_questions
+from wordkiln.cli.demo.commands import _IN_CHINESE, _IN_ENGLISH, choose_questions
 from wordkiln.service.processes import command
 
 

@@ -16,7 +16,7 @@ from tests.harness.admin import AdminClient
 from tests.harness.processes import DEADLINE, Process, unused_port
 from tests.harness.programs import KERNELS, ROOT
 from tests.harness.texts import VECTORS
-from wordkiln.cli.operate_processes import _STOP_SECONDS
+from wordkiln.cli.service.processes import _STOP_SECONDS
 
 
 def copy_sources(folder):

@@ -8,20 +8,14 @@ from typing import Annotated, NoReturn
 import typer
 from typer.core import TyperGroup, TyperOption
 
-from wordkiln.cli import (
-    classify,
-    demo,
-    distill,
-    index,
-    jobs,
-    operate,
-    text_queries,
-    training,
-    transfer,
-    versions,
-    word_queries,
-)
+from wordkiln.cli import text_queries, transfer, versions, word_queries
+from wordkiln.cli.classify import commands as classify
+from wordkiln.cli.demo import commands as demo
+from wordkiln.cli.jobs import commands as jobs
+from wordkiln.cli.jobs import distill, training
 from wordkiln.cli.output import note
+from wordkiln.cli.search import commands as search
+from wordkiln.cli.service import commands as service
 from wordkiln.errors import WordkilnError
 from wordkiln.service.collector import collect_rarely
 
@@ -53,7 +47,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         text_queries.phrases,
     ],
     "Classify": [classify.classify, classify.labels],
-    "Search": [index.index, index.search, index.documents, index.duplicates],
+    "Search": [search.index, search.search, search.documents, search.duplicates],
     "Versions": [
         versions.models,
         training.evaluate,
@@ -64,7 +58,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         transfer.pull,
         versions.locate,
     ],
-    "Run the service": [*operate.COMMANDS],
+    "Run the service": [*service.COMMANDS],
 }
 
 FAILED = 1

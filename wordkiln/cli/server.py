@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from wordkiln.cli.operate import read_settings
+from wordkiln.cli.service.commands import read_settings
 from wordkiln.errors import Unauthorized
 
 if TYPE_CHECKING:

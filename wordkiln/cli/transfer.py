@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument
 
 from wordkiln.cli import job_options as options
-from wordkiln.cli.jobs import report_job
+from wordkiln.cli.jobs.commands import report_job
 from wordkiln.cli.output import JsonFlag, note, print_json
 from wordkiln.cli.server import RefArgument, Url, connect
 
@@ -28,7 +28,7 @@ def push(
 
     Example: wordkiln push wiki wiki-vectors
     """
-    from wordkiln.cli.progress import follow
+    from wordkiln.cli.jobs.progress import follow
 
     given = options.publishing(None, new_space, analogies, pairs, gate, alias, no_alias)
     fields = options.describe_job(None, given, assignments)

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wordkiln.cli.hits import print_query_changes
-from wordkiln.cli.label_output import print_label_changes
-from wordkiln.cli.operate import read_settings
+from wordkiln.cli.classify.output import print_label_changes
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
+from wordkiln.cli.search.output import print_query_changes
 from wordkiln.cli.server import RefArgument, Url, connect
+from wordkiln.cli.service.commands import read_settings
 from wordkiln.core.export_formats import ExportFormat, format_for
 from wordkiln.errors import InvalidInput
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from wordkiln.cli import job_options as options
-from wordkiln.cli.label_output import Answer, print_answers, print_report, write_csv, write_lines
+from wordkiln.cli.classify.output import Answer, print_answers, print_report, write_csv, write_lines
 from wordkiln.cli.output import JsonFlag, note, print_reply, print_table
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.cli.texts import Texts, read_texts

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
-from wordkiln.cli.operate import Host, Port, read_settings
 from wordkiln.cli.output import note, print_table, say
+from wordkiln.cli.service.commands import Host, Port, read_settings
 from wordkiln.errors import UnknownWord
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def demo(
 
     Example: wordkiln demo articles/
     """
-    from wordkiln.cli.operate_processes import running
+    from wordkiln.cli.service.processes import running
     from wordkiln.client import Client
     from wordkiln.runtime.paths import find_files
 
@@ -76,14 +76,18 @@ def _on_files(client: "Client", files: list[Path]) -> str:
 
 
 def _on_python(client: "Client") -> str:
-    from wordkiln.cli import demo_texts
-    from wordkiln.cli.sample_text import sample_paragraphs
+    from wordkiln.cli.demo import text_models
+    from wordkiln.cli.demo.sample_text import sample_paragraphs
 
     paragraphs = sample_paragraphs()
     note("The text is the documentation that Python ships.")
     texts = [paragraph.text for paragraph in paragraphs]
     word = _show_answers(_train(client, MODEL, texts=texts, params=_SAMPLE_PARAMS), _ON_PYTHON)
-    for show in (demo_texts.show_comparing, demo_texts.show_searching, demo_texts.show_classifying):
+    for show in (
+        text_models.show_comparing,
+        text_models.show_searching,
+        text_models.show_classifying,
+    ):
         print()
         show(paragraphs, partial(_train, client))
     return word
@@ -92,7 +96,7 @@ def _on_python(client: "Client") -> str:
 def _train(
     client: "Client", name: str, algorithm: str = "word2vec", **fields: Any
 ) -> "RemoteModel":
-    from wordkiln.cli.progress import Bars
+    from wordkiln.cli.jobs.progress import Bars
 
     note(f"Training {name} with {algorithm}.")
     with Bars() as bars:

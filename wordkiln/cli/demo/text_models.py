@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from wordkiln.cli.demo.sample_text import Paragraph
 from wordkiln.cli.output import print_table
-from wordkiln.cli.sample_text import Paragraph
 
 if TYPE_CHECKING:
     from wordkiln.client import RemoteModel

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wordkiln.cli.label_output import print_summary
+from wordkiln.cli.classify.output import print_summary
 from wordkiln.cli.output import JsonFlag, note, print_json, print_table, say
 from wordkiln.cli.server import Url, connect
 from wordkiln.errors import InvalidInput
@@ -40,7 +40,7 @@ def jobs(
 
     Example: wordkiln jobs --state failed
     """
-    from wordkiln.cli import progress
+    from wordkiln.cli.jobs import progress
 
     if (follow or delete) and job_id is None:
         option = "--follow" if follow else "--delete"

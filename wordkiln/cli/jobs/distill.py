@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 from wordkiln.cli import job_options as options
+from wordkiln.cli.jobs.training import Files, Seed, Threads, run_job
 from wordkiln.cli.output import JsonFlag
 from wordkiln.cli.server import Url
-from wordkiln.cli.training import Files, Seed, Threads, run_job
 
 
 def distill(

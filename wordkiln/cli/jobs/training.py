@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from wordkiln.cli import job_options as options
-from wordkiln.cli.jobs import report_job
+from wordkiln.cli.jobs.commands import report_job
 from wordkiln.cli.output import JsonFlag, print_json, print_table
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from wordkiln.cli.progress import Bars
+    from wordkiln.cli.jobs.progress import Bars
     from wordkiln.client import Job
 
 Files = Annotated[
@@ -188,7 +188,7 @@ def evaluate(
 
     Example: wordkiln evaluate wiki --analogies questions.txt --pairs pairs.txt
     """
-    from wordkiln.cli.progress import follow
+    from wordkiln.cli.jobs.progress import follow
 
     if not (analogies or pairs or sentence_pairs or labelled or queries or qrels):
         raise InvalidInput(
@@ -218,7 +218,7 @@ def run_job(
     as_json: bool,
     url: str | None,
 ) -> None:
-    from wordkiln.cli.progress import follow
+    from wordkiln.cli.jobs.progress import follow
 
     # The arguments say which model and files, whatever a --spec file does.
     fields: dict[str, Any] = job | {"model": model, "files": files, "wait": False}

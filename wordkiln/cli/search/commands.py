@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from wordkiln.cli import job_options as options
-from wordkiln.cli.hits import excerpt, print_excerpt, print_heading
+from wordkiln.cli.jobs.training import run_job
 from wordkiln.cli.output import JsonFlag, print_reply, print_table, say
+from wordkiln.cli.search.output import excerpt, print_excerpt, print_heading
 from wordkiln.cli.server import RefArgument, Url, connect
-from wordkiln.cli.training import run_job
 from wordkiln.cli.word_queries import Limit, Offset
 from wordkiln.errors import InvalidInput
 

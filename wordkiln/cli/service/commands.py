@@ -25,7 +25,7 @@ def up(host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = 1) -> Non
 
     Example: wordkiln up --port 8080
     """
-    from wordkiln.cli.operate_processes import running
+    from wordkiln.cli.service.processes import running
 
     settings = read_settings()
     with suppress(KeyboardInterrupt), running(settings, host, port, workers) as service:
@@ -40,7 +40,7 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = 1) -> 
 
     Example: wordkiln serve --host 0.0.0.0 --workers 4
     """
-    from wordkiln.cli.operate_processes import api_command, free_port, migrate_and_exec
+    from wordkiln.cli.service.processes import api_command, free_port, migrate_and_exec
 
     migrate_and_exec(api_command(host, free_port(host, port), workers), read_settings())
 
@@ -50,7 +50,7 @@ def worker() -> None:
 
     Example: wordkiln worker
     """
-    from wordkiln.cli.operate_processes import TRAINER_COMMAND, migrate_and_exec
+    from wordkiln.cli.service.processes import TRAINER_COMMAND, migrate_and_exec
 
     migrate_and_exec(TRAINER_COMMAND, read_settings())
 

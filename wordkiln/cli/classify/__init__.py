@@ -1,0 +1,1 @@
+"""The commands for classifiers, and their output."""

@@ -1,0 +1,1 @@
+"""The `wordkiln demo` command and its sample text."""

@@ -1,0 +1,1 @@
+"""The commands that queue, follow and list jobs."""

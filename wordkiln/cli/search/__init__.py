@@ -1,0 +1,1 @@
+"""The commands for search indexes, and their output."""
