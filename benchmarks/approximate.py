@@ -1,19 +1,20 @@
 """The approximate index, against our own exact search and against Faiss and USearch.
 
-There are two sets of 100 dimensions. The 2 million blends are made as for `serving`. The trained
-vectors are default skip-gram's for every word of enwiki-17m, so most are of words seen once or
-twice, which lie close together and are hard to index. Queries are drawn from all words. Recall is
-the share of the exact top 10 that is found, on 512 queries that the job did not tune the index on.
-The job's time is that of a whole import with the index, from the start of the upload.
+There are two sets of 100 dimensions. The 2 million synthetic vectors are made as for `serving`. The
+trained vectors are default skip-gram's for every word of enwiki-17m, so most are of words seen once
+or twice, which lie close together and are hard to index. Queries are drawn from all words. Recall
+is the share of the exact top 10 that is found, on 512 queries that the job did not tune the index
+on. The job's time is that of a whole import with the index, from the start of the upload.
 
 Over HTTP, one server answers wrk on the same cores, with and without `exact=true`.
 
-In process, each side goes from words to their neighbours' words and scores. A lone query has one
-thread, and a batch has two. The peers are tuned on the very queries that are timed, to the least
-effort that reaches our recall, and the quickest setting counts. Faiss has about 3√n clusters and
-4-bit codes for every dimension or every second one, and scores 2 to 32 times k rows exactly; its
+In process, each side goes from words to their neighbours' words and scores. A single query has one
+thread, and a batch has two. The peers are tuned on the very queries that are timed, to the cheapest
+parameters that reach our recall, and the quickest setting counts. Faiss has about 3√n clusters and
+4-bit codes for every dimension or every second one, and reranks 2 to 32 times k rows exactly; its
 BLAS is set up as for `exact`. USearch has its default graph on 16-bit floats, as 8 bits cannot
-reach the recall. It is left out on the blends, where a graph takes over ten minutes to build.
+reach the recall. It is left out on the synthetic set, where a graph takes over ten minutes to
+build.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -62,8 +63,8 @@ def _measure(
         model = wordkiln.load(service.folder, verify=False)
         quick, seconds = Side(service.server, MODEL), 2 if len(words) == _BLENDS else 1
         yield from _over_http(quick, Questions.about(drawn), among, job, seconds)
-    units, asked = unit_rows(vectors), drawn[:_CHECKED]
-    yield from _in_process(model, words, units, asked, among, peers, bench.threads)
+    units, query_words = unit_rows(vectors), drawn[:_CHECKED]
+    yield from _in_process(model, words, units, query_words, among, peers, bench.threads)
 
 
 def _over_http(
@@ -87,7 +88,7 @@ def _in_process(
     model: Model,
     words: list[str],
     units: Floats,
-    asked: list[str],
+    query_words: list[str],
     among: str,
     peers: Sequence[Any],
     threads: int,
@@ -102,15 +103,22 @@ def _in_process(
         ]
 
     def answers(side: Callable[[list[str]], Any], size: int) -> list[Any]:
-        return [found for at in range(0, len(asked), size) for found in side(asked[at : at + size])]
+        return [
+            found
+            for at in range(0, len(query_words), size)
+            for found in side(query_words[at : at + size])
+        ]
 
     def microseconds(side: Callable[[list[str]], Any], size: int) -> float:
-        return 1e6 * timed(lambda: answers(side, size))[0] / len(asked)
+        return 1e6 * timed(lambda: answers(side, size))[0] / len(query_words)
 
     def recall(side: Callable[[list[str]], Any], size: int) -> float:
         return _recall([[word for word, _ in found] for found in answers(side, size)], best)
 
-    best = [[word for word, _ in found or ()] for found in model.neighbors_batch(asked, exact=True)]
+    best = [
+        [word for word, _ in found or ()]
+        for found in model.neighbors_batch(query_words, exact=True)
+    ]
     goal = recall(model.neighbors_batch, 1)
 
     def suffices(find: Finder) -> bool:

@@ -1,5 +1,5 @@
-"""CBOW against gensim's, with the settings of `skipgram`. Twelve of our predictions share a draw of
-noise words, where gensim draws for each, so the row has both sides' accuracy.
+"""CBOW against gensim's, with the settings of `skipgram`. We share negative samples among twelve
+predictions and gensim does not, so the row has both sides' accuracy.
 """
 
 from collections.abc import Iterator

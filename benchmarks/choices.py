@@ -1,4 +1,4 @@
-"""The rows of the table of algorithms that have no peer."""
+"""The rows of docs/algorithms.md's table that have no peer to compare with."""
 
 from collections.abc import Iterator
 

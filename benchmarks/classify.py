@@ -3,14 +3,14 @@
 Each side learns from a set's training rows and is scored on its test rows, on which no default was
 chosen. The SVM is `LinearSVC` on sublinear tf-idf of words, word pairs and character n-grams within
 words: 2 to 5 characters for English, and 1 to 3 beside jieba's words for Chinese. fastText gets
-lower-case text with its punctuation set apart and Chinese cut into characters, which suits it
+lower-case text with its punctuation set apart and Chinese split into characters, which suits it
 better than jieba's words. It tunes itself for a minute on a tenth of the training rows, and then
 trains on all of them with the settings that it found. That last run is its training time.
 
 Our training time is the whole of `wordkiln.train` on the CSV file, with the held-out report and the
 calibration, and is the best of three, as is fastText's. The SVM starts from texts in memory, and
 cannot use a second core. Predictions are for all test rows in one call, on one thread, and are the
-best of five. Ours start from the raw texts, and fastText's from texts that are cut already.
+best of five. Ours start from the raw texts, and fastText's from texts that are already tokenised.
 
 For ten examples a class, the vectors are distilled from all-MiniLM-L6-v2 on the training texts,
 without their labels. Calibration error is over 15 equal bins of the best label's probability.
@@ -168,11 +168,11 @@ def _svm(rows: Rows, is_chinese: bool) -> Any:
 
 
 def _fasttext(bench: Bench, task: Task) -> tuple[dict[str, Any], float, float, Any, Any]:
-    """Its settings, the seconds to train and to predict, and its labels and probabilities."""
+    """Return fastText's settings, training and prediction times, labels and probabilities."""
     settings, file = _tune_fasttext(bench, task), _as_fasttext(bench, task.train, "train")
     seconds, model = _best_of(3, lambda: fasttext.train_supervised(file, **settings))
-    cut = list(map(_cut, task.texts))
-    per_call, (names, chances) = _best_of(5, lambda: model.predict(cut))
+    tokenized = list(map(_tokenize, task.texts))
+    per_call, (names, chances) = _best_of(5, lambda: model.predict(tokenized))
     return settings, seconds, per_call, names, chances
 
 
@@ -189,19 +189,19 @@ def _tune_fasttext(bench: Bench, task: Task) -> dict[str, Any]:
 
 
 def _as_fasttext(bench: Bench, rows: Rows, name: str) -> str:
-    """Shuffled, since fastText reads a file in order and Banking77's is sorted by label."""
-    lines = [f"__label__{label} {_cut(text)}\n" for text, label in rows]
+    """Write the rows shuffled, since fastText reads in order and Banking77 is sorted by label."""
+    lines = [f"__label__{label} {_tokenize(text)}\n" for text, label in rows]
     random.Random(0).shuffle(lines)
     (path := bench.scratch / f"{name}.txt").write_text("".join(lines), "utf-8")
     return str(path)
 
 
-def _cut(text: str) -> str:
+def _tokenize(text: str) -> str:
     return " ".join(_TOKEN.findall(text.lower()))
 
 
 def _best_of(runs: int, work: Callable[..., Any]) -> tuple[float, Any]:
-    """The shortest time, and the last result."""
+    """Return the shortest time and the last result."""
     times, result = [], None
     for _ in range(runs):
         del result

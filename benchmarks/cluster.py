@@ -1,7 +1,7 @@
 """Skip-gram on a Ray cluster, against the same job on one machine's threads.
 
 The corpus is enwiki-17m, with the default settings. Accuracy is on Google's analogies, among the
-30,000 most frequent words, and each turn has another seed. The cluster is four nodes on this
+30,000 most frequent words, and each run has another seed. The cluster is four nodes on this
 machine, which share its cores, so times show what exchanging rows costs and not what more machines
 gain. For the rows at 1 Gbit/s, the head and two nodes each have a network namespace, and a link to
 a switch that `tc` limits in both directions.
@@ -9,8 +9,8 @@ a switch that `tc` limits in both directions.
 A round's time is the mean over the whole training, with every wait, but without starting the
 actors. Its training is the time that its slowest actor spends in the kernel. Where there are more
 threads than cores, that includes waiting for a core, which flatters the ratio. So all of the
-training is also set against the local job's, on the same cores. Bytes are those of the text, the
-changes and the steps, counted for each process that is sent them.
+training is also compared with the local job's, on the same cores. Bytes are those of the text, the
+changes and the steps, counted for each receiving process.
 
 One figure is an estimate, not a measurement: the training in five epochs over a billion words,
 on 8 machines like this one, with a 10 Gbit/s link for each and for the trainer. Reading and
@@ -166,10 +166,10 @@ def _round(name: str, runs: list[_Run], note: str = "") -> Figure:
 def _estimate(spread: list[_Run], local: list[_Run], threads: int) -> Figure:
     manifest, cluster = spread[0].manifest, spread[0].cluster
     scale = _BILLION / manifest.metrics["words"]
-    epochs, pieces = manifest.spec["params"]["epochs"], _BILLION // 2**14
+    epochs, chunks = manifest.spec["params"]["epochs"], _BILLION // 2**14
     laps = done = 0
-    while done < epochs * pieces:
-        done += min(lap_size(pieces, _MACHINES, done), pieces - done % pieces)
+    while done < epochs * chunks:
+        done += min(lap_size(chunks, _MACHINES, done), chunks - done % chunks)
         laps += 1
     rounds, vocabulary = laps * ROUNDS_PER_LAP, manifest.vocab_size * math.sqrt(scale)
     text = cluster["round_text_bytes"] * cluster["rounds"] * scale

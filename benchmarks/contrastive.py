@@ -66,15 +66,15 @@ def _search(bench: Bench, folder: str, name: str, others: Sequence[str] = ()) ->
     judged = {tuple(line.split()[:2]) for line in _lines(bench.task(folder, "qrels.tsv"))}
     truth = np.array([[(query, each) in judged for each in corpus] for query in queries])
     truth = np.pad(truth, ((0, 0), (0, len(others))))
-    documents, asked = [*corpus.values(), *others], list(queries.values())
+    documents, query_texts = [*corpus.values(), *others], list(queries.values())
 
     def ndcgs(scores: Array) -> tuple[float, float]:
         return _ndcg(truth[1::2], scores[1::2]), _ndcg(truth, scores)
 
     seconds, model = timed(lambda: _train(documents))
-    ours = ndcgs(_cosines(model, asked, documents))
+    ours = ndcgs(_cosines(model, query_texts, documents))
     fits = [timed(partial(_lsa, model, documents, sublinear)) for sublinear in (True, False)]
-    theirs = max(ndcgs(lsa.transform(asked) @ lsa.transform(documents).T) for _, lsa in fits)
+    theirs = max(ndcgs(lsa.transform(query_texts) @ lsa.transform(documents).T) for _, lsa in fits)
     note = (
         f"All queries: {ours[1]:.1f} against {theirs[1]:.1f}. "
         f"Training: {seconds:.1f} s against {min(taken for taken, _ in fits):.1f} s"
@@ -89,15 +89,15 @@ def _pairs(bench: Bench, folder: str, name: str) -> Figure:
     pairs = [{"text": a[0], "pair": b[0]} for a, b in pairwise(train) if a[1] == b[1]]
     texts, labels = map(np.array, zip(*test, strict=True))
     is_query = np.arange(len(test)) % 5 == 0
-    asked, documents = texts[is_query].tolist(), texts[~is_query].tolist()
+    query_texts, documents = texts[is_query].tolist(), texts[~is_query].tolist()
     truth = labels[is_query, None] == labels[~is_query]
     plain = _train([text for text, _ in train])
     alone, paired = (
-        _ndcg(truth, _cosines(model, asked, documents))
+        _ndcg(truth, _cosines(model, query_texts, documents))
         for model in (plain, _train(pairs, read={"pair_field": "pair"}))
     )
     peer = _tfidf(plain).fit([text for text, _ in train])
-    theirs = _ndcg(truth, (peer.transform(asked) @ peer.transform(documents).T).toarray())
+    theirs = _ndcg(truth, (peer.transform(query_texts) @ peer.transform(documents).T).toarray())
     work, note = f"`contrastive` on pairs: same label, {name}", f"Without the pairs: {alone:.1f}"
     return Figure(work, _TFIDF, paired, theirs, "nDCG@10", True, note)
 

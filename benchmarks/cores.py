@@ -1,11 +1,11 @@
-"""What more cores would do for a whole job, as far as two can show it.
+"""How a whole job would scale to more cores, estimated on two.
 
 The serial share is that of CBOW, which has the least arithmetic to share out. The client and the
 service are held to one core, so that nothing overlaps, and the job has one thread. The trainer's
 pools of threads tokenise, count, draw the first rows and train, and one checks the upload's hash
 meanwhile. All other time is taken as serial: the upload, reading, merging, indexing, writing,
 loading, polling, and every wait. With more cores several of these overlap, so the figure errs high,
-but it misses the moments for which a pool's thread holds Python's lock.
+but it misses the moments for which a pool's thread holds the GIL.
 
 With 16 threads on two cores, the system stops threads in the middle of their updates, and frequent
 rows have 16 copies. That tests accuracy under stale updates, but not under 16 at the same instant.
@@ -82,7 +82,7 @@ def _whole_and_serial(service: Trainer) -> tuple[float, float]:
 
 
 def _ended_threads_seconds(process: psutil.Process) -> float:
-    """The CPU time of the threads that it no longer has, which are those of its pools."""
+    """Return the CPU time of the process's finished threads, which are those of its pools."""
     living = sum(thread.user_time + thread.system_time for thread in process.threads())
     times = process.cpu_times()
     return float(times.user + times.system - living)
@@ -90,7 +90,7 @@ def _ended_threads_seconds(process: psutil.Process) -> float:
 
 @contextmanager
 def _on_one_core() -> Iterator[None]:
-    """Processes that start meanwhile stay on it."""
+    """Pin to one core. Processes that start meanwhile stay pinned."""
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     try:

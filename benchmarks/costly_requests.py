@@ -1,4 +1,4 @@
-"""For each route, the shapes of request that cost it most, at any size."""
+"""The costliest shapes of request for each route, at any size."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice, product
@@ -24,7 +24,7 @@ class Shape(NamedTuple):
     """Whether each slice is like the last and leaves next to nothing behind."""
 
     def request(self, size: int) -> bytes:
-        """As it goes on the wire."""
+        """Return the raw HTTP request."""
         method, *place = self.route.split()
         path = place[0] if len(place) == 1 else "/v1/models/{}/{}".format(*place)
         body = b"" if method == "GET" else orjson.dumps(self.fields(size))
@@ -50,7 +50,7 @@ def shapes(words: list[str], prose: str, job_id: str) -> Iterator[Shape]:
 
 
 def short_terms(count: int) -> list[str]:
-    """The first is one that makes Python keep any string that holds it at four bytes a letter."""
+    """Return short terms. The first makes Python store a string at four bytes a character."""
     return ["🙂", *islice(map("".join, product(ascii_letters, repeat=5)), count - 1)]
 
 

@@ -2,13 +2,13 @@
 
 The job has its defaults. It reads the sentences of STS-B's training pairs, without their ratings
 and without those that a development pair also has. A score is Spearman's correlation of cosines
-with people's ratings of the 1,500 development pairs, on which no default was chosen. tf-idf is
+with human ratings of the 1,500 development pairs, on which no default was chosen. tf-idf is
 scikit-learn's, with whichever scores best of counting the training or the development sentences,
 and of linear or sublinear tf. WordLlama is its default model of 256 dimensions, as it is
 published. The int8 row stores the same trained table both ways.
 
 Speeds are for the 3,000 development sentences, as vectors of length 1, with both cores open to
-every side. The teacher runs in float32 on ONNX Runtime, in batches of like length, one on each
+every side. The teacher runs in float32 on ONNX Runtime, in batches of similar length, one on each
 core. WordLlama gets texts that are sorted by length already, and its best of three batch sizes.
 Over HTTP, each side is one uvicorn process, and wrk keeps four connections busy on the same cores
 with requests of 64 sentences. OpenAI's client asks for base64; others ask for numbers.
@@ -97,7 +97,7 @@ def run(bench: Bench) -> Iterator[Figure]:
 
 
 def _pairs(bench: Bench, name: str) -> tuple[list[str], list[float]]:
-    """Both sentences of each pair in turn, and the ratings."""
+    """Return the pairs' sentences, interleaved, and the ratings."""
     (bench.scratch / "tasks/stsb").mkdir(parents=True, exist_ok=True)
     with bench.corpus(f"tasks/stsb/{name}").open(encoding="utf-8", newline="") as file:
         rows = list(csv.reader(file))

@@ -18,7 +18,7 @@ _BATCH = 16
 
 
 class Encoder:
-    """Sorts texts by length, so that batches need little padding, and gives each core its own."""
+    """An encoder that sorts texts by length to limit padding, and runs one batch on each core."""
 
     def __init__(self, folder: Path, threads: int) -> None:
         runtime = onnx_runtime()
@@ -30,14 +30,16 @@ class Encoder:
         self._threads = ThreadPoolExecutor(threads)
 
     def embed(self, texts: list[str]) -> Floats:
-        cuts = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
-        order = np.argsort([*map(len, cuts)])
-        batches = ([cuts[i] for i in order[at : at + _BATCH]] for at in range(0, len(cuts), _BATCH))
+        encoded = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
+        order = np.argsort([*map(len, encoded)])
+        batches = (
+            [encoded[i] for i in order[at : at + _BATCH]] for at in range(0, len(encoded), _BATCH)
+        )
         vectors = np.concatenate([*self._threads.map(self._run, batches)])[np.argsort(order)]
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
-    def _run(self, cuts: list[list[int]]) -> Floats:
-        ids = np.array([cut + [0] * (len(cuts[-1]) - len(cut)) for cut in cuts])
+    def _run(self, encoded: list[list[int]]) -> Floats:
+        ids = np.array([row + [0] * (len(encoded[-1]) - len(row)) for row in encoded])
         mask = np.sign(ids)
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
         [states] = self._session.run(None, inputs)

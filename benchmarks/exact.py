@@ -1,13 +1,13 @@
 """Exact neighbours in process, against Faiss's flat index and against the machine's limits.
 
-The vectors are those of `serving`, and the queries are real words. We are called as a user calls
-us, with words, and return words and scores. Faiss's `IndexFlatIP` is given unit vectors and returns
-row numbers. It runs on one thread and on two, and the faster counts; its BLAS is told which CPU it
-has, and is used for the batch, neither of which is its default. Each turn is the median of many
-calls, and the answers are compared in the same run.
+The vectors are those of `serving`, and the queries are real words. Wordkiln's public API takes
+words, and returns words and scores. Faiss's `IndexFlatIP` is given unit vectors and returns row
+numbers. It runs on one thread and on two, and the faster counts; its BLAS is told which CPU it has,
+and is used for the batch, neither of which is its default. Each run is the median of many calls,
+and the answers are compared in the same run.
 
-The limits are one core's, for the scan alone: a lone query waits on memory, and a batch on the
-multipliers.
+The limits are one core's, for the scan alone: a single query is memory-bound, and a batch is
+compute-bound.
 """
 
 from collections.abc import Callable, Iterator, Sequence

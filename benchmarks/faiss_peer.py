@@ -11,7 +11,7 @@ import_module("numpy")  # NumPy's own BLAS is recent, and is left to choose for 
 
 
 def _load() -> Any:
-    """Faiss brings an old OpenBLAS, which falls back to SSE on a CPU that it does not know."""
+    """Import Faiss, whose old OpenBLAS falls back to SSE unless it is told the CPU."""
     features, settings = get_host_cpu_features(), {}
     if features.get("avx2"):
         settings["OPENBLAS_CORETYPE"] = "SkylakeX" if features.get("avx512bw") else "Haswell"

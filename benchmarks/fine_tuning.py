@@ -23,13 +23,13 @@ from wordkiln.words.spec.word2vec import Word2VecJob
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    (texts, labels), (asked, truth) = _messages(bench, "train"), _messages(bench, "test")
+    (texts, labels), (test_texts, truth) = _messages(bench, "train"), _messages(bench, "test")
     vectors = bench.data / "glove-20k-100d.txt.xz"
     base = wordkiln.train(files=vectors, algorithm="import", progress=False)
     words = list(base)
 
     def scores(model: wordkiln.Model) -> tuple[float, float]:
-        cosines = model.embed(asked, normalize=True) @ model.embed(texts, normalize=True).T
+        cosines = model.embed(test_texts, normalize=True) @ model.embed(texts, normalize=True).T
         accuracy = 100 * float(np.mean(labels[cosines.argmax(axis=1)] == truth))
         return accuracy, score(bench, words, model.vectors(words))["analogies"]
 

@@ -1,6 +1,6 @@
 """A newcomer's first job: word2vec on 300 lines, sent the moment that `wordkiln up` first answers.
 
-Each turn starts one service with an empty compile cache, and then another with the cache that the
+Each run starts one service with an empty compile cache, and then another with the cache that the
 first one filled. Both the API and the trainer compile while the service starts, so the job's wait
 depends on which has more to do. The second row counts start-up too, and cannot be improved by
 moving work from one to the other.
@@ -31,7 +31,7 @@ def run(bench: Bench) -> Iterator[Figure]:
 
 
 def _first_job(bench: Bench, cache: str) -> tuple[float, float]:
-    """The seconds of the job, without the service's start-up and with it."""
+    """Return the job's seconds, without and with the service's start-up."""
     began = time.perf_counter()
     with trainer(bench, WORDKILN_CACHE_DIR=cache) as service:
         return service.run(service.sample(), "word2vec"), time.perf_counter() - began

@@ -5,7 +5,7 @@ libraries, as one process. One wrk thread with 16 connections loads them in turn
 second.
 
 `wordkiln.load` opens folders that release 0.2.0 saved, from the page cache. That release checks
-their checksums, and this one checks every array too. The sides take turns 7 times, each time in a
+their checksums, and this one checks every array too. The sides alternate 7 times, each time in a
 new process, which reports the median of 9 loads of each folder after a first one.
 """
 

@@ -19,7 +19,7 @@ _PATIENCE = 120
 
 
 def time_to_ready(data: Path, saved: Path) -> Figure:
-    """The version must have no alias, or a server would load it as it starts."""
+    """Time the first query. The version must have no alias, or a server would preload it."""
 
     def ours() -> float:
         with servers.wordkiln(data) as server:
@@ -33,7 +33,7 @@ def time_to_ready(data: Path, saved: Path) -> Figure:
 
 
 def memory(data: Path, saved: Path, words: list[str]) -> Figure:
-    """Nothing else may map either side's files meanwhile, as it would take a share of them."""
+    """Measure each side's PSS, which would fall if another process mapped the same files."""
     questions = Questions.about(words[::_ROWS_PER_FAULT])
 
     def used(side: Side, files: Path) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Our word2vec jobs and gensim's, taking turns on the English corpus."""
+"""Our word2vec jobs and gensim's, run alternately on the English corpus."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 def against_gensim(
     bench: Bench, entries: Sequence[Entry], **settings: Any
 ) -> Iterator[Figure | Trial]:
-    """Each turn has a new seed. Times are medians, and scores are means."""
+    """Compare with gensim, with a new seed for each run. Times are medians, and scores means."""
     turns = [
         [service.trial(work, "word2vec", seed=seed, **own) for work, service, own in entries]
         + [_train_gensim(bench, seed, **settings)]

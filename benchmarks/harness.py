@@ -43,7 +43,7 @@ class Figure:
         higher_is_better: bool = False,
         note: str = "",
     ) -> "Figure":
-        """The medians of what `alternating` measured."""
+        """Return a figure from the medians of what `alternating` measured."""
         turns = zip(ours, theirs, strict=True)
         ratios = [a / b if higher_is_better else b / a for a, b in turns]
         medians = median(ours), median(theirs)
@@ -51,7 +51,7 @@ class Figure:
 
     @property
     def ratio(self) -> float:
-        """How many times better than the peer."""
+        """The factor by which Wordkiln beats the peer."""
         if self.ratios:
             return median(self.ratios)
         return self.ours / self.theirs if self.higher_is_better else self.theirs / self.ours
@@ -81,7 +81,7 @@ class Bench:
     """The folder of Stanford's GloVe binaries."""
 
     def corpus(self, name: str) -> Path:
-        """A file of the data folder, named without its `.xz`, unpacked for both sides to read."""
+        """Unpack a corpus, named without its `.xz`, and return its path."""
         path = self.scratch / name
         if not path.exists():
             with lzma.open(self.data / f"{name}.xz") as packed, path.open("wb") as plain:
@@ -92,7 +92,7 @@ class Bench:
         return path
 
     def task(self, folder: str, name: str) -> Path:
-        """The compressed file of a task, named without its `.xz`."""
+        """Return the path of a task's compressed file, named without its `.xz`."""
         return self.data / "tasks" / folder / f"{name}.xz"
 
     def task_lines(self, folder: str, name: str) -> list[str]:
@@ -107,6 +107,6 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
 
 
 def alternating(*sides: Callable[[], Result], runs: int = RUNS) -> list[list[Result]]:
-    """Each side's results. The sides take turns, so that a machine's drift falls on all alike."""
+    """Return each side's results. Sides alternate, so the machine's drift affects all alike."""
     turns = [[side() for side in sides] for _ in range(runs)]
     return [list(results) for results in zip(*turns, strict=True)]

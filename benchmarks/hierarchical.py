@@ -1,4 +1,4 @@
-"""Hierarchical softmax against gensim's, with the settings of `skipgram` but 2 epochs a side. That
+"""Hierarchical softmax against gensim's, with the settings of `skipgram` but 2 epochs each. That
 keeps the topic short, and gives more weight to the parts of our job that are not training.
 """
 

@@ -51,7 +51,7 @@ def run(bench: Bench) -> list[Figure]:
 
 
 def _vector_file(bench: Bench, rows: int) -> Path:
-    """Real GloVe rows, repeated under distinct keys. The header spares gensim a second pass."""
+    """Write GloVe rows repeated under distinct keys. The header spares gensim a second pass."""
     lines = bench.corpus("glove-20k-100d.txt").read_bytes().splitlines(keepends=True)
     path = bench.scratch / f"vectors-{rows}.txt"
     with path.open("wb") as file:
@@ -87,6 +87,6 @@ def _load_in_gensim(path: Path) -> _Outcome:
 
 
 def _peak_mb() -> float:
-    """From Linux's own record: getrusage would count the parent's peak too."""
+    """Return peak memory from /proc, since getrusage would count the parent's peak too."""
     [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kilobytes) / 1024

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def job_on(bench: Bench, corpus: Path, algorithm: str, fields: dict[str, Any]) -> tuple[Any, Any]:
-    """A job and its context."""
+    """Return a job and its context."""
     from wordkiln.core.context import JobContext, Source
     from wordkiln.registry import JOB_SPEC
 

@@ -83,6 +83,6 @@ def graphs(units: Floats, threads: int, suffices: Suffices) -> Iterator[Setting]
 
 
 def _least(finder: Callable[[int], Finder], suffices: Suffices) -> Iterable[tuple[int, Finder]]:
-    """The least effort that suffices, if any does."""
+    """Return the cheapest setting that reaches the recall, if any does."""
     place = bisect_left(_LADDER, True, key=lambda effort: suffices(finder(effort)))
     return [(effort, finder(effort)) for effort in _LADDER[place : place + 1]]

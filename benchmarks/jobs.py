@@ -26,7 +26,7 @@ class Trainer:
     data: Path
 
     def run(self, file: Path, algorithm: str, preset: str | None = None, **params: Any) -> float:
-        """The seconds that a job takes."""
+        """Run a job and return its seconds."""
 
         def job() -> None:
             settings = params | {"threads": self.bench.threads}
@@ -62,7 +62,7 @@ class Trainer:
 
     @property
     def folder(self) -> Path:
-        """Of the last job's version."""
+        """The folder of the last job's version."""
         return max((self.data / "versions").iterdir(), key=lambda path: path.stat().st_mtime)
 
 

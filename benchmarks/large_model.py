@@ -11,7 +11,7 @@ from wordkiln.jit.arrays import Floats
 
 
 def large_model(bench: Bench, size: int = 400_000) -> tuple[list[str], Floats]:
-    """The 20,000 real GloVe vectors, then made-up ones: each a noisy blend of two real ones."""
+    """Return the 20,000 real GloVe vectors, then synthetic ones that each blend two with noise."""
     path = Bench(bench.data, bench.scratch).corpus("glove-20k-100d.txt")
     real = KeyedVectors.load_word2vec_format(path, no_header=True)
     extra = max(0, (bench.lines or size) - len(real))
@@ -24,13 +24,13 @@ def large_model(bench: Bench, size: int = 400_000) -> tuple[list[str], Floats]:
 
 
 def write_arrays(path: Path, words: list[str], vectors: Floats) -> Path:
-    """As an `.npz` file, which is the quickest to import."""
+    """Write the model as an `.npz` file, which is the quickest to import."""
     np.savez(path, words=words, vectors=vectors)
     return path
 
 
 def write_text(path: Path, words: list[str], vectors: Floats) -> Path:
-    """In word2vec's text format."""
+    """Write the model in word2vec's text format."""
     with path.open("wb") as file:
         file.write(b"%d %d\n" % vectors.shape)
         for word, vector in zip(words, vectors, strict=True):

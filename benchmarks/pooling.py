@@ -1,6 +1,6 @@
-"""How well each pooling's text vectors agree with people, on the Lee set.
+"""How well each pooling's text vectors agree with human ratings, on the Lee set.
 
-The set (Lee, Pincombe and Welsh, 2005) has 50 news stories and people's ratings of how alike each
+The set (Lee, Pincombe and Welsh, 2005) has 50 news stories and ratings of how alike each
 pair is; gensim ships it. A score is Pearson's correlation of those 1,225 ratings with the cosines.
 The vectors are word2vec with its defaults on enwiki-17m, which has its own counts, and 20,000
 imported GloVe vectors, whose counts are estimated from rank.

@@ -30,7 +30,7 @@ class Peer(NamedTuple):
 def score(
     bench: Bench, words: Sequence[str], vectors: Floats, corpus: str = ENGLISH
 ) -> dict[str, float]:
-    """Percentages of analogies, and the mean of the word-pair sets' Spearman correlations."""
+    """Return analogy accuracies in percent, and the word-pair sets' mean Spearman correlation."""
 
     def read(name: str) -> str:
         return (bench.data / "eval" / f"{name}.txt").read_text(encoding="utf-8")

@@ -12,7 +12,7 @@ MODEL = "/v1/models/large"
 
 
 class Questions(NamedTuple):
-    """Paths below a model's."""
+    """Request paths, relative to a model's URL."""
 
     lookups: list[str]
     neighbours: list[str]
@@ -21,17 +21,17 @@ class Questions(NamedTuple):
     @classmethod
     def about(cls, words: list[str]) -> "Questions":
         order = np.random.default_rng(0).permutation(len(words))
-        asked = [quote(words[at], safe="") for at in order]
-        triples = zip(asked, asked[1:], asked[2:], strict=False)
+        quoted = [quote(words[at], safe="") for at in order]
+        triples = zip(quoted, quoted[1:], quoted[2:], strict=False)
         return cls(
-            [f"/vectors?word={word}" for word in asked],
-            [f"/neighbors?word={word}" for word in asked],
+            [f"/vectors?word={word}" for word in quoted],
+            [f"/neighbors?word={word}" for word in quoted],
             [f"/analogy?positive={a}&positive={b}&negative={c}" for a, b, c in triples],
         )
 
 
 class Side(NamedTuple):
-    """A server, and what it wants before and after each path."""
+    """A server, with the prefix and suffix of its request paths."""
 
     server: Server
     prefix: str = ""

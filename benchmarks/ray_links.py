@@ -33,7 +33,7 @@ def isolated(work: Callable[[], Result]) -> Result:
 
 
 class Switch(Network):
-    """For use under `isolated`. The calling process shares the head's link."""
+    """A virtual switch, for use under `isolated`. The calling process shares the head's link."""
 
     def __init__(self, gigabits: float) -> None:
         if any("UP" in link["flags"] and link["ifname"] != "lo" for link in _links()):

@@ -1,8 +1,8 @@
 """A Ray cluster of several nodes on this machine, which talks to nothing outside it.
 
-`ray start` will not do. Even with the dashboard and usage reporting off, its head starts an API
-server that asks cloud metadata addresses where it is, and tells Ray's makers that reporting is off.
-So each node here is a process that starts Ray's `Node` without that server.
+`ray start` is unsuitable. Even with the dashboard and usage reporting off, its head starts an API
+server that asks cloud metadata addresses where it is, and tells Ray's developers that reporting is
+off. So each node here is a process that starts Ray's `Node` without that server.
 """
 
 import os
@@ -31,7 +31,7 @@ STORE_BYTES = 200 * 2**20
 
 
 def stay_on_loopback() -> None:
-    """Call before Ray is imported, which is when it reads these."""
+    """Keep Ray on loopback. Call this before importing Ray, which reads these variables."""
     if "ray" in sys.modules and not LOOPBACK_ONLY.items() <= os.environ.items():
         raise RuntimeError("Ray was imported before it was confined to loopback")
     os.environ.update(LOOPBACK_ONLY)
@@ -39,15 +39,15 @@ def stay_on_loopback() -> None:
 
 
 class Network:
-    """Where nodes are. This one has them all on loopback."""
+    """A network that places every node on loopback."""
 
     def place(self, node: int) -> tuple[str, list[str]]:
-        """A node's address, and what to put before its command. Node 0 is the head."""
+        """Return a node's address and its command's prefix. Node 0 is the head."""
         return "127.0.0.1", []
 
 
 class Nodes:
-    """The head offers no CPUs. Each node has its own folder and its own object store."""
+    """A cluster's nodes, each with its own folder and object store. The head offers no CPUs."""
 
     def __init__(self, root: Path, network: Network) -> None:
         self._root, self._network = root, network
@@ -75,14 +75,14 @@ class Nodes:
         return node
 
     def remove(self, node: subprocess.Popen[str]) -> None:
-        """As suddenly as a power cut."""
+        """Kill a node with no warning."""
         if node.returncode is None:
             node.communicate()
 
 
 @contextmanager
 def local_cluster(*cpus: int, network: Network | None = None) -> Iterator[Nodes]:
-    """A head, and a node for each number of CPUs."""
+    """Start a head, and a node for each number of CPUs."""
     stay_on_loopback()
     # Sockets are made in it, so its path must be short.
     with tempfile.TemporaryDirectory(prefix="", dir="/tmp", ignore_cleanup_errors=True) as root:

@@ -61,7 +61,7 @@ def write_docs(topics: Sequence[str]) -> None:
 
 
 def _section(topic: str, figures: Sequence[Figure]) -> str:
-    """A topic's method, which is its module's docstring, and the rows that do not lead the page."""
+    """Return a topic's section: its module's docstring, and the rows not in the lead table."""
     source = (_HERE / f"{topic}.py").read_text(encoding="utf-8")
     section = f"### `{topic}`\n\n{ast.get_docstring(ast.parse(source))}"
     led = {work for name, work, _ in _LEAD if name == topic}

@@ -4,7 +4,7 @@ A server trains a model on four fifths of a set's documents, in a fixed random o
 documents are embedded. It then trains the same name on all of them. Both jobs have the default
 settings, and the second must go live. Queries are embedded by the new version, and search the
 stored vectors or the same documents embedded afresh. The figure is the share of queries whose
-nearest document is relevant, or has their label. The starting rows and the rule that holds an
+nearest document is relevant, or has their label. The initialisation and the rule that holds an
 alias back were chosen on other sets: THUCNews, XQuAD, STS-B and paragraphs of Wikipedia.
 """
 

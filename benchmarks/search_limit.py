@@ -20,7 +20,7 @@ class Limit(NamedTuple):
 
 
 def measure_limit(size: int) -> Limit:
-    """The best of a few tries. Memory is read from an array of `size` bytes, as a scan reads it."""
+    """Return the best of a few tries, reading an array of `size` bytes as a scan does."""
     memory = np.ones(size // 8, np.int64)
     reading = min(timed(lambda: _read(memory))[0] for _ in range(20))
     multiplying = min(timed(lambda: _multiply(_TURNS))[0] for _ in range(5))
@@ -39,11 +39,11 @@ def _multiply(turns: int) -> None:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _multiply_in_registers(_: Any, turns: Any) -> Any:
-    """The scan's own instructions, with nothing to load or store."""
+    """Run the scan's own instructions, with nothing to load or store."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def unknown(value: Any) -> Any:
-            """Empty assembly, so that the compiler can neither fold nor drop the work."""
+            """Emit empty assembly, so that the compiler can neither fold nor drop the work."""
             kind = cgutils.ir.FunctionType(INTS, [INTS])
             return builder.asm(kind, "", "=v,0", [value], True)
 

@@ -22,18 +22,18 @@ _SETS = {"cranfield": "Cranfield", "xquad-en": "XQuAD", "cmrc2018": "CMRC 2018"}
 def quality(bench: Bench) -> Iterator[Figure]:
     for folder, name in _SETS.items():
         corpus, queries = _texts(bench, folder, "corpus"), _texts(bench, folder, "queries")
-        ids, texts, asked = list(corpus), list(corpus.values()), list(queries.values())
+        ids, texts, query_texts = list(corpus), list(corpus.values()), list(queries.values())
         judged: dict[str, dict[str, int]] = defaultdict(dict)
         for query, document, grade in map(str.split, _lines(bench, folder, "qrels.tsv")[1:]):
             judged[query][document] = int(grade)
 
         model = wordkiln.train(texts, "index", ids=ids, progress=False)
         ours = {
-            mode: _ndcg(judged, list(queries), model.search_batch(asked, mode=mode))
+            mode: _ndcg(judged, list(queries), model.search_batch(query_texts, mode=mode))
             for mode in ("hybrid", "bm25", "dense")
         }
         tokenize = _chinese_tokens if folder == "cmrc2018" else english_tokens
-        rows, scores = _bm25s(tokenize(texts)).retrieve(tokenize(asked), show_progress=False)
+        rows, scores = _bm25s(tokenize(texts)).retrieve(tokenize(query_texts), show_progress=False)
         found = [
             list(zip(np.take(ids, some).tolist(), each.tolist(), strict=True))
             for some, each in zip(rows, scores, strict=True)
@@ -48,7 +48,7 @@ def quality(bench: Bench) -> Iterator[Figure]:
 
 
 def largest_difference(bench: Bench) -> float:
-    """Between our BM25 scores and bm25s's on the same tokens, over Cranfield's top 100s."""
+    """Return the largest gap from bm25s's scores on the same tokens, in Cranfield's top 100s."""
     texts, queries = (
         list(_texts(bench, "cranfield", part).values()) for part in ("corpus", "queries")
     )
@@ -69,8 +69,8 @@ def _bm25s(tokens: list[list[str]]) -> Any:
 
 def _chinese_tokens(texts: list[str]) -> list[list[str]]:
     stop = set(bm25s.stopwords.STOPWORDS_CHINESE)
-    cut = (rjieba.cut(text.lower()) for text in texts)
-    return [[w for w in words if w not in stop and any(map(str.isalnum, w))] for words in cut]
+    segmented = (rjieba.cut(text.lower()) for text in texts)
+    return [[w for w in words if w not in stop and any(map(str.isalnum, w))] for words in segmented]
 
 
 def _ndcg(judged: Any, queries: list[str], found: Sequence[Sequence[Any]]) -> float:

@@ -22,7 +22,7 @@ class Server(NamedTuple):
     process: psutil.Process
 
     def memory(self, under: Path | None = None) -> float:
-        """The PSS of all its processes in MB, or only that of the mapped files `under` a folder."""
+        """Return the server's PSS in MB, or only that of the mapped files `under` a folder."""
         processes = [self.process, *self.process.children(recursive=True)]
         regions = (region for process in processes for region in process.memory_maps())
         return sum(each.pss for each in regions if each.path.startswith(str(under or ""))) / 1e6
@@ -43,7 +43,7 @@ def wordkiln(
 
 @contextmanager
 def variant(data: Path, factory: str, protocol: str) -> Iterator[Server]:
-    """Our app from another factory, or under another of uvicorn's HTTP protocols."""
+    """Serve our app from another factory, or under another of uvicorn's HTTP protocols."""
     variables = {"WORDKILN_DATA_DIR": str(data), "WORDKILN_LOG_LEVEL": "warning"}
     plain = ["--no-access-log", "--no-proxy-headers", "--no-server-header", "--log-level=warning"]
     with _running(

@@ -59,7 +59,7 @@ def run(bench: Bench) -> Iterator[Figure]:
 
 
 def _store(bench: Bench) -> tuple[list[str], Path, Path]:
-    """The words, our data folder and gensim's file. With no alias, a server loads nothing yet."""
+    """Return the words, our data folder and gensim's file. No alias is set, so nothing preloads."""
     words, vectors = large_model(bench)
     file, saved = bench.scratch / "large.npz", bench.scratch / "gensim" / "large.kv"
     with trainer(bench) as service:

@@ -1,14 +1,14 @@
 """Skip-gram against gensim in its `corpus_file` mode, with the same settings: 5 epochs, window 5, 5
 negatives, sample 1e-3, `min_count` 5, a learning rate of 0.025.
 
-Both sides make the same updates, but ours shares a draw of noise words among the windows of three
+Both sides make the same updates, but ours shares negative samples among the windows of three
 neighbouring words, and gensim draws anew for each pair. The accuracy beside each row, a mean over
 three seeds, shows what that costs. On a CPU with AVX-512, one more row compiles our side for AVX2
-alone. The preset `best` stands against the same runs of gensim. Its settings were chosen on the
+alone. The preset `best` is compared with the same runs of gensim. Its settings were chosen on the
 analogies that have a word beyond the 30,000 most frequent, which no score here counts.
 
 The machine's limit is the rate of float32 multiply-adds in registers alone, on all threads. Ours
-counts those that skip-gram's objective asks for, 3 × dim × 6 for each pair of words, over the whole
+counts those that skip-gram's objective requires, 3 × dim × 6 for each pair of words, over the whole
 job.
 """
 

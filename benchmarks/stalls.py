@@ -9,7 +9,7 @@ refusing it with 413.
 That request is first sent alone, and its reply read to the end; where all of its slices are alike
 and leave little behind, the client waits 2 seconds at most. Its memory is the peak of the server's
 own resident pages, sampled every 2 ms, above those of the server as it started. Then four clients
-send it again and again for a second, and hang up. All the while, another client looks up a word
+send it again and again for a second, and hang up. Meanwhile, another client looks up a word
 every 2 ms. Each figure is the run's single worst, and the clients share the server's cores.
 """
 
@@ -61,7 +61,7 @@ def run(bench: Bench) -> Iterator[Figure]:
 
 
 def _publish(bench: Bench) -> tuple[Path, list[str], str]:
-    """The data folder, the words of `large`, and the text that the other models learned from."""
+    """Return the data folder, the words of `large`, and the other models' training text."""
     words, vectors = large_model(bench)
     lines = bench.corpus(ENGLISH).read_text("utf-8").splitlines()[:20_000]
     few, once = lines[:3000], {"epochs": 1}
@@ -123,7 +123,7 @@ class _Watch:
         return (self._own_bytes() - self._at_start) / 1e6
 
     def largest(self, shape: Shape) -> tuple[int, Toll]:
-        """The size that is not refused, and what one such request takes."""
+        """Return the largest size that is not refused, and the cost of one such request."""
         size, status, waited = shape.most, 413, 0.0
         while status == 413:
             request, sent = shape.request(size), size
@@ -135,7 +135,7 @@ class _Watch:
         return sent, Toll(name, megabytes, waited, 0)
 
     def _alone(self, request: bytes, steady: bool) -> tuple[int, float, float]:
-        """Its status, a lookup's worst wait, and the most extra memory."""
+        """Return the request's status, a lookup's worst wait, and the peak extra memory."""
         self._lookups.close()  # It opens again. The server may have closed it for being idle.
         patience = time.monotonic() + (_STEADY_SECONDS if steady else _MOST_SECONDS)
         with socket.create_connection(self._address) as client, ThreadPoolExecutor() as threads:
@@ -156,7 +156,7 @@ class _Watch:
         return status, waited, max(samples)
 
     def crowd(self, request: bytes) -> tuple[float, float]:
-        """A lookup's worst wait beside the clients, and then until their work has stopped."""
+        """Return a lookup's worst wait while the clients send, and then until their work stops."""
         self._lookups.close()
         leaving, lock, clients = False, threading.Lock(), set[socket.socket]()
 
@@ -203,7 +203,7 @@ class _Watch:
             raise RuntimeError(f"A lookup was refused: {content!r}")
 
     def _own_bytes(self) -> int:
-        """Not those of mapped files, such as the versions."""
+        """Return the server's resident bytes, without mapped files such as versions."""
         memory = self._process.memory_info()
         return int(memory.rss - memory.shared)
 
@@ -221,7 +221,7 @@ def _hang_up(client: socket.socket) -> None:
 
 
 def _exchange(client: socket.socket, request: bytes) -> int:
-    """The reply's status, once all of it has been read; 0 if there was none."""
+    """Read the whole reply and return its status, or 0 if there was none."""
     status, buffer = 0, bytearray(2**20)
     with suppress(OSError):  # A refusal may come before the body's end.
         client.sendall(request)

@@ -22,7 +22,7 @@ def run(bench: Bench) -> list[Figure]:
 
 
 def _phrases(bench: Bench) -> Figure:
-    """Both read, count and score. Ours also joins the phrases in the text."""
+    """Time phrase detection. Both sides read, count and score; ours also joins the phrases."""
 
     def ours(corpus: Path) -> int:
         job, context = job_on(bench, corpus, "word2vec", {"text": {"phrases": {"passes": 1}}})

@@ -74,7 +74,7 @@ def _fit_sklearn(bench: Bench, first: Path, corpus: Path, params: dict[str, Any]
 
 
 def _one_at_a_time(transform: Callable[[list[str]], Any], corpus: Path) -> tuple[float, list[Any]]:
-    """The mean over documents from all through the corpus, none of them seen twice."""
+    """Return the mean time for distinct documents from all through the corpus."""
     first, *texts = documents(corpus)
     texts = texts[:: max(1, len(texts) // TRANSFORMS)]
     transform([first])
@@ -88,7 +88,7 @@ def _alone(work: Callable[[], Fit]) -> Fit:
 
 
 def _peak_megabytes() -> float:
-    """Linux's figure, since `ru_maxrss` carries over from the parent."""
+    """Return peak memory from /proc, since `ru_maxrss` carries over from the parent."""
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 

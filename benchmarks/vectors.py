@@ -1,4 +1,4 @@
-"""What `within` costs, and what 8-bit storage and shorter text vectors lose.
+"""What `within` costs, and what 8-bit storage and truncated text vectors lose.
 
 `within` is timed against the same query with no list, on the 400,000 vectors of `serving`, one
 query at a time: in process, and through the Python client. Each list has 10,000 random words, of
@@ -7,7 +7,7 @@ which 1 in 100 is unknown, and is new to the model; the note gives the time for 
 word2vec trains once on enwiki-17m, for two epochs, and a job that freezes its vectors stores them
 again in 8 bits. The score is accuracy on Google's analogies. `contrastive` trains on Cranfield's
 documents with one thread and one seed, once for each storage. Its score is nDCG@10 of the vectors
-alone. Shortening is compared with the same number of axes after a random rotation.
+alone. Truncation is compared with the same number of axes after a random rotation.
 """
 
 import json
@@ -115,7 +115,7 @@ def _stored_as_int8(
 
 
 def _cranfield(bench: Bench) -> tuple[list[str], list[str], Floats]:
-    """The documents, the queries, and whether each document is relevant to each query."""
+    """Return the documents, the queries, and whether each document is relevant to each query."""
     whole = Bench(bench.data / "tasks/cranfield", bench.scratch)
     documents, queries = (
         {

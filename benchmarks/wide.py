@@ -1,6 +1,5 @@
-"""Skip-gram with 300 numbers a word, against gensim's, with the other settings of `skipgram` but 1
-epoch a side. Our lead is smaller here, since gensim's fixed cost for each pair of words counts
-less.
+"""Skip-gram with 300 dimensions, against gensim's, with the other settings of `skipgram` but 1
+epoch each. Our lead is smaller here, since gensim's fixed cost for each pair of words counts less.
 """
 
 from collections.abc import Iterator

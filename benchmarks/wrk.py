@@ -44,7 +44,7 @@ class Load(NamedTuple):
 def load(
     url: str, paths: Sequence[str], seconds: int, connections: int = 16, *, shedding: bool = False
 ) -> Load:
-    """Ask for the paths in turn. Unless the server is `shedding`, every reply must be a success.
+    """Request the paths in turn. Unless the server is `shedding`, every reply must be a success.
 
     JSON after a path and a space is posted to it.
     """
