@@ -3,7 +3,7 @@
 The vectors are those of `serving`, and the queries are real words. Wordkiln's public API takes
 words, and returns words and scores. Faiss's `IndexFlatIP` is given unit vectors and returns row
 numbers. It runs on one thread and on two, and the faster counts; its BLAS is told which CPU it has,
-and is used for the batch, neither of which is its default. Each run is the median of many calls,
+and is used for the batch, neither of which is its default. Each time is the median of many calls,
 and the answers are compared in the same run.
 
 The limits are one core's, for the scan alone: a single query is memory-bound, and a batch is
