@@ -89,17 +89,17 @@ def assert_alike(remote, local):
 
 
 @pytest.mark.parametrize("call", DENSE_CALLS)
-def test_a_dense_model_answers_alike(dense, call):
+def test_a_dense_model_answers_the_same_locally_and_remotely(dense, call):
     assert_alike(*map(DENSE_CALLS[call], dense))
 
 
 @pytest.mark.parametrize("call", SPARSE_CALLS)
-def test_a_sparse_model_answers_alike(sparse, call):
+def test_a_sparse_model_answers_the_same_locally_and_remotely(sparse, call):
     assert_alike(*map(SPARSE_CALLS[call], sparse))
 
 
 @pytest.mark.parametrize(("error", "call"), FAULTS)
-def test_both_raise_the_same_error(dense, error, call):
+def test_local_and_remote_models_raise_the_same_error(dense, error, call):
     for model in dense:
         with pytest.raises(error):
             call(model)

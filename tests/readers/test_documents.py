@@ -147,7 +147,7 @@ def test_parquets_values_become_those_of_json():
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.json", "indented.json"])
 @pytest.mark.parametrize("lost", [1, 30])
-def test_a_file_that_is_cut_short_is_refused(name, lost):
+def test_a_truncated_file_is_refused(name, lost):
     with pytest.raises(InvalidInput, match=f"^{name}"):
         read({name: SAVED[name][:-lost]}, field="body")
 
@@ -300,7 +300,7 @@ def test_an_order_that_is_in_doubt_is_refused(times):
 
 
 @pytest.mark.parametrize("form", ["json", "csv", "grouped"])
-def test_memory_does_not_follow_the_size_of_the_file(form, monkeypatch):
+def test_memory_does_not_grow_with_the_size_of_the_file(form, monkeypatch):
     monkeypatch.setattr(grouping, "RUN_BYTES", 1 << 19)
     monkeypatch.setattr(grouping, "_BATCH_BYTES", 1 << 15)
     monkeypatch.setattr(decoding, "_CHUNK_BYTES", 1 << 15)

@@ -51,7 +51,7 @@ def test_another_encoding_is_read_once_named_and_refused_until_then(name, encodi
 
 @pytest.mark.usefixtures("_any_piece_size")
 @pytest.mark.parametrize("rest", [b"\xe7\x8c", b"\xe7\x8cx\nmore", b"\xff"])
-def test_a_bad_byte_is_placed_exactly(rest):
+def test_a_bad_byte_is_reported_with_its_position(rest):
     with pytest.raises(InvalidInput, match="line 3: the bytes at position 11 "):
         documents("ab\r\n猫\r猫".encode() + rest)
 
@@ -124,7 +124,7 @@ def test_a_json_field_is_found_as_people_write_it(line, field, texts):
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],
 )
-def test_a_bad_json_line_is_placed_and_explained(line, message):
+def test_a_bad_json_line_is_reported_with_its_number_and_cause(line, message):
     with pytest.raises(InvalidInput, match=rf"^a\.jsonl, line 3: .*{message}"):
         documents({"a.jsonl": '{"text": "fine"}\n\n' + line})
 

@@ -39,7 +39,7 @@ def test_a_tiny_parquet_file_of_8_gb_is_refused(in_one_list):
         documents({"a.parquet": content})
 
 
-def test_an_import_refuses_it_too(tmp_path):
+def test_an_import_refuses_an_oversized_parquet_file(tmp_path):
     (path := tmp_path / "a.parquet").write_bytes(
         parquet({"word": repeated(8000, 10**6), "vector": [[1.0]] * 8000})
     )

@@ -23,7 +23,7 @@ def test_other_tools_vectors_are_refused(name):
 
 
 @pytest.mark.parametrize("algorithm", ["word2vec", "glove", "tfidf", "index", "classifier"])
-def test_every_text_algorithm_refuses_them(algorithm):
+def test_every_text_algorithm_refuses_vector_files(algorithm):
     with pytest.raises(InvalidInput, match="wordkiln import"):
         wordkiln.train(algorithm=algorithm, files=[datapath("test_glove.txt")])
 
@@ -47,5 +47,5 @@ def test_lines_of_ids_codes_and_prose_are_text(text):
     assert documents(text) == text.splitlines()
 
 
-def test_a_declared_format_is_believed():
+def test_a_declared_format_skips_the_check_for_vector_files():
     assert documents("up -0.5 0.25\n", format="text") == ["up -0.5 0.25"]

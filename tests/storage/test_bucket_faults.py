@@ -136,14 +136,14 @@ def test_a_store_that_does_not_answer_is_an_outage_with_the_systems_reason(fake,
             open_store(settings_for(tmp_path, **settings)).check_access()
 
 
-def test_slow_down_is_waited_out(fake, store, file):
+def test_a_slow_down_response_is_retried(fake, store, file):
     fake.fault = lambda request: request.time < fake.requests[0].time + 1 and (503, "SlowDown")
     store.put_file(KEY, file)
     assert list(fake.objects.values()) == [b"abc"]
     assert len(fake.requests) <= 7
 
 
-def test_a_jobs_pauses_grow(monkeypatch):
+def test_a_jobs_retries_back_off(monkeypatch):
     pauses = []
     monkeypatch.setattr(time, "sleep", pauses.append)
 

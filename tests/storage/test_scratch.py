@@ -17,7 +17,7 @@ def test_only_our_folders_that_nobody_uses_are_cleared(tmp_path):
     assert set(tmp_path.iterdir()) == {scratch.path("shared"), tmp_path / "drafts"}
 
 
-def test_running_out_of_room_is_named_and_leaves_nothing(tmp_path):
+def test_a_full_disk_raises_disk_full_and_leaves_nothing(tmp_path):
     with pytest.raises(DiskFull, match="disk is full"), Scratch(tmp_path).folder():
         raise OSError(errno.ENOSPC, "No space left on device")
     assert not list(tmp_path.iterdir())

@@ -90,7 +90,7 @@ def test_damage_in_the_bucket_is_refused_by_name_unless_the_cache_is_sound(s3, b
         store.open_verified("versions/a", "a@1", cached=False)
 
 
-def test_a_full_cache_drops_the_copy_used_longest_ago(bucket_settings):
+def test_a_full_cache_evicts_the_least_recently_used_copy(bucket_settings):
     store = open_store(bucket_settings.model_copy(update={"s3_cache_bytes": 25_000}))
     key = "versions/{}-0123456789abcdef-1"
     for name in "abc":

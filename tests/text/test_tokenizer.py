@@ -44,7 +44,7 @@ def test_auto_finds_the_words_of_any_script(text, tokens):
 
 
 @given(st.lists(st.text("我来到北京清华大学的是研究生命起源𠮷々〇", min_size=1)))
-def test_each_run_of_chinese_is_cut_as_jieba_cuts_it_alone(runs):
+def test_each_run_of_chinese_is_segmented_as_jieba_does(runs):
     assert tokenize("，".join(runs)) == [word for run in runs for word in rjieba.cut(run)]
 
 
@@ -106,7 +106,7 @@ def test_a_stored_stop_list_outlives_a_change_to_the_built_in_one(monkeypatch):
         ("Ice tea, nice tea, ice team", ["ice tea", "nice", "tea", "ice", "team"]),
     ],
 )
-def test_user_words_stay_whole_and_cut_no_other_word(text, tokens):
+def test_user_words_stay_whole_and_split_no_other_word(text, tokens):
     words = ["C++", "c#", ".net", "云原生", "云原生态", "T恤", " ice  tea"]
     assert tokenize(text, user_words=words) == tokens
 
@@ -173,7 +173,7 @@ def test_the_manuals_table_of_tokenizers_is_true():
 
 
 @given(st.lists(TEXTS | st.text("aΣ’\u0301"), max_size=5), st.sampled_from([False, True, "ascii"]))
-def test_a_block_is_cut_as_each_of_its_documents_is(texts, strip_accents):
+def test_a_block_is_tokenized_as_each_of_its_documents_is(texts, strip_accents):
     pipeline = TextPipeline(TextSpec(strip_accents=strip_accents))
     alone = [token for text in texts for token in (*pipeline.tokenize(text), "")]
     assert as_tokens(pipeline.stream(as_block(texts))) == alone

@@ -11,7 +11,7 @@ def pipeline(**spec):
     return TextPipeline(TextSpec(**{"tokenizer": "tokens"} | spec))
 
 
-def test_a_lists_items_stay_as_written_and_plain_text_is_cut_at_white_space():
+def test_a_lists_items_stay_as_written_and_plain_text_is_split_at_white_space():
     assert pipeline().tokenize(ITEMS) == ITEMS
     block = as_block([["whole milk"], "aB3  SKU-001,", [], ["", " ", "a\x1eb"]])
     tokens = ["whole milk", "", "aB3", "SKU-001,", "", "", "a b", ""]

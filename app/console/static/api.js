@@ -28,7 +28,8 @@ export function route(parts, ...names) {
 }
 
 function segment(name = "") {
-  // However these are escaped, a browser takes them as steps along the path, to another route.
+  // Browsers resolve empty and dot segments even when they are escaped, which would reach another
+  // route.
   if (/^\.{0,2}$/.test(name)) throw new Error(`“${name}” is not a name, so nothing was sent. Give one such as “wiki”.`);
   return encodeURIComponent(name).replaceAll("%40", "@");
 }
@@ -43,7 +44,7 @@ export async function send(call, onUpload) {
   throw new ApiError(status, body?.error ?? { message: `The server answered ${status}.` });
 }
 
-/** Make a call, asking for a key for as long as the server wants one and the user gives one. */
+/** Make a call. After each 401, ask the user for a key and retry, until the user declines. */
 export async function exchangeWithKey(call, onUpload, responseType) {
   for (;;) {
     const key = savedKey();

@@ -1,8 +1,11 @@
-// Questions that must be answered before anything else happens.
+// Modal dialogs.
 
 import { h, uniqueId } from "./dom.js";
 
-/** Resolves to whether the answer was `yes`. A dialog with no field starts on `no`. */
+/**
+ * Show a modal dialog, and resolve to whether `yes` was chosen. A dialog with no input focuses
+ * `no`.
+ */
 export function askInDialog(title, [yes, no], ...content) {
   const heading = h("h2", { id: uniqueId() }, title);
   const refusal = h("button", { type: "button", onclick: () => dialog.close() }, no);

@@ -22,7 +22,7 @@ export function uniqueId() {
   return `id-${++lastId}`;
 }
 
-/** A drawing that is made again for each width it gets, so that its text keeps its size. */
+/** Make a frame that redraws whenever its width changes, so that its text keeps its size. */
 export function responsive(selector, draw) {
   const frame = h(selector);
   let drawn = 0;

@@ -1,8 +1,8 @@
-// Taking files: by dropping them, or through the browser's dialog.
+// Choosing files, by drag and drop or through the browser's dialog.
 
 import { h } from "./dom.js";
 
-/** `add` hears of the files, as [path, file]. */
+/** Make a drop zone, which calls `add` with the files as [path, file] pairs. */
 export function dropZone(title, note, add, { several = false } = {}) {
   function chooseButton(label, attributes) {
     const input = h("input", { type: "file", hidden: true, onchange: take, ...attributes });

@@ -10,11 +10,11 @@ export const percent = (share) => `${Math.round(100 * share)}%`;
 export const finePercent = (share) => (share === null ? "–" : `${(100 * share).toFixed(1)}%`);
 export const plural = (n, noun, nouns = `${noun}s`) => `${count(n)} ${n === 1 ? noun : nouns}`;
 export const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text);
-/** Any setting or field, in full. */
+/** Format a setting or a field in full. */
 export const verbatim = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 export const moment = (time) => calendar.format(typeof time === "number" ? 1000 * time : new Date(time));
 
-/** Any metric, rounded. */
+/** Format a metric, rounded. */
 export function figure(value) {
   if (value === null || value === undefined) return "–";
   if (typeof value === "object") return JSON.stringify(value);

@@ -4,7 +4,7 @@ export function parseJson(text) {
   return JSON.parse(text, (_, value, context) => (typeof value === "number" && context ? exactNumber(context.source) : value));
 }
 
-/** A number; or, where that would be rounded, a value that JSON.stringify writes as it was given. */
+/** Parse a number. An integer that would be rounded becomes raw JSON, which keeps its digits. */
 export function exactNumber(text) {
   const isRounded = /^-?[1-9]\d+$/.test(text) && !Number.isSafeInteger(Number(text));
   return isRounded && JSON.rawJSON ? JSON.rawJSON(text) : Number(text);

@@ -17,7 +17,7 @@ export function forgetKey() {
   dispatchEvent(new Event("keychange"));
 }
 
-/** Resolves to whether a key was given. Requests that are refused together share one question. */
+/** Ask for a key, and resolve to whether one was given. Concurrent 401s share one dialog. */
 export function askForKey(admin) {
   question ??= ask(admin).finally(() => (question = null));
   return question;

@@ -11,7 +11,7 @@ export function currentLink() {
   return { page, state: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-/** Record a state that the page is about to show by itself, without drawing the page again. */
+/** Push a state to the history without redrawing the page. */
 export function remember(page, state) {
   const address = link(page, state);
   if (address !== location.hash) history.pushState(null, "", address);

@@ -37,7 +37,7 @@ async function draw(event) {
   if (!event || signal.aborted || document.querySelector("dialog")) return;
   const successor = focused && main.querySelector(`[data-place="${focused}"]`);
   (successor || main).focus({ preventScroll: true });
-  // A link far down a list leads to the top of another.
+  // Scroll to the top, since the link may have been far down the previous page.
   if (!successor) scrollTo(0, 0);
 }
 

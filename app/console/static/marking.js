@@ -1,4 +1,4 @@
-// Users' text, with some of its words marked.
+// Highlighting matched words in users' text.
 
 import { fill, h } from "./dom.js";
 
@@ -11,7 +11,10 @@ export function marked(text, words) {
   return text.normalize().split(patternOf(words)).map((part, at) => (at % 2 ? h("mark", part) : part));
 }
 
-/** The stretch of a long text that has the most of the words, and a button that shows the rest. */
+/**
+ * Render the window of a long text that has the most matched words, and a button that shows the
+ * rest.
+ */
 export function excerpt(text, words = [], length = 280) {
   const paragraph = h("p.passage", { dir: "auto" });
   const line = text.normalize().replaceAll(/\s+/g, " ");
@@ -38,7 +41,7 @@ function bestStart(text, words, length) {
   return found.map(shortlyBefore).reduce((best, start) => (wordsFrom(start) > wordsFrom(best) ? start : best), 0);
 }
 
-/** A word must stand alone, except in scripts that have no spaces. */
+/** Compile a pattern that matches whole words, or any substring in scripts that have no spaces. */
 function patternOf(words) {
   const choices = words.filter(Boolean).toSorted((a, b) => b.length - a.length).map((word) => {
     const escaped = word.replaceAll(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replaceAll("'", "['’]");

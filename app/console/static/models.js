@@ -26,7 +26,7 @@ export function versionOptions(versions) {
   return versions.map((each) => [each.version, [each.version, ...each.aliases, ...(isHeldBack(each) ? ["held back"] : [])].join(" · ")]);
 }
 
-/** Whether a gate kept an alias from the version, and nobody has overruled it since. */
+/** Return whether a gate held the version back, and its alias has not been moved to it since. */
 export function isHeldBack({ held_back, aliases, spec }) {
   return Boolean(held_back) && !aliases.includes(spec.alias);
 }

@@ -50,12 +50,12 @@ export function bars(label, rows) {
       h("span.number", row.text))));
 }
 
-/** The way through a long list, of which `shown` entries are on the page. */
+/** Render Previous and Next links for a list, of which `shown` entries are on the page. */
 export function pager({ offset, shown, size, total }, noun, linkTo) {
-  const turn = (label, to) => h("a.button", { href: linkTo(to) }, label);
+  const pageLink = (label, to) => h("a.button", { href: linkTo(to) }, label);
   return h("div.actions",
-    offset > 0 && turn("Previous", Math.max(0, Math.min(offset, total) - size)),
-    offset + size < total && turn("Next", offset + size),
+    offset > 0 && pageLink("Previous", Math.max(0, Math.min(offset, total) - size)),
+    offset + size < total && pageLink("Next", offset + size),
     h("span.muted", shown ? `${count(offset + 1)} to ${count(offset + shown)} of ` : "Past the last of ", plural(total, noun)));
 }
 
@@ -86,15 +86,15 @@ export function problem(error, retry) {
     retry && h("button", { type: "button", onclick: retry }, error.status === 401 ? "Enter the key" : "Try again"));
 }
 
-/** Returns show(load), which fills the element with the result or the fault of the latest load. */
+/** Return show(load), which fills the element with the result or the error of the latest load. */
 export function loadInto(element) {
   let latest = 0;
   return async function show(load) {
-    const turn = ++latest;
+    const loadId = ++latest;
     element.setAttribute("aria-busy", "true");
     const canRetry = ({ status }) => status === 0 || status === 401 || status >= 429;
     const content = await load().catch((error) => problem(error, canRetry(error) && (() => show(load))));
-    if (turn !== latest) return;
+    if (loadId !== latest) return;
     element.removeAttribute("aria-busy");
     fill(element, content);
   };

@@ -81,7 +81,7 @@ def test_an_idempotency_key_queues_one_job_however_often_it_is_sent(admin):
     assert admin.post("/jobs", json=JOB | {"model": "news"}, headers=key).status_code == 409
 
 
-def test_a_full_queue_answers_429_until_there_is_room(admin):
+def test_a_full_queue_answers_429_until_a_job_leaves_it(admin):
     replies = [admin.post("/jobs", json=JOB) for _ in range(4)]
     assert [reply.status_code for reply in replies] == [202, 202, 202, 429]
     assert "Retry-After" in replies[-1].headers

@@ -24,7 +24,7 @@ def _models(stock):
     stock("explore-documents", "documents")
 
 
-def test_a_word_is_completed_and_asked_by_keyboard_and_its_link_is_shared(page):
+def test_a_word_is_completed_and_submitted_by_keyboard_and_its_link_is_shared(page):
     page.goto("/#/explore?ref=explore")
     page.get_by_role("combobox", name="Word").focus()
     page.keyboard.type("Ki")
@@ -43,7 +43,7 @@ def test_a_word_is_completed_and_asked_by_keyboard_and_its_link_is_shared(page):
     expect(results(page).first).to_contain_text("kingdom")
 
 
-def test_another_version_is_asked_the_same_question(page):
+def test_switching_version_repeats_the_query(page):
     page.goto("/#/explore?ref=explore&q=river")
     expect(results(page).first).to_contain_text("lake")
     page.get_by_label("Version").select_option("1")

@@ -102,7 +102,7 @@ def shorten(monkeypatch):
     return lambda *names: [monkeypatch.setattr(protocol, name, SHORT_SECONDS) for name in names]
 
 
-def test_unread_exports_take_no_querys_place_and_time_out(served, shorten):
+def test_unread_exports_hold_no_query_slot_and_time_out(served, shorten):
     with ExitStack() as stack:
         unread = [stack.enter_context(served.begin("GET", EXPORT)) for _ in range(EXPORTS + 2)]
         assert [reply.status for reply in unread] == [200] * EXPORTS + [429] * 2
@@ -144,7 +144,7 @@ def test_abandoned_replies_are_freed_without_the_garbage_collector(served, asked
         assert tracemalloc.get_traced_memory()[0] < 2 * MIB
 
 
-def test_a_reply_larger_than_the_room_is_sent_alone(served):
+def test_a_reply_larger_than_the_budget_is_sent_alone(served):
     method, path, body = batch(20_000)
     assert len(served.client.request(method, path, content=body).content) > ROOM
 
@@ -162,7 +162,7 @@ def test_a_slow_but_steady_reader_gets_everything(served, shorten, asked):
 
 
 @pytest.mark.parametrize("first", [("GET", EXPORT), batch(60)])
-def test_pipelined_requests_that_are_never_read_take_no_place(served, shorten, first):
+def test_pipelined_requests_that_are_never_read_hold_no_slot(served, shorten, first):
     with ExitStack() as stack:
         for _ in range(PLACES + 1):
             connection = stack.enter_context(served.connect())

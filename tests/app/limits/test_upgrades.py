@@ -60,7 +60,7 @@ def test_curl_posts_and_uploads_while_it_offers_http2(service, framing, tmp_path
 
 @pytest.mark.parametrize("protocol", [b"h2c", b"websocket", b"TLS/1.2, other"])
 @pytest.mark.parametrize("piece_bytes", [1, 10**6])
-def test_a_connection_goes_on_after_any_offer(service, protocol, piece_bytes):
+def test_a_connection_stays_usable_after_any_upgrade_offer(service, protocol, piece_bytes):
     start = b"POST %b HTTP/1.1\r\nHost: localhost\r\nUpgrade: %b\r\n" % (VECTORS.encode(), protocol)
     sized = b"Content-Length: %d\r\n\r\n%b" % (len(QUERY), QUERY)
     chunked = b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(QUERY), QUERY)

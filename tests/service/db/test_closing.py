@@ -37,7 +37,7 @@ def test_a_transaction_that_outlasts_closing_leaves_no_connection(watched, fails
     assert not connections
 
 
-def test_nor_does_one_that_starts_after_closing(watched):
+def test_a_transaction_that_starts_after_closing_leaves_no_connection(watched):
     database, connections = watched
     database.close()
     with database.reading():

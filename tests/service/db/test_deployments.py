@@ -71,7 +71,7 @@ def test_another_applications_table_with_one_of_our_names_is_named(empty):
         migrate(empty)
 
 
-def test_a_schema_of_our_own_avoids_such_a_clash(on_postgres):
+def test_a_separate_schema_avoids_a_clash_of_table_names(on_postgres):
     with closing(open_database(on_postgres)) as database:
         execute(database, "CREATE TABLE jobs (title TEXT)", "CREATE SCHEMA wordkiln")
     with open_site(on_postgres) as site:  # The default search_path starts with the role's name.
@@ -114,7 +114,7 @@ def test_a_role_that_may_not_create_tables_is_told_what_it_needs(on_postgres):
         ({"query": {"connect_timeout": "soon"}}, "connect_timeout"),
     ],
 )
-def test_a_refused_connection_is_no_outage(on_postgres, wrong, cause):
+def test_a_rejected_login_is_a_misconfiguration_and_not_an_outage(on_postgres, wrong, cause):
     with pytest.raises(Misconfigured, match=f"{cause}.*WORDKILN_DATABASE_URL"):
         prepare_site(at(on_postgres, make_url(on_postgres.database_url).set(**wrong)))
 
@@ -153,7 +153,7 @@ def test_sqlite_in_memory_is_refused(tmp_path, url):
 
 
 @pytest.mark.parametrize("path", ["absent/a.db", "notes.txt"])
-def test_a_file_that_sqlite_cannot_use_is_no_outage(tmp_path, path):
+def test_a_file_that_sqlite_cannot_use_is_a_misconfiguration(tmp_path, path):
     (tmp_path / "notes.txt").write_text("This is not a database. " * 10)
     with pytest.raises(Misconfigured, match="WORDKILN_DATABASE_URL"):
         prepare_site(settings_for(tmp_path, database_url=f"sqlite:///{tmp_path / path}"))

@@ -47,7 +47,7 @@ def test_a_job_waits_only_for_earlier_jobs_on_its_alias(any_site, leases):
     assert leases.claim().job_id == second.id
 
 
-def test_a_standing_lease_is_left_alone(any_site, leases):
+def test_a_valid_lease_is_not_reclaimed(any_site, leases):
     queue(any_site)
     lease = leases.claim()
     leases.take_back_expired()
@@ -65,7 +65,7 @@ def test_a_lease_that_ran_out_is_void_even_before_anyone_takes_the_job(any_site,
         pass
 
 
-def test_an_earlier_try_cannot_touch_the_job_once_it_is_taken_over(any_site, leases, jobs):
+def test_an_earlier_attempt_cannot_change_the_job_once_it_is_taken_over(any_site, leases, jobs):
     job = queue(any_site)
     first = leases.claim()
     let_leases_run_out(any_site)

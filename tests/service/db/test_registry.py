@@ -18,7 +18,7 @@ def test_a_ref_is_a_number_an_alias_or_live():
 
 
 @pytest.mark.parametrize("text", ["", "@3", "wiki@", "a@b@c", "../x", "wiki\n", "wiki@٣"])
-def test_anything_else_is_not_a_ref(text):
+def test_a_malformed_ref_is_refused(text):
     with pytest.raises(InvalidInput):
         Ref.parse(text)
 

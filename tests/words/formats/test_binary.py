@@ -28,7 +28,7 @@ def test_numbers_whose_bytes_are_spaces_and_newlines_are_numbers(read):
     assert file.vectors.tolist() == [awkward.tolist(), [1, 2]]
 
 
-def test_keys_cut_inside_a_character_load_and_are_counted(read):
+def test_keys_truncated_inside_a_character_load_and_are_counted(read):
     file = read(binary({"山水".encode()[:-1]: [1, 2], b"caf\xc3": [3, 4], b"tea": [5, 6]}))
     assert file.words == ["山\ufffd", "caf\ufffd", "tea"]
     assert file.warnings[0].startswith("2 key(s) were cut in the middle of a character")

@@ -63,12 +63,12 @@ def content(request, read):
     return content
 
 
-def test_a_file_cut_at_any_byte(read, content):
+def test_a_file_truncated_at_any_byte_loads_or_is_refused(read, content):
     for end in range(len(content)):
         assert_sound_or_refused(read, content[:end])
 
 
-def test_a_file_with_extreme_integers_at_any_byte(read, content):
+def test_a_file_with_extreme_integers_at_any_byte_loads_or_is_refused(read, content):
     for at in range(len(content)):
         for integer in (b"\xff\xff\xff\x7f", b"\xff\xff\xff\xff", b"\0\0\0\0"):
             assert_sound_or_refused(read, content[:at] + integer + content[at + 4 :])
@@ -79,14 +79,14 @@ def test_a_file_with_extreme_integers_at_any_byte(read, content):
     edits=st.lists(EDITS, min_size=1, max_size=4),
     format=st.sampled_from(["auto", "word2vec-text", "word2vec-binary", "glove", "fasttext"]),
 )
-def test_a_file_with_random_edits(read, content, edits, format):
+def test_a_file_with_random_edits_loads_or_is_refused(read, content, edits, format):
     for at, removed, inserted in edits:
         at %= len(content) + 1
         content = content[:at] + inserted + content[at + removed :]
     assert_sound_or_refused(read, content, format=format)
 
 
-def test_a_fasttext_file_cut_anywhere_is_never_taken_as_whole(read):
+def test_a_truncated_fasttext_file_is_never_taken_as_whole(read):
     content = b"".join(write_fasttext(SOUND))
     for end in range(4, len(content)):
         with pytest.raises(InvalidInput, match="damaged"):

@@ -17,7 +17,7 @@ export function confusionMatrix(labels, confused) {
   return [sizes.length > 1 && h("div.row", h("div.wide", field("Labels", size))), frame];
 }
 
-/** Labels that are taken for each other come side by side. */
+/** Choose the `size` most confused labels, ordered so that each confused pair is adjacent. */
 function mostConfused(labels, confused, size) {
   const lines = new Map(labels.map((line) => [line.label, line]));
   const names = new Set([...confused.flatMap(({ label, predicted }) => [label, predicted]), ...lines.keys()]);

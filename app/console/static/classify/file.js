@@ -72,7 +72,7 @@ async function classifyAll(model, texts, options, status) {
   const bar = h("progress", { max: texts.length, value: 0, "aria-label": "Rows labelled" });
   fill(status, bar);
   const found = [];
-  // The bar leaves the page with the visitor, or with a newer run.
+  // The bar is detached when the user leaves the page or starts a newer run, which stops this loop.
   while (found.length < texts.length && bar.isConnected) {
     let chars = 0;
     const batch = texts.slice(found.length, found.length + BATCH_ROWS).filter((text, at) => (chars += text.length) <= BATCH_CHARS || !at);

@@ -47,7 +47,7 @@ export const mislabelled = {
   }),
 };
 
-/** An answer that lets the visitor choose among the version's measurements, and draws that one. */
+/** Wrap `draw` as a view's `answer`, with a picker for the held-out rows or an evaluation file. */
 function ofMeasurement(draw) {
   return (model, state) => {
     const { validation, evaluation = {} } = model.metrics;

@@ -11,7 +11,7 @@ import { answers } from "../models.js";
 import { bars, empty, section } from "../widgets.js";
 
 const LABELS_SHOWN = 5;
-// Below this, a label is not in the running, and its words would explain nothing.
+// Labels below this probability are too unlikely for their words to be worth showing.
 const WORTH_EXPLAINING = 0.05;
 
 export const classify = {

@@ -11,8 +11,8 @@ const RUN_BEFORE = /[^\s,，、"]*$/;
 const REST_OF_WORD = /^(?:(?!\p{sc=Han})[\p{L}\p{N}\p{M}_])*/u;
 const BEFORE_CHINESE = new RegExp(`(?=\\p{sc=Han}{1,${LONGEST_CHINESE}}$)`, "gu");
 
-// What a box holds. `starts` finds where else a word may begin in a run with no spaces, and `place`
-// gives the text before and after the caret once a word is chosen.
+// The kinds of content that a box holds. `starts` finds where else a word may begin in text with no
+// spaces, and `place` returns the text before and after the caret once a word is chosen.
 
 export const TEXT = { starts: BEFORE_CHINESE, place: (before, word, after) => [before + word, after] };
 
@@ -20,7 +20,7 @@ export const LIST = {
   starts: BEFORE_CHINESE,
   place(before, word, after) {
     const [earlier, later] = [splitWords(before), splitWords(after)];
-    // Without a comma, a space would part the word.
+    // Without a comma, a space would split the word.
     const needsComma = later.length > 0 || (!earlier.length && /\s/.test(word));
     return [[...earlier, word].join(", "), (needsComma ? ", " : "") + later.join(", ")];
   },
@@ -35,7 +35,7 @@ export const SUM = {
   },
 };
 
-/** One word is the whole question, so choosing it asks it. */
+/** A box where a single word is a whole query, so choosing a suggestion submits the form. */
 export const WORD_OR_SUM = { ...SUM, asksAlone: true };
 
 export function wordBox(model, holds, attributes) {
@@ -43,7 +43,7 @@ export function wordBox(model, holds, attributes) {
   const input = h("input", {
     role: "combobox", "aria-autocomplete": "list", "aria-expanded": "false", "aria-controls": list.id,
     autocomplete: "off", autocapitalize: "off", spellcheck: "false",
-    oninput: suggest, onclick: close, onkeydown: steer, onblur: close, ...attributes,
+    oninput: suggest, onclick: close, onkeydown: onKeyDown, onblur: close, ...attributes,
   });
   let words = [];
   let active = -1;
@@ -51,10 +51,10 @@ export function wordBox(model, holds, attributes) {
   let around = ["", ""];
 
   async function suggest() {
-    const turn = ++latest;
+    const requestId = ++latest;
     const [before, after] = [input.value.slice(0, input.selectionStart), input.value.slice(input.selectionStart)];
     const { prefix, entries } = await completions(model, before.match(RUN_BEFORE)[0], holds.starts);
-    if (turn !== latest) return;
+    if (requestId !== latest) return;
     around = [before.slice(0, before.length - prefix.length), after.replace(REST_OF_WORD, "")];
     offer(entries);
   }
@@ -91,7 +91,7 @@ export function wordBox(model, holds, attributes) {
     if (holds.asksAlone && input.value === word) input.form.requestSubmit();
   }
 
-  function steer(event) {
+  function onKeyDown(event) {
     // While Chinese is being composed, these keys belong to the input method.
     if (event.isComposing) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -105,7 +105,9 @@ export function wordBox(model, holds, attributes) {
   return h("div.completion", input, list);
 }
 
-/** The longest end of the run that some words start with, and those words. */
+/**
+ * Find the longest suffix of `run` that is a prefix of some words, and return it with those words.
+ */
 async function completions(model, run, starts) {
   const prefixes = new Set([run, ...[...run.matchAll(starts)].map(({ index }) => run.slice(index))]);
   for (const prefix of [...prefixes].filter((each) => /[\p{L}\p{N}]/u.test(each))) {
@@ -119,6 +121,6 @@ async function completions(model, run, starts) {
 
 async function startingWith(model, prefix) {
   const call = get(route`v1/models/${model.ref}/vocabulary`, { prefix, limit: SUGGESTIONS });
-  // Suggestions are a convenience: a fault is reported when the question itself is asked.
+  // Errors in suggestions are ignored. The query itself reports them when it is submitted.
   return send(call).then(({ data }) => data, () => []);
 }

@@ -1,4 +1,4 @@
-// Questions to start from, for a visitor who has not asked one yet.
+// Example queries, shown until the user submits one.
 
 import { get, route, send } from "../api.js";
 import { h } from "../dom.js";
@@ -12,7 +12,7 @@ export function exampleLinks(state, examples) {
     h("a.chip", { href: link("explore", { ...state, ...example }) }, Object.values(example).join("  ·  ")))));
 }
 
-/** Words worth asking about: familiar ones, then frequent ones from below the very commonest. */
+/** Pick example words: familiar ones, then frequent ones from below the very commonest. */
 export async function someWords(model) {
   const path = route`v1/models/${model.ref}/vocabulary`;
   const offset = Math.min(100, Math.floor(model.vocab_size / 4));

@@ -1,4 +1,4 @@
-// What a model makes of the words that were typed. Only it can tell a word from a text or a sum.
+// Looking up typed input in a model, which alone can tell a word from a text or a sum of words.
 
 import { post, route, send } from "../api.js";
 
@@ -17,7 +17,7 @@ export async function lookUp(model, words, missing = "null") {
   return data;
 }
 
-/** The vocabulary's entry for the whole of a text, or null. */
+/** Return the vocabulary's key for the whole text, or null. */
 export async function keyOf(model, text) {
   if (!text || text.length > LONGEST_WORD) return null;
   const [{ key, source }] = await lookUp(model, [text]);
@@ -28,13 +28,13 @@ export async function isSum(model, text) {
   return SUM.test(text) && !(await keyOf(model, text));
 }
 
-/** The sum, with quotes around each term such as well-known that the vocabulary has whole. */
+/** Quote each term of a sum that has a sign but is one vocabulary word, such as well-known. */
 export async function withWholeWords(model, sum) {
   const whole = async (part, at) => (at % 2 === 0 && SIGN.test(part) && (await keyOf(model, part)) ? asTerm(part) : part);
   return (await Promise.all(sum.trim().split(SPACED_SIGN).map(whole))).join("");
 }
 
-/** A word as it must be written in a sum. */
+/** Quote a word if it needs quotes in a sum. */
 export function asTerm(word) {
   return SIGN.test(word) || /^["'\s]|\s$/.test(word) ? `"${word.replaceAll(/["\\]/g, "\\$&")}"` : word;
 }

@@ -54,7 +54,7 @@ function axis(state, low, high) {
   return null;
 }
 
-/** Maps each word to draw to the number of the chosen word that brought it in. */
+/** Map each word to draw to the index of the chosen word whose neighbour it is. */
 async function groupsAround(model, chosen, k) {
   const groups = new Map(chosen.map((word, group) => [word, group]));
   if (!k) return groups;

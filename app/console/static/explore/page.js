@@ -1,9 +1,9 @@
 // Explore: a model and a version at the side, and one view of it.
 //
-// A view has a title, says which versions it `suits`, and may make a form's `controls`. It gives its
-// `answer` to the form's values, where `ask` sends a call and shows its curl. Until there is a
-// question, it offers `examples` from some of the model's words, or has an `opening` of its own.
-// The views of one `family` pass their question on to each other.
+// A view has a title, says which versions it `suits`, and may make a form's `controls`. Its
+// `answer` renders the result for the form's values, using `ask` to send a call and show it as
+// curl. Until there is a query, it offers `examples` made from the model's words, or renders its
+// own `opening`. Switching between the views of one `family` keeps the query.
 
 import { asCurl, send } from "../api.js";
 import { classify } from "../classify/text.js";
@@ -44,7 +44,8 @@ export async function explorePage(state) {
   Object.assign(state, place);
   history.replaceState(null, "", link("explore", state));
 
-  // Another version is asked the same question, from its first page. Ids belong to one model.
+  // Switching version keeps the query and returns to its first page. Switching model also drops the
+  // document id.
   const ofVersion = (version) => link("explore", { ...state, ref: `${name}@${version}`, offset: null });
   const ofModel = (ref) => link("explore", { ...state, ref, offset: null, like: null });
   function onclick({ target }) {
@@ -66,7 +67,7 @@ export async function explorePage(state) {
     h("div.stack", isHeldBack(model) && h("p.notice.warning", model.held_back), viewCard(view, model, state)));
 }
 
-/** `state` is kept up to date, so that choosing another version asks it the same question. */
+/** Render a view. `state` follows the form, so that switching version repeats the query. */
 function viewCard(view, model, state) {
   const result = h("div.stack", { "aria-live": "polite" });
   const controls = view.controls?.(model, state);
@@ -86,7 +87,7 @@ function viewCard(view, model, state) {
   }
 
   async function answer() {
-    // Each question has its own place for a command, so that none is left over from another.
+    // Each query gets a new element for its curl command, so that no stale command remains.
     const curl = h("div.stack");
     fill(commands, curl);
     function ask(call) {

@@ -57,7 +57,7 @@ function placeLabel(dot, taken, frame) {
   return boxAt(6, 0);
 }
 
-/** The line from a dot to a label that found no room beside it. */
+/** Draw a leader line from a dot to a label that did not fit beside it. */
 function leader({ x, y, label, group }) {
   const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
   const [x2, y2] = [clamp(x, label.left, label.right), clamp(y, label.top, label.bottom)];

@@ -52,7 +52,7 @@ function scoringForm(model, schema) {
   const tasks = editorOf((name) => model.evaluations.includes(name));
   const options = editorOf((name) => !schema.tasks.includes(name));
   const status = h("div.stack");
-  // Here a task's files are the whole point, so no box need be ticked to see them.
+  // The evaluation files are this form's purpose, so their groups start expanded.
   tasks.element.querySelectorAll("legend input").forEach((tick) => Object.assign(tick, { checked: true }).dispatchEvent(new Event("change")));
 
   async function onsubmit(event) {

@@ -48,7 +48,9 @@ export const weights = {
   },
 };
 
-/** How to ask about a word or a text, and its tokens, each with the source of its vector. */
+/**
+ * Return the API's query for a word or a text, and its tokens with the sources of their vectors.
+ */
 async function readSide(model, text) {
   const hasVectors = answers("vectors")(model);
   const key = hasVectors && (await keyOf(model, text));
@@ -57,7 +59,7 @@ async function readSide(model, text) {
   return { query: { text }, tokens: await (hasVectors ? lookUp(model, words) : amongTerms(model, text, words)) };
 }
 
-/** A term is one or more words, or else a run of characters. */
+/** Mark which words occur in a tf-idf model's terms, which are word or character n-grams. */
 async function amongTerms(model, text, words) {
   const { data: [{ terms }] } = await send(post(route`v1/models/${model.ref}/tfidf`, { texts: [text], weighting: "count" }));
   const parts = new Set(terms.flatMap((term) => [term, ...term.split(" ")]).filter(Boolean));

@@ -68,7 +68,7 @@ function bodyControl(requestBody, api) {
   return { control, read };
 }
 
-/** The schema's own example, or the least value of the right shape. */
+/** Return the schema's own example, or else a minimal value of the right shape. */
 function exampleOf(schema, api) {
   const [variant] = variants(schema, api);
   const given = schema.examples ?? variant.examples ?? choices(variant);

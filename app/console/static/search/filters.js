@@ -46,7 +46,7 @@ function condition(name, relation, text) {
   return { gte: ends[0], lte: ends[1] };
 }
 
-/** Suggest the values that the first documents have. Like any suggestion, they may fail unseen. */
+/** Suggest the values that the first documents have. Errors are ignored. */
 async function offerValues(model, names, boxes) {
   const { data } = await send(get(route`v1/models/${model.ref}/documents`, { limit: SAMPLED })).catch(() => ({ data: [] }));
   names.forEach((name, at) => {

@@ -8,7 +8,9 @@ import { filterOn } from "./filters.js";
 
 const LONGEST_FILTER = 60;
 
-/** `state` is the search that the links lead on from. `remark` may add to a document's heading. */
+/**
+ * Render documents. `state` is the search that the links start from. `remark` may add to a heading.
+ */
 export function documentList(label, documents, state, { remark = () => null, length } = {}) {
   return h("ol.hits", { "aria-label": label }, documents.map((found) =>
     h("li",
@@ -22,7 +24,7 @@ export function documentList(label, documents, state, { remark = () => null, len
         h("a.like", { href: link("explore", { ...state, q: null, like: found.id }), "aria-label": `More like this: ${found.id}` }, "More like this")))));
 }
 
-/** A judged query, as a link to its search. One whose end was cut off cannot be asked again. */
+/** Link a judged query to its search, unless the query was truncated. */
 export function queryLink(ref, q) {
   return q.endsWith("…") ? q : h("a", { href: link("explore", { ref, view: "search", q }) }, q);
 }

@@ -15,23 +15,23 @@ const EXAMPLES = 4;
 const COLUMN_EXCERPT = 130;
 
 const hasVectors = (model) => model.dim > 0;
-const asked = { verb: "Search", family: "search", isAsked: ({ q, like }) => Boolean(q?.trim() || like), opening };
+const searchDefaults = { verb: "Search", family: "search", isAsked: ({ q, like }) => Boolean(q?.trim() || like), opening };
 
 export const search = {
-  ...asked,
+  ...searchDefaults,
   title: "Search",
   about: "The documents that best match a question or some words.",
   suits: answers("search"),
   controls: (model, state) => controls(model, state,
     hasVectors(model) && h("div.narrow", field("Mode", select({ name: "mode" }, Object.entries(MODES), state.mode)))),
   async answer(model, state, ask) {
-    const [hits, source] = await Promise.all([find(model, state, hasVectors(model) ? state.mode : undefined, ask), likeness(model, state)]);
+    const [hits, source] = await Promise.all([find(model, state, hasVectors(model) ? state.mode : undefined, ask), sourceDocument(model, state)]);
     return [source, hits.length ? documentList("Results", hits, state) : nothingFound(model, state)];
   },
 };
 
 export const sideBySide = {
-  ...asked,
+  ...searchDefaults,
   title: "Side by side",
   about: "One query in each of the three modes. Their scores are on different scales.",
   suits: (model) => search.suits(model) && hasVectors(model),
@@ -41,7 +41,7 @@ export const sideBySide = {
     const lists = await Promise.all(modes.map((mode) => find(model, state, mode, mode === "hybrid" ? ask : send)));
     if (!lists.flat().length) return nothingFound(model, state);
     const onlyHere = ({ id }) => lists.flat().filter((hit) => hit.id === id).length === 1 && h("span.tag.live", "only here");
-    return [await likeness(model, state), h("div.modes", modes.map((mode, at) => h("div.heading",
+    return [await sourceDocument(model, state), h("div.modes", modes.map((mode, at) => h("div.heading",
       h("h2", MODES[mode]),
       h("small", SIDE_BY_SIDE[mode]),
       lists[at].length ? documentList(MODES[mode], lists[at], state, { remark: onlyHere, length: COLUMN_EXCERPT }) : h("p.muted", "Nothing found."))))];
@@ -64,8 +64,8 @@ async function find(model, state, mode, ask) {
   return hits;
 }
 
-/** The document that stands for the query, if one does. */
-async function likeness(model, { q, like }) {
+/** Render the source document of a "more like this" search, or return null for a text query. */
+async function sourceDocument(model, { q, like }) {
   if (q?.trim()) return null;
   const { data: [{ text }] } = await send(get(route`v1/models/${model.ref}/documents`, { id: like }));
   return h("div.notice.source", h("strong.word", `More like ${like}`), text && excerpt(text));
@@ -76,7 +76,7 @@ function nothingFound(model, state) {
     : "No document has any of these words, or they are all too common to count. Try others.");
 }
 
-/** The first words of a few documents, from all through the index. */
+/** Make example queries from the first words of evenly spaced documents. */
 async function opening(model, state) {
   const offsets = new Set(Array.from({ length: EXAMPLES }, (_, at) => Math.floor((at * model.length) / EXAMPLES)));
   const pages = await Promise.all([...offsets].map((offset) => send(get(route`v1/models/${model.ref}/documents`, { offset, limit: 1 }))));

@@ -30,7 +30,10 @@ export function readCsv(text, read) {
   return { columns, delimiter, rows: rows() };
 }
 
-/** A job finds the header by the text's column, which is not chosen yet. So it is the row that the most others fit. */
+/**
+ * Guess the delimiter and the header whose width the most rows match. A job would find the header
+ * by the text column's name, which is not chosen yet.
+ */
 function layoutOf(text, read) {
   const layouts = (read.delimiter ? [read.delimiter] : DELIMITERS).map((delimiter) => {
     const dialect = { delimiter, quoted: read.quoted ?? true };
@@ -51,13 +54,16 @@ function belowTitle(first, others) {
   return isTable && first.cells[0].trim().toLowerCase() !== "text" ? rows[0] : first;
 }
 
-/** With `mayBeCut`, a bad row only ends the list: it may be where the text was cut off. */
-export function firstOf(rows, limit, mayBeCut) {
+/**
+ * Take up to `limit` rows. If the text may be truncated, a bad row ends the list instead of
+ * throwing.
+ */
+export function firstOf(rows, limit, mayBeTruncated) {
   const taken = [];
   try {
     for (const row of rows) if (taken.push(row) >= limit) break;
   } catch (error) {
-    if (!(error instanceof BadRow && mayBeCut)) throw error;
+    if (!(error instanceof BadRow && mayBeTruncated)) throw error;
   }
   return taken;
 }

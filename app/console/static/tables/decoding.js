@@ -11,7 +11,7 @@ const GZIP = /^\x1f\x8b/;
 const PACKED = /^(PK\x03\x04|\xfd7zXZ|BZh\d1AY|\(\xb5\/\xfd|PAR1|%PDF-|\xd0\xcf\x11\xe0|[^]{257}ustar)/;
 const WORKBOOK = /\.(xlsx?|ods|numbers)$/i;
 
-/** The file may be sound, but only a job can read it. */
+/** The error for a file that may be valid, but that only a job can read. */
 export class NotForBrowsers extends Error {}
 
 export class WrongEncoding extends Error {}
@@ -29,18 +29,18 @@ export async function readText(file, encoding = "utf-8", limit = Infinity) {
 async function firstBytes(file, limit) {
   const isGzip = GZIP.test(opening(new Uint8Array(await file.slice(0, 2).arrayBuffer())));
   const reader = (isGzip ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file.stream()).getReader();
-  const pieces = [];
+  const chunks = [];
   let size = 0;
   while (size <= limit) {
     const { done, value } = await reader.read().catch(() => {
       throw new Error(`${file.name} cannot be read: it is damaged, or has changed since it was chosen. Choose it again.`);
     });
     if (done) break;
-    pieces.push(value);
+    chunks.push(value);
     size += value.length;
   }
   reader.cancel().catch(() => {});
-  return { bytes: new Uint8Array(await new Blob(pieces).slice(0, Math.min(size, limit)).arrayBuffer()), isWhole: size <= limit };
+  return { bytes: new Uint8Array(await new Blob(chunks).slice(0, Math.min(size, limit)).arrayBuffer()), isWhole: size <= limit };
 }
 
 const opening = (bytes) => String.fromCharCode(...bytes.subarray(0, 300));
@@ -54,7 +54,10 @@ function decoderFor(encoding, bytes) {
   }
 }
 
-/** Null for bytes that are not text in this encoding. UTF-16 is valid UTF-8, but full of zeros. */
+/**
+ * Decode bytes, or return null if they are not text in this encoding. UTF-16 is valid UTF-8, but
+ * full of NULs.
+ */
 function decoded(bytes, decoder, isWhole) {
   try {
     const text = decoder.decode(bytes, { stream: !isWhole });

@@ -11,12 +11,13 @@ const ROWS_SHOWN = 5;
 const FORMATS = [["", "By name"], ["text", "Plain text"], ["csv", "CSV or TSV"], ["json", "JSON"], ["parquet", "Parquet"], ["fasttext", "fastText’s"]];
 const DOCUMENTS = [["line", "A row"], ["file", "A whole file"]];
 
-/** The settings that a panel has, besides its roles. */
+/** The `read` fields that the panel edits, besides the column roles. */
 export const PANEL_FIELDS = ["format", "encoding", "document"];
 
 /**
- * `show(files, roles)` draws it, and `read()` resolves to a job's `read`. `others()` gives the rest
- * of that, `fields` are the likeliest text columns, and `uploads` says that a job will read the files.
+ * Make the preview panel. `show(files, roles)` draws it, and `read()` resolves to a job's `read`.
+ * `others()` returns the `read` fields that are edited elsewhere, `fields` are the likeliest text
+ * columns, and `uploads` is true if a job will read the files.
  */
 export function tablePanel({ fields, uploads = true, others = () => ({}) }) {
   const format = select({ name: "read.format", onchange: draw }, FORMATS);
@@ -30,7 +31,7 @@ export function tablePanel({ fields, uploads = true, others = () => ({}) }) {
       field(settingLabel("Encoding", encoding.name), encoding.parentNode),
       field(settingLabel("Format", format.name), format),
       uploads && field(settingLabel("Document", unit.name), unit)));
-  const wishes = { field: fields };
+  const previousChoices = { field: fields };
   let [files, roles, pickers, shown, drawn, isUnitChosen] = [[], [], [], null, null, false];
 
   const settings = () => ({ ...others(), format: format.value || undefined, encoding: encoding.value.trim() || undefined });
@@ -39,17 +40,17 @@ export function tablePanel({ fields, uploads = true, others = () => ({}) }) {
   function draw() {
     const file = firstFile();
     const loading = file ? previewTable(file, { ...settings(), headerless: !header.checked }) : Promise.resolve(null);
-    const turn = loading
+    const pending = loading
       .then((found) => [found], async (error) => [null, error, await explained(error, file)])
-      .then((outcome) => drawn === turn && present(...outcome));
-    return (drawn = turn);
+      .then((outcome) => drawn === pending && present(...outcome));
+    return (drawn = pending);
   }
 
   function present(found, error, fault) {
     shown = found;
     const isPlain = shown?.isPlain;
     const awaitsRemedy = error && (!uploads || error instanceof WrongEncoding);
-    pickers = isPlain || awaitsRemedy ? [] : rolePickers(roles, shown, wishes);
+    pickers = isPlain || awaitsRemedy ? [] : rolePickers(roles, shown, previousChoices);
     fill(pickerRow, pickers.map((picker) => picker.element));
     headerLabel.hidden = !shown?.delimiter;
     // Several plain files, to search or to label, are most often one document each.
@@ -59,7 +60,7 @@ export function tablePanel({ fields, uploads = true, others = () => ({}) }) {
 
   function picked({ target }) {
     const { role, names } = pickers.find((picker) => picker.element.contains(target));
-    wishes[role] = names();
+    previousChoices[role] = names();
     if (shown) fill(preview, rowsOf(shown));
   }
 
@@ -82,7 +83,10 @@ export function tablePanel({ fields, uploads = true, others = () => ({}) }) {
     return [problem(error), error instanceof WrongEncoding && h("div.samples", await Promise.all(ENCODINGS.map((name) => sample(file, name))))];
   }
 
-  /** A button that shows the file in an encoding, if it is valid there. People know their own text. */
+  /**
+   * Make a button that previews the file in an encoding, so that the user can recognise the right
+   * one.
+   */
   async function sample(file, name) {
     const { text } = await readText(file, name, 1 << 14).catch(() => ({}));
     async function choose() {

@@ -23,7 +23,7 @@ export async function readTable(file, read) {
   return tableOf(text, formatOf(file, read), read, (rows) => [...rows]);
 }
 
-/** The same, for the start of the file. */
+/** Read only the start of the file, as `readTable` would. */
 export async function previewTable(file, read) {
   const { text, isWhole } = await readText(file, read.encoding, PREVIEW_BYTES);
   const wholeLines = isWhole ? text : text.slice(0, text.lastIndexOf("\n") + 1) || text;

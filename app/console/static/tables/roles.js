@@ -33,15 +33,18 @@ const ROLES = {
   },
 };
 
-/** A picker for each role: {role, title, element, names()}. `wishes` has the names that were chosen before. */
-export function rolePickers(roles, table, wishes) {
-  if (!table) return roles.map((role) => picker(role, typedNames, wishes[role] ?? []));
+/**
+ * Make a picker, {role, title, element, names()}, for each role. `previousChoices` has the columns
+ * chosen before.
+ */
+export function rolePickers(roles, table, previousChoices) {
+  if (!table) return roles.map((role) => picker(role, typedNames, previousChoices[role] ?? []));
   const columns = table.columns.map((name, at) => ({ name, values: table.rows.map((row) => row[at]) })).filter(({ name }) => name.trim());
   const names = columns.map(({ name }) => name);
   const taken = new Set();
   return roles.map((role) => {
-    const stands = wishes[role]?.every((name) => names.includes(name));
-    const chosen = stands ? wishes[role] : ROLES[role].guess(columns.filter(({ name }) => !taken.has(name))).map(({ name }) => name);
+    const isStillValid = previousChoices[role]?.every((name) => names.includes(name));
+    const chosen = isStillValid ? previousChoices[role] : ROLES[role].guess(columns.filter(({ name }) => !taken.has(name))).map(({ name }) => name);
     chosen.forEach((name) => taken.add(name));
     return picker(role, ROLES[role].several ? tickedNames : selectedName, chosen, names);
   });

@@ -6,12 +6,13 @@ import { exactNumber, isNumeral } from "../json.js";
 import { choices, resolve } from "../schema.js";
 import { select, suggesting } from "../widgets.js";
 
-/** The id of the page's list of models, which settings that name a version offer. */
+/** The id of the page's datalist of models, which the settings that name a version use. */
 export const MODEL_LIST = "known-models";
 
 export function controlOf(setting, root) {
   const { all, kinds, groups } = setting;
-  // A setting names uploads if it has the type of a job's files, and a version if it has its base's.
+  // A setting names uploads if its pattern is that of `files`, and a version if it is that of
+  // `base`.
   const { files, base } = resolve({ $ref: Object.values(root.discriminator.mapping)[0] }, root).properties;
   const isLike = ({ pattern }) => kinds.some((variant) => (variant.items ?? variant).pattern === pattern);
   if (isLike(files.items)) return fileControl(setting);
@@ -84,7 +85,7 @@ function listControl({ path, kinds, standard, nullable }) {
   return { control, read };
 }
 
-/** It gives files, which are uploaded and then named in their place. */
+/** Make a file input. Its files are uploaded, and replaced by their names in the request. */
 function fileControl({ path, kinds }) {
   const multiple = kinds.some((variant) => variant.type === "array");
   const control = h("input", { type: "file", name: path, multiple });

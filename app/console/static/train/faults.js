@@ -1,4 +1,4 @@
-// From a refusal or a job's failure to the setting that it is about.
+// Finding the form's setting that an error message is about.
 
 import { h } from "../dom.js";
 
@@ -6,7 +6,7 @@ const PATH = /\b[a-z_]+(?:\.[a-z_0-9]+)+/g;
 // A bare word is taken for a setting if it is spelled like one, or is to be changed.
 const BARE_NAME = /\b[a-z]+(?:_[a-z]+)+\b|(?<=\b(?:[Ss]et|[Ll]ower|[Rr]aise) )[a-z]+\b/g;
 
-/** {path, point} for the first setting of the form that the fault names, or undefined. */
+/** Return {path, point} for the first setting of the form that an error names, or undefined. */
 export function settingNamedIn(form, { param, message }) {
   const bare = (message.match(BARE_NAME) ?? []).flatMap((name) => ["params.", "text.", "read.", ""].map((part) => part + name));
   const paths = [param?.replace(/\[.*/, ""), ...(message.match(PATH) ?? []), ...bare];
@@ -17,7 +17,7 @@ export function settingNamedIn(form, { param, message }) {
     const control = controlAt(path);
     if (!control) return;
     reveal(control).setAttribute("aria-invalid", "true");
-    // The fault's own place may be a screen away.
+    // Repeat the message here, since the original may be off screen.
     control.closest(".field, fieldset").append(h("small.fault", message));
     control.focus();
     control.scrollIntoView({ block: "center" });

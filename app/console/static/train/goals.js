@@ -1,4 +1,4 @@
-// What a visitor may be after, the algorithms that lead there, and the columns that those read.
+// The user's goals, the algorithms for each, and the column roles that they read.
 
 export const GOALS = {
   words: { title: "Word vectors", note: "Find related words, or items that go together.", kind: "words", roles: [] },
@@ -18,7 +18,10 @@ const ALGORITHMS = {
   tfidf: ["texts", "Weighs the words that texts share."],
 };
 
-/** The goal's algorithms, as {value, note}. One that is not listed here goes by the kind that it makes. */
+/**
+ * Return the goal's algorithms as {value, note}. An unlisted algorithm is placed by its kind of
+ * model.
+ */
 export function algorithmsFor(goal, jobs) {
   const goalOf = (name) => ALGORITHMS[name]?.[0] ?? Object.keys(GOALS).find((each) => GOALS[each].kind === jobs.get(name).kind) ?? "words";
   const names = [...new Set([...Object.keys(ALGORITHMS), ...jobs.keys()])].filter((name) => jobs.has(name) && goalOf(name) === goal);

@@ -12,12 +12,15 @@ const POLL_MS = 250;
 
 export const isActive = (job) => job.state === "queued" || job.state === "running";
 
-/** A job that a gate stopped has made its version, but has not done what was hoped. */
+/** Render a job's state. A job that a gate stopped has succeeded, but is shown as held back. */
 export function stateTag({ state, held_back }) {
   return held_back ? h("span.tag.held", "held back") : h(`span.tag.${state}`, state);
 }
 
-/** Follows the job until it ends or `signal` aborts. `onState` hears of each new state. A failure may point into `form`. */
+/**
+ * Poll a job until it ends or `signal` aborts, and call `onState` when its state changes. A failure
+ * may link to a setting of `form`.
+ */
 export async function jobMonitor(id, signal, form, onState) {
   const status = get(route`v1/admin/jobs/${id}`);
   let job = await send(status);
@@ -46,7 +49,7 @@ export async function jobMonitor(id, signal, form, onState) {
         job = await send(status);
         fill(trouble);
       } catch (error) {
-        // A job outlives a restart of the server, so only a refusal ends the watch.
+        // A job outlives a restart of the server, so only a client error stops the polling.
         const isRefusal = error.status >= 400 && error.status < 429;
         fill(trouble, problem(error, isRefusal && follow));
         if (isRefusal) return;

@@ -1,4 +1,4 @@
-// The model's name. One that is suggested is always new; one that is in use gets a notice.
+// The field for the model's name. It suggests an unused name, and warns about a name in use.
 
 import { fill, h } from "../dom.js";
 import { field } from "../widgets.js";
@@ -34,7 +34,7 @@ export function nameField(job) {
   return {
     element: h("div.stack", field("Model name", input, "Letters, digits, dots, dashes and underscores."), notice, list),
     warn,
-    /** The name stays for another run on the same files. */
+    /** Return the name, and keep it for another run on the same files. */
     use: () => ((isUsed = true), input.value),
     follow(firstPath) {
       isUsed &&= firstPath === path;

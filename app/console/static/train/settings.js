@@ -8,7 +8,7 @@ import { resolve, variants } from "../schema.js";
 import { field, settingLabel } from "../widgets.js";
 import { controlOf } from "./controls.js";
 
-const TITLES = { params: "Algorithm", read: "Reading files", text: "Cutting text into words" };
+const TITLES = { params: "Algorithm", read: "Reading files", text: "Tokenising text" };
 
 /** The editor of an object's properties, apart from the `omitted` paths. */
 export function settingsEditor(schema, root, omitted) {

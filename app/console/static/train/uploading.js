@@ -4,7 +4,9 @@ import { put, route, send } from "../api.js";
 import { fill, h } from "../dom.js";
 import { bytes } from "../format.js";
 
-/** The request, with each File in it uploaded and replaced by its name: its own, unless `names` has one. */
+/**
+ * Upload each File in a request, and replace it by its name: the one in `names`, or else its own.
+ */
 export async function withUploads(request, status, names = new Map()) {
   const uploads = new Map();
   function named(value) {

@@ -31,7 +31,10 @@ export function figuresCard(versions, compared) {
     settings.length > 0 && table("Settings that differ", ["Setting", ...names], settings));
 }
 
-/** Each set of questions and conditions, with every version's score on it, and how it differs from its namesakes. */
+/**
+ * Group the versions' scores by evaluation file and conditions, and note how groups of the same
+ * file differ.
+ */
 function testsOf(versions) {
   const all = versions.flatMap(({ metrics }, column) => Object.entries(metrics.evaluation ?? {}).map(([file, score]) => ({ file, score, column })));
   const conditions = Object.keys(CONDITIONS);
