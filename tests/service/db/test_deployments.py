@@ -114,7 +114,7 @@ def test_a_role_that_may_not_create_tables_is_told_what_it_needs(on_postgres):
         ({"query": {"connect_timeout": "soon"}}, "connect_timeout"),
     ],
 )
-def test_a_rejected_login_is_a_misconfiguration_and_not_an_outage(on_postgres, wrong, cause):
+def test_a_rejected_connection_is_a_misconfiguration(on_postgres, wrong, cause):
     with pytest.raises(Misconfigured, match=f"{cause}.*WORDKILN_DATABASE_URL"):
         prepare_site(at(on_postgres, make_url(on_postgres.database_url).set(**wrong)))
 

@@ -2,7 +2,7 @@
 
 import { post, route, send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { dropZone } from "../dropping.js";
+import { dropZone } from "../drop_zone.js";
 import { count, finePercent, plural, shortened } from "../format.js";
 import { answers } from "../models.js";
 import { writeCsv } from "../tables/csv.js";

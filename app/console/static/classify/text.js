@@ -6,7 +6,7 @@ import { exampleLinks } from "../explore/examples.js";
 import { textBox } from "../explore/texts.js";
 import { finePercent } from "../format.js";
 import { link } from "../links.js";
-import { marked } from "../marking.js";
+import { marked } from "../highlight.js";
 import { answers } from "../models.js";
 import { bars, empty, section } from "../widgets.js";
 

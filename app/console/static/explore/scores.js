@@ -10,7 +10,7 @@ import { queryLink } from "../search/hits.js";
 import { MODES } from "../search/searching.js";
 import { settingsEditor } from "../train/settings.js";
 import { withUploads } from "../train/uploading.js";
-import { FIGURES } from "../versions/figures.js";
+import { FIGURES } from "../versions/metrics.js";
 import { bars, facts, problem, section, table } from "../widgets.js";
 
 const WEAKEST = 8;

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { shortened, verbatim } from "../format.js";
 import { link } from "../links.js";
-import { excerpt } from "../marking.js";
+import { excerpt } from "../highlight.js";
 import { filterOn } from "./filters.js";
 
 const LONGEST_FILTER = 60;

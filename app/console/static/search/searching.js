@@ -3,7 +3,7 @@
 import { get, post, route, send } from "../api.js";
 import { h } from "../dom.js";
 import { exampleLinks } from "../explore/examples.js";
-import { excerpt } from "../marking.js";
+import { excerpt } from "../highlight.js";
 import { answers } from "../models.js";
 import { empty, field, select } from "../widgets.js";
 import { filterControls, filterOf } from "./filters.js";

@@ -1,7 +1,7 @@
 // The list of files to train on.
 
 import { fill, h } from "../dom.js";
-import { dropZone } from "../dropping.js";
+import { dropZone } from "../drop_zone.js";
 import { bytes, plural } from "../format.js";
 
 const LISTED = 200;

@@ -7,7 +7,7 @@ import { adminOnly } from "../key.js";
 import { link } from "../links.js";
 import { answers, picker } from "../models.js";
 import { command, empty, facts, loadInto, table } from "../widgets.js";
-import { labelChanges, queryChanges } from "./answers.js";
+import { labelChanges, queryChanges } from "./score_changes.js";
 
 const NEIGHBOURS_SHOWN = 5;
 

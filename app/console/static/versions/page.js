@@ -5,7 +5,7 @@ import { adminOnly } from "../key.js";
 import { link } from "../links.js";
 import { loadModels, nothingToShow, picker } from "../models.js";
 import { changesCard } from "./changes.js";
-import { figuresCard } from "./figures.js";
+import { figuresCard } from "./metrics.js";
 import { lineageCard } from "./lineage.js";
 
 export async function versionsPage(state) {
