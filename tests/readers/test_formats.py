@@ -19,12 +19,12 @@ CLEAN = {
 }
 
 
-@pytest.fixture(params=[1 << 19, 3], ids=["whole", "in pieces"])
-def _any_piece_size(request, monkeypatch):
+@pytest.fixture(params=[1 << 19, 3], ids=["whole", "in chunks"])
+def _any_chunk_size(request, monkeypatch):
     monkeypatch.setattr(decoding, "_CHUNK_BYTES", request.param)
 
 
-@pytest.mark.usefixtures("_any_piece_size")
+@pytest.mark.usefixtures("_any_chunk_size")
 @pytest.mark.parametrize("name", CLEAN)
 @pytest.mark.parametrize(
     "save",
@@ -49,7 +49,7 @@ def test_another_encoding_is_read_once_named_and_refused_until_then(name, encodi
         documents(saved)
 
 
-@pytest.mark.usefixtures("_any_piece_size")
+@pytest.mark.usefixtures("_any_chunk_size")
 @pytest.mark.parametrize("rest", [b"\xe7\x8c", b"\xe7\x8cx\nmore", b"\xff"])
 def test_a_bad_byte_is_reported_with_its_position(rest):
     with pytest.raises(InvalidInput, match="line 3: the bytes at position 11 "):

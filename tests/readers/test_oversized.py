@@ -15,7 +15,8 @@ import pytest
 import wordkiln
 from tests.readers.uploads import documents, prepared
 from wordkiln.errors import TooLarge
-from wordkiln.readers import parquet_size, room
+from wordkiln.readers import parquet_size
+from wordkiln.readers.room import _bytes_in
 
 
 def repeated(rows, chars):
@@ -65,7 +66,7 @@ def small_disk(monkeypatch):
     peak = SimpleNamespace(used=0)
 
     def usage(folder):
-        peak.used = max(peak.used, used := room._bytes_in(folder))
+        peak.used = max(peak.used, used := _bytes_in(folder))
         return SimpleNamespace(free=10**8 - used)
 
     monkeypatch.setattr(shutil, "disk_usage", usage)

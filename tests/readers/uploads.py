@@ -37,7 +37,7 @@ def uploaded(files, algorithm="word2vec", monitor=None, **fields):
 
 @contextmanager
 def small_blocks(chars):
-    """Make a small text cross many boundaries between pieces and blocks."""
+    """Shrink chunks and blocks, so that a small text crosses many of their boundaries."""
     with patch.object(reading, "BLOCK_CHARS", chars), patch.object(decoding, "_CHUNK_BYTES", 7):
         yield
 

@@ -81,7 +81,7 @@ class ArrayCheck:
         text = self.text(name)
         starts = self.offsets(bounds, count, len(text))
         whole = (text.take(starts[: starts.searchsorted(len(text))]) & 0xC0 != 0x80).all()
-        self.require(whole, bounds, "must not cut a character in two")
+        self.require(whole, bounds, "must not split a character")
         return text, starts
 
     def text(self, name: str) -> Bytes:

@@ -54,7 +54,7 @@ def test_schemathesis_reaches_every_admin_route_and_finds_no_fault(machine, buil
 
 
 def replies(server):
-    """How many the server has sent, by method, route and status."""
+    """Count the server's replies by method, route and status."""
     families = text_string_to_metric_families(server.client.get("/metrics").text)
     return {
         (labels["method"], labels["route"].replace(":path", ""), int(labels["status"])): count

@@ -1,4 +1,4 @@
-"""What a visitor does on several pages."""
+"""Browser steps that several pages' tests share."""
 
 from playwright.sync_api import expect
 
@@ -38,7 +38,7 @@ def choose(page, name, content):
 
 
 def press(page, name, role="button"):
-    """By keyboard."""
+    """Submit by keyboard."""
     page.get_by_role(role, name=name, exact=True).press("Enter")
 
 
@@ -56,7 +56,9 @@ def scrolls_sideways(page):
 
 
 def fits_a_phone(page, address, last):
-    """Once `last` is drawn, nothing sticks out, and all text stands out from the dark."""
+    """Check that once `last` is drawn, nothing overflows and all text contrasts with the dark
+    theme.
+    """
     page.set_viewport_size({"width": 340, "height": 700})
     page.emulate_media(color_scheme="dark")
     page.goto(address)

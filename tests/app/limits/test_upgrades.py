@@ -28,13 +28,13 @@ def output_of(*arguments):
     return done.stdout
 
 
-def exchange(service, pieces):
+def exchange(service, chunks):
     """All that the server sends until it closes the connection."""
     address = service.client.base_url
     with socket.create_connection((address.host, address.port), DEADLINE) as connection:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        for piece in pieces:
-            connection.sendall(piece)
+        for chunk in chunks:
+            connection.sendall(chunk)
         return b"".join(iter(lambda: connection.recv(2**16), b""))
 
 
@@ -59,8 +59,8 @@ def test_curl_posts_and_uploads_while_it_offers_http2(service, framing, tmp_path
 
 
 @pytest.mark.parametrize("protocol", [b"h2c", b"websocket", b"TLS/1.2, other"])
-@pytest.mark.parametrize("piece_bytes", [1, 10**6])
-def test_a_connection_stays_usable_after_any_upgrade_offer(service, protocol, piece_bytes):
+@pytest.mark.parametrize("chunk_bytes", [1, 10**6])
+def test_a_connection_stays_usable_after_any_upgrade_offer(service, protocol, chunk_bytes):
     start = b"POST %b HTTP/1.1\r\nHost: localhost\r\nUpgrade: %b\r\n" % (VECTORS.encode(), protocol)
     sized = b"Content-Length: %d\r\n\r\n%b" % (len(QUERY), QUERY)
     chunked = b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n0\r\n\r\n" % (len(QUERY), QUERY)
@@ -72,8 +72,8 @@ def test_a_connection_stays_usable_after_any_upgrade_offer(service, protocol, pi
             (b"Upgrade, close", sized),
         ]
     )
-    pieces = (sent[at : at + piece_bytes] for at in range(0, len(sent), piece_bytes))
-    replies = exchange(service, pieces)
+    chunks = (sent[at : at + chunk_bytes] for at in range(0, len(sent), chunk_bytes))
+    replies = exchange(service, chunks)
     assert replies.count(b"HTTP/1.1 200") == replies.count(b'"key":"king"') == 3
 
 

@@ -39,23 +39,23 @@ def test_records_are_ranked_by_the_fields_named(server):
     records = [{"title": "river", "body": "city"}, {"title": "the", "body": "king"}]
     with httpx.Client() as connections:
         client = cohere.Client("any", base_url=server.url, httpx_client=connections)
-        asked = {"model": "wiki", "query": "king", "documents": records}
-        best = client.rerank(**asked, rank_fields=["title", "body"], return_documents=True).results[
-            0
-        ]
+        fields = {"model": "wiki", "query": "king", "documents": records}
+        best = client.rerank(
+            **fields, rank_fields=["title", "body"], return_documents=True
+        ).results[0]
         assert (best.index, best.document.text) == (1, "the\nking")
         with pytest.raises(cohere.UnprocessableEntityError, match="rank_fields"):
-            client.rerank(**asked)
+            client.rerank(**fields)
 
 
 def test_with_no_model_the_only_one_that_can_rank_answers(server, versions, machine):
-    asked = {"query": "king", "documents": DOCUMENTS[:2]}
+    fields = {"query": "king", "documents": DOCUMENTS[:2]}
     for model in ("help", "intents", "wiki"):
         publish(machine.settings, versions[model].folder, model)
     with httpx.Client() as connections:
         client = cohere.Client("any", base_url=machine.serve().url, httpx_client=connections)
-        assert [result.index for result in client.rerank(**asked).results] == [1, 0]
-    assert "several can rank" in server.client.post("/v1/rerank", json=asked).text
+        assert [result.index for result in client.rerank(**fields).results] == [1, 0]
+    assert "several can rank" in server.client.post("/v1/rerank", json=fields).text
 
 
 def test_an_unknown_model_is_the_clients_own_error(client):

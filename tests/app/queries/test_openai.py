@@ -92,9 +92,9 @@ def test_a_contrastive_models_vectors_can_be_shortened(service):
 
 @pytest.mark.parametrize("truncate", ["NONE", "START", "END", True])
 def test_a_text_is_read_whole_whatever_truncate_says(server, truncate):
-    asked = {"model": "wiki", "input": "the king and the queen"}
+    fields = {"model": "wiki", "input": "the king and the queen"}
     extras = {"truncate": truncate, "input_type": "query"}
     plain, extended = (
-        server.client.post("/v1/embeddings", json=body).json() for body in (asked, asked | extras)
+        server.client.post("/v1/embeddings", json=body).json() for body in (fields, fields | extras)
     )
     assert extended["data"] == plain["data"]

@@ -133,7 +133,7 @@ def test_another_servers_new_version_is_followed(server, workers, build_model):
 
 
 def test_shutting_down_finishes_the_requests_under_way(server, workers):
-    """Last, since it ends the server."""
+    """This test runs last, since it stops the server."""
     body = b'{"words": ["a"]}'
     with begin_post(server, len(body), "/v1/models/m/vectors", waiting=True) as connection:
         assert connection.recv(4096).startswith(b"HTTP/1.1 100")

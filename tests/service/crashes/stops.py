@@ -93,7 +93,7 @@ def seconds_to_stop(server, how, limit):
 
 
 def _processes(folder):
-    """Those that run in a folder. Unlike a list of children, this also finds orphans."""
+    """Return the processes that run in a folder. Unlike a list of children, this finds orphans."""
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):

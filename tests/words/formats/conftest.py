@@ -6,7 +6,7 @@ from wordkiln.words.spec.importing import ImportParams
 
 @pytest.fixture(scope="session")
 def read():
-    """Read bytes as a file of vectors, delivered in blocks that cut through its rows."""
+    """Read bytes as a file of vectors, delivered in blocks that split its rows."""
 
     def read(content, encoding="utf-8", **params):
         blocks = (content[start : start + 4099] for start in range(0, len(content), 4099))

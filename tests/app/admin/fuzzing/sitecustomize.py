@@ -1,4 +1,4 @@
-"""Python runs this as the fuzzed server starts. Whatever it is sent, it can then call no one."""
+"""Block the fuzzed server's outgoing connections. Python runs this as the server starts."""
 
 import sys
 

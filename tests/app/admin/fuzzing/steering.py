@@ -1,4 +1,4 @@
-"""Schemathesis's hooks. Made-up names find nothing, so most are swapped for stored ones."""
+"""Schemathesis hooks that replace most generated names with stored ones, which routes can find."""
 
 import random
 from urllib.parse import quote
