@@ -56,9 +56,7 @@ def scrolls_sideways(page):
 
 
 def fits_a_phone(page, address, last):
-    """Check that once `last` is drawn, nothing overflows and all text contrasts with the dark
-    theme.
-    """
+    """Once `last` is drawn, check for overflow and for low contrast in the dark theme."""
     page.set_viewport_size({"width": 340, "height": 700})
     page.emulate_media(color_scheme="dark")
     page.goto(address)
