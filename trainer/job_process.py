@@ -12,17 +12,17 @@ from wordkiln.service.settings import Settings
 
 
 class JobProcess:
-    """Started before there is a job, so that its imports are done by the time one arrives.
+    """The child process, started before there is a job so that its imports are done in advance.
 
-    Its standard input is a socket. We send it a lease, and it sends back one byte if it has
-    finished that job and can take another.
+    Its standard input is a socket. The worker sends a lease, and the child replies with one byte if
+    it has finished that job and can take another.
     """
 
     def __init__(self, settings: Settings) -> None:
         self._socket, theirs = socket.socketpair()
         with theirs:
-            # Its own process group keeps Ctrl-C from it. It stays in our session, because Linux
-            # weighs priorities only within a session.
+            # A separate process group shields the child from Ctrl-C. The child stays in our
+            # session, because Linux compares priorities only within a session.
             arguments = command("trainer.job.child", settings.trainer_nice)
             self._process = launch(arguments, settings.environment(), stdin=theirs, process_group=0)
         self._busy = False
@@ -31,7 +31,7 @@ class JobProcess:
 
     @property
     def idle(self) -> bool:
-        """Alive, and able to take a job."""
+        """Whether the child is alive, and able to take a job."""
         return not self._busy and self._process.poll() is None
 
     def assign(self, lease: Lease) -> None:
@@ -40,20 +40,20 @@ class JobProcess:
             self._socket.sendall(f"{lease}\n".encode())
 
     def wait(self, seconds: float) -> bool:
-        """Whether it is done with the job, by finishing it or by dying."""
+        """Wait, and return whether the child has finished the job or died."""
         if select.select([self._socket], [], [], seconds)[0]:
             with suppress(ConnectionError):
                 self._busy = not self._socket.recv(1)
-            if self._busy:  # It hung up.
+            if self._busy:  # The child closed the socket.
                 self._process.wait()
         return not self._busy or self._process.poll() is not None
 
     def ask_to_stop(self) -> None:
-        """Call it until the child ends: one signal can be lost while a handler is being changed."""
+        """Send SIGTERM. Repeat until the child ends: a change of handler can lose a signal."""
         self._process.terminate()
 
     def close(self) -> None:
-        """End it, and whatever it started."""
+        """Kill the child and any process that it started."""
         if self._closed:
             return
         self._closed = True

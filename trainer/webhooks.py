@@ -1,4 +1,4 @@
-"""Telling a webhook that a job has ended, signed as Standard Webhooks describes."""
+"""Notifying a webhook that a job has ended, signed as Standard Webhooks describes."""
 
 import base64
 import hmac
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 TIMEOUT_SECONDS = 10.0
 RETRY_SECONDS = (1, 5, 30, 120, 600, 3600, 6 * 3600, 16 * 3600)
 CLAIM_SECONDS = 60
-"""How long other trainers leave a message to the one that took it up."""
+"""How long a trainer's claim on a message keeps other trainers from sending it."""
 
 
 class Sender:
@@ -27,25 +27,25 @@ class Sender:
         self._webhook = webhook
 
     def send_next(self) -> bool:
-        """Try one message that is due, and say whether there was any."""
-        if (owed := self._notifications.claim(self._name, CLAIM_SECONDS)) is None:
+        """Try to send one message that is due, and return whether there was any."""
+        if (due := self._notifications.claim(self._name, CLAIM_SECONDS)) is None:
             return False
-        job_id, fault = owed.job.id, self._post(owed.job)
-        fields = {"job_id": job_id, "webhook": self._name, "try": owed.tries}
+        job_id, fault = due.job.id, self._post(due.job)
+        fields = {"job_id": job_id, "webhook": self._name, "try": due.tries}
         if fault is None:
             log.info("webhook told", extra=fields)
             self._notifications.settle(job_id)
             return True
         log.warning("webhook failed", extra=fields | {"error": fault})
-        if owed.tries <= len(RETRY_SECONDS):
-            self._notifications.postpone(job_id, RETRY_SECONDS[owed.tries - 1])
+        if due.tries <= len(RETRY_SECONDS):
+            self._notifications.postpone(job_id, RETRY_SECONDS[due.tries - 1])
         else:
-            warning = f"The webhook {self._name} was not told in {owed.tries} tries: {fault}."
+            warning = f"The webhook {self._name} was not told in {due.tries} tries: {fault}."
             self._notifications.settle(job_id, warning)
         return True
 
     def _post(self, job: JobSummary) -> str | None:
-        """What went wrong, if anything. It never holds the address, which may be a secret."""
+        """Post the job, and return any error. It omits the URL, which may be secret."""
         data = job.model_dump(mode="json", exclude={"progress"})
         body = orjson.dumps(
             {"type": f"job.{job.state}", "timestamp": data["finished"], "data": data}

@@ -1,6 +1,6 @@
 """The trainer's main process: it claims a job, hands it to a child, and keeps the lease alive.
 
-It does no arithmetic, so nothing that a job does can stall or kill it.
+It does no training itself, so nothing that a job does can stall or kill it.
 """
 
 import logging
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
 TIDY_SECONDS = 1
 NOTIFY_SECONDS = 0.5
-_LAST_WORD_SECONDS = 0.25
+_REPLY_SECONDS = 0.25
 SECONDS_TO_CHECKPOINT = 50
 """How long a job may take to save its state after SIGTERM."""
 
@@ -42,7 +42,7 @@ class Worker:
         self._stop_by: float | None = None
 
     def run(self) -> None:
-        """Work until SIGTERM or SIGINT. The job in hand is then checkpointed and handed back."""
+        """Work until SIGTERM or SIGINT. The current job is then checkpointed and handed back."""
         for number in STOP_SIGNALS:
             signal.signal(number, self._stop)
         threading.Thread(target=self._collect_garbage, name="garbage", daemon=True).start()
@@ -85,7 +85,7 @@ class Worker:
         return None
 
     def _recover_lost_jobs(self) -> None:
-        # An abandoned scratch folder proves that its try is over: no need to await the lease.
+        # An abandoned scratch folder proves that its attempt is over, before the lease expires.
         for name in self._store.scratch.clear_abandoned():
             if lease := Lease.parse(name):
                 self._leases.take_back(lease, "its trainer was killed, or its machine stopped")
@@ -94,7 +94,7 @@ class Worker:
     def _supervise(self, child: JobProcess, lease: Lease) -> None:
         log.info("job started", extra={"try": lease.number})
         try:
-            # The folder is ours, not the child's, so that it goes however the child ends.
+            # The worker owns the folder, so that it is removed however the child ends.
             with self._store.scratch.folder(str(lease)) as folder:
                 if is_full(folder):
                     raise DiskFull
@@ -131,11 +131,12 @@ class Worker:
                     with _logging_outages():
                         self._leases.renew(lease)
         except LeaseLost:
-            # Publishing ends the lease just before the child says so, and a new child is slow.
-            child.wait(_LAST_WORD_SECONDS)
+            # Publishing ends the lease just before the child replies, and a new child is slow to
+            # start.
+            child.wait(_REPLY_SECONDS)
 
     def _collect_garbage(self) -> None:
-        """On a thread of its own, since a slow store must not delay a claim or a renewal."""
+        """Collect garbage on its own thread, so that a slow store delays no claim or renewal."""
         while True:
             with _logging_outages():
                 collect_garbage(self._database, self._store)
@@ -143,7 +144,7 @@ class Worker:
 
 
 def _notify(sender: Sender) -> None:
-    """Each webhook has a thread, so a slow receiver delays no job and no other receiver."""
+    """Send one webhook's messages on its own thread, so a slow receiver delays nothing else."""
     while True:
         with _logging_outages():
             if not sender.send_next():

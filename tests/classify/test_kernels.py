@@ -143,8 +143,8 @@ def test_log_counts_are_those_of_naive_bayes(inputs, expansion):
 def test_descent_takes_the_steps_of_its_numpy_twin(data, inputs, matrix):
     problem = problem_of(data, inputs, [0.8, 0.25], -0.5, 0.03)
     order = np.random.default_rng(1).integers(SIZE, size=150)
-    weights, duals, busy = new_rows(matrix.shape[1], 16), new_rows(SIZE, 16), np.zeros(SIZE, bool)
-    gain = descend(inputs, problem, order, weights, duals, busy)
+    weights, duals, active = new_rows(matrix.shape[1], 16), new_rows(SIZE, 16), np.zeros(SIZE, bool)
+    gain = descend(inputs, problem, order, weights, duals, active)
 
     variances, gained = np.append(data.variances, [1, 1]), 0
     twin, twin_duals = np.zeros(weights.shape), np.zeros(duals.shape)
@@ -159,14 +159,14 @@ def test_descent_takes_the_steps_of_its_numpy_twin(data, inputs, matrix):
         gained += steps @ slopes
     np.testing.assert_allclose(weights, twin, atol=1e-5)
     np.testing.assert_allclose(gain, gained, rtol=1e-4)
-    assert busy.tolist() == twin_duals.any(axis=1).tolist()
+    assert active.tolist() == twin_duals.any(axis=1).tolist()
 
 
 def test_descent_reaches_the_optimum_that_liblinear_finds(data, inputs, matrix):
     problem = problem_of(data, inputs, [0.5, 0.5], 0, 0)
-    weights, duals, busy = new_rows(matrix.shape[1], 16), new_rows(SIZE, 16), np.zeros(SIZE, bool)
+    weights, duals, active = new_rows(matrix.shape[1], 16), new_rows(SIZE, 16), np.zeros(SIZE, bool)
     descend(
-        inputs, problem, np.random.default_rng(1).integers(SIZE, size=9000), weights, duals, busy
+        inputs, problem, np.random.default_rng(1).integers(SIZE, size=9000), weights, duals, active
     )
     scaled = matrix * np.sqrt(np.append(data.variances, [1, 1]))
     peer = LinearSVC(C=1, fit_intercept=False, tol=1e-7).fit(scaled, LABELS)
@@ -184,9 +184,9 @@ def test_stored_weights_score_as_the_dense_ones_do(data, inputs, expansion):
     blocks = [np.ascontiguousarray(block, "f4") for block in np.hsplit(dense, 2)]
     for block in blocks:
         add_char_ngram_weights(inputs, block)
-    places, values = zip(*(large_weights(block, 0.0, 10**6) for block in blocks), strict=True)
-    bounds = np.cumsum([0, *map(len, places)])
-    weights = join_blocks(bounds, np.concatenate(places), np.concatenate(values), features, 20)
+    indices, values = zip(*(large_weights(block, 0.0, 10**6) for block in blocks), strict=True)
+    bounds = np.cumsum([0, *map(len, indices)])
+    weights = join_blocks(bounds, np.concatenate(indices), np.concatenate(values), features, 20)
     for array in weights:
         array.flags.writeable = False
 
@@ -201,10 +201,10 @@ def test_stored_weights_score_as_the_dense_ones_do(data, inputs, expansion):
 
 def test_a_limit_on_weights_keeps_the_largest():
     weights = np.random.default_rng(3).normal(size=(50, 16)).astype(np.float32)
-    places, values = large_weights(weights, 0.01, 100)
-    assert 20 < len(places) <= 100
-    assert sorted(places) == sorted(np.argsort(-np.abs(weights.ravel()))[: len(places)])
-    assert values.tolist() == weights.ravel()[places].tolist()
+    indices, values = large_weights(weights, 0.01, 100)
+    assert 20 < len(indices) <= 100
+    assert sorted(indices) == sorted(np.argsort(-np.abs(weights.ravel()))[: len(indices)])
+    assert values.tolist() == weights.ravel()[indices].tolist()
 
 
 @pytest.mark.parametrize("k", [1, 3, 9])

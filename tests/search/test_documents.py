@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import wordkiln
 from tests.search.samples import ids, words_index
 from wordkiln.errors import InvalidInput, NotFound, TooLarge, TrainingWarning
-from wordkiln.search.train.passages import cut_passages
+from wordkiln.search.train.passages import split_passages
 
 FILLER = "Rivers run down to the sea, and ships sail on them. " * 60
 
@@ -48,7 +48,7 @@ def test_a_long_document_is_one_hit_that_shows_its_best_passage(mode):
 @given(st.lists(st.sampled_from(["word ", "end. ", "\n\n", "汉字，", "x" * 900]), max_size=900))
 def test_passages_lose_nothing_and_cut_no_word(parts):
     text = "".join(parts) + "y"
-    passages = cut_passages(text, len(text.encode()), None)
+    passages = split_passages(text, len(text.encode()), None)
     assert "".join(passages) == text
     assert all(passage[-1] in " \n，" for passage in passages[:-1])
 

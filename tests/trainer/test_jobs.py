@@ -42,7 +42,7 @@ def test_a_job_that_fails_says_why_and_publishes_nothing(service):
 
 
 @pytest.mark.parametrize("stored", [b"other words " * 50, b"not UTF-8: \xff", None])
-def test_a_damaged_upload_is_blamed_whatever_the_job_made_of_it(service, stored):
+def test_a_damaged_upload_is_reported_in_place_of_any_error_it_causes(service, stored):
     client, content = service.client, corpus() + b"spoilt\n"
     client.upload("spoilt.txt", content)
     path = service.settings.data_dir / "files" / hashlib.sha256(content).hexdigest()

@@ -5,7 +5,7 @@ from wordkiln.core.context import Progress
 from wordkiln.service.db.jobs import JobProgress
 
 
-def test_time_left_follows_the_pace_of_this_stage_in_this_try():
+def test_time_left_follows_the_speed_of_the_current_stage():
     tracker = ProgressTracker(JobProgress())
     tracker.update(Progress("reading", 0.9), now=50)
     tracker.update(Progress("training", 0.5), now=100)

@@ -42,7 +42,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def receiver(monkeypatch):
-    """It keeps the messages whose signatures the scheme's own library accepts."""
+    """A server that keeps the messages whose signatures the scheme's own library accepts."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.heard, server.statuses, server.released = [], [], threading.Event()
@@ -77,7 +77,7 @@ def make_due(site):
         connection.execute(update(tables.notifications).values(due=0))
 
 
-def test_a_job_is_told_of_once_however_it_ends(any_site, any_settings, queue, receiver):
+def test_a_webhook_is_called_once_however_the_job_ends(any_site, any_settings, queue, receiver):
     jobs = Jobs(any_site.database)
     leases = Leases(any_site.database, any_settings.model_copy(update={"max_tries": 1}))
     ids = [queue() for _ in range(5)]
@@ -113,7 +113,7 @@ def test_a_message_is_tried_again_later_and_at_last_given_up(any_site, queue, re
     ]
 
 
-def test_a_silent_receiver_is_left_and_tried_again(any_site, queue, receiver, monkeypatch, caplog):
+def test_a_silent_receiver_times_out_and_is_retried(any_site, queue, receiver, monkeypatch, caplog):
     monkeypatch.setattr(webhooks, "TIMEOUT_SECONDS", 0.05)
     Jobs(any_site.database).cancel(queue("slow"))
     for _ in range(2):

@@ -27,7 +27,7 @@ def test_strings_are_numbered_as_a_dictionary_numbers_them(count):
 @pytest.mark.parametrize(("name", "pattern"), [("pattern", r"\w\w+"), ("whitespace", r"\S+")])
 @pytest.mark.parametrize("lowercase", [False, True])
 @pytest.mark.parametrize("odd", ["@[`{/:_\t", "é,"])
-def test_long_runs_of_plain_words_are_cut_as_a_regex_cuts_them(name, pattern, lowercase, odd):
+def test_long_runs_of_plain_words_are_tokenized_like_a_regex(name, pattern, lowercase, odd):
     draw = random.Random(0)
     words = ["".join(draw.choices("azAZ09", k=k)) for k in [*range(9), 2, 3, 62, 63, 64, 65]]
     pipeline = TextPipeline(TextSpec(tokenizer=name, lowercase=lowercase))

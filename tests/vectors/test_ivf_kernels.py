@@ -28,16 +28,16 @@ def decoded(arrays, clusters):
     levels = np.stack([codes >> 2 * plane & 3 for plane in range(4)], axis=3)
     levels = levels.reshape(len(codes) * 16, -1)[:size] - 1.5
     along, scales = arrays["cluster_factors"].swapaxes(0, 1).reshape(2, -1, 1)[:, :size]
-    centres = arrays["cluster_centres"][clusters[arrays["cluster_rows"]]]
-    return along * centres + scales * levels @ arrays["cluster_rotation"].T
+    centroids = arrays["cluster_centres"][clusters[arrays["cluster_rows"]]]
+    return along * centroids + scales * levels @ arrays["cluster_rotation"].T
 
 
 @pytest.mark.parametrize("dim", [5, 23, 100, 300])
 def test_rows_of_any_size_are_chosen_by_their_estimates_in_the_nearest_clusters(dim):
-    rows, centres, queries = units(0, 1001, dim), units(1, 7, dim), units(2, 30, dim)
-    clusters = (rows @ centres.T).argmax(axis=1).astype(np.int32)
-    arrays = store_rows(rows) | store_centres(centres) | {EFFORTS: np.zeros((2, 2), np.int64)}
-    arrays |= store_members(rows, np.arange(1001), centres, clusters, map, lambda _: None)
+    rows, centroids, queries = units(0, 1001, dim), units(1, 7, dim), units(2, 30, dim)
+    clusters = (rows @ centroids.T).argmax(axis=1).astype(np.int32)
+    arrays = store_rows(rows) | store_centres(centroids) | {EFFORTS: np.zeros((2, 2), np.int64)}
+    arrays |= store_members(rows, np.arange(1001), centroids, clusters, map, lambda _: None)
     twins = np.empty(rows.shape)
     twins[arrays["cluster_rows"]] = decoded(arrays, clusters)
     assert np.linalg.norm(twins - rows, axis=1).mean() < 0.4
@@ -46,16 +46,16 @@ def test_rows_of_any_size_are_chosen_by_their_estimates_in_the_nearest_clusters(
     found = ClusteredSearch(arrays).probe(searches, [Effort(3, 10)] * 30)
     same = 0
     for query, hits in zip(queries, found, strict=True):
-        probed = np.isin(clusters, np.argsort(-centres @ query)[:3])
+        probed = np.isin(clusters, np.argsort(-centroids @ query)[:3])
         same += np.isin(np.argsort(-np.where(probed, twins @ query, -9))[:10], hits.rows).sum()
         assert hits.scores == pytest.approx(sorted(rows[hits.rows] @ query)[::-1], abs=1e-6)
     assert same >= 0.93 * 300  # The queries are rounded to 8 bits.
 
 
-def test_each_row_gets_its_nearest_centre():
-    centres, rows = units(0, 150, 23), units(1, 41, 23)
-    nearest = nearest_centroids(open_centres(store_centres(centres)), rows)
-    cosines = rows @ centres.T
+def test_each_row_gets_its_nearest_centroid():
+    centroids, rows = units(0, 150, 23), units(1, 41, 23)
+    nearest = nearest_centroids(open_centres(store_centres(centroids)), rows)
+    cosines = rows @ centroids.T
     assert cosines[np.arange(41), nearest] == pytest.approx(cosines.max(axis=1), abs=0.02)
 
 

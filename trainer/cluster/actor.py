@@ -10,27 +10,27 @@ import ray
 
 from trainer.cluster.changes import Packed, combined
 from trainer.cluster.connection import require_release
-from trainer.cluster.replica import LearnerConfig, Replica, Share, Tally
+from trainer.cluster.replica import LearnerConfig, Replica, Shard, Tally
 from trainer.cluster.schedule import Round
 from wordkiln.jit.arrays import Arrays
 
-# Enough for the rounds that wait their turn, their combining, and a call that ends the wait.
+# Enough for the queued rounds, their `combine` calls, and a `load` call that ends the wait.
 CALLS_AT_ONCE = 8
 
 
 class OutOfSync(Exception):
-    """An actor missed a round, because a process or a node that had a part in it was lost."""
+    """An actor missed a round, because a process or a node that took part in it was lost."""
 
 
 class Report(NamedTuple):
     tallies: list[Tally]
-    """One for each of the actor's seats."""
+    """One tally for each of the actor's seats."""
     axes: Arrays
-    """They follow from the agreed weights, so only one actor is asked for them."""
+    """Each matrix's steepest axis. All actors would agree, so only one computes the axes."""
 
 
 class ReplicaActor:
-    """Ray starts each call once its arguments have arrived, so rounds wait here for their turn."""
+    """A replica's actor. Ray may start calls out of order, so each round waits for its turn."""
 
     def __init__(self) -> None:
         self._turns = threading.Condition()
@@ -55,12 +55,12 @@ class ReplicaActor:
         self,
         turn: int,
         round_: Round,
-        shares: Sequence[Share],
+        shares: Sequence[Shard],
         last_steps: list[ray.ObjectRef],
         parts: int,
         wants_axes: bool,
     ) -> tuple[Report | Packed, ...]:
-        """Returns a report, and then each seat's changes in so many parts."""
+        """Train one round. Return a report, and then each seat's changes in `parts` parts."""
         with self._turns:
             self._turns.wait_for(lambda: self._turn is None or self._turn >= turn)
             if self._turn != turn:
@@ -75,8 +75,8 @@ class ReplicaActor:
         return Report([tally for tally, _ in results], axes), *split
 
     def combine(self, counts: dict[str, int], report: Report, *proposals: Packed) -> Packed:
-        """The steps for one part of the rows, from what each seat proposed for it.
+        """Return the steps for one part of the rows, from each seat's proposed changes.
 
-        `counts` says how many of them belong to each matrix.
+        `counts` says how many of the rows belong to each matrix.
         """
         return combined(proposals, [(count, report.axes[name]) for name, count in counts.items()])

@@ -1,4 +1,4 @@
-"""Joining the cluster for the length of a job, and naming what goes wrong with it."""
+"""Connecting to the Ray cluster for the length of a job, and explaining its errors."""
 
 import signal
 import socket
@@ -13,13 +13,13 @@ from ray.exceptions import RayError, RayTaskError
 
 from wordkiln.errors import InvalidInput, Unavailable, WordkilnError
 
-_KNOCK_SECONDS = 10
+_CONNECT_SECONDS = 10
 _SAME_RELEASE = "Install the same release of wordkiln[ray] on every node."
 
 
 @contextmanager
 def connected(address: str | None) -> Iterator[None]:
-    """A connection that the process already has is used, and left open."""
+    """Connect to Ray. A connection that the process already has is reused, and left open."""
     ours = not ray.is_initialized()
     if ours:
         _connect(address)
@@ -45,7 +45,7 @@ def release() -> str:
 
 
 def require_release(wanted: str) -> None:
-    """Run on a node: another release might tokenise or train differently, and say nothing."""
+    """Refuse a node with another release, which might silently tokenise or train differently."""
     if release() != wanted:
         raise Unavailable(
             f"A node of the Ray cluster has Wordkiln {release()}, and the trainer has {wanted}. "
@@ -58,7 +58,7 @@ def _connect(address: str | None) -> None:
     # Given no address, Ray would start a cluster; given a dead one, it would try for minutes.
     head = _host_and_port(address)
     try:
-        socket.create_connection(head, _KNOCK_SECONDS).close()
+        socket.create_connection(head, _CONNECT_SECONDS).close()
     except OSError as error:
         raise Unavailable(
             f"No Ray cluster answers at {address} ({error}). Start it, or change "
@@ -76,7 +76,7 @@ def _connect(address: str | None) -> None:
             param="engine",
         ) from error
     finally:
-        # Ray takes this signal, which is how a job is handed back.
+        # Ray replaces the SIGTERM handler, which the trainer needs to hand a job back.
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_sigterm)
 
@@ -97,7 +97,7 @@ def _host_and_port(address: str | None) -> tuple[str, int]:
 
 
 def _explained(error: RayError) -> BaseException:
-    """A task's own error is raised as it would have been on a thread."""
+    """Return the error to raise: a task's own error as on a thread, or else `Unavailable`."""
     cause: BaseException = error.cause if isinstance(error, RayTaskError) else error
     if isinstance(cause, WordkilnError | MemoryError):
         return cause

@@ -20,7 +20,7 @@ _PAIRS = ir.VectorType(ir.IntType(64), LANES // 2)
 _BYTES = ir.VectorType(ir.IntType(8), LANES // 2)
 
 
-def _every(kind: Any, value: float) -> Any:
+def _splat(kind: Any, value: float) -> Any:
     return kind([value] * kind.count)
 
 
@@ -32,13 +32,13 @@ def _pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @intrinsic
 def store_nibbles(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    """Each lane is rounded to the nearest whole number."""
+    """Round each lane to the nearest integer, and store it in four bits."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         # Adding 2**23 leaves the rounded number, plus 8, in the lowest bits.
-        biased = builder.bitcast(builder.fadd(args[2], _every(_FLOATS, 2.0**23 + 8)), _INTS)
-        pairs = builder.bitcast(builder.and_(biased, _every(_INTS, 15)), _PAIRS)
-        packed = builder.trunc(builder.or_(pairs, builder.lshr(pairs, _every(_PAIRS, 28))), _BYTES)
+        biased = builder.bitcast(builder.fadd(args[2], _splat(_FLOATS, 2.0**23 + 8)), _INTS)
+        pairs = builder.bitcast(builder.and_(biased, _splat(_INTS, 15)), _PAIRS)
+        packed = builder.trunc(builder.or_(pairs, builder.lshr(pairs, _splat(_PAIRS, 28))), _BYTES)
         builder.store(packed, _pointer(context, builder, signature, args), align=1)
 
     return types.void(array, types.intp, vector), emit
@@ -49,19 +49,19 @@ def load_nibbles(_: Any, array: Any, offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         packed = builder.load(_pointer(context, builder, signature, args), align=1)
         pairs = builder.zext(packed, _PAIRS)
-        lanes = builder.bitcast(builder.or_(pairs, builder.shl(pairs, _every(_PAIRS, 28))), _INTS)
-        biased = builder.sitofp(builder.and_(lanes, _every(_INTS, 15)), _FLOATS)
-        return builder.fsub(biased, _every(_FLOATS, 8.0))
+        lanes = builder.bitcast(builder.or_(pairs, builder.shl(pairs, _splat(_PAIRS, 28))), _INTS)
+        biased = builder.sitofp(builder.and_(lanes, _splat(_INTS, 15)), _FLOATS)
+        return builder.fsub(biased, _splat(_FLOATS, 8.0))
 
     return vector(array, types.intp), emit
 
 
 @intrinsic
-def widen(_: Any, bound: Any, x: Any) -> Any:
+def max_abs(_: Any, bound: Any, x: Any) -> Any:
     """The greater of `bound` and |x|, lane by lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.and_(builder.bitcast(args[1], _INTS), _every(_INTS, 2**31 - 1))
+        bits = builder.and_(builder.bitcast(args[1], _INTS), _splat(_INTS, 2**31 - 1))
         size = builder.bitcast(bits, _FLOATS)
         return builder.select(builder.fcmp_ordered(">", size, args[0]), size, args[0])
 
@@ -69,8 +69,8 @@ def widen(_: Any, bound: Any, x: Any) -> Any:
 
 
 @intrinsic
-def greatest(_: Any, x: Any) -> Any:
-    """The greatest of some lanes that are not negative, whose bits therefore sort as they do."""
+def max_lane(_: Any, x: Any) -> Any:
+    """Return the largest lane. No lane may be negative, since lanes are compared as integers."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind, name = ir.FunctionType(_INTS.element, [_INTS]), f"llvm.vector.reduce.smax.v{LANES}i32"

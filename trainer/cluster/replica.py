@@ -1,7 +1,7 @@
-"""One actor's copies of a word2vec or fastText model. It holds no text, so any can do any share.
+"""One actor's copies of a word2vec or fastText model. An actor can train on any shard of text.
 
-A job has a seat for each actor that it asks for, and each seat has its own copy of the weights. An
-actor fills one seat, or several while others are missing.
+A job has a *seat* for each actor that it requests, and each seat has its own copy of the weights.
+An actor fills one seat, or several while other actors are missing.
 """
 
 import time
@@ -13,21 +13,21 @@ import numpy as np
 
 from trainer.cluster.changes import (
     Packed,
+    apply_steps,
     combined,
-    follow,
     main_axis,
     packed_words,
     propose,
     rate_factor,
-    settle,
+    reconcile,
 )
 from trainer.cluster.schedule import Round, Schedule
 from wordkiln.jit.arrays import Arrays, Ids
-from wordkiln.training.epochs import PIECES_PER_ROUND, Task, threaded
+from wordkiln.training.epochs import CHUNKS_PER_ROUND, Task, threaded
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.words.train.window_learner import WindowLearner
 
-# The share of a round that is trained while the last round's steps are on their way. The rest lets
+# The fraction of a round that is trained while the last round's steps are in transit. The rest lets
 # a row recover from a late correction; without it, replicas would drift apart on frequent rows.
 OVERLAP = 0.5
 
@@ -51,16 +51,16 @@ class LearnerConfig(NamedTuple):
         return cls(recipe, learner.length, len(inputs.rows), Schedule.of(learner))
 
 
-class Share(NamedTuple):
+class Shard(NamedTuple):
     """One seat's tasks in a round, and their text."""
 
     tasks: Sequence[Task]
     ids: Ids
     places: dict[int, tuple[slice, tuple[int, int]]]
-    """For each piece, its stretch of `ids` and its own bounds in that."""
+    """For each chunk, its slice of `ids`, and its bounds in that slice without the context."""
 
     @classmethod
-    def of(cls, learner: WindowLearner, tasks: Sequence[Task]) -> "Share":
+    def of(cls, learner: WindowLearner, tasks: Sequence[Task]) -> "Shard":
         texts, places, at = [np.zeros(0, np.int32)], {}, 0
         for task in tasks:
             ids, bounds = learner.text.ids(task)
@@ -70,12 +70,12 @@ class Share(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """How some training went."""
+    """The summed loss, examples and time of some training."""
 
     loss: float = 0.0
     examples: int = 0
     seconds: float = 0.0
-    """Spent in the training kernel."""
+    """The time spent in the training kernel."""
 
     def plus(self, other: "Tally") -> "Tally":
         loss, examples = self.loss + other.loss, self.examples + other.examples
@@ -84,22 +84,22 @@ class Tally(NamedTuple):
 
 class _Seat(WindowLearner):
     proposed: Packed
-    _share: Share
+    _shard: Shard
 
-    def train(self, share: Share, tasks: Sequence[Task], threads: int) -> Tally:
-        self._share, tally, size = share, Tally(), PIECES_PER_ROUND * threads
+    def train(self, shard: Shard, tasks: Sequence[Task], threads: int) -> Tally:
+        self._shard, tally, size = shard, Tally(), CHUNKS_PER_ROUND * threads
         with threaded(self, threads) as run_round:
             for at in range(0, len(tasks), size):
                 began = time.perf_counter()
                 loss, examples = run_round(tasks[at : at + size])
                 tally = tally.plus(Tally(loss, examples, time.perf_counter() - began))
-        del self._share
+        del self._shard
         return tally
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        stretch, bounds = self._share.places[task.piece]
-        ids = self._share.ids[stretch]
-        # As a local job's text is, so that the kernel is not compiled a second time.
+        span, bounds = self._shard.places[task.piece]
+        ids = self._shard.ids[span]
+        # Read-only like a local job's text, so that the kernel is not compiled a second time.
         ids.flags.writeable = False
         return self.learn_from((ids, bounds), task, thread)
 
@@ -120,38 +120,42 @@ class Replica:
         for name, rows in weights.items():
             self._agreed[name][:, : rows.shape[1]] = rows
         self._sent: tuple[Round, dict[str, Ids]] | None = None
-        self._rehearse()
-        self._level()
+        self._warm_up()
+        self._reset_seats()
 
     def train(
-        self, round_: Round, shares: Sequence[Share], last_steps: Callable[[], Packed]
+        self, round_: Round, shards: Sequence[Shard], last_steps: Callable[[], Packed]
     ) -> list[tuple[Tally, Packed]]:
-        """Each seat's tally and changes. `last_steps` waits for those of the round before.
+        """Return each seat's tally and changes. `last_steps` waits for the last round's steps.
 
-        The steps are taken at a fixed place in the share, so the result does not depend on when
+        The steps are applied at a fixed point in the shard, so the result does not depend on when
         they arrive. A lap starts from the agreed weights, so it can be run again from them alone.
         """
         overlap = OVERLAP if round_.number else 0
-        cuts = [int(overlap * len(share.tasks)) for share in shares]
-        work = list(zip(self._seats, shares, cuts, strict=True))
-        early = [seat.train(share, share.tasks[:cut], self._threads) for seat, share, cut in work]
+        splits = [int(overlap * len(shard.tasks)) for shard in shards]
+        work = list(zip(self._seats, shards, splits, strict=True))
+        early = [
+            seat.train(shard, shard.tasks[:split], self._threads) for seat, shard, split in work
+        ]
         if self._sent:
             self._take(*self._sent, last_steps())
-        late = [seat.train(share, share.tasks[cut:], self._threads) for seat, share, cut in work]
+        late = [
+            seat.train(shard, shard.tasks[split:], self._threads) for seat, shard, split in work
+        ]
         rows = self._config.schedule.rows(round_)
         self._sent = round_, rows
         tallies = map(Tally.plus, early, late)
         return list(zip(tallies, (self._propose(seat, rows) for seat in self._seats), strict=True))
 
     def axes(self) -> Arrays:
-        """For each matrix, the axis along which the loss is steepest: the other's main one."""
+        """Return each matrix's steepest axis, which is the other matrix's principal direction."""
         main = {name: main_axis(self._agreed[name][at]) for name, at in self._samples.items()}
         return {"inputs": main["outputs"], "outputs": main["inputs"]}
 
-    def _rehearse(self) -> None:
+    def _warm_up(self) -> None:
         """Load every kernel now, so that no other actor waits for that in mid-round."""
-        share = Share([Task(0, 0.0, 0)], np.full(1, -1, np.int32), {0: (slice(1), (0, 1))})
-        self._seats[0].train(share, share.tasks, self._threads)
+        shard = Shard([Task(0, 0.0, 0)], np.full(1, -1, np.int32), {0: (slice(1), (0, 1))})
+        self._seats[0].train(shard, shard.tasks, self._threads)
         rows = {name: np.zeros(0, np.int32) for name in self._agreed}
         changes = [self._propose(seat, rows) for seat in self._seats]
         steps = combined(changes, [(0, axis) for axis in self.axes().values()])
@@ -167,14 +171,14 @@ class Replica:
     def _take(self, round_: Round, rows: dict[str, Ids], steps: Packed) -> None:
         take_steps(self._agreed, rows, steps)
         if round_.last:
-            self._level()
+            self._reset_seats()
             return
         for seat in self._seats:
             changes = dict(_by_matrix(rows, seat.proposed))
             for name, part in _by_matrix(rows, steps):
-                settle(rows[name], part, changes[name], seat.state[name])
+                reconcile(rows[name], part, changes[name], seat.state[name])
 
-    def _level(self) -> None:
+    def _reset_seats(self) -> None:
         for seat in self._seats:
             for name, rows in self._agreed.items():
                 seat.state[name][...] = rows
@@ -190,7 +194,7 @@ class Replica:
 
 def take_steps(agreed: Arrays, rows: dict[str, Ids], steps: Packed) -> None:
     for name, part in _by_matrix(rows, steps):
-        follow(rows[name], part, agreed[name])
+        apply_steps(rows[name], part, agreed[name])
 
 
 def _by_matrix(rows: dict[str, Ids], packed: Packed) -> Iterator[tuple[str, Packed]]:

@@ -1,8 +1,11 @@
-"""How a run is cut into laps and rounds, and which rows are exchanged after each round.
+"""How a run is split into laps and rounds, and which rows are exchanged after each round.
 
-A row that is seldom trained has little to tell, and replicas seldom make the same correction to it.
-So frequent rows are exchanged after every round, rarer ones after every second, fourth or eighth,
-and all of them at the end of a lap. Every process works out the same rows, so none are named.
+Actors exchange changes after each *round*. A *lap* is a series of rounds that ends with all
+replicas equal.
+
+A rare row changes little, and replicas seldom make the same correction to it. So frequent rows are
+exchanged after every round, rarer ones after every second, fourth or eighth, and all of them at the
+end of a lap. Every process works out the same rows, so no row ids are sent.
 """
 
 import math
@@ -16,18 +19,18 @@ from wordkiln.training.epochs import Task
 from wordkiln.words.train.window_learner import WindowLearner
 
 ROUNDS_PER_LAP = 16
-# A young model changes fast, so no round is longer than this share of the training before it.
+# A model changes fast early on, so no round is longer than this fraction of the training before it.
 EARLY_GROWTH = 0.1
-# This bounds the text in a share, and the work that a lost actor wastes.
-MOST_PIECES_IN_SHARE = 1024
+# This bounds the text in a shard, and the work that a lost actor wastes.
+MAX_CHUNKS_PER_SHARD = 1024
 # A row is exchanged before its words are expected to have been trained this many times.
-MOST_USES = 32
+MAX_USES = 32
 _SAMPLE_ROWS = 512
 
 
 class Round(NamedTuple):
     number: int
-    """Its place in the lap, from 0."""
+    """The round's index in the lap."""
     tasks: int
     last: bool
 
@@ -51,13 +54,13 @@ class Schedule(NamedTuple):
         count = round_.number + 1
         # If they were left out, the rows that are due now would next be sent after twice as long.
         wait = 2 * (count & -count)
-        least = 0 if round_.last else MOST_USES / (wait * round_.tasks)
+        least = 0 if round_.last else MAX_USES / (wait * round_.tasks)
         return {
             name: np.flatnonzero(uses >= least).astype(np.int32) for name, uses in self.uses.items()
         }
 
     def samples(self) -> dict[str, Array]:
-        """Some rows of each matrix, each taken about as often as it is used."""
+        """Return a sample of each matrix's rows, in proportion to how often each is used."""
         marks = (np.arange(_SAMPLE_ROWS) + 0.5) / _SAMPLE_ROWS
         sums = {name: np.cumsum(uses, dtype=np.float64) for name, uses in self.uses.items()}
         return {name: each.searchsorted(marks * each[-1]) for name, each in sums.items()}
@@ -67,7 +70,7 @@ def lap_size(pieces: int, actors: int, done: int) -> int:
     """The tasks in the lap that follows `done` tasks, if an epoch has `pieces`."""
     usual = math.ceil(pieces / (ROUNDS_PER_LAP * actors))
     early = int(done * EARLY_GROWTH / actors)
-    return ROUNDS_PER_LAP * actors * max(1, min(usual, early, MOST_PIECES_IN_SHARE))
+    return ROUNDS_PER_LAP * actors * max(1, min(usual, early, MAX_CHUNKS_PER_SHARD))
 
 
 def rounds_of(tasks: Sequence[Task], actors: int) -> list[tuple[Round, Sequence[Task]]]:
@@ -80,7 +83,7 @@ def rounds_of(tasks: Sequence[Task], actors: int) -> list[tuple[Round, Sequence[
 
 
 def _spread(words: Array, starts: Array, members: Array, rows: int) -> Array:
-    """Word w uses the rows `members[starts[w]:starts[w + 1]]`; with no members, row w."""
+    """Sum word counts by row. Word w uses `members[starts[w]:starts[w + 1]]`, or else row w."""
     if not len(members):
         return words
     return np.bincount(members, np.repeat(words, np.diff(starts)), rows)

@@ -12,8 +12,8 @@ from trainer.cluster.connection import node_cores, release, require_release
 from trainer.cluster.waiting import Waiter
 from wordkiln.runtime.sharding import Result, Shard
 
-# One process reads and merges, so more than this would only wait, each holding a block.
-_MOST_AHEAD = 64
+# One process reads and merges, so more tasks than this would only wait, each holding a block.
+_MAX_AHEAD = 64
 
 
 def _apply(wanted: str, function: Callable[[Shard], Result], shard: Shard) -> Result:
@@ -33,7 +33,7 @@ class RayTasks:
         task = ray.remote(scheduling_strategy="SPREAD")(_apply)
         wanted, stored = release(), ray.put(function)
         started = (task.remote(wanted, stored, shard) for shard in shards)
-        ahead = deque(islice(started, min(sum(node_cores()) + 1, _MOST_AHEAD)))
+        ahead = deque(islice(started, min(sum(node_cores()) + 1, _MAX_AHEAD)))
         try:
             while ahead:
                 if self.waiter.poll([ahead[0]]):

@@ -12,7 +12,7 @@ _POLL_SECONDS = 0.2
 
 
 class Waiter(Monitor):
-    """Passes reports on, and repeats the last one while it waits."""
+    """A monitor that forwards reports, and repeats the last one while it waits for Ray."""
 
     def __init__(self, monitor: Monitor) -> None:
         self.warnings = monitor.warnings
@@ -23,14 +23,14 @@ class Waiter(Monitor):
         self._monitor.report(progress, snapshot)
 
     def advance(self, fraction: float) -> None:
-        """Report the same stage, further on. Work that is done again does not set it back."""
+        """Report the current stage's fraction. Repeated work never lowers the fraction."""
         self.report(replace(self._last, fraction=min(max(fraction, self._last.fraction), 1)))
 
     def warn(self, message: str) -> None:
         self._monitor.warn(message)
 
     def poll(self, calls: Sequence[ray.ObjectRef]) -> ray.ObjectRef | None:
-        """A call that has ended, well or badly, if one does so within a moment."""
+        """Return a call that has finished or failed, if one does within the polling interval."""
         ended, _ = ray.wait(list(calls), timeout=_POLL_SECONDS)
         if not ended:
             self._monitor.report(self._last)

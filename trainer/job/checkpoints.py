@@ -1,4 +1,4 @@
-"""Saving a job's state in the store, so that any trainer can take the job up again.
+"""Saving a job's state in the store, so that any trainer can resume the job.
 
 A checkpoint has the form of a version, and so is checked the same way.
 """
@@ -45,7 +45,7 @@ class Checkpoints:
         log.info("checkpoint saved", extra={"key": key})
 
     def load(self, key: str) -> Arrays | None:
-        """None if it is damaged, or from another release, whose arrays may mean something else."""
+        """Return a checkpoint's arrays, or None if it is damaged or from another release."""
         try:
             checkpoint = self._store.open_verified(key, "The checkpoint")
         except (Outage, Misconfigured):

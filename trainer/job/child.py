@@ -1,7 +1,7 @@
-"""`python -m trainer.job.child NICE`: get ready, then run the job whose lease the worker sends.
+"""`python -m trainer.job.child NICE`: warm up, then run the job whose lease the worker sends.
 
-The process stays for another job only if this one succeeded and left it small. Otherwise it ends,
-which returns all of the job's memory.
+The process takes another job only if the last one succeeded and its memory use is small. Otherwise
+it exits, which frees all of the job's memory.
 """
 
 import os

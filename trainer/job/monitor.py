@@ -20,11 +20,11 @@ log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 0.2
 CHECKPOINT_SHARE = 0.05
-"""The most of a job's time that checkpoints may take."""
+"""The largest fraction of a job's time that checkpoints may take."""
 
 
 class LeaseMonitor(Monitor):
-    """SIGTERM ends the process at once, except in a stage that can first be checkpointed."""
+    """A job's monitor. SIGTERM ends the process at once, unless the stage can be checkpointed."""
 
     def __init__(
         self, earlier: JobProgress, checkpoints: Checkpoints, uploads: Uploads, interval: float
@@ -59,7 +59,7 @@ class LeaseMonitor(Monitor):
         self._stop_if_compiling()
 
     def warn(self, message: str) -> None:
-        # It may quote a user's file, and JSON cannot hold a lone surrogate.
+        # A message may quote a user's file, and JSON cannot hold a lone surrogate.
         super().warn(message.encode(errors="backslashreplace").decode())
 
     @contextmanager
@@ -100,7 +100,7 @@ class LeaseMonitor(Monitor):
         self._stop_if_compiling()
 
     def _stop_if_compiling(self) -> None:
-        """The next chance to checkpoint is many seconds away. The job resumes from the last one."""
+        """Exit now, since a compile delays the next checkpoint. The job resumes from the last."""
         if self._stopping and self._compiling:
             os._exit(0)
 

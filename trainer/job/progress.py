@@ -10,7 +10,7 @@ CURVE_POINTS = 200
 
 class ProgressTracker:
     def __init__(self, earlier: JobProgress) -> None:
-        """`earlier` is how far the last try got; its curve is continued."""
+        """Continue the loss curve of `earlier`, the progress of the job's previous attempt."""
         self.current = JobProgress(stage="starting", loss_history=earlier.loss_history)
         self._stage_began = (0.0, 0.0)
 
@@ -37,7 +37,7 @@ class ProgressTracker:
         return JobProgress(stage="done", fraction=1, loss=loss, seconds_left=0, loss_history=curve)
 
     def _curve(self, fraction: float, loss: float | None) -> list[tuple[float, float]]:
-        """The latest loss in each small step. Going back, as a resumed job does, redraws it."""
+        """Return the curve with the latest loss in each step. A resumed job drops later points."""
         curve = self.current.loss_history
         if loss is None:
             return curve

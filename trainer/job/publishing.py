@@ -1,7 +1,7 @@
-"""The last step of a job: one transaction that records all that it achieved, or nothing.
+"""The last step of a job: one transaction that records all of its results, or nothing.
 
-The version's files are already whole in the store. Until this commits nothing refers to them, and
-it commits only under a lease that still stands, so a job makes exactly one version.
+The version's files are already complete in the store. Nothing refers to them until the transaction
+commits, which it does only under a valid lease, so a job makes exactly one version.
 """
 
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class AliasMoved(Exception):
 
 @dataclass(frozen=True)
 class JobResult:
-    """What any job that succeeds has to say."""
+    """The outcome that every successful job records."""
 
     job_id: str
     progress: JobProgress
@@ -38,8 +38,8 @@ class JobResult:
 
     def record(self, connection: Connection, **columns: Any) -> None:
         held = [columns["held_back"]] if columns.get("held_back") else []
-        said = {"progress": self.progress.model_dump(), "warnings": self.warnings + held}
-        finish(connection, self.job_id, "succeeded", **said, **columns)
+        outcome = {"progress": self.progress.model_dump(), "warnings": self.warnings + held}
+        finish(connection, self.job_id, "succeeded", **outcome, **columns)
 
 
 def publish_version(
@@ -51,7 +51,10 @@ def publish_version(
     manifest: Manifest,
     current_scores: dict[str, Metrics],
 ) -> None:
-    """`current_scores` has, by key, what the aliased version scored on this job's files."""
+    """Add the version, and move the alias unless a gate or stored vectors hold it back.
+
+    `current_scores` has, by key, what the aliased version scored on this job's files.
+    """
     current = aliased_version(connection, job.model, job.alias)
     if pins.following(job, current) != pins:
         raise AliasMoved

@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 
 def retry_outages(step: Callable[[], Result]) -> Result:
-    """Repeat a step, with back-off, until no outage stops it. It must be safe to repeat."""
+    """Repeat an idempotent step, with back-off, until no outage stops it."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
     pause = FIRST_PAUSE_SECONDS
     while True:

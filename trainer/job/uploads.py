@@ -1,4 +1,4 @@
-"""A job's uploads, which are checked while the job reads them, and before it stores anything."""
+"""A job's uploads, which are verified while it reads them, and before it stores anything."""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,7 +20,7 @@ class Uploads:
 
     @contextmanager
     def opened(self, files: Mapping[str, str]) -> Iterator[dict[str, Source]]:
-        """On leaving, damage is raised in place of whatever error it may have caused."""
+        """Open the files. On exit, a checksum error replaces any error that damage caused."""
         paths: dict[str, Path] = {}
         with ThreadPoolExecutor(1, "checksums") as checker:
             try:
@@ -34,7 +34,7 @@ class Uploads:
                 self.refuse_damage(wait=True)
 
     def refuse_damage(self, wait: bool) -> None:
-        """Raise any that has been found. With `wait`, every file has been checked by then."""
+        """Raise any checksum error found so far. With `wait`, first wait for every check."""
         while (at := self._passed) < len(self._checks) and (wait or self._checks[at].done()):
             self._checks[at].result()
             self._passed = at + 1

@@ -33,7 +33,7 @@ class _Interruptible(Monitor):
 
 
 def warm_up(scratch: Scratch, job_is_waiting: Callable[[], bool]) -> bool:
-    """Stops early for a real job, and never raises. True if it ran to its end."""
+    """Run the tiny job, and return whether it finished. Stop for a real job, and never raise."""
     if job_is_waiting():
         return False
     try:
@@ -48,7 +48,7 @@ def warm_up(scratch: Scratch, job_is_waiting: Callable[[], bool]) -> bool:
             build_version(JOB_SPEC.validate_python(_JOB), context, version)
     except _Interrupted:
         return False
-    except Exception:  # A real job will meet the same fault, and can tell its owner.
+    except Exception:  # A real job will hit the same error, and report it to its owner.
         log.warning("warm-up failed", exc_info=True)
         return False
     log.debug("kernels loaded")

@@ -9,13 +9,13 @@ from wordkiln.core.context import Monitor
 
 
 def reporting_compilation(monitor: Monitor) -> AbstractContextManager[Any]:
-    """Numba sends no event for a kernel that it finds in the cache."""
+    """Report compilation to the monitor. A kernel that is loaded from the cache is not reported."""
     listening: AbstractContextManager[Any] = install_listener("numba:compile", _Reporter(monitor))
     return listening
 
 
 class _Reporter(Listener):  # type: ignore[misc]
-    """A kernel's helpers compile inside it. Numba's lock lets one thread compile at a time."""
+    """A listener that counts nested compiles. Numba's lock lets one thread compile at a time."""
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor

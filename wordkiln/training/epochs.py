@@ -1,8 +1,8 @@
 """The training loop of every dense algorithm: threads, progress, checkpoints and divergence.
 
-The data is cut into pieces, and each epoch takes them in a new random order. A piece's random
-numbers and learning rate follow from its place in the run alone, so a checkpoint needs only that
-place and the learner's arrays.
+The data is split into chunks, and each epoch takes them in a new random order. A chunk's random
+numbers and learning rate follow from its position in the run alone, so a checkpoint needs only that
+position and the learner's arrays.
 """
 
 import time
@@ -19,8 +19,8 @@ from wordkiln.core.context import JobContext, Progress
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Arrays
 
-# Pieces for each thread in a round. Between rounds the threads wait, and progress is reported.
-PIECES_PER_ROUND = 24
+# Chunks for each thread in a round. Between rounds the threads wait, and progress is reported.
+CHUNKS_PER_ROUND = 24
 
 
 class Task(NamedTuple):
@@ -31,11 +31,11 @@ class Task(NamedTuple):
 
 
 class Learner(ABC):
-    """A model in training. Its pieces should each take a few milliseconds."""
+    """A model in training. Its chunks should each take a few milliseconds."""
 
     pieces: int
     words: int
-    """In the text, for reporting the speed."""
+    """The number of words in the text, for reporting the speed."""
     state: dict[str, Array]
     """Every array that learning changes."""
     worst_loss: float
@@ -43,7 +43,7 @@ class Learner(ABC):
 
     @abstractmethod
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        """Train on one piece, without the GIL; return the summed loss and the examples seen."""
+        """Train on one chunk, without the GIL; return the summed loss and the examples seen."""
 
     def start_round(self) -> None:  # noqa: B027
         """Called before the threads start; `state` may have been changed from outside."""
@@ -66,12 +66,12 @@ class Plan:
 def run_epochs(learner: Learner, plan: Plan, context: JobContext) -> dict[str, Any]:
     """Train on this machine's threads, and return the metrics."""
     with threaded(learner, plan.threads) as run_round:
-        return run_rounds(learner, plan, context, run_round, PIECES_PER_ROUND * plan.threads)
+        return run_rounds(learner, plan, context, run_round, CHUNKS_PER_ROUND * plan.threads)
 
 
 @contextmanager
 def threaded(learner: Learner, threads: int) -> Iterator[RoundRunner]:
-    """The threads share the model without locks, and take tasks as they become free."""
+    """Yield a Hogwild runner: threads share the model without locks, and take tasks when free."""
 
     def work(tasks: Iterator[Task], thread: int) -> list[tuple[float, int]]:
         return [learner.learn(task, thread) for task in tasks]
@@ -146,7 +146,7 @@ def _tasks(pieces: int, plan: Plan, epoch: int) -> list[Task]:
 
 
 def _restore(state: Arrays, checkpoint: Arrays) -> bool:
-    """False for a checkpoint of another shape, as from a machine with other cores."""
+    """Restore `state`. Return False for a checkpoint of another shape, as from other cores."""
     fits = all(
         name in checkpoint and checkpoint[name].shape == array.shape
         for name, array in state.items()

@@ -5,7 +5,7 @@ from wordkiln.runtime.resources import available_memory
 
 
 def require_memory(needed: int, remedy: str) -> None:
-    """`needed` is in bytes, and `remedy` names the settings to change."""
+    """Raise `TooLarge` unless `needed` bytes are free. `remedy` names the settings to change."""
     available = available_memory()
     if needed > available:
         raise TooLarge(

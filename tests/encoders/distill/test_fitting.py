@@ -12,7 +12,7 @@ from wordkiln.encoders.spec.distill import DistillJob
 from wordkiln.encoders.train.distill import fitting
 from wordkiln.encoders.train.distill.least_squares import SparseMatrix, solve_ridge
 from wordkiln.encoders.train.distill.ngrams import choose_hasher, fit_ngrams, ngram_means
-from wordkiln.encoders.train.distill.passages import PASSAGE_BYTES, cut_passages, sample_passages
+from wordkiln.encoders.train.distill.passages import PASSAGE_BYTES, sample_passages, split_passages
 from wordkiln.encoders.train.distill.projection import lengths, unit
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.vectors.subwords import Subwords
@@ -75,7 +75,7 @@ def test_the_map_undoes_much_of_a_distortion(truth):
     assert 1 - examples.cosine(distorted) < before / 2
 
 
-def test_rows_move_to_the_truth_unless_they_are_held(truth):
+def test_rows_move_to_the_truth_unless_they_are_frozen(truth):
     table, _, examples = truth
     start = table + 0.1 * np.random.default_rng(3).standard_normal(table.shape, np.float32)
     start[0] = table[0]
@@ -86,7 +86,7 @@ def test_rows_move_to_the_truth_unless_they_are_held(truth):
     assert (fitted[0] == start[0]).all()
 
 
-def test_unknown_words_are_fitted_as_queries_spell_them():
+def test_unknown_words_are_fitted_with_the_ngram_vectors_that_queries_use():
     words = ["guitar", "guitars", "river", "银行", "银河"]
     vectors = np.random.default_rng(4).standard_normal((5, 16), np.float32)
     hasher = choose_hasher(words)
@@ -100,7 +100,7 @@ def test_unknown_words_are_fitted_as_queries_spell_them():
     )
 
 
-def test_the_sample_is_the_same_however_the_corpus_is_ordered_and_parted(tmp_path):
+def test_the_sample_is_the_same_however_the_corpus_is_ordered_and_split(tmp_path):
     texts, sources = [f"text number {number}" for number in range(500)], {}
     for name, part in {"all": texts, "late": texts[:199:-1], "early": texts[:250]}.items():
         (tmp_path / name).write_text("\n".join(part))
@@ -127,7 +127,7 @@ def test_the_sample_is_the_same_however_the_corpus_is_ordered_and_parted(tmp_pat
 )
 def test_passages_are_short_and_lose_nothing(parts):
     document = "".join(parts)
-    passages = [passage.decode() for passage in cut_passages(document.encode())]
+    passages = [passage.decode() for passage in split_passages(document.encode())]
     assert all(0 < len(passage.encode()) <= PASSAGE_BYTES for passage in passages)
     assert "".join("".join(passages).split()) == "".join(document.split())
 
@@ -136,6 +136,6 @@ def test_passages_are_short_and_lose_nothing(parts):
     ("sentence", "end"), [("One two three four. ", "."), ("这是一个句子。", "。")]
 )
 def test_passages_end_where_sentences_do(sentence, end):
-    passages = [passage.decode() for passage in cut_passages((sentence * 50).encode())]
+    passages = [passage.decode() for passage in split_passages((sentence * 50).encode())]
     assert len(passages) > 3
     assert all(passage.endswith(end) for passage in passages)

@@ -24,7 +24,7 @@ from wordkiln.core.context import JobContext, Source
 from wordkiln.encoders.train.distill.archive import unpack_teacher
 from wordkiln.encoders.train.distill.lexicon import by_usefulness
 from wordkiln.encoders.train.distill.teacher import Teacher, onnx_runtime
-from wordkiln.encoders.train.distill.teacher_tokenizer import PieceTokenizer
+from wordkiln.encoders.train.distill.teacher_tokenizer import TeacherTokenizer
 from wordkiln.errors import InvalidInput, NoSuchFile, TooLarge
 
 TEXTS = [*sentences(150), "", "card " * 50]
@@ -66,7 +66,7 @@ def test_whole_words_are_found_in_each_kind_of_tokenizer(tmp_path):
     bpe.pre_tokenizer, bpe.decoder = pre_tokenizers.ByteLevel(), decoders.ByteLevel()
     for made, has, lacks in [(unigram, {"the", "Paris", "银行"}, "ing"), (bpe, {"in"}, "nt")]:
         made.save(str(tmp_path / "tokenizer.json"))
-        words = PieceTokenizer(tmp_path / "tokenizer.json").whole_words()
+        words = TeacherTokenizer(tmp_path / "tokenizer.json").whole_words()
         assert has <= set(words)
         assert lacks not in words
 
@@ -155,11 +155,11 @@ def test_an_archive_cannot_unpack_past_the_limit(teacher, tmp_path):
         ({"tokenizer.json": b"{}"}, "tokenizer.json cannot be read"),
         ({"tokenizer.json": b"\xff"}, "tokenizer.json cannot be read"),
         ({"1_Pooling/config.json": b"[]"}, "config.json cannot be read"),
-        ({"model.onnx": network(embedding()[:15])}, "failed on its tokenizer's pieces"),
+        ({"model.onnx": network(embedding()[:15])}, "failed on its tokenizer's output"),
         ({"model.onnx": network(embedding() * np.nan)}, "not finite"),
         ({"model.onnx": network(embedding() * 0)}, "the same vector"),
         ({"model.onnx": network(inputs=["pixels"])}, "takes the input pixels"),
-        ({"model.onnx": network(np.ones((99, 2, 4), "f4"))}, "answers pieces of shape"),
+        ({"model.onnx": network(np.ones((99, 2, 4), "f4"))}, "answers tokens of shape"),
         ({"model.onnx": None, "a/model.onnx": b"", "b/model.onnx": b""}, "only one teacher"),
     ],
 )

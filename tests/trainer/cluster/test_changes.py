@@ -3,12 +3,12 @@ import pytest
 
 from trainer.cluster.changes import (
     MAX_GAIN,
+    apply_steps,
     combined,
-    follow,
     main_axis,
     packed_words,
     propose,
-    settle,
+    reconcile,
 )
 from wordkiln.training.kernels.rows import new_rows
 
@@ -36,15 +36,15 @@ def moved(*changes, axis=(0, 0, 0)):
     """How far a row moves when replicas change it so."""
     agreed, rows = new_rows(1, len(changes[0])), np.zeros(1, np.int32)
     proposals = [proposal(padded(each), agreed, rows) for each in changes]
-    follow(rows, combined(proposals, [(1, padded(axis)[0])]), agreed)
+    apply_steps(rows, combined(proposals, [(1, padded(axis)[0])]), agreed)
     return agreed[0, : len(changes[0])].tolist()
 
 
-def test_a_lone_change_is_taken_whole():
+def test_a_single_replicas_change_is_applied_in_full():
     assert moved([1, -2, 7]) == [1, -2, 7]
 
 
-def test_changes_at_right_angles_are_summed():
+def test_orthogonal_changes_are_summed():
     assert moved([1, 0, 0], [0, 2, 0], [0, 0, 7]) == pytest.approx([1, 2, 7])
 
 
@@ -65,7 +65,7 @@ def test_opposite_changes_cancel(change):
 
 
 @pytest.mark.parametrize("replicas", [2, 8, 64])
-def test_a_row_that_every_replica_corrects_in_full_settles(replicas):
+def test_a_row_that_every_replica_corrects_in_full_converges(replicas):
     error = np.array([1.0, 2, 3])
     for _ in range(30):
         error += moved(*[-error] * replicas)
@@ -103,8 +103,8 @@ def test_a_round_follows_the_formula_and_keeps_what_a_replica_learned_meanwhile(
     unsent, expected = own - agreed, agreed.copy()
     unsent[rows] -= changes[0]
     expected[rows] += unpacked(steps)
-    follow(rows, steps, agreed)
-    settle(rows, steps, proposals[0], own)
+    apply_steps(rows, steps, agreed)
+    reconcile(rows, steps, proposals[0], own)
     np.testing.assert_allclose(agreed, expected, atol=1e-5)
     np.testing.assert_allclose(own - agreed, unsent, atol=1e-5)
     assert not agreed[:, dim:].any()

@@ -35,7 +35,7 @@ def undisturbed(nodes, build_model):
 
 
 class Saboteur(Monitor):
-    """Does something once, when training is half done."""
+    """A monitor that calls `act` once, when training is half done."""
 
     def __init__(self, act):
         super().__init__()
@@ -112,7 +112,7 @@ def test_word2vec_learns_with_an_actor_on_each_node(undisturbed):
     assert cluster["round_bytes"] > 0
 
 
-def test_fasttext_learns_when_actors_must_take_turns(undisturbed, build_model):
+def test_fasttext_learns_with_more_actors_than_the_cluster_fits(undisturbed, build_model):
     monitor, params = Monitor(), PARAMS | {"loss": "hierarchical"}
     version = build_model(TEXT, "fasttext", engine="ray", actors=4, params=params, monitor=monitor)
     assert topics_are_apart(version)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from trainer.cluster.schedule import MOST_USES, ROUNDS_PER_LAP, Schedule, lap_size, rounds_of
+from trainer.cluster.schedule import MAX_USES, ROUNDS_PER_LAP, Schedule, lap_size, rounds_of
 
 
 @pytest.mark.parametrize(("tasks", "actors"), [(1, 4), (17, 1), (256, 2), (1041, 8)])
@@ -15,9 +15,9 @@ def test_a_laps_rounds_hold_each_task_once_and_only_the_last_exchanges_every_row
 
 
 @pytest.mark.parametrize(("uses", "period"), [(5, 1), (0.6, 1), (0.4, 2), (0.2, 4), (0.1, 8)])
-def test_a_row_waits_as_long_as_its_uses_allow(uses, period):
+def test_rarer_rows_are_exchanged_less_often(uses, period):
     rounds = [round_ for round_, _ in rounds_of(range(ROUNDS_PER_LAP * 10), 1)]
-    schedule = Schedule({"inputs": np.array([uses * MOST_USES / 10])})
+    schedule = Schedule({"inputs": np.array([uses * MAX_USES / 10])})
     due = [round_.number + 1 for round_ in rounds if len(schedule.rows(round_)["inputs"])]
     assert due == list(range(period, ROUNDS_PER_LAP + 1, period))
 

@@ -10,7 +10,7 @@ from wordkiln.model import Model
 RANDOM = np.random.default_rng(0)
 WORDS = [f"w{n}" for n in range(5000)]
 VECTORS = RANDOM.normal(size=(len(WORDS), 8))
-TURN = ortho_group.rvs(8, random_state=1)
+ROTATION = ortho_group.rvs(8, random_state=1)
 TEXT = "\n".join(
     " ".join(f"word{(topic * 5 + n) % 60}" for n in RANDOM.integers(0, 12, 10))
     for topic in RANDOM.integers(0, 12, 600)
@@ -19,7 +19,7 @@ TEXT = "\n".join(
 
 def test_a_rotation_is_undone_whatever_the_order_of_the_words(version_of):
     target = version_of(WORDS[:4500], VECTORS[:4500])
-    aligned = version_of(WORDS[:99:-1], VECTORS[:99:-1] @ TURN, align_to=target)
+    aligned = version_of(WORDS[:99:-1], VECTORS[:99:-1] @ ROTATION, align_to=target)
     np.testing.assert_allclose(aligned.arrays["vectors"], VECTORS[:99:-1], atol=1e-5)
     fit = aligned.manifest.metrics["alignment"]
     assert (fit["to"], fit["shared_words"]) == (target.name, 4400)
@@ -28,14 +28,14 @@ def test_a_rotation_is_undone_whatever_the_order_of_the_words(version_of):
 
 
 def test_the_rotation_is_scipys_for_unit_rows(version_of):
-    noisy = (VECTORS + RANDOM.normal(size=VECTORS.shape)) @ TURN
+    noisy = (VECTORS + RANDOM.normal(size=VECTORS.shape)) @ ROTATION
     aligned = version_of(WORDS, noisy, align_to=version_of(WORDS, VECTORS))
     rotation, total = orthogonal_procrustes(normalize(noisy), normalize(VECTORS))
     np.testing.assert_allclose(aligned.arrays["vectors"], noisy @ rotation, atol=1e-4)
     assert aligned.manifest.metrics["alignment"]["mean_cosine"] == pytest.approx(total / len(WORDS))
 
 
-def test_subwords_and_output_weights_turn_with_the_words(build_model):
+def test_subwords_and_output_weights_rotate_with_the_words(build_model):
     params = {"dim": 8, "sample": 0, "threads": 1, "buckets": 5000}
     target = build_model(TEXT, "fasttext", params=params | {"seed": 2})
     plain = build_model(TEXT, "fasttext", params=params)
@@ -58,7 +58,7 @@ def test_vectors_of_zeros_do_not_count(version_of):
     assert (fit["shared_words"], fit["mean_cosine"]) == (2, pytest.approx(1))
 
 
-def test_a_target_that_cannot_serve_is_refused(version_of, build_model):
+def test_an_incompatible_target_is_refused(version_of, build_model):
     targets = {
         "has 3 dimensions and the new vectors have 8": version_of(WORDS[:9], VECTORS[:9, :3]),
         "shares no word": version_of(WORDS[9:20], VECTORS[9:20]),

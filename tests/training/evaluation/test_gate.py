@@ -39,7 +39,7 @@ def test_losing_a_score_holds_back_and_gaining_one_does_not():
 
 
 @pytest.mark.parametrize("current", [{}, metrics(sha256="b2"), metrics(top_words=5)])
-def test_without_a_score_on_the_same_questions_the_gate_stays_shut(current):
+def test_without_a_score_on_the_same_questions_the_alias_is_held_back(current):
     assert "wordkiln evaluate" in held_back(GateSpec(), metrics(accuracy=1.0), current)
 
 

@@ -40,7 +40,7 @@ def units(model, texts):
 
 
 @pytest.mark.parametrize("algorithm", ["word2vec", "contrastive"])
-def test_stored_vectors_still_find_their_kind_after_training_on_more_text(
+def test_stored_vectors_still_find_their_label_after_training_on_more_text(
     client, banking, algorithm
 ):
     (texts, labels), (queries, answers) = banking
@@ -69,7 +69,9 @@ def test_stored_vectors_still_find_their_kind_after_training_on_more_text(
         ),
     ],
 )
-def test_the_alias_stays_unless_a_new_space_is_wanted(client, name, texts, params, cause):
+def test_an_incompatible_version_moves_the_alias_only_without_align_to(
+    client, name, texts, params, cause
+):
     client.train(name, texts=LINES, params=SMALL)
     held = client.train(name, texts=texts, params=SMALL | params)
     assert cause in held.held_back
@@ -79,7 +81,7 @@ def test_the_alias_stays_unless_a_new_space_is_wanted(client, name, texts, param
     assert (wanted.held_back, client.model(name).info()["version"]) == (None, 3)
 
 
-def test_the_spec_of_a_version_asks_for_no_new_space(client):
+def test_a_versions_spec_records_align_to_as_auto(client):
     client.train("respecified", texts=LINES, params=SMALL)
     assert client.model("respecified").info()["spec"]["align_to"] == "auto"
 
@@ -116,13 +118,13 @@ def test_a_pushed_version_is_rotated_only_if_it_lies_in_another_space(
     assert np.array_equal(client.model(name).vectors(TOPICS[0]), first.vectors(TOPICS[0]))
 
     words = [word for topic in TOPICS for word in topic]
-    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16))).Q
-    rows = zip(words, first.vectors(words) @ turn, strict=True)
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(16, 16))).Q
+    rows = zip(words, first.vectors(words) @ rotation, strict=True)
     (file := tmp_path / "turned.txt").write_text(
         "".join(f"{word} {' '.join(map(str, row))}\n" for word, row in rows)
     )
-    turned = wordkiln.train(LINES, algorithm, align_to=wordkiln.load(file), **job)
-    pushed = client.push(name, turned)
+    rotated = wordkiln.train(LINES, algorithm, align_to=wordkiln.load(file), **job)
+    pushed = client.push(name, rotated)
     assert pushed.held_back is None
     live = client.pull(name, tmp_path / "pulled")
     assert live.info()["spec"]["algorithm"] == algorithm

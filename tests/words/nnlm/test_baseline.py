@@ -20,10 +20,10 @@ def test_a_window_stops_at_the_start_of_its_document():
 
 
 @pytest.mark.parametrize(
-    ("length", "asked", "held"), [(10, 5, 0), (999, 500, 49), (9000, 128, 128)]
+    ("length", "requested", "held"), [(10, 5, 0), (999, 500, 49), (9000, 128, 128)]
 )
-def test_each_word_is_either_trained_on_or_held_out(length, asked, held):
-    split = Split(np.r_[:length, -1].astype(np.int32)[1:], asked)
+def test_each_word_is_either_trained_on_or_held_out(length, requested, held):
+    split = Split(np.r_[:length, -1].astype(np.int32)[1:], requested)
     training, held_out = split.training(np.arange(length), 1), split.held_out(1)
     assert held - 1 <= len(held_out.targets) <= held
     assert sorted([*training.targets, *held_out.targets]) == list(range(1, length))

@@ -26,16 +26,16 @@ def cross_entropy(scores, targets):
     return (totals - scores[np.arange(len(targets)), targets]).sum()
 
 
-def descent(objective, array):
+def negative_gradient(objective, array):
     """Minus the gradient of `objective()` with respect to a float64 array, by differences."""
-    pulls = np.zeros_like(array)
+    neg_grads = np.zeros_like(array)
     for at in np.ndindex(array.shape):
         value = array[at]
         for sign in (1, -1):
             array[at] = value + sign * 1e-6
-            pulls[at] -= sign * objective() / 2e-6
+            neg_grads[at] -= sign * objective() / 2e-6
         array[at] = value
-    return pulls
+    return neg_grads
 
 
 @pytest.mark.parametrize("add", [False, True])
@@ -81,9 +81,9 @@ def test_the_networks_step_is_adagrad_on_its_loss(dim, hidden, window, negative,
     assert loss == pytest.approx(objective(), rel=1e-3)
     assert (masks == 0).mean() == pytest.approx(dropout, abs=0.15)
     for layer, before, square in zip(layers, rows, squares, strict=True):
-        pulls = descent(objective, before)
-        square = square + (pulls**2).mean(axis=1)
-        steps = rate * layer.pace * pulls / np.sqrt(square)[:, None]
+        neg_grads = negative_gradient(objective, before)
+        square = square + (neg_grads**2).mean(axis=1)
+        steps = rate * layer.pace * neg_grads / np.sqrt(square)[:, None]
         np.testing.assert_allclose(layer.squares, square, rtol=1e-3)
         np.testing.assert_allclose(layer.rows - before, steps, atol=2e-3 * abs(steps).max())
 
@@ -141,11 +141,11 @@ def test_word2vecs_step_descends_the_full_softmax(architecture):
 
     assert predictions == len(examples)
     assert loss == pytest.approx(sum(objective(*example) for example in examples), rel=1e-3)
-    x_neg_grads = y_pulls = 0
+    x_neg_grads = y_neg_grads = 0
     for target, sources in examples:
         # The inputs' step is scaled so that their mean or sum moves by one gradient step.
         scale = len(sources) if architecture == CBOW_MEAN else 1 / len(sources)
-        x_neg_grads += scale * descent(lambda t=target, s=sources: objective(t, s), xs)
-        y_pulls += descent(lambda t=target, s=sources: objective(t, s), ys)
+        x_neg_grads += scale * negative_gradient(lambda t=target, s=sources: objective(t, s), xs)
+        y_neg_grads += negative_gradient(lambda t=target, s=sources: objective(t, s), ys)
     np.testing.assert_allclose(inputs - xs, rate * x_neg_grads, atol=1e-4)
-    np.testing.assert_allclose(outputs - ys, rate * y_pulls, atol=1e-4)
+    np.testing.assert_allclose(outputs - ys, rate * y_neg_grads, atol=1e-4)

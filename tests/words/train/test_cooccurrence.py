@@ -32,7 +32,7 @@ def matrix_of(entries, size):
     stripes=st.integers(1, 4),
     task_entries=st.integers(1, 60),
 )
-def test_counts_are_sums_of_inverse_distances_however_the_text_is_cut(
+def test_counts_are_sums_of_inverse_distances_however_the_text_is_sharded(
     ids, window, stripes, task_entries
 ):
     expected = np.zeros((8, 8))

@@ -109,10 +109,10 @@ def test_a_preset_gains_on_the_new_text_and_keeps_what_an_import_knew(build_mode
             return map(np.array, zip(*list(csv.reader(file))[1:], strict=True))
 
     def scores(version):
-        asked, known = (
+        queries, known = (
             Model(version).embed(each.tolist(), normalize=True) for each in (new, texts)
         )
-        nearest = (asked @ known.T).argmax(axis=1)
+        nearest = (queries @ known.T).argmax(axis=1)
         analogies = version.manifest.metrics["evaluation"]["questions"]["accuracy"]
         return np.array([np.mean(labels[nearest] == truth), analogies])
 

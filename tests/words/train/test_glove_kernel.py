@@ -15,10 +15,10 @@ def adagrad(records, rows, biases):
         for i, j in {(row, column), (column, row)}:
             error = rows[i, 0] @ rows[j, 1] + biases[i, 0] + biases[j, 1] - target
             loss += weight * error**2 / 2
-            pull = weight * error
-            steps = RATE * pull * rows[j, 1], RATE * pull * rows[i, 0]
+            grad = weight * error
+            steps = RATE * grad * rows[j, 1], RATE * grad * rows[i, 0]
             for word, part in ((i, 0), (j, 1)):
-                for array, step in ((rows, steps[part]), (biases, pull)):
+                for array, step in ((rows, steps[part]), (biases, grad)):
                     array[word, part] -= step / np.sqrt(array[word, part + 2])
                     array[word, part + 2] += step**2
     return loss

@@ -32,7 +32,7 @@ def test_a_starting_row_follows_from_the_word_and_the_seed_alone():
     assert not np.array_equal(noise(words), noise(words, seed=8))
 
 
-def test_padded_matrices_are_closed_up_where_they_lie():
+def test_padded_matrices_are_packed_in_place():
     inputs, outputs = np.random.default_rng(0).random((2, 3000, 112), np.float32)
     expected = inputs[:, :100].copy(), outputs[:, :100].copy()
     result = packed(trained(inputs[:, :100], rotated={"out": outputs[:, :100]}))

@@ -31,16 +31,21 @@ def test_with_a_base_no_preset_trains_long_or_hard(algorithm, words):
         assert params.model_dump().items() >= plain.items()
 
 
-def test_a_frozen_base_cannot_be_overwritten_so_its_new_words_get_the_whole_preset():
-    assert chosen("word2vec", "balanced", 10**5, base="old", freeze=True).epochs == 25
+def test_new_words_on_a_frozen_base_get_the_presets_full_epochs():
+    frozen = chosen("word2vec", "balanced", 10**5, base="old", freeze=True)
+    assert frozen.epochs == chosen("word2vec", "balanced", 10**5).epochs
+    assert frozen.epochs > chosen("word2vec", "balanced", 10**5, base="old").epochs
 
 
-def test_what_the_job_sets_is_kept():
+def test_a_preset_fills_in_only_the_params_that_the_job_leaves_out():
     params = chosen("word2vec", "best", 10**8, dim=100, num_skips=2)
-    assert (params.dim, params.architecture, params.negative) == (100, "skipgram", 48)
+    assert (params.dim, params.num_skips, params.architecture) == (100, 2, "skipgram")
+    assert params.negative > chosen("word2vec", None, 10**8).negative
 
 
 def test_the_version_records_what_the_preset_chose(build_model):
     version = build_model(topic_text(), preset="balanced")
-    assert version.manifest.spec["params"]["epochs"] == 25
+    epochs = version.manifest.spec["params"]["epochs"]
+    assert epochs == len(version.manifest.metrics["epoch_losses"])
+    assert epochs > chosen("word2vec", None, 10**5).epochs
     assert topics_are_apart(version)

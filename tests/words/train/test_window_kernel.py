@@ -20,8 +20,8 @@ NARROW, WIDE = 1, 8000
 SEED = 25  # Under WIDE, none of its first 2,000 draws is a reach shorter than a document.
 
 
-def questions(word, negative):
-    """The output rows that predicting a word asks about, with the right answers."""
+def labelled_targets(word, negative):
+    """Return the output rows that predicting a word trains, with their labels."""
     if negative:
         return [(word, 1)] + [(NOISE_WORD, -1)] * negative * (word != NOISE_WORD)
     turns = TREE.turns[TREE.starts[word] : TREE.starts[word + 1]]
@@ -41,14 +41,14 @@ def objective(documents, bags, rows, outputs, architecture, window, negative):
                 total = sum(rows[bags[w]].mean(axis=0) for w in group)
                 hidden = total if architecture == CBOW_SUM else total / len(group)
                 predictions += 1
-                for target, sign in questions(word, negative):
+                for target, sign in labelled_targets(word, negative):
                     score = sign * hidden @ outputs[target]
                     loss += np.log1p(np.exp(-score))
-                    pull = sign / (1 + np.exp(score))
-                    output_moves[target] += pull * hidden
+                    step = sign / (1 + np.exp(score))
+                    output_moves[target] += step * hidden
                     share = 1 / len(group) if architecture == CBOW_SUM else 1
                     for w in group:
-                        np.add.at(row_moves, bags[w], share * pull * outputs[target])
+                        np.add.at(row_moves, bags[w], share * step * outputs[target])
     return loss, predictions, row_moves, output_moves
 
 
@@ -108,11 +108,11 @@ def test_a_pass_follows_the_gradient(architecture, negative, window, subwords, d
     assert not outputs[:, dim:].any()
 
 
-@pytest.mark.parametrize("cut", [0, 1, 4, 5, 9])
+@pytest.mark.parametrize("split", [0, 1, 4, 5, 9])
 @pytest.mark.parametrize(("architecture", "expected"), [(SKIPGRAM, 16), (CBOW_MEAN, 9)])
-def test_a_document_cut_into_pieces_loses_no_prediction(architecture, expected, cut):
+def test_a_document_split_into_chunks_loses_no_prediction(architecture, expected, split):
     random = np.random.default_rng(1)
     ids = np.arange(9, dtype=np.int32)
     inputs, outputs = Inputs(random_rows(WORDS, 3, random)), random_rows(WORDS, 3, random)
     settings = inputs, outputs, architecture, NARROW, 1
-    assert sum(train(ids, own, *settings)[1] for own in ((0, cut), (cut, 9))) == expected
+    assert sum(train(ids, own, *settings)[1] for own in ((0, split), (split, 9))) == expected

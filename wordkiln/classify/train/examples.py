@@ -1,4 +1,4 @@
-"""A job's labelled rows, after those of its base."""
+"""Reading a job's labelled rows, and merging them with the rows that its base kept."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -22,7 +22,7 @@ from wordkiln.training.memory import require_memory
 
 _LONGEST_LABEL = 1000
 # The least that training needs for a row, beyond the row itself.
-_BYTES_A_ROW = 128
+_BYTES_PER_ROW = 128
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Rows:
         self.labels += labels
 
     def source(self, at: int) -> tuple[str, int]:
-        """The file of a row, or the version that kept it, and its number there."""
+        """Return a row's file, or the version that kept the row, and its row number there."""
         part = bisect_right(self._starts, at) - 1
         file, rows = self._sources[part]
         return file, rows[at - self._starts[part]]
@@ -65,11 +65,11 @@ class Rows:
 
     @property
     def has_lists(self) -> bool:
-        """Whether some row has several labels, or says that it has none."""
+        """Whether some row has several labels, or is explicitly marked as having none."""
         return any(len(own) > 1 or own is NO_LABEL for own in self.labels)
 
     def settle_spellings(self, known: Sequence[str]) -> None:
-        """Give each label one spelling, which is that of the `known` labels if it is among them."""
+        """Give each label one spelling, preferring the spelling in `known`."""
         chosen = spellings(self.names, known, self.has_numerals)
         if any(name != spelling for name, spelling in chosen.items()):
             self.labels = [
@@ -77,7 +77,7 @@ class Rows:
             ]
 
     def drop_unlabelled(self, monitor: Monitor) -> None:
-        """Leave out the rows with no label, which a classifier of one label a text cannot use."""
+        """Drop the rows with no label, which a single-label classifier cannot use."""
         kept = [*map(bool, self.labels)]
         if all(kept):
             return
@@ -131,7 +131,7 @@ class Targets:
         return not np.diff(self.bounds).all()
 
     def matrix(self, rows: Counts) -> Array:
-        """Whether each of some rows has each label."""
+        """Return the boolean row-by-label matrix of some rows."""
         sizes = self.bounds[rows + 1] - self.bounds[rows]
         places = np.repeat(self.bounds[rows + 1] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
         matrix = np.zeros((len(rows), len(self.names)), np.bool_)
@@ -140,12 +140,12 @@ class Targets:
 
 
 def read_rows(job: ClassifierJob, context: JobContext) -> Rows:
-    """The rows that have a text, with or without labels. The others are counted in a warning."""
+    """Return the rows that have a text, with or without labels. Warn of the other rows."""
     reader, monitor, rows = DocumentReader(job, context), context.monitor, Rows()
     lacking, first = 0, ""
     for batch in reader.batches():
         monitor.report(Progress("reading", reader.fraction))
-        require_memory(_BYTES_A_ROW * len(rows.documents), "Use fewer rows")
+        require_memory(_BYTES_PER_ROW * len(rows.documents), "Use fewer rows")
         documents, labels, places = batch.block().split(DOCUMENT_END)[:-1], batch.labels, batch.rows
         if not all(kept := [*map(str.strip, documents)]):
             lost = [at for at, text in enumerate(kept) if labels[at] and not text]
@@ -171,25 +171,27 @@ def settle_labels(rows: Rows, job: ClassifierJob, context: JobContext) -> bool:
 
     Returns whether the classifier is multi-label, which makes such a row a negative example.
     """
-    base, monitor, asked = context.base, context.monitor, job.params.multi_label
+    base, monitor, requested = context.base, context.monitor, job.params.multi_label
     known = [label.label for label in open_labels(base.arrays)] if base else []
     rows.settle_spellings(known)
     has_lists = rows.has_lists
-    if asked is not False and not job.read.label_separator and max(map(len, rows.labels)) < 2:
+    if requested is not False and not job.read.label_separator and max(map(len, rows.labels)) < 2:
         check_for_lists(rows.names, known, monitor)
     inherited = bool(base and base.arrays["multi_label"][0])
-    multi_label = (has_lists or inherited) if asked is None else asked
+    multi_label = (has_lists or inherited) if requested is None else requested
     if not multi_label:
         rows.drop_unlabelled(monitor)
-    elif asked is None and not all(told := [bool(own) or own is NO_LABEL for own in rows.labels]):
-        rows.warn_of_unlabelled(told, "were learned as texts that no label applies to", monitor)
+    elif requested is None and not all(
+        labelled := [bool(own) or own is NO_LABEL for own in rows.labels]
+    ):
+        rows.warn_of_unlabelled(labelled, "were learned as texts that no label applies to", monitor)
     if not (known or any(rows.labels)):
         raise _nothing_to_learn(rows, job)
     return multi_label
 
 
 def add_base_rows(rows: Rows, base: StoredVersion, multi_label: bool) -> int:
-    """A text that the new rows have too keeps only its new labels. Returns how many were added."""
+    """Add the base's rows, except for texts in the new rows. Return how many were added."""
     known = [label.label for label in open_labels(base.arrays)]
     names = [*map(spellings((), known, has_numerals=False).__getitem__, known)]
     documents = str(base.arrays["row_text"].data, "utf-8").split(DOCUMENT_END)[:-1]
@@ -212,7 +214,7 @@ def store_rows(rows: Rows, targets: Targets) -> dict[str, Array]:
 
 
 def number_labels(rows: Rows, context: JobContext) -> Targets:
-    """From the commonest label, with ties in alphabetical order."""
+    """Number the labels from the commonest, with ties in alphabetical order."""
     counts = Counter(chain.from_iterable(rows.labels))
     names = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
     if not names:

@@ -30,8 +30,8 @@ from wordkiln.training.memory import require_memory
 
 _BLOCK_CHARS = 1 << 20
 # At the peak, for each token and each length of term: a key, its sorted copy and their counts.
-_BYTES_A_TERM = 24
-# Of a word's variance, this much is its own, and the rest is its character n-grams'.
+_BYTES_PER_TERM = 24
+# This fraction of a word's variance goes to the word, and the rest to its character n-grams.
 _OWN_SHARE = 0.1
 
 
@@ -40,11 +40,11 @@ class Featurized:
     features: Features
     vocabulary: Vocabulary
     inputs: Inputs
-    """With no dense columns yet."""
+    """The feature matrix, with no dense columns yet."""
     variances: Floats
-    """Of each sparse feature, before its labels are looked at."""
+    """Each sparse feature's variance, before it is scaled by what it says about the labels."""
     fingerprints: Array
-    """Equal for rows that have the same words, whatever their order and punctuation."""
+    """Each row's hash, equal for rows with the same words in any order and punctuation."""
 
 
 def featurize(
@@ -56,20 +56,21 @@ def featurize(
             "The rows have no words. Check read.field, and the job's text settings.", param="files"
         )
     require_memory(
-        _BYTES_A_TERM * params.word_ngrams * len(ids), "Lower params.word_ngrams, or use fewer rows"
+        _BYTES_PER_TERM * params.word_ngrams * len(ids),
+        "Lower params.word_ngrams, or use fewer rows",
     )
     context.monitor.report(Progress("choosing features", 0))
     counts, frequencies = tally(ids, len(seen))
     order = most_frequent(seen.spans(), np.arange(len(seen)), counts, None)
     renumber(ids, np.argsort(order).astype(np.int32))
     words, counts, frequencies = seen.spans().select(order), counts[order], frequencies[order]
-    # Words past the limit are learned as new words are scored: by their spelling alone.
+    # Words past the limit are learned from their character n-grams alone, like new words.
     known, texts = min(len(order), params.max_features), len(documents)
     kept = words.select(np.arange(known))
 
     ngrams = _frequent_ngrams(ids, known, params)
     sizes = Sizes(params.word_ngrams, params.min_n, params.max_n, len(ngrams), texts)
-    char_slots, char_frequencies = _frequent_spellings(words, frequencies, sizes, params)
+    char_slots, char_frequencies = _frequent_char_ngrams(words, frequencies, sizes, params)
     char_idf, no_idf = root_idf(char_frequencies, texts), np.empty(0, np.float32)
     table = Interner.of(kept).finish()
     features = Features(sizes, table, number_keys(ngrams), char_slots, no_idf, char_idf)
@@ -99,10 +100,10 @@ def _tokenize(
     documents: list[str], pipeline: TextPipeline, params: ClassifierParams, context: JobContext
 ) -> tuple[Ids, Interner]:
     sizes = np.cumsum(np.fromiter(map(len, documents), np.int64, len(documents)))
-    cuts = np.unique(np.searchsorted(sizes, np.arange(0, sizes[-1], _BLOCK_CHARS))).tolist()
+    splits = np.unique(np.searchsorted(sizes, np.arange(0, sizes[-1], _BLOCK_CHARS))).tolist()
 
     def blocks() -> Iterator[str]:
-        for start, end in zip(cuts, [*cuts[1:], len(documents)], strict=True):
+        for start, end in zip(splits, [*splits[1:], len(documents)], strict=True):
             yield DOCUMENT_END.join([*documents[start:end], ""])
 
     seen, parts = Interner(1 << 12), []
@@ -110,7 +111,7 @@ def _tokenize(
         lambda block: Spans.of(pipeline.stream(block)), blocks()
     ):
         parts.append(seen.add(tokens))
-        context.monitor.report(Progress("counting", len(parts) / len(cuts)))
+        context.monitor.report(Progress("counting", len(parts) / len(splits)))
     return np.concatenate(parts), seen
 
 
@@ -120,30 +121,30 @@ def _frequent_ngrams(ids: Ids, words: int, params: ClassifierParams) -> Counts:
         return np.empty(0, np.int64)
     distinct, counts = np.unique(np.concatenate(keys), return_counts=True)
     is_known = distinct != UNKNOWN
-    kept: Counts = distinct[is_known][_most(counts[is_known], params.max_features)]
+    kept: Counts = distinct[is_known][_largest(counts[is_known], params.max_features)]
     return kept
 
 
-def _frequent_spellings(
+def _frequent_char_ngrams(
     words: Spans, frequencies: Counts, sizes: Sizes, params: ClassifierParams
 ) -> tuple[Counts, Array]:
-    """The table of character n-grams. Each counts as in as many texts as its words are in all."""
+    """Return the table of character n-grams, and the sum of their words' document frequencies."""
     bounds, keys = spelling_keys(words, sizes)
     distinct, numbers = np.unique(keys, return_inverse=True)
     counts = np.bincount(numbers, np.repeat(frequencies, np.diff(bounds)), len(distinct))
-    kept = _most(counts, params.max_features)
+    kept = _largest(counts, params.max_features)
     return number_keys(distinct[kept]), counts[kept]
 
 
-def _most(counts: Array, limit: int) -> Counts:
-    """The places of the `limit` largest counts."""
+def _largest(counts: Array, limit: int) -> Counts:
+    """Return the indices of the `limit` largest counts."""
     if len(counts) <= limit:
         return np.arange(len(counts))
     return np.argsort(-counts, kind="stable")[:limit]
 
 
 def _fingerprints(ids: Ids, words: list[str]) -> Array:
-    """The sum of a random number for each word. Punctuation has 0, as has the end of a text."""
+    """Sum a random number for each word of each text. Punctuation and `END` count as 0."""
     keys = np.random.default_rng(0).integers(2**64, size=len(words) + 1, dtype=np.uint64)
     keys[np.array([len(word) == 1 and category(word)[0] == "P" for word in words] + [True])] = 0
     return np.add.reduceat(keys[ids], np.append(0, np.flatnonzero(ids < 0)[:-1] + 1))

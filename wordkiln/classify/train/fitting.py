@@ -1,7 +1,7 @@
 """Training every label on all of the rows, and again without each fold, on several threads.
 
-Each task is one block of 16 labels on one set of rows, and shares nothing that changes. So the
-result is the same for any number of threads, and memory follows the threads and not the labels.
+Each task is one block of 16 labels on one set of rows, and shares no mutable state. So the result
+is the same for any number of threads, and memory grows with the threads and not the labels.
 """
 
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
@@ -32,7 +32,7 @@ from wordkiln.training.memory import require_memory
 MOST_WEIGHTS = 1 << 26
 # A weight this small moves a score by a few thousandths of the margin.
 _SMALLEST_WEIGHT = 0.015
-_BYTES_A_WEIGHT = 32
+_BYTES_PER_WEIGHT = 32
 _REPORT_SECONDS = 0.2
 
 _Learners = tuple[Machines, NaiveBayes | None]
@@ -51,7 +51,7 @@ class Fitted:
     dense_weights: Floats
     offsets: Floats
     held_scores: Floats
-    """For the rows of the folds in turn, from machines that did not learn from them."""
+    """The out-of-fold scores of each fold's rows in turn."""
 
 
 def fit(
@@ -68,7 +68,7 @@ def fit(
     fold_bounds = np.cumsum([0, *map(len, folds)])
     threads = _threads(data, blocks, int(fold_bounds[-1]), params)
     held_scores = np.empty((fold_bounds[-1], blocks * LINE), np.float32)
-    counts_help = not multi_label and targets.counts.min() >= FEWEST_ROWS
+    use_bayes = not multi_label and targets.counts.min() >= FEWEST_ROWS
 
     def prepare(held: Counts) -> _Learners:
         is_held, rows = np.zeros(len(inputs.dense), np.bool_), targets.rows
@@ -76,7 +76,7 @@ def fit(
         pairs = rows[~is_held[rows]], targets.ids[~is_held[rows]]
         learned = np.flatnonzero(~is_held)
         machines = Machines.prepare(inputs, data.variances, learned, *pairs, labels)
-        return machines, NaiveBayes(machines, known) if counts_help else None
+        return machines, NaiveBayes(machines, known) if use_bayes else None
 
     def learn(prepared: Future[_Learners], block: int) -> tuple[Floats, Floats]:
         machines, bayes = prepared.result()
@@ -109,7 +109,7 @@ def fit(
                 for fold, part in enumerate(parts)
                 for block in range(blocks)
             ]
-            _follow([*kept, *tested], monitor)
+            _wait_for([*kept, *tested], monitor)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
@@ -121,16 +121,16 @@ def fit(
 
 
 def _threads(data: Featurized, blocks: int, held: int, params: ClassifierParams) -> int:
-    """As many as were asked for, or as fit in memory."""
+    """Return the requested number of threads, or as many as fit in memory."""
     features, rows = len(data.variances), len(data.inputs.dense)
-    shared = _BYTES_A_WEIGHT * min(MOST_WEIGHTS, features * blocks * LINE)
+    shared = _BYTES_PER_WEIGHT * min(MOST_WEIGHTS, features * blocks * LINE)
     shared += 4 * held * blocks * LINE
     each = 4 * LINE * (2 * features + 2 * rows)
     require_memory(shared + each, "Lower params.max_features or params.validation")
     return max(1, min(params.threads or available_cores(), (available_memory() - shared) // each))
 
 
-def _follow(tasks: list[Future[Any]], monitor: Monitor) -> None:
+def _wait_for(tasks: list[Future[Any]], monitor: Monitor) -> None:
     pending = set(tasks)
     while pending:
         monitor.report(Progress("training", 1 - len(pending) / len(tasks)))

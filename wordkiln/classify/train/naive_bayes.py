@@ -1,8 +1,8 @@
-"""Naive Bayes weights, a little of which is added to a classifier's support vector machines.
+"""Naive Bayes weights, a fraction of which is added to a classifier's support vector machines.
 
-The machines heed only the rows near a boundary, and these counts heed all rows alike. Together they
-were about half a point more accurate than the machines alone, on five sets with one label a
-text and no rare label. With several labels a text, or rare labels, they were worse.
+An SVM depends only on the rows near a boundary, and these counts use all rows alike. Together they
+were about half a point more accurate than the SVMs alone, on five single-label sets with no rare
+label. With several labels a text, or rare labels, they were worse.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from wordkiln.jit.arrays import Floats
 from wordkiln.training.kernels.widths import LINE
 
 FEWEST_ROWS = 20
-"""Counts from fewer rows than this do their label more harm than good."""
+"""Naive Bayes is used only if every label has this many rows; fewer do more harm than good."""
 
 _SHARE = 0.1
 # What is added to each count of a label with an average amount of text.

@@ -1,4 +1,4 @@
-"""Which spellings are one label, which only look alike, and which are lists of labels."""
+"""Checking label names: spellings of one label, look-alikes, and unsplit lists of labels."""
 
 import re
 from collections import defaultdict
@@ -23,7 +23,7 @@ def label_key(label: str) -> str:
 
 
 def spellings(labels: Collection[str], known: Sequence[str], has_numerals: bool) -> dict[str, str]:
-    """The one spelling of each label, which is a model's own if it is among its `known` labels.
+    """Map each label to its one spelling, preferring the spelling in `known`.
 
     With `has_numerals` the labels were not given as strings, so `1.0` may stand for 1.
     """
@@ -67,7 +67,8 @@ def check_for_lists(labels: Collection[str], known: Sequence[str], monitor: Moni
 
 
 def _lists_among(joined: list[str], parts: dict[str, list[str]]) -> list[str]:
-    """Each part of a list is also in another label, and some part stands alone or moves about.
+    """Return the labels that are lists. Each part of a list is also in another label, and some part
+    stands alone or appears at different positions.
 
     So `Food, drink` is no list, and nor are `Paris, TX` and `Austin, TX`.
     """
@@ -75,7 +76,7 @@ def _lists_among(joined: list[str], parts: dict[str, list[str]]) -> list[str]:
     for own in parts.values():
         for at, part in enumerate(own):
             places[part].append(at if len(own) > 1 else -1)
-    # The ends of ranges, as in `[0, 5]` and `[5, 10]`, move about too.
+    # The ends of ranges, as in `[0, 5]` and `[5, 10]`, also appear at different positions.
     free = {
         part
         for part, found in places.items()

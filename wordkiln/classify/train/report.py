@@ -17,28 +17,28 @@ _BINS = 15
 _THRESHOLDS = np.append(np.arange(20) / 20, 0.99)
 
 Scored = tuple[Counts, Floats, Array]
-"""Some rows, their probabilities, and whether each got an answer."""
+"""Some rows, their probabilities, and whether each row got a prediction."""
 
 
 def report(
     scored: Iterable[Scored], rows: Rows, targets: Targets, several: bool, quote: bool
 ) -> dict[str, Any]:
-    """With `several`, a row's answer is every label of probability 0.5 or more; else the best.
+    """Return the metrics. With `several`, every label of probability 0.5 or more is predicted.
 
-    `targets` may name more labels than the probabilities have columns.
+    Otherwise the best label is. `targets` may name more labels than the probabilities have columns.
     """
     tally = _Tally(len(targets.names), several)
     for some, probabilities, answered in scored:
-        chances = np.zeros((len(some), len(targets.names)), np.float32)
-        chances[answered, : probabilities.shape[1]] = probabilities[answered]
-        tally.add(some, chances, targets.matrix(some))
+        probs = np.zeros((len(some), len(targets.names)), np.float32)
+        probs[answered, : probabilities.shape[1]] = probabilities[answered]
+        tally.add(some, probs, targets.matrix(some))
     names, labels = targets.names, tally.labels(targets.names)
     confused = sorted(tally.confusions.items(), key=lambda item: (-item[1], item[0]))
     mislabelled = []
-    for _, row, label, chance in sorted(tally.doubts)[:ROWS_SHOWN]:
+    for _, row, label, prob in sorted(tally.suspects)[:ROWS_SHOWN]:
         file, number = rows.source(row)
         found = {"file": file, "row": number, "labels": list(rows.labels[row])}
-        found |= {"predicted": names[label], "probability": chance}
+        found |= {"predicted": names[label], "probability": prob}
         mislabelled.append(found | {"text": _quoted(rows, row)} if quote else found)
     return {
         "accuracy": tally.right / tally.rows,
@@ -59,36 +59,36 @@ class _Tally:
     def __init__(self, labels: int, several: bool) -> None:
         self.several = several
         self.rows = self.right = self.judged = 0
-        self.hits, self.given, self.wanted = np.zeros((3, labels), np.int64)
+        self.hits, self.positives, self.support = np.zeros((3, labels), np.int64)
         self.gaps = np.zeros(_BINS)
-        """In each bin of probability, the answers' sum of it less the number that were right."""
+        """In each bin, the predictions' summed probability less the number that were right."""
         self.passed, self.passed_right = np.zeros((2, len(_THRESHOLDS)), np.int64)
         self.confusions: Counter[tuple[int, int]] = Counter()
-        self.doubts: list[tuple[float, int, int, float]] = []
-        """The lead of a row's weakest label over the best other one, the row, and that other."""
+        self.suspects: list[tuple[float, int, int, float]] = []
+        """Each suspect's margin over its best wrong label, row, that label and its probability."""
 
-    def add(self, rows: Counts, chances: Floats, truth: Array) -> None:
+    def add(self, rows: Counts, probs: Floats, truth: Array) -> None:
         each = np.arange(len(rows))
         if self.several:
-            answers = chances >= 0.5
+            predictions = probs >= 0.5
         else:
-            answers = np.zeros_like(truth)
-            answers[each, chances.argmax(axis=1)] = chances.any(axis=1)
-        is_wrong = (answers != truth).any(axis=1)
-        wrong, surest = np.flatnonzero(is_wrong), chances.max(axis=1, keepdims=True)
-        passes = (surest >= _THRESHOLDS) & (surest > 0)
+            predictions = np.zeros_like(truth)
+            predictions[each, probs.argmax(axis=1)] = probs.any(axis=1)
+        is_wrong = (predictions != truth).any(axis=1)
+        wrong, best = np.flatnonzero(is_wrong), probs.max(axis=1, keepdims=True)
+        passes = (best >= _THRESHOLDS) & (best > 0)
         self.passed += passes.sum(axis=0)
         self.passed_right += passes[~is_wrong].sum(axis=0)
         self.rows += len(rows)
         self.right += len(rows) - len(wrong)
-        self.hits += (answers & truth).sum(axis=0)
-        self.given += answers.sum(axis=0)
-        self.wanted += truth.sum(axis=0)
-        said = chances[answers]
-        bins = np.minimum(said * _BINS, _BINS - 1).astype(np.int64)
-        self.gaps += np.bincount(bins, said - truth[answers], _BINS)
-        self.judged += len(said)
-        self._add_mistakes(rows[wrong], chances[wrong], truth[wrong], answers[wrong])
+        self.hits += (predictions & truth).sum(axis=0)
+        self.positives += predictions.sum(axis=0)
+        self.support += truth.sum(axis=0)
+        predicted = probs[predictions]
+        bins = np.minimum(predicted * _BINS, _BINS - 1).astype(np.int64)
+        self.gaps += np.bincount(bins, predicted - truth[predictions], _BINS)
+        self.judged += len(predicted)
+        self._add_mistakes(rows[wrong], probs[wrong], truth[wrong], predictions[wrong])
 
     def thresholds(self) -> list[dict[str, float | None]]:
         """The share of rows whose best label reaches each threshold, and the accuracy on those."""
@@ -103,33 +103,35 @@ class _Tally:
         ]
 
     def labels(self, names: list[str]) -> list[LabelScore]:
-        """Those that some row has or was given."""
-        counts = zip(self.hits.tolist(), self.given.tolist(), self.wanted.tolist(), strict=True)
+        """Return the scores of each label that some row has or was predicted to have."""
+        counts = zip(
+            self.hits.tolist(), self.positives.tolist(), self.support.tolist(), strict=True
+        )
         return [
             {
                 "label": name,
-                "count": wanted,
-                "precision": hits / given if given else None,
-                "recall": hits / wanted if wanted else None,
-                "f1": 2 * hits / (given + wanted),
+                "count": support,
+                "precision": hits / positives if positives else None,
+                "recall": hits / support if support else None,
+                "f1": 2 * hits / (positives + support),
             }
-            for name, (hits, given, wanted) in zip(names, counts, strict=True)
-            if given or wanted
+            for name, (hits, positives, support) in zip(names, counts, strict=True)
+            if positives or support
         ]
 
-    def _add_mistakes(self, rows: Counts, chances: Floats, truth: Array, answers: Array) -> None:
+    def _add_mistakes(self, rows: Counts, probs: Floats, truth: Array, predictions: Array) -> None:
         each = np.arange(len(rows))
-        weakest = np.where(truth, chances, 2).argmin(axis=1)
-        rivals = np.where(truth, -1, chances).argmax(axis=1)
-        misled = answers[each, rivals] & ~truth[each, rivals]
+        weakest = np.where(truth, probs, 2).argmin(axis=1)
+        rivals = np.where(truth, -1, probs).argmax(axis=1)
+        misled = predictions[each, rivals] & ~truth[each, rivals]
         labelled = truth.any(axis=1)
-        swapped = misled & labelled & ~answers[each, weakest]
+        swapped = misled & labelled & ~predictions[each, weakest]
         pairs = zip(weakest[swapped].tolist(), rivals[swapped].tolist(), strict=True)
         self.confusions.update(pairs)
-        own = np.where(labelled, chances[each, weakest], 1 - chances[each, rivals])
-        leads = own - chances[each, rivals]
-        columns = (part[misled].tolist() for part in (leads, rows, rivals, chances[each, rivals]))
-        self.doubts = sorted([*self.doubts, *zip(*columns, strict=True)])[:ROWS_SHOWN]
+        own = np.where(labelled, probs[each, weakest], 1 - probs[each, rivals])
+        margins = own - probs[each, rivals]
+        columns = (part[misled].tolist() for part in (margins, rows, rivals, probs[each, rivals]))
+        self.suspects = sorted([*self.suspects, *zip(*columns, strict=True)])[:ROWS_SHOWN]
 
 
 def _quoted(rows: Rows, row: int) -> str:

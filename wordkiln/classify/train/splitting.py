@@ -8,15 +8,15 @@ from wordkiln.jit.arrays import Array, Counts
 
 FOLDS = 5
 SMALL_SET = 2500
-"""A fifth of fewer rows than this is too little to judge by, so each fifth has its turn."""
-_MOST_ROWS = 20_000
-_MOST_SCORES = 1 << 25
+"""With fewer rows than this, one fold is too small to judge by, so all folds are used."""
+_MAX_ROWS = 20_000
+_MAX_SCORES = 1 << 25
 
 
 def held_out(fingerprints: Array, targets: Targets, params: ClassifierParams) -> list[Counts]:
     """The rows of each fold. Rows with one fingerprint stay together.
 
-    Each label gives its share of rows, and a label that has only one text keeps it.
+    The folds are stratified by label, and a label's only text is never held out.
     """
     _, firsts, groups = np.unique(fingerprints, return_index=True, return_inverse=True)
     # Labels are numbered from the commonest, so this is each text's rarest. 0 stands for none.
@@ -30,7 +30,7 @@ def held_out(fingerprints: Array, targets: Targets, params: ClassifierParams) ->
     if params.validation is None and len(fingerprints) < SMALL_SET:
         folds[order] = places % FOLDS
     else:
-        most = min(_MOST_ROWS, _MOST_SCORES // len(targets.names)) / len(fingerprints)
+        most = min(_MAX_ROWS, _MAX_SCORES // len(targets.names)) / len(fingerprints)
         share = min(1 / FOLDS, most) if params.validation is None else params.validation
         folds[order[np.floor((places + 1) * share) > np.floor(places * share)]] = 0
     of_rows = folds[groups]

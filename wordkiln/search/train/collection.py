@@ -29,11 +29,11 @@ class Rows(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """Some documents, with their own numbering of words."""
+    """A batch of documents, with its own numbering of words."""
 
     ids: Spans
     passages: Counts
-    """How many each document has."""
+    """The number of passages in each document."""
     words: Spans
     tokens: Ids
     text: Rows | None
@@ -41,7 +41,7 @@ class Chunk(NamedTuple):
 
 
 class Collection:
-    """Only the ids and the distinct words stay in memory."""
+    """A writer of the document store. Only the ids and the distinct words stay in memory."""
 
     def __init__(self, scratch: Path, field_names: list[str], has_text: bool) -> None:
         self.ids, self._words = Interner(), Interner()
@@ -53,7 +53,7 @@ class Collection:
         self._fields = RaggedSpool(scratch, np.uint8) if field_names else None
 
     def add(self, chunk: Chunk) -> Ids:
-        """Return the row of each id. One that came before has its first row."""
+        """Add a chunk, and return the row of each id. A repeated id gets its first row."""
         renumber(chunk.tokens, self._words.add(chunk.words))
         self._tokens.append(chunk.tokens, np.diff(np.flatnonzero(chunk.tokens == END), prepend=-1))
         self._passages.append(self._passage_count + np.cumsum(chunk.passages))

@@ -1,4 +1,4 @@
-"""From documents' kept fields to the sorted keys that `search.filters` reads."""
+"""Indexing documents' kept fields as the sorted keys that `search.filters` reads."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""From documents' words to their terms, and to each term's postings."""
+"""Building the inverted index: mapping words to terms, and writing each term's postings."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -19,11 +19,11 @@ from wordkiln.training.corpus.ranking import most_frequent
 from wordkiln.training.kernels.word_ids import renumber, tally
 
 # With k1 at 0 a norm would be 0, and a count of 0 would score 0 / 0.
-_LEAST_NORM = 1e-20
+_MIN_NORM = 1e-20
 
 
 class Terms(NamedTuple):
-    """By falling count, ties by term, so that their order depends on the documents alone."""
+    """The terms by falling count, ties by term, so the order depends on the documents alone."""
 
     strings: list[str]
     counts: Counts
@@ -41,7 +41,7 @@ def find_terms(store: DocumentStore, pipeline: TextPipeline) -> Terms:
 
 
 def term_stretches(store: DocumentStore, word_terms: Ids) -> Iterator[tuple[Ids, Counts, int]]:
-    """Some documents' terms with `END` after each passage, their bounds, and the first's row."""
+    """Yield batches: term ids with `END` after each passage, document bounds, and the first row."""
     bounds = store.token_bounds[store.passages]
     for first, last in stretches(bounds):
         terms = store.tokens[bounds[first] : bounds[last]].copy()
@@ -52,9 +52,9 @@ def term_stretches(store: DocumentStore, word_terms: Ids) -> Iterator[tuple[Ids,
 def invert(
     store: DocumentStore, terms: Terms, k1: float, b: float, context: JobContext
 ) -> dict[str, Array]:
-    """The arrays of `native.postings`, the vocabulary of terms, and each word's term."""
+    """Return the arrays of `kernels.postings`, the vocabulary of terms, and each word's term."""
     lengths = np.diff(store.token_bounds[store.passages]) - np.diff(store.passages)
-    norms = (k1 * (1 - b + b * lengths / lengths.mean())).clip(min=_LEAST_NORM).astype(np.float32)
+    norms = (k1 * (1 - b + b * lengths / lengths.mean())).clip(min=_MIN_NORM).astype(np.float32)
     tallies = np.zeros((len(terms.counts), LAST_WINDOW + 1), np.int64)
     counts = np.zeros(len(tallies), np.int32)
     for ids, bounds, first in term_stretches(store, terms.of_words):

@@ -117,7 +117,7 @@ def _value(record: Any, *names: str) -> Any:
 def _read_rows(
     name: str, field: str, layouts: list[Layout], context: JobContext, encoding: str
 ) -> list[Row]:
-    """By the layout that finds the most rows."""
+    """Read a file's rows with the layout that finds the most."""
     text, tables, faults = _text_of(name, context, encoding), [], []
     for layout in layouts:
         try:
@@ -142,7 +142,7 @@ def _text_of(name: str, context: JobContext, encoding: str) -> str:
 
 
 def _warn(context: JobContext, message: str) -> None:
-    """The files are read twice: before the build, and after."""
+    """Warn only once, although the files are read both before the build and after it."""
     if message not in context.monitor.warnings:
         context.monitor.warn(message)
 

@@ -1,4 +1,4 @@
-"""From a job's files to a store of documents, and from a base's store to the next."""
+"""Reading a job's files into a document store, and choosing which of a base's documents stay."""
 
 import re
 import time
@@ -17,7 +17,7 @@ from wordkiln.search.documents import DocumentStore
 from wordkiln.search.kernels.postings import MAX_DOCUMENTS
 from wordkiln.search.spec import IndexJob
 from wordkiln.search.train.collection import Chunk, Collection, Rows
-from wordkiln.search.train.passages import LONGEST_WHOLE, cut_passages
+from wordkiln.search.train.passages import LONGEST_WHOLE, split_passages
 from wordkiln.text.numerals import IntegerColumn
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_stream, as_tokens
@@ -31,7 +31,7 @@ _MARK = re.compile(f"[{DOCUMENT_END}{TOKEN_END}]")
 def read_documents(
     job: IndexJob, context: JobContext, pipeline: TextPipeline, first_number: int, has_text: bool
 ) -> DocumentStore:
-    """Documents that have no id are numbered from `first_number`."""
+    """Read the job's documents. Those that have no id are numbered from `first_number`."""
     collection = Collection(context.scratch, job.read.keep_fields, has_text)
     reader, mapper = DocumentReader(job, context), context.mapper(job.params.threads)
     prepare = partial(_prepare, pipeline, has_text, 0 if job.read.id_field else first_number)
@@ -40,7 +40,7 @@ def read_documents(
     batches = reader.batches()
     if job.read.id_field:
         base = DocumentStore(context.base.arrays) if context.base else None
-        batches = _with_settled_ids(batches, base)
+        batches = _with_normalized_ids(batches, base)
     for batch, chunk in mapper(prepare, batches):
         before = len(collection.ids)
         _check_rows(collection.add(chunk) - before, batch, job)
@@ -83,8 +83,8 @@ def kept_from_base(
     return kept
 
 
-def _with_settled_ids(batches: Iterable[Batch], base: DocumentStore | None) -> Iterator[Batch]:
-    """Ids that are whole numbers lose their `.0`, unless the base spells them with one."""
+def _with_normalized_ids(batches: Iterable[Batch], base: DocumentStore | None) -> Iterator[Batch]:
+    """Drop the `.0` from ids that are whole numbers, unless the base spells them with one."""
     integers = IntegerColumn(base is None or not base.has_fractional_ids)
     for batch in batches:
         ids = batch.ids
@@ -103,10 +103,10 @@ def _prepare(
     passages, counts = batch.texts, np.ones(len(batch), np.int64)
     text = _encoded(passages)
     if len(long := np.flatnonzero(text.sizes > LONGEST_WHOLE)):
-        harmless = None if _gaps_end_tokens(pipeline) else partial(_keeps_tokens, pipeline, batch)
+        can_split = None if _gaps_end_tokens(pipeline) else partial(_keeps_tokens, pipeline, batch)
         parts = [[whole] for whole in passages]
         for at in long.tolist():
-            parts[at] = cut_passages(passages[at], int(text.sizes[at]), harmless)
+            parts[at] = split_passages(passages[at], int(text.sizes[at]), can_split)
             counts[at] = len(parts[at])
         passages = [passage for each in parts for passage in each]
         text = _encoded(passages)
@@ -159,7 +159,7 @@ def _fields(batch: Batch) -> Rows | None:
 
 
 def _check_rows(rows: Ids, batch: Batch, job: IndexJob) -> None:
-    """Each new id gets the next row, so one that does not has been seen before."""
+    """Refuse a repeated id. Each new id gets the next row, so any other row is a repeat."""
     if len(repeated := np.flatnonzero(rows != np.arange(len(rows)))):
         at = int(repeated[0])
         earlier = f"in row {batch.rows[rows[at]]:,}" if rows[at] >= 0 else "before"

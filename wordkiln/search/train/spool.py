@@ -1,4 +1,4 @@
-"""Arrays that are built on disk, so that memory does not follow the text."""
+"""Arrays that are built on disk, so that memory does not grow with the text."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +25,7 @@ class Spool:
         self.size += values.size
 
     def array(self, *, writable: bool = False) -> Array:
-        """All of it so far, mapped."""
+        """Return the array so far, memory-mapped."""
         if self.size:
             return np.asarray(np.memmap(self._path, self._dtype, "r+" if writable else "r"))
         return np.frombuffer(bytearray() if writable else b"", self._dtype)
@@ -45,7 +45,7 @@ class RaggedSpool:
 
 
 def zeros_on_disk(scratch: Path, size: int, dtype: DTypeLike) -> Array:
-    """The zeros are written out, so that a full disk is an error now and not a signal later."""
+    """Return mapped zeros, written out so that a full disk is an error now and not SIGBUS later."""
     spool, step = Spool(scratch, dtype), 1 << 22
     for start in range(0, size, step):
         spool.append(np.zeros(min(step, size - start), dtype))
@@ -53,7 +53,7 @@ def zeros_on_disk(scratch: Path, size: int, dtype: DTypeLike) -> Array:
 
 
 def stretches(bounds: Counts, size: int = 1 << 20) -> Iterator[tuple[int, int]]:
-    """Part the rows that `bounds` describes into stretches of about `size` values."""
+    """Split the rows that `bounds` describes into ranges of about `size` values."""
     first = 0
     while first < len(bounds) - 1:
         last = min(int(bounds.searchsorted(bounds[first] + size)), len(bounds) - 1)

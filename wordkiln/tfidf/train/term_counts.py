@@ -20,12 +20,12 @@ class BlockCounts(NamedTuple):
     terms: Bytes
     """The distinct terms, as a stream."""
     tallies: Counts
-    """For each of them, its count and its number of documents."""
+    """Each term's count and document frequency."""
     documents: int
 
 
 def count_block(analyzer: Analyzer, block: str) -> BlockCounts:
-    """`block` holds whole documents. Blank ones are no documents at all."""
+    """Count the terms of a block of whole documents. Blank documents are skipped."""
     spans = analyzer.terms(_BLANK.sub("", DOCUMENT_END + block)[1:])
     # Runs of several words repeat far less than words do.
     repeats = 8 if analyzer.params.ngram_range[1] == 1 or analyzer.params.analyzer != "word" else 2
@@ -44,7 +44,7 @@ class TermCounts:
         self._tallies = np.zeros((len(self.terms), 2), np.int64)
         self.documents = 0
         self.total = 0
-        """Terms in the text, whether kept or not."""
+        """The number of terms in the text, whether kept or not."""
 
     def counts(self) -> Counts:
         return self._tallies[: len(self.terms), 0]

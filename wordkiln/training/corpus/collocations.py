@@ -38,7 +38,7 @@ def learn_phrases(text: IdText, spec: PhraseSpec, mapper: Mapper, monitor: Monit
 
 
 def join_phrases(text: IdText, found: PhrasePass) -> None:
-    """Words are numbered by spelling, so a `red_oak` that was written so is the joined one too."""
+    """Join phrases in the text. A `red_oak` that was written so gets the joined phrase's id."""
     pairs = found.pairs()
     triples = as_stream(word for pair in pairs for word in (*pair, JOINER.join(pair)))
     firsts, seconds, joined = text.words.add(Spans.of(triples)).reshape(-1, 3).T
@@ -52,7 +52,7 @@ def count_pairs(eligible: Array, part: int, parts: int, shard: Ids) -> Tally:
 
 
 def score_pairs(spec: PhraseSpec, both: Array, first: Array, second: Array, total: int) -> Array:
-    """With N words in all, of which a and b are neighbours `both` times:
+    """Score pairs (a, b) that are neighbours `both` times, in a text of N words:
 
     mikolov = N (both - delta) / (first second), how many times likelier than chance the pair is;
     npmi = ln(N both / (first second)) / ln(N / both).
@@ -73,7 +73,7 @@ def threshold(spec: PhraseSpec, total: int) -> float:
 
 
 class _PairSearch:
-    """One pass. Pairs that might not fit in memory are counted in several parts, exactly."""
+    """One pass of the phrase search. If memory is short, it counts exactly in several parts."""
 
     def __init__(
         self, text: IdText, spec: PhraseSpec, mapper: Mapper, monitor: Monitor, number: int

@@ -9,7 +9,7 @@ from wordkiln.text.pipeline import TextPipeline
 @dataclass(frozen=True)
 class Corpus:
     pipeline: TextPipeline
-    """With the phrases that were found."""
+    """The text pipeline, with the phrases that were found."""
     words: list[str]
     counts: Counts
     document_frequencies: Counts

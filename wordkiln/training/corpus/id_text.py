@@ -15,9 +15,9 @@ from wordkiln.text.tables import Interner
 from wordkiln.training.kernels.word_ids import add_tally, compact, renumber, tally
 
 _FIRST_WORDS = 1 << 12
-# Each part has a tally of all words, which should be small beside the part.
+# Each shard has a tally of all words, which should be small beside the shard.
 _IDS_PER_WORD = 16
-_PIECE_IDS = 1 << 18
+_CHUNK_IDS = 1 << 18
 
 
 class IdText:
@@ -31,49 +31,49 @@ class IdText:
             file.write(ids.data)
 
     def ids(self, *, writable: bool = True) -> Ids:
-        """The whole text, mapped."""
+        """Return the whole text, memory-mapped."""
         if not self._path.stat().st_size:
             return np.empty(0, np.int32)
         return np.asarray(np.memmap(self._path, np.int32, "r+" if writable else "r"))
 
     def shorten(self, length: int) -> None:
-        """Use no earlier mapping after this."""
+        """Truncate the text. Use no earlier mapping after this."""
         os.truncate(self._path, length * np.int32().itemsize)
 
     def counts(self) -> Counts:
         ids, words = self.ids(), len(self.words)
-        parts = [ids[part.start : part.stop] for part in self._parts(ids, words)]
-        with ThreadPoolExecutor(len(parts)) as pool:
-            return np.asarray(sum(pool.map(lambda part: tally(part, words)[0], parts)))
+        shards = [ids[shard.start : shard.stop] for shard in self._shards(ids, words)]
+        with ThreadPoolExecutor(len(shards)) as pool:
+            return np.asarray(sum(pool.map(lambda shard: tally(shard, words)[0], shards)))
 
     def finish(self, new_ids: Ids, words: int, keep_empty: bool) -> tuple[Counts, Counts, int]:
-        """Renumber the text for a vocabulary of so many `words`, and `compact` it.
+        """Renumber the text for a vocabulary of `words` words, and `compact` it.
 
         Return each word's count, each word's number of documents, and the number of documents.
         """
 
-        def encode(part: range) -> tuple[range, Counts, int]:
+        def encode(shard: range) -> tuple[range, Counts, int]:
             rows, previous, documents = np.zeros((words, 3), np.int64), END, 0
-            with self._writing_from(part.start) as file:
-                for piece in _copies(ids, part):
-                    renumber(piece, new_ids)
-                    length, previous = compact(piece, keep_empty, previous)
-                    documents = add_tally(piece[:length], rows, documents)
-                    file.write(piece[:length].data)
-                return range(part.start, file.tell() // ids.itemsize), rows, documents
+            with self._writing_from(shard.start) as file:
+                for chunk in _copies(ids, shard):
+                    renumber(chunk, new_ids)
+                    length, previous = compact(chunk, keep_empty, previous)
+                    documents = add_tally(chunk[:length], rows, documents)
+                    file.write(chunk[:length].data)
+                return range(shard.start, file.tell() // ids.itemsize), rows, documents
 
         ids = self.ids(writable=False)
-        parts = self._parts(ids, words)
-        with ThreadPoolExecutor(len(parts)) as pool:
-            kept, tallies, documents = zip(*pool.map(encode, parts), strict=True)
+        shards = self._shards(ids, words)
+        with ThreadPoolExecutor(len(shards)) as pool:
+            kept, tallies, documents = zip(*pool.map(encode, shards), strict=True)
         with self._writing_from(kept[0].stop) as file:
-            file.writelines(piece.data for part in kept[1:] for piece in _copies(ids, part))
+            file.writelines(chunk.data for shard in kept[1:] for chunk in _copies(ids, shard))
         self.shorten(sum(map(len, kept)))
         counts, frequencies = (sum(rows[:, column] for rows in tallies) for column in range(2))
         return np.asarray(counts), np.asarray(frequencies), sum(documents)
 
     def release(self) -> Ids:
-        """The text, mapped for the last time. Its room on disk and in memory goes with the map."""
+        """Map the text and unlink its file, so that its disk space is freed with the mapping."""
         ids = self.ids(writable=False)
         self._path.unlink()
         return ids
@@ -85,27 +85,27 @@ class IdText:
         renumber(self.ids(), new_ids)
 
     def _writing_from(self, place: int) -> BinaryIO:
-        """Writing through a map would cost a fault for each page."""
+        """Open the file at an id's position. Writing through a map would fault on each page."""
         file = self._path.open("r+b")
         file.seek(place * np.int32().itemsize)
         return file
 
-    def _parts(self, ids: Ids, words: int) -> list[range]:
-        """The text as runs of whole documents, for a thread each."""
+    def _shards(self, ids: Ids, words: int) -> list[range]:
+        """Split the text into shards of whole documents, one for each thread."""
         count = max(1, min(self._threads, len(ids) // (_IDS_PER_WORD * words + 1)))
-        cuts = [0]
-        for part in range(1, count):
-            cuts.append(_next_document(ids, max(cuts[-1], len(ids) * part // count)))
-        return [range(start, end) for start, end in pairwise([*cuts, len(ids)])]
+        splits = [0]
+        for shard in range(1, count):
+            splits.append(_next_document(ids, max(splits[-1], len(ids) * shard // count)))
+        return [range(start, end) for start, end in pairwise([*splits, len(ids)])]
 
 
-def _copies(ids: Ids, part: range) -> Iterator[Ids]:
-    for start in part[::_PIECE_IDS]:
-        yield ids[start : min(start + _PIECE_IDS, part.stop)].copy()
+def _copies(ids: Ids, shard: range) -> Iterator[Ids]:
+    for start in shard[::_CHUNK_IDS]:
+        yield ids[start : min(start + _CHUNK_IDS, shard.stop)].copy()
 
 
 def _next_document(ids: Ids, start: int) -> int:
-    for at in range(start, len(ids), _PIECE_IDS):
-        if len(ends := np.flatnonzero(ids[at : at + _PIECE_IDS] == END)):
+    for at in range(start, len(ids), _CHUNK_IDS):
+        if len(ends := np.flatnonzero(ids[at : at + _CHUNK_IDS] == END)):
             return at + int(ends[0]) + 1
     return len(ids)

@@ -16,7 +16,7 @@ AnyJob = TypeVar("AnyJob", bound=Job)
 
 _FILES, _SAMPLE_CHARS = 16, 1 << 18
 _HAN = re.compile("[\u3400-\u9fff]")
-# Chinese writers borrow の, the middle dot and the long vowel mark, so those tell nothing.
+# Chinese writers borrow の, the middle dot and the long vowel mark, so those are left out.
 _KANA = re.compile("[\u3041-\u306d\u306f-\u3096\u30a1-\u30fa\uff66-\uff6f\uff71-\uff9d]")
 _THAI_CLAUSE = re.compile(f"[{THAI_LIKE}]{{20,}}")
 
@@ -43,7 +43,7 @@ def with_language(job: AnyJob, context: JobContext) -> AnyJob:
 
 
 def _sample(job: Job, context: JobContext) -> str:
-    """The start of files from all over the job's list."""
+    """Return the starts of files taken evenly from the job's list."""
     read = job.read.model_copy(update={"group_by": None, "order_by": None})
     quiet, parts = replace(context, monitor=Monitor()), []
     for name in job.files[:: 1 + len(job.files) // _FILES]:
@@ -56,7 +56,7 @@ def _sample(job: Job, context: JobContext) -> str:
 
 
 def _is_japanese(sample: str) -> bool:
-    """Japanese prose is about half kana, and has few Han characters that JIS lacks."""
+    """Detect Japanese, which is about half kana and has few Han characters that JIS lacks."""
     if sample.isascii() or not (kana := len(_KANA.findall(sample))):
         return False
     han = "".join(_HAN.findall(sample))
@@ -67,7 +67,7 @@ def _is_japanese(sample: str) -> bool:
 
 def _needs_extra(language: str, extra: str) -> InvalidInput:
     return InvalidInput(
-        f"The text is {language}, and cutting it into words needs an extra. Install "
+        f"The text is {language}, and segmenting it into words needs an extra. Install "
         f"wordkiln[{extra}]. If it has spaces between its words, set text.tokenizer to whitespace.",
         param="text.language",
         code="missing_extra",

@@ -8,12 +8,12 @@ from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
 from wordkiln.training.kernels.word_ids import renumber
 
-# So many numbers stay in a core's cache.
+# A table of this many numbers fits in a core's cache.
 _RECENT = 1 << 15
 
 
 def numbered(strings: Interner, spans: Spans) -> Ids:
-    """What `strings.add(spans)` gives. The spans' bounds are overwritten."""
+    """Return `strings.add(spans)`, faster on running text. The spans' bounds are overwritten."""
     source, starts, ends = spans
     ids, recent = np.empty(len(starts), np.int32), min(_RECENT, 2 << len(starts).bit_length())
     left = drop_repeats(source, starts, ends, np.zeros(recent, np.int64), ids)

@@ -30,7 +30,7 @@ def prepare_corpus(
     mapper: Mapper | None = None,
     keep_empty: bool = False,
 ) -> Corpus:
-    """Words come by falling count, ties by word. `mapper` replaces the threads.
+    """Return the corpus, with words by falling count, ties by word. `mapper` replaces threads.
 
     When fine-tuning, `pipeline` is the base's, and learns no phrases; `known` are the base's
     words, which come first and stay whatever their counts. With `keep_empty`, a document with no
@@ -64,7 +64,7 @@ def prepare_corpus(
 
 
 def _known_ids(text: IdText, pipeline: TextPipeline, known: Sequence[str]) -> Ids:
-    """The known word that each word of the text is: itself, or else the first to fold to it."""
+    """Map each word of the text to a known word: itself, or else the first that folds to it."""
     if not known:
         return np.full(len(text.words), ABSENT, np.int32)
     words = text.words.spans().strings()

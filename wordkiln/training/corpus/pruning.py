@@ -16,7 +16,7 @@ class Counted(Protocol):
 
 
 def counting_memory() -> int:
-    """Bytes for a table of counts. Growing and sorting one takes several times its size."""
+    """Return the bytes for a table of counts. Growing and sorting one takes several times that."""
     return available_memory() // 8
 
 
@@ -24,7 +24,7 @@ class Pruner:
     def __init__(self, table: Counted) -> None:
         self._table = table
         self._memory = counting_memory()
-        self._most_lost = 0
+        self._max_error = 0
 
     def make_room(self, bytes_used: int) -> None:
         """If the table is full, drop at least half of it."""
@@ -32,12 +32,12 @@ class Pruner:
             counts = self._table.counts()
             floor = int(np.median(counts))
             self._table.keep_only(counts > floor)
-            self._most_lost += floor
+            self._max_error += floor
 
     def warn_if_pruned(self, monitor: Monitor) -> None:
-        if self._most_lost:
+        if self._max_error:
             monitor.warn(
                 "The text has more distinct words or terms than memory holds, so rare ones were "
-                f"dropped and counts are approximate: each may be up to {self._most_lost:,} too "
+                f"dropped and counts are approximate: each may be up to {self._max_error:,} too "
                 "low. Give the trainer more memory for exact counts."
             )

@@ -11,10 +11,11 @@ _DEEPEST = 48
 
 
 def alphabetical(strings: Spans, ids: Counts) -> Counts:
-    """`ids` by the code points of their strings, which is the order of their bytes too.
+    """Sort `ids` by the code points of their strings, which is also the order of their bytes.
 
-    Each round sorts the strings that are still tied. Its keys hold the number of a string's tie,
-    and then as many of its next bytes as fit. Python sorts the last few.
+    This is a radix sort. Each round sorts the strings that are still tied, by a key that holds the
+    tie group's number and then as many of the string's next bytes as fit. Python sorts the last
+    few.
     """
     ids = ids.copy()
     places, ties, skipped = np.arange(len(ids)), np.zeros(len(ids), np.uint64), 0

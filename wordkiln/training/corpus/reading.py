@@ -21,10 +21,10 @@ _TEXT_ALONE: dict[str, object] = {"id_field": None, "label_field": None, "keep_f
 
 
 class BlockReader:
-    """Yields the same blocks whenever it is iterated, however they are then shared out.
+    """An iterable of text blocks, which are the same each time, however they are then shared out.
 
-    `last_gap` says where a document that is longer than a block may be parted. Without it,
-    every block holds whole documents. With `read.pair_field`, documents 2i and 2i + 1 are a pair.
+    `last_gap` says where a document that is longer than a block may be split. Without it, every
+    block holds whole documents. With `read.pair_field`, documents 2i and 2i + 1 are a pair.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class BlockReader:
         self._last_gap = last_gap
         self._block_chars = block_chars or BLOCK_CHARS
         self.fraction = 0.0
-        """How much of the files has been read."""
+        """The fraction of the files that has been read."""
 
     def __iter__(self) -> Iterator[str]:
         for block in self._blocks():
@@ -49,18 +49,18 @@ class BlockReader:
     def _blocks(self) -> Iterator[str]:
         held: list[str] = []
         size = 0
-        for name, piece in self._pieces():
-            held.append(piece)
-            size += len(piece)
+        for name, chunk in self._chunks():
+            held.append(chunk)
+            size += len(chunk)
             if size < self._block_chars:
                 continue
-            if self._last_gap or DOCUMENT_END in piece:
+            if self._last_gap or DOCUMENT_END in chunk:
                 text = "".join(held)
-                cut = text.rfind(DOCUMENT_END) + 1
-                if self._last_gap and not cut:
-                    cut = self._last_gap(text)
-                yield text[:cut]
-                held, size = [text[cut:]], len(text) - cut
+                end = text.rfind(DOCUMENT_END) + 1
+                if self._last_gap and not end:
+                    end = self._last_gap(text)
+                yield text[:end]
+                held, size = [text[end:]], len(text) - end
             elif size > MAX_RECORD_CHARS:
                 raise TooLarge(
                     f"{name} has a document of more than {MAX_RECORD_CHARS:,} characters, the "
@@ -70,8 +70,8 @@ class BlockReader:
         if size:
             yield "".join(held)
 
-    def _pieces(self) -> Iterator[tuple[str, str]]:
-        """Text in pieces of any length, with a mark after each document, and its file's name."""
+    def _chunks(self) -> Iterator[tuple[str, str]]:
+        """Yield each file's name with chunks of its text, with a mark after each document."""
         read = self._job.read.model_copy(update=_TEXT_ALONE)
         if read.group_by or read.pair_field:
             documents = DocumentReader(self._job, self._context, read=read)
@@ -83,19 +83,19 @@ class BlockReader:
         with Files(self._job, self._job.files, read, self._context) as files:
             rows = RowReader(files, self._job.text)
             for member in files:
-                for piece in _marked_text(member, rows, files):
+                for chunk in _marked_text(member, rows, files):
                     self.fraction = max(self.fraction, files.fraction)
-                    yield member.name, piece
+                    yield member.name, chunk
                 yield member.name, DOCUMENT_END
 
 
 def _marked_text(member: Member, rows: RowReader, files: Files) -> Iterator[str]:
-    """Neither a line of plain text nor a whole file is held, so they may be of any length."""
+    """Stream a file's text in chunks, so that a line or a file may be of any length."""
     end = DOCUMENT_END if files.read.document == "line" else "\n"
     if format_of(member, files.read) == "text":
-        for piece in plain_pieces(member, files.read, files.warn):
-            files.has_text = files.has_text or bool(piece.strip())
-            yield piece.replace("\n", end)
+        for chunk in plain_pieces(member, files.read, files.warn):
+            files.has_text = files.has_text or bool(chunk.strip())
+            yield chunk.replace("\n", end)
     else:
         for batch, _, _ in rows.rows(member):
             # Each item has its own end already.

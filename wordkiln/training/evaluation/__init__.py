@@ -1,1 +1,1 @@
-"""Scoring a version on the tasks that its kind has, and judging by the scores."""
+"""Reading evaluation files, scoring sentence pairs, and gating an alias on the scores."""

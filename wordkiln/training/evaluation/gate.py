@@ -10,7 +10,7 @@ _ROUNDING = 1e-9
 
 
 def held_back(gate: GateSpec, new: Metrics, current: Metrics) -> str | None:
-    """Why the alias must stay on the version with the `current` metrics, or None if it may move."""
+    """Return why the alias must stay on the `current` version, or None if it may move."""
     reasons = [
         reason
         for file, score in new["evaluation"].items()

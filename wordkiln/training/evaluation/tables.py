@@ -105,7 +105,7 @@ def _read(lines: list[str], separator: str | None, layout: Layout) -> Table:
             section = " ".join(filled).lstrip(": ")
             continue
         if not (columns or table.rows or section) and (columns := _columns(cells, layout)):
-            table.skipped.clear()  # Whatever stands above a header is a title.
+            table.skipped.clear()  # Any line above a header is a title.
             table.unused.extend(cell for at, cell in enumerate(cells) if cell and at not in columns)
             continue
         if columns:
@@ -122,7 +122,7 @@ def _read(lines: list[str], separator: str | None, layout: Layout) -> Table:
 
 
 def _split(lines: list[str], separator: str | None, layout: Layout) -> Iterator[tuple[int, Row]]:
-    """A line that is a row as it stands is taken so, lest a stray quotation mark swallow more."""
+    """Split lines into cells. A line that is a row by itself never joins the next by a quote."""
     at = 0
     while at < len(lines):
         cells, taken = lines[at].split(separator), 1
@@ -139,7 +139,7 @@ def _split(lines: list[str], separator: str | None, layout: Layout) -> Iterator[
 
 
 def _columns(cells: Row, layout: Layout) -> list[int] | None:
-    """If the cells are a header: where the layout's columns are, then the section's if any."""
+    """If the cells are a header, return the layout's column indices, then any section column."""
     names = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
 
     def places(pattern: str | re.Pattern[str]) -> list[int]:

@@ -14,7 +14,7 @@ from wordkiln.vectors.kernels.ivf import nearest_centroids
 from wordkiln.vectors.kernels.upper_bounds import TILE
 from wordkiln.vectors.matrices import Matrix, empty_codes, put_codes
 
-# There are this many clusters times the square root of the rows. With more, ranking the centres
+# There are this many clusters times the square root of the rows. With more, ranking the centroids
 # would cost more than their smaller clusters save.
 _CLUSTERS_PER_ROOT = 6
 # Each round draws this many rows for each cluster. The early ones need only be rough.
@@ -25,7 +25,7 @@ _ROWS_AT_ONCE = 4096
 def cluster_rows(
     table: Matrix, rows: Counts, mapper: Mapper, report: Callable[[float], None]
 ) -> tuple[Floats, Ids]:
-    """Unit centres, none of them without a row, and the cluster of each of `rows`."""
+    """Return unit centroids, none of them without a row, and the cluster of each of `rows`."""
     random = np.random.default_rng(0)
     count = min(round(_CLUSTERS_PER_ROOT * len(rows) ** 0.5), -(-len(rows) // _ROUNDS[0]))
     sizes = [min(count * share, len(rows)) for share in _ROUNDS]
@@ -34,9 +34,9 @@ def cluster_rows(
     def draw(size: int) -> Counts:
         return rows[np.sort(random.choice(len(rows), size, replace=False))]
 
-    def assign(centres: Floats, some: Counts) -> Iterator[tuple[Floats, Ids]]:
+    def assign(centroids: Floats, some: Counts) -> Iterator[tuple[Floats, Ids]]:
         nonlocal done
-        opened = open_centres(store_centres(centres))
+        opened = open_centres(store_centres(centroids))
 
         def of_block(start: int) -> tuple[Floats, Ids]:
             units = unit_rows(table[some[start : start + _ROWS_AT_ONCE]])
@@ -48,23 +48,23 @@ def cluster_rows(
             report(done / work)
             yield units, nearest
 
-    centres = unit_rows(table[draw(count)])
+    centroids = unit_rows(table[draw(count)])
     for size in sizes:
-        sums = np.zeros_like(centres)
-        for units, nearest in assign(centres, draw(size)):
+        sums = np.zeros_like(centroids)
+        for units, nearest in assign(centroids, draw(size)):
             _add_rows(sums, units, nearest)
         unused = ~sums.any(axis=1)
         sums[unused] = table[draw(int(unused.sum()))]
-        centres = unit_rows(sums)
-    clusters = np.concatenate([nearest for _, nearest in assign(centres, rows)])
+        centroids = unit_rows(sums)
+    clusters = np.concatenate([nearest for _, nearest in assign(centroids, rows)])
     used = np.bincount(clusters, minlength=count) > 0
-    return centres[used], (np.cumsum(used, dtype=np.int32) - 1)[clusters]
+    return centroids[used], (np.cumsum(used, dtype=np.int32) - 1)[clusters]
 
 
-def store_centres(centres: Floats) -> dict[str, Array]:
-    """In the form that `native.clusters` ranks."""
-    count, mean = len(centres), centres.mean(axis=0)
-    differences, codes = centres - mean, empty_codes(*centres.shape)
+def store_centres(centroids: Floats) -> dict[str, Array]:
+    """Return the centroids' arrays, in the form that `vectors.kernels.ivf` ranks."""
+    count, mean = len(centroids), centroids.mean(axis=0)
+    differences, codes = centroids - mean, empty_codes(*centroids.shape)
     steps = np.zeros(len(codes) * TILE, np.float32)
     biases = np.full(len(steps), -np.inf, np.float32)
     steps[:count] = np.abs(differences).max(axis=1) / 127
@@ -72,7 +72,7 @@ def store_centres(centres: Floats) -> dict[str, Array]:
     divisors = np.where(steps > 0, steps, 1)[:count, None]
     put_codes(codes, slice(0, count), np.rint(differences / divisors).clip(-127, 127))
     parts = {"mean": mean, "codes": codes, "steps": steps, "biases": biases}
-    return {"cluster_centres": centres} | {f"cluster_centre_{k}": v for k, v in parts.items()}
+    return {"cluster_centres": centroids} | {f"cluster_centre_{k}": v for k, v in parts.items()}
 
 
 @kernel

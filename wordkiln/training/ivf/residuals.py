@@ -1,4 +1,4 @@
-"""Storing rows cluster by cluster, in 2 bits a dimension. `native.clusters` has the formula."""
+"""Quantising rows' residuals to 2 bits a dimension. `vectors.kernels.ivf` has the formula."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 128 * BLOCK
 def store_members(
     table: Matrix,
     rows: Counts,
-    centres: Floats,
+    centroids: Floats,
     clusters: Ids,
     mapper: Mapper,
     report: Callable[[float], None],
@@ -28,14 +28,14 @@ def store_members(
     factors = aligned_bytes(len(codes), 2, 4 * BLOCK).view(np.float32)
     noise = np.random.default_rng(0).normal(size=(codes.shape[1] * DIMS_PER_WORD, dim))
     rotation = np.ascontiguousarray(np.linalg.qr(noise).Q.T, np.float32)
-    rotated_centres = centres @ rotation
+    rotated_centroids = centroids @ rotation
 
     def encode(start: int) -> int:
         some = order[start : start + _ROWS_AT_ONCE]
         some = np.pad(some, (0, -len(some) % BLOCK), "edge")
         blocks = slice(start // BLOCK, (start + len(some)) // BLOCK)
         rotated = unit_rows(table[rows[some]]) @ rotation
-        codes[blocks], factors[blocks] = _encode(rotated, rotated_centres[clusters[some]])
+        codes[blocks], factors[blocks] = _encode(rotated, rotated_centroids[clusters[some]])
         return start
 
     with threadpool_limits(1):
@@ -50,10 +50,10 @@ def store_members(
     }
 
 
-def _encode(units: Floats, centres: Floats) -> tuple[Bytes, Floats]:
-    """Whole blocks of codes and factors, for rows that each have their centre beside them."""
-    along = _products(units, centres)
-    residuals = units - along[:, None] * centres
+def _encode(units: Floats, centroids: Floats) -> tuple[Bytes, Floats]:
+    """Return whole blocks of codes and factors. `centroids[i]` is the centroid of `units[i]`."""
+    along = _products(units, centroids)
+    residuals = units - along[:, None] * centroids
     squares = _products(residuals, residuals)
     # Four even levels fit normal numbers best when they are one standard deviation apart.
     spread = np.sqrt(squares / units.shape[1])
@@ -62,7 +62,7 @@ def _encode(units: Floats, centres: Floats) -> tuple[Bytes, Floats]:
     # This scale makes the estimate unbiased: it is exact along the residual itself.
     overlap = _products(decoded, residuals)
     scales = squares / np.where(overlap > 0, overlap, 1)
-    factors: Floats = np.stack([along - scales * _products(decoded, centres), scales])
+    factors: Floats = np.stack([along - scales * _products(decoded, centroids), scales])
     planes = levels.astype(np.uint8).view(np.uint32).reshape(len(units) // BLOCK, BLOCK, -1, PLANES)
     words = sum(planes[..., plane] << 2 * plane for plane in range(PLANES))
     codes = np.ascontiguousarray(np.swapaxes(words, 1, 2))[..., None].view(np.uint8)

@@ -37,7 +37,7 @@ def learn_to_predict(
     learner = (SoftmaxLearner if params.loss == "softmax" else WindowLearner)(
         start.corpus.ids,
         start.corpus.counts,
-        inputs._replace(pace=tuning.pace),
+        inputs._replace(rate_scale=tuning.rate_scale),
         tree,
         params,
         start.threads,
@@ -60,7 +60,7 @@ def learn_to_predict(
 
 
 def _output_layer(algorithm: str, params: WindowParams, start: Start) -> tuple[Tree, Floats | None]:
-    """The tree, and the base's output weights if they still mean what they did."""
+    """Return the tree, and the base's output weights if they are still valid."""
     weights = start.base_array("output_weights", algorithm, loss=params.loss)
     if params.loss != "hierarchical":
         return NO_TREE, weights

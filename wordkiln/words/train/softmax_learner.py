@@ -32,7 +32,7 @@ def require_small_vocabulary(size: int, other_losses: str) -> None:
 
 
 class SoftmaxLearner(Learner):
-    """Takes the arguments of `WindowLearner`, though it has no use for a tree."""
+    """A full-softmax learner. It takes `WindowLearner`'s arguments, and ignores the tree."""
 
     def __init__(
         self,
@@ -62,7 +62,9 @@ class SoftmaxLearner(Learner):
         self.worst_loss = 5 * math.log(len(counts))
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        inputs = self._inputs._replace(pace=0.0) if task.done < self._warm_up else self._inputs
+        inputs = (
+            self._inputs._replace(rate_scale=0.0) if task.done < self._warm_up else self._inputs
+        )
         return train_chunk(
             *self._text.ids(task),
             self._architecture,

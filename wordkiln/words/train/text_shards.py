@@ -1,4 +1,4 @@
-"""The text of a word2vec or fastText job, as subsampled pieces with a falling learning rate."""
+"""The text of a word2vec or fastText job, as subsampled chunks with a falling learning rate."""
 
 import math
 from functools import cached_property
@@ -11,13 +11,13 @@ from wordkiln.vectors.spec import WindowParams
 from wordkiln.words.train.kernels.sampling import Sampling
 from wordkiln.words.train.kernels.shuffling import shuffle_documents
 
-_LONGEST_PIECE = 2**14
-# Small corpora still get this many pieces, so their order and learning rate vary smoothly.
-_FEWEST_PIECES = 256
-_MULTIPLIES_PER_PIECE = 2**27
+_LONGEST_CHUNK = 2**14
+# Small corpora still get this many chunks, so their order and learning rate vary smoothly.
+_MIN_CHUNKS = 256
+_MULTIPLIES_PER_CHUNK = 2**27
 _FINAL_RATE_SHARE = 1e-4
-# Runs of about this many words are dealt out among this many neighbouring pieces.
-_RUN, _HANDS = 256, 16
+# Runs of about this many words go round-robin to this many neighbouring chunks.
+_RUN, _WAYS = 256, 16
 
 
 def keep_probabilities(counts: Counts, params: WindowParams) -> Array:
@@ -31,18 +31,18 @@ def keep_probabilities(counts: Counts, params: WindowParams) -> Array:
 
 class TextPieces:
     def __init__(self, ids: Ids, counts: Counts, params: WindowParams, targets: int) -> None:
-        """`targets` is the number of output rows in a prediction, which sets a piece's cost."""
+        """`targets` is the number of output rows in a prediction, which sets a chunk's cost."""
         self._ids, self._params = ids, params
-        affordable = _MULTIPLIES_PER_PIECE // (params.dim * params.reach * targets)
-        self._length = max(16, min(_LONGEST_PIECE, len(ids) // _FEWEST_PIECES, affordable))
+        affordable = _MULTIPLIES_PER_CHUNK // (params.dim * params.reach * targets)
+        self._length = max(16, min(_LONGEST_CHUNK, len(ids) // _MIN_CHUNKS, affordable))
         keep = keep_probabilities(counts, params)
         self.count = math.ceil(len(ids) / self._length)
         self.max_ids = self._length + 2 * params.reach
-        self._runs = None if params.window == "document" else _dealt_runs(ids, self._length)
+        self._runs = None if params.window == "document" else _interleaved_runs(ids, self._length)
         if self._runs is not None:
             self.count, self.max_ids = len(self._runs), int(np.diff(self._runs).sum(axis=1).max())
         self.kept_counts: Array = counts * keep
-        # Only frequent words are thinned, so this much of the table stays in the cache.
+        # Only frequent words are subsampled, so this much of the table stays in the cache.
         thinned = np.flatnonzero(keep < 1).max(initial=0) + 1
         self.sampling = Sampling(
             keep=(keep[: thinned + 1] * (2**32 - 1)).astype(np.uint32),
@@ -51,7 +51,7 @@ class TextPieces:
         )
 
     def ids(self, task: Task) -> tuple[Ids, tuple[int, int]]:
-        """A piece with a window of context on each side, and the piece's own bounds in it."""
+        """Return a chunk with a window of context on each side, and its own bounds in that."""
         if self._runs is not None:
             runs = self._runs[task.piece].tolist()
             ids = np.concatenate([self._ids[start:end] for start, end in runs])
@@ -72,9 +72,9 @@ class TextPieces:
         return np.concatenate([[-1], np.flatnonzero(self._ids < 0), [len(self._ids)]])
 
     def _shuffled(self, start: int, length: int, seed: int) -> Ids:
-        """A stretch of the text in which a word's neighbours are any others of its document.
+        """Return a range of the text with the words of each document shuffled.
 
-        A document that runs past either end is stood in for by a sample of all of its words.
+        A document that runs past either end is represented by a sample of all of its words.
         """
         ids, random = np.array(self._ids[start : start + length]), np.random.default_rng(seed)
         bounds = self._document_bounds
@@ -86,31 +86,29 @@ class TextPieces:
         return _read_only(ids)
 
 
-def _dealt_runs(ids: Ids, length: int) -> Counts | None:
-    """The start and end of each run of whole documents, for each piece of about `length` words.
+def _interleaved_runs(ids: Ids, length: int) -> Counts | None:
+    """Return the start and end of each run of whole documents, for each chunk of about `length`.
 
-    A rare word comes in bursts, and learns more when those are spread over the epoch. None if the
-    pieces are too short for that, or a document is longer than a piece.
+    A rare word comes in bursts, and learns more when those are spread over the epoch. Return None
+    if the chunks are too short for that, or a document is longer than a chunk.
     """
-    if length < _RUN * _HANDS:
+    if length < _RUN * _WAYS:
         return None
     blocks = ids[: len(ids) // _RUN * _RUN].reshape(-1, _RUN)
-    firsts = np.concatenate(
-        [part.argmin(axis=1) for part in np.array_split(blocks, _FEWEST_PIECES)]
-    )
+    firsts = np.concatenate([part.argmin(axis=1) for part in np.array_split(blocks, _MIN_CHUNKS)])
     firsts += np.arange(len(blocks)) * _RUN
-    cuts = np.concatenate([[0], firsts[ids[firsts] < 0] + 1, [len(ids)]])
-    if np.diff(cuts).max() > length:
+    splits = np.concatenate([[0], firsts[ids[firsts] < 0] + 1, [len(ids)]])
+    if np.diff(splits).max() > length:
         return None
-    deals = math.ceil(len(ids) / length / _HANDS)
-    each = math.ceil((len(cuts) - 1) / deals / _HANDS)
-    cuts = np.pad(cuts, (0, deals * each * _HANDS + 1 - len(cuts)), mode="edge")
-    runs = np.stack([cuts[:-1], cuts[1:]], axis=1).reshape(deals, each, _HANDS, 2)
-    dealt: Counts = runs.swapaxes(1, 2).reshape(-1, each, 2)
-    return dealt[np.diff(dealt).any(axis=(1, 2))]
+    groups = math.ceil(len(ids) / length / _WAYS)
+    each = math.ceil((len(splits) - 1) / groups / _WAYS)
+    splits = np.pad(splits, (0, groups * each * _WAYS + 1 - len(splits)), mode="edge")
+    runs = np.stack([splits[:-1], splits[1:]], axis=1).reshape(groups, each, _WAYS, 2)
+    chunks: Counts = runs.swapaxes(1, 2).reshape(-1, each, 2)
+    return chunks[np.diff(chunks).any(axis=(1, 2))]
 
 
 def _read_only(ids: Ids) -> Ids:
-    """As the mapped text is, so that the kernels are not compiled a second time."""
+    """Make ids read-only like the mapped text, so that the kernels are not compiled twice."""
     ids.flags.writeable = False
     return ids

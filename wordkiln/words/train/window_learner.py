@@ -27,7 +27,7 @@ _NO_NOISE = np.zeros((0, 2), np.uint32)
 
 
 class WindowLearner(Learner):
-    """`warm_up` is the share of the run for which inherited input rows stay still."""
+    """A word2vec learner. Inherited input rows are frozen for the first `warm_up` of the run."""
 
     def __init__(
         self,
@@ -89,11 +89,13 @@ class WindowLearner(Learner):
         return self.learn_from(self.text.ids(task), task, thread)
 
     def learn_from(
-        self, piece: tuple[Ids, tuple[int, int]], task: Task, thread: int
+        self, chunk: tuple[Ids, tuple[int, int]], task: Task, thread: int
     ) -> tuple[float, int]:
-        inputs = self._inputs._replace(pace=0.0) if task.done < self._warm_up else self._inputs
+        inputs = (
+            self._inputs._replace(rate_scale=0.0) if task.done < self._warm_up else self._inputs
+        )
         return self._train(
-            *piece,
+            *chunk,
             self.text.sampling,
             inputs,
             self._outputs[thread],
@@ -103,7 +105,7 @@ class WindowLearner(Learner):
         )
 
     def end_round(self) -> None:
-        # A hot row settles within one round, so summing the threads' changes would overshoot.
+        # A hot row converges within one round, so summing the threads' changes would overshoot.
         for rows, copies in self._copies:
             rows += sum(copy - rows for copy in copies) / len(copies)
 
@@ -115,11 +117,11 @@ def architecture_of(params: WindowParams) -> int:
 
 
 def _group(counts: Array, params: WindowParams) -> int:
-    """How many words CBOW predicts at once.
+    """Return how many words CBOW predicts at once.
 
-    A row that several of them pull on takes all of those steps blindly, and may overshoot. So the
-    group's learning rates have a bounded sum, for the noise words' sake, and its stretch of text is
-    no longer than the usual distance between a word's repeats.
+    A row that several of them update takes all of those steps from one stale value, and may
+    overshoot. So the group's learning rates have a bounded sum, for the noise words' sake, and its
+    block of text is no longer than the usual distance between a word's repeats.
     """
     distance = counts.sum() ** 2 / np.square(counts).sum()
     size = min(distance / (params.reach + 1), _GROUP_RATE / params.learning_rate)
@@ -127,7 +129,7 @@ def _group(counts: Array, params: WindowParams) -> int:
 
 
 def _visits(tree: Tree, counts: Array) -> Array:
-    """How often each inner node is passed, if the words are predicted so many times."""
+    """Return how often each inner node is visited, if each word is predicted `counts` times."""
     return np.bincount(tree.turns // 2, np.repeat(counts, np.diff(tree.starts)))
 
 

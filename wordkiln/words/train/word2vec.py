@@ -29,7 +29,9 @@ def train(params: Word2VecParams, start: Start, context: JobContext) -> Trained:
     require_memory(4 * size * row_bytes(dim), "Lower dim or max_vocab, or raise min_count")
     rows = new_rows(size, dim)
     keys = word_keys(start.corpus.words[start.inherited :])
-    add_noise(rows[start.inherited :], dim, keys, _first_bound(params), params.seed, start.threads)
+    add_noise(
+        rows[start.inherited :], dim, keys, _initial_bound(params), params.seed, start.threads
+    )
     if start.base:
         rows[: start.inherited, :dim] = start.base.vectors
     inputs = Inputs(rows, inherited=start.inherited)
@@ -63,6 +65,6 @@ def _build_for_items(job: Word2VecJob, context: JobContext) -> Built:
     return replace(built, metrics={**built.metrics, "recommendations": report})
 
 
-def _first_bound(params: Word2VecParams) -> float:
-    """Learning is slow to get going from gensim's ±1/dim, unless the rows are summed."""
+def _initial_bound(params: Word2VecParams) -> float:
+    """Return the initial noise's bound. gensim's ±1/dim starts slowly, unless rows are summed."""
     return 1 / params.dim if architecture_of(params) == CBOW_SUM else 1 / math.sqrt(params.dim)

@@ -14,11 +14,11 @@ from wordkiln.readers.unpack import Member, members
 from wordkiln.training.memory import require_memory
 
 _BLOCK_BYTES = 1 << 22
-_MOST_BYTES = {MODEL: 2**31, TOKENIZER: 2**27, POOLING: 2**16} | dict.fromkeys(WEIGHTS, 2**35)
+_MAX_BYTES = {MODEL: 2**31, TOKENIZER: 2**27, POOLING: 2**16} | dict.fromkeys(WEIGHTS, 2**35)
 
 
 def unpack_teacher(source: Source, folder: Path, context: JobContext) -> dict[str, str]:
-    """Returns each file's SHA-256. Of two with one name, that nearer the top is the teacher's."""
+    """Unpack the files, and return each one's SHA-256. Of two with one name, the shallower wins."""
     hashes: dict[str, str] = {}
     taken: dict[str, PurePosixPath] = {}
     try:
@@ -48,9 +48,9 @@ def _copy(member: Member, name: str, folder: Path, context: JobContext) -> str:
     with path.open("wb") as file:
         while block := member.stream.read(_BLOCK_BYTES):
             context.monitor.report(Progress("unpacking", member.fraction()))
-            if file.tell() + len(block) > _MOST_BYTES[name]:
+            if file.tell() + len(block) > _MAX_BYTES[name]:
                 raise TooLarge(
-                    f"{member.name} is larger than {_MOST_BYTES[name]:,} bytes, the most that a "
+                    f"{member.name} is larger than {_MAX_BYTES[name]:,} bytes, the most that a "
                     f"teacher's {name} may be. Choose a smaller teacher."
                 )
             digest.update(block)

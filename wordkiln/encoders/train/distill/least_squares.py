@@ -14,7 +14,7 @@ from wordkiln.training.kernels.rows import new_rows
 
 @dataclass(frozen=True)
 class SparseMatrix:
-    """Entries in the order of their rows. Those in the same place add up."""
+    """A COO matrix whose entries are sorted by row. Duplicate entries add up."""
 
     rows: Counts
     columns: Ids
@@ -23,14 +23,14 @@ class SparseMatrix:
 
     @classmethod
     def of(cls, rows: Array, columns: Array, values: Array, shape: tuple[int, int]) -> Self:
-        """From entries in any order. Those in the same place are merged."""
+        """Build a matrix from entries in any order, summing duplicates."""
         places, merged = np.unique(rows.astype(np.int64) * shape[1] + columns, return_inverse=True)
         rows, columns = np.divmod(places, max(shape[1], 1))
         sums = np.bincount(merged, values, len(places))
         return cls(rows, columns.astype(np.int32), sums.astype(np.float32), shape)
 
     def __matmul__(self, dense: Floats) -> Floats:
-        """`dense` is as wide as `new_rows` makes a matrix."""
+        """Multiply by `dense`, which must be padded as `new_rows` pads."""
         product = new_rows(self.shape[0], dense.shape[1])
         assert dense.shape == (self.shape[1], product.shape[1])
         multiply_sparse(product, self._compressed, np.ascontiguousarray(dense, np.float32))
@@ -40,11 +40,11 @@ class SparseMatrix:
         return self.of(self.columns, self.rows, self.values, (self.shape[1], self.shape[0]))
 
     def scaled(self, factors: Array) -> Self:
-        """With each entry multiplied by its own factor."""
+        """Return the matrix with each entry multiplied by its own factor."""
         return replace(self, values=(self.values * factors).astype(np.float32))
 
     def take(self, rows: Counts) -> Self:
-        """Some of the rows, which are given in rising order."""
+        """Return some of the rows, which are given in rising order."""
         kept = np.isin(self.rows, rows)
         entries = np.searchsorted(rows, self.rows[kept]), self.columns[kept], self.values[kept]
         return type(self)(*entries, (len(rows), self.shape[1]))
@@ -71,8 +71,8 @@ def solve_ridge(
 ) -> Floats:
     """The X that minimises |design X - targets|² + Σ penalties[j] |X[j] - prior[j]|².
 
-    It takes conjugate-gradient steps from zero on the normal equations, which are scaled by their
-    diagonal. `on_step` hears the share of the steps that is done.
+    It takes conjugate-gradient steps from zero on the normal equations, with a Jacobi
+    preconditioner. `on_step` is called with the fraction of the steps that is done.
     """
     transposed, penalties = design.transposed(), penalties[:, None]
     diagonal = design.column_squares()[:, None] + penalties

@@ -18,13 +18,13 @@ from wordkiln.training.corpus.encoded import Corpus
 
 _LONGEST_SPELLING = 100
 # Text in any language quotes some English, and a little of any other script.
-_LEAST_SHARES = {"ASCII": 0.1}
-_LEAST_SHARE = 0.001
+_MIN_SHARES = {"ASCII": 0.1}
+_MIN_SHARE = 0.001
 _GAP_IN_CHINESE = regex.compile(r"(?<=\p{Han}) (?=\p{Han})")
 
 _SMOOTHING = 1e-3
 _TOP_SHARE = 0.1
-_MOST_MIXTURES = 3000
+_MAX_MIXTURES = 3000
 _MIXTURE_WORDS = 8
 _ZIPF_SHIFT = 30
 
@@ -32,17 +32,17 @@ _ZIPF_SHIFT = 30
 @dataclass(frozen=True)
 class Lexicon:
     words: list[str]
-    """The base's, then the corpus's by falling count, then the rest of the teacher's."""
+    """The base's words, then the corpus's by falling count, then the rest of the teacher's."""
     inherited: int
-    """How many of them are the base's."""
+    """The number of leading words that come from the base."""
     spellings: list[str]
     counts: Counts
     document_frequencies: Counts
     teacher_ranks: Counts
-    """Each word's place among the teacher's, from the most frequent; -1 if it is not one."""
+    """Each word's frequency rank among the teacher's words, or -1 if the teacher lacks it."""
 
     def vocabulary(self, documents: int, base: Vocabulary | None) -> Vocabulary:
-        """Its counts cover the base's text too."""
+        """Return the vocabulary, with counts that include the base's text."""
         counts, frequencies = self.counts.copy(), self.document_frequencies.copy()
         if base and base.counts is not None and base.document_frequencies is not None:
             counts[: len(base)] += base.counts
@@ -60,15 +60,15 @@ class Lexicon:
     def mixtures(self, random: np.random.Generator) -> list[str]:
         """Short runs of the teacher's words, drawn by Zipf's law.
 
-        How the teacher reads them shows how much each common word weighs, and what it means among
-        others, even if the corpus never uses it.
+        The teacher's vectors for these show how much each common word weighs, and what it means in
+        context, even if the corpus never uses it.
         """
         rows = np.argsort(self.teacher_ranks)
         rows = rows[self.teacher_ranks[rows] >= 0]
         if not len(rows):
             return []
         odds = 1 / (self.teacher_ranks[rows] + _ZIPF_SHIFT)
-        shape = min(_MOST_MIXTURES, len(rows)), _MIXTURE_WORDS
+        shape = min(_MAX_MIXTURES, len(rows)), _MIXTURE_WORDS
         drawn = random.choice(rows, shape, p=odds / odds.sum())
         return [_joined([self.spellings[row] for row in run]) for run in drawn]
 
@@ -80,7 +80,7 @@ def choose_words(
     passages: Sequence[str],
     params: DistillParams,
 ) -> Lexicon:
-    """When `max_vocab` binds, the corpus is sure of half of it, and the teacher comes next."""
+    """Choose the words. Half of `max_vocab` is reserved for the corpus; the teacher is next."""
     pipeline, own = corpus.pipeline, corpus.words[inherited:]
     spellings = _spellings(pipeline, by_usefulness(teacher_words, passages))
     ranks = {word: rank for rank, word in enumerate(spellings)}
@@ -109,7 +109,7 @@ def choose_words(
 
 
 def tokens_of(pipeline: TextPipeline, texts: Sequence[str]) -> list[list[str]]:
-    """Each text's tokens. A text may have the marks of a list's items, but no end."""
+    """Return each text's tokens. A text may contain `TOKEN_END`, but not `DOCUMENT_END`."""
     tokens: list[list[str]] = [[]]
     for token in as_tokens(pipeline.stream(DOCUMENT_END.join([*texts, ""]))):
         if token:
@@ -120,23 +120,23 @@ def tokens_of(pipeline: TextPipeline, texts: Sequence[str]) -> list[list[str]]:
 
 
 def by_usefulness(words: Sequence[str], passages: Sequence[str]) -> list[str]:
-    """A multilingual teacher's words, so ordered that each script has its share of the corpus."""
+    """Order a multilingual teacher's words so that each script has its share of the corpus."""
     scripts: Counter[str] = Counter()
     for character, count in Counter("".join(passages)).items():
         scripts[_script(character)] += count * character.isalnum()
     total = scripts.total() or 1
     taken: Counter[str] = Counter()
-    turns = []
+    priorities = []
     for word in words:
         script = _script(max(word))
         taken[script] += 1
-        share = max(scripts[script] / total, _LEAST_SHARES.get(script, _LEAST_SHARE))
-        turns.append(taken[script] / share)
-    return [words[place] for place in np.argsort(turns, kind="stable")]
+        share = max(scripts[script] / total, _MIN_SHARES.get(script, _MIN_SHARE))
+        priorities.append(taken[script] / share)
+    return [words[place] for place in np.argsort(priorities, kind="stable")]
 
 
 def _script(character: str) -> str:
-    """Accented Latin counts apart from ASCII, since an English corpus has no use for it."""
+    """Return a character's script. Accented Latin is apart from ASCII, as English lacks it."""
     return "ASCII" if character.isascii() else unicodedata.name(character, "").partition(" ")[0]
 
 

@@ -24,7 +24,7 @@ _GAIN = 2
 
 
 def choose_hasher(words: Sequence[str]) -> NgramHasher:
-    """Single characters are worth their time only where they carry meaning, as in Chinese."""
+    """Choose the n-gram lengths. Single characters are used only for scripts such as Chinese."""
     syllabic = sum(1 for word in words if _SYLLABLE.search(word))
     return _FOR_SYLLABLES if syllabic > _LEAST_SYLLABIC_SHARE * len(words) else _FOR_LETTERS
 

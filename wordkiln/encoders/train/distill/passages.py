@@ -1,4 +1,4 @@
-"""The text that the teacher reads: a sample of the corpus, in passages that it takes whole."""
+"""Sampling the corpus for the teacher, in passages that are short enough not to be truncated."""
 
 import re
 from collections.abc import Iterator
@@ -30,39 +30,39 @@ _PASSAGE = re.compile(
 
 class Sample(NamedTuple):
     passages: list[str]
-    """Distinct, and in random order."""
+    """The distinct passages, in random order."""
     is_whole: bool
 
 
-def cut_passages(document: bytes) -> Iterator[bytes]:
+def split_passages(document: bytes) -> Iterator[bytes]:
     whole = len(document) <= PASSAGE_BYTES
     return filter(None, map(bytes.strip, [document] if whole else _PASSAGE.findall(document)))
 
 
 def sample_passages(job: DistillJob, pipeline: TextPipeline, context: JobContext) -> Sample:
     """The passages with the lowest hashes that fit in `sample_mb`, whatever the corpus's order."""
-    room, seed = max(job.params.sample_mb * 1e6, PASSAGE_BYTES), job.params.seed
+    budget, seed = max(job.params.sample_mb * 1e6, PASSAGE_BYTES), job.params.seed
     kept: dict[int, bytes] = {}
     ceiling, added = _NO_CEILING, 0
     blocks = BlockReader(job, context, pipeline.tokenizer.last_gap)
     for block in blocks:
         for document in block.encode(errors="replace").split(DOCUMENT_END.encode()):
-            for passage in cut_passages(document):
+            for passage in split_passages(document):
                 if (key := xxh3_64_intdigest(passage, seed)) < ceiling:
                     kept[key] = passage
                     added += len(passage)
-        if added > room:
-            ceiling, added = min(ceiling, _trim(kept, room)), 0
+        if added > budget:
+            ceiling, added = min(ceiling, _trim(kept, budget)), 0
         context.monitor.report(Progress("sampling", blocks.fraction))
-    ceiling = min(ceiling, _trim(kept, room))
+    ceiling = min(ceiling, _trim(kept, budget))
     return Sample([kept[key].decode() for key in sorted(kept)], ceiling == _NO_CEILING)
 
 
-def _trim(kept: dict[int, bytes], room: float) -> int:
+def _trim(kept: dict[int, bytes], budget: float) -> int:
     """Drop the highest keys until the rest fit, and return the lowest that was dropped."""
     size, lowest = sum(map(len, kept.values())), _NO_CEILING
     for key in sorted(kept, reverse=True):
-        if size <= room:
+        if size <= budget:
             break
         size, lowest = size - len(kept.pop(key)), key
     return lowest

@@ -1,4 +1,4 @@
-"""From the teacher's space to the model's."""
+"""Projecting the teacher's vectors to the model's dimensions, by centring and PCA."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,13 +10,13 @@ from wordkiln.training.kernels.widths import padded
 
 _TEXT_WEIGHT = 0.5
 _WHITENING = 0.25
-_LEAST_VARIANCE = 0.05
+_MIN_VARIANCE = 0.05
 _PRIOR_TEXTS = 50
-_MOST_ROWS = 10_000
+_MAX_ROWS = 10_000
 
 
 def unit(rows: Floats) -> Floats:
-    """Each row at length 1; zeros stay zeros."""
+    """Return the rows scaled to length 1. A zero row stays zero."""
     units: Floats = np.divide(rows, lengths(rows).clip(min=1e-12)[:, None], dtype=np.float32)
     return units
 
@@ -28,11 +28,11 @@ def lengths(rows: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Projection:
-    """What all texts share says nothing of any one, so a centre is taken off. Single words share
-    something else, and have their own."""
+    """A centring and a linear map. Texts and single words each have their own centre, since the
+    component that they all share says nothing about any one of them."""
 
     axes: Floats
-    """A column for each of the model's dimensions."""
+    """The map, with a column for each of the model's dimensions."""
     word_centre: Floats
     text_centre: Floats
 
@@ -42,8 +42,8 @@ class Projection:
 
         That partial whitening gives more weight to the fine differences between texts.
         """
-        words, texts = (unit(rows[:: 1 + len(rows) // _MOST_ROWS]) for rows in (words, texts))
-        # The mean of a few rows is largely their own meaning, which must stay.
+        words, texts = (unit(rows[:: 1 + len(rows) // _MAX_ROWS]) for rows in (words, texts))
+        # The mean of a few rows is largely their own meaning, so it is shrunk towards a prior.
         word_centre = words.sum(0) / np.float32(len(words) + _PRIOR_TEXTS)
         text_centre = (texts.sum(0) + _PRIOR_TEXTS * word_centre) / (len(texts) + _PRIOR_TEXTS)
         words, texts = words - word_centre, texts - text_centre
@@ -51,11 +51,11 @@ class Projection:
         covariance += _TEXT_WEIGHT * texts.T @ texts / (len(texts) + _PRIOR_TEXTS)
         variances, axes = np.linalg.eigh(covariance.astype(np.float64))
         variances, axes = variances[::-1][:dim], axes[:, ::-1][:, :dim]
-        shares = np.maximum(variances / max(variances.mean(), 1e-30), _LEAST_VARIANCE)
+        shares = np.maximum(variances / max(variances.mean(), 1e-30), _MIN_VARIANCE)
         return cls((axes * shares**-_WHITENING).astype(np.float32), word_centre, text_centre)
 
     def project(self, vectors: Floats, centre: Floats) -> Floats:
-        """Rows of length 1, padded as the kernels need. Zeros stay zeros."""
+        """Return the projected rows at length 1, padded as the kernels need. Zeros stay zeros."""
         dim = self.axes.shape[1]
         axes = np.pad(self.axes, ((0, 0), (0, padded(dim) - dim)))
         projected = unit(vectors) @ axes

@@ -1,4 +1,4 @@
-"""The table as it is fitted: where its rows start, and the order of the stages."""
+"""The student's table of word vectors: its initialisation, and the order of the fitting stages."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,8 +18,11 @@ from wordkiln.vectors.subwords import Subwords
 
 
 class Student:
-    """`tokens` are each text's. Those that are not among `words` get the table's last rows, which
-    hold what queries will spell for them from n-grams."""
+    """The table that is being fitted to the texts whose tokens are `tokens`.
+
+    Tokens that are not among `words` get the table's last rows, which hold the vectors that queries
+    will compose for them from n-grams.
+    """
 
     def __init__(
         self, words: list[str], tokens: Sequence[list[str]], params: DistillParams
@@ -43,13 +46,13 @@ class Student:
         return self._known[:, : self._params.dim]
 
     def start_from_teacher(self, directions: Floats, features: Array, examples: Examples) -> None:
-        """`features` predict the logarithm of each word's weight. The first is a guess at it."""
+        """Initialise the rows. `features` predict each word's log weight; the first is a guess."""
         self._known[...] = directions * np.exp(features[:, :1] / 2)
         fitting.fit_lengths(self._table, features, examples)
         fitting.fit_map(self._table, examples)
 
     def start_from_base(self, base: Embeddings, evidence: Array, new_directions: Floats) -> None:
-        """A new word is a rare one, and so weighs what the base's typical word does."""
+        """Initialise from a base. A new word is rare, so it gets the base's median length."""
         old = len(base.vocabulary)
         self.vectors[:old], self.evidence[:old] = base.vectors, evidence
         self._known[old:] = new_directions * np.median(lengths(base.vectors))
@@ -59,14 +62,15 @@ class Student:
     def fit(self, examples: Examples, held_out: int, monitor: Monitor) -> float | None:
         """Take a step without the first `held_out` examples, and then a step with all.
 
-        Returns their mean cosine with the teacher between the two steps.
+        Return the held-out examples' mean cosine with the teacher between the two steps.
         """
 
         def stage(number: int, loss: float | None = None) -> Callable[[float], None]:
             return lambda done: monitor.report(Progress("fitting", (number + done) / 3, loss=loss))
 
         start, steps = self._table.copy(), -(-self._params.epochs // 2)
-        # A base's rows resist new texts as much as their own texts would have.
+        # A base's rows are penalised for moving by the weight of the texts that they were fitted
+        # to.
         penalties = np.full(len(start), np.inf, np.float32)
         movable = slice(self._frozen, len(self._words))
         penalties[movable] = fitting.PENALTY + self.evidence[movable]
@@ -76,13 +80,13 @@ class Student:
             return fitting.fit_rows(self._table, start, penalties, texts, steps, on_step)
 
         fit_rows(examples.after(held_out), 0)
-        self._spell_unknown_words(stage(1))
+        self._compose_unknown_words(stage(1))
         score = examples.take(np.arange(held_out)).cosine(self._table) if held_out else None
         self.evidence[movable] += fit_rows(examples, 2)[movable]
         stage(2, 1 - examples.cosine(self._table))(1)
         return score
 
-    def _spell_unknown_words(self, on_step: Callable[[float], None]) -> None:
+    def _compose_unknown_words(self, on_step: Callable[[float], None]) -> None:
         dim = self._params.dim
         if self._params.ngrams and not self._frozen:
             hasher, most = choose_hasher(self._words), self._params.ngrams

@@ -1,4 +1,4 @@
-"""What the teacher is asked: each new word alone, the sampled passages, and mixtures of words."""
+"""The teacher's vectors for each new word alone, the sampled passages, and mixtures of words."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,7 +10,7 @@ from wordkiln.encoders.spec.distill import DistillParams
 from wordkiln.encoders.train.distill.lexicon import Lexicon, tokens_of
 from wordkiln.encoders.train.distill.projection import lengths
 from wordkiln.encoders.train.distill.teacher import Teacher, no_encoder
-from wordkiln.encoders.train.distill.teacher_tokenizer import PieceTokenizer
+from wordkiln.encoders.train.distill.teacher_tokenizer import TeacherTokenizer
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Floats
 from wordkiln.runtime.resources import available_cores
@@ -27,10 +27,10 @@ _WORKING_COPIES = 8
 @dataclass(frozen=True)
 class TeacherVectors:
     word_vectors: Floats
-    word_pieces: Array
-    """How many pieces the teacher cuts each word into."""
+    subword_counts: Array
+    """The number of the teacher's subword tokens in each word."""
     tokens: list[list[str]]
-    """Those of each passage, and then of each mixture."""
+    """The tokens of each passage, and then of each mixture."""
     text_vectors: Floats
     text_weights: Floats
     passages: int
@@ -45,7 +45,7 @@ class TeacherVectors:
         params: DistillParams,
         context: JobContext,
     ) -> Self:
-        """A base has had its own words and the mixtures already."""
+        """Run the teacher. With a base, its own words and the mixtures are skipped."""
         random = np.random.default_rng(params.seed)
         words = lexicon.spellings[lexicon.inherited :]
         texts = passages + ([] if lexicon.inherited else lexicon.mixtures(random))
@@ -61,21 +61,21 @@ class TeacherVectors:
                 "The sample of the text has no words. Raise params.sample_mb.",
                 param="params.sample_mb",
             )
-        asked = words + [texts[place].replace(TOKEN_END, " ") for place in kept]
-        vectors = teacher.encode(asked, params.threads or available_cores(), context)
-        if len(set(asked)) > 1 and not np.ptp(vectors, axis=0).any():
+        inputs = words + [texts[place].replace(TOKEN_END, " ") for place in kept]
+        vectors = teacher.encode(inputs, params.threads or available_cores(), context)
+        if len(set(inputs)) > 1 and not np.ptp(vectors, axis=0).any():
             raise no_encoder("gives every text the same vector")
         word_vectors, text_vectors = vectors[: len(words)], vectors[len(words) :]
 
         # Words that the teacher cannot read would all share one vector. A random one matches only
         # the word itself.
-        cuts = [*teacher.tokenizer.cut(words, marked=False)]
-        unread = np.flatnonzero([set(cut) <= {teacher.tokenizer.unknown} for cut in cuts])
+        encoded = [*teacher.tokenizer.encode(words, special_tokens=False)]
+        unread = np.flatnonzero([set(ids) <= {teacher.tokenizer.unknown} for ids in encoded])
         noise = random.standard_normal((len(unread), teacher.width), np.float32)
         word_vectors[unread] = noise * lengths(text_vectors).mean() / teacher.width**0.5
         return cls(
             word_vectors,
-            np.array([*map(len, cuts)]),
+            np.array([*map(len, encoded)]),
             [tokens[place] for place in kept],
             text_vectors,
             np.where(kept < len(passages), 1, _MIXTURE_WEIGHT).astype(np.float32),
@@ -83,15 +83,15 @@ class TeacherVectors:
         )
 
     def word_features(self) -> Array:
-        """Signs that a word says much: a long vector from the teacher, and many pieces."""
-        signs = np.c_[lengths(self.word_vectors) + 1e-12, self.word_pieces.clip(min=1)]
+        """Return two predictors of a word's weight: its log norm, and its log subword count."""
+        signs = np.c_[lengths(self.word_vectors) + 1e-12, self.subword_counts.clip(min=1)]
         return np.asarray(np.log(signs))
 
 
-def check_readable(tokenizer: PieceTokenizer, passages: list[str], monitor: Monitor) -> None:
+def check_readable(tokenizer: TeacherTokenizer, passages: list[str], monitor: Monitor) -> None:
     share = tokenizer.unknown_share(passages)
     message = (
-        f"The teacher cannot read {share:.0%} of the text, for which its tokenizer has no pieces. "
+        f"The teacher cannot read {share:.0%} of the text, for which its tokenizer has no tokens. "
         "Choose a teacher for the text's language, such as "
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
     )

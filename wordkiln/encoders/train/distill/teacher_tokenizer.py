@@ -1,4 +1,4 @@
-"""The teacher's own tokenizer. Its tokens are called pieces, to tell them from our words."""
+"""The teacher's own tokeniser, which splits text into subword tokens."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,13 +9,13 @@ import orjson
 from wordkiln.errors import InvalidInput, WordkilnError
 from wordkiln.runtime.extras import import_extra
 
-_MOST_PIECES = 256
+_MAX_TOKENS = 256
 _TEXTS_AT_ONCE = 4096
 
 
 @contextmanager
-def blaming(file: str, problem: str, hidden: str = "") -> Iterator[None]:
-    """Word a library's fault for the user, without the server's path `hidden`.
+def reporting_errors(file: str, problem: str, hidden: str = "") -> Iterator[None]:
+    """Report a library's error as the file's fault, without the server's path `hidden`.
 
     Both libraries raise bare exceptions, and a Rust panic is not even an `Exception`.
     """
@@ -32,45 +32,49 @@ def blaming(file: str, problem: str, hidden: str = "") -> Iterator[None]:
         ) from error
 
 
-class PieceTokenizer:
+class TeacherTokenizer:
     def __init__(self, path: Path) -> None:
         library = import_extra("tokenizers", "distill", "Distilling")
         self._file = path.name
-        with blaming(self._file, "cannot be read"):
+        with reporting_errors(self._file, "cannot be read"):
             text = path.read_text("utf-8-sig")
             self._tokenizer = tokenizer = library.Tokenizer.from_str(text)
             tokenizer.no_padding()
-            limit = (tokenizer.truncation or {}).get("max_length", _MOST_PIECES)
-            tokenizer.enable_truncation(min(limit, _MOST_PIECES))
+            limit = (tokenizer.truncation or {}).get("max_length", _MAX_TOKENS)
+            tokenizer.enable_truncation(min(limit, _MAX_TOKENS))
             model = orjson.loads(text)["model"]
             unknown = model.get("unk_token")
             self.unknown = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
-            """The piece that stands for anything that the tokenizer cannot spell, if any does."""
+            """The id of the unknown token, if the tokeniser has one."""
 
-    def cut(self, texts: Sequence[str], *, marked: bool = True) -> Iterator[list[int]]:
-        """Each text's pieces. If `marked`, with those that the model expects around a text."""
+    def encode(self, texts: Sequence[str], *, special_tokens: bool = True) -> Iterator[list[int]]:
+        """Yield each text's token ids, with or without the model's special tokens."""
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            with blaming(self._file, "cannot cut the text"):
+            with reporting_errors(self._file, "cannot tokenise the text"):
                 some = texts[start : start + _TEXTS_AT_ONCE]
-                encodings = self._tokenizer.encode_batch_fast(some, add_special_tokens=marked)
+                encodings = self._tokenizer.encode_batch_fast(
+                    some, add_special_tokens=special_tokens
+                )
             yield from (encoding.ids for encoding in encodings)
 
     def unknown_share(self, texts: Sequence[str]) -> float:
-        counts = [(ids.count(self.unknown), len(ids)) for ids in self.cut(texts, marked=False)]
+        counts = [
+            (ids.count(self.unknown), len(ids)) for ids in self.encode(texts, special_tokens=False)
+        ]
         return sum(unknown for unknown, _ in counts) / max(1, sum(total for _, total in counts))
 
     def whole_words(self) -> list[str]:
-        """The pieces that can stand alone, as text. Tokenizers number the frequent ones first."""
+        """Return the tokens that are whole words. Tokenisers number the frequent ones first."""
         ids = sorted(self._tokenizer.get_vocab().values())
-        with blaming(self._file, "cannot spell its pieces"):
-            texts = [self._tokenizer.decode([piece]).strip() for piece in ids]
+        with reporting_errors(self._file, "cannot decode its tokens"):
+            texts = [self._tokenizer.decode([token]).strip() for token in ids]
         words = [*dict.fromkeys(text for text in texts if text.isalnum())]
-        spelled = dict(zip(ids, texts, strict=True))
-        # Byte-level tokenizers mark a word by the space before it. SentencePiece may put that
-        # mark in a piece of its own, which spells as nothing.
-        cuts = self.cut([f" {word}" for word in words], marked=False)
+        decoded = dict(zip(ids, texts, strict=True))
+        # Byte-level tokenisers mark a word by the space before it. SentencePiece may put that mark
+        # in a token of its own, which decodes to nothing.
+        encoded = self.encode([f" {word}" for word in words], special_tokens=False)
         return [
             word
-            for word, cut in zip(words, cuts, strict=True)
-            if [*filter(None, map(spelled.get, cut))] == [word]
+            for word, tokens in zip(words, encoded, strict=True)
+            if [*filter(None, map(decoded.get, tokens))] == [word]
         ]

@@ -39,7 +39,7 @@ class Lexicon:
         self.leaders: Counts = np.array(
             [self._rows.setdefault(word, row) for row, word in enumerate(folded)], np.int64
         )
-        """For each row, the row that stands for it."""
+        """For each row, the first row whose word differs from its word only in case."""
 
     @classmethod
     def of(cls, embeddings: Embeddings, spec: EvaluationSpec) -> Self:

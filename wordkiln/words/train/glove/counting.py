@@ -18,7 +18,7 @@ Run = tuple[Counts, Counts]
 class Counter:
     window: int
     size: int
-    """Words in the vocabulary."""
+    """The number of words in the vocabulary."""
     stripes: int
     task_entries: int
     """The most entries that one task should hold."""
@@ -27,7 +27,7 @@ class Counter:
         return range(0, length, max(self.window, self.task_entries // self.window))
 
     def shards(self, ids: Ids) -> Iterator[Shard]:
-        """Each has a window of context on both sides of its own words."""
+        """Yield the shards, each with a window of context on both sides of its own words."""
         starts = self.shard_starts(len(ids))
         for start in starts:
             margin = min(start, self.window)
@@ -39,7 +39,7 @@ class Counter:
 
 
 class Runs:
-    """Every run lies in one file, so their number meets no limit on open files."""
+    """The shards' counts, all in one file so that they never reach the limit on open files."""
 
     def __init__(self, counter: Counter, file: IO[bytes]) -> None:
         self._counter, self._file = counter, file

@@ -1,4 +1,4 @@
-"""GloVe, a stretch of records at a time."""
+"""Training GloVe, a chunk of records at a time."""
 
 import math
 
@@ -9,8 +9,8 @@ from wordkiln.words.spec.glove import GloveParams
 from wordkiln.words.train.fine_tuning import FineTuning
 from wordkiln.words.train.kernels.glove import Model, glove_kernel
 
-_NUMBERS_PER_PIECE = 2**22
-_FEWEST_PIECES = 256
+_NUMBERS_PER_CHUNK = 2**22
+_MIN_CHUNKS = 256
 
 
 class GloveLearner(Learner):
@@ -22,12 +22,12 @@ class GloveLearner(Learner):
     ) -> None:
         self._records, self._model, self._tuning = records, model, tuning
         self._rate, span = params.learning_rate, spanned(params.dim)
-        self._length = max(16, min(_NUMBERS_PER_PIECE // span, len(records) // _FEWEST_PIECES))
+        self._length = max(16, min(_NUMBERS_PER_CHUNK // span, len(records) // _MIN_CHUNKS))
         self._train = glove_kernel(span)
         self.pieces, self.words = math.ceil(len(records) / self._length), words
         self.state = {"rows": model.rows, "biases": model.biases}
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
         records = self._records[task.piece * self._length :][: self._length]
-        model = self._model._replace(pace=self._tuning.pace_at(task.done))
+        model = self._model._replace(rate_scale=self._tuning.rate_scale_at(task.done))
         return self._train(records, model, self._rate)

@@ -1,7 +1,7 @@
 """From a corpus to a file of training records, in an order that suits the cache.
 
 A stripe's words fit in the cache. Its records are shuffled and then grouped by their column's
-stripe, so each stretch of the file is a random sample of X that touches few words. Two threads
+stripe, so each chunk of the file is a random sample of X that touches few words. Two threads
 therefore seldom want the same word at once.
 """
 
@@ -25,7 +25,7 @@ _FEWEST_STRIPE_WORDS = 64
 
 
 def write_records(params: GloveParams, start: Start, context: JobContext) -> Array:
-    """Half of `memory_mb` is for the tasks in flight, and half holds runs until they spill."""
+    """Write the records. Half of `memory_mb` is for running tasks, and half for unspilled runs."""
     ids, size, half = start.corpus.ids, len(start.corpus.words), params.memory_mb * 2**19
     stripe_words = _STRIPE_BYTES // (ROWS_PER_WORD * row_bytes(params.dim))
     stripes = math.ceil(size / max(stripe_words, _FEWEST_STRIPE_WORDS))

@@ -23,7 +23,7 @@ class Inputs(NamedTuple):
     members: Ids = np.zeros(0, np.int32)
     inherited: int = 0
     """The number of leading rows that come from a base version."""
-    pace: float = 1.0
+    rate_scale: float = 1.0
     """The multiple of each update that the inherited rows take."""
 
 
@@ -63,8 +63,8 @@ def spread(inputs: Inputs, word: int, factor: float, changes: Floats, offset: in
     start, end = _bag(inputs, word)
     for at in range(start, end):
         row = _member(inputs, at)
-        pace = inputs.pace if row < inputs.inherited else 1.0
-        add_row(inputs.rows, row * width_of(inputs.rows), factor * pace, changes, offset)
+        rate_scale = inputs.rate_scale if row < inputs.inherited else 1.0
+        add_row(inputs.rows, row * width_of(inputs.rows), factor * rate_scale, changes, offset)
 
 
 @kernel

@@ -59,7 +59,7 @@ MAX_GROUP = 12
 _SUMS = 13
 
 
-class Space(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's working space. The batch's matrix has a row for each h, and for its change."""
 
     window: Window
@@ -78,16 +78,16 @@ def new_space(
     hot: Floats,
     group: int,
     mean: bool,
-) -> Space:
+) -> Workspace:
     """`depth` is that of the Huffman tree, if there are no noise words."""
     ring = new_window(group * (window + 1) + 2 * window, dim, max_ids, hot)
     rows, block = max(group, negative, group * depth), block_for(max(negative, 1))
     batch = new_batch(new_rows(2 * group, dim), rows, group * max(block, depth), block)
-    return Space(ring, batch, np.zeros(group, np.int64), mean)
+    return Workspace(ring, batch, np.zeros(group, np.int64), mean)
 
 
 @inline
-def _gather(space: Space, j: int, centre: int, span: tuple[int, int]) -> None:
+def _gather(space: Workspace, j: int, centre: int, span: tuple[int, int]) -> None:
     """Compute the j-th h, and zero its update."""
     rows, hs, at = space.window.rows, space.batch.xs, 2 * j * width_of(space.batch.xs)
     share = splat(1 / (span[1] - span[0] - 1) if space.mean else 1.0)
@@ -106,7 +106,7 @@ def _gather(space: Space, j: int, centre: int, span: tuple[int, int]) -> None:
 
 
 @inline
-def _scatter(space: Space, j: int, centre: int, span: tuple[int, int]) -> None:
+def _scatter(space: Workspace, j: int, centre: int, span: tuple[int, int]) -> None:
     """Add the update of the j-th h to its context's rows."""
     rows, hs, at = space.window.rows, space.batch.xs, (2 * j + 1) * width_of(space.batch.xs)
     share = splat(1.0 if space.mean else 1 / (span[1] - span[0] - 1))
@@ -125,7 +125,7 @@ def _scatter(space: Space, j: int, centre: int, span: tuple[int, int]) -> None:
 
 @inline
 def _negative_sampling(
-    space: Space, m: int, ahead: int, outputs: Outputs, rate: float, state: Array
+    space: Workspace, m: int, ahead: int, outputs: Outputs, rate: float, state: Array
 ) -> None:
     batch, kept, width = space.batch, space.window.kept, width_of(space.batch.xs)
     for j in range(m):
@@ -145,7 +145,9 @@ def _negative_sampling(
 
 
 @inline
-def _hierarchical_softmax(space: Space, m: int, ahead: int, outputs: Outputs, rate: float) -> None:
+def _hierarchical_softmax(
+    space: Workspace, m: int, ahead: int, outputs: Outputs, rate: float
+) -> None:
     batch, kept, width = space.batch, space.window.kept, width_of(space.batch.xs)
     count = 0
     for j in range(m):
@@ -172,7 +174,7 @@ def cbow_kernel(row_span: int, hierarchical: bool) -> Callable[..., tuple[float,
         sampling: Sampling,
         inputs: Inputs,
         outputs: Outputs,
-        space: Space,
+        space: Workspace,
         rate: float,
         state: Array,
     ) -> tuple[float, int]:

@@ -33,7 +33,7 @@ class Model(NamedTuple):
     biases: Floats
     inherited: int = 0
     """The number of leading words that come from a base version."""
-    pace: float = 1.0
+    rate_scale: float = 1.0
     """The multiple of each step that the inherited words' vectors take."""
 
 
@@ -60,8 +60,8 @@ def _move(rows: Floats, at: int, value: Vector, step: Vector) -> None:
 def _descend(model: Model, w: int, c: int, loss_grad: float, rate: float) -> None:
     """Take a step on the rows w and c, where `loss_grad` is f e."""
     rows, width, inherited = model.rows, width_of(model.rows), model.inherited * ROWS_PER_WORD
-    word_factor = splat(-loss_grad * (rate * model.pace if w < inherited else rate))
-    context_factor = splat(-loss_grad * (rate * model.pace if c < inherited else rate))
+    word_factor = splat(-loss_grad * (rate * model.rate_scale if w < inherited else rate))
+    context_factor = splat(-loss_grad * (rate * model.rate_scale if c < inherited else rate))
     for d in range(0, span_of(rows), LANES):
         word, context = load(rows, w * width + d), load(rows, c * width + d)
         _move(rows, w * width + d, word, word_factor * context)

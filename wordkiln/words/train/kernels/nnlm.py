@@ -37,7 +37,7 @@ class Layers(NamedTuple):
     """y, with a row for each word."""
 
 
-class Space(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's working space. A `neg_grads` is minus the gradient of the loss."""
 
     xs: Floats
@@ -54,11 +54,11 @@ class Space(NamedTuple):
     softmax: Softmax
 
 
-def new_space(layers: Layers, batch: int, candidates: Candidates) -> Space:
+def new_space(layers: Layers, batch: int, candidates: Candidates) -> Workspace:
     (units, x_width), words = layers.hidden.rows.shape, len(candidates.words)
     softmax = new_softmax(batch, units + 1, words, batch)
     softmax.examples[:] = np.arange(batch)
-    return Space(
+    return Workspace(
         xs=new_rows(batch, x_width),
         x_neg_grads=new_rows(batch, x_width),
         hs=new_rows(batch, units + 1),
@@ -87,7 +87,7 @@ def _dropout(rows: Floats, mask: Floats, starts: Counts) -> None:
 
 
 @inline
-def _forward(layers: Layers, windows: Ids, mask: Floats, space: Space) -> None:
+def _forward(layers: Layers, windows: Ids, mask: Floats, space: Workspace) -> None:
     """Fill in x and h."""
     (m, window), width = windows.shape, layers.inputs.rows.shape[1]
     xs, hs = space.xs[:m], space.hs[:m]
@@ -118,24 +118,24 @@ def _fetch_outputs(layers: Layers, words: Counts, proposal: Proposal, ys: Floats
 
 @inline
 def _backward(
-    layers: Layers, windows: Ids, words: Counts, mask: Floats, space: Space, rate: float
+    layers: Layers, windows: Ids, words: Counts, mask: Floats, space: Workspace, rate: float
 ) -> None:
     """Take the step, once the softmax holds g."""
     (m, window), width = windows.shape, layers.inputs.rows.shape[1]
-    hs, pulls, ys = space.hs[:m], space.h_neg_grads[:m], space.ys[: len(words)]
-    multiply(pulls, space.softmax.errors.T, ys, False)
+    hs, neg_grads, ys = space.hs[:m], space.h_neg_grads[:m], space.ys[: len(words)]
+    multiply(neg_grads, space.softmax.errors.T, ys, False)
     for at in range(0, hs.size, LANES):
-        store(pulls, at, load(pulls, at) * (splat(1.0) - load(hs, at) * load(hs, at)))
+        store(neg_grads, at, load(neg_grads, at) * (splat(1.0) - load(hs, at) * load(hs, at)))
     multiply(ys, space.softmax.errors, hs, False)
     for i, word in enumerate(words):
         step_row(layers.outputs, word, ys, i * ys.shape[1], rate)
-    multiply(space.x_neg_grads[:m], pulls, layers.hidden.rows, False)
+    multiply(space.x_neg_grads[:m], neg_grads, layers.hidden.rows, False)
     _dropout(space.x_neg_grads[:m], mask, space.mask_starts)
     for e in range(m):
         for j in range(window):
             at = e * space.xs.shape[1] + j * width
             step_row(layers.inputs, windows[e, j], space.x_neg_grads, at, rate)
-    multiply(space.w_neg_grads, pulls.T, space.xs[:m], False)
+    multiply(space.w_neg_grads, neg_grads.T, space.xs[:m], False)
     for unit in range(len(space.w_neg_grads)):
         step_row(layers.hidden, unit, space.w_neg_grads, unit * space.xs.shape[1], rate)
 
@@ -147,7 +147,7 @@ def train_batches(
     layers: Layers,
     proposal: Proposal,
     mask: Floats,
-    space: Space,
+    space: Workspace,
     rate: float,
     state: Array,
 ) -> float:

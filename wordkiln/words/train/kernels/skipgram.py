@@ -51,7 +51,7 @@ _PATH_BLOCK = 6 if LANES == 16 else 4
 _AHEAD = 6
 
 
-class Space(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's working space."""
 
     window: Window
@@ -63,18 +63,22 @@ class Space(NamedTuple):
     signs: Floats
 
 
-def new_space(window: int, dim: int, negative: int, depth: int, max_ids: int, hot: Floats) -> Space:
+def new_space(
+    window: int, dim: int, negative: int, depth: int, max_ids: int, hot: Floats
+) -> Workspace:
     """`depth` is that of the Huffman tree, if there are no noise words."""
     ring = new_window(2 * window + _CENTRES, dim, max_ids, hot)
     block = block_for(negative + _CENTRES) if negative else _PATH_BLOCK
     rows = max(_WHOLE_CONTEXT, negative + _CENTRES, depth)
     batch = new_batch(ring.rows, rows, _WHOLE_CONTEXT * (depth + block), block)
     masks, input_masks = np.zeros((2, len(ring.rows)), np.int64)
-    return Space(ring, batch, masks, input_masks, new_rows(1, depth + (LANES << _CENTRES))[0])
+    return Workspace(ring, batch, masks, input_masks, new_rows(1, depth + (LANES << _CENTRES))[0])
 
 
 @inline
-def _take_inputs(space: Space, first: int, part: tuple[int, int], wanted: int) -> tuple[int, int]:
+def _take_inputs(
+    space: Workspace, first: int, part: tuple[int, int], wanted: int
+) -> tuple[int, int]:
     """Batch the part of the context that predicts the centres whose bits are `wanted`.
 
     Returns the numbers of inputs and of predictions.
@@ -91,7 +95,7 @@ def _take_inputs(space: Space, first: int, part: tuple[int, int], wanted: int) -
 
 @inline
 def _negative_sampling(
-    space: Space, m: int, centre: int, centres: int, outputs: Outputs, rate: float, state: Array
+    space: Workspace, m: int, centre: int, centres: int, outputs: Outputs, rate: float, state: Array
 ) -> None:
     batch, kept, block = space.batch, space.window.kept, len(space.batch.block)
     negative = set_noise_targets(outputs, state, batch)
@@ -117,7 +121,9 @@ def _negative_sampling(
 
 
 @inline
-def _hierarchical_softmax(space: Space, m: int, centre: int, outputs: Outputs, rate: float) -> None:
+def _hierarchical_softmax(
+    space: Workspace, m: int, centre: int, outputs: Outputs, rate: float
+) -> None:
     batch, kept, block = space.batch, space.window.kept, len(space.batch.block)
     prefetch_paths(outputs.tree, word_at(kept, centre + 2), word_at(kept, centre + 4))
     word, following = word_at(kept, centre), word_at(kept, centre + 1)
@@ -141,7 +147,7 @@ def skipgram_kernel(row_span: int, hierarchical: bool) -> Callable[..., tuple[fl
         sampling: Sampling,
         inputs: Inputs,
         outputs: Outputs,
-        space: Space,
+        space: Workspace,
         rate: float,
         state: Array,
     ) -> tuple[float, int]:

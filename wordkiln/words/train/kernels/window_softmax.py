@@ -24,11 +24,11 @@ from wordkiln.words.train.kernels.sampling import (
 from wordkiln.words.train.kernels.window import CBOW_MEAN, SKIPGRAM
 
 
-class Space(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's working space."""
 
     hs: Floats
-    pulls: Floats
+    neg_grads: Floats
     sources: Ids
     source_counts: Counts
     """Row e of `hs` is made of the first `source_counts[e]` words in row e of `sources`."""
@@ -37,10 +37,10 @@ class Space(NamedTuple):
     kept: Kept
 
 
-def new_space(batch: int, window: int, dim: int, words: int, max_ids: int) -> Space:
-    return Space(
+def new_space(batch: int, window: int, dim: int, words: int, max_ids: int) -> Workspace:
+    return Workspace(
         hs=new_rows(batch, dim),
-        pulls=new_rows(batch, dim),
+        neg_grads=new_rows(batch, dim),
         sources=np.zeros((batch, 2 * window), np.int32),
         source_counts=np.zeros(batch, np.int64),
         softmax=new_softmax(batch, dim, words, batch * 2 * window),
@@ -51,7 +51,7 @@ def new_space(batch: int, window: int, dim: int, words: int, max_ids: int) -> Sp
 
 @inline
 def _add_example(
-    space: Space, e: int, n: int, centre: int, context: tuple[int, int], skipgram: bool
+    space: Workspace, e: int, n: int, centre: int, context: tuple[int, int], skipgram: bool
 ) -> int:
     """Make example e of a centre and its context, and return the batch's new number of targets."""
     first, count = context
@@ -70,22 +70,22 @@ def _add_example(
 
 @kernel
 def _step(
-    space: Space, m: int, n: int, mean: bool, inputs: Inputs, outputs: Floats, rate: float
+    space: Workspace, m: int, n: int, mean: bool, inputs: Inputs, outputs: Floats, rate: float
 ) -> float:
     """Train on a batch of m examples with n targets, and return the loss. A word is one row."""
-    hs, pulls, width = space.hs[:m], space.pulls[:m], outputs.shape[1]
+    hs, neg_grads, width = space.hs[:m], space.neg_grads[:m], outputs.shape[1]
     hs[:] = 0
     for e in range(m):
         count = space.source_counts[e]
         for word in space.sources[e, :count]:
             add_row(hs, e * width, 1 / count if mean else 1.0, inputs.rows, word * width)
     loss = find_errors(space.softmax, n, hs, outputs, rate)
-    multiply(pulls, space.softmax.errors.T, outputs, False)
+    multiply(neg_grads, space.softmax.errors.T, outputs, False)
     multiply(outputs, space.softmax.errors, hs, True)
     for e in range(m):
         count = space.source_counts[e]
         for word in space.sources[e, :count]:
-            spread(inputs, word, 1.0 if mean else 1 / count, pulls, e * width)
+            spread(inputs, word, 1.0 if mean else 1 / count, neg_grads, e * width)
     return loss
 
 
@@ -97,7 +97,7 @@ def train_chunk(
     sampling: Sampling,
     inputs: Inputs,
     outputs: Floats,
-    space: Space,
+    space: Workspace,
     rate: float,
     state: Array,
 ) -> tuple[float, int]:

@@ -19,7 +19,7 @@ _USUAL_DISCOUNTS = np.array([0.5, 1.0, 1.5])
 
 class BigramModel:
     def __init__(self, blocks: Iterable[Examples], size: int) -> None:
-        """`size` is the vocabulary's."""
+        """Count the bigrams of some examples, for a vocabulary of `size` words."""
         self._size = size
         self._pairs, counts = _count(map(self._keys, blocks))
         previous, words = np.divmod(self._pairs, size)

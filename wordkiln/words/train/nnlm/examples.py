@@ -7,7 +7,7 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.words.language_model import BOUNDARY
 
-_MOST_HELD_OUT = 0.05
+_MAX_HELD_OUT = 0.05
 _LONGEST_RUN = 64
 
 
@@ -17,14 +17,14 @@ class Examples(NamedTuple):
 
 
 class Split:
-    """Evenly spaced runs of the text are held out, which suits one long document as well as many.
+    """A split that holds out evenly spaced runs, which suits one long document as well as many.
 
     Training never predicts a held-out word.
     """
 
     def __init__(self, ids: Ids, held_out: int) -> None:
         self.ids = ids
-        budget = min(held_out, int(_MOST_HELD_OUT * len(ids)))
+        budget = min(held_out, int(_MAX_HELD_OUT * len(ids)))
         self._run = min(_LONGEST_RUN, max(1, budget // _LONGEST_RUN))
         self._runs = budget // self._run
         self._period = len(ids) // max(1, self._runs)

@@ -16,15 +16,15 @@ from wordkiln.words.train.nnlm.examples import Split
 from wordkiln.words.train.nnlm.weights import squares
 
 _LARGEST_BATCH, _SMALLEST_BATCH = 128, 16
-_FEWEST_BATCHES = 2000
-_FEWEST_PIECES = 256
-_MULTIPLIES_PER_PIECE = 2**28
+_MIN_BATCHES = 2000
+_MIN_CHUNKS = 256
+_MULTIPLIES_PER_CHUNK = 2**28
 _GOLDEN_SHARE = (math.sqrt(5) - 1) / 2
 
 
 def batch_size(params: NnlmParams, length: int) -> int:
-    """Small batches give a short text enough steps to learn in."""
-    affordable = length // _FEWEST_BATCHES // _SMALLEST_BATCH * _SMALLEST_BATCH
+    """Return the batch size. Small batches give a short text enough steps to learn in."""
+    affordable = length // _MIN_BATCHES // _SMALLEST_BATCH * _SMALLEST_BATCH
     return params.batch_size or max(_SMALLEST_BATCH, min(_LARGEST_BATCH, affordable))
 
 
@@ -49,20 +49,20 @@ class NnlmLearner(Learner):
             for _ in range(threads)
         ]
         multiplies = layers.hidden.rows.size + self._spaces[0].ys.size
-        most = min(length // _FEWEST_PIECES, _MULTIPLIES_PER_PIECE // multiplies)
-        self._piece_length = batch * max(1, most // batch)
+        most = min(length // _MIN_CHUNKS, _MULTIPLIES_PER_CHUNK // multiplies)
+        self._chunk_length = batch * max(1, most // batch)
         # Steps of this stride visit every position once, and any run of them is evenly spread.
         strides = count(round(_GOLDEN_SHARE * length))
         self._stride = next(stride for stride in strides if math.gcd(stride, length) == 1)
-        self.pieces, self.words = math.ceil(length / self._piece_length), int(counts.sum())
+        self.pieces, self.words = math.ceil(length / self._chunk_length), int(counts.sum())
         self.state = {name: layer.rows for name, layer in layers._asdict().items()}
         self.state |= squares(layers)
         # Guessing at random loses the logarithm of the vocabulary's size.
         self.worst_loss = 10 + 2 * math.log(len(counts))
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        length, first = len(self._split.ids), task.piece * self._piece_length
-        steps = np.arange(min(self._piece_length, length - first))
+        length, first = len(self._split.ids), task.piece * self._chunk_length
+        steps = np.arange(min(self._chunk_length, length - first))
         positions = (first * self._stride % length + steps * self._stride) % length
         windows, targets = self._split.training(positions, self._params.window)
         loss = train_batches(

@@ -19,7 +19,7 @@ _WORDS_PER_BLOCK = 2**22
 
 
 def measure(network: Network, split: Split, threads: int, monitor: Monitor) -> dict[str, Any]:
-    """Both perplexities are None if no word is held out."""
+    """Return the network's and the bigram's perplexities, which are None if no word is held out."""
     examples = split.held_out(network.window)
     count = len(examples.targets)
     if not count:

@@ -17,10 +17,10 @@ from wordkiln.words.spec.nnlm import NnlmParams
 from wordkiln.words.train.kernels.nnlm import Layers
 
 _INPUT_BOUND = 0.1
-# AdaGrad's first squares. Without them, the faintest first gradient would cause a full step.
+# AdaGrad's initial accumulators. Without them, a tiny first gradient would cause a full step.
 _FIRST_SQUARES = {"inputs": 0.1, "hidden": 10.0, "outputs": 0.1}
 # Every example moves the hidden layer, so it needs the shortest steps.
-_PACES = {"inputs": 1.0, "hidden": 0.1, "outputs": 0.5}
+_RATE_SCALES = {"inputs": 1.0, "hidden": 0.1, "outputs": 0.5}
 
 
 def new_layers(words: Sequence[str], counts: Counts, params: NnlmParams) -> Layers:
@@ -32,13 +32,17 @@ def new_layers(words: Sequence[str], counts: Counts, params: NnlmParams) -> Laye
         "outputs": (len(counts), params.hidden + 1),
     }
     layers = Layers._make(
-        Layer(new_rows(*shape), np.full(shape[0], _FIRST_SQUARES[name], np.float32), _PACES[name])
+        Layer(
+            new_rows(*shape),
+            np.full(shape[0], _FIRST_SQUARES[name], np.float32),
+            _RATE_SCALES[name],
+        )
         for name, shape in shapes.items()
     )
     network = as_network(layers, params)
     add_noise(layers.inputs.rows, params.dim, word_keys(["", *words]), _INPUT_BOUND, params.seed)
     random = np.random.default_rng(params.seed)
-    # Near words start with the most say, which a short text could not teach before it overfits.
+    # Near words start with the largest weights, which a short text could not teach in time.
     for distance, weights in enumerate(network.hidden_weights[::-1], 1):
         weights[...] = (
             random.uniform(-1, 1, weights.shape) * math.sqrt(3 / params.dim) / distance**2
@@ -63,7 +67,7 @@ def as_network(layers: Layers, params: NnlmParams) -> Network:
 
 
 def squares(layers: Layers) -> dict[str, Floats]:
-    """AdaGrad's memory. A version keeps it, so that fine-tuning spares well-known words."""
+    """Return AdaGrad's accumulators. A version keeps them, so fine-tuning spares common words."""
     return {f"{name}_squares": layer.squares for name, layer in layers._asdict().items()}
 
 
