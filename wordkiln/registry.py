@@ -48,3 +48,6 @@ def parse_job(fields: Mapping[str, Any]) -> Job:
         return JOB_SPEC.validate_python(fields)
     except ValidationError as error:
         raise invalid_fields(error.errors(), tag=fields.get("algorithm")) from None
+
+
+from wordkiln.registry_kinds import kind_of as kind_of  # noqa: E402
