@@ -17,7 +17,7 @@ from wordkiln.core.specs.base import RefText
 from wordkiln.runtime.pacing import paced
 from wordkiln.search.comparison import QueryChanges
 from wordkiln.storage.download import MEDIA_TYPES
-from wordkiln.vectors.comparison import MetricChange, MovedWord, NeighborOverlap, WordChanges
+from wordkiln.words.comparison import MetricChange, MovedWord, NeighborOverlap, WordChanges
 
 router = query_router("models")
 

@@ -8,7 +8,7 @@ from wordkiln.classify.labels import store_labels
 from wordkiln.classify.results import Label
 from wordkiln.jit.arrays import Arrays, Floats
 from wordkiln.jit.key_table import MAX_KEYS
-from wordkiln.words.formats import fasttext_layout as layout
+from wordkiln.storage import fasttext_layout as layout
 from wordkiln.words.formats.vector_file import VectorFile
 
 

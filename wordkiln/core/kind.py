@@ -17,9 +17,9 @@ from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.manifest import KindName, Manifest
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.vocabulary import Vocabulary
-from wordkiln.vectors.comparison import metric_changes, word_changes
 from wordkiln.vectors.queries.texts import PhrasesRequest, TokenizeRequest
 from wordkiln.vectors.results import Phrase, Source, VocabularyPage
+from wordkiln.words.comparison import metric_changes, word_changes
 from wordkiln.words.queries.vectors import VocabularyRequest
 
 _MADE_BY = {

@@ -57,7 +57,7 @@ def _build(job: Job, context: JobContext) -> Built:
 
             return build_classifier(job, context)
         case ContrastiveJob():
-            from wordkiln.encoders.train.contrastive.build import build as build_contrastive
+            from wordkiln.encoders.train.contrastive import build as build_contrastive
 
             return build_contrastive(job, context)
         case DistillJob():

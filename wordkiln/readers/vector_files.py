@@ -4,8 +4,8 @@ import re
 
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.unpack import Member
-from wordkiln.words.formats.fasttext_layout import MAGIC
-from wordkiln.words.formats.header import Header
+from wordkiln.storage.fasttext_layout import MAGIC
+from wordkiln.storage.vector_formats import Header
 from wordkiln.words.formats.text_rows import sample_widths, usual_width
 
 _FRACTION = re.compile(rb"(?<!\S)(-?)[0-9]*\.[0-9]")

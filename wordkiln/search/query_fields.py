@@ -20,7 +20,7 @@ from typing_extensions import TypedDict
 
 from wordkiln.core.queries.fields import CLOSED, as_list, in_python
 from wordkiln.errors import TooLarge
-from wordkiln.vectors.queries.sides import VectorSide
+from wordkiln.vectors.queries.fields import VectorSide
 
 MAX_QUERY_CHARS = 20_000
 MAX_FILTER_FIELDS = 32

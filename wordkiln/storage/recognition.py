@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from wordkiln.runtime.extras import import_extra
-from wordkiln.words.formats.fasttext_layout import MAGIC
-from wordkiln.words.formats.header import Header
+from wordkiln.storage.fasttext_layout import MAGIC
+from wordkiln.storage.vector_formats import Header
 
 _HEAD_BYTES = 2**18
 _STARTS = (MAGIC, b"\\set ON_ERROR_STOP on\nSET client_encoding", b"# Up to ")

@@ -10,10 +10,10 @@ from wordkiln.core.metrics import Metrics, counterpart
 from wordkiln.core.specs.evaluation import Metric
 from wordkiln.jit.arrays import Counts
 from wordkiln.runtime.pacing import paced
+from wordkiln.text.comparison import shared_rows
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import cosines, mean_cosine
-from wordkiln.vectors.shared_words import shared_rows
 from wordkiln.words.drift import measure_drift
 
 

@@ -12,7 +12,6 @@ from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.download import Download
 from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.manifest import KindName, Manifest
-from wordkiln.vectors.comparison import vector_changes
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.hashed import fill_zero_rows
@@ -36,6 +35,7 @@ from wordkiln.vectors.truncation import shorten
 from wordkiln.words import lookup, nearest, projection
 from wordkiln.words.candidates import Candidates
 from wordkiln.words.checks import check_words
+from wordkiln.words.comparison import vector_changes
 from wordkiln.words.formats.exporting import VECTOR_FORMATS, export_vectors
 from wordkiln.words.items import ItemPredictor, predicts_items
 from wordkiln.words.language_model import LanguageModel

@@ -12,10 +12,10 @@ from sklearn.preprocessing import normalize
 import wordkiln
 from tests.words.train.topics import TOPICS, topic_text, topics_are_apart
 from wordkiln.core.context import Monitor
-from wordkiln.encoders.train.contrastive import lsa as decomposition
-from wordkiln.encoders.train.contrastive import tuning
-from wordkiln.encoders.train.kernels.pooled import multiply_sparse, new_places, weigh_texts
 from wordkiln.errors import InvalidInput
+from wordkiln.training.contrastive import lsa as decomposition
+from wordkiln.training.contrastive import tuning
+from wordkiln.training.contrastive.kernels.pooled import multiply_sparse, new_places, weigh_texts
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.vectors.pooling import pooling_weights
 

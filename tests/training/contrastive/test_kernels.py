@@ -4,12 +4,12 @@ from scipy.special import logsumexp
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from wordkiln.core.context import Monitor
-from wordkiln.encoders.train.contrastive.examples import LONGEST_PASSAGE, Pairs, Passages
-from wordkiln.encoders.train.contrastive.lsa import fold_in, main_axes
-from wordkiln.encoders.train.kernels.contrastive import new_space, train_batch
-from wordkiln.encoders.train.kernels.passages import LONGEST_SPAN
-from wordkiln.encoders.train.kernels.pooled import by_word, new_places, weigh_texts
 from wordkiln.runtime.sharding import Threads
+from wordkiln.training.contrastive.examples import LONGEST_PASSAGE, Pairs, Passages
+from wordkiln.training.contrastive.kernels.contrastive import new_space, train_batch
+from wordkiln.training.contrastive.kernels.passages import LONGEST_SPAN
+from wordkiln.training.contrastive.kernels.pooled import by_word, new_places, weigh_texts
+from wordkiln.training.contrastive.lsa import fold_in, main_axes
 from wordkiln.training.kernels.layers import Layer
 from wordkiln.training.kernels.rows import new_rows
 

@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from wordkiln.core.queries.versions import CompareRequest
 from wordkiln.registry_kinds import open_kind
-from wordkiln.vectors.comparison import MetricChange, WordChanges
+from wordkiln.words.comparison import MetricChange, WordChanges
 
 RANDOM = np.random.default_rng(0)
 WORDS = [f"w{n}" for n in range(300)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkiln.core.context import Built, JobContext
 from wordkiln.encoders.spec.contrastive import ContrastiveJob, ContrastiveParams
-from wordkiln.encoders.train.contrastive.table import learn_table
+from wordkiln.training.contrastive.table import learn_table
 from wordkiln.training.embeddings.stages import build_words
 from wordkiln.training.embeddings.start import Start
 from wordkiln.training.embeddings.trained import Trained

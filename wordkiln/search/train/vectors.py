@@ -6,7 +6,6 @@ import numpy as np
 
 from wordkiln.core.context import JobContext, Progress
 from wordkiln.encoders.spec.contrastive import ContrastiveParams
-from wordkiln.encoders.train.contrastive.table import learn_table
 from wordkiln.jit.arrays import Array, Arrays, Floats, Ids
 from wordkiln.jit.strings import END, join_spans
 from wordkiln.runtime.resources import available_cores
@@ -18,6 +17,7 @@ from wordkiln.search.train.spool import Spool, stretches
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.training.contrastive.table import learn_table
 from wordkiln.training.ivf.build import SAMPLE, Index, index_rows
 from wordkiln.vectors.copies import store_copy, under
 from wordkiln.vectors.embeddings import Embeddings, store_dense

@@ -5,9 +5,9 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from wordkiln.encoders.train.kernels.passages import cut_pairs, gather
 from wordkiln.jit.arrays import Counts, Ids
 from wordkiln.jit.strings import END
+from wordkiln.training.contrastive.kernels.passages import cut_pairs, gather
 
 LONGEST_PASSAGE = 200
 _BLOCK = 2**20

@@ -12,13 +12,18 @@ import numpy as np
 import regex
 
 from wordkiln.core.context import Monitor
-from wordkiln.encoders.train.contrastive.examples import Passages
-from wordkiln.encoders.train.contrastive.lsa import fold_in, main_axes
-from wordkiln.encoders.train.contrastive.tuning import Tuning
-from wordkiln.encoders.train.kernels.pooled import by_word, multiply_sparse, new_places, weigh_texts
 from wordkiln.jit.arrays import Array, Floats
 from wordkiln.jit.strings import END
 from wordkiln.runtime.sharding import Mapper
+from wordkiln.training.contrastive.examples import Passages
+from wordkiln.training.contrastive.kernels.pooled import (
+    by_word,
+    multiply_sparse,
+    new_places,
+    weigh_texts,
+)
+from wordkiln.training.contrastive.lsa import fold_in, main_axes
+from wordkiln.training.contrastive.tuning import Tuning
 from wordkiln.training.kernels.random_rows import add_noise, word_keys
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.vectors.geometry import unit_rows

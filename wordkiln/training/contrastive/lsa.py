@@ -10,8 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from wordkiln.core.context import Monitor, Progress
-from wordkiln.encoders.train.contrastive.examples import Passages
-from wordkiln.encoders.train.kernels.pooled import (
+from wordkiln.jit.arrays import Array, Floats, Ids
+from wordkiln.runtime.sharding import Mapper
+from wordkiln.training.contrastive.examples import Passages
+from wordkiln.training.contrastive.kernels.pooled import (
     Sparse,
     add_rows,
     by_word,
@@ -19,8 +21,6 @@ from wordkiln.encoders.train.kernels.pooled import (
     new_places,
     weigh_texts,
 )
-from wordkiln.jit.arrays import Array, Floats, Ids
-from wordkiln.runtime.sharding import Mapper
 from wordkiln.training.kernels.rows import new_rows
 
 _ITERATIONS = 5

@@ -7,13 +7,13 @@ import numpy as np
 
 from wordkiln.core.context import JobContext
 from wordkiln.encoders.spec.contrastive import ContrastiveParams
-from wordkiln.encoders.train.contrastive.examples import Examples, Pairs, Passages
-from wordkiln.encoders.train.contrastive.initialization import FirstTable
-from wordkiln.encoders.train.contrastive.learner import ContrastiveLearner
-from wordkiln.encoders.train.contrastive.tuning import Tuning
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Floats, Ids
 from wordkiln.runtime.sharding import Threads
+from wordkiln.training.contrastive.examples import Examples, Pairs, Passages
+from wordkiln.training.contrastive.initialization import FirstTable
+from wordkiln.training.contrastive.learner import ContrastiveLearner
+from wordkiln.training.contrastive.tuning import Tuning
 from wordkiln.training.epochs import Plan, run_epochs
 from wordkiln.training.kernels.layers import Layer
 from wordkiln.training.kernels.rows import row_bytes

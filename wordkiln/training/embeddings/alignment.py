@@ -9,13 +9,13 @@ from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array
 from wordkiln.jobs.compatibility import check_alignment
 from wordkiln.storage.folder import StoredVersion
+from wordkiln.text.comparison import shared_rows
 from wordkiln.training.embeddings import stored_vectors
 from wordkiln.training.embeddings.axes import order_axes
 from wordkiln.training.embeddings.trained import Trained
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import best_rotation, mean_cosine
 from wordkiln.vectors.matrices import Storage
-from wordkiln.vectors.shared_words import shared_rows
 
 # Vectors whose mean cosine a rotation would raise by less than this are already in the space.
 _LEAST_GAIN = 0.001

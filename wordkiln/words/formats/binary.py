@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from wordkiln.storage.vector_formats import Header, write_header
 from wordkiln.words.formats.cursor import Cursor
-from wordkiln.words.formats.header import Header, write_header
 from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector
 from wordkiln.words.formats.matrix import (
     BLOCK_BYTES,

@@ -11,9 +11,9 @@ from wordkiln.classify.fasttext import MAX_NGRAM
 from wordkiln.classify.fasttext_file import ClassifierFile, classifier_arrays, unusable
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.storage import fasttext_layout as layout
 from wordkiln.vectors.kernels.ngram_sums import sum_ngram_rows
 from wordkiln.vectors.subwords import NgramHasher, Subwords
-from wordkiln.words.formats import fasttext_layout as layout
 from wordkiln.words.formats.cursor import Cursor
 from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector
 from wordkiln.words.formats.matrix import GrowingMatrix, check_dim, check_numbers, rows_per_block

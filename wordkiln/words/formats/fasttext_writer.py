@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from wordkiln.storage import fasttext_layout as layout
 from wordkiln.vectors.matrices import Matrix
 from wordkiln.vectors.subwords import Subwords
-from wordkiln.words.formats import fasttext_layout as layout
 from wordkiln.words.formats.matrix import rows_per_block
 from wordkiln.words.formats.vector_file import VectorFile
 

@@ -11,9 +11,9 @@ import orjson
 
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Floats
+from wordkiln.storage.vector_formats import Header, write_header
 from wordkiln.vectors.kernels.decimals import IRREGULAR, parse_lines
 from wordkiln.words.formats.cursor import Cursor
-from wordkiln.words.formats.header import Header, write_header
 from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector, quote
 from wordkiln.words.formats.matrix import BLOCK_BYTES, GrowingMatrix, check_dim, check_numbers
 from wordkiln.words.formats.text_rows import (

@@ -21,7 +21,7 @@ from wordkiln.core.queries.fields import (
     passing,
 )
 from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
-from wordkiln.vectors.queries.sides import Side
+from wordkiln.vectors.queries.fields import Side
 from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
 
 Answers = list[list[Neighbor] | None]

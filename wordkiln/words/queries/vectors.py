@@ -20,7 +20,7 @@ from wordkiln.core.queries.fields import (
 from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Floats
-from wordkiln.vectors.queries.sides import Side
+from wordkiln.vectors.queries.fields import Side
 from wordkiln.vectors.results import (
     Metric,
     Missing,

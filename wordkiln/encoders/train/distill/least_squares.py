@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.encoders.train.kernels.pooled import Sparse, multiply_sparse
 from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.training.contrastive.kernels.pooled import Sparse, multiply_sparse
 from wordkiln.training.kernels.rows import new_rows
 
 

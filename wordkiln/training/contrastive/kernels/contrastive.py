@@ -14,16 +14,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.encoders.train.kernels.pooled import (
+from wordkiln.jit.arrays import Floats, Ids
+from wordkiln.jit.decorators import inline, kernel
+from wordkiln.jit.simd import LANES, fma, load, splat, total
+from wordkiln.training.contrastive.kernels.pooled import (
     by_word,
     descend,
     multiply_sparse,
     new_places,
     weigh_texts,
 )
-from wordkiln.jit.arrays import Floats, Ids
-from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import LANES, fma, load, splat, total
 from wordkiln.training.kernels.layers import Layer
 from wordkiln.training.kernels.products import multiply
 from wordkiln.training.kernels.rows import add_row, new_rows, set_row
