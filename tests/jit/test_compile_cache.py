@@ -3,6 +3,8 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from unittest.mock import patch
 
 import platformdirs
 import pytest
@@ -30,6 +32,29 @@ def comes_from_cache():
     return bool(kernel.stats.cache_hits)
 
 
+@pytest.mark.parametrize(
+    ("statement", "name"),
+    [
+        ("from feature.middle import FACTOR", "FACTOR"),
+        ("from feature import (\n    middle,\n)", "middle.FACTOR"),
+        ("import feature.middle as middle", "middle.FACTOR"),
+    ],
+)
+def test_a_change_to_an_indirect_import_changes_the_cache_folder(tmp_path, statement, name):
+    def cache_path(factor):
+        (tmp_path / "feature/leaf.py").write_text(f"FACTOR = {factor}\n")
+        compile_cache._scan_module.cache_clear()
+        compile_cache._source_digest.cache_clear()
+        return jit.kernel(import_module("feature.kernels").scale).stats.cache_path
+
+    (tmp_path / "feature").mkdir()
+    (tmp_path / "feature/middle.py").write_text("from feature.leaf import FACTOR\n")
+    source = f"{statement}\ndef scale(x): return {name} * x\n"
+    (tmp_path / "feature/kernels.py").write_text(source)
+    with patch.dict(sys.modules), patch.object(sys, "path", [str(tmp_path), *sys.path]):
+        assert cache_path(2) == cache_path(2) != cache_path(3)
+
+
 def zero_the_machine_code(content):
     start = content.index(b"\x7fELF") + 64
     return content[:start] + bytes(64) + content[start + 64 :]
@@ -52,20 +77,20 @@ def test_a_damaged_file_is_compiled_again_once(cache, suffix, damage):
     assert [comes_from_cache(), comes_from_cache()] == [False, True]
 
 
-def test_kept_kernels_run_without_numbas_compiler():
-    """A kernel that calls an array's `max` or `sum` would bring it back, and SciPy with it."""
+def test_cached_kernels_run_without_numbas_compiler():
+    """A kernel that calls an array's `max` or `sum` would import the compiler, and SciPy with it."""
     script = """if True:
         import sys, wordkiln, wordkiln.words.warmup
         wordkiln.words.warmup.warm_kernels()
         assert wordkiln.train(["a b c"] * 9, params={"sample": 0}).neighbors("a")
         print("numba.np.linalg" in sys.modules)
     """
-    _, kept = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
-    assert kept == b"False\n"
+    _, cached = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert cached == b"False\n"
 
 
-def test_a_kernel_that_numba_cannot_keep_still_runs(cache, monkeypatch):
-    """As under NUMBA_OPT=0."""
+def test_a_kernel_that_numba_cannot_cache_still_runs(cache, monkeypatch):
+    """Numba cannot cache a kernel under NUMBA_OPT=0."""
     monkeypatch.setattr(JITCodeLibrary, "has_dynamic_globals", True)
     with pytest.warns(NumbaWarning, match="Cannot cache"):
         assert not comes_from_cache()

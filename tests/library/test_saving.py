@@ -17,8 +17,8 @@ import pytest
 import wordkiln
 from wordkiln import errors
 from wordkiln.core.export_formats import ExportFormat
+from wordkiln.runtime.locks import locked
 from wordkiln.storage import saving
-from wordkiln.storage.scratch import locked
 
 ROWS = {"id": ["a", "b"], "text": ["the king", "the queen"]}
 TEXTS = {

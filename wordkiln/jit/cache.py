@@ -1,4 +1,4 @@
-"""Where compiled kernels are kept. A cache that cannot be used costs time and nothing else.
+"""The disk cache of compiled kernels. An unusable cache costs time and nothing else.
 
 Numba's own cache misses changes to helpers in other files, and its folder is a setting of the whole
 process. So each kernel gets a cache of its own, through `numba.core.caching`. That module is
@@ -22,16 +22,18 @@ import platformdirs
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 from numba.core.runtime import rtsys
 
-from wordkiln.storage.scratch import locked
+from wordkiln.runtime.locks import locked
 
 log = logging.getLogger(__name__)
 
-_KERNEL_IMPORT = re.compile(r"^from (wordkiln\.(?:jit|[\w.]+\.kernels)\.\w+) import", re.M)
+# Parsing each module with `ast` would slow every start.
+_IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.+)", re.M)
+_NAME = re.compile(r"[\w.]+")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def cache_folder() -> Path | None:
-    """None if no folder is set and the user has no home."""
+    """Return the cache's folder, or None if none is set and the user has no home."""
     if chosen := os.environ.get("WORDKILN_CACHE_DIR"):
         return Path(chosen)
     try:
@@ -42,10 +44,10 @@ def cache_folder() -> Path | None:
 
 
 class _Locator:
-    """Names a kernel's cache folder after its sources, wherever they are installed.
+    """A kernel's cache folder, which is named after its sources, wherever they are installed.
 
-    The sources are its module and every kernel module that this imports from. A closure over
-    plain numbers makes a specialised kernel, which gets a folder of its own.
+    The sources are its module and all of our modules that it imports, directly or not. A closure
+    over plain numbers makes a specialised kernel, which gets a folder of its own.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -99,7 +101,7 @@ class _Files(IndexDataCacheFile):  # type: ignore[misc]
             self._save_index({**names, key: name})
 
     def _save_data(self, name: str, data: Any) -> None:
-        """With a checksum after it, since damaged machine code can unpickle and then crash."""
+        """Save code with a checksum, since damaged machine code can unpickle and then crash."""
         content = self._dump(data)
         with self._open_for_write(self._data_path(name)) as file:
             file.write(content + hashlib.sha256(content).digest())
@@ -121,7 +123,7 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
             self.disable()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all of its compiler, which takes a third of a second."""
+        """Load cached code without importing Numba's compiler, which takes a third of a second."""
         rtsys.initialize(context)
         try:
             return self._load_overload(signature, context)
@@ -147,6 +149,28 @@ def _warn_once(cause: str) -> None:
 
 @cache
 def _source_digest(module: str) -> bytes:
-    source = Path(str(sys.modules[module].__file__)).read_text(encoding="utf-8")
-    imported = [_source_digest(name) for name in _KERNEL_IMPORT.findall(source)]
-    return hashlib.sha256(source.encode() + b"".join(imported)).digest()
+    """Return a hash of a module and of each module of its own package or ours that it imports."""
+    file = Path(str(sys.modules[module].__file__))
+    root = file.parents[module.count(".") + (file.stem == "__init__")]
+    packages = {module.partition(".")[0], "wordkiln"}
+    digests, pending = {}, [module]
+    while pending:
+        name = pending.pop()
+        if name not in digests and name.partition(".")[0] in packages:
+            digests[name], imported = _scan_module(root, name)
+            pending += imported
+    return hashlib.sha256(b"".join(digests[name] for name in sorted(digests))).digest()
+
+
+@cache
+def _scan_module(root: Path, module: str) -> tuple[bytes, list[str]]:
+    """Return a module's hash and the names that it imports. Both are empty for other names."""
+    path = f"{root}/{module.replace('.', '/')}"
+    file = next(filter(os.path.isfile, (f"{path}.py", f"{path}/__init__.py")), None)
+    if file is None:
+        return b"", []
+    source, imported = Path(file).read_text(encoding="utf-8"), []
+    for parent, listed in _IMPORT.findall(source):
+        names = _NAME.findall(listed)
+        imported += [parent, *(f"{parent}.{name}" for name in names)] if parent else names
+    return hashlib.sha256(source.encode()).digest(), imported

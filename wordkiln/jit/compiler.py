@@ -1,6 +1,6 @@
 """Numba's compiler, without the work that our kernels do not need.
 
-Like `compile_cache`, this reaches into Numba's internals.
+Like `cache`, this module reaches into Numba's internals.
 """
 
 import gc
@@ -43,7 +43,7 @@ class _PlainStarts(FunctionPass):  # type: ignore[misc]
 
 
 def _origin(value: Any, values: dict[str, Any]) -> Any:
-    """What a variable was copied from, through any tuples that were unpacked."""
+    """Return what a variable was copied from, through any tuples that were unpacked."""
     if isinstance(value, ir.Var):
         return _origin(values.get(value.name), values)
     if isinstance(value, ir.Expr) and value.op == "exhaust_iter":
@@ -68,7 +68,7 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
 
 
 class HelperCompiler(KernelCompiler):
-    """Stops short of machine code, since a helper runs only as part of a kernel."""
+    """A compiler that emits no machine code, since a helper runs only as part of a kernel."""
 
     def compile_extra(self, function: Any) -> Any:
         state = self.state
@@ -84,14 +84,14 @@ class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 def _placeholder(library: Any, described: Any, environment: Any) -> Any:
-    """Numba knows a compiled function by a callable. Like any helper's, it has no address."""
+    """Return the callable by which Numba identifies a helper. It has no machine address."""
     module, name = described.lookup_module(), described.qualname
     return _dynfunc.make_function(module, name, "", 0, environment, (library,))
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """The compiler makes millions of objects, which would be searched for cycles many times."""
+    """Pause the garbage collector, which would scan the compiler's millions of objects often."""
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from wordkiln.runtime.locks import locked as locked
 from wordkiln.runtime.resources import naming_a_full_disk
 
 SUFFIX = ".wordkiln-scratch"
@@ -27,10 +28,10 @@ class Scratch:
 
     @contextmanager
     def folder(self, name: str | None = None) -> Iterator[Path]:
-        """An empty folder, removed on exit. Running out of room inside raises DiskFull."""
+        """Yield an empty folder, and remove it on exit. A full disk raises `DiskFull`."""
         path = self.path(name or secrets.token_hex(8))
         with ExitStack() as stack, naming_a_full_disk(self.root):
-            with locked(self.root, fcntl.LOCK_SH):  # Nobody may see it made but not yet locked.
+            with locked(self.root, fcntl.LOCK_SH):  # Hide the folder until it is locked.
                 path.mkdir(0o700)
                 stack.enter_context(in_use(path))
             stack.callback(shutil.rmtree, path, ignore_errors=True)
@@ -54,19 +55,6 @@ class Scratch:
 def in_use(folder: Path) -> AbstractContextManager[None]:
     """Keep a scratch folder from being cleared. Each process that writes in it must do so."""
     return locked(folder, fcntl.LOCK_SH)
-
-
-@contextmanager
-def locked(folder: Path, operation: int) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, operation)
-        try:
-            yield
-        finally:
-            fcntl.flock(descriptor, fcntl.LOCK_UN)  # A child forked meanwhile would keep the lock.
-    finally:
-        os.close(descriptor)
 
 
 def flush(path: Path) -> None:

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wordkiln.errors import OutOfResources, Unavailable
+from wordkiln.runtime.locks import locked
 from wordkiln.storage.data_folder import STORED_FOLDER
 from wordkiln.storage.folder import open_version, verify_version
-from wordkiln.storage.scratch import Scratch, locked
+from wordkiln.storage.scratch import Scratch
 
 GRACE_SECONDS = 30
 """A copy fetched this recently may not have been mapped yet, so it is not evicted."""
