@@ -1,9 +1,10 @@
-"""A user's pattern finds what `re` finds, and no text makes cutting take long."""
+"""A user's pattern finds what `re` finds, and no text makes tokenising slow."""
 
 import re
 import unicodedata
 
 import pytest
+import regex
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -66,13 +67,13 @@ TEXTS = st.text("aAkKiI\u212aıİßẞéÉe\u0301 \n\r\x1c\x85_-1²٣中ि\u200
 
 @settings(max_examples=300)
 @given(st.sampled_from(["", "(?a)", "(?i)"]), PATTERNS, TEXTS)
-def test_it_finds_what_re_finds(flags, pattern, text):
+def test_a_pattern_finds_what_re_finds(flags, pattern, text):
     assume(re.compile(pattern).groups <= 1)
     assert TimedPattern(flags + pattern).findall(text) == re.findall(flags + pattern, text)
 
 
 @pytest.mark.parametrize("pattern", [r"\w+", r"\d+", r"\s+", r"(?i)[a-zσ]+", r"(?i)[^k]+"])
-def test_its_classes_are_those_of_re_for_every_character(pattern):
+def test_character_classes_are_those_of_re_for_every_character(pattern):
     text = "".join(map(chr, range(0x110000)))
     assert TimedPattern(pattern).findall(text) == re.findall(pattern, text)
 
@@ -82,6 +83,20 @@ def test_matching_goes_on_from_where_it_was_interrupted(monkeypatch, pattern):
     monkeypatch.setattr(patterns, "_HOLD_SECONDS", 1e-6)
     text = "aab abb, ba " * 300
     assert TimedPattern(pattern).findall(text) == re.findall(pattern, text)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        (r"(?u)\b\w+\b", "हिन्दी x²"),
+        (r"[^\W\d]+", "ภาษาไทยที่ดี"),
+        (r"\S+", "a\x1cb"),
+        (r"(?i)[a-z]+", "kapı"),
+    ],
+)
+def test_a_stored_pattern_would_give_other_tokens_untranslated(pattern, text):
+    assert TimedPattern(pattern).findall(text) == re.findall(pattern, text)
+    assert regex.findall(pattern, text) != re.findall(pattern, text)
 
 
 def test_a_pattern_that_backtracks_is_stopped(monkeypatch):

@@ -2,6 +2,8 @@ import pytest
 
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.rules import Rules
+from wordkiln.text.streams import as_stream
 
 
 def tokenize(text, **spec):
@@ -34,7 +36,13 @@ def test_a_stop_word_is_dropped_where_whole_words_spell_it(listed, text, tokens)
     assert tokenize(text, stop_words=listed) == tokens.split()
 
 
-def test_a_version_with_no_stored_rules_cuts_as_release_0_1_0_did():
+def test_the_rules_that_release_0_2_0_stored_are_revision_2():
+    names = ["phrase_gaps", "accents_only", "word_lists", "thai"]
+    rules = Rules.from_arrays({"text_rules": as_stream(names)})
+    assert rules == Rules.from_arrays(rules.arrays()) == Rules(revision=2, thai=True)
+
+
+def test_a_version_with_no_stored_rules_tokenises_as_release_0_1_0_did():
     spec = TextSpec(user_words=["创新办 3 i"], stop_words=["到目前为止"], strip_accents=True)
     arrays = TextPipeline(spec).arrays()
     del arrays["text_rules"]

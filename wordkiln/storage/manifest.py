@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 KindName = Literal["words", "terms", "index", "classifier"]
 # An array's name is also its file's, so it cannot lead out of the folder.
@@ -46,7 +46,7 @@ class Manifest(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _kind_of_format_1(cls, fields: Any) -> Any:
-        """Format 1 records no kind, and had only two."""
+        """Fill in the kind, which format 1 did not record. That format had only two kinds."""
         if not isinstance(fields, dict):
             return fields
         return {"kind": "terms" if fields.get("algorithm") == "tfidf" else "words"} | fields

@@ -1,4 +1,4 @@
-"""Checking the stored arrays of a text pipeline that came from elsewhere."""
+"""Validating the text pipeline's arrays in an imported version."""
 
 from itertools import count
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkiln.jit.strings import SEPARATOR
 from wordkiln.storage.checks import ArrayCheck
-from wordkiln.text.rules import Rules
+from wordkiln.text.rules import STORED_NAMES
 from wordkiln.text.streams import as_tokens
 
 
@@ -14,7 +14,7 @@ def check_pipeline(check: ArrayCheck) -> None:
     if "stop_words" in check:
         _check_stream(check, "stop_words")
     if "text_rules" in check:
-        known = set(_check_stream(check, "text_rules")) <= set(Rules._fields)
+        known = set(_check_stream(check, "text_rules")) <= STORED_NAMES
         check.require(known, "text_rules", "must name only rules that this release has")
     for name in (f"phrases_{number}" for number in count(1)):
         if f"{name}_scores" not in check:
@@ -33,7 +33,7 @@ def _check_stream(check: ArrayCheck, name: str) -> list[str]:
 def check_string_table(
     check: ArrayCheck, name: str, size: int | None = None, *, tokens: int = 1
 ) -> int:
-    """A `StringTable` whose strings each have this many tokens. Returns their number."""
+    """Check a `StringTable` whose strings each have `tokens` tokens, and return its size."""
     text, bounds = check.strings(f"{name}_text", f"{name}_bounds", size)
     size = len(bounds) - 1
     separated = np.count_nonzero(text == SEPARATOR) == tokens * size

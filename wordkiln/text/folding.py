@@ -32,19 +32,19 @@ def normalize(text: str, spec: TextSpec) -> str:
 
 
 def normalized_length(text: str) -> int:
-    """About the length of a text in NFKC, which writes some characters as up to 18."""
+    """Estimate a text's length in NFKC, which writes some characters as up to 18."""
     return int(_lengths()[np.frombuffer(text.encode("utf-16-le", "replace"), "<u2")].sum())
 
 
 @cache
 def _lengths() -> Any:
-    """A character past these counts as the two halves that UTF-16 gives it."""
+    """Return the NFKC length of each UTF-16 code unit. A surrogate pair counts as two."""
     forms = (unicodedata.normalize("NFKC", chr(code)) for code in range(2**16))
     return np.fromiter(map(len, forms), np.uint8)
 
 
 def fold(text: str, spec: TextSpec, rules: Rules) -> str:
-    """Case goes before accents, as in scikit-learn."""
+    """Normalise text, lower its case and then strip its accents, in scikit-learn's order."""
     if text.isascii():
         return text.lower() if spec.lowercase else text
     text = normalize(text, spec)
@@ -54,15 +54,15 @@ def fold(text: str, spec: TextSpec, rules: Rules) -> str:
         text = text.replace("’", "'")
     if spec.strip_accents == "ascii":
         return _in_form("NFKD", text).encode("ascii", "ignore").decode()
-    # `pattern` is held to scikit-learn, which strips every mark and leaves Hangul in pieces.
+    # `pattern` matches scikit-learn, which strips every mark and leaves Hangul decomposed.
     like_sklearn = spec.tokenizer == "pattern"
-    careful = rules.accents_only and not like_sklearn
+    accents_only = rules.revision >= 2 and not like_sklearn
     if spec.strip_accents:
         text = _in_form("NFKD", text)
-        text = _accents().sub("", text) if careful else text.translate(_combining_marks())
+        text = _accents().sub("", text) if accents_only else text.translate(_combining_marks())
         if not like_sklearn:
             text = _in_form("NFC", text)
-    if careful and ("\u0e4d" in text or "\u0ecd" in text):
+    if accents_only and ("\u0e4d" in text or "\u0ecd" in text):
         return _with_whole_vowels(text, spec)
     return text
 
@@ -79,7 +79,7 @@ def fold_block(block: str, spec: TextSpec, rules: Rules) -> str:
 
 
 def _in_form(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
-    """Python orders a run of marks in quadratic time, so long runs are put in order first."""
+    """Normalise text. Long runs of marks are sorted first, since Python takes quadratic time."""
     if len(text) > _LONG_RUN:
         if unicodedata.is_normalized(form, text):
             return text
@@ -104,7 +104,7 @@ def _long_runs() -> Any:
 
 
 def _with_whole_vowels(text: str, spec: TextSpec) -> str:
-    """Unicode takes the vowel AM of Thai and Lao apart, and never puts it together again."""
+    """Recompose the vowel AM of Thai and Lao, which Unicode decomposes and never composes."""
     if spec.unicode_form == "none" and not spec.strip_accents:
         return text
     return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

@@ -1,7 +1,8 @@
-"""A pattern of Python's `re`, rewritten so that the `regex` library gives it the same meaning.
+"""Translating a pattern of Python's `re`, so that the `regex` library gives it the same meaning.
 
 The two differ on what a letter, a digit and a space are, on case, and on some brackets and braces.
 So the pattern is parsed by `re`, and written out with every flag and every class made explicit.
+Stored patterns depend on this: to `regex`, a Hindi vowel sign is part of `\\w`; to `re` it is not.
 """
 
 import re
@@ -29,7 +30,7 @@ _MOST_COPIES = 10_000
 
 
 def translate(pattern: str) -> str:
-    """For `regex.VERSION1`."""
+    """Return the equivalent pattern for `regex.VERSION1`."""
     parsed = _PARSER.parse(pattern)
     return _sequence(parsed, parsed.state.flags, 1)
 
@@ -121,7 +122,7 @@ def _set(members: list[tuple[str, Any]], flags: int) -> str:
 
 @cache
 def _class(letter: str, only_ascii: bool) -> str:
-    """The libraries may know different versions of Unicode, so their classes are compared."""
+    """Return `re`'s class in `regex` syntax, corrected for their different Unicode versions."""
     everything = _characters()[: 128 if only_ascii else None]
     wanted = _codes(re.finditer(rf"\{letter}+", everything, re.ASCII if only_ascii else 0))
     if only_ascii:
@@ -153,7 +154,7 @@ def _escape(code: int) -> str:
 
 
 def _characters() -> str:
-    """Unicode's first four planes, past which it has no letters, digits or spaces."""
+    """Return Unicode's first four planes, past which it has no letters, digits or spaces."""
     return "".join(map(chr, range(0x40000)))
 
 

@@ -13,12 +13,12 @@ SECONDS_PER_MATCH = 1.0
 _SECONDS_PER_CHAR = 2e-6
 # All of a text's slow matches together may take this many times the limit for one.
 _SLOW_MATCHES = 4
-# For this long at a time, matching keeps the interpreter. Giving it up for each match is slow.
+# For this long at a time, matching holds the GIL. Releasing it for each match is slow.
 _HOLD_SECONDS = 0.01
 
 
 class TimedPattern:
-    """It finds what `re` would. `re` itself can be neither stopped nor run beside other threads."""
+    """A pattern that matches as in `re`, but has a time limit and can release the GIL."""
 
     def __init__(self, pattern: str) -> None:
         self._compiled = regex.compile(translate(pattern), regex.VERSION1)

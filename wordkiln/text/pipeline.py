@@ -1,4 +1,4 @@
-"""From text to tokens, the same way in training and in queries."""
+"""The pipeline that turns text into tokens, identically in training and in queries."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -21,7 +21,7 @@ from wordkiln.text.word_lists import as_listed, compound_stop_words, unspaced, u
 
 
 class TextPipeline:
-    """Folds text, cuts it, drops stop words, stems and joins phrases. Threads may share one."""
+    """A thread-safe pipeline: fold, tokenise, drop stop words, stem and join phrases."""
 
     def __init__(
         self,
@@ -43,9 +43,14 @@ class TextPipeline:
         return cls(spec, Phrases.from_arrays(arrays), stop_words, Rules.from_arrays(arrays))
 
     def arrays(self) -> dict[str, Array]:
-        """The stop list and the rules are stored, so that no later release changes a version."""
+        """Return the arrays to store, so that no later release changes a version's tokens."""
         stop_words = {"stop_words": as_stream(self.stop_words)} if self.stop_words else {}
         return stop_words | self.rules.arrays() | self.phrases.arrays()
+
+    @property
+    def marks_gaps(self) -> bool:
+        """Whether punctuation and dropped words keep their neighbours from forming a phrase."""
+        return self.rules.revision >= 2
 
     def with_phrases(self, phrases: Phrases) -> "TextPipeline":
         return TextPipeline(self.spec, phrases, self.stop_words, self.rules)
@@ -54,25 +59,25 @@ class TextPipeline:
         return as_tokens(self.stream(as_document(text)))
 
     def stream(self, block: str) -> Bytes:
-        """The tokens of many documents at once; `streams` describes both forms."""
+        """Tokenise a block of documents into a stream. `streams` describes both forms."""
         if not self.phrases.passes:
             stream = self.words(block)
             return self._stemmer.stem(stream) if self.spec.stem else stream
-        stream = self.stems(self.words(block, self.rules.phrase_gaps))
+        stream = self.stems(self.words(block, self.marks_gaps))
         self.phrases.join(stream)
-        return drop_gaps(stream) if self.rules.phrase_gaps else stream
+        return drop_gaps(stream) if self.marks_gaps else stream
 
     def words(self, block: str, gaps: bool = False) -> Bytes:
-        """The stream before stemming and phrases. With `gaps`, a `GAP` stands where none joins."""
-        stream = self.tokenizer.cut(block, gaps)
+        """Return the stream before stemming and phrases. `gaps` marks each phrase boundary."""
+        stream = self.tokenizer.tokenize(block, gaps)
         return drop_tokens(stream, self._stop_table.parts, gaps) if self.stop_words else stream
 
     def stems(self, stream: Bytes) -> Bytes:
-        """The stream with a stem for each token, or as it is if the version does not stem."""
+        """Stem each token of a stream, if the version stems."""
         return self._stemmer.stem(stream) if self.spec.stem else stream
 
     def spellings(self, word: str) -> Iterator[str]:
-        """The keys to try for a query's word, in order. None of them drops a symbol."""
+        """Yield the keys to try for a query's word, in order. No key drops a symbol."""
         pause()
         seen = set()
         for spelling in self._spellings(word):
@@ -81,11 +86,11 @@ class TextPipeline:
                 yield spelling
 
     def fold(self, word: str) -> str:
-        """A word in the version's Unicode form, case and accents, uncut."""
+        """Apply the version's Unicode form, case and accents to a word, without tokenising."""
         return fold(word, self._lossless, self.rules)
 
     def foldings(self, word: str) -> list[str]:
-        """A word in the version's Unicode form, then folded, then with its parts joined."""
+        """Return a word normalised, then folded, then with its parts joined."""
         forms = [normalize(word, self.spec), self.fold(word)]
         if self.spec.tokenizer == "tokens":
             forms.append(other_spelling(word))
@@ -98,8 +103,8 @@ class TextPipeline:
         if spec.tokenizer in ("auto", "fine"):
             whole += compound_stop_words(self.stop_words, rules)
         # The built-in Chinese stop words are all words to the segmenter already.
-        uncut = rules.word_lists and spec.stop_words not in ("chinese", "english+chinese")
-        rejoined = unspaced(self.stop_words) if uncut else []
+        rejoins = rules.revision >= 2 and spec.stop_words not in ("chinese", "english+chinese")
+        rejoined = unspaced(self.stop_words) if rejoins else []
         return Tokenizer(spec, rules, list(dict.fromkeys(whole)), rejoined)
 
     @cached_property
@@ -109,7 +114,7 @@ class TextPipeline:
 
     @cached_property
     def _lossless(self) -> TextSpec:
-        """Stripping to ASCII would drop a query's symbols, and whole scripts."""
+        """The spec without stripping to ASCII, which would drop symbols and whole scripts."""
         return self.spec.model_copy(update={"strip_accents": bool(self.spec.strip_accents)})
 
     @cached_property
@@ -123,7 +128,7 @@ class TextPipeline:
             yield as_tokens(self.stems(as_stream([folded])))[0]
         if self.phrases.passes:
             # Chinese is written with no spaces, and a phrase's words may have been stemmed.
-            parts = as_tokens(self.tokenizer.cut(without_marks(word)))
+            parts = as_tokens(self.tokenizer.tokenize(without_marks(word)))
             tokens = self.tokenize(word)
             intact = "".join(parts) == "".join(self.fold(word).split())
             if intact and len(tokens) == 1 and JOINER in tokens[0] and tokens[0] not in parts:

@@ -1,4 +1,4 @@
-"""Which rules of cutting a version was trained with, so that it keeps to them ever after."""
+"""The tokeniser rules that a version was trained with, and keeps when it is fine-tuned."""
 
 from functools import cache
 from importlib.util import find_spec
@@ -9,44 +9,50 @@ from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Arrays
 from wordkiln.text.streams import as_stream, as_tokens
 
+REVISION = 2
+
+_SEGMENTERS = ("japanese", "thai")
+# Format 2 stored revision 2 as these three names, which always came together.
+_FORMAT_2_NAMES = {"phrase_gaps", "accents_only", "word_lists"}
+STORED_NAMES = {"revision_2", *_SEGMENTERS, *_FORMAT_2_NAMES}
+
 
 class Rules(NamedTuple):
-    """A version stores the names of those that hold. One from release 0.1.0 has none."""
+    """The rules are stored as names in the array `text_rules`. Revision 1 has no such array."""
 
-    phrase_gaps: bool = False
-    """Punctuation and dropped words keep their neighbours from forming a phrase."""
-    accents_only: bool = False
-    """`strip_accents` leaves the marks of Japanese, Thai and the scripts of India alone."""
-    word_lists: bool = False
-    """User words may be lines of a jieba dictionary, and stop words outrank the segmenter."""
+    revision: int = 1
+    """Revision 1 is release 0.1.0's. Revision 2 made three changes:
+
+    - Punctuation and dropped words keep their neighbours from forming a phrase.
+    - `strip_accents` leaves the marks of Japanese, Thai and the scripts of India alone.
+    - User words may be lines of a jieba dictionary, and stop words outrank the segmenter.
+    """
     japanese: bool = False
-    """Kana and kanji are cut by MeCab."""
+    """Whether MeCab segments kana and kanji."""
     thai: bool = False
-    """Thai, Lao, Khmer and Burmese are cut by ICU."""
+    """Whether ICU segments Thai, Lao, Khmer and Burmese."""
 
     @classmethod
     def current(cls, spec: TextSpec) -> Self:
-        """The rules for a new version, with the segmenters that this machine has."""
-        japanese = spec.tokenizer == "auto" and spec.language == "japanese"
+        """Return the rules for a new version, with the segmenters that this machine has."""
+        japanese = spec.tokenizer == "auto" and spec.language == "japanese" and has_mecab()
         return cls(
-            phrase_gaps=True,
-            accents_only=True,
-            word_lists=True,
-            japanese=japanese and has_mecab(),
-            thai=spec.tokenizer in ("auto", "fine") and is_installed("icu4py"),
+            REVISION, japanese, spec.tokenizer in ("auto", "fine") and is_installed("icu4py")
         )
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        names = as_tokens(arrays["text_rules"]) if "text_rules" in arrays else []
-        if not set(names) <= set(cls._fields):
+        names = set(as_tokens(arrays["text_rules"]) if "text_rules" in arrays else [])
+        if not names <= STORED_NAMES:
             raise InvalidInput(
-                "The version cuts text by rules that this release lacks. Upgrade Wordkiln."
+                "The version tokenises text by rules that this release lacks. Upgrade Wordkiln."
             )
-        return cls(**dict.fromkeys(names, True))
+        revision = 2 if "revision_2" in names or names >= _FORMAT_2_NAMES else 1
+        return cls(revision, "japanese" in names, "thai" in names)
 
     def arrays(self) -> dict[str, Array]:
-        names = [name for name, holds in self._asdict().items() if holds]
+        names = [f"revision_{self.revision}"] if self.revision > 1 else []
+        names += [name for name in _SEGMENTERS if getattr(self, name)]
         return {"text_rules": as_stream(names)} if names else {}
 
 

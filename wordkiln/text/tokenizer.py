@@ -1,4 +1,4 @@
-"""Cutting text into tokens. One call takes a whole block, and mostly runs without the GIL."""
+"""Tokenising text. One call takes a whole block, and mostly runs without the GIL."""
 
 import re
 from functools import cached_property, partial
@@ -41,9 +41,10 @@ _CHINESE_STOPS = "。、；！？"
 
 
 class Tokenizer:
-    """`whole_words` are one token wherever they stand, and `rejoined` where words spell them.
+    """A tokeniser with two lists of folded words, which it keeps apart from any segmenter's.
 
-    Both are folded already. They belong to this object, not to a segmenter.
+    Each of `whole_words` is one token wherever it occurs. Each of `rejoined` becomes one token
+    where the segmenter's consecutive words spell it.
     """
 
     def __init__(
@@ -56,31 +57,31 @@ class Tokenizer:
         self._keeps_punctuation = custom or self._name not in ("auto", "pattern")
         self._mode = KEEP_PUNCTUATION if self._name == "fine" else DROP_PUNCTUATION
 
-    def cut(self, block: str, gaps: bool = False) -> Bytes:
-        """The stream of a block's tokens. Its last document may be unfinished.
+    def tokenize(self, block: str, gaps: bool = False) -> Bytes:
+        """Return the stream of a block's tokens. The block's last document may be unfinished.
 
         With `gaps`, a `GAP` stands at each pause, such as a comma or a sentence's end.
         """
         if self._name == "tokens":
-            return self._cut_items(block)
+            return self._tokenize_items(block)
         block = as_lines(block)
         if self._pattern:
             stream = self._match(self._pattern, fold_block(block, self._spec, self._rules), gaps)
         else:
-            stream = self._cut_words(self._folded(block), gaps and not self._keeps_punctuation)
+            stream = self._tokenize_words(self._folded(block), gaps and not self._keeps_punctuation)
         if gaps and self._keeps_punctuation:
             return mark_pauses(stream, character_kinds("pattern", pauses=True))
         return stream
 
     def last_gap(self, text: str) -> int:
-        """The last place where a long document can be parted with no effect on its tokens.
+        """Return the last offset at which a long document can be split without changing tokens.
 
-        Text that has no such place is parted at its end.
+        Text that has no such offset is split at its end.
         """
         if TOKEN_END in text:
             return text.rfind(TOKEN_END) + 1
-        parts_at_stops = self._name == "fine" or not self._keeps_punctuation
-        gaps = _SPACES + _CHINESE_STOPS if parts_at_stops else _SPACES
+        splits_at_stops = self._name == "fine" or not self._keeps_punctuation
+        gaps = _SPACES + _CHINESE_STOPS if splits_at_stops else _SPACES
         reach = 4 * max(map(len, self._whole_words), default=0)
         at = len(text) - reach
         while at > 0 and (at := max(text.rfind(gap, 0, at) for gap in gaps)) >= 0:
@@ -112,7 +113,7 @@ class Tokenizer:
             return as_lower_bytes(block)
         return as_bytes(fold_block(block, self._spec, self._rules))
 
-    def _cut_words(self, text: Bytes, gaps: bool) -> Bytes:
+    def _tokenize_words(self, text: Bytes, gaps: bool) -> Bytes:
         kinds, mode = (self._kinds_with_pauses, MARK_PAUSES) if gaps else (self._kinds, self._mode)
         whole = self._whole_spans(text) if self._whole_words else _NO_SPANS
         stream, runs, has_thai = cut_words(text, kinds, whole, self._name != "pattern", mode)
@@ -129,8 +130,8 @@ class Tokenizer:
         prefixes = self._whole_prefixes.parts
         return find_whole_words(text, self._kinds, prefixes, len(self._whole_words))
 
-    def _cut_items(self, block: str) -> Bytes:
-        """A list is a stream already. Plain text is cut at white space."""
+    def _tokenize_items(self, block: str) -> Bytes:
+        """Tokenise for `tokens`: a list is a stream already, and text is split at white space."""
         documents = fold_block(block, self._spec, self._rules).split(DOCUMENT_END)
         return as_bytes(TOKEN_END.join(map(self._items, documents)))
 
@@ -162,7 +163,7 @@ def _with_prefixes(words: list[str]) -> StringTable:
 
 
 def _find_with_gaps(pattern: re.Pattern[str] | TimedPattern, text: str) -> list[str]:
-    """What `findall` finds, with a gap wherever it passes over a pause."""
+    """Return what `findall` does, with a `GAP` wherever the pattern skips a pause."""
     tokens, at = [], 0
     for match in pattern.finditer(text):
         if token := match[pattern.groups]:

@@ -1,4 +1,4 @@
-"""A job's user words and stop words, from the forms in which people have them."""
+"""Normalising a job's lists of user words and stop words."""
 
 import re
 import unicodedata
@@ -17,8 +17,8 @@ _JIEBA_COLUMNS = re.compile(r"(?: [0-9]+)?(?: (?:[a-z]{1,2}|nrfg|nrt|eng))?$")
 
 
 def as_listed(words: Iterable[str], spec: TextSpec, rules: Rules) -> list[str]:
-    """Listed words as they will appear in folded text, each once."""
-    if rules.word_lists:
+    """Return the distinct listed words, as they will appear in folded text."""
+    if rules.revision >= 2:
         words = (word.removeprefix("\ufeff") for word in words)
     folded = (" ".join(fold(word, spec, rules).split()) for word in words)
     return [*filter(None, dict.fromkeys(folded))]
@@ -26,26 +26,26 @@ def as_listed(words: Iterable[str], spec: TextSpec, rules: Rules) -> list[str]:
 
 def user_words(spec: TextSpec, rules: Rules) -> list[str]:
     words = spec.user_words
-    if rules.word_lists and spec.tokenizer != "tokens":
+    if rules.revision >= 2 and spec.tokenizer != "tokens":
         words = _without_jieba_columns(words)
     return as_listed(words, spec, rules)
 
 
 def compound_stop_words(words: Sequence[str], rules: Rules) -> list[str]:
-    """Those such as `e.g.`, which `auto` must keep whole if they are ever to match."""
+    """Return the stop words, such as `e.g.`, that match only if `auto` keeps them whole."""
     lettered = (word for word in words if any(map(str.isalpha, word)))
-    if rules.word_lists:
+    if rules.revision >= 2:
         return [word for word in lettered if not _is_one_run(word)]
     return [word for word in lettered if not word.replace("'", "").isalnum()]
 
 
 def unspaced(words: Sequence[str]) -> list[str]:
-    """Those that a segmenter might cut in two."""
+    """Return the words that a segmenter might split."""
     return [word for word in words if len(word) > 1 and _UNSPACED.match(word)]
 
 
 def _without_jieba_columns(lines: list[str]) -> list[str]:
-    """Only a Chinese word with a column after it marks a dictionary: `windows 10` is a word."""
+    """Strip jieba's columns if a Chinese word has one. `windows 10` alone stays a word."""
     lines = [" ".join(line.split()) for line in lines]
     words = [_JIEBA_COLUMNS.sub("", line) for line in lines]
     pairs = zip(words, lines, strict=True)
@@ -53,7 +53,7 @@ def _without_jieba_columns(lines: list[str]) -> list[str]:
 
 
 def _is_one_run(word: str) -> bool:
-    """Whether it is all letters, digits and marks, and does not mix spaced and unspaced scripts."""
+    """Whether a word is only letters, digits and marks, all in spaced or in unspaced scripts."""
     plain = word.replace("'", "").replace("\u200c", "")
     if any(unicodedata.category(character)[0] not in "LMN" for character in plain):
         return False

@@ -29,7 +29,7 @@ def tokenize_block(pipeline: TextPipeline, block: str) -> tuple[Bytes, Ids]:
 
     Each distinct word is stemmed once, so the stream may repeat a stem.
     """
-    gaps = pipeline.spec.phrases is not None and pipeline.rules.phrase_gaps
+    gaps = pipeline.spec.phrases is not None and pipeline.marks_gaps
     words, gap = Interner(len(block) // 64), as_stream([GAP] if gaps else [])
     words.add(Spans.of(gap))
     ids = numbered(words, Spans.of(pipeline.words(block, gaps)))
