@@ -39,16 +39,16 @@ def format_of(member: Member, read: ReadSpec) -> Format:
 
 
 def plain_pieces(member: Member, read: ReadSpec, warn: Warn) -> Iterator[str]:
-    """A plain text file in pieces of any length."""
-    pieces = decoded(member, read.encoding)
-    first = next(pieces)
+    """Return a plain text file's content, in chunks of any length."""
+    chunks = decoded(member, read.encoding)
+    first = next(chunks)
     if not read.format and (read.field != "text" or first.startswith(('{"', '[{"'))):
         warn(f"{member.name} was read as plain text. If it has fields, set read.format.")
-    return chain([first], pieces)
+    return chain([first], chunks)
 
 
 def read_records(member: Member, columns: Sequence[Column], files: Files) -> Iterator[Records]:
-    """The wanted columns of a file's rows, some thousands of rows at a time."""
+    """Read the wanted columns of a file's rows, some thousands of rows at a time."""
     read, name = files.read, member.name
     match form := format_of(member, read):
         case "parquet":
@@ -59,43 +59,43 @@ def read_records(member: Member, columns: Sequence[Column], files: Files) -> Ite
             runs = (lines for _, lines in whole_lines(name, decoded(member, read.encoding)))
             return csv_records(name, runs, columns, read, files.warn)
         case "json" | "jsonl":
-            opening, pieces = _opening(decoded(member, read.encoding))
+            opening, chunks = _opening(decoded(member, read.encoding))
             if _SPREAD_JSON.match(opening):
-                return json_records(name, array_runs(name, pieces), columns, "record")
-            return json_records(name, _filled_lines(name, pieces), columns, "line")
-    opening, pieces = _opening(plain_pieces(member, read, files.warn))
+                return json_records(name, array_runs(name, chunks), columns, "record")
+            return json_records(name, _filled_lines(name, chunks), columns, "line")
+    opening, chunks = _opening(plain_pieces(member, read, files.warn))
     # A classifier's first rows may have no label.
     has_labels = opening.startswith(LABEL_PREFIX) or (
         read.label_field is not None and f"\n{LABEL_PREFIX}" in opening
     )
     labelled = form == "fasttext" or (not read.format and has_labels)
     if read.document == "file" and not labelled:
-        return text_records(member, [([1], [_whole(name, pieces)])], columns, labelled)
-    return text_records(member, _filled_lines(name, pieces), columns, labelled)
+        return text_records(member, [([1], [_whole(name, chunks)])], columns, labelled)
+    return text_records(member, _filled_lines(name, chunks), columns, labelled)
 
 
-def _opening(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:
-    """How the text starts, after any white space; and all its pieces."""
+def _opening(chunks: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """Return the text's first characters after any white space, and all of its chunks."""
     taken, opening = [], ""
-    for piece in pieces:
-        taken.append(piece)
-        opening = (opening + piece).lstrip()
+    for chunk in chunks:
+        taken.append(chunk)
+        opening = (opening + chunk).lstrip()
         if len(opening) > _OPENING_CHARS or len(taken) > _OPENING_CHARS:
             break
-    return opening, chain(taken, pieces)
+    return opening, chain(taken, chunks)
 
 
-def _whole(name: str, pieces: Iterable[str]) -> str:
+def _whole(name: str, chunks: Iterable[str]) -> str:
     taken, size = [], 0
-    for piece in pieces:
-        taken.append(piece)
-        if (size := size + len(piece)) > MAX_RECORD_CHARS:
+    for chunk in chunks:
+        taken.append(chunk)
+        if (size := size + len(chunk)) > MAX_RECORD_CHARS:
             raise too_long(name, 1)
     return "".join(taken).strip()
 
 
-def _filled_lines(name: str, pieces: Iterable[str]) -> Iterator[Run]:
-    for first, lines in whole_lines(name, pieces):
+def _filled_lines(name: str, chunks: Iterable[str]) -> Iterator[Run]:
+    for first, lines in whole_lines(name, chunks):
         if all(lines) and not any(map(str.isspace, lines)):
             yield range(first, first + len(lines)), lines
         elif rows := [row for row, line in enumerate(lines, first) if line and not line.isspace()]:

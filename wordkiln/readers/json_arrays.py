@@ -1,4 +1,8 @@
-"""Cutting a stream of JSON into its records, where they are not one to a line."""
+"""Splitting a stream of JSON into its records, where they are not one to a line.
+
+A strict streaming parser such as ijson would refuse the NaN that Python writes for an empty cell
+and the raw tabs in strings, and would respell an id such as 1e3.
+"""
 
 import json
 import re
@@ -10,15 +14,15 @@ from wordkiln.readers.json_records import AS_WRITTEN, Run
 
 # What lies between records. Brackets recur where arrays were joined end to end.
 _GAP = re.compile(r"[\s,\[\]]*")
-# A value that the end of the text cuts off, such as \u00e or -Infinit, fails within this of it.
+# A value that the end of the text truncates, such as \u00e or -Infinit, fails within this of it.
 _LONGEST_ATOM = 12
 
 
-def array_runs(name: str, pieces: Iterator[str]) -> Iterator[Run]:
-    """The records of an array, or objects that simply follow one another, numbered from 1."""
+def array_runs(name: str, chunks: Iterator[str]) -> Iterator[Run]:
+    """Yield the records of an array, or of concatenated objects, numbered from 1."""
     text, line, count, depth, ended = "", 1, 0, 0, False
     while not ended:
-        text, ended = _doubled(text, pieces)
+        text, ended = _read_more(text, chunks)
         records, at = [], 0
         while True:
             gap = _GAP.match(text, at)
@@ -37,23 +41,23 @@ def array_runs(name: str, pieces: Iterator[str]) -> Iterator[Run]:
         raise _invalid(name, line, "its brackets do not match, so it may be cut short")
 
 
-def _doubled(text: str, pieces: Iterator[str]) -> tuple[str, bool]:
-    """At least as much text again, so that a long record is not parsed many times over."""
+def _read_more(text: str, chunks: Iterator[str]) -> tuple[str, bool]:
+    """Double the text, so that a long record is parsed few times. Also tell if the file ended."""
     parts, added = [text], 0
-    for piece in pieces:
-        parts.append(piece)
-        if (added := added + len(piece)) > min(len(text), decoding.MAX_RECORD_CHARS // 4):
+    for chunk in chunks:
+        parts.append(chunk)
+        if (added := added + len(chunk)) > min(len(text), decoding.MAX_RECORD_CHARS // 4):
             return "".join(parts), False
     return "".join(parts), True
 
 
 def _end_of_value(name: str, text: str, at: int, line: int, ended: bool) -> int | None:
-    """None if more text is needed."""
+    """Return where the value at `at` ends, or None if more text is needed."""
     try:
         return AS_WRITTEN.raw_decode(text, at)[1]
     except json.JSONDecodeError as error:
-        cut = error.msg.startswith("Unterminated") or error.pos >= len(text) - _LONGEST_ATOM
-        if cut and not ended:
+        truncated = error.msg.startswith("Unterminated") or error.pos >= len(text) - _LONGEST_ATOM
+        if truncated and not ended:
             return None
         raise _invalid(name, line + error.lineno - 1, error.msg.removesuffix(" at")) from None
     except RecursionError:

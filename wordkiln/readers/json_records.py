@@ -1,4 +1,4 @@
-"""The wanted fields of JSON records, each of which is given as its own text."""
+"""Reading the wanted fields of JSON records."""
 
 import json
 import re
@@ -31,7 +31,7 @@ AS_WRITTEN = json.JSONDecoder(
 def json_records(
     name: str, runs: Iterable[Run], columns: Sequence[Column], unit: str
 ) -> Iterator[Records]:
-    """`unit` is what the runs' numbers count."""
+    """Yield the wanted columns of each run. `unit` is "line" or "record", for messages."""
     where = f"{name}, {unit}"
     unseen, first = list(columns), None
     for rows, texts in runs:
@@ -100,13 +100,13 @@ def _values(records: list[dict[str, Any]], key: str) -> list[Any]:
 
 
 def _value(record: dict[str, Any], key: str, spellings: dict[tuple[str, ...], str | None]) -> Any:
-    """The key as written; or the only one in another letter case; or a path with dots."""
+    """Look up a key as written, then in another letter case, then as a dotted path."""
     if key in record:
         return record[key]
-    if (asked := (key, *record)) not in spellings:
-        places = places_of(key, asked[1:])
-        spellings[asked] = asked[1 + places[0]] if len(places) == 1 else None
-    if (spelling := spellings[asked]) is not None:
+    if (cache_key := (key, *record)) not in spellings:
+        places = places_of(key, cache_key[1:])
+        spellings[cache_key] = cache_key[1 + places[0]] if len(places) == 1 else None
+    if (spelling := spellings[cache_key]) is not None:
         return record[spelling]
     outer, _, inner = key.partition(".")
     if inner and isinstance(nested := _value(record, outer, spellings), dict | None):
