@@ -6,6 +6,7 @@ from operator import attrgetter
 import wordkiln
 from app.main import create_app
 from wordkiln.cli.program import build_program
+from wordkiln.model import AnyModel
 from wordkiln.service.settings import Settings
 
 CLASSES = ["Client", "Model", "RemoteModel", "sklearn.TextVectorizer", "sklearn.TextClassifier"]
@@ -17,7 +18,7 @@ def surface(settings):
         for name, error in vars(wordkiln.errors).items()
         if inspect.isclass(error) and issubclass(error, wordkiln.errors.WordkilnError)
     }
-    results = {name: getattr(wordkiln, name) for name in wordkiln.results.__all__}
+    results = {name: getattr(wordkiln, name) for name in wordkiln.__all__}
     return {
         "python": {f"wordkiln.{path}": _parameters(found) for path, found in _python_names()},
         "errors": {
@@ -79,6 +80,8 @@ def _python_names():
     for path in CLASSES:
         found = attrgetter(path)(wordkiln)
         yield path, found
+        if path == "Model":
+            found = AnyModel  # It has the methods of every kind.
         for owner in found.__mro__:
             if owner.__module__.startswith("wordkiln."):
                 public = (name for name in vars(owner) if not name.startswith("_"))
@@ -86,7 +89,7 @@ def _python_names():
 
 
 def _parameters(found):
-    """None for what users do not call: a property, or a class that only we construct."""
+    """Return a callable's parameters, or None for a property or a class that only we construct."""
     if not callable(found) or found in (wordkiln.Model, wordkiln.RemoteModel):
         return None
     return [

@@ -13,7 +13,7 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.
 
 
 def agrees(now, then):
-    """A reply may have gained fields, and another processor rounds differently."""
+    """Compare replies, allowing for new fields and for another processor's rounding."""
     match then:
         case dict():
             return all(agrees(now[name], part) for name, part in then.items())
