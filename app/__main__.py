@@ -3,8 +3,9 @@
 import argparse
 
 import uvicorn
-from uvicorn.supervisors.multiprocess import Multiprocess
 
+from app.fast_path.supervisor import Supervisor
+from app.process import WorkerConfig
 from app.serving.change_signal import sharing_a_folder
 from wordkiln.service.logs import configure_logging
 from wordkiln.service.processes import exit_with_parent
@@ -23,7 +24,7 @@ def main() -> None:
     options = parser.parse_args()
     exit_with_parent()
     configure_logging(Settings())
-    config = uvicorn.Config(
+    config = WorkerConfig(
         "app.process:create_worker",
         factory=True,
         host=options.host,
@@ -38,26 +39,14 @@ def main() -> None:
         server_header=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
-        timeout_worker_healthcheck=60,  # parsing a large body holds the interpreter
+        timeout_worker_healthcheck=60,  # parsing a large body holds the GIL
     )
     if options.workers > 1:
-        supervisor = _Supervisor(config, sockets=[config.bind_socket()])
+        supervisor = Supervisor(config, sockets=[config.bind_socket()])
         with sharing_a_folder():
             supervisor.run()
     else:
         uvicorn.Server(config).run()
-
-
-class _Supervisor(Multiprocess):
-    """Notices at once that a worker died during a health check.
-
-    uvicorn keeps the worker's end of their pipe open, and so would wait out the check's timeout.
-    """
-
-    def keep_subprocess_alive(self) -> None:
-        for worker in self.processes:
-            worker.child_conn.close()
-        super().keep_subprocess_alive()
 
 
 if __name__ == "__main__":

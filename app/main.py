@@ -1,4 +1,4 @@
-"""Putting the service together."""
+"""Assembling the API from its routers and middleware."""
 
 import asyncio
 import threading
@@ -11,30 +11,18 @@ from typing import Any, cast
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.datastructures import State
-from starlette.types import ASGIApp
 
 from app import admin, console, health, openapi
-from app.admin.long_lists import SetLongListsAside
 from app.errors import ERROR_RESPONSES, handle_errors
 from app.fast_path.queries import FastQueries
+from app.fast_path.stack import LeanFastAPI
+from app.large_bodies.jobs import ExtractLongLists
 from app.metrics import Metrics
 from app.middleware.admission import Admission
 from app.middleware.bodies import check_shape
 from app.middleware.keys import Keys
 from app.middleware.observer import Observer
-from app.queries import (
-    classify,
-    cohere,
-    models,
-    nearest,
-    openai,
-    search,
-    similarity,
-    texts,
-    tfidf,
-    vectors,
-    versions,
-)
+from app.queries import routes
 from app.serving.catalog import Catalog
 from app.serving.model_cache import ModelCache
 from app.serving.pool import Pool
@@ -48,38 +36,17 @@ from wordkiln.service.stores import open_store
 from wordkiln.text.folding import normalized_length
 from wordkiln.words.warmup import warm_kernels
 
-_QUERIES = (
-    models,
-    vectors,
-    similarity,
-    nearest,
-    texts,
-    tfidf,
-    search,
-    classify,
-    versions,
-    openai,
-    cohere,
-)
-# Work is stopped once it has run for this many times the budget for its estimate.
+# A query is stopped once it has run for this many times the limit on its cost estimate.
 _TIMES_THE_BUDGET = 4
-_OUTER_LAYERS = ("ServerErrorMiddleware", "ExceptionTelemetryMiddleware", "AppBodyLimitMiddleware")
 
 
-class Service(FastAPI):
-    def build_middleware_stack(self) -> ASGIApp:
-        """Without FastAPI's outer layers. The observer handles errors, and they slow each query."""
-        stack: Any = super().build_middleware_stack()
-        while type(stack).__name__ in _OUTER_LAYERS:
-            stack = stack.app
-        return cast(ASGIApp, stack)
-
+class Service(LeanFastAPI):
     def openapi(self) -> dict[str, Any]:
         return openapi.complete(super().openapi(), self.state.settings)
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
-    """The whole API, on a database that has been migrated."""
+    """Return the whole API. The database must have been migrated."""
     settings = settings or Settings()
     app = Service(
         title="Wordkiln",
@@ -104,9 +71,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     cache = ModelCache(state.store, settings.memory_budget_bytes, state.metrics)
     state.catalog = Catalog(Registry(state.database), cache)
     state.stopping = threading.Event()
-    state.on_warm = lambda: None
+    state.on_warm = state.on_started = lambda: None
 
-    for feature in (*_QUERIES, admin):
+    for feature in (routes, admin):
         app.include_router(feature.router, responses=ERROR_RESPONSES)
     app.include_router(health.router)
     app.include_router(openapi.router)
@@ -117,8 +84,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 
 def _add_middleware(app: FastAPI, settings: Settings) -> None:
-    """From the inside out: a request meets the observer first."""
-    app.add_middleware(SetLongListsAside)
+    """Add the middleware from the innermost out, so that a request meets `Observer` first."""
+    app.add_middleware(ExtractLongLists)
     app.add_middleware(FastQueries, service=app)
     app.add_middleware(Admission, settings=settings, keys=app.state.keys)
     if settings.cors_origins:
@@ -134,7 +101,7 @@ def _add_middleware(app: FastAPI, settings: Settings) -> None:
 
 @asynccontextmanager
 async def _serving(app: FastAPI) -> AsyncIterator[None]:
-    """The first request is taken once the kernels are compiled and the aliases loaded."""
+    """Compile the kernels and load the aliased versions before the first request is taken."""
     state = app.state
     with ExitStack() as stack:
         stack.enter_context(closing(state.database))
@@ -149,6 +116,7 @@ async def _serving(app: FastAPI) -> AsyncIterator[None]:
         with suppress(Unavailable):  # start unready, and keep trying
             await state.catalog.refresh()
         watching = asyncio.create_task(state.catalog.watch())
+        state.on_started()
         try:
             yield
         finally:

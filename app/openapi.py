@@ -1,4 +1,4 @@
-"""Serving the OpenAPI document, and its parts that middleware is responsible for."""
+"""Serving the OpenAPI document, and adding the parts that describe middleware."""
 
 from threading import Lock
 from typing import Any
@@ -41,7 +41,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.api_route("/openapi.json", methods=["GET", "HEAD"])
 def openapi_document(request: Request) -> Response:
-    """In a thread, since the first call takes a second."""
+    """Serve the document from a thread, since building it the first time takes a second."""
     with _BUILDING:
         document = request.app.openapi()
         if root := request.scope.get("root_path", "").rstrip("/"):
@@ -50,7 +50,7 @@ def openapi_document(request: Request) -> Response:
 
 
 def complete(document: dict[str, Any], settings: Settings) -> dict[str, Any]:
-    """Say which keys each route takes, which replies name a version, and that errors are JSON."""
+    """Add each route's keys and version header to the document, and mark errors as JSON."""
     document["components"]["securitySchemes"] = _SCHEMES
     for path, operations in document["paths"].items():
         for operation in operations.values():

@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from app.admin.schemas import as_record
 from app.admin.services import Services
-from app.streaming import json_chunks
+from app.large_bodies.writing import json_chunks
 from wordkiln.errors import Unavailable
 from wordkiln.service.db.jobs import JobSummary
 

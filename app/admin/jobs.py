@@ -6,10 +6,10 @@ from fastapi import APIRouter, Body, Header, Path, Response
 from fastapi.concurrency import run_in_threadpool
 
 from app.admin.events import EventStream, changes_of
-from app.admin.long_lists import LongLists, complete
 from app.admin.schemas import Limit, Offset, Page, as_record, page_reply
 from app.admin.services import Admin, Services
-from app.streaming import json_reply
+from app.large_bodies.jobs import LongLists, restore_long_lists
+from app.large_bodies.responses import json_reply
 from wordkiln.core.refs import Ref
 from wordkiln.core.specs.base import ModelName, RefText
 from wordkiln.core.specs.evaluation import EvaluationSpec
@@ -35,7 +35,7 @@ async def queue_job(
     idempotency_key: IdempotencyKey = None,
 ) -> Response:
     """Queue a job that makes a new version. It pins the files and versions that it names."""
-    job, spec = await run_in_threadpool(complete, job, long_lists)
+    job, spec = await run_in_threadpool(restore_long_lists, job, long_lists)
     queued = await run_in_threadpool(admin.submissions.train, job, idempotency_key or None, spec)
     await admin.refresh_if_succeeded([queued])
     return await _record_reply(queued, admin, 202)
@@ -63,7 +63,7 @@ async def list_jobs(
     limit: Limit = 1000,
     offset: Offset = 0,
 ) -> Response:
-    """Jobs, newest first."""
+    """List the jobs, newest first."""
     newest = admin.jobs.newest
     jobs = await run_in_threadpool(newest, state=state, model=model, limit=limit, offset=offset)
     await admin.refresh_if_succeeded(jobs)
@@ -72,13 +72,13 @@ async def list_jobs(
 
 @router.get("/jobs/{id}", response_model=JobRecord)
 async def get_job(id: JobId, admin: Admin) -> Response:
-    """A job. Once it is reported as succeeded, this server answers with its version."""
+    """Get a job. Once it is reported as succeeded, this server answers with its version."""
     return await _record_reply(await admin.job(id), admin)
 
 
 @router.get("/jobs/{id}/events", response_class=EventStream)
 async def follow_job(id: JobId, admin: Admin) -> EventStream:
-    """The job as a server-sent event, now and at each change, until it ends."""
+    """Stream the job as server-sent events: one now, and one at each change until it ends."""
     job = await admin.job(id)
     return EventStream(changes_of(job, await run_in_threadpool(admin.jobs.spec_json, id), admin))
 

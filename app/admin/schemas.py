@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from fastapi import Query, Response
 from pydantic import BaseModel
 
-from app.streaming import json_reply
+from app.large_bodies.responses import json_reply
 from wordkiln.service.db.jobs import JobSummary
 
 Item = TypeVar("Item")
@@ -24,5 +24,5 @@ async def page_reply(items: Iterable[BaseModel]) -> Response:
 
 
 def as_record(job: JobSummary, spec: bytes) -> dict[str, Any]:
-    """The fields of a `JobRecord`, whose spec is JSON already."""
+    """Return the fields of a `JobRecord`. `spec` is JSON already."""
     return job.model_dump(mode="json") | {"spec": spec}

@@ -1,4 +1,4 @@
-"""Changes to uvicorn's HTTP: limits on what a client may make us wait for and hold, and upgrades.
+"""uvicorn's HTTP protocol, with limits on a client's time and memory, and ignoring upgrades.
 
 A client may offer to switch protocols, as Java's does on every new connection. The parser then
 skips the request's body, so the head is parsed again without the offer, as RFC 9110 (7.8) allows.
@@ -103,7 +103,7 @@ class Protocol(HttpToolsProtocol):
         return b"\r\n".join([*lines, b"", b""])
 
     def _refuse(self, error: WordkilnError) -> None:
-        """Closing at once, with input unread, would reset the connection and lose the reply."""
+        """Send an error, and close later: closing with unread input would lose the response."""
         self._refused = True
         reply = error_response(error)
         status = HTTPStatus(reply.status_code)
@@ -119,7 +119,7 @@ class Protocol(HttpToolsProtocol):
         super().resume_writing()
 
     def on_response_complete(self) -> None:
-        """As uvicorn's, without its timer for each request: `_check_progress` ends idle ones."""
+        """Start the next request. `_check_progress` replaces uvicorn's keep-alive timer."""
         self.server_state.total_requests += 1
         if self.transport.is_closing():
             return
@@ -131,7 +131,7 @@ class Protocol(HttpToolsProtocol):
     # Time limits
 
     def _check_progress(self, waited: float) -> None:
-        """Checks are counted, not timed, so a stall of this process is not held against clients."""
+        """Close a stalled connection. Counting checks, not time, excuses our own stalls."""
         progress, limit = self._awaited()
         waited = waited + SECONDS_BETWEEN_CHECKS if progress == self._progress else 0.0
         self._progress = progress
@@ -146,7 +146,7 @@ class Protocol(HttpToolsProtocol):
         self.transport.abort()
 
     def _awaited(self) -> tuple[tuple[object, ...], float]:
-        """What the connection waits for, as a value that progress changes, and for how long."""
+        """Return what the connection awaits, as a value that progress changes, and its timeout."""
         if unsent := self.transport.get_write_buffer_size():
             return ("reply", self._drains, unsent), SECONDS_WITHOUT_READING
         if (cycle := self._answering) and not cycle.response_complete:

@@ -1,4 +1,4 @@
-"""Answering a query without FastAPI's router, for a route of the form `(served, asked)`."""
+"""Answering a query without FastAPI's router, for a route of the form `(served, query)`."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, NamedTuple, get_origin, get_type_hints
@@ -9,8 +9,8 @@ from fastapi.routing import iter_route_contexts
 from pydantic import BaseModel, ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from app.fast_path.parsing import parse_in_pieces, parse_whole
-from app.json_pieces import PIECE_BYTES
+from app.large_bodies.long_lists import CHUNK_BYTES
+from app.large_bodies.queries import parse_in_chunks, parse_whole
 from app.middleware.scopes import is_small, route_path
 from app.queries.served import open_served
 from wordkiln.core.specs.validation import invalid_fields
@@ -22,7 +22,7 @@ _MAX_PARAMETERS = 10_000
 class _Route(NamedTuple):
     path: str
     endpoint: Callable[[Any, Any], Awaitable[Response]]
-    asked: type[BaseModel]
+    model: type[BaseModel]
     repeatable: frozenset[str]
 
 
@@ -43,11 +43,11 @@ class FastQueries:
         else:
             given, parse = await request.body(), _parse_body
         if is_small(scope):
-            asked = parse(route, given)
+            parsed = parse(route, given)
         else:
-            asked = await self._service.state.pool.run(lambda: parse(route, given), receive)
+            parsed = await self._service.state.pool.run(lambda: parse(route, given), receive)
         first = request if ref is None else await open_served(request, ref)
-        response = await route.endpoint(first, asked)
+        response = await route.endpoint(first, parsed)
         await response(scope, receive, send)
 
     def _find(self, scope: Scope) -> tuple[_Route | None, str | None]:
@@ -60,30 +60,36 @@ class FastQueries:
 
 
 def _plain_routes(service: FastAPI) -> Iterator[tuple[tuple[str, str], _Route]]:
-    """The routes that take `asked` after a version or the request, and depend on nothing else."""
+    """Yield the routes that take a query after `served` or `request`, and have no dependency."""
     for route in iter_route_contexts(service.routes):
         if getattr(route, "dependencies", True) or not (route.endpoint and route.path):
             continue
         hints = get_type_hints(route.endpoint)
-        if list(hints) == ["served" if "{ref}" in route.path else "request", "asked", "return"]:
-            fields = hints["asked"].model_fields.items()
+        match list(hints):
+            case [first, second, "return"]:
+                model = hints[second]
+            case _:
+                continue
+        is_query = isinstance(model, type) and issubclass(model, BaseModel)
+        if is_query and first == ("served" if "{ref}" in route.path else "request"):
+            fields = model.model_fields.items()
             lists = frozenset(
                 name for name, field in fields if get_origin(field.annotation) is list
             )
             for method in route.methods or ():
                 yield (
                     (method, route.path),
-                    _Route(route.path, route.endpoint, hints["asked"], lists),
+                    _Route(route.path, route.endpoint, model, lists),
                 )
 
 
 def _parse_body(route: _Route, body: bytes, /) -> Any:
-    return (parse_in_pieces if len(body) > PIECE_BYTES else parse_whole)(route.asked, body)
+    return (parse_in_chunks if len(body) > CHUNK_BYTES else parse_whole)(route.model, body)
 
 
 def _parse_query(route: _Route, query_string: bytes, /) -> Any:
     try:
-        return route.asked.model_validate(_parameters(query_string, route))
+        return route.model.model_validate(_parameters(query_string, route))
     except ValidationError as error:
         raise invalid_fields(error.errors(include_url=False, include_input=False)) from None
 

@@ -1,4 +1,4 @@
-"""Sending a reply's head and body in one packet."""
+"""Sending a response's head and body in one packet."""
 
 import asyncio
 from typing import Any
@@ -9,8 +9,8 @@ _MAX_HELD_BYTES = 2**14
 class CoalescingTransport:
     """A transport that holds small writes until the event loop has run the requests that are ready.
 
-    A reply's head and body then cost one system call, and the replies of one turn leave back to
-    back. Sending is a third of a lookup's time, and most of that goes on waking the reader.
+    A response's head and body then cost one system call, and the responses of one loop iteration
+    leave back to back. Sending is a third of a lookup's time, mostly spent on waking the reader.
     """
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:

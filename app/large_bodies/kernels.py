@@ -1,4 +1,4 @@
-"""Measuring stretches of JSON, without parsing them."""
+"""The kernel that measures a range of JSON without parsing it."""
 
 from wordkiln.jit.arrays import Bytes
 from wordkiln.jit.decorators import kernel
@@ -8,11 +8,11 @@ _OPEN_LIST, _CLOSE_LIST, _OPEN_OBJECT, _CLOSE_OBJECT = b"[]{}"
 
 
 @kernel
-def measure_json(text: Bytes, start: int, least: int) -> tuple[int, int, int, int, int]:
-    """Read the items or fields that begin at `start`, until they take `least` bytes.
+def measure_json(text: Bytes, start: int, min_bytes: int) -> tuple[int, int, int, int, int]:
+    """Scan the items or fields that begin at `start`, until they fill at least `min_bytes`.
 
-    Returns where they end, which is at a comma, at their closing bracket or at the text's end; how
-    many they are; and the values, the containers and fields, and the depth within them.
+    Return where they end (at a comma, their closing bracket or the text's end), their number, the
+    number of values in them, the number of lists, objects and fields in them, and their depth.
     """
     at, items, values, containers, depth, deepest = start, 1, 1, 0, 0, 0
     while at < len(text):
@@ -22,7 +22,7 @@ def measure_json(text: Bytes, start: int, least: int) -> tuple[int, int, int, in
             while at < len(text) and text[at] != _QUOTE:
                 at += 2 if text[at] == _BACKSLASH else 1
         elif byte == _COMMA:
-            if depth == 0 and at - start >= least:
+            if depth == 0 and at - start >= min_bytes:
                 break
             items, values = items + (depth == 0), values + 1
         elif byte == _COLON:

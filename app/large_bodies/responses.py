@@ -1,111 +1,91 @@
-"""Replies that are as long as what is stored, such as exports and listings.
-
-They are made a chunk at a time as they are sent, and take turns on a few threads of their own.
-"""
+"""Responses that are sent a chunk at a time, no faster than the client reads them."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
 from starlette.types import Receive, Scope, Send
 
-from app.queries.encoding import json_bytes
+from app.large_bodies.writing import CHUNK_BYTES, json_chunks, split_bytes
 from wordkiln.runtime.resources import available_cores
 
-_CHUNK_BYTES = 2**19
-_ITEMS_AT_ONCE = 2048
 _THREADS = ThreadPoolExecutor(max(1, available_cores() // 2), "stream")
 
 
-class ChunkedResponse(StreamingResponse):
-    """A streamed reply that frees its chunks as soon as its client has gone.
+class PacedResponse(Response):
+    """A query's response, which is complete in memory.
 
-    Starlette's cancels the stream, whose traceback then holds them until a full garbage collection.
+    The server buffers whatever it is given, so a large body is sent in chunks. The request then
+    counts as in flight for as long as its response holds memory.
+    """
+
+    status_code = 200
+    background = None
+
+    def __init__(self, fragments: list[bytes], size: int, media_type: str, version: str) -> None:
+        self._fragments, self._size = fragments, size
+        self.raw_headers = [
+            (b"content-length", b"%d" % size),
+            (b"content-type", media_type.encode()),
+            (b"x-model-version", version.encode()),
+        ]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+        if self._size <= 2 * CHUNK_BYTES:
+            await send({"type": "http.response.body", "body": b"".join(self._fragments)})
+            return
+        for fragment in self._fragments:
+            await _send_in_chunks(fragment, send)
+        await send({"type": "http.response.body", "body": b""})
+
+
+class ChunkedResponse(StreamingResponse):
+    """A response that is produced as it is sent, and freed as soon as its client disconnects.
+
+    `StreamingResponse` cancels the stream instead, and the traceback then holds the chunks until a
+    full garbage collection.
     """
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        gone = asyncio.create_task(self.listen_for_disconnect(receive))
+        disconnect = asyncio.create_task(self.listen_for_disconnect(receive))
         try:
             start = {"status": self.status_code, "headers": self.raw_headers}
             await send({"type": "http.response.start", **start})
             async for chunk in self.body_iterator:
-                if gone.done():
+                if disconnect.done():
                     return
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+                await _send_in_chunks(chunk, send)
             await send({"type": "http.response.body"})
         finally:
-            gone.cancel()
+            disconnect.cancel()
 
 
-async def in_turns(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+async def stream_chunks(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Produce each chunk on one of the few threads that all streamed responses share."""
     loop = asyncio.get_running_loop()
     while (chunk := await loop.run_in_executor(_THREADS, next, chunks, None)) is not None:
-        for piece in _cut(chunk):
-            yield piece
-            await asyncio.sleep(0)  # A client that keeps up would never make the sender wait.
+        yield chunk
 
 
 async def json_reply(
     content: Any, status: int = 200, headers: Mapping[str, str] | None = None
 ) -> Response:
-    """JSON of any length, which is written off the event loop."""
+    """Return a JSON response of any length, which is written off the event loop."""
     chunks = json_chunks(content)
     first = await run_in_threadpool(next, chunks)
-    if len(first) < _CHUNK_BYTES:
+    if len(first) < CHUNK_BYTES:
         return Response(first, status, headers, "application/json")
-    return ChunkedResponse(in_turns(chain([first], chunks)), status, headers, "application/json")
+    stream = stream_chunks(chain([first], chunks))
+    return ChunkedResponse(stream, status, headers, "application/json")
 
 
-def json_chunks(content: Any) -> Iterator[bytes]:
-    """In `content`, an iterator stands for a list, and bytes are JSON already."""
-    pieces = _pieces(content)
-    return iter(lambda: _next_chunk(pieces), b"")
-
-
-def _cut(whole: bytes) -> Iterator[bytes]:
-    return (whole[start : start + _CHUNK_BYTES] for start in range(0, len(whole), _CHUNK_BYTES))
-
-
-def _next_chunk(pieces: Iterator[bytes]) -> bytes:
-    kept, size = [], 0
-    for piece in pieces:
-        kept.append(piece)
-        if (size := size + len(piece)) >= _CHUNK_BYTES:
-            break
-    return b"".join(kept)
-
-
-def _pieces(value: Any) -> Iterator[bytes]:
-    if isinstance(value, bytes):
-        yield from _cut(value)
-    elif isinstance(value, BaseModel):
-        yield value.model_dump_json().encode()
-    elif isinstance(value, Iterator):
-        yield from _joined(b"[]", map(_pieces, value))
-    elif isinstance(value, dict | list) and len(value) > _ITEMS_AT_ONCE:
-        yield from _joined(b"{}" if isinstance(value, dict) else b"[]", _stretches(value))
-    elif isinstance(value, dict):
-        fields = (chain([json_bytes(name), b":"], _pieces(each)) for name, each in value.items())
-        yield from _joined(b"{}", fields)
-    else:
-        yield json_bytes(value)
-
-
-def _stretches(whole: dict[str, Any] | list[Any]) -> Iterator[Iterator[bytes]]:
-    items = iter(whole.items() if isinstance(whole, dict) else whole)
-    while some := type(whole)(islice(items, _ITEMS_AT_ONCE)):
-        yield iter([json_bytes(some)[1:-1]])
-
-
-def _joined(brackets: bytes, items: Iterator[Iterator[bytes]]) -> Iterator[bytes]:
-    yield brackets[:1]
-    for place, pieces in enumerate(items):
-        yield b"," if place else b""
-        yield from pieces
-    yield brackets[1:]
+async def _send_in_chunks(data: Any, send: Send) -> None:
+    for chunk in split_bytes(data):
+        await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        await asyncio.sleep(0)  # `send` never waits for a client that keeps up.

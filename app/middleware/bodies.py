@@ -7,7 +7,7 @@ import numpy as np
 from starlette.types import Receive, Scope
 
 from app.errors import BadRequest, TooSlow
-from app.json_spans import measure_json
+from app.large_bodies.kernels import measure_json
 from app.middleware.scopes import header
 from wordkiln.errors import InvalidInput, Overloaded, TooLarge
 from wordkiln.service.settings import Settings
@@ -28,7 +28,7 @@ class Bodies:
         self._room = max(_FULL_BODIES_HELD * self._max_bytes, 2**26)
 
     async def read(self, scope: Scope, receive: Receive) -> bytes:
-        """The whole body. Its length counts against the room for all bodies until `release`."""
+        """Return the whole body, which counts against the room for all bodies until `release`."""
         self._check_size(int(header(scope, b"content-length") or 0))
         chunks, size = [], 0
         try:

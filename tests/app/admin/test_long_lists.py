@@ -72,7 +72,7 @@ def test_a_fault_beside_or_within_a_long_list_is_named(client, change):
     ("method", "path"),
     [("POST", "jobs"), ("POST", "models/long/evaluations"), ("PUT", "models/long/aliases/a")],
 )
-def test_a_body_of_unknown_fields_is_refused_without_a_finding_for_each(client, method, path):
+def test_a_body_of_unknown_fields_is_refused_without_an_error_for_each(client, method, path):
     reply = client.request(method, f"/v1/admin/{path}", json=JOB | COLUMNS)
     assert (reply.status_code, "far too many fields" in reply.text) == (422, True)
 
@@ -89,12 +89,22 @@ def test_broken_json_is_refused(client, ending):
     assert (reply.status_code, "not valid JSON" in reply.text) == (422, True)
 
 
+def test_a_request_with_its_keys_in_another_order_is_the_same_request(client):
+    def queue(fields):
+        reply = client.post("/v1/admin/jobs", json=fields, headers={"Idempotency-Key": "order"})
+        return reply.raise_for_status().json()["id"]
+
+    job = JOB | {"model": "order"}
+    first = queue(job | {"params": {"vocabulary": {"a": 0, "b": 1}, "binary": True}})
+    assert queue({"params": {"binary": True, "vocabulary": {"b": 1, "a": 0}}} | job) == first
+
+
 def test_of_a_field_given_twice_the_last_counts(client):
     body = json.dumps(JOB | {"text": {"stop_words": TERMS}})[:-1] + ', "text": {"stem": "english"}}'
     assert client.post("/v1/admin/jobs", content=body).json()["spec"]["text"] == {"stem": "english"}
 
 
-def test_the_trainer_gets_the_whole_list_and_the_version_tells_it(client):
+def test_the_trainer_gets_the_whole_list_and_the_version_reports_it(client):
     job = client.succeeded(client.queue(**JOB, params={"vocabulary": COLUMNS}))
     info = client.get(f"/v1/models/long@{job['version']}").json()
     assert (info["vocab_size"], info["spec"]["params"]["vocabulary"]) == (len(TERMS), COLUMNS)

@@ -1,4 +1,4 @@
-"""A body parsed in pieces means what it means to pydantic when parsed whole."""
+"""A body parsed in chunks means what it means to pydantic when parsed whole."""
 
 import json
 from unittest.mock import patch
@@ -6,7 +6,7 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.fast_path import parsing
+from app.large_bodies import long_lists, queries
 from wordkiln.errors import InvalidInput
 from wordkiln.words.queries.nearest import NeighborsRequest
 
@@ -20,15 +20,15 @@ BODIES = st.fixed_dictionaries(
 
 def outcome(parse, body):
     try:
-        asked = parse(NeighborsRequest, body)
-        return vars(asked) | {"queries": list(asked.queries)}
+        request = parse(NeighborsRequest, body)
+        return vars(request) | {"queries": list(request.queries)}
     except InvalidInput:
         return "refused"
 
 
 @given(BODIES, st.sampled_from([None, 1]), st.integers(0, 300), st.sampled_from(["", *',]"}1']))
-def test_pieces_parse_as_the_whole_does_with_or_without_a_stray_byte(fields, indent, at, stray):
+def test_chunks_parse_as_the_whole_does_with_or_without_a_stray_byte(fields, indent, at, stray):
     text = json.dumps(fields, indent=indent, ensure_ascii=False)
     body = (text[:at] + stray + text[at:]).encode()
-    with patch.multiple(parsing, PIECE_BYTES=8, _KEPT_BYTES=100):
-        assert outcome(parsing.parse_in_pieces, body) == outcome(parsing.parse_whole, body)
+    with patch.object(long_lists, "CHUNK_BYTES", 8), patch.object(queries, "_MAX_EAGER_BYTES", 100):
+        assert outcome(queries.parse_in_chunks, body) == outcome(queries.parse_whole, body)

@@ -18,21 +18,21 @@ LIMIT_SECONDS = 20
 def test_a_second_signal_at_any_line_of_the_apis_handler_does_not_block_it():
     program = """
 import faulthandler, signal, sys, uvicorn
-from app.process import _Shutdown
+from app.process import stop_signal
 
 def signal_again(frame, event, argument):
     signal.raise_signal(signal.SIGTERM)
     return signal_again
 
 server = uvicorn.Server(uvicorn.Config(None))
-server.started = True
 signal.signal(signal.SIGTERM, server.handle_exit)
-shutdown = _Shutdown()
+stop_signal.install()
+stop_signal.mark_started()
 faulthandler.dump_traceback_later(10, exit=True)
 sys.settrace(signal_again)
 signal.raise_signal(signal.SIGTERM)
 sys.settrace(None)
-print(shutdown.is_set())
+print(stop_signal.is_set() and server.should_exit)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout == "True\n", result.stderr
@@ -41,6 +41,7 @@ print(shutdown.is_set())
 def test_a_stop_does_not_wait_for_a_workers_imports(machine):
     program = """
 import signal, sys, uvicorn
+from app.process import WorkerConfig
 
 class Finder:
     def find_spec(name, *_):
@@ -49,7 +50,7 @@ class Finder:
             print("still importing", flush=True)
 
 sys.meta_path.insert(0, Finder)
-uvicorn.Server(uvicorn.Config("app.process:create_worker", factory=True, port=0)).run()
+uvicorn.Server(WorkerConfig("app.process:create_worker", factory=True, port=0)).run()
 """
     command = [sys.executable, "-c", program]
     result = subprocess.run(command, capture_output=True, env=machine.environment())

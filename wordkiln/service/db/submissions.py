@@ -12,7 +12,7 @@ from wordkiln.core.specs.evaluation import EvaluationSpec
 from wordkiln.core.specs.job import Job
 from wordkiln.errors import Conflict, InvalidInput, NotFound, Overloaded
 from wordkiln.jobs.compatibility import fit_job
-from wordkiln.registry_kinds import kind_of
+from wordkiln.registry import kind_of
 from wordkiln.service.db.database import BytesAsJson, Database, Now
 from wordkiln.service.db.files import hashes_of
 from wordkiln.service.db.jobs import JobProgress, JobSummary, count_queued, read_job, read_spec_json
@@ -22,11 +22,14 @@ from wordkiln.service.db.pins import PinnedVersion, Pins
 from wordkiln.service.db.registry import VersionRecord, read_listing
 from wordkiln.service.db.tables import jobs
 
-_SHORT_JSON = 2**20
+
+def canonical_json(spec: dict[str, Any]) -> bytes:
+    """Return a spec's JSON with sorted keys, so that equal requests have equal bytes."""
+    return orjson.dumps(spec, option=orjson.OPT_SORT_KEYS)
 
 
 class Submissions:
-    """A repeated `idempotency_key` gives the job that its first use queued."""
+    """The way to queue jobs. A repeated `idempotency_key` returns the job that it first queued."""
 
     def __init__(self, database: Database, max_queued: int, webhooks: Collection[str] = ()) -> None:
         self._database = database
@@ -36,11 +39,11 @@ class Submissions:
     def train(
         self, job: Job, idempotency_key: str | None = None, spec: bytes | None = None
     ) -> JobSummary:
-        """`spec` is the JSON to store, if it has long lists that `job` leaves out."""
+        """Queue a training job. `spec` is the JSON to store, if `job` leaves out long lists."""
         request = {
             "kind": "train",
             "model": job.model,
-            "spec": spec or orjson.dumps(job.as_given()),
+            "spec": spec or canonical_json(job.as_given()),
         }
         with self._database.writing() as connection:
             if earlier := _repeated(connection, idempotency_key, request):
@@ -60,7 +63,7 @@ class Submissions:
         self, ref: Ref, spec: EvaluationSpec, idempotency_key: str | None = None
     ) -> JobSummary:
         given = {"ref": str(ref), "evaluation": spec.model_dump(mode="json", exclude_unset=True)}
-        request = {"kind": "evaluate", "model": ref.model, "spec": orjson.dumps(given)}
+        request = {"kind": "evaluate", "model": ref.model, "spec": canonical_json(given)}
         with self._database.writing() as connection:
             if earlier := _repeated(connection, idempotency_key, request):
                 return earlier
@@ -106,19 +109,13 @@ def _repeated(
         return None
     job = read_job(connection, job_id)
     is_same = (job.kind, job.model) == (request["kind"], request["model"])
-    if not (is_same and _alike(read_spec_json(connection, job_id), request["spec"])):
+    if not (is_same and read_spec_json(connection, job_id) == request["spec"]):
         raise Conflict(
             f"This Idempotency-Key was used for a different request, job {job_id}. Use a new key.",
             param="Idempotency-Key",
             code="idempotency_key_reused",
         )
     return job
-
-
-def _alike(one: bytes, other: bytes) -> bool:
-    """Short JSON may also have its fields in another order, as an earlier release wrote them."""
-    is_short = max(len(one), len(other)) <= _SHORT_JSON
-    return one == other or (is_short and orjson.loads(one) == orjson.loads(other))
 
 
 def _pin(connection: Connection, job: Job) -> Pins:
@@ -146,7 +143,7 @@ def _is_being_moved(connection: Connection, job: Job) -> bool:
 
 
 def _resolve(connection: Connection, text: str, param: str) -> VersionRecord:
-    """A ref in the body that names nothing is a bad value, not a missing route."""
+    """Resolve a ref of the body. One that names nothing is invalid input, not a 404."""
     ref = Ref.parse(text)
     try:
         return read_listing(connection, ref.model).resolve(ref)
