@@ -78,7 +78,7 @@ def test_a_damaged_file_is_compiled_again_once(cache, suffix, damage):
 
 
 def test_cached_kernels_run_without_numbas_compiler():
-    """A kernel that calls an array's `max` or `sum` would import the compiler, and SciPy with it."""
+    """A kernel that calls an array's `max` or `sum` would import the compiler and SciPy."""
     script = """if True:
         import sys, wordkiln, wordkiln.words.warmup
         wordkiln.words.warmup.warm_kernels()

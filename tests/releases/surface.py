@@ -6,7 +6,6 @@ from operator import attrgetter
 import wordkiln
 from app.main import create_app
 from wordkiln.cli.program import build_program
-from wordkiln.model import AnyModel
 from wordkiln.service.settings import Settings
 
 CLASSES = ["Client", "Model", "RemoteModel", "sklearn.TextVectorizer", "sklearn.TextClassifier"]
@@ -81,7 +80,7 @@ def _python_names():
         found = attrgetter(path)(wordkiln)
         yield path, found
         if path == "Model":
-            found = AnyModel  # It has the methods of every kind.
+            found = wordkiln.model.AnyModel  # It has the methods of every kind.
         for owner in found.__mro__:
             if owner.__module__.startswith("wordkiln."):
                 public = (name for name in vars(owner) if not name.startswith("_"))
