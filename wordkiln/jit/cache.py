@@ -169,7 +169,7 @@ def _scan_module(root: Path, module: str) -> tuple[bytes, list[str]]:
     file = next(filter(os.path.isfile, (f"{path}.py", f"{path}/__init__.py")), None)
     if file is None:
         return b"", []
-    source, imported = Path(file).read_text(encoding="utf-8"), []
+    source, imported = Path(file).read_text(encoding="utf-8"), list[str]()
     for parent, listed in _IMPORT.findall(source):
         names = _NAME.findall(listed)
         imported += [parent, *(f"{parent}.{name}" for name in names)] if parent else names
