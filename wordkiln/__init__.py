@@ -8,37 +8,48 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wordkiln import errors as errors
+    from wordkiln.classify.results import *  # noqa: F403
     from wordkiln.client import Client as Client
     from wordkiln.client import RemoteModel as RemoteModel
-    from wordkiln.jobs.local import train as train
-    from wordkiln.model import Model as Model
-    from wordkiln.model import load as load
-    from wordkiln.results import *  # noqa: F403
+    from wordkiln.model import *  # noqa: F403
+    from wordkiln.search.results import *  # noqa: F403
+    from wordkiln.text.results import *  # noqa: F403
+    from wordkiln.tfidf.results import *  # noqa: F403
+    from wordkiln.vectors.results import *  # noqa: F403
+    from wordkiln.words.results import *  # noqa: F403
 
     __version__: str
 
-_HOMES = {
-    "Client": "wordkiln.client",
-    "RemoteModel": "wordkiln.client",
-    "Model": "wordkiln.model",
-    "load": "wordkiln.model",
-    "train": "wordkiln.jobs.local",
-}
-_MODULES = ("client", "errors", "model", "results", "sklearn")
+_CLIENT_NAMES = ("Client", "RemoteModel")
+_SUBMODULES = ("client", "errors", "model", "sklearn")
+
+
+def _exports() -> dict[str, Any]:
+    from wordkiln import model
+    from wordkiln.classify import results as classify
+    from wordkiln.search import results as search
+    from wordkiln.text import results as text
+    from wordkiln.tfidf import results as tfidf
+    from wordkiln.vectors import results as vectors
+    from wordkiln.words import results as words
+
+    modules = model, classify, search, text, tfidf, vectors, words
+    return {name: getattr(module, name) for module in modules for name in module.__all__}
 
 
 def __getattr__(name: str) -> Any:
-    # Every process imports this package, and few of them need httpx or Numba.
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name]), name)
-    if name in _MODULES:
+    # Every process imports this package, and few of them need httpx or NumPy.
+    if name in _CLIENT_NAMES:
+        return getattr(import_module("wordkiln.client"), name)
+    if name in _SUBMODULES:
         return import_module(f"{__name__}.{name}")
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
     if name == "__all__":
-        return [*_HOMES, "errors", *__getattr__("results").__all__]
-    if name[:1].isupper() and name in (results := __getattr__("results")).__all__:
-        return getattr(results, name)
+        return [*_CLIENT_NAMES, "errors", *_exports()]
+    if (name[:1].isupper() or name in ("load", "train")) and name in (exports := _exports()):
+        globals().update(exports)
+        return exports[name]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -1,21 +1,27 @@
-"""A version of any kind in this process, and opening one."""
+"""Models in this process: a class for each kind, and `train` and `load`, which make them."""
 
+import os
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Self, cast
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Literal, Self, cast, overload
 
 import orjson
 
-from wordkiln.core.queries.request import Request
-from wordkiln.core.queries.versions import CompareRequest
-from wordkiln.errors import InvalidInput, NotFound
-from wordkiln.interface import Queries
+from wordkiln.classify.queries import ClassifyQueries
+from wordkiln.core.queries.request import Request, Result
+from wordkiln.core.queries.versions import CompareRequest, VersionQueries
+from wordkiln.errors import InvalidInput, NotFound, TrainingWarning
 from wordkiln.jit.arrays import Array, Bytes, Floats
 from wordkiln.jobs.checks import checked_version
-from wordkiln.registry_kinds import describe, open_kind
-from wordkiln.runtime.paths import PathLike
+from wordkiln.jobs.staging.job import Items, with_versions_named
+from wordkiln.registry import Queries, describe, open_kind
+from wordkiln.runtime.paths import PathLike, Sources
+from wordkiln.search.queries import SearchQueries
 from wordkiln.storage.folder import (
     MANIFEST,
     StoredVersion,
@@ -23,14 +29,212 @@ from wordkiln.storage.folder import (
     verify_contents,
     write_version,
 )
+from wordkiln.storage.manifest import Manifest
 from wordkiln.storage.saving import new_version_folder, save_file, steady
-from wordkiln.tfidf.model import Terms
-from wordkiln.tfidf.queries import TfidfRequest
-from wordkiln.vectors.embeddings import Embeddings
-from wordkiln.words.model import Words, as_words
+from wordkiln.tfidf.queries import TermQueries, TfidfRequest
+from wordkiln.words.queries import WordsQueries
+from wordkiln.words.queries.vectors import VectorsRequest
+
+if TYPE_CHECKING:
+    from wordkiln.tfidf.model import Terms
+
+__all__ = ["ClassifierModel", "IndexModel", "Model", "TermsModel", "WordsModel", "load", "train"]
+
+WordsAlgorithm = Literal["word2vec", "fasttext", "glove", "nnlm", "contrastive", "distill"]
 
 
-def load(folder: PathLike, *, verify: bool = True, **job: Any) -> "Model":
+class Model(VersionQueries):
+    """The base class of every local model. A model never changes, so threads may share it.
+
+    >>> model.kind, len(model), model.dim
+    ('words', 6, 4)
+    >>> "king" in model, model["king"].shape
+    (True, (4,))
+    """
+
+    def __new__(cls, version: StoredVersion) -> Self:
+        return cast(Self, object.__new__(_model_class(version.manifest)))
+
+    def __init__(self, version: StoredVersion) -> None:
+        self.kind = version.manifest.kind
+        self.dim = version.manifest.dim
+        self._version = version
+        self._kind = open_kind(version)
+
+    def info(self) -> dict[str, Any]:
+        return deepcopy(describe(self._version.manifest))
+
+    def save(self, folder: PathLike) -> Path:
+        """Write the model as a folder, whole or not at all. It replaces only a saved model.
+
+        >>> model.save("saved").name
+        'saved'
+        """
+        with new_version_folder(folder) as partial:
+            write_version(partial, self._version.manifest, self._version.arrays)
+        return Path(folder)
+
+    def compare(self, to: "Model | PathLike", *, limit: int = 20) -> dict[str, Any]:
+        """Return what changed from the model `to` to this one, with `limit` words that moved.
+
+        >>> model.compare(model)["words"]["shared"]
+        6
+        """
+        before = to if isinstance(to, Model) else load(to)
+        metrics = before._version.manifest.metrics, self._version.manifest.metrics
+        changes = self._kind.compare(before._kind, CompareRequest.of(limit=limit), metrics)
+        # As plain data, which is what a server's reply is.
+        return dict(orjson.loads(orjson.dumps(changes, option=orjson.OPT_SERIALIZE_NUMPY)))
+
+    def __contains__(self, word: object) -> bool:
+        """Return whether the word is in the vocabulary, or gets a vector from its subwords."""
+        return isinstance(word, str | Integral) and str(word) in self._kind
+
+    def __len__(self) -> int:
+        return self._kind.length(self._version.manifest)
+
+    def __repr__(self) -> str:
+        manifest = self._version.manifest
+        shape = (
+            f"{len(self):,} × {self.dim:,}"
+            if isinstance(self, WordsModel)
+            else f"length {len(self):,}"
+        )
+        return f"<Model {self._version.name}: {self.kind}, {manifest.algorithm}, {shape}>"
+
+    def __getattr__(self, name: str) -> Any:
+        """Return another kind's method, so that calling it says which model to use instead."""
+        if name.startswith("__") or not hasattr(Queries, name):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return MethodType(getattr(Queries, name), self)
+
+    def __getitem__(self, key: Any) -> Floats:
+        raise self._kind.unsuited(VectorsRequest)
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[StoredVersion]]:
+        return Model, (self._version,)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Return the model itself, so that scikit-learn's `clone` does not copy its arrays."""
+        return self
+
+    def _answer(self, request: Request[Result]) -> Result:
+        return self._kind.answer(request)
+
+    def _matrix(self, request: Request[Any]) -> Floats:
+        return self._kind.matrix(request)
+
+    def _download(self, request: Request[Any], destination: PathLike) -> Path:
+        download = self._kind.answer(request)
+        return save_file(destination, download.filename, download.chunks)
+
+
+class _KnownKind(Model):
+    if TYPE_CHECKING:  # Type checkers then report any method that the kind lacks.
+        __getattr__: None  # type: ignore[assignment, misc]
+
+
+class WordsModel(WordsQueries, _KnownKind):
+    """Word vectors."""
+
+
+class TermsModel(TermQueries, _KnownKind):
+    """Tf-idf and BM25 weights."""
+
+    def _csr(self, request: TfidfRequest) -> tuple[tuple[Array, Array, Array], int]:
+        return cast("Terms", self._kind).weights.csr(request.texts, request.weighting), self.dim
+
+
+class IndexModel(SearchQueries, _KnownKind):
+    """A search index."""
+
+
+class ClassifierModel(ClassifyQueries, _KnownKind):
+    """A text classifier."""
+
+
+class FasttextModel(WordsModel, ClassifierModel):
+    """An imported fastText classifier, which also has word vectors."""
+
+
+class AnyModel(WordsModel, TermsModel, IndexModel, ClassifierModel):
+    """The static type of a model whose kind is known only once it is opened."""
+
+
+def _model_class(manifest: Manifest) -> type[Model]:
+    match manifest.kind:
+        case "words":
+            return WordsModel
+        case "terms":
+            return TermsModel
+        case "index":
+            return IndexModel
+        case "classifier":
+            return FasttextModel if manifest.algorithm == "import" else ClassifierModel
+
+
+@overload
+def train(
+    texts: Items = None, algorithm: WordsAlgorithm = ..., *,
+    files: Sources | None = None, progress: bool | None = None, **job: Any,
+) -> WordsModel: ...  # fmt: skip
+@overload
+def train(
+    texts: Items = None, algorithm: Literal["tfidf"] = ..., *,
+    files: Sources | None = None, progress: bool | None = None, **job: Any,
+) -> TermsModel: ...  # fmt: skip
+@overload
+def train(
+    texts: Items = None, algorithm: Literal["index"] = ..., *,
+    files: Sources | None = None, ids: Items = None, progress: bool | None = None, **job: Any,
+) -> IndexModel: ...  # fmt: skip
+@overload
+def train(
+    texts: Items = None, algorithm: Literal["classifier"] = ..., *,
+    files: Sources | None = None, labels: Items = None, progress: bool | None = None, **job: Any,
+) -> ClassifierModel: ...  # fmt: skip
+@overload
+def train(
+    texts: Items = None, algorithm: str = ..., *,
+    files: Sources | None = None, progress: bool | None = None, **job: Any,
+) -> AnyModel: ...  # fmt: skip
+def train(
+    texts: Items = None,
+    algorithm: str = "word2vec",
+    *,
+    files: Sources | None = None,
+    labels: Items = None,
+    ids: Items = None,
+    progress: bool | None = None,
+    **job: Any,
+) -> Model:
+    """Train a model in this process, on `texts` or on `files`.
+
+    `texts` is any iterable of strings, token lists or records, and is read once. `labels` and
+    `ids` have an item for each text. `files` are files, folders and patterns. The other keywords
+    are a job's fields; `base`, `align_to` and `params["vectors"]` take a model or its folder.
+    By default a progress bar is shown in a terminal and in Jupyter.
+
+    >>> texts = ["the king rules the land", "the queen rules the sea"] * 100
+    >>> wordkiln.train(texts, params={"dim": 16, "sample": 0})
+    <Model model: words, word2vec, 6 × 16>
+    """
+    from wordkiln.jobs.local import run_locally  # A program that only queries needs no trainer.
+
+    versions: dict[str, StoredVersion] = {}
+
+    def take(field: str, given: Any) -> str:
+        versions[field.removeprefix("params.")] = _version_of(field, given)
+        return field
+
+    fields = {"model": "model", **with_versions_named(job, take), "algorithm": algorithm}
+    version, messages = run_locally(fields, versions, (files, texts, labels, ids), progress)
+    for message in messages:
+        warnings.warn(message, TrainingWarning, stacklevel=2)
+    return Model(version)
+
+
+def load(folder: PathLike, *, verify: bool = True, **job: Any) -> AnyModel:
     """Open a saved model, or read a file of vectors: word2vec, GloVe or fastText.
 
     A folder's arrays are mapped, not copied. Their checksums, shapes and indices are checked,
@@ -46,9 +250,8 @@ def load(folder: PathLike, *, verify: bool = True, **job: Any) -> "Model":
         raise InvalidInput(f"load takes a path, not {folder!r:.60}.", param="folder")
     path = Path(folder).expanduser()
     if path.is_file():
-        from wordkiln.jobs.local import import_file  # Queries alone never load the training code.
-
-        return import_file(path, job)
+        imported = train(algorithm="import", files=[path], **job)._version
+        return cast(AnyModel, Model(replace(imported, name=str(path))))
     with steady(path):
         if not (path / MANIFEST).is_file():
             raise NotFound(
@@ -58,11 +261,11 @@ def load(folder: PathLike, *, verify: bool = True, **job: Any) -> "Model":
         version, contents = map_version(path, str(path))
     if job:
         raise InvalidInput(f"{min(job)} applies to a file of vectors, not to a folder; remove it.")
-    return Model(_checked(version, contents) if verify else version)
+    return cast(AnyModel, Model(_checked(version, contents) if verify else version))
 
 
 def _checked(version: StoredVersion, contents: dict[str, Bytes]) -> StoredVersion:
-    """Check the arrays while another thread checks their checksums, whose failure comes first."""
+    """Check the arrays while another thread verifies the checksums, whose error comes first."""
     with ThreadPoolExecutor(1) as pool:
         checksums = pool.submit(verify_contents, version, contents)
         try:
@@ -73,80 +276,12 @@ def _checked(version: StoredVersion, contents: dict[str, Bytes]) -> StoredVersio
             checksums.result()
 
 
-class Model(Queries):
-    """A model of any kind, from `train` or `load`. It never changes, so threads may share it.
-
-    >>> model.kind, len(model), model.dim
-    ('words', 6, 4)
-    >>> "king" in model, model["king"].shape
-    (True, (4,))
-    """
-
-    def __init__(self, version: StoredVersion) -> None:
-        self.version = version
-        self.kind = version.manifest.kind
-        self.dim = version.manifest.dim
-        self.content = open_kind(version)
-        self.is_dense = isinstance(self.content, Words)
-
-    @property
-    def embeddings(self) -> Embeddings:
-        return as_words(self.content, "vectors").embeddings
-
-    def info(self) -> dict[str, Any]:
-        return deepcopy(describe(self.version.manifest))
-
-    def save(self, folder: PathLike) -> Path:
-        """Write the model as a folder, whole or not at all. It replaces only a saved model.
-
-        >>> model.save("saved").name
-        'saved'
-        """
-        with new_version_folder(folder) as partial:
-            write_version(partial, self.version.manifest, self.version.arrays)
-        return Path(folder)
-
-    def compare(self, to: "Model | PathLike", *, limit: int = 20) -> dict[str, Any]:
-        """What changed from the model `to` to this one; `limit` words that moved are named.
-
-        >>> model.compare(model)["words"]["shared"]
-        6
-        """
-        before = to if isinstance(to, Model) else load(to)
-        metrics = before.version.manifest.metrics, self.version.manifest.metrics
-        changes = self.content.compare(before.content, CompareRequest.of(limit=limit), metrics)
-        # As plain data, which is what a server's reply is.
-        return dict(orjson.loads(orjson.dumps(changes, option=orjson.OPT_SERIALIZE_NUMPY)))
-
-    def __contains__(self, word: object) -> bool:
-        """For word vectors, whether `model[word]` has an answer."""
-        return isinstance(word, str | Integral) and str(word) in self.content
-
-    def __len__(self) -> int:
-        return self.content.length(self.version.manifest)
-
-    def __repr__(self) -> str:
-        manifest = self.version.manifest
-        shape = f"{len(self):,} × {self.dim:,}" if self.is_dense else f"length {len(self):,}"
-        return f"<Model {self.version.name}: {self.kind}, {manifest.algorithm}, {shape}>"
-
-    def __reduce__(self) -> tuple[type[Self], tuple[StoredVersion]]:
-        return type(self), (self.version,)
-
-    def __deepcopy__(self, memo: object) -> Self:
-        """scikit-learn's `clone` copies its parameters, and a model needs no copy."""
-        return self
-
-    def _answer(self, request: Request) -> Any:
-        return self.content.answer(request)
-
-    def _matrix(self, request: Request) -> Floats:
-        return self.content.matrix(request)
-
-    def _csr(self, request: TfidfRequest) -> tuple[tuple[Array, Array, Array], int]:
-        self.content.require(request.name)
-        return cast(Terms, self.content).weights.csr(request.texts, request.weighting), self.dim
-
-    def _download(self, request: Request, destination: PathLike) -> Path:
-        download = self.content.answer(request)
-        return save_file(destination, download.filename, download.chunks)
+def _version_of(field: str, given: Any) -> StoredVersion:
+    if isinstance(given, str | os.PathLike):
+        return load(given)._version
+    if not isinstance(given, Model):
+        raise InvalidInput(
+            f"{field} takes a model in this process, or its folder. `client.pull` fetches one.",
+            param=field,
+        )
+    return given._version

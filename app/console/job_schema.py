@@ -1,32 +1,17 @@
-"""The schema that the training form is made from: the job's own, and what it cannot say.
+"""The JSON schema from which the console builds its training form.
 
-The OpenAPI document will not do, since it drops defaults that are null.
+The OpenAPI document is not enough, since it drops defaults that are null.
 """
 
-from typing import Any
+from typing import Any, get_args
 
-from pydantic import ValidationError
-
-from wordkiln.core.specs.evaluation import EvaluationSpec
-from wordkiln.core.specs.job import Job
-from wordkiln.registry import ALGORITHMS, JOB_SPEC
-from wordkiln.registry_kinds import kind_named
-
-# Every job has these settings, and some refuse them. Each has a job's fields that set it.
-_TRIALS: dict[str, dict[str, Any]] = {
-    "preset": {"preset": "fast"},
-    "align_to": {"align_to": "other"},
-    "index": {"index": "approximate"},
-    "storage": {"storage": "int8"},
-    "engine": {"engine": "ray"},
-    "actors": {"engine": "ray", "actors": 1},
-    "read.label_field": {"read": {"label_field": "any"}},
-}
-_TASKS = sorted({path.partition(".")[0] for path in EvaluationSpec.file_fields})
+from wordkiln.core.specs.evaluation import Task
+from wordkiln.registry import ALGORITHMS, JOB_SPEC, kind_named
+from wordkiln.storage.manifest import KindName
 
 
 def job_schema() -> dict[str, Any]:
-    """Each job gains its `kind`, its `defaults`, and the paths of the settings it has `refused`.
+    """Return the jobs' schema, with each job's `kind`, `defaults` and `refused` nested settings.
 
     `tasks` lists the fields of `evaluation` that name files.
     """
@@ -39,24 +24,12 @@ def job_schema() -> dict[str, Any]:
         own |= {
             "kind": job.kind,
             "defaults": job.model_validate(least).model_dump(mode="json"),
-            "refused": _refused_by_job(job, least) + _refused_by_kind(job),
+            "refused": _refused(job.kind) if job.kind else [],
         }
-    return schema | {"tasks": _TASKS}
+    return schema | {"tasks": sorted(get_args(Task))}
 
 
-def _refused_by_job(job: type[Job], least: dict[str, Any]) -> list[str]:
-    refused: list[str] = []
-    for path, trial in _TRIALS.items():
-        try:
-            job.model_validate(least | trial)
-        except ValidationError:
-            refused.append(path)
-    return refused
-
-
-def _refused_by_kind(job: type[Job]) -> list[str]:
-    if job.kind is None:
-        return []
-    kind = kind_named(job.kind)
-    unsuited = [f"evaluation.{task}" for task in _TASKS if task not in kind.evaluations]
-    return unsuited + ([] if kind.bases else ["base"])
+def _refused(kind: KindName) -> list[str]:
+    tasks = set(get_args(Task)).difference(kind_named(kind).evaluations)
+    labels = [] if kind == "classifier" else ["read.label_field"]
+    return [*labels, *(f"evaluation.{task}" for task in sorted(tasks))]

@@ -1,1 +1,1 @@
-"""The routes that read versions. Each module has its requests, its replies and its routes."""
+"""The routes that read versions."""

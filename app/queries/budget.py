@@ -1,21 +1,22 @@
-"""Holding a query's estimate against the budget before it starts, and cutting its batch."""
+"""Checking a query's cost estimate against the budget before it starts, and slicing its batch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from app.queries.costs import Rates, likeness, rates_of, size_of
 from app.serving.pool import SLICE_SECONDS
 from wordkiln.core.kind import Kind
+from wordkiln.core.queries.cost import Cost
 from wordkiln.core.queries.request import Request
 from wordkiln.errors import TooLarge
 from wordkiln.runtime.pacing import pause
 from wordkiln.service.settings import Settings
+from wordkiln.text.costs import size_of
 
 # Times are in microseconds. Up to `_LIGHT`, a query may run on the event loop.
 _LIGHT, _SLICE = 2000, SLICE_SECONDS * 1e6
-# A slice is this many times its own setting up, and this many queries share a pass.
+# A slice takes at least this many times its setup, and this many queries share a pass.
 _TIMES_SETUP, _QUERIES_PER_PASS = 12, 64
 _MOST_BYTES_PER_VALUE = 16
 # An item may have this many characters, or else this many times the limit on a text.
@@ -25,42 +26,37 @@ _ITEM_CHARS, _TEXTS_PER_ITEM = 2_100_000, 2.1
 class Estimate(NamedTuple):
     seconds: float
     light: bool
-    """Whether all but its passes over the version's rows may run on the event loop."""
-    scans: bool
-    """Whether it has such passes."""
+    """Whether the query may run on the event loop, apart from any pass over the version's rows."""
     slices: list[int]
-    """The number of items in each."""
+    """The number of items in each slice of the batch."""
 
 
-_KEPT = WeakKeyDictionary[Kind, dict[Any, Estimate]]()
-_MOST_KEPT = 1024
+Estimator = Callable[[Any, Any], Cost]
+_CACHE = WeakKeyDictionary[Kind, dict[Any, Estimate]]()
+_MAX_CACHED = 1024
 
 
-def batch_of(asked: Request) -> Any:
-    return getattr(asked, asked.batch) if asked.batch else ()
+def estimate(query: Request[Any], kind: Kind, estimator: Estimator, settings: Settings) -> Estimate:
+    """Return the estimate, or raise TooLarge if the reply, memory or time is past its limit."""
+    if (key := query.cost_cache_key()) is None:
+        return _estimate(query, estimator(kind, query), settings)
+    cached = _CACHE.get(kind)
+    if cached is None or len(cached) > _MAX_CACHED:
+        cached = _CACHE[kind] = {}
+    if (found := cached.get(key := (estimator, key))) is None:
+        found = cached[key] = _estimate(query, estimator(kind, query), settings)
+    return found
 
 
-def estimate(asked: Request, kind: Kind, settings: Settings, as_matrix: bool) -> Estimate:
-    """Raises TooLarge as soon as the reply, the memory or the time is seen to be past its limit."""
-    if (key := likeness(asked)) is None:
-        return _estimate(asked, kind, settings, as_matrix)
-    kept = _KEPT.get(kind)
-    if kept is None or len(kept) > _MOST_KEPT:
-        kept = _KEPT[kind] = {}
-    if key not in kept:
-        kept[key] = _estimate(asked, kind, settings, as_matrix)
-    return kept[key]
-
-
-def _estimate(asked: Request, kind: Kind, settings: Settings, as_matrix: bool) -> Estimate:
-    rates, items = rates_of(asked, kind, as_matrix), batch_of(asked)
+def _estimate(query: Request[Any], rates: Cost, settings: Settings) -> Estimate:
+    items = query.items()
     each, part, char, scan, by_part, setup, once, values, per_char, others, held, *_, light = rates
     if rates.lone:
-        _check_item(rates.lone, asked, rates, settings)
+        _check_item(rates.lone, query, rates, settings)
     most_values, most_time = settings.max_reply_values, settings.max_query_seconds * 1e6
     if (values := max(len(items) * values, others)) > most_values:
         raise _too_many_values(
-            f"The reply would count as {values:,} values", asked, rates, settings
+            f"The reply would count as {values:,} values", query, rates, settings
         )
     room = max(_SLICE, _TIMES_SETUP * setup, 0 if by_part else _QUERIES_PER_PASS * scan)
     counts, count, filled, total, unscanned, all_chars = [], 0, setup, once, once + setup, 0
@@ -78,34 +74,34 @@ def _estimate(asked: Request, kind: Kind, settings: Settings, as_matrix: bool) -
         count, filled, unscanned = count + 1, filled + cost, unscanned + own
         all_chars += chars
         if chars > _ITEM_CHARS or chars * held > most_values:
-            _check_item(item, asked, rates, settings)
+            _check_item(item, query, rates, settings)
     if (total := total + filled) > most_time:
         raise TooLarge(
             f"The query is estimated at over {settings.max_query_seconds:g} seconds of work, which "
             "is the limit. Send smaller batches or ask for less, or raise "
             "WORDKILN_MAX_QUERY_SECONDS.",
-            param=asked.batch or rates.param,
+            param=query.batch or rates.param,
         )
     if all_chars * per_char > most_values:
         what = f"The reply could count as {all_chars * per_char:,.0f} values"
-        raise _too_many_values(what, asked, rates, settings)
+        raise _too_many_values(what, query, rates, settings)
     counts.append(count)
-    return Estimate(total / 1e6, light and unscanned <= _LIGHT, scan > 0, counts)
+    return Estimate(total / 1e6, light and unscanned <= _LIGHT, counts)
 
 
-def slices(asked: Request, cost: Estimate) -> Iterator[Request]:
-    """The request for each slice of the batch, with a pause before it."""
-    if not asked.batch:
-        yield asked
+def slices(query: Request[Any], cost: Estimate) -> Iterator[Request[Any]]:
+    """Yield the request for each slice of the batch, with a pause before it."""
+    if not query.batch:
+        yield query
         return
-    items = iter(batch_of(asked))
+    items = iter(query.items())
     for count in cost.slices:
         pause(cost.seconds / len(cost.slices))
-        yield asked.model_copy(update={asked.batch: list(islice(items, count))})
+        yield query.model_copy(update={query.batch: list(islice(items, count))})
 
 
 def check_reply_bytes(size: int, settings: Settings) -> None:
-    """For the replies whose length only the work shows, such as those of sparse rows."""
+    """Refuse a long reply whose length cannot be estimated, such as that of sparse rows."""
     if size > (limit := _MOST_BYTES_PER_VALUE * settings.max_reply_values):
         raise TooLarge(
             f"The reply is over {limit:,} bytes long. Send smaller batches, or raise "
@@ -113,23 +109,23 @@ def check_reply_bytes(size: int, settings: Settings) -> None:
         )
 
 
-def _check_item(item: Any, asked: Request, rates: Rates, settings: Settings) -> None:
-    """No slice is smaller than an item."""
+def _check_item(item: Any, query: Request[Any], rates: Cost, settings: Settings) -> None:
+    """Refuse an item that is too large, since a slice cannot be smaller than one item."""
     chars = size_of(item, 1)[1]
     if chars > (limit := max(_ITEM_CHARS, _TEXTS_PER_ITEM * settings.max_text_length)):
         raise TooLarge(
             f"One item has {chars:,} characters once it is normalised, and the limit is "
             f"{limit:,.0f}. Split it, or raise WORDKILN_MAX_TEXT_LENGTH.",
-            param=asked.batch,
+            param=query.batch,
         )
     if (needed := chars * rates.held) > settings.max_reply_values:
         what = f"One item would need {needed:,.0f} values in memory"
-        raise _too_many_values(what, asked, rates, settings)
+        raise _too_many_values(what, query, rates, settings)
 
 
-def _too_many_values(what: str, asked: Request, rates: Rates, settings: Settings) -> TooLarge:
+def _too_many_values(what: str, query: Request[Any], rates: Cost, settings: Settings) -> TooLarge:
     return TooLarge(
         f"{what}, and the limit is {settings.max_reply_values:,}. Send smaller batches or shorter "
         "texts, or raise WORDKILN_MAX_REPLY_VALUES.",
-        param=rates.param or asked.batch,
+        param=rates.param or query.batch,
     )

@@ -8,17 +8,14 @@ from pydantic import BaseModel, Field
 
 from app.middleware.scopes import is_small
 from app.queries.schemas import Reply
-from app.queries.served import open_served
-from app.queries.texts import ranked_in_parts
+from app.queries.served import in_batches, open_served
 from wordkiln.core.queries.fields import Batch, Text, example
 from wordkiln.core.refs import DEFAULT_ALIAS
 from wordkiln.core.specs.base import Spec
 from wordkiln.errors import InvalidInput
-from wordkiln.registry_kinds import kind_of
-from wordkiln.runtime.pacing import paced
+from wordkiln.registry import kind_of
 from wordkiln.service.db.registry import Listing
-from wordkiln.vectors.queries.texts import RankRequest
-from wordkiln.vectors.results import Ranked
+from wordkiln.vectors.queries.similarity import RankRequest
 
 router = APIRouter(tags=["texts"])
 
@@ -56,55 +53,56 @@ class RerankReply(Reply):
 
 
 @router.post("/v1/rerank", response_model=RerankReply)
-async def rerank(request: Request, asked: RerankBody) -> Response:
+async def rerank(request: Request, body: RerankBody) -> Response:
     """Documents in order of how well they match a query, as `/rank` orders them.
 
     If the model knows no word of the query, they keep their order and all score 0.
     """
-    ref = await _only_ranker(request) if asked.model is None else asked.model
+    ref = await _only_ranker(request) if body.model is None else body.model
     served = await open_served(request, ref)
 
     def read() -> RankRequest:
-        texts = [_text(document, at, asked) for at, document in enumerate(asked.documents)]
-        return RankRequest.of(query=asked.query, texts=texts)
+        texts = [_text(document, at, body) for at, document in enumerate(body.documents)]
+        return RankRequest.of(query=body.query, texts=texts)
 
     ranking = (
         read() if is_small(request.scope) else await served.state.pool.run(read, request.receive)
     )
 
-    def result(ranked: Ranked) -> dict[str, Any]:
-        index, score = ranked
-        fields = {"index": index, "relevance_score": _relevance(score, served.model.kind)}
+    def result(row: dict[str, Any]) -> dict[str, Any]:
+        index, score = row["index"], row["score"]
+        fields = {"index": index, "relevance_score": _relevance(score, served.record.manifest.kind)}
         return (
             fields | {"document": {"text": ranking.texts[index]}}
-            if asked.return_documents
+            if body.return_documents
             else fields
         )
 
     def reply(parts: Iterator[RankRequest]) -> Response:
-        ranked = ranking.best(ranked_in_parts(served, parts))
-        best = (ranked or [Ranked(at, 0.0) for at in range(len(ranking.texts))])[: asked.top_n]
-        return served.long_reply(
-            results=([*map(result, best[some])] for some in paced(len(best), 256))
-        )
+        [ranked] = served.replies(ranking, parts)
+        rows = ranked["results"] or [
+            {"index": at, "score": 0.0} for at in range(len(ranking.texts))
+        ]
+        batches = in_batches(rows[: body.top_n])
+        return served.long_reply({"results": ([*map(result, batch)] for batch in batches)})
 
     return await served.run(ranking, reply)
 
 
 @router.post("/v2/rerank", response_model=RerankReply)
-async def rerank_v2(request: Request, asked: RerankBody) -> Response:
+async def rerank_v2(request: Request, body: RerankBody) -> Response:
     """The same as `/v1/rerank`, at the path that Cohere's newer client calls."""
-    return await rerank(request, asked)
+    return await rerank(request, body)
 
 
 async def _only_ranker(request: Request) -> str:
-    """The name of the one model whose live version can rank."""
+    """Return the name of the only model whose live version can rank."""
     listing: Listing = await request.app.state.catalog.listing()
     names = [
         model
         for model, aliases in listing.aliases.items()
         if (live := aliases.get(DEFAULT_ALIAS))
-        and hasattr(kind_of(listing.versions[model][live].manifest), "answer_rank")
+        and RankRequest.name in kind_of(listing.versions[model][live].manifest).queries
     ]
     if len(names) == 1:
         return names[0]
@@ -115,10 +113,10 @@ async def _only_ranker(request: Request) -> str:
     raise InvalidInput(f"The request has no model, and {problem}.", param="model")
 
 
-def _text(document: str | dict[str, Any], at: int, asked: RerankBody) -> str:
+def _text(document: str | dict[str, Any], at: int, body: RerankBody) -> str:
     if isinstance(document, str):
         return document
-    names = dict.fromkeys(asked.rank_fields or ["text"])
+    names = dict.fromkeys(body.rank_fields or ["text"])
     for name in names:
         if not isinstance(document.get(name), str):
             raise InvalidInput(
@@ -130,6 +128,6 @@ def _text(document: str | dict[str, Any], at: int, asked: RerankBody) -> str:
 
 
 def _relevance(score: float, kind: str) -> float:
-    """Clients expect 0 to 1. A cosine needs only its floor; BM25 has no upper bound."""
+    """Map a score to the 0 to 1 that clients expect. BM25 has no upper bound."""
     score = max(score, 0.0)
     return score if kind == "words" else score / (1 + score)

@@ -1,16 +1,16 @@
-"""What there is to query."""
+"""The routes that list and describe models and versions."""
 
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Request, Response
 from pydantic import BaseModel
 
+from app.large_bodies.responses import json_reply
 from app.queries.redaction import redact
 from app.queries.schemas import MODELS, Redacted, Reply
 from app.queries.served import ServedModel, is_admin
-from app.streaming import json_reply
 from wordkiln.core.refs import DEFAULT_ALIAS, Ref
-from wordkiln.registry_kinds import describe
+from wordkiln.registry import describe
 from wordkiln.service.db.registry import Listing, VersionRecord
 from wordkiln.storage.manifest import KindName
 
@@ -86,8 +86,8 @@ async def model_info(served: ServedModel) -> Response:
 async def list_versions(request: Request, ref: Annotated[str, Path(examples=["wiki"])]) -> Response:
     """Every version of a model, oldest first. The model needs no live alias."""
     listing: Listing = await request.app.state.catalog.listing(fresh=True)
-    asked = Ref.parse(ref)
-    named = listing.resolve(asked) if "@" in ref else _live_or_newest(listing, asked.model)
+    parsed = Ref.parse(ref)
+    named = listing.resolve(parsed) if "@" in ref else _live_or_newest(listing, parsed.model)
     redacted = not is_admin(request)
     data = (_info(record, redacted) for record in listing.versions[named.model].values())
     content = {"model": named.model, "version": named.number, "data": data}

@@ -10,14 +10,15 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, field_validator
 
 from app.errors import BadRequest
-from app.queries.encoding import Encoding
 from app.queries.schemas import Reply, Vector
 from app.queries.served import open_served
-from wordkiln.core.queries.fields import PoolingChoice, Text, Texts, example
+from wordkiln.core.queries.fields import Text, Texts, example
 from wordkiln.core.specs.base import Spec
 from wordkiln.errors import TooLarge
 from wordkiln.jit.arrays import Floats
-from wordkiln.vectors.queries.texts import Dimensions, EmbedRequest
+from wordkiln.vectors.queries.fields import Dimensions, Encoding, PoolingChoice
+from wordkiln.vectors.queries.texts import EmbedRequest
+from wordkiln.words.model import Words
 
 router = APIRouter(prefix="/v1", tags=["texts"])
 
@@ -76,23 +77,24 @@ class EmbeddingsReply(Reply):
 
 
 @router.post("/embeddings", response_model=EmbeddingsReply)
-async def embeddings(request: Request, asked: EmbeddingsBody) -> Response:
+async def embeddings(request: Request, body: EmbeddingsBody) -> Response:
     """A unit vector for each text."""
-    served = await open_served(request, asked.model)
-    words, texts = served.words("embed"), asked.input
+    served = await open_served(request, body.model)
+    if not isinstance(words := served.kind, Words):
+        raise words.unsuited(EmbedRequest)
     embedding = EmbedRequest.model_construct(
-        texts=[*texts], pooling=asked.pooling, normalize=True, dimensions=asked.dimensions
+        texts=[*body.input], pooling=body.pooling, normalize=True, dimensions=body.dimensions
     )
     usage, places = {"prompt_tokens": 0, "total_tokens": 0}, count()
 
     def rows(part: EmbedRequest) -> list[dict[str, Any]]:
         vectors, tokens, _ = words.pool(part)
         usage["prompt_tokens"] = usage["total_tokens"] = usage["total_tokens"] + int(tokens.sum())
-        found = _in_base64(vectors) if asked.encoding_format == "base64" else vectors
+        found = _in_base64(vectors) if body.encoding_format == "base64" else vectors
         return [{"object": "embedding", "index": next(places), "embedding": row} for row in found]
 
     def reply(parts: Iterator[EmbedRequest]) -> Response:
-        return served.long_reply(object="list", data=map(rows, parts), usage=usage)
+        return served.long_reply({"object": "list", "data": map(rows, parts), "usage": usage})
 
     try:
         return await served.run(embedding, reply)
@@ -102,6 +104,6 @@ async def embeddings(request: Request, asked: EmbeddingsBody) -> Response:
 
 
 def _in_base64(vectors: Floats) -> list[orjson.Fragment]:
-    """As ready JSON, which is copied and not searched for characters to escape."""
+    """Return each row as finished JSON, which orjson copies without looking for escapes."""
     rows = vectors.astype("<f4", copy=False)
     return [orjson.Fragment(b'"%b"' % b2a_base64(row.data, newline=False)) for row in rows]

@@ -1,6 +1,6 @@
-"""The version that answers one request, and the means to answer with it."""
+"""The version that answers one request, and how a query runs on it."""
 
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any
@@ -8,15 +8,20 @@ from typing import Annotated, Any
 from fastapi import Depends, Path, Request, Response
 from starlette.datastructures import State
 
+from app.large_bodies.responses import PacedResponse
+from app.large_bodies.writing import json_bytes, json_fragments
 from app.middleware.scopes import header, is_small
-from app.queries.budget import Estimate, batch_of, check_reply_bytes, estimate, slices
-from app.queries.encoding import NPY, PacedResponse, json_bytes, json_pieces, npy_pieces
+from app.queries.budget import Estimate, Estimator, check_reply_bytes, estimate, slices
+from app.queries.encoding import NPY, npy_fragments
+from wordkiln.core.kind import Kind
+from wordkiln.core.queries.request import Part, Reply
 from wordkiln.core.queries.request import Request as Query
 from wordkiln.core.refs import Ref
-from wordkiln.model import Model
 from wordkiln.runtime.pacing import paced, pause
 from wordkiln.service.db.registry import VersionRecord
-from wordkiln.words.model import Words, as_words
+
+Respond = Callable[[Iterator[Any]], Response]
+"""Makes the response from a request for each slice of the batch."""
 
 _REF = "A version: `wiki@3`, `wiki@staging`, or `wiki`, which means `wiki@live`."
 _NEVER_TOO_LONG = 2**20
@@ -27,10 +32,10 @@ _parse_ref = lru_cache(1024)(Ref.parse)
 
 @dataclass(slots=True)
 class Served:
-    """A request keeps this to its end, so no reply can mix versions."""
+    """A request holds its version until it ends, so no reply can mix versions."""
 
     record: VersionRecord
-    model: Model
+    kind: Kind
     request: Request
     state: State
 
@@ -42,106 +47,126 @@ class Served:
     def wants_npy(self) -> bool:
         return _NPY in header(self.request.scope, b"accept").lower()
 
-    def answer(self, asked: Query) -> Any:
-        return self.model.content.answer(asked)
+    async def answer(self, query: Query[Any], single: Query[Any] | None = None) -> Response:
+        """Answer a query as JSON. With `single`, the batch is that request's one item."""
+        kind, handler = self.kind, self.kind.handler(query)
+        known = self._estimate(query, handler.cost)
+        if known and known.light:
+            if handler.plan:
+                searched, searches, finish = handler.plan(kind, query)
+                result = finish(await self.state.searcher.search(searched, searches))
+            else:
+                result = handler.answer(kind, query)
+            return self.reply(single.reply(result[0]) if single else query.reply(result))
 
-    def words(self, query: str) -> Words:
-        return as_words(self.model.content, query)
+        def respond(parts: Iterator[Query[Any]]) -> Response:
+            if single:
+                return self.long_reply(single.reply(kind.answer(next(parts))[0]))
+            return self.long_reply(_joined(self.replies(query, parts), query.reply_field))
 
-    def reply(self, **fields: Any) -> Response:
-        """JSON that names the version. Arrays are written as they are."""
+        return await self._run_in_slices(query, handler.cost, known, respond)
+
+    def answer_as_matrix(self, query: Query[Any]) -> Awaitable[Response]:
+        def respond(parts: Iterator[Query[Any]]) -> Response:
+            return self._gather(
+                npy_fragments(len(query.items()), map(self.kind.matrix, parts)), NPY
+            )
+
+        return self.run(query, respond, self.kind.handler(query).matrix_cost)
+
+    def replies(self, query: Query[Any], parts: Iterator[Query[Any]]) -> Iterator[Reply]:
+        """Answer the slices of a query one at a time, and yield the merged replies."""
+        prepare, start = self.kind.handler(query).prepare, 0
+        answer = prepare(self.kind, query) if prepare else self.kind.answer
+
+        def reply(part: Query[Any]) -> Part:
+            nonlocal start
+            first, start = start, start + len(part.items())
+            return Part(first, query.reply(answer(part)))
+
+        return query.merge(map(reply, parts))
+
+    async def run(
+        self, query: Query[Any], respond: Respond, cost: Estimator | None = None
+    ) -> Response:
+        """Run `respond` within the budget: in a thread, unless the handover would cost more."""
+        cost = cost or self.kind.handler(query).cost
+        known = self._estimate(query, cost)
+        if known and known.light:
+            return respond(iter((query,)))
+        return await self._run_in_slices(query, cost, known, respond)
+
+    def reply(self, fields: Reply) -> Response:
+        """Return JSON that names the version. Arrays are written as they are."""
         body = json_bytes({"model": self.record.model, "version": self.record.number, **fields})
         return PacedResponse([body], len(body), "application/json", self.record.name)
 
-    def long_reply(self, **fields: Any) -> Response:
-        """As `reply`, where a long list is given as an iterator of its stretches."""
+    def long_reply(self, fields: Reply) -> Response:
+        """Like `reply`, but a long list may be given as an iterator of its batches."""
         content = {"model": self.record.model, "version": self.record.number, **fields}
-        return self._gather(json_pieces(content), "application/json")
+        return self._gather(json_fragments(content), "application/json")
 
-    def estimate(self, asked: Query, as_matrix: bool = False) -> Estimate | None:
-        """None if the request is so large that even measuring it is work for a thread."""
+    def _estimate(self, query: Query[Any], cost: Estimator) -> Estimate | None:
+        """Return None if the request is so large that even measuring it needs a thread."""
         if not is_small(self.request.scope):
             return None
-        return estimate(asked, self.model.content, self.state.settings, as_matrix)
-
-    async def run(
-        self, asked: Query, reply: Callable[[Iterator[Any]], Response], as_matrix: bool = False
-    ) -> Response:
-        """Every query starts here. `reply` is given the request as one for each slice of its batch.
-
-        It runs in a thread, unless it is so light that the handover would cost more.
-        """
-        known = self.estimate(asked, as_matrix)
-        if known and known.light and not known.scans:
-            return reply(iter((asked,)))
-        return await self._run_in_slices(asked, known, reply, as_matrix)
-
-    async def run_batch(
-        self, asked: Query, field: str, rows: Callable[[Any], list[Any]], **fields: Any
-    ) -> Response:
-        """A reply whose `field` has the `rows` of every slice."""
-        known = self.estimate(asked)
-        if known and known.light and not known.scans:
-            fields[field] = rows(asked)
-            return self.reply(**fields)
-        return await self._run_in_slices(
-            asked, known, lambda parts: self.long_reply(**fields, **{field: map(rows, parts)})
-        )
-
-    def run_matrix(self, asked: Query) -> Awaitable[Response]:
-        def reply(parts: Iterator[Query]) -> Response:
-            blocks = map(self.model.content.matrix, parts)
-            return self._gather(npy_pieces(len(batch_of(asked)), blocks), NPY)
-
-        return self.run(asked, reply, as_matrix=True)
+        return estimate(query, self.kind, cost, self.state.settings)
 
     async def _run_in_slices(
-        self,
-        asked: Query,
-        known: Estimate | None,
-        reply: Callable[[Iterator[Any]], Response],
-        as_matrix: bool = False,
+        self, query: Query[Any], cost: Estimator, known: Estimate | None, respond: Respond
     ) -> Response:
         def work() -> Response:
-            cost = known or estimate(asked, self.model.content, self.state.settings, as_matrix)
-            pause(cost.seconds)
-            return reply(slices(asked, cost))
+            estimated = known or estimate(query, self.kind, cost, self.state.settings)
+            pause(estimated.seconds)
+            return respond(slices(query, estimated))
 
         response: Response = await self.state.pool.run(work, self.request.receive)
         return response
 
-    def _gather(self, pieces: Iterable[bytes], media_type: str) -> Response:
+    def _gather(self, fragments: Iterable[bytes], media_type: str) -> Response:
         kept, size = [], 0
-        for piece in pieces:
-            kept.append(piece)
-            if (size := size + len(piece)) > _NEVER_TOO_LONG:
+        for fragment in fragments:
+            kept.append(fragment)
+            if (size := size + len(fragment)) > _NEVER_TOO_LONG:
                 check_reply_bytes(size, self.state.settings)
         return PacedResponse(kept, size, media_type, self.record.name)
 
 
+def in_batches(rows: list[Any]) -> Iterator[list[Any]]:
+    """Yield a long list as `long_reply` takes it, with a pause before each batch."""
+    return (rows[some] for some in paced(len(rows), 256))
+
+
+def _joined(replies: Iterator[Reply], field: str) -> Reply:
+    """Join replies into one, whose `field` is computed only as it is written."""
+    first = next(replies)
+
+    def rows() -> Iterator[list[Any]]:
+        yield from in_batches(first[field])
+        for reply in replies:
+            yield reply.pop(field)
+            for name, value in reply.items():
+                if isinstance(value, list):  # These lists are written after `field`.
+                    first[name] += value
+
+    return first | {field: rows()}
+
+
 async def open_served(request: Request, ref: str) -> Served:
     state = request.scope["app"].state
-    record, model = await state.catalog.resolve(
+    record, kind = await state.catalog.resolve(
         _parse_ref(ref), lambda: state.keys.is_local_or_admin(request.scope)
     )
-    return Served(record, model, request, state)
+    return Served(record, kind, request, state)
 
 
 def is_admin(request: Request) -> bool:
     return bool(request.app.state.keys.is_admin(request.scope))
 
 
-def objects(rows: Iterable[Any]) -> list[dict[str, Any]]:
-    """Named tuples as JSON objects."""
-    return [row._asdict() for row in rows]
-
-
-def in_stretches(rows: Sequence[Any]) -> Iterator[list[dict[str, Any]]]:
-    """Many named tuples, as `long_reply` takes them."""
-    return (objects(rows[some]) for some in paced(len(rows), 256))
-
-
 def served_like(example: str) -> Any:
+    """Return the dependency on a path's ref, whose documented example is this model."""
+
     async def served(
         request: Request, ref: Annotated[str, Path(description=_REF, examples=[example])]
     ) -> Served:
@@ -150,7 +175,4 @@ def served_like(example: str) -> Any:
     return Depends(served)
 
 
-# These differ only in the model that the documentation's examples name.
 ServedModel = Annotated[Served, served_like("wiki")]
-ServedSparse = Annotated[Served, served_like("wiki-tfidf")]
-ServedLanguage = Annotated[Served, served_like("wiki-nnlm")]

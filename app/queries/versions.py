@@ -2,24 +2,25 @@
 
 from typing import Annotated
 
-from fastapi import Query, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
+from app.large_bodies.responses import ChunkedResponse, stream_chunks
 from app.middleware.keys import admin_key_required
 from app.queries.redaction import redact
-from app.queries.schemas import Redacted, Reply, query_router
-from app.queries.served import ServedModel, is_admin, open_served
-from app.streaming import ChunkedResponse, in_turns
+from app.queries.schemas import MODELS, Redacted, Reply
+from app.queries.served import ServedModel, in_batches, is_admin, open_served
 from wordkiln.classify.labels import LabelChanges
+from wordkiln.core.metrics import MetricChange
 from wordkiln.core.queries.versions import CompareRequest, ExportRequest
 from wordkiln.core.specs.base import RefText
-from wordkiln.runtime.pacing import paced
 from wordkiln.search.comparison import QueryChanges
 from wordkiln.storage.download import MEDIA_TYPES
-from wordkiln.words.comparison import MetricChange, MovedWord, NeighborOverlap, WordChanges
+from wordkiln.text.comparison import WordChanges
+from wordkiln.words.comparison import MovedWord, NeighborOverlap
 
-router = query_router("models")
+router = APIRouter(prefix=f"{MODELS}/{{ref}}", tags=["models"])
 
 
 class CompareQuery(CompareRequest):
@@ -29,7 +30,8 @@ class CompareQuery(CompareRequest):
 
 class CompareReply(Reply):
     to: Reply
-    words: WordChanges
+    words: WordChanges | None
+    """Null unless both versions have a vocabulary."""
     neighbors: NeighborOverlap | None
     moved: list[MovedWord]
     mean_cosine: float | None
@@ -44,22 +46,21 @@ class CompareReply(Reply):
 
 @router.get("/compare", response_model=CompareReply)
 async def compare_versions(
-    served: ServedModel, asked: Annotated[CompareQuery, Query()]
+    served: ServedModel, query: Annotated[CompareQuery, Query()]
 ) -> Response:
     """Words added and lost, neighbour overlap, the words that moved most, and metric changes."""
-    before = await open_served(served.request, asked.to)
+    before = await open_served(served.request, query.to)
     redacted = not is_admin(served.request)
 
     def reply(_: object) -> Response:
         old, new = (redact(side.record) if redacted else side.record for side in (before, served))
         metrics = old.metrics, new.metrics
-        changes = served.model.content.compare(before.model.content, asked, metrics)
+        changes = served.kind.compare(before.kind, query, metrics)
         to = {"model": before.record.model, "version": before.record.number}
-        moved = changes["moved"]
-        changes["moved"] = (moved[some] for some in paced(len(moved), 256))
-        return served.long_reply(to=to, redacted=redacted, **changes)
+        changes["moved"] = in_batches(changes["moved"])
+        return served.long_reply({"to": to, "redacted": redacted, **changes})
 
-    return await served.run(asked, reply)
+    return await served.run(query, reply, type(served.kind).compare_cost)
 
 
 @router.get(
@@ -67,19 +68,19 @@ async def compare_versions(
     response_class=StreamingResponse,
     responses={200: {"content": {media_type: {} for media_type in MEDIA_TYPES}}},
 )
-async def export_vectors(served: ServedModel, asked: Annotated[ExportRequest, Query()]) -> Response:
+async def export_vectors(served: ServedModel, query: Annotated[ExportRequest, Query()]) -> Response:
     """The version as a file, streamed. Its `exports` lists the formats that it has.
 
     The format `wordkiln` needs the admin key.
     """
-    if asked.format == "wordkiln" and not is_admin(served.request):
+    if query.format == "wordkiln" and not is_admin(served.request):
         raise admin_key_required("A whole version can hold training text, so exporting it")
 
     def reply(_: object) -> Response:
-        file = served.answer(asked)
+        file = served.kind.answer(query)
         saved_as = {"Content-Disposition": f'attachment; filename="{file.filename}"'}
         return ChunkedResponse(
-            in_turns(file.chunks), 200, served.headers | saved_as, file.media_type
+            stream_chunks(file.chunks), 200, served.headers | saved_as, file.media_type
         )
 
-    return await served.run(asked, reply)
+    return await served.run(query, reply)

@@ -14,9 +14,9 @@ from contextlib import suppress
 from app.middleware.keys import admin_key_required
 from app.serving.change_signal import ChangeSignal
 from app.serving.model_cache import ModelCache
+from wordkiln.core.kind import Kind
 from wordkiln.core.refs import Ref
 from wordkiln.errors import NotFound, Unavailable
-from wordkiln.model import Model
 from wordkiln.service.db.registry import Listing, Registry, VersionRecord
 
 log = logging.getLogger(__name__)
@@ -40,9 +40,7 @@ class Catalog:
         self._seen = self._changes.read()
         self._announced = self._promised = self._listing.generation
 
-    async def resolve(
-        self, ref: Ref, is_trusted: Callable[[], bool]
-    ) -> tuple[VersionRecord, Model]:
+    async def resolve(self, ref: Ref, is_trusted: Callable[[], bool]) -> tuple[VersionRecord, Kind]:
         """The version that answers for a ref now, loaded if need be.
 
         A retired index may hold documents that have since been removed, so it is given only to a
@@ -85,7 +83,7 @@ class Catalog:
             raise Unavailable(self._outage or "The service is starting. Try again shortly.")
         return self._listing
 
-    async def open(self, model: str, number: int) -> Model:
+    async def open(self, model: str, number: int) -> Kind:
         """Load a version, or raise the reason why it cannot be served."""
         await self._read()
         return await self._models.load(self._listing.resolve(Ref(model, number)), retry=True)

@@ -8,12 +8,14 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from app.metrics import Metrics
+from wordkiln.core.kind import Kind
 from wordkiln.errors import Outage, OutOfResources, Unavailable
-from wordkiln.model import Model
+from wordkiln.registry import open_kind
 from wordkiln.service.db.registry import VersionRecord
 from wordkiln.storage.folder import naming_faults
 from wordkiln.storage.npy import MIN_MAPPED_BYTES
 from wordkiln.storage.store import Store
+from wordkiln.words.model import Words
 
 log = logging.getLogger(__name__)
 
@@ -41,8 +43,8 @@ class ModelCache:
         self._store = store
         self._budget = budget
         self._metrics = metrics
-        self._models: OrderedDict[str, Model] = OrderedDict()  # least recently used first
-        self._loading: dict[str, asyncio.Task[Model | Refusal]] = {}
+        self._models: OrderedDict[str, Kind] = OrderedDict()  # least recently used first
+        self._loading: dict[str, asyncio.Task[Kind | Refusal]] = {}
         self._costs: dict[str, tuple[int, int]] = {}  # the bytes and mappings of each model
         self._pinned: Collection[str] = ()
         self._existing: set[str] = set()
@@ -51,15 +53,15 @@ class ModelCache:
     def __contains__(self, key: str) -> bool:
         return key in self._models
 
-    def get(self, key: str) -> Model | None:
+    def get(self, key: str) -> Kind | None:
         model = self._models.get(key)
         if model is not None:
             self._models.move_to_end(key)
         return model
 
-    async def load(self, record: VersionRecord, *, retry: bool = False) -> Model:
+    async def load(self, record: VersionRecord, *, retry: bool = False) -> Kind:
         """The model, or the reason why it is refused. `retry` ignores an earlier refusal."""
-        result: Model | Refusal | None = self.get(record.key)
+        result: Kind | Refusal | None = self.get(record.key)
         if result is None:
             task = self.start(record, retry=retry)
             result = await asyncio.shield(task) if task else self.refusals[record.key]
@@ -69,7 +71,7 @@ class ModelCache:
 
     def start(
         self, record: VersionRecord, *, retry: bool = False
-    ) -> asyncio.Task[Model | Refusal] | None:
+    ) -> asyncio.Task[Kind | Refusal] | None:
         """The task that is loading a version; None if it is loaded, or was lately refused."""
         refusal = self.refusals.get(record.key)
         refused = refusal is not None and not retry and time.monotonic() < refusal.until
@@ -88,7 +90,7 @@ class ModelCache:
                 del held[key]
         self._evict()
 
-    async def _load_and_keep(self, record: VersionRecord) -> Model | Refusal:
+    async def _load_and_keep(self, record: VersionRecord) -> Kind | Refusal:
         started = time.monotonic()
         try:
             model = await asyncio.to_thread(self._open, record)
@@ -108,11 +110,12 @@ class ModelCache:
         self._evict()
         return model
 
-    def _open(self, record: VersionRecord) -> Model:
+    def _open(self, record: VersionRecord) -> Kind:
         with naming_faults(record.name):
-            model = Model(self._store.open_verified(record.key, record.name))
-            model.content.warm_up()
-        model.content.count_lookups(self._metrics.lookup_counter(record.model))
+            model = open_kind(self._store.open_verified(record.key, record.name))
+            model.warm_up()
+        if isinstance(model, Words):
+            model.embeddings.on_lookup = self._metrics.lookup_counter(record.model)
         return model
 
     def _drop_copies(self, keys: Collection[str]) -> None:
@@ -131,7 +134,7 @@ class ModelCache:
         self._metrics.set_loaded(len(self._models), total)
 
 
-def _cost(model: Model) -> tuple[int, int]:
+def _cost(model: Kind) -> tuple[int, int]:
     """The bytes and the mappings that a loaded version takes."""
     sizes = [file.bytes for file in model.version.manifest.files.values()]
     return sum(sizes), sum(size >= MIN_MAPPED_BYTES for size in sizes)

@@ -44,7 +44,7 @@ def imported(corpus, folder, job=None, **settings):
 )
 def test_labels_and_probabilities_are_fasttexts(corpus, tmp_path, loss, settings):
     peer, model = imported(corpus, tmp_path, loss=loss, **settings)
-    check_arrays(model.version)
+    check_arrays(model._version)
     assert [f"__label__{label.label}" for label in model.labels()] == peer.labels
     for text, found in zip(TEXTS, model.classify(TEXTS, 7), strict=True):
         theirs = {name[9:]: chance for chance, name in peer.f.predict(text + "\n", -1, 0, "strict")}

@@ -155,7 +155,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize("name", DAMAGE)
 def test_a_pushed_array_that_would_mislead_a_kernel_is_refused(local, name):
-    version = local.version
+    version = local._version
     check_arrays(version)
     arrays = {**version.arrays, name: DAMAGE[name](version.arrays[name])}
     with pytest.raises(InvalidInput, match="sound copy"):

@@ -23,7 +23,7 @@ def accuracy(model, texts, labels):
 
 
 def same_arrays(one, other):
-    ours, theirs = one.version.arrays, other.version.arrays
+    ours, theirs = one._version.arrays, other._version.arrays
     return ours.keys() == theirs.keys() and all(
         ours[name].tobytes() == theirs[name].tobytes() for name in ours
     )
@@ -70,7 +70,7 @@ def test_explain_names_each_labels_own_words(intents):
 def test_the_words_weights_add_up_to_the_score(with_vectors, synonyms, monkeypatch):
     params = {"vectors": synonyms if with_vectors else None, "word_ngrams": 3}
     model = train(*tickets(80), params=params, text={"stem": "english"})
-    scorer, text, scores = model.content.scorer, "my cards, my card: refunded money abroad", []
+    scorer, text, scores = model._kind.scorer, "my cards, my card: refunded money abroad", []
     monkeypatch.setattr(Calibration, "probabilities", lambda _, found: scores.append(found))
     scorer.probabilities([text, ""])
     words, weights = scorer.word_weights(text, [2, 0])
@@ -131,7 +131,7 @@ def test_a_rare_class_is_still_found():
 def test_limits_on_features_leave_rare_words_their_spelling():
     texts, labels = tickets(400)
     model = train(texts, labels, params={"max_features": 25})
-    assert (len(model), len(list(model)), len(model.version.arrays["char_idf"])) == (4, 25, 25)
+    assert (len(model), len(list(model)), len(model._version.arrays["char_idf"])) == (4, 25, 25)
     words_only = train(texts, labels, params={"word_ngrams": 1, "max_n": 0})
     assert best(words_only, ["flight", "flights"]) == ["travel", None]
 
@@ -148,7 +148,7 @@ def test_vectors_carry_labels_to_words_that_no_row_has(synonyms, tmp_path):
     later = train(["plastic again"], ["card"], base=model)
     assert best(later, unseen) == list(CUES)
     without = train(["plastic again"], ["card"], base=model, params={"vectors": None})
-    assert "dense_weights" not in without.version.arrays
+    assert "dense_weights" not in without._version.arrays
 
 
 def test_a_base_gains_a_label_and_forgets_none():
@@ -170,7 +170,7 @@ def test_a_text_given_again_to_a_base_takes_its_new_label():
 def test_without_store_text_no_row_is_kept_and_no_base_is_possible():
     model = train(*tickets(100, noise=0.3), params={"store_text": False})
     doubted = model.info()["metrics"]["validation"]["mislabelled"]
-    assert "row_text" not in model.version.arrays
+    assert "row_text" not in model._version.arrays
     assert {"text" in row for row in doubted} == {False}
     with pytest.raises(InvalidInput, match="store_text off"):
         train(*tickets(8), base=model)

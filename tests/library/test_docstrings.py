@@ -13,13 +13,14 @@ from tests.harness.machine import Machine
 
 CLASSES = [wordkiln.Model, wordkiln.RemoteModel, wordkiln.Client]
 CLASSES += [getattr(wordkiln.sklearn, name) for name in wordkiln.sklearn.__all__]
+OWNERS = [*CLASSES, wordkiln.model.AnyModel]
 SCIKIT_LEARNS = {"get_params", "set_params"}
 PUBLIC = {
     function.__qualname__: function
     for function in [
         wordkiln.train,
         wordkiln.load,
-        *(method for each in CLASSES for _, method in inspect.getmembers(each, inspect.isfunction)),
+        *(method for each in OWNERS for _, method in inspect.getmembers(each, inspect.isfunction)),
     ]
     if function.__module__.startswith("wordkiln.")
     and not function.__name__.startswith("_")

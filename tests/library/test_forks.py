@@ -15,7 +15,7 @@ from wordkiln.text.pipeline import TextPipeline
 
 index = wordkiln.load(sys.argv[1])
 properties = [each for each in vars(TextPipeline).values() if hasattr(each, "lock")]
-locks = [npy._PARSING, index.content._grouping, *(each.lock for each in properties)]
+locks = [npy._PARSING, index._kind._grouping, *(each.lock for each in properties)]
 holding = threading.Event()
 
 def work():

@@ -21,8 +21,8 @@ RELEASED = sorted((ROOT / "tests/releases").glob("*/data/versions/*"))
 
 def save_edited(model, folder, **changes):
     """Save a changed model, with checksums that agree with it."""
-    forged = wordkiln.Model.__new__(wordkiln.Model)
-    forged.version = replace(model.version, **changes)
+    forged = object.__new__(wordkiln.Model)
+    forged._version = replace(model._version, **changes)
     return forged.save(folder)
 
 
@@ -33,18 +33,18 @@ def test_every_folder_that_a_release_stored_loads():
 @pytest.mark.parametrize("fixture", ["model", "terms"])
 def test_a_folder_with_any_edited_array_is_refused(request, fixture, tmp_path):
     sound = request.getfixturevalue(fixture)
-    for name, array in sound.version.arrays.items():
+    for name, array in sound._version.arrays.items():
         wrongs = [array.astype(np.complex64)]
         if array.dtype.kind == "i" and array.size:
             wrongs.append(np.full_like(array, -(2**30)))
         for wrong in wrongs:
-            arrays = {**sound.version.arrays, name: wrong}
+            arrays = {**sound._version.arrays, name: wrong}
             with pytest.raises(errors.InvalidInput, match=f"Cannot load .*edited: {name}"):
                 wordkiln.load(save_edited(sound, tmp_path / "edited", arrays=arrays))
 
 
 def test_a_folder_with_edited_settings_is_refused(model, tmp_path):
-    manifest = model.version.manifest.model_copy(update={"spec": {"text": 5}})
+    manifest = model._version.manifest.model_copy(update={"spec": {"text": 5}})
     with pytest.raises(errors.InvalidInput, match="manifest is wrong"):
         wordkiln.load(save_edited(model, tmp_path / "edited", manifest=manifest))
 
@@ -67,7 +67,7 @@ def test_models_hold_no_descriptors_and_map_only_large_arrays(tmp_path):
     models = [wordkiln.load(folder) for _ in range(50)]
     assert [file for file in process.open_files() if str(folder) in file.path] == []
     assert mappings() == 50
-    row = models[0].version.arrays["vectors"][-1]
+    row = models[0]._version.arrays["vectors"][-1]
     del models
     gc.collect()
     assert (mappings(), row.sum()) == (1, 64)

@@ -44,7 +44,7 @@ def test_a_version_comes_back_from_a_server_as_it_went(client, trained, tmp_path
     sent = wordkiln.load(trained.save(tmp_path / "sent"))
     job = client.push("travelled", tmp_path / "sent", "staging", align_to=None)
     back = client.pull("travelled@staging", tmp_path / "back")
-    assert back.version.manifest.files == sent.version.manifest.files
+    assert back._version.manifest.files == sent._version.manifest.files
     assert back.info() | {"created": 0} == sent.info() | {"created": 0}
     assert client.model(job.ref).rank("w1", TEXTS[:3]) == sent.rank("w1", TEXTS[:3])
     assert not [file for file in client.files() if file["name"].startswith("travelled/")]
@@ -63,7 +63,7 @@ def corruptions(array):
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_any_array_with_a_wrong_shape_type_or_index_is_refused(trained):
-    version = trained.version
+    version = trained._version
     check_arrays(version)
     for name, array in version.arrays.items():
         for wrong in corruptions(array):
@@ -82,9 +82,9 @@ def test_any_array_with_a_wrong_shape_type_or_index_is_refused(trained):
     ],
 )
 def test_arrays_that_would_mislead_a_kernel_are_refused(terms, tmp_path, name, change, cause):
-    arrays = {**terms.version.arrays, name: change(terms.version.arrays.get(name))}
+    arrays = {**terms._version.arrays, name: change(terms._version.arrays.get(name))}
     with pytest.raises(InvalidInput, match=cause):
-        wordkiln.load(packed(terms.version, tmp_path, arrays=arrays))
+        wordkiln.load(packed(terms._version, tmp_path, arrays=arrays))
 
 
 @pytest.mark.parametrize(
@@ -98,13 +98,13 @@ def test_arrays_that_would_mislead_a_kernel_are_refused(terms, tmp_path, name, c
     ],
 )
 def test_a_manifest_that_does_not_fit_is_refused(model, tmp_path, change, cause):
-    manifest = model.version.manifest.model_copy(update=change)
+    manifest = model._version.manifest.model_copy(update=change)
     with pytest.raises(InvalidInput, match=cause):
-        wordkiln.load(packed(model.version, tmp_path, manifest=manifest))
+        wordkiln.load(packed(model._version, tmp_path, manifest=manifest))
 
 
 def test_an_archive_cannot_reach_outside_its_folder(model, tmp_path):
-    manifest = model.version.manifest.model_dump(mode="json")
+    manifest = model._version.manifest.model_dump(mode="json")
     manifest["files"] = {"../vectors.npy": {"sha256": "", "bytes": 0}}
     content = json.dumps(manifest).encode()
     entry, link = tarfile.TarInfo("../manifest.json"), tarfile.TarInfo("vectors.npy")
@@ -118,9 +118,9 @@ def test_an_archive_cannot_reach_outside_its_folder(model, tmp_path):
 
 
 def test_a_server_publishes_nothing_of_a_version_with_a_wrong_index(client, model):
-    members = model.version.arrays["vocab_bucket_members"] + 1
+    members = model._version.arrays["vocab_bucket_members"] + 1
     version = replace(
-        model.version, arrays={**model.version.arrays, "vocab_bucket_members": members}
+        model._version, arrays={**model._version.arrays, "vocab_bucket_members": members}
     )
     with pytest.raises(JobFailed, match="vocab_bucket_members must hold numbers from 0 to 5"):
         client.push("forged", wordkiln.Model(version))
@@ -129,9 +129,9 @@ def test_a_server_publishes_nothing_of_a_version_with_a_wrong_index(client, mode
 
 def test_a_pushed_graph_gives_way_to_clusters(tmp_path):
     model = wordkiln.train(TEXTS, "glove", params=TINY)
-    arrays = {**model.version.arrays, "graph": np.full(99, 255, np.uint8)}
-    loaded = wordkiln.load(packed(model.version, tmp_path, arrays=arrays))
-    assert "graph" not in loaded.version.arrays
+    arrays = {**model._version.arrays, "graph": np.full(99, 255, np.uint8)}
+    loaded = wordkiln.load(packed(model._version, tmp_path, arrays=arrays))
+    assert "graph" not in loaded._version.arrays
     assert loaded.info()["metrics"]["index"]["kind"] == "approximate"
     assert loaded.neighbors("w1") == model.neighbors("w1")
 

@@ -60,9 +60,9 @@ def test_every_form_of_the_texts_gives_the_same_vectors(expected, form):
 def test_a_server_and_this_process_write_the_same_bytes(client, tmp_path, algorithm, params):
     (tmp_path / "corpus.txt").write_text("\n".join(TEXTS))
     job = client.train(f"same-{algorithm}", tmp_path / "corpus.txt", algorithm, params=params)
-    theirs = client.pull(job.ref, tmp_path / "theirs").version.manifest
+    theirs = client.pull(job.ref, tmp_path / "theirs")._version.manifest
     ours = wordkiln.load(wordkiln.train(TEXTS, algorithm, params=params).save(tmp_path / "ours"))
-    assert (ours.version.manifest.files, ours.info()["metrics"]) == (theirs.files, theirs.metrics)
+    assert (ours._version.manifest.files, ours.info()["metrics"]) == (theirs.files, theirs.metrics)
 
 
 def test_the_client_trains_on_texts_and_leaves_no_upload(client, expected):

@@ -76,7 +76,7 @@ def test_without_stored_text_a_hit_keeps_its_id_and_words():
     model = words_index(["red hats", "blue coats"], params={"store_text": False})
     assert model.search("hat")[0][::2] == ("0", None, ["hats"])
     assert ids(model.search({"id": 0})) == []
-    assert "text" not in model.version.arrays
+    assert "text" not in model._version.arrays
 
 
 ROWS = [

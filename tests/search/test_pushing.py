@@ -16,7 +16,7 @@ def version():
     records = [{"text": text, "n": 1} for text in ("red hat", "blue hat " * 400, "红 hat coat")]
     job = {"read": {"keep_fields": ["n"]}, "params": {"dim": 6}, "index": "approximate"}
     with pytest.warns(TrainingWarning, match="Exact search is quicker"):
-        return wordkiln.train(records, "index", **job).version
+        return wordkiln.train(records, "index", **job)._version
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

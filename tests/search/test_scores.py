@@ -58,7 +58,7 @@ def test_a_narrow_filter_still_gives_k_hits(index, records, mode):
 
 
 def passage_cosines(index, direction):
-    arrays = index.version.arrays
+    arrays = index._version.arrays
     return np.split(arrays["passage_vectors"] @ direction, arrays["passages"][1:-1])
 
 
@@ -78,7 +78,7 @@ def word_evidence(index, records, query, rows):
     documents = [record["text"].split() for record in records]
     frequencies = Counter(word for words in documents for word in set(words))
     idf = {w: np.log((len(records) + 1) / (frequencies[w] + 0.5)) for w in query.split()}
-    arrays = index.version.arrays
+    arrays = index._version.arrays
     words = [*str(arrays["words_text"].data, "utf-8").split("\x1f")[:-1], None]
     for row in rows:
         start, end = arrays["tokens_bounds"][arrays["passages"][row : row + 2]]
@@ -94,7 +94,7 @@ def word_evidence(index, records, query, rows):
 
 
 def test_hybrid_scores_follow_their_formula(index, records):
-    score, arrays = scorer([record["text"] for record in records]), index.version.arrays
+    score, arrays = scorer([record["text"] for record in records]), index._version.arrays
     for query in ("w0 w1 w0 w40", "w9 w200 w3"):
         by_words = index.search(query, WORD_DEPTH, mode="bm25")
         rows = sorted({*rows_of(by_words + index.search(query, VECTOR_DEPTH, mode="dense"))})

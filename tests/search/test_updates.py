@@ -39,7 +39,7 @@ def test_an_update_answers_as_a_fresh_build_does(index, records, tmp_path):
 def test_a_removed_document_leaves_no_trace_and_its_number_is_not_used_again():
     first = wordkiln.train(["red hat", "blue coat", "secret plans"], "index")
     second = wordkiln.train(algorithm="index", base=first, params={"remove": [2]})
-    assert not any(b"secret" in array.tobytes() for array in second.version.arrays.values())
+    assert not any(b"secret" in array.tobytes() for array in second._version.arrays.values())
     third = wordkiln.train(["green hat"], "index", base=second)
     assert (ids(third.documents().data), len(first)) == (["0", "1", "3"], 3)
 

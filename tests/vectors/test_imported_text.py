@@ -59,8 +59,8 @@ def test_a_fine_tuned_import_cuts_alike(model):
 
 
 def test_an_import_by_the_first_release_cuts_as_it_did(model):
-    arrays = {name: array for name, array in model.version.arrays.items() if name != FLAG}
-    old = Model(replace(model.version, arrays=arrays))
+    arrays = {name: array for name, array in model._version.arrays.items() if name != FLAG}
+    old = Model(replace(model._version, arrays=arrays))
     assert old.tokenize(["king's well-known"]) == [["king's", "well", "known"]]
 
 

@@ -134,21 +134,21 @@ def test_vectors_that_all_point_one_way_are_told_apart(imported, theirs):
     vectors = theirs.get_normed_vectors() + 5
     model = imported(dict(zip(theirs.index_to_key, vectors, strict=True)), index="approximate")
     assert model.info()["metrics"]["index"]["kind"] == "approximate"
-    arrays = model.version.arrays
+    arrays = model._version.arrays
     assert arrays["cluster_efforts"][0, 0] < len(arrays["cluster_centres"]) / 4
 
 
 def test_clusters_with_too_few_answers_give_way_to_exact_search(indexed, ours):
-    arrays = {**indexed.version.arrays, "cluster_efforts": np.array([[1, 0], [1, 0]])}
-    lazy = wordkiln.Model(replace(indexed.version, arrays=arrays))
+    arrays = {**indexed._version.arrays, "cluster_efforts": np.array([[1, 0], [1, 0]])}
+    lazy = wordkiln.Model(replace(indexed._version, arrays=arrays))
     assert lazy.neighbors("w1") == ours.neighbors("w1")
 
 
 def test_a_pushed_index_may_not_list_a_row_twice(indexed):
-    arrays = dict(indexed.version.arrays)
+    arrays = dict(indexed._version.arrays)
     arrays["cluster_rows"] = arrays["cluster_rows"] // 2
     with pytest.raises(InvalidInput, match="must all differ"):
-        check_arrays(replace(indexed.version, arrays=arrays))
+        check_arrays(replace(indexed._version, arrays=arrays))
 
 
 @pytest.mark.parametrize(
@@ -156,9 +156,9 @@ def test_a_pushed_index_may_not_list_a_row_twice(indexed):
 )
 def test_any_numbers_that_pass_the_check_give_true_scores_of_distinct_words(indexed, theirs, name):
     odd = [np.nan, np.inf, -np.inf] if name.endswith("biases") else [1e15, -1e15, 0]
-    shape = indexed.version.arrays[name].shape
+    shape = indexed._version.arrays[name].shape
     numbers = np.random.default_rng(0).choice(np.float32(odd), shape)
-    version = replace(indexed.version, arrays={**indexed.version.arrays, name: numbers})
+    version = replace(indexed._version, arrays={**indexed._version.arrays, name: numbers})
     check_arrays(version)
     found = dict(wordkiln.Model(version).neighbors("w1"))
     assert len(found) == 10

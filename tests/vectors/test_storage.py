@@ -35,7 +35,7 @@ def models(job):
 
 
 def test_a_whole_version_shrinks_to_about_a_quarter(models):
-    full, small = (sum(array.nbytes for array in each.version.arrays.values()) for each in models)
+    full, small = (sum(array.nbytes for array in each._version.arrays.values()) for each in models)
     assert small < 0.34 * full
 
 
@@ -71,7 +71,7 @@ def test_fine_tuning_goes_on_as_it_would_from_float32(job, models):
 
 
 def test_every_array_is_checked_when_it_is_pushed(models):
-    version = models[1].version
+    version = models[1]._version
     check_arrays(version)
     for name in (name for name in version.arrays if name.endswith(("_codes", "_scales", "_width"))):
         for damaged in (version.arrays[name][1:], -version.arrays[name].astype(np.float32)):
@@ -83,7 +83,7 @@ def test_every_array_is_checked_when_it_is_pushed(models):
 def test_a_copy_embeds_as_its_model_does(models):
     texts = ["Word1 word2", "wordy"]
     for model, storage, expected in zip(models[:1] * 2, [None, "int8"], models, strict=True):
-        arrays = store_copy(model.embeddings, "words_", storage)
+        arrays = store_copy(model._kind.embeddings, "words_", storage)
         check = ArrayCheck(arrays)
         assert check_copy(check, "words_") == (len(WORDS), 100)
         check.finish()

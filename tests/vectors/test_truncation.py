@@ -49,7 +49,7 @@ def test_ordering_changes_no_product():
     )
 
 
-@pytest.mark.parametrize("reference", [None, PLAIN.version])
+@pytest.mark.parametrize("reference", [None, PLAIN._version])
 def test_short_vectors_keep_nearly_the_variance_that_scikit_learns_svd_does(reference):
     model = as_model(order_axes(TRAINED, reference))
     variances = (model.embed(WORDS, dimensions=11) ** 2).sum(axis=0)
@@ -66,10 +66,10 @@ def test_a_short_vector_is_the_start_of_the_full_one():
 
 
 def test_a_later_version_keeps_its_references_space_and_axes():
-    first = as_model(order_axes(TRAINED, PLAIN.version))
+    first = as_model(order_axes(TRAINED, PLAIN._version))
     np.testing.assert_array_equal(first.embed(TEXTS), PLAIN.embed(TEXTS))
     recounted = replace(TRAINED, vocabulary=Vocabulary.build(WORDS, np.arange(200) ** 2))
-    second = as_model(order_axes(recounted, first.version))
+    second = as_model(order_axes(recounted, first._version))
     np.testing.assert_array_equal(*(each.embed(TEXTS, dimensions=3) for each in (first, second)))
 
 

@@ -112,7 +112,7 @@ def test_next_words_are_the_rest_of_the_baskets_shelf(storage):
     assert {item.word for item in found[:10]} == {f"I{10 * place + 3:03}" for place in range(2, 12)}
     assert len(found) == 118
     assert sum(item.probability for item in found) == pytest.approx(1)
-    assert model.next_words(["unknown"], k=1)[0].word == model.embeddings.vocabulary.word(0)
+    assert model.next_words(["unknown"], k=1)[0].word == model._kind.embeddings.vocabulary.word(0)
 
 
 @pytest.mark.parametrize("noise_exponent", [0, 0.75])

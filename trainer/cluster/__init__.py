@@ -6,14 +6,14 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 from wordkiln.core.context import JobContext
-from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.job import Job, WithActors, WithEngine
 from wordkiln.errors import InvalidInput
 
 
 @contextmanager
 def on_engine(job: Job, context: JobContext, ray_address: str | None) -> Iterator[JobContext]:
     """The context to run the job in: with the cluster joined, unless the engine is local."""
-    if job.engine == "local":
+    if not isinstance(job, WithEngine) or job.engine == "local":
         yield context
         return
     if find_spec("ray") is None:
@@ -26,5 +26,5 @@ def on_engine(job: Job, context: JobContext, ray_address: str | None) -> Iterato
     from trainer.cluster.engine import Cluster
 
     with connected(ray_address):
-        cluster = Cluster(job.actors, context.monitor)
+        cluster = Cluster(job.actors if isinstance(job, WithActors) else None, context.monitor)
         yield replace(context, cluster=cluster, monitor=cluster.monitor)

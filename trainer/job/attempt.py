@@ -17,8 +17,7 @@ from wordkiln.core.specs.job import Job
 from wordkiln.errors import DamagedVersion, WordkilnError
 from wordkiln.jobs.run import build_version
 from wordkiln.jobs.scoring import evaluate
-from wordkiln.registry import parse_job
-from wordkiln.registry_kinds import kind_of
+from wordkiln.registry import kind_of, parse_job
 from wordkiln.runtime.resources import naming_a_full_disk
 from wordkiln.service.db.aliases import aliased_version
 from wordkiln.service.db.database import Database

@@ -31,7 +31,7 @@ def check_linear(check: ArrayCheck, words: int, labels: int, has_rows: bool) -> 
     check.require(0 < slope < 1000 and 0 <= curvature <= 1, "calibration", "must be a rising curve")
     check_weights(check, "calibration_shifts", labels)
     if "dense_weights" in check:
-        check_weights(check, "dense_weights", check_copy(check, VECTORS)[1], labels)
+        check_weights(check, "dense_weights", check_copy(check, VECTORS), labels)
     if has_rows:
         text = check.text("row_text")
         ends = text == ord(DOCUMENT_END)

@@ -14,15 +14,21 @@ import numpy as np
 from wordkiln.classify.checks import check_keys, check_weights
 from wordkiln.classify.kernels.fasttext_lines import leaf_products, sum_lines, token_hashes
 from wordkiln.classify.scorer import sigmoid, softmax
+from wordkiln.core.queries.cost import Cost
 from wordkiln.jit.arrays import Array, Arrays, Bytes, Counts, Floats
 from wordkiln.jit.key_table import find_keys, number_keys
 from wordkiln.storage.checks import ArrayCheck
+from wordkiln.storage.fasttext_layout import (
+    HIERARCHICAL,
+    LOSSES,
+    MAX_NGRAM,
+    NEGATIVE_SAMPLING,
+    ONE_VS_ALL,
+)
 from wordkiln.text.streams import Text
 from wordkiln.vectors.kernels.ngrams import ngram_buckets
 
 LABEL_PREFIX = b"__label__"
-MAX_NGRAM = 32
-HIERARCHICAL, NEGATIVE_SAMPLING, SOFTMAX, ONE_VS_ALL = LOSSES = range(1, 5)
 
 _END_OF_LINE = b"</s>"
 # fastText adds this to a probability before it takes the logarithm, and never takes it off.
@@ -66,6 +72,8 @@ def check_fasttext(check: ArrayCheck, labels: int) -> None:
 
 
 class FasttextScorer:
+    cost = Cost(held=4, light=True)
+
     def __init__(self, arrays: Arrays) -> None:
         self._settings = Settings(*arrays["fasttext_settings"].tolist())
         self._slots, self._rows = arrays["fasttext_slots"], arrays["fasttext_rows"]

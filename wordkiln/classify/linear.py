@@ -8,16 +8,16 @@ from wordkiln.classify.features import Features
 from wordkiln.classify.kernels.label_scores import Sparse, add_scores
 from wordkiln.classify.scorer import Calibration
 from wordkiln.classify.wording import shown_words
+from wordkiln.core.queries.cost import Cost
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.jit.arrays import Array, Arrays, Floats
 from wordkiln.runtime.pacing import pause
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, Text, as_block
 from wordkiln.vectors.copies import open_copy
-from wordkiln.vectors.pooling import pooling_weights
 
 VECTORS = "vectors_"
-"""Starts the names of the arrays of the words model's copy."""
+"""The prefix of the arrays of the encoder's copy."""
 
 # Explaining a text makes a score for each of its terms and each label, this many at a time.
 _SCORES_AT_ONCE = 1 << 22
@@ -28,19 +28,22 @@ class LinearScorer:
         self.pipeline = TextPipeline.from_arrays(text, arrays)
         self.features = Features.from_arrays(arrays)
         self.multi_label = bool(arrays["multi_label"][0])
-        self.embeddings = open_copy(arrays, VECTORS) if "dense_weights" in arrays else None
+        self.encoder = open_copy(arrays, VECTORS) if "dense_weights" in arrays else None
         self._weights = arrays["weight_bounds"], arrays["weight_labels"], arrays["weight_values"]
         self._dense_weights = arrays.get("dense_weights", np.empty((0, 0), np.float32))
         self._biases = arrays["biases"]
         (slope, curvature), shifts = arrays["calibration"].tolist(), arrays["calibration_shifts"]
         self._calibration = Calibration(slope, curvature, shifts, self.multi_label)
+        sizes = self.features.sizes
+        held = sizes.word_ngrams / 2 + (sizes.max_n and sizes.max_n - sizes.min_n + 1)
+        self.cost = (self.encoder.cost if self.encoder else Cost(light=True))._replace(held=held)
 
     def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
         encoded = self.features.encode(Spans.of(self.pipeline.stream(as_block(texts))))
         scores = np.tile(self._biases, (len(texts), 1))
         known = self._add(scores, encoded.rows, encoded.new)
-        if self.embeddings:
-            pooled = self.embeddings.embed_batch(texts, normalize=True)
+        if self.encoder:
+            pooled = self.encoder.encode(texts, "query")
             scores += pooled.vectors @ self._dense_weights
             known |= pooled.known > 0
         return self._calibration.probabilities(scores), known
@@ -63,8 +66,9 @@ class LinearScorer:
         weights = np.zeros((size, len(labels)))
         np.add.at(weights, np.concatenate(places), shares)
         words, weights = shown_words(self.pipeline, block, weights)
-        if self.embeddings:
-            more_words, more = self._vector_weights(text, labels)
+        if self.encoder:
+            more_words, shares = self.encoder.word_shares(text)
+            more = shares @ self._dense_weights[:, labels]
             return words + more_words, np.concatenate([weights, more])
         return words, weights
 
@@ -83,19 +87,3 @@ class LinearScorer:
             self._add(scores, (bounds, terms, values), new)
             chosen[start : start + step] = scores[:, labels]
         return chosen
-
-    def _vector_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
-        """The text's vector is a weighted sum of its words', and so is its part of the score."""
-        assert self.embeddings
-        embeddings = self.embeddings
-        words, counts = np.unique(np.array(embeddings.tokenize(text), object), return_counts=True)
-        vectors = np.zeros((len(words), embeddings.dim), np.float32)
-        rows = np.full(len(words), -1)
-        for at, entry in enumerate(map(embeddings.find, words)):
-            if entry:
-                vectors[at], rows[at] = entry.vector, -1 if entry.row is None else entry.row
-        repeats = 1 + np.log(counts) if embeddings.pooling == "tfidf" else counts
-        weights = repeats * pooling_weights(embeddings.vocabulary, rows, embeddings.pooling)
-        length = np.linalg.norm(weights @ vectors) or 1
-        scores = vectors @ self._dense_weights[:, labels]
-        return words.tolist(), scores * weights[:, None] / length

@@ -12,22 +12,27 @@ from wordkiln.classify.predicting import classify, score_in_parts
 from wordkiln.classify.queries import ClassifyRequest, LabelsRequest
 from wordkiln.classify.results import Label
 from wordkiln.classify.scorer import Scorer
+from wordkiln.classify.wording import WORDS_SHOWN
 from wordkiln.core.kind import Kind
 from wordkiln.core.metrics import Metrics
+from wordkiln.core.queries.cost import Cost
+from wordkiln.core.queries.request import Handler
 from wordkiln.core.queries.versions import CompareRequest
+from wordkiln.core.specs.evaluation import Task
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.jit.arrays import Floats
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.folder import StoredVersion
-from wordkiln.storage.manifest import KindName, Manifest
+from wordkiln.storage.manifest import Manifest
+from wordkiln.text.costs import has_pattern, tokenize_time
+from wordkiln.text.kind import VocabularyKind
 from wordkiln.text.vocabulary import Vocabulary
 
 _LABEL_SCORES = TypeAdapter(list[LabelScore])
 
 
-class Classifier(Kind):
-    evaluations: ClassVar[tuple[str, ...]] = ("labelled",)
-    bases: ClassVar[tuple[KindName, ...]] = ("classifier",)
+class Classifier(VocabularyKind):
+    evaluations: ClassVar[tuple[Task, ...]] = ("labelled",)
 
     scorer: Scorer
 
@@ -36,25 +41,29 @@ class Classifier(Kind):
         self.labels = open_labels(version.arrays)
         self._names = np.array([label.label for label in self.labels], object)
 
-    @classmethod
-    def variant(cls, manifest: Manifest) -> type[Kind]:
-        if manifest.algorithm != "import":
-            return TrainedClassifier
-        from wordkiln.classify.fasttext_model import FasttextClassifier
-
-        return FasttextClassifier
-
     def cutoffs(self, request: ClassifyRequest) -> tuple[int, float]:
         """The request's `k` and `threshold`, with the defaults that suit this classifier."""
         if request.k is None and self.scorer.multi_label:
             return len(self.labels), 0.5 if request.threshold is None else request.threshold
         return request.k or 1, request.threshold or 0
 
-    def answer_classify(self, request: ClassifyRequest) -> list[list[Any]]:
+    def predict(self, request: ClassifyRequest) -> list[list[Any]]:
         options = *self.cutoffs(request), request.explain
         return classify(self.scorer, self._names, request.texts, *options)
 
-    def matrix_classify(self, request: ClassifyRequest) -> Floats:
+    def predict_cost(self, request: ClassifyRequest) -> Cost:
+        labels, scoring = len(self.labels), self.scorer.cost
+        shown, held = min(self.cutoffs(request)[0], labels), scoring.held
+        item = scoring.item + 2 + 0.05 * labels + 1.5 * shown
+        char = scoring.char + tokenize_time(self.pipeline) + 0.1 + labels * 1e-4 + 0.03 * held
+        if request.explain:  # Each token has a weight for each label.
+            item, char = item + 300 + 20 * shown, char + 1 + 0.1 * shown
+            held *= 1 + shown / 2
+        values = shown * (1 + WORDS_SHOWN * request.explain)
+        light = scoring.light and not (request.explain or has_pattern(self.pipeline))
+        return Cost(item, 0.2, char, values=values, held=held, param="k", light=light)
+
+    def probabilities(self, request: ClassifyRequest) -> Floats:
         counts = self.version.arrays["label_counts"]
         # With several labels a row, or none, the counts do not add up to the rows.
         rows = self.version.manifest.metrics.get("documents") if self.scorer.multi_label else None
@@ -64,7 +73,10 @@ class Classifier(Kind):
             matrix[part] = np.where(known[:, None], probabilities, shares)
         return matrix
 
-    def answer_labels(self, request: LabelsRequest) -> list[Label]:
+    def probabilities_cost(self, request: ClassifyRequest) -> Cost:
+        return self.predict_cost(request)._replace(values=len(self.labels), param=None)
+
+    def list_labels(self, request: LabelsRequest) -> list[Label]:
         return list(self.labels)
 
     def compare(
@@ -80,13 +92,20 @@ class Classifier(Kind):
 
     @staticmethod
     def _check_labels(check: ArrayCheck, manifest: Manifest) -> int:
-        """Returns their number."""
+        """Check the labels and their scores, and return the number of labels."""
         try:
             for score in manifest.metrics.get("evaluation", {}).values():
                 _LABEL_SCORES.validate_python(score.get("labels", []), strict=True)
         except ValidationError:
             check.require(False, "metrics", "must have the figures of each label that they list")
         return check_labels(check)
+
+    handlers: ClassVar[tuple[Handler, ...]] = (
+        ClassifyRequest.handler(
+            predict, predict_cost, matrix=probabilities, matrix_cost=probabilities_cost
+        ),
+        LabelsRequest.handler(list_labels, lambda kind, _: Cost(setup=2 * len(kind.labels))),
+    )
 
 
 class TrainedClassifier(Classifier):

@@ -1,7 +1,7 @@
 """The labels of texts, from a classifier."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, overload
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, overload
 
 from pydantic import Field
 
@@ -10,18 +10,27 @@ from wordkiln.classify.results import (
     Label,
     NothingKnown,
     Prediction,
-    WordWeight,
 )
-from wordkiln.core.queries.fields import Documents, K, example
-from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
+from wordkiln.core.queries.fields import Document, Documents, K, example
+from wordkiln.core.queries.request import Reply, Request
 from wordkiln.jit.arrays import Floats
-from wordkiln.text.streams import Text
+from wordkiln.text.queries import VocabularyQueries
+
+Predictions = list[list[ExplainedPrediction | Prediction]]
+_KNOWN = Field(description="False for a text in which the model knows nothing. It has no labels.")
 
 
-class ClassifyRequest(Request):
+class ClassifyRequest(Request[Predictions]):
+    """Each text's most likely labels. As npy, its probability of each of `/labels`."""
+
     model_config = example(texts=["my card never came"], k=3)
     name = "classify"
     batch = "texts"
+    reply_field = "results"
+    more_reply_fields: ClassVar[dict[str, Any]] = {"known": Annotated[list[bool], _KNOWN]}
+    has_matrix = True
+    answered_by = "a model made by classifier"
+    example_model = "intents"
 
     texts: Documents
     k: K | None = None
@@ -31,24 +40,31 @@ class ClassifyRequest(Request):
     explain: bool = False
     """Give the words that counted most for each label."""
 
-    def read(self, parts: Sequence[Part]) -> list[list[Any]]:
-        replies = zip(items(parts, "results"), items(parts, "known"), strict=True)
-        return [list(map(_read, found)) if known else NothingKnown() for found, known in replies]
+    def reply(self, result: Predictions) -> Reply:
+        known = [not isinstance(found, NothingKnown) for found in result]
+        return super().reply(result) | {"known": known}
+
+    def read(self, reply: Reply) -> Predictions:
+        texts = zip(super().read(reply), reply["known"], strict=True)
+        return [found if known else NothingKnown() for found, known in texts]
 
 
-class LabelsRequest(Request):
+class LabelsRequest(Request[list[Label]]):
+    """Each label, most common first, with its scores on the held-out rows."""
+
     name = "labels"
     verb = "GET"
+    answered_by = ClassifyRequest.answered_by
+    example_model = ClassifyRequest.example_model
 
-    def read(self, parts: Sequence[Part]) -> list[Label]:
-        return [as_row(Label, item) for item in items(parts, "data")]
 
+class ClassifyQueries(VocabularyQueries):
+    """The methods of a model of the kind `classifier`."""
 
-class ClassifyQueries(Answerer):
     @overload
     def classify(
         self,
-        texts: Sequence[Text],
+        texts: Sequence[Document],
         k: int | None = None,
         *,
         threshold: float | None = None,
@@ -58,7 +74,7 @@ class ClassifyQueries(Answerer):
     @overload
     def classify(
         self,
-        texts: Sequence[Text],
+        texts: Sequence[Document],
         k: int | None = None,
         *,
         threshold: float | None = None,
@@ -67,7 +83,7 @@ class ClassifyQueries(Answerer):
 
     def classify(
         self,
-        texts: Sequence[Text],
+        texts: Sequence[Document],
         k: int | None = None,
         *,
         threshold: float | None = None,
@@ -86,10 +102,9 @@ class ClassifyQueries(Answerer):
         ('cafe', 'tea', NothingKnown())
         """
         request = ClassifyRequest.of(texts=texts, k=k, threshold=threshold, explain=explain)
-        answers: list[list[Any]] = self._answer(request)
-        return answers
+        return self._answer(request)
 
-    def probabilities(self, texts: Sequence[Text]) -> Floats:
+    def probabilities(self, texts: Sequence[Document]) -> Floats:
         """A matrix with a row for each text, and a column for each of `labels()`.
 
         A text in which nothing is known gets each label's share of the training rows.
@@ -109,12 +124,4 @@ class ClassifyQueries(Answerer):
         >>> [(label.label, label.count) for label in drinks.labels()]
         [('bar', 2), ('cafe', 2)]
         """
-        labels: list[Label] = self._answer(LabelsRequest.of())
-        return labels
-
-
-def _read(item: Mapping[str, Any]) -> Prediction | ExplainedPrediction:
-    if "words" not in item:
-        return as_row(Prediction, item)
-    words = [as_row(WordWeight, word) for word in item["words"]]
-    return as_row(ExplainedPrediction, {**item, "words": words})
+        return self._answer(LabelsRequest.of())

@@ -1,6 +1,8 @@
-"""What a classifier answers."""
+"""The results of queries on a classifier."""
 
 from typing import Any, NamedTuple
+
+__all__ = ["ExplainedPrediction", "Label", "NothingKnown", "Prediction", "WordWeight"]
 
 
 class Prediction(NamedTuple):
@@ -18,7 +20,7 @@ class ExplainedPrediction(NamedTuple):
     label: str
     probability: float
     words: list[WordWeight]
-    """Those that counted most for the label, from the first."""
+    """The words that added most to the label's score, strongest first."""
 
 
 class NothingKnown(list[Any]):
@@ -29,10 +31,11 @@ class NothingKnown(list[Any]):
 
 
 class Label(NamedTuple):
-    """The figures are from held-out rows, and are None where those could not give one."""
+    """A label, with its scores on the held-out rows. A score that is undefined is empty."""
 
     label: str
     count: int  # type: ignore[assignment]
+    """The number of training rows that have the label."""
     precision: float | None
     recall: float | None
     f1: float | None

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from wordkiln.core.queries.cost import Cost
 from wordkiln.jit.arrays import Array, Floats
 from wordkiln.text.streams import Text
 
@@ -17,6 +18,8 @@ class Scorer(Protocol):
 
     multi_label: bool
     """Whether each label has a probability of its own. Otherwise they add up to 1."""
+    cost: Cost
+    """The cost estimate for what this scorer does beyond tokenising and scoring labels."""
 
     def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
         """A row for each text, and whether anything in that text is known."""

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from wordkiln.core.specs.base import RefText, Spec
-from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.job import WithBase, WithStorage
 from wordkiln.storage.manifest import Manifest
 
 MAX_LABELS = 20_000
@@ -49,7 +49,7 @@ class ClassifierParams(Spec):
         return self
 
 
-class ClassifierJob(Job):
+class ClassifierJob(WithStorage, WithBase):
     """A classifier, from texts and their labels."""
 
     kind = "classifier"
@@ -89,8 +89,7 @@ class ClassifierJob(Job):
         return given
 
     @model_validator(mode="after")
-    def _has_no_dense_settings(self) -> Self:
+    def _has_no_phrases(self) -> Self:
         if self.text.phrases:
             raise ValueError("a classifier has params.word_ngrams instead of text.phrases")
-        reason = "does not apply to a classifier"
-        return self._refuse(reason, "align_to", "index", "preset", "engine")
+        return self

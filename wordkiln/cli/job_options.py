@@ -110,12 +110,12 @@ def _read_spec(path: Path) -> dict[str, Any]:
 
 
 def _parse(assignment: str) -> tuple[str, Any]:
-    from wordkiln.core.specs.job import Job
+    from wordkiln.core.specs.job import JOB_FIELDS
 
     path, equals, text = assignment.partition("=")
     if not (path and equals):
         raise InvalidInput(f"--set takes NAME=VALUE, such as dim=200; it got {assignment!r}.")
-    if path.partition(".")[0] not in Job.model_fields:
+    if path.partition(".")[0] not in JOB_FIELDS:
         path = f"params.{path}"
     try:
         return path, json.loads(text)

@@ -12,7 +12,7 @@ from wordkiln.errors import InvalidInput
 
 if TYPE_CHECKING:
     from wordkiln.client import RemoteModel
-    from wordkiln.vectors.results import Neighbor
+    from wordkiln.words.results import Neighbor
 
 K = Annotated[int, Option("-k", "--k", help="How many words to list.")]
 TopWords = Annotated[int | None, Option(help="Answer only from this many frequent words.")]

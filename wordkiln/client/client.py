@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from wordkiln.client.connection import Connection, route
 from wordkiln.client.file_body import FileBody
@@ -20,12 +20,10 @@ from wordkiln.client.pace import Pace
 from wordkiln.client.remote_model import RemoteModel
 from wordkiln.errors import InvalidInput, Unavailable
 from wordkiln.jobs.staging.job import Staging, plain, stage_evaluation, with_versions_named
+from wordkiln.model import AnyModel, Model, load
 from wordkiln.registry import parse_job
 from wordkiln.runtime.paths import PathLike, Sources
 from wordkiln.service.settings import Settings
-
-if TYPE_CHECKING:
-    from wordkiln.model import Model
 
 OnUpload = Callable[[int, int], None]
 """Hears how many bytes have been sent, and how many there are in all."""
@@ -187,7 +185,7 @@ class Client:
     def push(
         self,
         name: str,
-        model: "Model | PathLike",
+        model: Model | PathLike,
         alias: str | None = "live",
         *,
         wait: bool = True,
@@ -201,8 +199,6 @@ class Client:
         >>> client.push("copy", model).ref
         'copy@1'
         """
-        from wordkiln.model import Model, load  # A client that only asks needs no Numba.
-
         local = model if isinstance(model, Model) else load(model)
         fields |= {"params": {"format": "wordkiln"}, "alias": alias, "on_upload": on_upload}
         with TemporaryDirectory(prefix="wordkiln-") as folder:
@@ -211,14 +207,12 @@ class Client:
         self.delete_file(f"{name}/{archive.name}")
         return self.wait(job.id) if wait else job
 
-    def pull(self, ref: str, folder: PathLike) -> "Model":
+    def pull(self, ref: str, folder: PathLike) -> AnyModel:
         """Save a version as a folder, and open it in this process.
 
         >>> client.pull("wiki", "saved")
         <Model saved: words, import, 6 × 4>
         """
-        from wordkiln.model import load
-
         return load(self.model(ref).save(folder))
 
     def upload(

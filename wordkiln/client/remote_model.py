@@ -13,17 +13,16 @@ import numpy as np
 import orjson
 
 from wordkiln.client.connection import Connection, route
-from wordkiln.core.queries.request import Part, Request
+from wordkiln.core.queries.request import Part, Request, Result
 from wordkiln.core.queries.versions import CompareRequest
 from wordkiln.errors import TooLarge
-from wordkiln.interface import Queries
-from wordkiln.jit.arrays import Array, Floats
+from wordkiln.jit.arrays import Floats
+from wordkiln.registry import Queries
 from wordkiln.runtime.paths import PathLike
 from wordkiln.storage.archive import unpack_version
 from wordkiln.storage.folder import open_version, verify_version
 from wordkiln.storage.npy import load_npy
 from wordkiln.storage.saving import new_version_folder, save_file
-from wordkiln.tfidf.queries import TfidfRequest
 
 
 @dataclass(eq=False, repr=False)
@@ -78,8 +77,8 @@ class RemoteModel(Queries):
         6
         """
         request = CompareRequest.of(limit=limit)
-        asked = request.sent() | {"to": getattr(to, "ref", to)}
-        return dict(self._connection.json("GET", _path(self.ref, request), params=asked))
+        params = request.sent() | {"to": getattr(to, "ref", to)}
+        return dict(self._connection.json("GET", _path(self.ref, request), params=params))
 
     def __contains__(self, word: object) -> bool:
         if not isinstance(word, str | Integral):
@@ -99,24 +98,20 @@ class RemoteModel(Queries):
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def _answer(self, request: Request) -> Any:
+    def _answer(self, request: Request[Result]) -> Result:
         parts = self._replies(request, "application/json")
-        return request.read([Part(start, orjson.loads(content)) for start, content in parts])
+        whole, *others = request.merge(Part(start, orjson.loads(data)) for start, data in parts)
+        for reply in others:
+            for name, value in reply.items():
+                if isinstance(value, list):
+                    whole[name] += value
+        return request.read(whole)
 
-    def _matrix(self, request: Request) -> Floats:
+    def _matrix(self, request: Request[Any]) -> Floats:
         parts = self._replies(request, "application/x-npy")
         return np.concatenate([load_npy(io.BytesIO(content)) for _, content in parts])
 
-    def _csr(self, request: TfidfRequest) -> tuple[tuple[Array, Array, Array], int]:
-        parts = self._replies(request, "application/json")
-        replies = [Part(start, orjson.loads(content)) for start, content in parts]
-        rows = request.read(replies)
-        starts = np.cumsum([0, *(len(row.values) for row in rows)])
-        values = np.concatenate([np.zeros(0), *(row.values for row in rows)])
-        columns = np.concatenate([starts[:0], *(row.indices for row in rows)])
-        return (values, columns, starts), replies[0].reply["dim"]
-
-    def _download(self, request: Request, destination: PathLike) -> Path:
+    def _download(self, request: Request[Any], destination: PathLike) -> Path:
         path = _path(self.ref, request)
         with self._connection.stream("GET", path, params=request.sent()) as reply:
             header = EmailMessage()
@@ -124,7 +119,7 @@ class RemoteModel(Queries):
             name = Path(header.get_filename(self.ref)).name
             return save_file(destination, name, reply.iter_bytes())
 
-    def _replies(self, request: Request, accept: str) -> Iterator[tuple[int, bytes]]:
+    def _replies(self, request: Request[Any], accept: str) -> Iterator[tuple[int, bytes]]:
         """Send a batch a part at a time, halving a part that the server finds too large.
 
         The first reply says which version the ref meant, and the rest is asked of that one: an
@@ -153,5 +148,5 @@ class RemoteModel(Queries):
                 return
 
 
-def _path(ref: str, request: Request | None = None) -> str:
-    return route("/v1/models/{}", ref) + (f"/{request.name.replace('_', '-')}" if request else "")
+def _path(ref: str, request: Request[Any] | None = None) -> str:
+    return route("/v1/models/{}", ref) + (request.path() if request else "")

@@ -3,16 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from wordkiln.jit.arrays import Arrays
 from wordkiln.runtime.resources import available_cores
 from wordkiln.runtime.sharding import Mapper, Threads
 from wordkiln.storage.folder import StoredVersion
-
-if TYPE_CHECKING:
-    from wordkiln.training.epochs import Plan
-    from wordkiln.words.train.window_learner import WindowLearner
 
 
 @dataclass(frozen=True)
@@ -65,9 +61,8 @@ class Cluster(Protocol):
     @property
     def mapper(self) -> Mapper: ...
 
-    def run_epochs(
-        self, learner: "WindowLearner", plan: "Plan", context: "JobContext"
-    ) -> dict[str, Any]: ...
+    def run_epochs(self, learner: Any, plan: Any, context: "JobContext") -> dict[str, Any]:
+        """Train word2vec's or fastText's learner on the cluster, and return the metrics."""
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from wordkiln.core.specs.evaluation import Metric
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.errors import InvalidInput
-from wordkiln.registry import ALGORITHMS
-from wordkiln.registry_kinds import kind_of
+from wordkiln.registry import ALGORITHMS, kind_of
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.manifest import Manifest

@@ -6,17 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordkiln.classify.fasttext_file import ClassifierFile
+from wordkiln.classify.fasttext_file import classifier_arrays
 from wordkiln.core.context import Built, JobContext, Monitor, Progress, Source
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.jobs.pushed import import_version
 from wordkiln.readers.unpack import Member, members
 from wordkiln.storage.archive import holds_version
+from wordkiln.storage.vector_formats import column_format
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.embeddings.stages import finish_words
 from wordkiln.training.embeddings.trained import Trained
-from wordkiln.words.formats.columns import column_format, read_columns
+from wordkiln.words.formats.columns import read_columns
 from wordkiln.words.formats.matrix import BLOCK_BYTES
 from wordkiln.words.formats.reading import holds_vectors, read_vectors
 from wordkiln.words.formats.vector_file import VectorFile
@@ -41,15 +42,15 @@ def build(job: ImportJob, context: JobContext) -> Built:
         file.subwords,
         metrics={"import": {"format": found}},
     )
-    if not isinstance(file, ClassifierFile):
+    if file.supervised is None:
         return finish_words(job, trained, context)
     if context.align_to:
         raise InvalidInput(f"{name} is a classifier; remove align_to.", param="align_to")
     built = finish_words(job, trained, replace(context, replaces=None))
     return replace(
         built,
-        arrays={**built.arrays, **file.classifier},
-        metrics=built.metrics | {"labels": len(file.classifier["label_counts"])},
+        arrays={**built.arrays, **classifier_arrays(file.supervised, job.read.encoding)},
+        metrics=built.metrics | {"labels": len(file.supervised.label_counts)},
         manifest=built.manifest | {"kind": "classifier"},
     )
 

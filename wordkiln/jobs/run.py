@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from wordkiln.classify.spec import ClassifierJob
 from wordkiln.core.context import Built, JobContext, Progress
@@ -10,7 +11,7 @@ from wordkiln.encoders.spec.contrastive import ContrastiveJob
 from wordkiln.encoders.spec.distill import DistillJob
 from wordkiln.jobs.compatibility import fit_job
 from wordkiln.jobs.scoring import check_files, evaluate
-from wordkiln.registry_kinds import kind_of
+from wordkiln.registry import AnyJob, kind_of
 from wordkiln.runtime.resources import available_cores
 from wordkiln.search.spec import IndexJob
 from wordkiln.storage.folder import StoredVersion, write_version
@@ -41,7 +42,7 @@ def run_job(job: Job, context: JobContext) -> StoredVersion:
     if job.evaluation:
         check_files(job.evaluation, context, job.read)
     with reporting_compilation(context.monitor):
-        version = _as_version(job, context, _build(job, context))
+        version = _as_version(job, context, _build(cast(AnyJob, job), context))
         if job.evaluation is None:
             return version
         kind_of(version.manifest).check_evaluation(job.evaluation, "evaluation")
@@ -49,8 +50,8 @@ def run_job(job: Job, context: JobContext) -> StoredVersion:
     return replace(version, manifest=version.manifest.model_copy(update={"metrics": metrics}))
 
 
-def _build(job: Job, context: JobContext) -> Built:
-    """Each trainer is imported only when a job needs it."""
+def _build(job: AnyJob, context: JobContext) -> Built:
+    """Import and run the job's trainer. mypy checks that every job has a case here."""
     match job:
         case ClassifierJob():
             from wordkiln.classify.train.build import build as build_classifier
@@ -92,7 +93,6 @@ def _build(job: Job, context: JobContext) -> Built:
             from wordkiln.words.train.word2vec import build as build_word2vec
 
             return build_word2vec(job, context)
-    raise NotImplementedError(job.algorithm)
 
 
 def _as_version(job: Job, context: JobContext, built: Built) -> StoredVersion:

@@ -13,7 +13,7 @@ from wordkiln.readers.binary_files import is_binary
 from wordkiln.readers.room import RoomWatch
 from wordkiln.readers.unpack import Member, members
 from wordkiln.readers.vector_files import holds_vectors, vectors_refused
-from wordkiln.words.formats.columns import column_format
+from wordkiln.storage.vector_formats import column_format
 
 _MAX_WARNINGS = 20
 _NAMES_SHOWN = 50

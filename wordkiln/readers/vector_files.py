@@ -5,8 +5,7 @@ import re
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.unpack import Member
 from wordkiln.storage.fasttext_layout import MAGIC
-from wordkiln.storage.vector_formats import Header
-from wordkiln.words.formats.text_rows import sample_widths, usual_width
+from wordkiln.storage.vector_formats import Header, sample_widths, usual_width
 
 _FRACTION = re.compile(rb"(?<!\S)(-?)[0-9]*\.[0-9]")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")

@@ -1,18 +1,18 @@
-"""An index's vectors: a copy of a words model, and a vector for each passage."""
+"""An index's vectors: a copy of its encoder, and a vector for each passage."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids
+from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids, read_only
 from wordkiln.search.documents import DocumentStore
 from wordkiln.search.kernels.fusion import Vectors
 from wordkiln.vectors.copies import open_copy, under
 from wordkiln.vectors.exact import Hits, Search
 from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.ivf import open_search
-from wordkiln.vectors.matrices import kernel_parts, read_only
+from wordkiln.vectors.matrices import kernel_parts
 from wordkiln.vectors.row_filter import RowFilter
 
 MODEL_PREFIX, PASSAGE_PREFIX = "model_", "passage_"
@@ -27,7 +27,7 @@ Found = tuple[Floats, Ids, Counts]
 class PassageVectors:
     def __init__(self, arrays: Arrays, store: DocumentStore) -> None:
         own = under(arrays, PASSAGE_PREFIX)
-        self.embeddings = open_copy(arrays, MODEL_PREFIX)
+        self.encoder = open_copy(arrays, MODEL_PREFIX)
         self.index, self._store = open_search(own), store
         self.table = self.index.table
         self.parts: Vectors = kernel_parts(self.table), read_only(own["norms"])

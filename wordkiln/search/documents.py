@@ -12,12 +12,11 @@ import numpy as np
 import orjson
 
 from wordkiln.errors import NotFound
-from wordkiln.jit.arrays import Arrays, Bytes, Counts, Ids
+from wordkiln.jit.arrays import Arrays, Bytes, Counts, Ids, read_only
 from wordkiln.search.results import Document, Hit
 from wordkiln.text.numerals import has_fractions, other_spelling
 from wordkiln.text.streams import TOKEN_END, Spans, as_stream
 from wordkiln.text.tables import StringTable
-from wordkiln.vectors.matrices import read_only
 
 
 class DocumentStore:

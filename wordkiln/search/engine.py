@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids
+from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids, read_only
 from wordkiln.jit.strings import END
 from wordkiln.search.dense import PASSAGE_PREFIX, Found, PassageVectors
 from wordkiln.search.documents import DocumentStore
@@ -19,7 +19,6 @@ from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import TOKEN_END, Spans, as_block
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.text.word_finder import WordFinder
-from wordkiln.vectors.matrices import read_only
 
 Query = str | int | Floats
 """A text, the row of a document to find more like, or a vector of length 1."""
@@ -68,7 +67,7 @@ class Engine:
         self.word_terms: Ids = read_only(arrays["word_terms"])
         has_vectors = f"{PASSAGE_PREFIX}norms" in arrays
         self.vectors = PassageVectors(arrays, store) if has_vectors else None
-        self._pipeline, self._finder = pipeline, WordFinder(vocabulary)
+        self.pipeline, self._finder = pipeline, WordFinder(vocabulary)
         self._frequencies: Counts = arrays["vocab_document_frequencies"]
         self._size = len(store)
         self._postings: Any = tuple(read_only(arrays[f"postings_{name}"]) for name in POSTINGS)
@@ -173,7 +172,7 @@ class Engine:
     def _terms(self, queries: Sequence[Query]) -> Ids:
         """The queries' terms, with `END` after each query."""
         texts = [query if type(query) is str else "" for query in queries]
-        terms = self._finder.in_spans(Spans.of(self._pipeline.stream(as_block(texts))))
+        terms = self._finder.in_spans(Spans.of(self.pipeline.stream(as_block(texts))))
         likes = [(at, query) for at, query in enumerate(queries) if type(query) is int]
         if not likes:
             return terms
@@ -194,7 +193,7 @@ class Engine:
 
     def _directions(self, queries: Sequence[Query], vectors: PassageVectors) -> Floats:
         texts = [query if type(query) is str else "" for query in queries]
-        directions = vectors.embeddings.embed_batch(texts, normalize=True).vectors
+        directions = vectors.encoder.encode(texts, "query").vectors
         for at, query in enumerate(queries):
             if isinstance(query, int):
                 directions[at] = vectors.of_documents(query, query + 1)[0]

@@ -27,7 +27,7 @@ class _DocumentVectors:
 
     def __init__(self, store: DocumentStore, passages: PassageVectors) -> None:
         self._store, self._passages = store, passages
-        self.shape = len(store), passages.embeddings.dim
+        self.shape = len(store), passages.encoder.dim
 
     def __getitem__(self, rows: slice) -> Floats:
         vectors = self._passages.of_documents(rows.start, rows.stop)

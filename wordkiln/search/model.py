@@ -4,17 +4,20 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from wordkiln.core.kind import Kind, wrong_kind
 from wordkiln.core.metrics import Metrics
+from wordkiln.core.queries.cost import BYTES_PER_VALUE, Cost, whole_version_cost
+from wordkiln.core.queries.request import SharedPass
 from wordkiln.core.queries.versions import CompareRequest, ExportRequest
 from wordkiln.core.specs.text import TextSpec
+from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.errors import InvalidInput
-from wordkiln.jit.arrays import Floats
-from wordkiln.registry import parse_job
 from wordkiln.runtime.forks import fork_safe_lock
 from wordkiln.search.checks import check_documents, check_postings
 from wordkiln.search.comparison import check_query_scores, query_changes
+from wordkiln.search.costs import search_cost
 from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
 from wordkiln.search.duplicates import find_groups
 from wordkiln.search.engine import Engine, Plan, Query
@@ -22,26 +25,28 @@ from wordkiln.search.exporting import as_table
 from wordkiln.search.filters import Filters
 from wordkiln.search.queries import DocumentsRequest, DuplicatesRequest, SearchRequest
 from wordkiln.search.results import DocumentPage, Duplicates, DuplicatesPage, Hit, Mode
+from wordkiln.search.spec import IndexJob
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.download import Download
 from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.manifest import Manifest
 from wordkiln.text.checks import check_pipeline
+from wordkiln.text.kind import VocabularyKind
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.checks import check_rows, check_vocabulary
 from wordkiln.vectors.copies import check_copy
+from wordkiln.vectors.costs import embed_cost
+from wordkiln.vectors.export.download import export_table
 from wordkiln.vectors.hashed import fill_zero_rows
 from wordkiln.vectors.pooling import Pooled
 from wordkiln.vectors.queries.texts import EmbedRequest
-from wordkiln.vectors.results import TextVector
-from wordkiln.words.formats.exporting import export_table
+from wordkiln.vectors.results import TextVectors
 
 
-class Index(Kind):
+class Index(VocabularyKind):
     exports = ("parquet", "pgvector")
     evaluations = ("retrieval",)
-    bases = ("index",)
 
     def __init__(self, version: StoredVersion) -> None:
         super().__init__(version)
@@ -62,7 +67,10 @@ class Index(Kind):
     @classmethod
     def check(cls, check: ArrayCheck, manifest: Manifest) -> None:
         check.require(manifest.algorithm == "index", "algorithm", "must be index")
-        check.require(parse_job(manifest.spec).kind == "index", "spec", "must be an index's job")
+        try:
+            IndexJob.model_validate(manifest.spec)
+        except ValidationError as error:
+            raise invalid_fields(error.errors()) from None
         check_query_scores(check, manifest.metrics)
         check_pipeline(check)
         terms = check_vocabulary(check, manifest.vocab_size)
@@ -74,7 +82,7 @@ class Index(Kind):
         check.require(("text" in check) == params["store_text"], "text", "must follow store_text")
         check.require(bool(manifest.dim) == bool(params["vectors"]), "dim", "must suit the vectors")
         if manifest.dim:
-            dim = check_copy(check, MODEL_PREFIX)[1]
+            dim = check_copy(check, MODEL_PREFIX)
             check.require(dim == manifest.dim, "dim", "must be that of the vectors")
             check_rows(check.under(PASSAGE_PREFIX), passages, manifest.dim)
 
@@ -93,7 +101,7 @@ class Index(Kind):
         self.store.find([""])
 
     def plan(self, request: SearchRequest) -> Plan:
-        """Whatever could refuse the search does so here."""
+        """Return the checked searches. Any refusal is raised here."""
         mode = request.mode or self.modes[0]
         if mode != "bm25":
             self._vectors(f"The mode {mode}", "mode")
@@ -103,18 +111,29 @@ class Index(Kind):
         allowed = self._filters.mask(request.filter) if request.filter else None
         return Plan(queries, request.k, mode, allowed)
 
-    def answer_search(self, request: SearchRequest) -> list[list[Hit]]:
+    def search(self, request: SearchRequest) -> list[list[Hit]]:
         return self.engine.run(self.plan(request))
 
-    def answer_documents(self, request: DocumentsRequest) -> DocumentPage:
-        return DocumentPage(len(self.store), self.store.documents(self.rows_of(request)))
+    def plan_search(self, request: SearchRequest) -> SharedPass[list[list[Hit]]]:
+        plan = self.plan(request)
+        plans = [plan] if plan.queries else []
+        return SharedPass(self.engine, plans, lambda found: found[0] if found else [])
 
-    def rows_of(self, request: DocumentsRequest) -> list[int] | range:
+    def documents(self, request: DocumentsRequest) -> DocumentPage:
+        return DocumentPage(len(self.store), self.store.documents(self._rows(request)))
+
+    def documents_cost(self, request: DocumentsRequest) -> Cost:
+        rows = self._rows(request)
+        size, param = self.store.bytes_of(rows), "id" if request.id else "limit"
+        setup = 5 * len(rows) + size * 3e-3
+        return Cost(setup=setup, other_values=size // BYTES_PER_VALUE, param=param)
+
+    def _rows(self, request: DocumentsRequest) -> list[int] | range:
         if request.id:
             return self.store.rows(request.id, "id")
         return range(len(self.store))[request.offset : request.offset + request.limit]
 
-    def answer_duplicates(self, request: DuplicatesRequest) -> DuplicatesPage:
+    def duplicates(self, request: DuplicatesRequest) -> DuplicatesPage:
         with self._grouping:
             rows, starts, ends, scores = self._groups(request.threshold, len(self.store))
         page = [
@@ -123,12 +142,11 @@ class Index(Kind):
         ]
         return DuplicatesPage(len(starts), page)
 
-    def answer_embed(self, request: EmbedRequest) -> list[TextVector]:
-        vectors, tokens, known = self._pool(request)
-        return list(map(TextVector, vectors, tokens.tolist(), known.tolist()))
+    def embed(self, request: EmbedRequest) -> TextVectors:
+        return self._pool(request).text_vectors()
 
-    def matrix_embed(self, request: EmbedRequest) -> Floats:
-        return self._pool(request).vectors
+    def embed_cost(self, request: EmbedRequest) -> Cost:
+        return embed_cost(self.engine.vectors.encoder, request) if self.engine.vectors else Cost()
 
     def export_as(self, request: ExportRequest) -> Download:
         table = as_table(self.store, self.engine.vectors, request.limit)
@@ -141,13 +159,15 @@ class Index(Kind):
         return super().compare(before, request, metrics) | {"queries": queries}
 
     def _pool(self, request: EmbedRequest) -> Pooled:
-        embeddings = self._vectors("Embedding", "model").embeddings
-        if request.dimensions not in (None, embeddings.dim):
+        encoder = self._vectors("Embedding", "model").encoder
+        if request.dimensions not in (None, encoder.dim):
             raise InvalidInput(
-                f"This index's vectors have {embeddings.dim} dimensions; leave dimensions out.",
+                f"This index's vectors have {encoder.dim} dimensions; leave dimensions out.",
                 param="dimensions",
             )
-        pooled = embeddings.embed_batch(request.texts, request.pooling, request.normalize)
+        pooled = encoder.encode(
+            request.texts, "query", pooling=request.pooling, normalize=request.normalize
+        )
         if request.normalize:
             fill_zero_rows(pooled.vectors, request.texts.__getitem__)
         return pooled
@@ -166,7 +186,7 @@ class Index(Kind):
             return str(query)
         if "id" in query:
             return self.store.rows([str(query["id"])], "queries")[0]
-        dim, vector = self._vectors("A vector", "queries").embeddings.dim, np.array(query["vector"])
+        dim, vector = self._vectors("A vector", "queries").encoder.dim, np.array(query["vector"])
         if mode == "bm25":
             raise InvalidInput("BM25 cannot search by a vector; leave mode out.", param="mode")
         if len(vector) != dim:
@@ -177,3 +197,14 @@ class Index(Kind):
             )
         vector /= np.abs(vector).max() or 1
         return np.asarray(vector / (np.linalg.norm(vector) or 1), np.float32)
+
+    handlers = (
+        SearchRequest.handler(
+            search, lambda index, request: search_cost(index.engine, request), plan=plan_search
+        ),
+        DocumentsRequest.handler(documents, documents_cost),
+        DuplicatesRequest.handler(duplicates, whole_version_cost),
+        EmbedRequest.handler(
+            embed, embed_cost, matrix=lambda index, request: index._pool(request).vectors
+        ),
+    )

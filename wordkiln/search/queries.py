@@ -1,14 +1,16 @@
 """Queries on an index: searching it, reading its documents, and finding near-duplicates."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Generic
 
 from pydantic import Field
 
 from wordkiln.core.queries.fields import Batch, K, Offset, PageSize, example
-from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
-from wordkiln.search.query_fields import DocumentId, Filter, SearchQuery
-from wordkiln.search.results import Document, DocumentPage, Duplicates, DuplicatesPage, Hit, Mode
+from wordkiln.core.queries.request import Request, Result, SingleRequest
+from wordkiln.search.query_fields import DocumentId, Filter, QueryText, SearchQuery
+from wordkiln.search.results import DocumentPage, DuplicatesPage, Hit, Mode
+from wordkiln.text.queries import VocabularyQueries
+from wordkiln.vectors.queries.texts import EmbedQueries
 
 ModeChoice = Annotated[
     Mode | None, Field(description="Empty means `hybrid`, or `bm25` if the index has no vectors.")
@@ -16,10 +18,18 @@ ModeChoice = Annotated[
 Query = str | Mapping[str, Any] | Sequence[float]
 
 
-class SearchRequest(Request):
+class IndexRequest(Request[Result], Generic[Result]):
+    answered_by = "a model made by index"
+    example_model = "help"
+
+
+class SearchRequest(IndexRequest[list[list[Hit]]]):
+    """The best documents for many texts, documents or vectors, among those that pass a filter."""
+
     model_config = example(queries=["reset my card"], k=3)
     name = "search"
     batch = "queries"
+    reply_field = "results"
 
     queries: Batch[SearchQuery]
     """Each is a text, `{"id"}` for more like that document, or `{"vector"}`."""
@@ -28,11 +38,25 @@ class SearchRequest(Request):
     filter: Filter | None = None
     """For each kept field: a value, a list of values, or a range. All must hold."""
 
-    def read(self, parts: Sequence[Part]) -> list[list[Hit]]:
-        return [[as_row(Hit, hit) for hit in hits] for hits in items(parts, "results")]
+
+class OneSearch(SingleRequest[list[Hit]]):
+    """The best documents for a text. Only for `index` models."""
+
+    name = "search"
+    reply_field = "results"
+    example_model = "help"
+
+    q: QueryText = Field(examples=["reset my card"])
+    k: K = 10
+    mode: ModeChoice = None
+
+    def as_batch(self) -> SearchRequest:
+        return SearchRequest.of(queries=[self.q], k=self.k, mode=self.mode)
 
 
-class DocumentsRequest(Request):
+class DocumentsRequest(IndexRequest[DocumentPage]):
+    """An index's documents by id, or a page of all of them."""
+
     name = "documents"
     verb = "GET"
     batch = "id"
@@ -42,12 +66,10 @@ class DocumentsRequest(Request):
     offset: Offset = 0
     limit: PageSize = 100
 
-    def read(self, parts: Sequence[Part]) -> DocumentPage:
-        data = [as_row(Document, item) for item in items(parts, "data")]
-        return DocumentPage(parts[0].reply["total"], data)
 
+class DuplicatesRequest(IndexRequest[DuplicatesPage]):
+    """Groups of documents that have nearly the same words, largest first."""
 
-class DuplicatesRequest(Request):
     name = "duplicates"
     verb = "GET"
 
@@ -56,12 +78,10 @@ class DuplicatesRequest(Request):
     offset: Offset = 0
     limit: PageSize = 100
 
-    def read(self, parts: Sequence[Part]) -> DuplicatesPage:
-        data = [as_row(Duplicates, item) for item in items(parts, "data")]
-        return DuplicatesPage(parts[0].reply["total"], data)
 
+class SearchQueries(EmbedQueries, VocabularyQueries):
+    """The methods of a model of the kind `index`."""
 
-class SearchQueries(Answerer):
     def search(
         self,
         query: Query,
@@ -78,8 +98,7 @@ class SearchQueries(Answerer):
         ('card', 'Resetting a lost card', ['resetting', 'card'])
         """
         request = SearchRequest.of(queries=[query], k=k, mode=mode, filter=filter)
-        hits: list[Hit] = self._answer(request)[0]
-        return hits
+        return self._answer(request)[0]
 
     def search_batch(
         self,
@@ -98,8 +117,7 @@ class SearchQueries(Answerer):
         [[{'size': 5}], []]
         """
         request = SearchRequest.of(queries=queries, k=k, mode=mode, filter=filter)
-        found: list[list[Hit]] = self._answer(request)
-        return found
+        return self._answer(request)
 
     def documents(
         self, ids: Sequence[str] | None = None, *, offset: int = 0, limit: int = 100
@@ -110,7 +128,7 @@ class SearchQueries(Answerer):
         DocumentPage(total=2, data=[Document(id='1', text='a blue coat', fields={})])
         """
         request = DocumentsRequest.of(id=[] if ids is None else ids, offset=offset, limit=limit)
-        page: DocumentPage = self._answer(request)
+        page = self._answer(request)
         return page if ids is None or request.id else page._replace(data=[])
 
     def duplicates(
@@ -122,5 +140,4 @@ class SearchQueries(Answerer):
         [Duplicates(ids=['0', '2'], score=1.0)]
         """
         request = DuplicatesRequest.of(threshold=threshold, offset=offset, limit=limit)
-        page: DuplicatesPage = self._answer(request)
-        return page
+        return self._answer(request)

@@ -1,6 +1,8 @@
-"""What an index's queries return."""
+"""The results of queries on an index."""
 
 from typing import Any, Literal, NamedTuple
+
+__all__ = ["Document", "DocumentPage", "Duplicates", "DuplicatesPage", "Hit"]
 
 Mode = Literal["hybrid", "bm25", "dense"]
 
@@ -9,7 +11,7 @@ class Hit(NamedTuple):
     id: str
     score: float
     text: str | None
-    """The document, or the best passage of a long one. None unless the index stores text."""
+    """The document, or the best passage of a long one. Empty unless the index stores text."""
     fields: dict[str, Any]
     matched: list[str]
     """The document's words that match the query: folded, but not stemmed."""
@@ -18,7 +20,7 @@ class Hit(NamedTuple):
 class Document(NamedTuple):
     id: str
     text: str | None
-    """None unless the index stores text."""
+    """Empty unless the index stores text."""
     fields: dict[str, Any]
 
 
@@ -30,7 +32,7 @@ class DocumentPage(NamedTuple):
 class Duplicates(NamedTuple):
     ids: list[str]
     score: float
-    """Each document shares at least this much of its terms with the group's first."""
+    """The least Jaccard index between a document of the group and the group's first."""
 
 
 class DuplicatesPage(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from wordkiln.core.specs.base import MAX_FILES, MAX_LISTED, FileName, RefText, Spec
-from wordkiln.core.specs.job import LEARN, Job
+from wordkiln.core.specs.job import LEARN, WithBase, WithIndex
 from wordkiln.core.specs.languages import StopList
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.storage.manifest import Manifest
@@ -59,7 +59,7 @@ class IndexParams(Spec):
     """Seeds the learning of vectors."""
 
 
-class IndexJob(Job):
+class IndexJob(WithIndex, WithBase):
     """Documents to search, by BM25, by vectors and by both."""
 
     kind = "index"
@@ -85,7 +85,7 @@ class IndexJob(Job):
         given.setdefault("storage", base.spec.get("storage", "float32"))
         if given["params"].get("vectors", LEARN):
             given.setdefault("index", base.spec.get("index", "exact"))
-        return Job.inherit(self.model_validate(given), base)
+        return WithBase.inherit(self.model_validate(given), base)
 
     @model_validator(mode="after")
     def _can_be_indexed(self) -> Self:
@@ -98,6 +98,8 @@ class IndexJob(Job):
                 "text.phrases would hide a phrase's words from search, which already favours "
                 "words that stand together; remove it"
             )
-        if not self.params.vectors:
-            self._refuse("speeds up the search of vectors, and params.vectors is null", "index")
-        return self._refuse("does not apply to an index", "align_to", "preset", "engine")
+        if not self.params.vectors and self.index != "exact":
+            raise ValueError(
+                "index speeds up the search of vectors, and params.vectors is null; remove it"
+            )
+        return self

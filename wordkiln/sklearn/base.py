@@ -7,11 +7,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from wordkiln.client.remote_model import RemoteModel
-from wordkiln.core.specs.job import Job
-from wordkiln.interface import Queries
-from wordkiln.model import load
+from wordkiln.core.specs.job import JOB_FIELDS
+from wordkiln.model import AnyModel, Model, load
 
-_JOB_FIELDS = {*Job.model_fields, "progress"} - {"algorithm", "model"}
+_JOB_FIELDS = {*JOB_FIELDS, "progress"} - {"algorithm", "model"}
 
 
 class JobEstimator(BaseEstimator):  # type: ignore[misc]
@@ -22,7 +21,7 @@ class JobEstimator(BaseEstimator):  # type: ignore[misc]
 
     model: Any
     job: dict[str, Any]
-    model_: Queries
+    model_: AnyModel | RemoteModel
 
     def __getattr__(self, name: str) -> Any:
         # Unpickling asks for attributes before there is a job.
@@ -55,17 +54,14 @@ class JobEstimator(BaseEstimator):  # type: ignore[misc]
                 self.job = _with(self.job, name.split("__"), params[name])
         return self
 
-    def _given_model(self) -> Queries | None:
+    def _given_model(self) -> AnyModel | RemoteModel | None:
         # An alias may move, and the fitted columns or classes must not.
         if isinstance(self.model, RemoteModel):
             return self.model.pin()
-        return (
-            self.model
-            if self.model is None or isinstance(self.model, Queries)
-            else load(self.model)
-        )
+        is_open = self.model is None or isinstance(self.model, Model)
+        return self.model if is_open else load(self.model)
 
-    def _fitted(self) -> Queries:
+    def _fitted(self) -> AnyModel | RemoteModel:
         check_is_fitted(self)
         return self.model_
 

@@ -1,7 +1,7 @@
 """A text classifier for scikit-learn."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from wordkiln.classify.train.naming import label_key
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array
-from wordkiln.jobs.local import train
+from wordkiln.model import AnyModel, train
 from wordkiln.sklearn.base import JobEstimator
 
 
@@ -45,7 +45,7 @@ class TextClassifier(ClassifierMixin, JobEstimator):  # type: ignore[misc]
         self._is_matrix = bool(labels) and isinstance(labels[0], list)
         if self._is_matrix:
             job["params"] = {"multi_label": True} | (job.get("params") or {})
-        self.model_ = model or train(X, "classifier", labels=labels, **job)
+        self.model_ = model or cast(AnyModel, train(X, "classifier", labels=labels, **job))
         # The model spells a label one way, which may not be y's: it has `1` for `1.0`.
         spelled = {label_key(name): name for name in classes}
         names = [

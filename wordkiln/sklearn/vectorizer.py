@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from wordkiln.jit.arrays import Array
-from wordkiln.jobs.local import train
+from wordkiln.model import train
 from wordkiln.sklearn.base import JobEstimator
 
 

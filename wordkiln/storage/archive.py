@@ -15,10 +15,10 @@ from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array
 from wordkiln.storage.folder import MANIFEST, StoredVersion
 from wordkiln.storage.manifest import ArrayDigest
-from wordkiln.words.formats.matrix import BLOCK_BYTES
 
 MAX_FILES = 1000
 MAX_MANIFEST_BYTES = 2**26
+_BLOCK_BYTES = 2**20
 
 
 def write_version_tar(version: StoredVersion) -> Iterator[bytes]:
@@ -89,8 +89,8 @@ def _npy_header(array: Array) -> bytes:
 def _blocks(header: bytes, array: Array) -> Iterator[bytes]:
     yield header
     data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    for start in range(0, len(data), BLOCK_BYTES):
-        yield data[start : start + BLOCK_BYTES].tobytes()
+    for start in range(0, len(data), _BLOCK_BYTES):
+        yield data[start : start + _BLOCK_BYTES].tobytes()
 
 
 def _tar_header(name: str, size: int) -> bytes:

@@ -4,8 +4,11 @@ signature, arguments, dictionary sizes; each word, a NUL and its entry; then two
 after its shape. The first has a row for each word and then for each n-gram bucket.
 """
 
+from collections.abc import Sequence
 from struct import Struct
 from typing import NamedTuple
+
+from wordkiln.jit.arrays import Floats
 
 MAGIC = (793712314).to_bytes(4, "little")
 VERSIONS = (11, 12)
@@ -17,7 +20,8 @@ ENTRY = Struct("<qb")  # count, whether it is a label
 SHAPE = Struct("<?2q")  # quantised, rows, columns
 
 NOT_PRUNED = -1
-NEGATIVE_SAMPLING = 2
+MAX_NGRAM = 32
+HIERARCHICAL, NEGATIVE_SAMPLING, SOFTMAX, ONE_VS_ALL = LOSSES = range(1, 5)
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
 
 
@@ -35,3 +39,14 @@ class Arguments(NamedTuple):
     max_n: int = 0
     update_rate: int = 100
     sample: float = 1e-4
+
+
+class Supervised(NamedTuple):
+    """The parts of a supervised model's file that only a classifier needs."""
+
+    arguments: Arguments
+    entries: Sequence[bytes]
+    """Every word, and then every label."""
+    label_counts: Sequence[int]
+    inputs: Floats
+    outputs: Floats

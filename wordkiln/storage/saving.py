@@ -11,12 +11,13 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 
 from wordkiln.errors import DiskFull, InvalidInput, NotFound, OutOfResources, Unavailable
+from wordkiln.runtime.locks import locked
 from wordkiln.runtime.paths import PathLike
 from wordkiln.runtime.resources import naming_a_full_disk
 from wordkiln.storage.data_folder import is_in_store
 from wordkiln.storage.folder import MANIFEST, open_version
 from wordkiln.storage.recognition import is_export
-from wordkiln.storage.scratch import flush, locked
+from wordkiln.storage.scratch import flush
 
 _LOCK_WAIT_SECONDS = 5
 

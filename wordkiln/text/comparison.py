@@ -1,5 +1,7 @@
 """Matching the words of one vocabulary to those of another."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from wordkiln.jit.arrays import Counts
@@ -14,3 +16,29 @@ def shared_rows(first: Vocabulary, second: Vocabulary) -> Counts:
     rows = np.fromiter((-1 if row is None else row for row in found), np.int64, len(first))
     shared = np.flatnonzero(rows >= 0)
     return np.column_stack([shared, rows[shared]])
+
+
+@dataclass(frozen=True)
+class WordChanges:
+    shared: int
+    added: int
+    lost: int
+    added_words: list[str]
+    """The first of them, in the vocabulary's order."""
+    lost_words: list[str]
+
+
+def word_changes(old: Vocabulary, new: Vocabulary, limit: int) -> WordChanges:
+    pairs = shared_rows(new, old)
+    return WordChanges(
+        shared=len(pairs),
+        added=len(new) - len(pairs),
+        lost=len(old) - len(pairs),
+        added_words=_others(new, pairs[:, 0], limit),
+        lost_words=_others(old, pairs[:, 1], limit),
+    )
+
+
+def _others(vocabulary: Vocabulary, rows: Counts, limit: int) -> list[str]:
+    others = np.delete(np.arange(len(vocabulary)), rows)
+    return [vocabulary.word(row) for row in others[:limit]]

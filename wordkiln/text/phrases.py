@@ -8,9 +8,9 @@ from typing import Self, overload
 
 from wordkiln.jit.arrays import Array, Arrays, Bytes, Counts
 from wordkiln.text.kernels.rewriting import join_tokens
+from wordkiln.text.results import Phrase
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable
-from wordkiln.vectors.results import Phrase
 
 JOINER = "_"
 

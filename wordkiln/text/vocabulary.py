@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from wordkiln.jit.arrays import Array, Arrays, Bytes, Counts
-from wordkiln.vectors.results import VocabularyPage, Word
+from wordkiln.text.results import VocabularyPage, Word
 
 
 class Vocabulary:

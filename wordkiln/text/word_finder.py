@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wordkiln.jit.arrays import Ids
+from wordkiln.jit.arrays import Ids, read_only
 from wordkiln.jit.strings import ABSENT
 from wordkiln.text.kernels.word_rows import Words, find_rows
 from wordkiln.text.streams import TOKEN_END, Spans
 from wordkiln.text.vocabulary import Vocabulary
-from wordkiln.vectors.matrices import read_only
 
 
 class WordFinder:

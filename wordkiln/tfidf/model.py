@@ -1,25 +1,30 @@
 """The kind `terms`: a weight for each term of a text, by tf-idf or BM25."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wordkiln.core.kind import Kind, wrong_kind
+from wordkiln.core.kind import wrong_kind
+from wordkiln.core.queries.cost import WRITE, Cost
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Floats
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.manifest import Manifest
 from wordkiln.text.checks import check_pipeline, check_string_table
+from wordkiln.text.costs import tokenize_time
+from wordkiln.text.kind import VocabularyKind
 from wordkiln.tfidf.queries import TfidfRequest
+from wordkiln.tfidf.results import DenseRow, TermRows
 from wordkiln.tfidf.weights import SparseModel
 from wordkiln.vectors.checks import check_vocabulary
-from wordkiln.vectors.queries.texts import RankRequest
-from wordkiln.vectors.results import Ranked, SparseRow
-from wordkiln.words.queries.vectors import SimilarityRequest
+from wordkiln.vectors.costs import rank_cost
+from wordkiln.vectors.queries.similarity import RankRequest, SimilarityRequest
+from wordkiln.vectors.results import Ranked
 
 
-class Terms(Kind):
+class Terms(VocabularyKind):
     evaluations = ("sentence_pairs",)
 
     def __init__(self, version: StoredVersion) -> None:
@@ -45,23 +50,49 @@ class Terms(Kind):
         self.pipeline.phrases[:1]
         self.weights.transform([self._sample_text()])
 
-    def answer_tfidf(self, request: TfidfRequest) -> list[SparseRow]:
-        return self.weights.transform(request.texts, request.weighting)
+    def tfidf(self, request: TfidfRequest) -> TermRows:
+        dim = len(self.vocabulary)
+        if request.dense:
+            return TermRows(dim, [*map(DenseRow, self.dense(request))])
+        return TermRows(dim, [*self.weights.transform(request.texts, request.weighting)])
 
-    def matrix_tfidf(self, request: TfidfRequest) -> Floats:
+    def tfidf_cost(self, request: TfidfRequest) -> Cost:
+        if request.dense:
+            return self.dense_cost(request)
+        return self._cost._replace(item=10, char=2 * self._cost.char)
+
+    def dense(self, request: TfidfRequest) -> Floats:
         return self.weights.dense(request.texts, request.weighting)
 
-    def answer_similarity(self, request: SimilarityRequest) -> list[float]:
-        pairs = [(_text(a), _text(b)) for a, b in request.pairs]
-        return self.weights.similarities(pairs, request.metric)
+    def dense_cost(self, request: TfidfRequest) -> Cost:
+        dim = len(self.vocabulary)
+        return self._cost._replace(item=dim * WRITE, values=dim, param="dense")
 
-    def answer_rank(self, request: RankRequest) -> list[Ranked]:
+    def similarity(self, request: SimilarityRequest) -> list[float | None]:
+        pairs = [(_text(a), _text(b)) for a, b in request.pairs]
+        return [*self.weights.similarities(pairs, request.metric)]
+
+    def rank(self, request: RankRequest) -> list[Ranked]:
         if request.pooling:
             raise wrong_kind("pooling is for word vectors; leave it out.", "pooling")
         if not len(self.weights.transform([request.query], "count")[0].indices):
             return []
         scores = self.weights.match(request.query, request.texts, request.weighting or "bm25")
-        return request.best(list(map(Ranked._make, enumerate(scores.tolist()))))
+        return request.best(scores.tolist())
+
+    @cached_property
+    def _cost(self) -> Cost:
+        """The cost estimate for turning texts into rows."""
+        params = self.weights.params
+        lengths = params.ngram_range[1] - params.ngram_range[0] + 1
+        terms = lengths / 2 if params.analyzer == "word" else lengths
+        return Cost(0, 30, tokenize_time(self.pipeline) + 0.15 * terms, held=terms)
+
+    handlers = (
+        TfidfRequest.handler(tfidf, tfidf_cost, matrix=dense, matrix_cost=dense_cost),
+        SimilarityRequest.handler(similarity, lambda kind, _: kind._cost._replace(item=30)),
+        RankRequest.handler(rank, lambda kind, request: rank_cost(kind._cost, request)),
+    )
 
 
 def _text(side: Any) -> str:

@@ -1,42 +1,51 @@
 """Texts as rows of term weights, from a `tfidf` model."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from wordkiln.core.queries.fields import Documents, example
-from wordkiln.core.queries.request import Answerer, Part, Request, items
+from wordkiln.core.queries.request import Reply, Request
 from wordkiln.jit.arrays import Array, Floats
 from wordkiln.runtime.extras import import_extra
-from wordkiln.vectors.results import SparseRow, Weighting
+from wordkiln.text.queries import VocabularyQueries
+from wordkiln.tfidf.results import SparseRow, TermRows, Weighting
+from wordkiln.vectors.queries.fields import VectorEncoding, encode_vectors
+from wordkiln.vectors.queries.similarity import SimilarityQueries
 
 
-class TfidfRequest(Request):
+class TfidfRequest(Request[TermRows]):
+    """Each text's term weights, with columns in scikit-learn's order. Only for `tfidf` models."""
+
     model_config = example(texts=["the king and the queen"])
     name = "tfidf"
     batch = "texts"
+    has_matrix = True
+    answered_by = "a model made by tfidf"
+    example_model = "wiki-tfidf"
 
     texts: Documents
     weighting: Weighting = "tfidf"
+    dense: bool = False
+    """Give every column, including zeros. Asking for npy implies it."""
+    encoding_format: VectorEncoding = "float"
 
-    def read(self, parts: Sequence[Part]) -> list[SparseRow]:
-        return [
-            SparseRow(np.array(row["indices"], np.int64), np.array(row["values"]), row["terms"])
-            for row in items(parts, "data")
-        ]
+    def reply(self, result: TermRows) -> Reply:
+        return encode_vectors(super().reply(result), self.encoding_format)
 
 
-class TermQueries(Answerer):
+class TermQueries(SimilarityQueries, VocabularyQueries):
+    """The methods of a model of the kind `terms`."""
+
     def tfidf(self, texts: Sequence[str], *, weighting: Weighting = "tfidf") -> list[SparseRow]:
         """For each text, the columns, the weights and the terms that it has.
 
         >>> terms.tfidf(["the king"])[0].terms
         ['king', 'the']
         """
-        rows: list[SparseRow] = self._answer(TfidfRequest.of(texts=texts, weighting=weighting))
-        return rows
+        rows = self._answer(TfidfRequest.of(texts=texts, weighting=weighting)).data
+        return cast(list[SparseRow], rows)
 
     def tfidf_dense(self, texts: Sequence[str], *, weighting: Weighting = "tfidf") -> Floats:
         """A float32 matrix with a row for each text and a column for each term.
@@ -57,6 +66,11 @@ class TermQueries(Answerer):
         parts, width = self._csr(TfidfRequest.of(texts=texts, weighting=weighting))
         return sparse.csr_matrix(parts, shape=(len(parts[2]) - 1, width))
 
-    @abstractmethod
     def _csr(self, request: TfidfRequest) -> tuple[tuple[Array, Array, Array], int]:
-        """The values, their columns and where each row starts; and the number of columns."""
+        """Return the values, their columns and each row's start; and the number of columns."""
+        dim, data = self._answer(request)
+        rows = cast(list[SparseRow], data)
+        starts = np.cumsum([0, *(len(row.values) for row in rows)])
+        values = np.concatenate([np.zeros(0), *(row.values for row in rows)])
+        columns = np.concatenate([starts[:0], *(row.indices for row in rows)])
+        return (values, columns, starts), dim

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from wordkiln.core.specs.base import Spec
-from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.job import WithEngine
 
 MAX_NGRAM = 16
 
@@ -106,15 +106,10 @@ class TfidfParams(Spec):
         return self
 
 
-class TfidfJob(Job):
+class TfidfJob(WithEngine):
     """Term weights, as scikit-learn's TfidfVectorizer makes them."""
 
     kind = "terms"
 
     algorithm: Literal["tfidf"]
     params: TfidfParams = TfidfParams()
-
-    @model_validator(mode="after")
-    def _has_no_dense_settings(self) -> Self:
-        dense = ("align_to", "index", "preset", "actors", "storage")
-        return self._refuse("applies to dense vectors, not to tfidf", *dense)

@@ -17,8 +17,9 @@ from wordkiln.text.tables import StringTable
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.tfidf.analyzer import Analyzer
 from wordkiln.tfidf.kernels.terms import count_columns
+from wordkiln.tfidf.results import SparseRow, Weighting
 from wordkiln.tfidf.spec import TfidfParams
-from wordkiln.vectors.results import Metric, SparseRow, Weighting
+from wordkiln.vectors.results import Metric
 
 _BATCH_CHARS = 1 << 18
 

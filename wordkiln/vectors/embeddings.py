@@ -6,20 +6,24 @@ from functools import cached_property
 from typing import NamedTuple, Self, cast
 
 import numpy as np
+from pydantic import BaseModel
 
+from wordkiln.core.queries.cost import Cost
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.jit.arrays import Array, Arrays, Bytes, Floats, Ids
 from wordkiln.runtime.resources import available_cores
 from wordkiln.storage.folder import StoredVersion
+from wordkiln.text.costs import has_pattern, tokenize_time
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Text, as_block, as_stream, as_tokens, without_marks
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.text.word_finder import WordFinder
 from wordkiln.vectors import imported_text
+from wordkiln.vectors.encoder import InputType
 from wordkiln.vectors.exact import Hits, Search, store_rows
 from wordkiln.vectors.ivf import open_search
-from wordkiln.vectors.matrices import Storage
-from wordkiln.vectors.pooling import DEFAULT_POOLING, Pooled, Pooler
+from wordkiln.vectors.matrices import Int8Rows, Matrix, Storage
+from wordkiln.vectors.pooling import DEFAULT_POOLING, Pooled, Pooler, pooling_weights
 from wordkiln.vectors.results import Pooling, Source, TextVector
 from wordkiln.vectors.subwords import Subwords
 
@@ -42,7 +46,17 @@ class Entry(NamedTuple):
         return "subwords" if self.row is None else "vocabulary"
 
 
+class Settings(BaseModel):
+    """What a copy inside another version records besides its arrays."""
+
+    text: TextSpec
+    pooling: Pooling
+    imported: bool
+
+
 class Embeddings:
+    """A vocabulary and its vectors. As an `Encoder`, it pools the vectors of a text's words."""
+
     def __init__(
         self,
         pipeline: TextPipeline,
@@ -160,6 +174,46 @@ class Embeddings:
             self.on_lookup("missing", tokens - known)
         return pooled
 
+    def encode(
+        self,
+        texts: Sequence[Text],
+        input_type: InputType,
+        *,
+        pooling: Pooling | None = None,
+        normalize: bool = True,
+    ) -> Pooled:
+        """Queries and documents are pooled alike."""
+        return self.embed_batch(texts, pooling, normalize)
+
+    @cached_property
+    def cost(self) -> Cost:
+        hasher = self.subwords.hasher if self.subwords else None
+        ngrams = hasher.max_n - hasher.min_n + 1 if hasher else 0  # per character of a new word
+        char = tokenize_time(self.pipeline) + (0.2 + ngrams) * (0.02 + self.dim * 2e-4)
+        return Cost(part=0.2, char=char, held=ngrams, light=not has_pattern(self.pipeline))
+
+    def word_shares(self, text: Text) -> tuple[list[str], Array]:
+        words, counts = np.unique(np.array(self.tokenize(text), object), return_counts=True)
+        vectors, rows = np.zeros((len(words), self.dim), np.float32), np.full(len(words), -1)
+        for at, entry in enumerate(map(self.find, words)):
+            if entry:
+                vectors[at], rows[at] = entry.vector, -1 if entry.row is None else entry.row
+        repeats = 1 + np.log(counts) if self.pooling == "tfidf" else counts
+        weights = repeats * pooling_weights(self.vocabulary, rows, self.pooling)
+        length = np.linalg.norm(weights @ vectors) or 1
+        return words.tolist(), vectors * (weights / length)[:, None]
+
+    def stored(self, storage: Storage) -> dict[str, Array]:
+        """The copy has no training state. The copy of an 8-bit table is always 8-bit."""
+        storage = "int8" if isinstance(self.table, Int8Rows) else storage
+        settings = Settings(text=self.pipeline.spec, pooling=self.pooling, imported=self.imported)
+        subwords = self.subwords.without_word_rows() if self.subwords else None
+        return {
+            "settings": np.frombuffer(settings.model_dump_json().encode(), np.uint8),
+            **store_dense(self.vocabulary, self.table, self.pipeline, subwords, storage),
+            **{name: self.arrays[name] for name in self.arrays.keys() & {imported_text.FLAG}},
+        }
+
     def pool_keys(self, keys: Sequence[str]) -> Floats:
         """The vector of a text whose tokens are exactly these."""
         pooled, stream = (
@@ -217,7 +271,7 @@ def _is_plain(word: str) -> bool:
 
 def store_dense(
     vocabulary: Vocabulary,
-    vectors: Floats,
+    vectors: Matrix,
     pipeline: TextPipeline,
     subwords: Subwords | None,
     storage: Storage = "float32",

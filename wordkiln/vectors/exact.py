@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids
+from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids, read_only
 from wordkiln.vectors.kernels.top_k import scan_cosines, scan_listed, scan_ratio
 from wordkiln.vectors.kernels.upper_bounds import TILE
 from wordkiln.vectors.matrices import (
@@ -18,7 +18,6 @@ from wordkiln.vectors.matrices import (
     kernel_parts,
     open_matrix,
     put_codes,
-    read_only,
     store_matrix,
 )
 from wordkiln.vectors.row_filter import RowFilter

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.jit.arrays import Arrays
+from wordkiln.jit.arrays import Arrays, read_only
 from wordkiln.vectors.exact import QUERIES_PER_PASS, ExactSearch, Hits, Search, as_hits, skip_lists
 from wordkiln.vectors.kernels.ivf import Centres, scan_clusters
 from wordkiln.vectors.kernels.residual_products import BLOCK, DIMS_PER_WORD
-from wordkiln.vectors.matrices import kernel_parts, read_only
+from wordkiln.vectors.matrices import kernel_parts
 
 EFFORTS = "cluster_efforts"
 TUNED_K = 10

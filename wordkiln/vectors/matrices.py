@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from wordkiln.jit.arrays import Array, Arrays, Bytes, Floats
+from wordkiln.jit.arrays import Array, Arrays, Bytes, Floats, read_only
 from wordkiln.vectors.kernels.matrix_rows import Parts
 from wordkiln.vectors.kernels.upper_bounds import GROUP, TILE
 
@@ -93,13 +93,6 @@ def kernel_parts(matrix: Matrix) -> Parts:
     if isinstance(matrix, Int8Rows):
         return none, read_only(matrix.codes).ravel(), read_only(matrix.scales), matrix.shape[1]
     return read_only(matrix).ravel(), read_only(np.empty(0, np.uint8)), none, matrix.shape[1]
-
-
-def read_only(array: Array) -> Array:
-    """Numba compiles a kernel anew for writable arrays; this way one compilation serves all."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
 
 
 def blocks(size: int, dim: int) -> list[slice]:

@@ -4,13 +4,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordkiln.jit.arrays import Array, Bytes, Counts, Floats
+from wordkiln.jit.arrays import Array, Bytes, Counts, Floats, read_only
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.text.word_finder import WordFinder
 from wordkiln.vectors.kernels.ngram_sums import Ngrams
 from wordkiln.vectors.kernels.pooling import pool_texts
-from wordkiln.vectors.matrices import Matrix, kernel_parts, read_only
-from wordkiln.vectors.results import Pooling
+from wordkiln.vectors.matrices import Matrix, kernel_parts
+from wordkiln.vectors.results import Pooling, TextVector, TextVectors
 from wordkiln.vectors.subwords import Subwords
 
 DEFAULT_POOLING: Pooling = "sif"
@@ -34,6 +34,10 @@ class Pooled(NamedTuple):
 
     def select(self, texts: slice) -> tuple[Floats, Counts, Counts]:
         return self.vectors[texts], self.tokens[texts], self.known[texts]
+
+    def text_vectors(self) -> TextVectors:
+        rows = map(TextVector, self.vectors, self.tokens.tolist(), self.known.tolist())
+        return TextVectors(self.vectors.shape[1], list(rows))
 
 
 class Pooler:

@@ -6,8 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from wordkiln.core.specs.base import Spec
-from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.job import WithAlignment, WithBase, WithIndex, WithPreset
 from wordkiln.core.specs.presets import Preset, Recipe
+from wordkiln.errors import InvalidInput
 from wordkiln.storage.manifest import Manifest
 
 MAX_DIM = 4096
@@ -74,7 +75,26 @@ class WindowParams(TableParams):
         return self
 
 
-class DenseJob(Job):
+class ContrastiveParams(TableParams):
+    dim: int = Field(256, ge=1, le=MAX_DIM)
+    """Numbers in each vector. Fine-tuning takes it from the base."""
+    min_count: int = Field(1, ge=1, le=10**12)
+    """Words seen fewer times are left out. Rare words say the most about a text."""
+    epochs: int = Field(10, ge=1, le=10_000)
+    """Passes over the pairs or passages."""
+    learning_rate: float = Field(0.4, gt=0, le=10)
+    """AdaGrad's step size."""
+    batch: int = Field(256, ge=2, le=8192)
+    """The most pairs in a batch. Each text must pick its partner from among them."""
+    temperature: float | None = Field(None, ge=0.01, le=10)
+    """Lower favours exact words, higher topics. Empty means 0.2 to 0.07, as the corpus grows."""
+
+
+class TableJob(WithIndex, WithAlignment):
+    """A job that stores a table of word vectors."""
+
+
+class DenseJob(TableJob, WithPreset, WithBase):
     """A job that trains word vectors."""
 
     kind = "words"
@@ -103,3 +123,13 @@ class DenseJob(Job):
             settings.pop("architecture", None)
         params = type(self.params).model_validate(settings | given)
         return self.model_copy(update={"params": params})
+
+
+def check_alignment(dim: int | None, name: str, target: Manifest) -> None:
+    """Refuse to align vectors to a version of another dimension. A `dim` of None passes."""
+    if dim not in (None, target.dim):
+        raise InvalidInput(
+            f"The version to align to, {name}, has {target.dim} dimensions and the new vectors "
+            f"have {dim}; make them equal.",
+            param="align_to",
+        )

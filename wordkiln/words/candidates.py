@@ -8,9 +8,10 @@ import numpy as np
 
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.exact import ExactSearch, store_rows
-from wordkiln.vectors.results import Neighbor
 from wordkiln.vectors.row_filter import RowFilter
-from wordkiln.words.nearest import Answers, Plan, answer
+from wordkiln.words.nearest import Plan, answer
+from wordkiln.words.queries.nearest import Answers
+from wordkiln.words.results import Neighbor
 
 
 class Candidates:

@@ -1,30 +1,16 @@
 """What changed between two versions: their words, their neighbours and their metrics."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from wordkiln.core.metrics import Metrics, counterpart
-from wordkiln.core.specs.evaluation import Metric
 from wordkiln.jit.arrays import Counts
 from wordkiln.runtime.pacing import paced
 from wordkiln.text.comparison import shared_rows
-from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import cosines, mean_cosine
 from wordkiln.words.drift import measure_drift
-
-
-@dataclass(frozen=True)
-class WordChanges:
-    shared: int
-    added: int
-    lost: int
-    added_words: list[str]
-    """The first of them, in the vocabulary's order."""
-    lost_words: list[str]
 
 
 @dataclass(frozen=True)
@@ -48,25 +34,6 @@ class MovedWord:
     after: list[str]
 
 
-@dataclass(frozen=True)
-class MetricChange:
-    metric: str
-    before: float | None
-    after: float | None
-    change: float | None
-
-
-def word_changes(old: Vocabulary, new: Vocabulary, limit: int) -> WordChanges:
-    pairs = shared_rows(new, old)
-    return WordChanges(
-        shared=len(pairs),
-        added=len(new) - len(pairs),
-        lost=len(old) - len(pairs),
-        added_words=_others(new, pairs[:, 0], limit),
-        lost_words=_others(old, pairs[:, 1], limit),
-    )
-
-
 def vector_changes(
     earlier: Embeddings, later: Embeddings, k: int, limit: int, top_words: int
 ) -> dict[str, Any]:
@@ -81,15 +48,6 @@ def vector_changes(
     agreement = mean_cosine(later.table, earlier.table, pairs) if comparable else None
     moved, neighbors = _movement(earlier, later, pairs[:top_words], k, limit)
     return {"moved": moved, "neighbors": neighbors, "mean_cosine": agreement}
-
-
-def metric_changes(before: Metrics, after: Metrics) -> list[MetricChange]:
-    return list(_metric_changes(before, after))
-
-
-def _others(vocabulary: Vocabulary, rows: Counts, limit: int) -> list[str]:
-    others = np.delete(np.arange(len(vocabulary)), rows)
-    return [vocabulary.word(row) for row in others[:limit]]
 
 
 def _movement(
@@ -116,29 +74,3 @@ def _movement(
         for place in farthest[some]
     ]
     return moved, NeighborOverlap(k, len(pairs), float(drift.overlap.mean()))
-
-
-def _metric_changes(before: Metrics, after: Metrics) -> Iterator[MetricChange]:
-    """Evaluation scores first, each beside the score for the same questions; then plain numbers."""
-    scores = [
-        (file, counterpart(score, before) or {}, score)
-        for file, score in after.get("evaluation", {}).items()
-    ]
-    scores += [
-        (file, score, {})
-        for file, score in before.get("evaluation", {}).items()
-        if counterpart(score, after) is None
-    ]
-    for file, old, new in scores:
-        for name in get_args(Metric):
-            if name in old or name in new:
-                yield _change(f"{file}: {name}", old.get(name), new.get(name))
-    for name in {**after, **before}:
-        old_value, new_value = before.get(name), after.get(name)
-        if all(isinstance(value, int | float | None) for value in (old_value, new_value)):
-            yield _change(name, old_value, new_value)
-
-
-def _change(metric: str, before: float | None, after: float | None) -> MetricChange:
-    change = None if before is None or after is None else after - before
-    return MetricChange(metric, before, after, change)

@@ -18,7 +18,7 @@ from wordkiln.text.numerals import other_spelling
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.matrices import has_matrix, open_matrix
-from wordkiln.vectors.results import NextWord
+from wordkiln.words.results import NextWord
 from wordkiln.words.spec.word2vec import Word2VecParams
 
 RECENT_ITEMS = 5

@@ -6,12 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wordkiln.core.queries.fields import Missing
 from wordkiln.errors import InvalidInput, UnknownWord
 from wordkiln.jit.arrays import Array, Floats
 from wordkiln.runtime.pacing import pause
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings, Entry
-from wordkiln.vectors.results import Metric, Missing, MissingVector, Pooling, Query, WordVector
+from wordkiln.vectors.queries.fields import Query
+from wordkiln.vectors.results import Metric, Pooling
+from wordkiln.words.queries.vectors import MissingVector
+from wordkiln.words.results import WordVector
 from wordkiln.words.spelling import shorten, unknown_word
 
 _LARGEST = float(np.finfo(np.float32).max)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from wordkiln.core.queries.fields import Missing
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Floats
 from wordkiln.runtime.pacing import PACER
@@ -19,16 +20,17 @@ from wordkiln.runtime.resources import available_cores
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.exact import QUERIES_PER_PASS, Hits, Search
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
+from wordkiln.vectors.queries.fields import Query
 from wordkiln.words.expression import parse_expression
 from wordkiln.words.lookup import Target, find_target, unit
+from wordkiln.words.queries.nearest import AnalogyQuery, Answers, Method
+from wordkiln.words.results import Neighbor
 
 MAX_TERMS = 100
 # A pass over a smaller table takes less time than naming its hits, which holds the GIL.
 _NUMBERS_FOR_THREADS = 4_000_000
 
 Plan = Sequence[Search | None]
-Answers = list[list[Neighbor] | None]
 
 
 def plan_neighbors(

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wordkiln.core.queries.fields import Missing
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Floats
 from wordkiln.runtime.pacing import paced
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.results import Axis, Missing, OddOneOut, Point
 from wordkiln.words.lookup import find_word, unit
+from wordkiln.words.queries.groups import Axis
+from wordkiln.words.results import OddOneOut, Point
 
 _AT_ONCE = 1024
 

@@ -5,8 +5,8 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from wordkiln.errors import UnknownWord
+from wordkiln.jit.arrays import read_only
 from wordkiln.text.vocabulary import Vocabulary
-from wordkiln.vectors.matrices import read_only
 from wordkiln.words.kernels.spelling import shared_pairs
 
 _WORDS_SEARCHED = 200_000

@@ -24,7 +24,7 @@ JOB = {"model": "m", "algorithm": "tfidf", "files": ["a.txt"]}
         ({"algorithm": "lda"}, "algorithm", "'word2vec'"),
         ({"algorithm": "skipgram"}, "algorithm", "architecture=skipgram"),
         ({"model": "语料"}, "model", "wiki-zh"),
-        ({"preset": "best"}, None, "preset applies to"),
+        ({"preset": "best"}, None, "preset does not apply to"),
     ],
 )
 def test_python_and_http_give_the_same_plain_message(service, change, param, says):

@@ -102,7 +102,7 @@ def compiled():
 
 model = wordkiln.model.load(sys.argv[1])
 warm_kernels()
-model.content.warm_up()
+model._kind.warm_up()
 before = compiled()
 model.neighbors_batch(["king", {"text": "The King of 北京"}, "Kings"], exclude=["man"])
 model.analogy("king - man + woman", method="mul")

@@ -57,11 +57,11 @@ def test_training_lowers_the_loss_and_parts_the_topics(build_model, threads):
 
 def test_queries_pool_a_text_as_training_does(base):
     model, text = wordkiln.Model(base), "cat cat cat oak 猫 dog dog"
-    vocabulary = model.embeddings.vocabulary
+    vocabulary = model._kind.embeddings.vocabulary
     weights = pooling_weights(vocabulary, np.arange(len(model)), "tfidf").astype("f4")
     ids = np.array([*map(vocabulary.index, text.split()), -1], np.int32)
     table, trained = new_rows(len(model), 24), new_rows(1, 24)
-    table[:, :24] = model.embeddings.vectors
+    table[:, :24] = model._kind.embeddings.vectors
     multiply_sparse(trained, weigh_texts(ids, weights, new_places(len(model))), table)
     served = model.embed([text], normalize=True)
     np.testing.assert_allclose(served, normalize(trained[:, :24]), atol=1e-6)
@@ -196,7 +196,9 @@ def test_search_by_vectors_is_level_with_lsa(shared_data, name):
     truth = [[(query, document) in relevant for document in documents] for query in queries]
     documents, queries = list(documents.values()), list(queries.values())
     model = wordkiln.train(documents, "contrastive", params={"threads": 1})
-    weighting = TfidfVectorizer(analyzer=model.embeddings.pipeline.tokenize, sublinear_tf=True)
+    weighting = TfidfVectorizer(
+        analyzer=model._kind.embeddings.pipeline.tokenize, sublinear_tf=True
+    )
     svd = TruncatedSVD(256, random_state=0)
     lsa = normalize(svd.fit_transform(weighting.fit_transform(documents)))
     theirs = svd.transform(weighting.transform(queries)) @ lsa.T

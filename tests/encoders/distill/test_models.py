@@ -33,16 +33,16 @@ NEW_TEXTS = sentences(100, seed=9)
 
 
 def words_of(model):
-    return Vocabulary(model.version.arrays).words()
+    return Vocabulary(model._version.arrays).words()
 
 
 def metrics(model):
-    return model.version.manifest.metrics
+    return model._version.manifest.metrics
 
 
 def cosine_with_teacher(model, texts):
     """Between what a query gives and the NumPy twin of the teacher, in the model's space."""
-    arrays = model.version.arrays
+    arrays = model._version.arrays
     projection = Projection(arrays["teacher_axes"], *arrays["teacher_centres"])
     targets = projection.project(encode(texts), projection.text_centre)[
         :, : arrays["teacher_axes"].shape[1]
@@ -78,7 +78,7 @@ def test_words_that_the_corpus_lacks_have_vectors(model):
 
 def test_the_version_records_its_teacher(model, teacher):
     sha256 = hashlib.sha256((teacher / "model.onnx").read_bytes()).hexdigest()
-    recorded, manifest = metrics(model)["teacher"], model.version.manifest
+    recorded, manifest = metrics(model)["teacher"], model._version.manifest
     assert (recorded["name"], recorded["sha256"]) == ("teacher/tiny", sha256)
     assert "teacher/tiny" in manifest.inputs
     assert manifest.dim == manifest.spec["params"]["dim"] == WIDTH
@@ -136,7 +136,7 @@ def test_size_and_work_are_bounded(distil):
     model = distil(texts, sample_mb=0.004, max_vocab=60, ngrams=50, dim=8)
     assert len(model) == 60
     assert set(UNSEEN) < set(words_of(model))
-    assert model.version.arrays["subword_bucket_rows"].shape == (50, 8)
+    assert model._version.arrays["subword_bucket_rows"].shape == (50, 8)
     assert metrics(model)["sampled"]
     assert 50 < metrics(model)["passages"] < 110
 

@@ -23,7 +23,7 @@ def test_the_command_makes_the_model_that_the_library_does(cli, client, teacher,
     options = ["--teacher", teacher, "--sentence-pairs", "rated.csv", "--gate", "--json"]
     done = cli("distill", "support", "tickets.csv", *options).json
     assert (
-        done["metrics"]["teacher"]["sha256"] == model.version.manifest.metrics["teacher"]["sha256"]
+        done["metrics"]["teacher"]["sha256"] == model._version.manifest.metrics["teacher"]["sha256"]
     )
     assert done["metrics"]["evaluation"]["rated.csv"]["spearman"] > 0.7
     assert np.allclose(client.model("support").embed(left), model.embed(left), atol=1e-4)

@@ -23,10 +23,10 @@ def join(address, folder):
 @pytest.mark.parametrize(
     ("algorithm", "fields", "message"),
     [
-        ("import", {"engine": "ray"}, "engine does not apply to an import"),
-        ("import", {"preset": "fast"}, "preset does not apply to an import"),
-        ("tfidf", {"preset": "fast"}, "preset applies to dense vectors"),
-        ("tfidf", {"engine": "ray", "actors": 2}, "actors applies to dense vectors"),
+        ("import", {"engine": "ray"}, "engine does not apply to import"),
+        ("import", {"preset": "fast"}, "preset does not apply to import"),
+        ("tfidf", {"preset": "fast"}, "preset does not apply to tfidf"),
+        ("tfidf", {"engine": "ray", "actors": 2}, "actors does not apply to tfidf"),
         ("nnlm", {"engine": "ray"}, "engine does not apply to nnlm"),
         ("glove", {"engine": "ray", "actors": 2}, "actors does not apply to glove"),
         ("word2vec", {"engine": "ray", "params": {"loss": "softmax"}}, "the softmax loss"),

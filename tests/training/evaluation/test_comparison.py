@@ -5,9 +5,10 @@ import pytest
 from scipy.stats import ortho_group
 from sklearn.neighbors import NearestNeighbors
 
+from wordkiln.core.metrics import MetricChange
 from wordkiln.core.queries.versions import CompareRequest
-from wordkiln.registry_kinds import open_kind
-from wordkiln.words.comparison import MetricChange, WordChanges
+from wordkiln.registry import open_kind
+from wordkiln.text.comparison import WordChanges
 
 RANDOM = np.random.default_rng(0)
 WORDS = [f"w{n}" for n in range(300)]

@@ -7,8 +7,9 @@ import pytest
 
 from tests.readers.test_unpack import zipped
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.storage.vector_formats import column_format
 from wordkiln.words.formats.archives import write_npz, write_projector
-from wordkiln.words.formats.columns import column_format, read_columns
+from wordkiln.words.formats.columns import read_columns
 from wordkiln.words.formats.vector_file import VectorFile
 from wordkiln.words.spec.importing import ImportParams
 

@@ -22,7 +22,7 @@ UNSEEN = ["unseen", "caféine", "北京人"]
 
 
 def export(version, format, **options):
-    return Model(version).content.answer(ExportRequest(format=format, **options))
+    return Model(version)._kind.answer(ExportRequest(format=format, **options))
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_fasttext_loads_vectors_that_have_no_subwords(version, saved):
 @pytest.mark.parametrize("load", [fasttext.load_model, load_facebook_vectors])
 def test_a_trained_models_subwords_give_our_vectors_elsewhere(with_subwords, saved, load):
     theirs, ours = load(saved(with_subwords, "fasttext")), Model(with_subwords)
-    words = [*ours.embeddings.vocabulary.words(), *UNSEEN]
+    words = [*ours._kind.embeddings.vocabulary.words(), *UNSEEN]
     np.testing.assert_allclose([theirs[word] for word in words], ours.vectors(words), 1e-4, 1e-6)
 
 

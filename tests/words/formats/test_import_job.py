@@ -41,7 +41,7 @@ PACKED = {
 def test_keys_are_served_as_written_and_in_the_files_order(build_model, packing):
     version = build_model(PACKED[packing], "import")
     model = Model(version)
-    assert model.embeddings.vocabulary.words() == ["Zebra", "apple", "zebra"]
+    assert model._kind.embeddings.vocabulary.words() == ["Zebra", "apple", "zebra"]
     assert model.vectors(["zebra", "Zebra", "Apple"]).tolist() == [[5, 6], [1, 2], [3, 4]]
     assert version.manifest.metrics["import"] == {"format": "glove"}
 

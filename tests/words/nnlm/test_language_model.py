@@ -96,7 +96,7 @@ def test_a_model_that_loses_to_the_bigrams_is_published_with_a_warning(build_mod
 def test_fine_tuning_learns_new_words_and_remembers_old_ones(build_model, sentences, base):
     text = sentences({"owl": "hoot", "dog": "bark"}, 500)
     tuned = build_model(text, "nnlm", base=base, params={"threads": 1})
-    old, new = Model(base).embeddings, Model(tuned).embeddings
+    old, new = Model(base)._kind.embeddings, Model(tuned)._kind.embeddings
     assert new.vocabulary.words() == [*old.vocabulary.words(), "hoot", "owl"]
     assert (new.vectors[:11] != old.vectors).any()
     assert tuned.manifest.spec["params"]["hidden"] == SMALL["hidden"]

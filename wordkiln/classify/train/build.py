@@ -25,7 +25,7 @@ from wordkiln.classify.train.featurizing import featurize
 from wordkiln.classify.train.fitting import fit
 from wordkiln.classify.train.report import Scored, report
 from wordkiln.classify.train.splitting import held_out
-from wordkiln.classify.train.transfer import dense_columns, words_model
+from wordkiln.classify.train.transfer import dense_columns, job_encoder
 from wordkiln.core.context import Built, JobContext, Progress
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Counts, Floats
@@ -45,10 +45,10 @@ def build(job: ClassifierJob, context: JobContext) -> Built:
     targets = number_labels(rows, context)
     if targets.has_several and not multi_label:
         raise _several_labels(rows, targets)
-    embeddings = words_model(context, declined="vectors" in params.model_fields_set)
+    encoder = job_encoder(context, declined="vectors" in params.model_fields_set)
 
     data = featurize(rows.documents, pipeline, params, context)
-    dense = dense_columns(rows, embeddings, monitor)
+    dense = dense_columns(rows, encoder, monitor)
     data = replace(data, inputs=data.inputs._replace(dense=dense.matrix))
     folds = held_out(data.fingerprints, targets, params)
     fitted = fit(data, targets, folds, multi_label, params, monitor)
@@ -85,8 +85,8 @@ def build(job: ClassifierJob, context: JobContext) -> Built:
         "calibration": np.array([calibration.slope, calibration.curvature], np.float32),
         "calibration_shifts": calibration.shifts,
     }
-    if embeddings:
-        arrays |= store_copy(embeddings, VECTORS, job.storage) | {"dense_weights": direct}
+    if encoder:
+        arrays |= store_copy(encoder, VECTORS, job.storage) | {"dense_weights": direct}
     settled = params.model_copy(update={"multi_label": multi_label})
     spec = job.model_copy(update={"params": settled}).model_dump(mode="json")
     return Built(arrays, len(targets.names), len(data.vocabulary), metrics, {"spec": spec})

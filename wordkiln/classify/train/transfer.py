@@ -1,4 +1,4 @@
-"""A classifier's dense columns: each text's vector from a words model, and a constant."""
+"""A classifier's dense columns: each text's vector from an encoder, and a constant."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,8 @@ from wordkiln.classify.train.examples import Rows
 from wordkiln.core.context import JobContext, Monitor, Progress
 from wordkiln.jit.arrays import Floats
 from wordkiln.training.memory import require_memory
-from wordkiln.vectors.copies import open_copy
-from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.copies import open_copy, open_encoder
+from wordkiln.vectors.encoder import Encoder
 
 # Beside the sparse features, whose mean length is 1.
 _VECTOR_LENGTH = 1.0
@@ -34,27 +34,27 @@ class DenseColumns:
         return direct, _CONSTANT * weights[len(self.mean)] - self.mean @ direct
 
 
-def words_model(context: JobContext, declined: bool) -> Embeddings | None:
-    """The one that the job names, or else its base's copy."""
+def job_encoder(context: JobContext, declined: bool) -> Encoder | None:
+    """Return the encoder that the job names, or else its base's copy."""
     if context.vectors:
-        return Embeddings.from_version(context.vectors)
+        return open_encoder(context.vectors)
     if context.base and "dense_weights" in context.base.arrays and not declined:
         return open_copy(context.base.arrays, VECTORS)
     return None
 
 
-def dense_columns(rows: Rows, embeddings: Embeddings | None, monitor: Monitor) -> DenseColumns:
-    size, dim = len(rows.documents), embeddings.dim if embeddings else 0
+def dense_columns(rows: Rows, encoder: Encoder | None, monitor: Monitor) -> DenseColumns:
+    size, dim = len(rows.documents), encoder.dim if encoder else 0
     require_memory(4 * size * (dim + 2), "Use narrower vectors in params.vectors, or none")
     matrix = np.zeros((size, dim + 2 - dim % 2), np.float32)
     matrix[:, dim] = _CONSTANT
-    if embeddings is None:
+    if encoder is None:
         return DenseColumns(matrix, np.empty(0, np.float32), 1)
     vectors, known = matrix[:, :dim], 0
     for start in range(0, size, _ROWS_AT_ONCE):
         monitor.report(Progress("embedding", start / size))
         part = slice(start, start + _ROWS_AT_ONCE)
-        pooled = embeddings.embed_batch(rows.texts(part), normalize=True)
+        pooled = encoder.encode(rows.texts(part), "query")
         vectors[part] = pooled.vectors
         known += int(np.count_nonzero(pooled.known))
     if 2 * known < size:

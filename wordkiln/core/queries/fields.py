@@ -4,8 +4,8 @@ JSON must have the exact form. Python may also give any collection for a list, a
 vector.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 from pydantic import (
@@ -17,9 +17,11 @@ from pydantic import (
 from pydantic_core import core_schema
 
 from wordkiln.core.queries import limits
-from wordkiln.vectors.results import Missing, Pooling
 
 Item = TypeVar("Item")
+Missing = Literal["error", "null"]
+Document = str | Sequence[str | int]
+"""A text, or a list of tokens."""
 
 CLOSED = ConfigDict(extra="forbid", allow_inf_nan=False)
 _LARGEST = 2**31 - 1
@@ -157,9 +159,6 @@ TopWords = Annotated[
 ]
 Exact = Annotated[bool, Field(description="Pass over the approximate index, if there is one.")]
 OnMissing = Annotated[Missing, Field(description="Refuse an unknown word, or give null for it.")]
-PoolingChoice = Annotated[
-    Pooling | None, Field(description="How words are weighted. Empty means the version's default.")
-]
 TextOrTokens = Annotated[Text | Words, Field(union_mode="left_to_right")]
 
 

@@ -1,6 +1,7 @@
 """The upper limits on a request. They hold only in a server, which sets `LIMITS` for each one."""
 
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from pydantic import AfterValidator, ValidationInfo
@@ -22,6 +23,12 @@ class Limits(Protocol):
 LIMITS: ContextVar[Limits | None] = ContextVar("limits", default=None)
 
 
+@dataclass(frozen=True)
+class _ServedLimit(AfterValidator):
+    max_length: int = 0
+    """The parser of large bodies reads this, to check a list before it is whole."""
+
+
 def served_up_to(limit: int) -> AfterValidator:
     """A server's limit on a number, or on the length of a string or a list."""
 
@@ -31,7 +38,7 @@ def served_up_to(limit: int) -> AfterValidator:
             raise ValueError(f"The limit{'' if size is value else ' on its length'} is {limit:,}")
         return value
 
-    return AfterValidator(check)
+    return _ServedLimit(check, limit)
 
 
 def check_batch_size(count: int, field: str | None) -> None:

@@ -1,36 +1,82 @@
-"""What every query has in common: a request that is validated once, and something that answers."""
+"""The description of a query: its request, its result, its route, and how a kind answers it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-import numpy as np
 from pydantic import ValidationError
 
+from wordkiln.core.queries.cost import Cost
+from wordkiln.core.queries.results import json_reader, json_writer
 from wordkiln.core.specs.base import Spec
 from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.jit.arrays import Floats
 from wordkiln.runtime.paths import PathLike
 
-Row = TypeVar("Row", bound=NamedTuple)
+Result = TypeVar("Result")
+AnyKind = TypeVar("AnyKind")
+Reply = dict[str, Any]
 
 
 class Part(NamedTuple):
-    """A server's reply to the part of a batch that begins at `start`."""
+    """The reply to the part of a batch that begins at `start`."""
 
     start: int
-    reply: dict[str, Any]
+    reply: Reply
 
 
-class Request(Spec):
-    """A query's arguments. The Python method builds one, and the route takes it as its input."""
+class SharedPass(NamedTuple, Generic[Result]):
+    """A request's searches, which a server runs in one pass with those of other requests."""
+
+    searched: Any
+    """The object whose `search` method runs them."""
+    searches: Sequence[Any]
+    finish: Callable[[list[Any]], Result]
+    """Makes the request's result from the hits of each search."""
+
+
+@dataclass(frozen=True, slots=True)
+class Handler:
+    """The functions with which a kind answers one query. See `Request.handler`."""
+
+    name: str
+    answer: Callable[[Any, Any], Any]
+    cost: Callable[[Any, Any], Cost]
+    matrix: Any
+    matrix_cost: Callable[[Any, Any], Cost]
+    plan: Callable[[Any, Any], SharedPass[Any]] | None
+    prepare: Callable[[Any, Any], Callable[[Any], Any]] | None
+
+
+class Request(Spec, Generic[Result]):
+    """A query's arguments. The Python method builds one, and the route takes one as its input.
+
+    A subclass's docstring describes its route in the OpenAPI document.
+    """
 
     name: ClassVar[str]
-    """A kind answers it in `answer_<name>`. Its route is the name with dashes."""
+    """The query's name. With dashes for underscores, it ends the route's path."""
     verb: ClassVar[str] = "POST"
     batch: ClassVar[str | None] = None
-    """The field that a client may send in several parts."""
+    """The list field that a client or a server may split into parts."""
+    reply_field: ClassVar[str] = "data"
+    """The reply's main field. It holds the whole result, unless that is a named tuple."""
+    more_reply_fields: ClassVar[dict[str, Any]] = {}
+    """The types of the fields that an override of `reply` adds."""
+    has_matrix: ClassVar[bool] = False
+    """Whether the result can also be a float32 matrix, which the route sends as npy."""
+    answered_by: ClassVar[str] = "word vectors"
+    """What to use instead, for the error from a kind that lacks the query."""
+    example_model: ClassVar[str] = "wiki"
+    result_type: ClassVar[Any]
+    _write: ClassVar[Any]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        for result in cls.__pydantic_generic_metadata__["args"]:
+            cls.result_type, cls._write = result, staticmethod(json_writer(result))
 
     @classmethod
     def of(cls, **arguments: Any) -> Self:
@@ -40,36 +86,78 @@ class Request(Spec):
             raise invalid_fields(error.errors()) from None
         return request
 
+    @classmethod
+    def handler(
+        cls,
+        answer: Callable[[AnyKind, Self], Result],
+        cost: Callable[[AnyKind, Self], Cost],
+        *,
+        matrix: Callable[[AnyKind, Self], Floats] | None = None,
+        matrix_cost: Callable[[AnyKind, Self], Cost] | None = None,
+        plan: Callable[[AnyKind, Self], SharedPass[Result]] | None = None,
+        prepare: Callable[[AnyKind, Self], Callable[[Self], Result]] | None = None,
+    ) -> Handler:
+        """Return the entry for this query in a kind's `handlers`.
+
+        A server uses `plan` for a light request that scans the version's rows. It uses `prepare` to
+        do the work that a long batch's slices share, and answers each with the function returned.
+        """
+        return Handler(cls.name, answer, cost, matrix, matrix_cost or cost, plan, prepare)
+
+    @classmethod
+    def path(cls) -> str:
+        return "/" + cls.name.replace("_", "-")
+
+    def items(self) -> Sequence[Any]:
+        """Return the batch, which is empty if the query has none."""
+        return getattr(self, self.batch) if self.batch else ()
+
+    def cost_cache_key(self) -> Hashable | None:
+        """Return the key under which this request's cost is cached, or None not to cache it."""
+        return None
+
+    def unknown_word_param(self, known: Container[str]) -> str | None:
+        """Return the field to blame for an unknown word, where it is not the kind's usual one."""
+        return None
+
     def sent(self) -> dict[str, Any]:
-        """The fields that a client sends."""
+        """Return the fields that a client sends."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
-    def read(self, parts: Sequence[Part]) -> Any:
-        """From a server's replies, the answer that a model in this process would give."""
-        raise NotImplementedError
+    def reply(self, result: Result) -> Reply:
+        """Return a result as the fields of a JSON reply."""
+        data = self._write(result)
+        return data if type(data) is dict else {self.reply_field: data}
+
+    def merge(self, parts: Iterable[Part]) -> Iterator[Reply]:
+        """Yield replies whose lists, joined end to end, make the reply to the whole batch."""
+        return (part.reply for part in parts)
+
+    def read(self, reply: Reply) -> Result:
+        """Return the result that a JSON reply holds."""
+        data = reply if hasattr(self.result_type, "_fields") else reply[self.reply_field]
+        result: Result = json_reader(self.result_type)(data)
+        return result
+
+
+class SingleRequest(Request[Result], Generic[Result]):
+    """The GET form of a batch query, which asks about one item."""
+
+    verb = "GET"
+
+    @abstractmethod
+    def as_batch(self) -> Request[Any]:
+        """Return the request for a batch of this one item."""
 
 
 class Answerer(ABC):
-    """What the public methods are written on. `Model` and `RemoteModel` provide it."""
+    """The base of the public query methods. `Model` and `RemoteModel` implement it."""
 
     @abstractmethod
-    def _answer(self, request: Request) -> Any: ...
+    def _answer(self, request: Request[Result]) -> Result: ...
 
     @abstractmethod
-    def _matrix(self, request: Request) -> Floats:
-        """The answer as one matrix, from a kind's `matrix_<name>` or a route's npy reply."""
+    def _matrix(self, request: Request[Any]) -> Floats: ...
 
     @abstractmethod
-    def _download(self, request: Request, destination: PathLike) -> Path: ...
-
-
-def items(parts: Sequence[Part], field: str) -> Iterator[Any]:
-    """The items of one list in all of the replies."""
-    return (item for part in parts for item in part.reply[field])
-
-
-def as_row(kind: type[Row], item: Mapping[str, Any]) -> Row:
-    """One item of a reply as its named tuple, without any field that a newer server adds."""
-    if item.get("vector") is not None:
-        item = {**item, "vector": np.array(item["vector"], np.float32)}
-    return kind._make(item[name] for name in kind._fields)
+    def _download(self, request: Request[Any], destination: PathLike) -> Path: ...

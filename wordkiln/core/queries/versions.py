@@ -1,5 +1,6 @@
 """Queries on a version as a whole: exporting it, and comparing it with another."""
 
+from abc import abstractmethod
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -9,18 +10,19 @@ from wordkiln.core.export_formats import ExportFormat, format_for
 from wordkiln.core.queries.fields import PageSize
 from wordkiln.core.queries.request import Answerer, Request
 from wordkiln.runtime.paths import PathLike
+from wordkiln.storage.download import Download
 
 Spaces = Literal["error", "underscore"]
 
 
-class ExportRequest(Request):
+class ExportRequest(Request[Download]):
     name = "export"
     verb = "GET"
 
     format: ExportFormat = "word2vec-text"
     """`wordkiln` is the whole version, as a tar archive."""
     limit: int | None = Field(None, ge=1, le=2**31 - 1)
-    """Only the first this many words."""
+    """Export only this many words, from the top of the vocabulary."""
     spaces: Spaces = "error"
     """For a key that holds the format's separator: refuse, or write an underscore instead."""
     threshold: float | None = Field(None, ge=-1, le=1)
@@ -42,7 +44,7 @@ class ExportRequest(Request):
         return self
 
 
-class CompareRequest(Request):
+class CompareRequest(Request[dict[str, Any]]):
     name = "compare"
     verb = "GET"
 
@@ -50,10 +52,26 @@ class CompareRequest(Request):
     """How many of each word's neighbours to compare."""
     limit: PageSize = 20
     top_words: int = Field(5000, ge=2, le=20_000)
-    """Words and their neighbours are taken from this many of the first shared words."""
+    """Words and their neighbours come from this many of the first shared words."""
 
 
 class VersionQueries(Answerer):
+    """The methods of every model, whatever its kind."""
+
+    @abstractmethod
+    def info(self) -> dict[str, Any]:
+        """Return the version's kind, settings and metrics, and the queries and exports it has.
+
+        >>> model.info()["kind"], model.info()["vocab_size"]
+        ('words', 6)
+        """
+
+    def __len__(self) -> int:
+        return int(self.info()["length"])
+
+    def __bool__(self) -> bool:
+        return True
+
     def export(
         self,
         destination: PathLike = ".",

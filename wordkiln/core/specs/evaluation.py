@@ -9,8 +9,9 @@ from wordkiln.core.specs.base import FileName, Spec
 from wordkiln.core.specs.reading import ReadSpec
 
 Metric = Literal["accuracy", "spearman", "pearson", "coverage", "f1", "ndcg", "recall", "mrr"]
+Task = Literal["analogies", "pairs", "sentence_pairs", "labelled", "retrieval"]
 
-_MEASURED: dict[str, tuple[Metric, ...]] = {
+_MEASURED: dict[Task, tuple[Metric, ...]] = {
     "analogies": ("accuracy", "coverage"),
     "pairs": ("spearman", "pearson", "coverage"),
     "sentence_pairs": ("spearman", "pearson", "coverage"),
@@ -27,7 +28,7 @@ class RetrievalSpec(Spec):
 
 
 class EvaluationSpec(Spec):
-    """A field that names files is a task. `training.evaluation` has a module for each."""
+    """The files to score a version on. Each field that names files is one task."""
 
     file_fields: ClassVar[tuple[str, ...]] = (
         "analogies",
@@ -64,10 +65,9 @@ class EvaluationSpec(Spec):
         return [*self.analogies, *self.pairs, *self.sentence_pairs, *self.labelled, *judged]
 
     @property
-    def tasks(self) -> list[str]:
-        """Those that have files."""
-        names = dict.fromkeys(field.partition(".")[0] for field in self.file_fields)
-        return [name for name in names if getattr(self, name)]
+    def tasks(self) -> list[Task]:
+        """The tasks for which files are named."""
+        return [task for task in _MEASURED if getattr(self, task)]
 
     @field_validator("encoding")
     @classmethod

@@ -1,4 +1,4 @@
-"""What every job has. Each algorithm adds its own part, in `specs.algorithms`."""
+"""The fields that every job has, and the mixins that add those which only some algorithms take."""
 
 from typing import Any, ClassVar, Literal, Self
 
@@ -14,15 +14,14 @@ from wordkiln.errors import InvalidInput
 from wordkiln.storage.manifest import KindName, Manifest
 
 LEARN = "learn"
-"""The one value of `params.vectors` that names no version."""
+"""The only value of `params.vectors` that is not a ref."""
 AUTO = "auto"
-"""The one value of `align_to` that names no version."""
+"""The only value of `align_to` that is not a ref."""
 
 
 class Job(Spec):
     kind: ClassVar[KindName | None]
-    """The kind of version that it makes; None if that depends on its file."""
-
+    """The kind of version that the job makes, or None if that depends on its file."""
     learns_from_pairs: ClassVar[bool] = False
 
     algorithm: str
@@ -33,31 +32,16 @@ class Job(Spec):
     """Names of uploaded files."""
     read: ReadSpec = ReadSpec()
     text: TextSpec = TextSpec()
-    base: RefText | None = None
-    """The version to start from. If `alias` names it, that is its latest when the job starts."""
     alias: AliasName | None = "live"
-    """Moves to the new version on success; null moves none."""
+    """The alias that moves to the new version on success. Null moves none."""
     evaluation: EvaluationSpec | None = None
     gate: GateSpec | None = None
-    align_to: RefText | None = AUTO
-    """Rotate the new vectors onto this version's, so that the two can be compared. auto is the one
-    whose alias they take, which stays if stored vectors would break. Null is a new space."""
-    preset: Preset | None = None
-    """Chooses the params that are left unset, from the size of the corpus."""
-    engine: Literal["local", "ray"] = "local"
-    """`ray` spreads the job over a cluster."""
-    actors: int | None = Field(None, ge=1, le=1024)
-    """word2vec and fasttext on `ray`: copies of the model in training. Empty means one a node."""
-    index: Literal["exact", "approximate"] = "exact"
-    """`approximate` also clusters the vectors, to search millions of them faster."""
     notify: str | None = Field(None, min_length=1, max_length=100)
-    """The name of a webhook, of those that the operator has set, to tell when the job ends."""
-    storage: Literal["float32", "int8"] = "float32"
-    """`int8` keeps vectors in about a quarter of the bytes."""
+    """The name of one of the operator's webhooks, which is called when the job ends."""
 
     @property
     def reads_pairs(self) -> bool:
-        """Whether documents 2i and 2i + 1 of its corpus are trained on as a pair."""
+        """Whether documents 2i and 2i + 1 of the corpus are trained on as a pair."""
         return self.learns_from_pairs and self.read.pair_field is not None
 
     @property
@@ -69,12 +53,7 @@ class Job(Spec):
     def refs(self) -> dict[str, str]:
         """The versions that the job reads, by the field that names them."""
         vectors = getattr(self.params, "vectors", None)
-        named = {
-            "base": self.base,
-            "align_to": None if self.align_to == AUTO else self.align_to,
-            "params.vectors": None if vectors == LEARN else vectors,
-        }
-        return {field: ref for field, ref in named.items() if ref}
+        return {} if vectors in (None, LEARN) else {"params.vectors": str(vectors)}
 
     @property
     def following(self) -> list[str]:
@@ -84,35 +63,24 @@ class Job(Spec):
 
     @property
     def keeps_space(self) -> bool:
-        """Whether vectors stored from the alias's version must work with those that it makes."""
-        return self.kind in ("words", None) and bool(self.alias and self.align_to)
+        """Whether the new vectors must be comparable with those of the alias's current version."""
+        return False
 
     def as_given(self) -> dict[str, Any]:
-        """The job as JSON, without defaults: a base or a preset fills in only what is unset."""
+        """Return the job as JSON without defaults, since a base or a preset fills in the rest."""
         return self.model_dump(mode="json", exclude_unset=True)
 
-    def inherit(self, base: Manifest) -> Self:
-        """The job with the settings that its base fixes. It may not give other values for them."""
-        given, chosen = self.as_given(), self.model_dump(mode="json")
-        # A base from an earlier release has the defaults of the settings that it does not know.
-        text = TextSpec.model_validate(base.spec["text"]).model_dump(mode="json")
-        for part, fixed in (("params", self.inherited_params(base)), ("text", text)):
-            for name in given.get(part, {}).keys() & fixed.keys():
-                if chosen[part][name] != fixed[name]:
-                    raise InvalidInput(
-                        f"{part}.{name} comes from the base, {self.base}, which has "
-                        f"{fixed[name]!r}; leave it out.",
-                        param=f"{part}.{name}",
-                    )
-            given[part] = given.get(part, {}) | fixed
-        return self.model_validate(given)
-
-    def inherited_params(self, base: Manifest) -> dict[str, Any]:
-        """The parameters that a base of the right kind fixes. It may also refuse the base."""
-        return {}
-
-    def _unsuitable_base(self, problem: str) -> InvalidInput:
-        return InvalidInput(f"The base, {self.base}, {problem}.", param="base")
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_other_algorithms_fields(cls, given: Any) -> Any:
+        """Such a field is dropped if it has its default, as in the jobs of earlier releases."""
+        if not isinstance(given, dict):
+            return given
+        unused = [name for name in JOB_FIELDS if name in given and name not in cls.model_fields]
+        for name in unused:
+            if given[name] not in (None, JOB_FIELDS[name].default):
+                raise ValueError(f"{name} does not apply to {given.get('algorithm')}; remove it")
+        return {name: value for name, value in given.items() if name not in unused}
 
     @model_validator(mode="after")
     def _gate_can_act(self) -> Self:
@@ -130,14 +98,88 @@ class Job(Spec):
             )
         return self
 
+
+class WithBase(Job):
+    base: RefText | None = None
+    """The version to start from. If `alias` names it, that is its latest when the job starts."""
+
+    @property
+    def refs(self) -> dict[str, str]:
+        return ({"base": self.base} if self.base else {}) | super().refs
+
+    def inherit(self, base: Manifest) -> Self:
+        """Return the job with the settings that its base fixes. Other values are refused."""
+        given, chosen = self.as_given(), self.model_dump(mode="json")
+        # A base from an earlier release has the defaults of the settings that it does not know.
+        text = TextSpec.model_validate(base.spec["text"]).model_dump(mode="json")
+        for part, fixed in (("params", self.inherited_params(base)), ("text", text)):
+            for name in given.get(part, {}).keys() & fixed.keys():
+                if chosen[part][name] != fixed[name]:
+                    raise InvalidInput(
+                        f"{part}.{name} comes from the base, {self.base}, which has "
+                        f"{fixed[name]!r}; leave it out.",
+                        param=f"{part}.{name}",
+                    )
+            given[part] = given.get(part, {}) | fixed
+        return self.model_validate(given)
+
+    def inherited_params(self, base: Manifest) -> dict[str, Any]:
+        """Return the parameters that a base of the right kind fixes, or refuse the base."""
+        return {}
+
+    def _unsuitable_base(self, problem: str) -> InvalidInput:
+        return InvalidInput(f"The base, {self.base}, {problem}.", param="base")
+
+
+class WithAlignment(Job):
+    align_to: RefText | None = AUTO
+    """Rotate the new vectors onto this version's, so that the two can be compared. auto means the
+    alias's version, which keeps the alias if stored vectors would break. Null is a new space."""
+
+    @property
+    def refs(self) -> dict[str, str]:
+        target = self.align_to
+        return super().refs | ({"align_to": target} if target and target != AUTO else {})
+
+    @property
+    def keeps_space(self) -> bool:
+        return bool(self.alias and self.align_to)
+
+
+class WithPreset(Job):
+    preset: Preset | None = None
+    """Chooses the params that are left unset, from the size of the corpus."""
+
+
+class WithEngine(Job):
+    engine: Literal["local", "ray"] = "local"
+    """`ray` spreads the job over a cluster."""
+
+
+class WithActors(WithEngine):
+    actors: int | None = Field(None, ge=1, le=1024)
+    """On `ray`: how many copies of the model train at once. Empty means one for each node."""
+
     @model_validator(mode="after")
     def _actors_need_a_cluster(self) -> Self:
         if self.actors and self.engine != "ray":
             raise ValueError("actors applies only on a cluster; remove it, or set engine to ray")
         return self
 
-    def _refuse(self, reason: str, *names: str) -> Self:
-        for name in names:
-            if getattr(self, name) not in (None, Job.model_fields[name].default):
-                raise ValueError(f"{name} {reason}; remove it")
-        return self
+
+class WithStorage(Job):
+    storage: Literal["float32", "int8"] = "float32"
+    """`int8` keeps vectors in about a quarter of the bytes."""
+
+
+class WithIndex(WithStorage):
+    index: Literal["exact", "approximate"] = "exact"
+    """`approximate` also builds an IVF index, to search millions of vectors faster."""
+
+
+JOB_FIELDS = {
+    name: field
+    for job in (WithBase, WithAlignment, WithPreset, WithActors, WithIndex)
+    for name, field in job.model_fields.items()
+}
+"""Every top-level field that any job has."""

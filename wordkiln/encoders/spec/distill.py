@@ -2,13 +2,13 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from wordkiln.core.specs.base import FileName, Spec
-from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.job import WithBase, WithPreset
 from wordkiln.core.specs.presets import Preset, Settings
 from wordkiln.storage.manifest import Manifest
-from wordkiln.vectors.spec import MAX_DIM
+from wordkiln.vectors.spec import MAX_DIM, TableJob
 
 TeacherPooling = Literal["mean", "cls", "last"]
 
@@ -48,7 +48,7 @@ class DistillParams(Spec):
     """When fine-tuning, leave the base's words where they are and learn only new ones."""
 
 
-class DistillJob(Job):
+class DistillJob(TableJob, WithPreset, WithBase):
     """Vectors for comparing texts, learned from a sentence encoder. Little text is enough."""
 
     kind = "words"
@@ -74,7 +74,3 @@ class DistillJob(Job):
         given = self.params.model_dump(exclude_unset=True)
         params = DistillParams(**(_PRESETS[self.preset or "balanced"] | settings | given))
         return self.model_copy(update={"params": params})
-
-    @model_validator(mode="after")
-    def _is_local(self) -> Self:
-        return self._refuse("does not apply to distill, which trains on one machine", "engine")

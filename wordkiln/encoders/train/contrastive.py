@@ -5,12 +5,13 @@ from functools import partial
 import numpy as np
 
 from wordkiln.core.context import Built, JobContext
-from wordkiln.encoders.spec.contrastive import ContrastiveJob, ContrastiveParams
+from wordkiln.encoders.spec.contrastive import ContrastiveJob
 from wordkiln.training.contrastive.table import learn_table
 from wordkiln.training.embeddings.stages import build_words
 from wordkiln.training.embeddings.start import Start
 from wordkiln.training.embeddings.trained import Trained
 from wordkiln.vectors.pooling import pooling_weights
+from wordkiln.vectors.spec import ContrastiveParams
 
 
 def build(job: ContrastiveJob, context: JobContext) -> Built:

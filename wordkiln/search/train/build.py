@@ -21,7 +21,7 @@ from wordkiln.search.train.reading import kept_from_base, read_documents
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.counting import no_words
-from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.copies import open_encoder
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def build(job: IndexJob, context: JobContext) -> Built:
             vocabulary = Vocabulary.from_arrays(arrays)
             model, rows = vectors.learn_vectors(store, terms, vocabulary, pipeline, job, context)
         elif context.vectors:
-            model = Embeddings.from_version(context.vectors)
+            model = open_encoder(context.vectors)
             rows = vectors.embed_texts(store, model, job, context)
         else:
             # The model that the base named may be gone, but the base has its own copy.
@@ -66,7 +66,7 @@ def build(job: IndexJob, context: JobContext) -> Built:
             assert update.base.engine.vectors
             earlier, sizes = update.base.engine.vectors, np.diff(update.base.store.passages)
             model, old = (
-                earlier.embeddings,
+                earlier.encoder,
                 vectors.kept_vectors(earlier, update.kept.repeat(sizes)),
             )
             rows = chain(old, vectors.embed_texts(new, model, job, context))

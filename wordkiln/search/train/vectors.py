@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from wordkiln.core.context import JobContext, Progress
-from wordkiln.encoders.spec.contrastive import ContrastiveParams
 from wordkiln.jit.arrays import Array, Arrays, Floats, Ids
 from wordkiln.jit.strings import END, join_spans
 from wordkiln.runtime.resources import available_cores
@@ -19,11 +18,12 @@ from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.contrastive.table import learn_table
 from wordkiln.training.ivf.build import SAMPLE, Index, index_rows
-from wordkiln.vectors.copies import store_copy, under
-from wordkiln.vectors.embeddings import Embeddings, store_dense
+from wordkiln.vectors.copies import store_copy, table_encoder, under
+from wordkiln.vectors.encoder import Encoder
 from wordkiln.vectors.exact import Search, store_rows
 from wordkiln.vectors.ivf import TUNED_K
 from wordkiln.vectors.pooling import Pooled, Pooler, pooling_weights
+from wordkiln.vectors.spec import ContrastiveParams
 
 # Rarer terms than these are left to BM25, which bounds the table's memory.
 MAX_LEARNED_TERMS = 100_000
@@ -42,7 +42,7 @@ def learn_vectors(
     pipeline: TextPipeline,
     job: IndexJob,
     context: JobContext,
-) -> tuple[Embeddings, Iterator[Floats]]:
+) -> tuple[Encoder, Iterator[Floats]]:
     """A contrastive table over the most frequent terms, and the passages' vectors."""
     assert vocabulary.document_frequencies is not None
     size, params = min(len(vocabulary), MAX_LEARNED_TERMS), job.params
@@ -60,9 +60,9 @@ def learn_vectors(
     weights = pooling_weights(learned, np.arange(size), "tfidf")
     threads = params.threads or available_cores()
     table, _ = learn_table(text.array(), weights, settings, threads, context, words=words)
-    embeddings = Embeddings(pipeline, store_dense(learned, table, pipeline, None), pooling="tfidf")
+    encoder = table_encoder(learned, table, pipeline)
     stems = Spans.of(as_stream([*words, ""]))
-    pooler = Pooler(learned, embeddings.table, None)
+    pooler = Pooler(learned, table, None)
 
     def pool(ids: Ids) -> Floats:
         pooled = Pooled.empty(int(np.count_nonzero(ids == END)), params.dim)
@@ -71,18 +71,18 @@ def learn_vectors(
         return pooled.vectors
 
     blocks = (ids for ids, _, _ in term_stretches(store, terms.of_words))
-    return embeddings, context.mapper(threads)(pool, blocks)
+    return encoder, context.mapper(threads)(pool, blocks)
 
 
 def embed_texts(
-    store: DocumentStore, embeddings: Embeddings, job: IndexJob, context: JobContext
+    store: DocumentStore, encoder: Encoder, job: IndexJob, context: JobContext
 ) -> Iterator[Floats]:
     """The passages' vectors by another model, which reads their text in its own way."""
 
     def embed(stretch: tuple[int, int]) -> Floats:
         first, last = stretch
         texts = store.texts(range(first, last), range(first + 1, last + 1))
-        return embeddings.embed_batch(texts, normalize=True).vectors
+        return encoder.encode(texts, "document").vectors
 
     return context.mapper(job.params.threads)(embed, stretches(store.token_bounds, 1 << 17))
 
@@ -95,7 +95,7 @@ def kept_vectors(base: PassageVectors, kept: Array) -> Iterator[Floats]:
 
 
 def store_vectors(
-    embeddings: Embeddings,
+    encoder: Encoder,
     blocks: Iterable[Floats],
     passages: int,
     job: IndexJob,
@@ -104,19 +104,19 @@ def store_vectors(
     matrix = Spool(context.scratch, np.float32)
     for block in blocks:
         matrix.append(block)
-        context.monitor.report(Progress("embedding", matrix.size / embeddings.dim / passages))
-    rows = store_rows(matrix.array().reshape(passages, embeddings.dim), job.storage)
+        context.monitor.report(Progress("embedding", matrix.size / encoder.dim / passages))
+    rows = store_rows(matrix.array().reshape(passages, encoder.dim), job.storage)
     if not rows["norms"].any():
         context.monitor.warn(
             "params.vectors knows no word of these documents, so only BM25 will find them. "
             "Choose a model of their language, or learn."
         )
     prefixed = {PASSAGE_PREFIX + name: array for name, array in rows.items()}
-    return prefixed | store_copy(embeddings, MODEL_PREFIX, job.storage)
+    return prefixed | store_copy(encoder, MODEL_PREFIX, job.storage)
 
 
 def index_passages(
-    arrays: Arrays, store: DocumentStore, embeddings: Embeddings, job: IndexJob, context: JobContext
+    arrays: Arrays, store: DocumentStore, encoder: Encoder, job: IndexJob, context: JobContext
 ) -> Index:
     """The approximate index, tuned on a few words from each of some random passages."""
     random, texts = np.random.default_rng(0), []
@@ -125,7 +125,7 @@ def index_passages(
         length = int(random.integers(*_QUERY_WORDS, endpoint=True))
         start = random.integers(max(len(tokens) - length, 0), endpoint=True)
         texts.append(" ".join(store.words.select(tokens[start : start + length].astype(np.int64))))
-    directions = embeddings.embed_batch(texts, normalize=True).vectors
+    directions = encoder.encode(texts, "query").vectors
     samples = {"recall_at_10": [Search(direction, TUNED_K) for direction in directions]}
     threads, rows = job.params.threads or available_cores(), under(arrays, PASSAGE_PREFIX)
     clusters, metrics = index_rows(rows, samples, threads, context.monitor)

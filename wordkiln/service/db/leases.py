@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select, update
 
-from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.job import Job, WithPreset
 from wordkiln.service.db.aliases import aliased_version
 from wordkiln.service.db.database import Database, Now
 from wordkiln.service.db.jobs import JobProgress, JobSummary, State, read_job
@@ -104,7 +104,7 @@ class Leases:
                 _update(connection, lease, pins=pins.model_dump())
             # A checkpoint continues the version that it started from. A preset's width may
             # come from the version that is replaced.
-            if pins != before and (job.following or job.preset):
+            if pins != before and (job.following or (isinstance(job, WithPreset) and job.preset)):
                 _update(connection, lease, checkpoint=None)
         return self.assignment(lease)
 

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from wordkiln.encoders.spec.contrastive import ContrastiveParams
 from wordkiln.jit.arrays import Counts, Floats
 from wordkiln.training.contrastive.examples import Examples
 from wordkiln.training.contrastive.kernels.contrastive import new_space, train_batch
 from wordkiln.training.epochs import Learner, Plan, Task
 from wordkiln.training.kernels.layers import Layer
+from wordkiln.vectors.spec import ContrastiveParams
 
 
 class ContrastiveLearner(Learner):

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from wordkiln.core.context import JobContext
-from wordkiln.encoders.spec.contrastive import ContrastiveParams
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Floats, Ids
 from wordkiln.runtime.sharding import Threads
@@ -18,6 +17,7 @@ from wordkiln.training.epochs import Plan, run_epochs
 from wordkiln.training.kernels.layers import Layer
 from wordkiln.training.kernels.rows import row_bytes
 from wordkiln.training.memory import require_memory
+from wordkiln.vectors.spec import ContrastiveParams
 
 # AdaGrad's sums start this high, so that a rare word's first steps do not undo its start.
 _FIRST_SQUARES = 20.0

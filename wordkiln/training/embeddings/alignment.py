@@ -7,7 +7,6 @@ import numpy as np
 from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array
-from wordkiln.jobs.compatibility import check_alignment
 from wordkiln.storage.folder import StoredVersion
 from wordkiln.text.comparison import shared_rows
 from wordkiln.training.embeddings import stored_vectors
@@ -16,6 +15,7 @@ from wordkiln.training.embeddings.trained import Trained
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import best_rotation, mean_cosine
 from wordkiln.vectors.matrices import Storage
+from wordkiln.vectors.spec import check_alignment
 
 # Vectors whose mean cosine a rotation would raise by less than this are already in the space.
 _LEAST_GAIN = 0.001
@@ -56,7 +56,7 @@ class _Alignment(NamedTuple):
 
 
 def _align(trained: Trained, target: StoredVersion) -> _Alignment:
-    check_alignment(trained.vectors.shape[1], target)
+    check_alignment(trained.vectors.shape[1], target.name, target.manifest)
     if (alignment := _alignment(trained, target)) is None:
         raise InvalidInput(
             f"The new version shares no word with {target.name}, so it cannot be aligned to it. "

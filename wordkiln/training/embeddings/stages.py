@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from wordkiln.core.context import Built, JobContext, Progress
-from wordkiln.core.specs.job import Job
 from wordkiln.runtime.resources import available_cores
 from wordkiln.training.embeddings.alignment import place
 from wordkiln.training.embeddings.packing import packed
@@ -16,7 +15,7 @@ from wordkiln.training.embeddings.trained import Trained
 from wordkiln.training.epochs import diverged
 from wordkiln.training.ivf.build import index_words
 from wordkiln.vectors import imported_text
-from wordkiln.vectors.spec import DenseJob
+from wordkiln.vectors.spec import DenseJob, TableJob
 
 Train = Callable[[Any, Start, JobContext], Trained]
 """Takes the job's params."""
@@ -50,7 +49,7 @@ def _with_replaced_width(job: DenseJob, context: JobContext) -> DenseJob:
     return job.model_copy(update={"params": job.params.model_copy(update={"dim": replaced.dim})})
 
 
-def finish_words(job: Job, trained: Trained, context: JobContext) -> Built:
+def finish_words(job: TableJob, trained: Trained, context: JobContext) -> Built:
     """Align, order, store and index the vectors. `job` is recorded as the one that ran."""
     context.monitor.report(Progress("indexing", 0))
     if job.algorithm == "import" or (context.base and imported_text.FLAG in context.base.arrays):

@@ -11,9 +11,9 @@ from wordkiln.core.kind import Kind
 from wordkiln.core.specs.evaluation import EvaluationSpec
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.jit.arrays import Array
+from wordkiln.training.evaluation.correlation import correlations
 from wordkiln.training.evaluation.tables import Layout, Row, as_number, read_file
-from wordkiln.words.queries.vectors import SimilarityRequest
-from wordkiln.words.train.evaluation.pairs import correlations
+from wordkiln.vectors.queries.similarity import SimilarityRequest
 
 _TEXT = "(sentence|sent|text|question|query|s|句子|文本|问题)"
 _LAYOUT = Layout(

@@ -6,8 +6,7 @@ from typing import Any
 import orjson
 
 from wordkiln.runtime.extras import import_extra
-from wordkiln.vectors.export.table import Column, VectorTable
-from wordkiln.words.formats.archives import Outbox
+from wordkiln.vectors.export.table import Column, Outbox, VectorTable
 
 _ROWS_PER_GROUP, _NUMBERS_PER_GROUP = 16_384, 2**21
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import orjson
 
-from wordkiln.vectors.export.table import Column, VectorTable
-from wordkiln.words.formats.text import decimal_rows
+from wordkiln.vectors.export.table import Column, VectorTable, decimal_rows
 
 _TYPES = {"text": "text", "integer": "bigint", "json": "jsonb"}
 _ROWS_AT_ONCE = 512

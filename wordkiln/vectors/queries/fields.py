@@ -1,15 +1,39 @@
-"""A side of a pair, or a query for neighbours: a word, a basket of words, a text or a vector."""
+"""The types of the request fields that take or return vectors."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated, Any
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Discriminator, Field, StrictInt, StrictStr, Tag
 from typing_extensions import TypedDict
 
 from wordkiln.core.queries.fields import CLOSED, Batch, TextOrTokens, Word, as_list, in_python
+from wordkiln.core.queries.request import Reply
+from wordkiln.jit.arrays import Array
+from wordkiln.vectors.results import Pooling
+
+Query = str | int | Mapping[str, Any] | Array | Sequence[float | str]
+"""A word or an id, a list of them, `{"text": ...}`, `{"vector": ...}`, or a bare vector."""
+Encoding = Literal["float", "base64"]
+VectorEncoding = Annotated[Encoding, Field(description="`base64` is little-endian float32.")]
+Dimensions = Annotated[
+    int | None,
+    Field(ge=1, description="Truncate the vectors of a `contrastive` or `distill` model to this."),
+]
+PoolingChoice = Annotated[
+    Pooling | None, Field(description="How words are weighted. Empty means the version's default.")
+]
 
 _ITEM = (str, int, np.integer)
+
+
+def encode_vectors(reply: Reply, encoding: Encoding) -> Reply:
+    """Return a reply in which the `vector` of each row of `data` has this encoding."""
+    for row in reply["data"] if encoding == "base64" else ():
+        if (vector := row.get("vector")) is not None:
+            row["vector"] = b64encode(vector.astype("<f4").tobytes()).decode()
+    return reply
 
 
 def _side(given: Any) -> Any:
@@ -56,3 +80,4 @@ Side = Annotated[
     ),
     in_python(_side),
 ]
+"""A side of a pair, or a query for neighbours: a word, a basket of words, a text or a vector."""

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.lib import format as npy
 
+from wordkiln.vectors.export.table import Outbox, decimal_rows
 from wordkiln.words.formats.matrix import BLOCK_BYTES
-from wordkiln.words.formats.text import decimal_rows
 from wordkiln.words.formats.vector_file import VectorFile
 
 
@@ -46,24 +46,6 @@ def _npy(dtype: str, shape: tuple[int, ...], chunks: Iterable[bytes]) -> Iterato
     npy.write_array_header_1_0(header, {"descr": dtype, "fortran_order": False, "shape": shape})
     yield header.getvalue()
     yield from chunks
-
-
-class Outbox(io.RawIOBase):
-    """A file that cannot seek, so that a writer writes each byte once and in order."""
-
-    def __init__(self) -> None:
-        self._written = bytearray()
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: bytes) -> int:  # type: ignore[override]
-        self._written += data
-        return len(data)
-
-    def take(self) -> bytes:
-        written, self._written = self._written, bytearray()
-        return bytes(written)
 
 
 def _zip(entries: Iterable[tuple[str, int, Iterable[bytes]]]) -> Iterator[bytes]:

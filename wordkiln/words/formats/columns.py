@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from itertools import islice, repeat
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,12 +16,11 @@ from numpy.lib import format as npy
 from wordkiln.errors import InvalidInput, TooLarge, WordkilnError
 from wordkiln.jit.arrays import Array
 from wordkiln.runtime.extras import import_extra
+from wordkiln.storage.vector_formats import ColumnFormat
 from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector
 from wordkiln.words.formats.matrix import BLOCK_BYTES, GrowingMatrix, check_dim, check_numbers
 from wordkiln.words.formats.vector_file import VectorFile
 from wordkiln.words.spec.importing import ImportParams
-
-ColumnFormat = Literal["npz", "projector", "parquet"]
 
 _ROWS_AT_ONCE = 256
 
@@ -33,22 +32,6 @@ class _Block(NamedTuple):
 
 
 _Blocks = Generator[_Block, None, None]
-
-
-def column_format(path: Path) -> ColumnFormat | None:
-    """Which of these formats a file has, by its content."""
-    with path.open("rb") as file:
-        head = file.read(5)
-    if head == b"PAR1\x15":
-        return "parquet"
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = set(archive.namelist()) if head.startswith(b"PK") else set()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return None
-    if {"vectors.tsv", "metadata.tsv"} <= names:
-        return "projector"
-    return "npz" if names and all(name.endswith(".npy") for name in names) else None
 
 
 def read_columns(

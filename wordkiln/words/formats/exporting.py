@@ -9,8 +9,7 @@ from wordkiln.core.queries.versions import ExportRequest, Spaces
 from wordkiln.errors import InvalidInput
 from wordkiln.storage.download import BYTES, TEXT, ZIP, Download
 from wordkiln.vectors.embeddings import Embeddings
-from wordkiln.vectors.export.parquet import write_parquet
-from wordkiln.vectors.export.pgvector import table_name, write_pgvector
+from wordkiln.vectors.export.download import export_table
 from wordkiln.vectors.export.table import Column, VectorTable
 from wordkiln.vectors.matrices import first_rows
 from wordkiln.words.formats.archives import write_npz, write_projector
@@ -65,13 +64,6 @@ def export_vectors(name: str, embeddings: Embeddings, request: ExportRequest) ->
     if writer := _WRITERS.get(format):
         return Download.of(name, writer.suffix, writer.write(file), writer.media_type)
     return export_table(name, _as_table(file), request)
-
-
-def export_table(name: str, table: VectorTable, request: ExportRequest) -> Download:
-    """As `parquet` or `pgvector`. The caller has applied the request's limit."""
-    if request.format == "parquet":
-        return Download.of(name, ".parquet", write_parquet(table))
-    return Download.of(name, ".sql", write_pgvector(table, request.table or table_name(name)), TEXT)
 
 
 def _as_table(file: VectorFile) -> VectorTable:

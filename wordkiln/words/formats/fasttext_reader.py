@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from wordkiln.classify.fasttext import MAX_NGRAM
-from wordkiln.classify.fasttext_file import ClassifierFile, classifier_arrays, unusable
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.jit.key_table import MAX_KEYS
 from wordkiln.storage import fasttext_layout as layout
+from wordkiln.storage.fasttext_layout import MAX_NGRAM
 from wordkiln.vectors.kernels.ngram_sums import sum_ngram_rows
 from wordkiln.vectors.subwords import NgramHasher, Subwords
 from wordkiln.words.formats.cursor import Cursor
@@ -50,7 +50,7 @@ def read_fasttext(cursor: Cursor, params: ImportParams, encoding: str) -> Vector
     labels = len(dictionary.label_counts)
     # Choosing among the words asks for their vectors alone.
     classifies = arguments.model == layout.SUPERVISED and not (params.limit or params.words)
-    if classifies and (cause := unusable(arguments, len(dictionary.entries), labels)):
+    if classifies and (cause := _unusable(arguments, len(dictionary.entries), labels)):
         classifies = False
         warnings.append(f"only this classifier's words were kept, since {cause}.")
     inputs, outputs = GrowingMatrix(dim), GrowingMatrix(dim)
@@ -75,8 +75,8 @@ def read_fasttext(cursor: Cursor, params: ImportParams, encoding: str) -> Vector
     if not classifies:
         return VectorFile(words, vectors, dictionary.counts, subwords, warnings)
     parts = dictionary.entries, dictionary.label_counts, inputs.finish(), outputs.finish()
-    arrays = classifier_arrays(arguments, *parts, encoding)
-    return ClassifierFile(words, vectors, dictionary.counts, subwords, warnings, classifier=arrays)
+    supervised = layout.Supervised(arguments, *parts)
+    return VectorFile(words, vectors, dictionary.counts, subwords, warnings, supervised)
 
 
 def _read_arguments(cursor: Cursor) -> layout.Arguments:
@@ -198,3 +198,16 @@ def _quantised() -> InvalidInput:
         "it is a quantised fastText model (.ftz), whose vectors are only approximate. Import the "
         ".bin or .vec file that it was made from."
     )
+
+
+def _unusable(arguments: layout.Arguments, entries: int, labels: int) -> str | None:
+    """Return why a supervised model's labels cannot be kept, if they cannot."""
+    if not labels:
+        return "it has no labels"
+    if arguments.loss not in layout.LOSSES:
+        return f"its loss, number {arguments.loss}, is unknown"
+    if arguments.word_ngrams > MAX_NGRAM:
+        return f"its n-grams have {arguments.word_ngrams} words, and the limit is {MAX_NGRAM}"
+    if entries > MAX_KEYS:
+        return f"it has {entries:,} words and labels, and the limit is {MAX_KEYS:,}"
+    return None

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from wordkiln.errors import InvalidInput
 from wordkiln.storage.fasttext_layout import MAGIC
-from wordkiln.storage.vector_formats import Header
+from wordkiln.storage.vector_formats import Header, sample_widths
 from wordkiln.words.formats.binary import read_binary
 from wordkiln.words.formats.cursor import Cursor
 from wordkiln.words.formats.fasttext_reader import read_fasttext
 from wordkiln.words.formats.keys import quote
 from wordkiln.words.formats.matrix import BLOCK_BYTES
 from wordkiln.words.formats.text import read_text
-from wordkiln.words.formats.text_rows import sample_widths
 from wordkiln.words.formats.vector_file import VectorFile
 from wordkiln.words.spec.importing import FileFormat, ImportParams
 

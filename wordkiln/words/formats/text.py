@@ -7,23 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import orjson
 
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Floats
-from wordkiln.storage.vector_formats import Header, write_header
+from wordkiln.storage.vector_formats import GAP, Header, sample_widths, usual_width, write_header
+from wordkiln.vectors.export.table import decimal_rows
 from wordkiln.vectors.kernels.decimals import IRREGULAR, parse_lines
 from wordkiln.words.formats.cursor import Cursor
 from wordkiln.words.formats.keys import MAX_KEY_BYTES, KeyCollector, quote
 from wordkiln.words.formats.matrix import BLOCK_BYTES, GrowingMatrix, check_dim, check_numbers
-from wordkiln.words.formats.text_rows import (
-    GAP,
-    ends_in_number,
-    sample_widths,
-    split_row,
-    usual_width,
-    wrong_width,
-)
+from wordkiln.words.formats.text_rows import ends_in_number, split_row, wrong_width
 from wordkiln.words.formats.vector_file import VectorFile
 from wordkiln.words.spec.importing import ImportParams
 
@@ -63,12 +56,6 @@ def write_glove(file: VectorFile) -> Iterator[bytes]:
     for words, vectors in file.blocks():
         rows = zip(words, decimal_rows(vectors, b" "), strict=True)
         yield b"".join(b"%b %b\n" % (word.encode(), numbers) for word, numbers in rows)
-
-
-def decimal_rows(vectors: Floats, separator: bytes) -> list[bytes]:
-    """Each row in the shortest decimals that read back as the same float32."""
-    nested = orjson.dumps(np.ascontiguousarray(vectors), option=orjson.OPT_SERIALIZE_NUMPY)
-    return [row.replace(b",", separator) for row in nested[2:-2].split(b"],[")]
 
 
 def _read_shape(cursor: Cursor, params: ImportParams) -> tuple[Header | None, int]:

@@ -1,45 +1,24 @@
 """One row of a text file: its fields are split at spaces, and the last `dim` are its numbers."""
 
-import re
-from collections import Counter
-from itertools import takewhile
-
 from wordkiln.errors import InvalidInput
+from wordkiln.storage.vector_formats import FIELD, GAP, NUMBER
 from wordkiln.words.formats.keys import MAX_KEY_BYTES, quote
-
-# A tab between numbers is taken too. No other white space divides: it may be part of a key.
-GAP = b" \t"
-_FIELD = re.compile(rb"[^ \t]+")
-_NUMBER = re.compile(rb"(?i)[-+]?(?:(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?|nan|inf(?:inity)?)")
-_SAMPLE_ROWS = 100
-
-
-def sample_widths(head: bytes) -> list[int]:
-    """How many numbers end each of the first rows. A row's first field is its key."""
-    lines = (line for line in head.splitlines() if line.strip(GAP))
-    rows = (_FIELD.findall(line) for _, line in zip(range(_SAMPLE_ROWS), lines, strict=False))
-    return [sum(1 for _ in takewhile(_NUMBER.fullmatch, fields[:0:-1])) for fields in rows]
-
-
-def usual_width(widths: list[int]) -> int:
-    """The commonest width, the earliest on a tie; 0 if no row ends in a number."""
-    return next((width for width, _ in Counter(widths).most_common() if width), 0)
 
 
 def split_row(line: bytes, dim: int, number: int) -> tuple[bytes, list[float]]:
     """The key and the numbers of line `number`, or an error that says what is wrong with it."""
-    fields = list(_FIELD.finditer(line))
+    fields = list(FIELD.finditer(line))
     keyless = len(fields) == dim and line[0] in GAP
     if len(fields) <= dim and not keyless:
         raise wrong_width(number, len(fields) - 1, dim)
     for position, field in enumerate(fields[-dim:], 1):
-        if not _NUMBER.fullmatch(field[0]):
+        if not NUMBER.fullmatch(field[0]):
             raise InvalidInput(
                 f"line {number} has {quote(field[0])} where number {position} of {dim} belongs. "
                 "Write numbers as in -0.25, with spaces between them, or remove that line."
             )
     # A key may hold a number, as `windows 7` does. Several are the remains of another row.
-    strays = sum(1 for field in fields[1:-dim] if _NUMBER.fullmatch(field[0]))
+    strays = sum(1 for field in fields[1:-dim] if NUMBER.fullmatch(field[0]))
     if strays > 1:
         raise wrong_width(number, dim + strays, dim)
     key = line[: fields[-dim].start()].strip(GAP)
@@ -52,8 +31,8 @@ def split_row(line: bytes, dim: int, number: int) -> tuple[bytes, list[float]]:
 
 
 def ends_in_number(key: bytes) -> bool:
-    fields = _FIELD.findall(key)
-    return len(fields) > 1 and _NUMBER.fullmatch(fields[-1]) is not None
+    fields = FIELD.findall(key)
+    return len(fields) > 1 and NUMBER.fullmatch(fields[-1]) is not None
 
 
 def wrong_width(number: int, found: int, dim: int) -> InvalidInput:

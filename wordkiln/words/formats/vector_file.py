@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from wordkiln.jit.arrays import Counts, Floats
+from wordkiln.storage.fasttext_layout import Supervised
 from wordkiln.vectors.matrices import Matrix
 from wordkiln.vectors.subwords import Subwords
 from wordkiln.words.formats.matrix import rows_per_block
@@ -16,7 +17,9 @@ class VectorFile:
     counts: Counts | None = None
     subwords: Subwords | None = None
     warnings: Sequence[str] = ()
-    """What was odd about the file that this was read from."""
+    """Warnings about the file that the vectors were read from."""
+    supervised: Supervised | None = None
+    """The rest of the file, if it is a fastText classifier."""
 
     @property
     def dim(self) -> int:

@@ -1,30 +1,44 @@
-"""Queries on a group of words: which does not belong, and where each lies on a few axes."""
+"""Queries on a group of words: the odd one out, their coordinates, and the words that follow."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
 
-from wordkiln.core.queries.fields import Batch, OnMissing, Word, example
+from wordkiln.core.queries.fields import (
+    Batch,
+    Document,
+    K,
+    Missing,
+    OnMissing,
+    TextOrTokens,
+    Word,
+    example,
+)
 from wordkiln.core.queries.limits import served_up_to
-from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
-from wordkiln.vectors.results import Axis, Missing, OddOneOut, Point
+from wordkiln.core.queries.request import Answerer, Request
+from wordkiln.words.results import NextWord, OddOneOut, Point
+
+Axis = tuple[Sequence[str], Sequence[str]]
+"""The words at an axis's low end, and those at its high end."""
 
 _MAX_AXES = 64
 
 
-class OddOneOutRequest(Request):
+class OddOneOutRequest(Request[OddOneOut]):
+    """The word that is least similar to the others."""
+
     model_config = example(words=["king", "queen", "prince", "river"])
     name = "odd_one_out"
+    reply_field = "scores"
 
     words: Batch[Word]
     missing: OnMissing = "error"
 
-    def read(self, parts: Sequence[Part]) -> OddOneOut:
-        return as_row(OddOneOut, parts[0].reply)
 
+class ProjectRequest(Request[list[Point]]):
+    """Coordinates for plotting words: on axes that you name, or else by PCA."""
 
-class ProjectRequest(Request):
     model_config = example(words=["king", "queen", "prince"], axes=[[["man"], ["woman"]]])
     name = "project"
 
@@ -35,8 +49,18 @@ class ProjectRequest(Request):
     """Without axes, how many principal components to give."""
     missing: OnMissing = "error"
 
-    def read(self, parts: Sequence[Part]) -> list[Point]:
-        return [as_row(Point, item) for item in items(parts, "data")]
+
+class NextWordsRequest(Request[list[NextWord]]):
+    """The words most likely to follow a text (`nnlm`), or the items likeliest to join a basket."""
+
+    model_config = example(text="the king of", k=3)
+    name = "next_words"
+    reply_field = "results"
+    answered_by = "a model made by nnlm, or by word2vec on items"
+    example_model = "wiki-nnlm"
+
+    text: TextOrTokens
+    k: K = 10
 
 
 class GroupQueries(Answerer):
@@ -46,8 +70,7 @@ class GroupQueries(Answerer):
         >>> model.odd_one_out(["king", "queen", "river"]).word
         'river'
         """
-        odd: OddOneOut = self._answer(OddOneOutRequest.of(words=words, missing=missing))
-        return odd
+        return self._answer(OddOneOutRequest.of(words=words, missing=missing))
 
     def project(
         self,
@@ -64,5 +87,15 @@ class GroupQueries(Answerer):
         True
         """
         request = ProjectRequest.of(words=words, axes=axes, dimensions=dimensions, missing=missing)
-        points: list[Point] = self._answer(request)
-        return points
+        return self._answer(request)
+
+    def next_words(self, text: Document, k: int = 10) -> list[NextWord]:
+        """The words most likely to follow a text, from an `nnlm` model.
+
+        A `word2vec` model of items gives those most likely to join a basket.
+
+        >>> language = wordkiln.train(["the king rules"] * 500, "nnlm", params={"held_out": 0})
+        >>> language.next_words("the king", k=1)[0].word
+        'rules'
+        """
+        return self._answer(NextWordsRequest.of(text=text, k=k))

@@ -1,16 +1,18 @@
 """Queries for the nearest words: neighbours and analogies."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Any
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import ConfigDict, Field
 from typing_extensions import TypedDict
 
+from wordkiln.core.queries.cost import word_cost_key
 from wordkiln.core.queries.fields import (
     CLOSED,
     Batch,
     Exact,
     K,
+    Missing,
     OnMissing,
     TopWords,
     Word,
@@ -20,10 +22,14 @@ from wordkiln.core.queries.fields import (
     in_python,
     passing,
 )
-from wordkiln.core.queries.request import Answerer, Part, Request, as_row, items
-from wordkiln.vectors.queries.fields import Side
-from wordkiln.vectors.results import AnalogyQuery, Method, Missing, Neighbor, Query
+from wordkiln.core.queries.request import Answerer, Request, SingleRequest
+from wordkiln.core.specs.base import Spec
+from wordkiln.vectors.queries.fields import Query, Side
+from wordkiln.words.results import Neighbor
 
+AnalogyQuery = str | Mapping[str, Any]
+"""An expression such as `king - man + woman`, `{"expression"}`, or `{"positive", "negative"}`."""
+Method = Literal["add", "mul"]
 Answers = list[list[Neighbor] | None]
 Expression = Annotated[
     Word | None, Field(description='Like `king - man + woman`. Quote words with + or -: `"c++"`.')
@@ -47,22 +53,19 @@ def _analogy(given: Any) -> Any:
     return {"expression": given} if isinstance(given, str) else given
 
 
-class NearestOptions(Request):
+class NearestOptions(Spec):
     # A long list of distinct words only churns the parser's cache of strings.
     model_config = ConfigDict(cache_strings="keys")
+    reply_field: ClassVar[str] = "results"
 
     k: K = 10
     top_words: TopWords = None
     exact: Exact = False
 
-    def read(self, parts: Sequence[Part]) -> Answers:
-        return [
-            None if found is None else [as_row(Neighbor, item) for item in found]
-            for found in items(parts, "results")
-        ]
 
+class NeighborsRequest(NearestOptions, Request[Answers]):
+    """The neighbours of many words, texts or vectors."""
 
-class NeighborsRequest(NearestOptions):
     model_config = example(queries=["king", {"text": "a river by the city"}], k=3)
     name = "neighbors"
     batch = "queries"
@@ -73,21 +76,60 @@ class NeighborsRequest(NearestOptions):
     """Never answer with these words."""
     missing: OnMissing = "error"
 
+    def cost_cache_key(self) -> Hashable | None:
+        if len(self.queries) != 1 or self.within is not None or self.exclude:
+            return None
+        word = self.queries[0]
+        key = word_cost_key(word) if type(word) is str else None
+        return key and (key, self.k, self.top_words)
+
+
+class OneWordsNeighbors(NearestOptions, SingleRequest[list[Neighbor]]):
+    """The words with the highest cosine to a word."""
+
+    name = "neighbors"
+
+    word: Word = Field(examples=["king"])
+
+    def as_batch(self) -> NeighborsRequest:
+        return NeighborsRequest.of(
+            queries=[self.word], k=self.k, top_words=self.top_words, exact=self.exact
+        )
+
+    def unknown_word_param(self, known: Container[str]) -> str:
+        return "word"
+
 
 class AnalogyOptions(NearestOptions):
-    name = "analogy"
-
     method: Method = "add"
     """3CosAdd or 3CosMul."""
 
 
-class AnalogyRequest(AnalogyOptions):
+class AnalogyRequest(AnalogyOptions, Request[Answers]):
+    """The answers to many analogies."""
+
     model_config = example(queries=[{"expression": "king - man + woman"}], k=3)
+    name = "analogy"
     batch = "queries"
 
     queries: Batch[Annotated[Analogy, in_python(_analogy)]]
     within: Within = None
     missing: OnMissing = "error"
+
+
+class OneAnalogy(AnalogyOptions, SingleRequest[list[Neighbor]]):
+    """The words nearest to the positive words less the negative ones, other than those words."""
+
+    name = "analogy"
+
+    positive: Batch[Word] = Field([], examples=[["king", "woman"]])
+    negative: Batch[Word] = Field([], examples=[["man"]])
+    expression: Expression = None
+
+    def as_batch(self) -> AnalogyRequest:
+        options = dict(vars(self))
+        query = {name: options.pop(name) for name in ("positive", "negative", "expression")}
+        return AnalogyRequest.of(queries=[query], **options)
 
 
 class NearestQueries(Answerer):
@@ -133,10 +175,9 @@ class NearestQueries(Answerer):
         ['lake', 'man']
         """
         options = {"top_words": top_words, "exact": exact, "missing": missing}
-        found: Answers = self._answer(
+        return self._answer(
             NeighborsRequest.of(queries=queries, k=k, within=within, exclude=exclude, **options)
         )
-        return found
 
     def analogy(
         self,
@@ -178,7 +219,4 @@ class NearestQueries(Answerer):
         'king'
         """
         options = {"method": method, "top_words": top_words, "exact": exact, "missing": missing}
-        found: Answers = self._answer(
-            AnalogyRequest.of(queries=queries, k=k, within=within, **options)
-        )
-        return found
+        return self._answer(AnalogyRequest.of(queries=queries, k=k, within=within, **options))

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from wordkiln.core.specs.job import WithActors
 from wordkiln.core.specs.presets import Recipe
 from wordkiln.storage.manifest import Manifest
 from wordkiln.vectors.spec import DenseJob, WindowParams
@@ -35,7 +36,7 @@ class FastTextParams(WindowParams):
         return self
 
 
-class FastTextJob(DenseJob):
+class FastTextJob(WithActors, DenseJob):
     """Word vectors that also cover rare and misspelt words."""
 
     presets = {

@@ -1,9 +1,10 @@
 """The job and the parameters of GloVe."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
+from wordkiln.core.specs.job import WithEngine
 from wordkiln.core.specs.presets import Recipe
 from wordkiln.vectors.spec import DenseJob, DenseParams
 
@@ -27,7 +28,7 @@ class GloveParams(DenseParams):
     """Memory for counting co-occurrences; beyond it they spill to disk, with the same result."""
 
 
-class GloveJob(DenseJob):
+class GloveJob(WithEngine, DenseJob):
     """Word vectors from co-occurrence counts."""
 
     presets = {
@@ -39,7 +40,3 @@ class GloveJob(DenseJob):
 
     algorithm: Literal["glove"]
     params: GloveParams = GloveParams()
-
-    @model_validator(mode="after")
-    def _has_no_actors(self) -> Self:
-        return self._refuse("does not apply to glove, which only counts on a cluster", "actors")

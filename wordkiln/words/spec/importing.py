@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from wordkiln.core.specs.base import Spec
-from wordkiln.core.specs.job import Job
-from wordkiln.vectors.spec import MAX_DIM
+from wordkiln.vectors.spec import MAX_DIM, TableJob
 
 FileFormat = Literal["word2vec-text", "word2vec-binary", "glove", "fasttext"]
 
@@ -22,7 +21,7 @@ class ImportParams(Spec):
     """The width that the vectors must have."""
 
 
-class ImportJob(Job):
+class ImportJob(TableJob):
     """A model that was trained elsewhere."""
 
     kind = None
@@ -34,6 +33,4 @@ class ImportJob(Job):
     def _reads_one_file(self) -> Self:
         if len(self.files) > 1:
             raise ValueError("an import reads one file; queue a job for each")
-        if self.base:
-            raise ValueError("an import has no base; import first, then fine-tune the result")
-        return self._refuse("does not apply to an import, which trains nothing", "engine", "preset")
+        return self

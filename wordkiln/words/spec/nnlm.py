@@ -1,8 +1,8 @@
 """The job and the parameters of the neural language model."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from wordkiln.core.specs.presets import Recipe
 from wordkiln.storage.manifest import Manifest
@@ -45,7 +45,3 @@ class NnlmJob(DenseJob):
             raise self._unsuitable_base("is not an nnlm model; fine-tune it with word2vec or glove")
         shape = {name: base.spec["params"][name] for name in ("window", "hidden")}
         return super().inherited_params(base) | shape
-
-    @model_validator(mode="after")
-    def _is_local(self) -> Self:
-        return self._refuse("does not apply to nnlm, which trains on one machine", "engine")

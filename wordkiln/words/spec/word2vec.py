@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from wordkiln.core.specs.job import WithActors
 from wordkiln.core.specs.presets import Recipe
 from wordkiln.vectors.spec import DenseJob, WindowParams
 
@@ -16,7 +17,7 @@ class Word2VecParams(WindowParams):
     pass
 
 
-class Word2VecJob(DenseJob):
+class Word2VecJob(WithActors, DenseJob):
     """Word vectors: quick, and a good first choice."""
 
     presets = {
@@ -35,8 +36,8 @@ class Word2VecJob(DenseJob):
 
     @model_validator(mode="after")
     def _full_softmax_is_local(self) -> Self:
-        if self.params.loss == "softmax":
-            self._refuse(
-                "does not apply to the softmax loss, which trains on one machine", "engine"
+        if self.params.loss == "softmax" and self.engine != "local":
+            raise ValueError(
+                "engine does not apply to the softmax loss, which trains on one machine; remove it"
             )
         return self

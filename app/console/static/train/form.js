@@ -55,9 +55,10 @@ export function trainingForm(schema, onQueued) {
 
   function offerSettings() {
     const job = chosenJob();
-    const names = [...variants(job.properties.preset, schema).flatMap(choices).filter(Boolean), "none"];
+    const { preset } = job.properties;
+    const names = preset ? [...variants(preset, schema).flatMap(choices).filter(Boolean), "none"] : [];
     const options = names.map((value) => ({ value, note: PRESETS[value] }));
-    fill(presets, !job.refused.includes("preset") && radios("Preset", "preset", options, chosen("preset") ?? "balanced"));
+    fill(presets, names.length > 0 && radios("Preset", "preset", options, chosen("preset") ?? "balanced"));
     const inPanel = job.kind ? [...PANEL_FIELDS, ...roles()].map((field) => `read.${field}`) : [];
     settings = settingsEditor(job, schema, [...OUTSIDE_THE_FOLD, ...inPanel, ...job.refused]);
     params = paramsEditor(job, schema, MAIN_PARAMS);

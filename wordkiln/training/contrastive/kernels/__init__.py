@@ -1,1 +1,1 @@
-"""Numba kernels that train text encoders."""
+"""Numba kernels for contrastive training."""

@@ -1,12 +1,12 @@
-"""The contrastive loss of a batch of pairs, in which the other pairs give the negatives.
+"""The contrastive (InfoNCE) loss of a batch of pairs, with in-batch negatives.
 
 With q_i and d_i the two texts of pair i, pooled and scaled to unit length, and the temperature t:
 
     L = -sum over i of ln P(i | i)        P(j | i) = exp(q_i·d_j / t) / sum of exp(q_i·d_k / t)
     e_ji = [i = j] - P(j | i)             -t dL/dq = eᵀ d        -t dL/dd = e q
 
-A unit vector u = v / |v| passes a pull g on to v as (g - (g·u) u) / |v|. The factor t stays in the
-pulls, so that the temperature does not change the size of the steps.
+A gradient g at the unit vector u = v / |v| is (g - (g·u) u) / |v| at v. The factor t stays in the
+gradients, so that the temperature does not change the step size.
 """
 
 import math
@@ -58,11 +58,11 @@ def train_batch(
     firsts, seconds = vectors[:pairs], vectors[pairs:]
     multiply_sparse(vectors, texts, table.rows)
     _normalize(vectors, space.factors)
-    sharpened = np.multiply(firsts, np.float32(1 / temperature), out=pulls[:pairs])
-    loss = find_errors(space.softmax, pairs, sharpened, seconds, 1.0)
+    scaled = np.multiply(firsts, np.float32(1 / temperature), out=pulls[:pairs])
+    loss = find_errors(space.softmax, pairs, scaled, seconds, 1.0)
     multiply(pulls[:pairs], space.softmax.errors.T, seconds, False)
     multiply(pulls[pairs:], space.softmax.errors, firsts, False)
-    _pass_back(pulls, vectors, space.factors)
+    _normalize_backward(pulls, vectors, space.factors)
     descend(table, *by_word(texts, space.places), space.pulls, rate)
     return loss
 
@@ -87,7 +87,7 @@ def _normalize(vectors: Floats, factors: Floats) -> None:
 
 
 @kernel
-def _pass_back(pulls: Floats, units: Floats, factors: Floats) -> None:
+def _normalize_backward(pulls: Floats, units: Floats, factors: Floats) -> None:
     for row in range(len(units)):
         at = row * units.shape[1]
         add_row(pulls, at, -_dot(pulls, units, at), units, at)

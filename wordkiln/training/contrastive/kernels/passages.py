@@ -1,4 +1,4 @@
-"""Passages of a text of word ids, and the training pairs that are cut from them.
+"""Passages of a text of word ids, and the training pairs that are sampled from them.
 
 Kernels that return texts copy them one after another, with `END` after each.
 """
@@ -15,7 +15,7 @@ SHORTEST_SPAN, LONGEST_SPAN = 8, 40
 
 @inline
 def _copy(texts: Ids, size: int, ids: Ids, start: int, stop: int) -> int:
-    """Append the words among some ids, and return the new size."""
+    """Append the word ids in `ids[start:stop]` to `texts[:size]`, and return the new size."""
     for at in range(start, stop):
         texts[size] = ids[at]
         size += ids[at] >= 0
@@ -24,7 +24,7 @@ def _copy(texts: Ids, size: int, ids: Ids, start: int, stop: int) -> int:
 
 @kernel
 def gather(ids: Ids, starts: Counts, stops: Counts) -> Ids:
-    """One text for each stretch of ids. Document ends inside a stretch are dropped."""
+    """Return one text for each range of ids. Document ends inside a range are dropped."""
     room = len(starts)
     for text in range(len(starts)):
         room += stops[text] - starts[text]
@@ -38,7 +38,7 @@ def gather(ids: Ids, starts: Counts, stops: Counts) -> Ids:
 
 @kernel
 def cut_pairs(ids: Ids, starts: Counts, stops: Counts, state: Array) -> Ids:
-    """A random span of each passage, and then what is left of each passage.
+    """Return a random span of each passage, and then the remainder of each passage.
 
     A span takes up to half of its passage, which must have two words and no document end.
     """

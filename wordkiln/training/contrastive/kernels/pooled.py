@@ -1,9 +1,9 @@
 """Texts as sums of their words' rows, and the step that trains those rows.
 
-A batch of texts is a sparse matrix X, in which a word that occurs tf times in a text counts
-(1 + ln tf) * weight. With the table W, the texts' vectors are X W: they point as the `tfidf`
-pooling of queries does. If a loss falls fastest along G in those vectors, it does so along Xᵀ G in
-the table, so each row is written once a batch, however many texts have its word.
+A batch of texts is a sparse matrix X, in which a word that occurs tf times in a text counts (1 + ln
+tf) * weight. With the table W, the texts' vectors are X W, which have the same directions as
+`tfidf` pooling gives. If G is the negative gradient of the vectors, Xᵀ G is that of the table, so
+each row is written once a batch, however many texts have its word.
 """
 
 import math
@@ -25,7 +25,7 @@ _AHEAD = 4
 
 
 class Sparse(NamedTuple):
-    """Row i has the entries from `starts[i]` up to `starts[i + 1]`."""
+    """A CSR matrix: row i has the entries from `starts[i]` up to `starts[i + 1]`."""
 
     starts: Counts
     columns: Ids
@@ -33,13 +33,13 @@ class Sparse(NamedTuple):
 
 
 def new_places(words: int) -> Ids:
-    """One thread's working space: where each word was last put. It never needs clearing."""
+    """Return one thread's scratch index from word to entry. It never needs clearing."""
     return np.zeros(words, np.int32)
 
 
 @kernel
 def weigh_texts(ids: Ids, weights: Floats, places: Ids) -> Sparse:
-    """X, with a row for each text. `END` follows each text, and an empty one is an empty row."""
+    """Return X, with a row for each text. `END` follows each text, and a text may be empty."""
     texts = 0
     for word in ids:
         texts += word == END
@@ -74,7 +74,7 @@ def by_word(texts: Sparse, places: Ids) -> tuple[Ids, Sparse]:
         starts[places[word] + 2] += 1
     for row in range(size):
         starts[row + 2] += starts[row + 1]
-    # Each row's start lies one place late, and filling the row moves it on to the next row's.
+    # `starts` is shifted by one, so that filling a row advances its start to the next row's.
     columns, values = np.empty(entries, np.int32), np.empty(entries, np.float32)
     for text in range(len(texts.starts) - 1):
         for entry in range(texts.starts[text], texts.starts[text + 1]):
@@ -84,7 +84,7 @@ def by_word(texts: Sparse, places: Ids) -> tuple[Ids, Sparse]:
     return words[:size], Sparse(starts[: size + 1], columns, values)
 
 
-def _summer(vectors: int) -> Callable[..., None]:
+def _row_adder(vectors: int) -> Callable[..., None]:
     @inline
     def add_up(c: Floats, at: int, a: Sparse, row: int, b: Floats, left: int) -> None:
         width, last = b.shape[1], len(a.columns) - 1
@@ -102,7 +102,7 @@ def _summer(vectors: int) -> Callable[..., None]:
     return add_up
 
 
-_add_up_block, _add_up_vector = _summer(_BLOCK), _summer(1)
+_add_up_block, _add_up_vector = _row_adder(_BLOCK), _row_adder(1)
 
 
 @inline
@@ -117,14 +117,14 @@ def _product_row(c: Floats, at: int, a: Sparse, row: int, b: Floats) -> None:
 
 @kernel
 def multiply_sparse(c: Floats, a: Sparse, b: Floats) -> None:
-    """The first rows of c = a @ b. Both are padded as `rows.new_rows` pads."""
+    """Write a @ b to the first rows of c. Both b and c are padded as `rows.new_rows` pads."""
     for row in range(len(a.starts) - 1):
         _product_row(c, row * c.shape[1], a, row, b)
 
 
 @kernel
 def descend(table: Layer, words: Ids, transposed: Sparse, pulls: Floats, rate: float) -> None:
-    """Take an AdaGrad step along Xᵀ G, given `by_word(X)`. `pulls` is G and one spare last row."""
+    """Take an AdaGrad step along Xᵀ G, given `by_word(X)`. `neg_grads` is G and a scratch row."""
     width = table.rows.shape[1]
     spare = pulls.size - width
     for row in range(len(words)):

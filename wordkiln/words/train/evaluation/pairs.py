@@ -8,7 +8,7 @@ import numpy as np
 from wordkiln.core.context import JobContext
 from wordkiln.core.specs.evaluation import EvaluationSpec
 from wordkiln.core.specs.reading import ReadSpec
-from wordkiln.jit.arrays import Array
+from wordkiln.training.evaluation.correlation import correlations
 from wordkiln.training.evaluation.files import parse_files
 from wordkiln.vectors.geometry import cosines
 from wordkiln.words.model import Words
@@ -42,24 +42,3 @@ def score_pairs(lexicon: Lexicon, rated: RatedPairs) -> dict[str, Any]:
         "covered": len(ratings),
         "total": len(rows),
     }
-
-
-def correlations(ratings: Array, similarities: Array) -> dict[str, Any]:
-    return {
-        "spearman": _correlation(_ranks(ratings), _ranks(similarities)),
-        "pearson": _correlation(ratings, similarities),
-    }
-
-
-def _ranks(values: Array) -> Array:
-    """Equal values share the mean of their ranks."""
-    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Array = (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
-    return ranks
-
-
-def _correlation(x: Array, y: Array) -> float | None:
-    if len(x) < 2 or x.min() == x.max() or y.min() == y.max():
-        return None
-    # Scaled, so that no rating is too large or too small to square.
-    return float(np.corrcoef(x / np.abs(x).max(), y)[0, 1])

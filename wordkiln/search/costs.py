@@ -1,0 +1,29 @@
+"""The cost estimate of a search."""
+
+from wordkiln.core.queries.cost import BYTES_PER_VALUE, MAX_LIGHT_SEARCHES, MULTIPLY, Cost
+from wordkiln.search.engine import Engine
+from wordkiln.search.queries import SearchRequest
+from wordkiln.text.costs import has_pattern, size_of, tokenize_time
+
+# A hit's id, score and words take about as much memory as this many numbers.
+_VALUES_PER_HIT = 40
+
+
+def search_cost(engine: Engine, request: SearchRequest) -> Cost:
+    vectors, conditions = engine.vectors, request.filter or {}
+    documents, size = len(engine.store), engine.store.bytes_per_hit
+    hits, scan = min(request.k, documents), documents * 2e-3
+    encoding = Cost(light=True)
+    if vectors and request.mode != "bm25":
+        encoding = vectors.encoder.cost
+        scan += len(vectors.table) * vectors.encoder.dim * MULTIPLY
+    is_plain = encoding.light and not (conditions or has_pattern(engine.pipeline))
+    return Cost(
+        item=encoding.item + 30 + hits * (2 + size * 1e-3),
+        # The last part is for the postings of each term of a long query.
+        char=encoding.char + tokenize_time(engine.pipeline) + 0.05 + min(documents * 1e-4, 2),
+        scan=scan,
+        setup=40 * size_of(conditions)[0] + len(conditions) * documents * 5e-3 if conditions else 0,
+        values=hits * (_VALUES_PER_HIT + size // BYTES_PER_VALUE),
+        light=is_plain and len(request.queries) <= MAX_LIGHT_SEARCHES,
+    )
