@@ -65,7 +65,7 @@ class Metrics:
         self._loaded_bytes.set(size)
 
     def render(self, names_models: bool) -> bytes:
-        """The page for Prometheus. It reads the database, so call it in a thread."""
+        """Return the page for Prometheus. It reads the database, so call it in a thread."""
         families = self.collect() if names_models else map(_without_models, self.collect())
         return generate_latest(SimpleNamespace(collect=lambda: families))
 
@@ -96,7 +96,7 @@ class Metrics:
 
 
 def _without_models(family: Metric) -> Metric:
-    """The lookups are summed over the models. No other metric names one."""
+    """Return the metrics with lookups summed over the models. No other metric names a model."""
     if family.name != _LOOKUPS:
         return family
     totals: defaultdict[str, float] = defaultdict(float)
@@ -110,7 +110,7 @@ def _without_models(family: Metric) -> Metric:
 
 
 def _living_workers(folder: Path) -> list[int]:
-    """Each worker has a gauge file named after its process. Those of the dead are dropped."""
+    """Drop the gauge files of dead workers. Each worker's file is named after its process."""
     pids = {int(path.stem.rpartition("_")[2]) for path in folder.glob("gauge_live*.db")}
     living = {pid for pid in pids if psutil.pid_exists(pid)}
     for pid in pids - living:

@@ -14,7 +14,7 @@ class WordkilnError(Exception):
             self.code = code
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Subclasses take other arguments, so a copy in another process skips `__init__`."""
+        """Pickle without `__init__`, since subclasses take other arguments."""
         return _rebuilt, (type(self), self.message), vars(self)
 
 
@@ -53,7 +53,7 @@ class UnknownWord(NotFound):
 
 
 class Conflict(WordkilnError):
-    """The request is sound, but the present state forbids it."""
+    """The request is valid, but the current state forbids it."""
 
     code = "conflict"
 
@@ -106,7 +106,7 @@ class DiskFull(Unavailable):
 
 
 class OutOfResources(Unavailable):
-    """The process has no descriptors or memory left. What is stored is sound."""
+    """The process has no file descriptors or memory left. The stored data is undamaged."""
 
     code = "out_of_resources"
 

@@ -30,7 +30,7 @@ from wordkiln.storage.folder import (
     write_version,
 )
 from wordkiln.storage.manifest import Manifest
-from wordkiln.storage.saving import new_version_folder, save_file, steady
+from wordkiln.storage.saving import new_version_folder, reading_lock, save_file
 from wordkiln.tfidf.queries import TermQueries, TfidfRequest
 from wordkiln.words.queries import WordsQueries
 from wordkiln.words.queries.vectors import VectorsRequest
@@ -252,7 +252,7 @@ def load(folder: PathLike, *, verify: bool = True, **job: Any) -> AnyModel:
     if path.is_file():
         imported = train(algorithm="import", files=[path], **job)._version
         return cast(AnyModel, Model(replace(imported, name=str(path))))
-    with steady(path):
+    with reading_lock(path):
         if not (path / MANIFEST).is_file():
             raise NotFound(
                 f"{path} is no file of vectors, and no folder with a {MANIFEST}. Give a folder "

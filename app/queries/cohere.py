@@ -1,4 +1,4 @@
-"""Ranking by Cohere's protocol, for the clients that people already have."""
+"""Ranking through Cohere's rerank API, so that its clients work unchanged."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, ClassVar

@@ -22,30 +22,30 @@ class Summary(Reply):
     """The model's bare name."""
     object: Literal["model"]
     created: int
-    """In seconds since 1970."""
+    """When the version was made, in seconds since 1970."""
     owned_by: str
     kind: KindName
     algorithm: str
     dim: int
     vocab_size: int
     length: int
-    """How many words, terms, documents or labels it has, by its kind."""
+    """The number of words, terms, documents or labels, depending on the kind."""
     queries: list[str]
-    """The routes under the ref that it answers."""
+    """The routes under the ref that the version answers."""
     exports: list[str]
     evaluations: list[str]
-    """The fields of `evaluation` that can score it."""
+    """The fields of `evaluation` that can score the version."""
 
 
 class VersionInfo(Summary):
     spec: dict[str, Any]
-    """The job that made it, with every default filled in."""
+    """The job that made the version, with every default filled in."""
     metrics: dict[str, Any]
     parent: str | None
     """The version that was fine-tuned."""
     aliases: list[str]
     held_back: str | None
-    """Why a gate kept its job's alias from moving to it."""
+    """Why a gate kept the job's alias from moving to the version."""
     pooling: str | None
     subwords: dict[str, int] | None
     redacted: Redacted

@@ -1,4 +1,4 @@
-"""Text vectors by OpenAI's protocol, for the clients that people already have."""
+"""Text vectors through OpenAI's embeddings API, so that its clients work unchanged."""
 
 from binascii import b2a_base64
 from collections.abc import Iterator

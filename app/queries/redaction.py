@@ -1,4 +1,4 @@
-"""A version's record without the admin key: no row and no name of the files that it was made from.
+"""Hiding training rows and file names in a version's record from callers without the admin key.
 
 The manifest's `inputs` are in no reply but the whole-version export.
 """
@@ -41,7 +41,7 @@ def redact(record: VersionRecord) -> VersionRecord:
 
 
 def _without(fields: Metrics, *paths: str) -> dict[str, Any]:
-    """A copy that lacks some dotted paths."""
+    """Return a copy that lacks some dotted paths."""
     kept = dict(fields)
     for name, _, rest in (path.partition(".") for path in paths):
         if not rest:
@@ -52,11 +52,11 @@ def _without(fields: Metrics, *paths: str) -> dict[str, Any]:
 
 
 def _score_name(score: Metrics) -> str:
-    """A name that the scores of two versions share exactly when they can be compared."""
+    """Return a name that the scores of two versions share exactly when they can be compared."""
     conditions = repr([score.get(name) for name in CONDITIONS])
     return f"{score.get('kind')}-{hashlib.sha256(conditions.encode()).hexdigest()[:8]}"
 
 
 def _version_name(name: Any) -> str | None:
-    """A pushed model names the versions that it was built on by their local paths."""
+    """Return a name only if it is a ref. A pushed model names its parents by local paths."""
     return name if isinstance(name, str) and _VERSION.fullmatch(name) else None

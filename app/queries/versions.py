@@ -1,4 +1,4 @@
-"""A version as a whole: what changed since another, and its exports."""
+"""The routes that compare a version with another and export it."""
 
 from typing import Annotated
 
@@ -25,7 +25,7 @@ router = APIRouter(prefix=f"{MODELS}/{{ref}}", tags=["models"])
 
 class CompareQuery(CompareRequest):
     to: RefText = Field(examples=["wiki@1"])
-    """The version that counts as before. The one in the path is after."""
+    """The earlier version. The version in the path is the later one."""
 
 
 class CompareReply(Reply):
@@ -35,10 +35,10 @@ class CompareReply(Reply):
     neighbors: NeighborOverlap | None
     moved: list[MovedWord]
     mean_cosine: float | None
-    """Between a shared word's two vectors. Near 1, vectors stored from one suit the other."""
+    """The mean cosine between a shared word's two vectors. Near 1, stored vectors still work."""
     metrics: list[MetricChange]
     labels: LabelChanges | None = None
-    """Between two classifiers."""
+    """The changes in each label's scores, if both versions are classifiers."""
     queries: list[QueryChanges] | None = None
     """For an index: the judged queries that got better or worse. Empty if `redacted`."""
     redacted: Redacted

@@ -1,1 +1,1 @@
-"""Which versions are in memory, and the threads that work on them."""
+"""The versions that are in memory, and the threads that query them."""

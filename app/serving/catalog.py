@@ -1,4 +1,4 @@
-"""From a ref to a model in memory, without touching the database.
+"""Resolving a ref to a model in memory, without touching the database.
 
 The catalog keeps a copy of the registry and polls for changes. While an alias's new version loads,
 or if it cannot be loaded, the version before it answers. Once any worker has loaded a change it
@@ -41,7 +41,7 @@ class Catalog:
         self._announced = self._promised = self._listing.generation
 
     async def resolve(self, ref: Ref, is_trusted: Callable[[], bool]) -> tuple[VersionRecord, Kind]:
-        """The version that answers for a ref now, loaded if need be.
+        """Return the version that answers for a ref now, loaded if need be.
 
         A retired index may hold documents that have since been removed, so it is given only to a
         caller who `is_trusted`.
@@ -71,7 +71,8 @@ class Catalog:
         return fallback, held
 
     async def listing(self, *, fresh: bool = False) -> Listing:
-        """The registry as last read. With the database down, that is the best there is."""
+        """Return the registry as last read, which is also what answers while the database is
+        down."""
         stamp = self._changes.read()
         signalled = stamp != self._seen
         if signalled or (fresh and self._outage is None):
@@ -97,7 +98,7 @@ class Catalog:
         self._announce(generation)
 
     async def watch(self) -> None:
-        """Follow the database for ever."""
+        """Poll the database for changes until cancelled."""
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             try:
@@ -123,16 +124,17 @@ class Catalog:
         return refused
 
     def _is_retired(self, record: VersionRecord) -> bool:
-        """Whether a version is an index that has answered for no alias during the grace period."""
+        """Return whether a version is an index that has answered for no alias during the grace
+        period."""
         if record.manifest.kind != "index":
             return False
         return time.monotonic() - self._aliased_at.get(record.key, float("-inf")) > _GRACE_SECONDS
 
     async def _read(self) -> None:
         """Bring the listing up to date. Callers that wait together share one read."""
-        asked = time.monotonic()
+        requested_at = time.monotonic()
         async with self._reading:
-            if self._read_at <= asked:
+            if self._read_at <= requested_at:
                 started = time.monotonic()
                 try:
                     self._listing = await asyncio.to_thread(self._current_listing)
@@ -177,7 +179,7 @@ class Catalog:
         return loads
 
     def _with_predecessors(self, ref: Ref, target: VersionRecord) -> list[VersionRecord]:
-        """An alias's version, then those that it pointed at before, latest first."""
+        """Return an alias's version, then those that it pointed at before, latest first."""
         versions = self._listing.versions[ref.model]
         earlier = self._listing.previous.get(ref.model, {}).get(str(ref.target), ())
         return [target, *(versions[number] for number in earlier if number in versions)]

@@ -1,4 +1,4 @@
-"""How the workers of one server tell each other that the registry has changed."""
+"""The signal by which a server's workers tell each other that the registry has changed."""
 
 import mmap
 import os
@@ -33,13 +33,13 @@ class ChangeSignal:
 
 
 def shared_folder() -> Path | None:
-    """The folder that this server's workers share, if it has several."""
+    """Return the folder that this server's workers share, if it has several."""
     return Path(os.environ[_FOLDER]) if _FOLDER in os.environ else None
 
 
 @contextmanager
 def sharing_a_folder() -> Iterator[None]:
-    """Give the workers started inside a folder for the change signal and their metrics.
+    """Give the workers started in this block a folder for the change signal and their metrics.
 
     It is in memory if possible: writing to a mapped file on a full disk kills the process.
     """

@@ -24,7 +24,7 @@ _OUTAGE_SECONDS = 1
 _DAMAGE_SECONDS = 15
 
 MAX_MAPPINGS = 40_000
-"""Linux allows a process 65,530 by default, and threads, kernels and the heap need some too."""
+"""The most memory mappings for models. Linux allows 65,530, and the process needs some too."""
 
 
 class Refusal(NamedTuple):
@@ -34,7 +34,7 @@ class Refusal(NamedTuple):
 
 
 class ModelCache:
-    """Used from the event loop only. Versions are known by their store keys, which never repeat.
+    """An LRU cache of versions by store key, for use from the event loop only. Keys never repeat.
 
     Evicting only drops a reference: a request under way keeps its model until it ends.
     """
@@ -60,7 +60,7 @@ class ModelCache:
         return model
 
     async def load(self, record: VersionRecord, *, retry: bool = False) -> Kind:
-        """The model, or the reason why it is refused. `retry` ignores an earlier refusal."""
+        """Return the model, or raise why it is refused. `retry` ignores an earlier refusal."""
         result: Kind | Refusal | None = self.get(record.key)
         if result is None:
             task = self.start(record, retry=retry)
@@ -72,7 +72,8 @@ class ModelCache:
     def start(
         self, record: VersionRecord, *, retry: bool = False
     ) -> asyncio.Task[Kind | Refusal] | None:
-        """The task that is loading a version; None if it is loaded, or was lately refused."""
+        """Return the task that is loading a version; None if it is loaded, or was lately
+        refused."""
         refusal = self.refusals.get(record.key)
         refused = refusal is not None and not retry and time.monotonic() < refusal.until
         if not (refused or record.key in self._models or record.key in self._loading):
@@ -123,7 +124,7 @@ class ModelCache:
             self._store.drop_copy(key)
 
     def _evict(self) -> None:
-        """The latest used is spared, or a version above the budget would load on every query."""
+        """Evict to the budget. The newest stays, or an oversized one would load on every query."""
         total = sum(size for size, _ in self._costs.values())
         mappings = sum(mapped for _, mapped in self._costs.values())
         for key in [key for key in self._models if key not in self._pinned][:-1]:
@@ -135,6 +136,6 @@ class ModelCache:
 
 
 def _cost(model: Kind) -> tuple[int, int]:
-    """The bytes and the mappings that a loaded version takes."""
+    """Return the bytes and the mappings that a loaded version takes."""
     sizes = [file.bytes for file in model.version.manifest.files.values()]
     return sum(sizes), sum(size >= MIN_MAPPED_BYTES for size in sizes)

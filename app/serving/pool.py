@@ -32,7 +32,7 @@ _BUSY = "The service has more work than it can do. Try again in a second."
 
 
 class Pool:
-    """Sheds by waiting time, since no queue length suits both light and heavy work."""
+    """A thread pool that sheds load by waiting time, since no queue length suits all work."""
 
     def __init__(self, threads: int, most_seconds: float) -> None:
         """Work is refused once it has used `most_seconds` of a core."""
@@ -44,7 +44,7 @@ class Pool:
         self._most_seconds = most_seconds
 
     async def run(self, work: Callable[[], Result], receive: Receive) -> Result:
-        """The work stops at its next pause if `receive` says that its client has gone."""
+        """Run the work in a thread. It stops at its next pause if the client has gone."""
         loop = asyncio.get_running_loop()
         pacer = _Pacer(
             self._turns, self._most_seconds, lambda: loop.call_soon_threadsafe(self._free.release)
@@ -74,7 +74,7 @@ class Pool:
 
 
 class _Turns:
-    """Of the long works, the first `running` in the line run."""
+    """The queue of long-running work, of which the first `running` entries run."""
 
     def __init__(self, running: int, longest: int) -> None:
         self._running, self._longest = running, longest
@@ -82,7 +82,7 @@ class _Turns:
         self._moved = threading.Condition()
 
     def join(self, work: object) -> bool:
-        """Go to the end of the line. False if there is no room in it."""
+        """Put the work at the end of the queue. Return False if the queue is full."""
         with self._moved:
             self.leave(work)
             if len(self._line) == self._longest:
@@ -102,7 +102,7 @@ class _Turns:
 
 
 class _Pacer:
-    """What `pause` does in one work. Times are those of its thread's own clock."""
+    """The implementation of `pause` for one unit of work, timed by its thread's CPU clock."""
 
     def __init__(
         self, turns: _Turns, most_seconds: float, give_up_place: Callable[[], object]

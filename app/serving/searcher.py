@@ -1,4 +1,4 @@
-"""One pass over a matrix answers every search that is waiting for it."""
+"""Batching the waiting searches, so that one pass over a matrix answers them all."""
 
 import asyncio
 import threading
@@ -18,7 +18,7 @@ class Searchable(Protocol[Search, Hits]):
     """Word vectors, or an index."""
 
     def search(self, searches: Sequence[Search], /) -> list[Hits] | Callable[[], list[Hits]]:
-        """The hits, or what is left to do once the pass is over."""
+        """Return the hits, or a function that finishes the work after the pass."""
 
 
 class _Waiting(NamedTuple):

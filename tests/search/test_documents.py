@@ -46,14 +46,14 @@ def test_a_long_document_is_one_hit_that_shows_its_best_passage(mode):
 
 
 @given(st.lists(st.sampled_from(["word ", "end. ", "\n\n", "汉字，", "x" * 900]), max_size=900))
-def test_passages_lose_nothing_and_cut_no_word(parts):
+def test_passages_lose_nothing_and_split_no_word(parts):
     text = "".join(parts) + "y"
     passages = split_passages(text, len(text.encode()), None)
     assert "".join(passages) == text
     assert all(passage[-1] in " \n，" for passage in passages[:-1])
 
 
-def test_no_cut_falls_inside_a_user_word():
+def test_no_passage_boundary_falls_inside_a_user_word():
     model = words_index(["new york " * 1000], text={"user_words": ["new york"]})
     assert model.info()["metrics"]["passages"] > 5
     assert [(word.word, word.count) for word in model.vocabulary().data] == [("new york", 1000)]

@@ -74,7 +74,7 @@ def test_dense_scores_are_the_cosines_of_each_documents_nearest_passage(index):
 
 
 def word_evidence(index, records, query, rows):
-    """`close` and `pairs` of `native.fusion`."""
+    """`close` and `pairs` of `kernels.fusion`."""
     documents = [record["text"].split() for record in records]
     frequencies = Counter(word for words in documents for word in set(words))
     idf = {w: np.log((len(records) + 1) / (frequencies[w] + 0.5)) for w in query.split()}

@@ -1,4 +1,4 @@
-"""Text for imported vectors is cut as their vocabulary was."""
+"""Text for imported vectors is tokenised as their vocabulary was."""
 
 from dataclasses import replace
 
@@ -53,12 +53,12 @@ def test_the_jobs_own_settings_come_first(imported):
     assert imported(VECTORS, text={"tokenizer": "whitespace"}).tokenize(["king's"]) == [["king's"]]
 
 
-def test_a_fine_tuned_import_cuts_alike(model):
+def test_a_fine_tuned_import_tokenises_alike(model):
     tuned = wordkiln.train(["king do"] * 9, base=model, params={"sample": 0})
     assert tuned.tokenize(["king's"]) == [["king", "'s"]]
 
 
-def test_an_import_by_the_first_release_cuts_as_it_did(model):
+def test_an_import_by_the_first_release_tokenises_as_it_did(model):
     arrays = {name: array for name, array in model._version.arrays.items() if name != FLAG}
     old = Model(replace(model._version, arrays=arrays))
     assert old.tokenize(["king's well-known"]) == [["king's", "well", "known"]]

@@ -12,7 +12,7 @@ from wordkiln.errors import InvalidInput
 
 @contextmanager
 def on_engine(job: Job, context: JobContext, ray_address: str | None) -> Iterator[JobContext]:
-    """The context to run the job in: with the cluster joined, unless the engine is local."""
+    """Return the context to run the job in: with the cluster joined, unless the engine is local."""
     if not isinstance(job, WithEngine) or job.engine == "local":
         yield context
         return

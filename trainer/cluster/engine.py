@@ -1,4 +1,4 @@
-"""What a job sees of the cluster: a mapper for its stages, and a way to run its epochs."""
+"""A job's view of the cluster: a mapper for its stages, and a way to run its epochs."""
 
 import math
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ class Cluster:
         self._actors = actors
 
     def run_epochs(self, learner: WindowLearner, plan: Plan, context: JobContext) -> dict[str, Any]:
-        """Like `epochs.run_epochs`. The learner only holds the weights; the actors train."""
+        """Run the epochs as `epochs.run_epochs` does. The actors train the learner's weights."""
         actors, threads = self._lay_out(learner.recipe["params"].threads)
         rounds: list[Outcome] = []
 
@@ -58,7 +58,7 @@ class Cluster:
         return metrics | {"cluster": figures | _means(rounds, pool.seconds)}
 
     def _lay_out(self, threads: int | None) -> tuple[int, int]:
-        """By default each node has one actor, with as many threads as the smallest has CPUs."""
+        """Return the actors and threads: by default one actor a node, with the smallest's CPUs."""
         cores = node_cores()
         actors = self._actors or len(cores)
         threads = threads or max(1, min(cores) // math.ceil(actors / len(cores)))
@@ -78,7 +78,7 @@ class Cluster:
 
 
 def _means(rounds: list[Outcome], seconds: float) -> dict[str, float]:
-    """Means, since rounds differ in the rows that they exchange."""
+    """Return the means over the rounds, which differ in the rows that they exchange."""
     totals = {
         "round_seconds": seconds,
         "round_training_seconds": sum(each.slowest_seconds for each in rounds),
@@ -89,7 +89,7 @@ def _means(rounds: list[Outcome], seconds: float) -> dict[str, float]:
 
 
 class _CaughtUp(Monitor):
-    """Brings the learner's weights up to date before they are saved."""
+    """A wrapper that brings the learner's weights up to date before they are saved."""
 
     def __init__(self, monitor: Monitor, pool: ActorPool) -> None:
         self.warnings, self._monitor, self._pool = monitor.warnings, monitor, pool

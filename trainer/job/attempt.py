@@ -50,7 +50,7 @@ class Attempt:
         )
 
     def run(self) -> bool:
-        """End the job one way or the other, unless it is no longer ours. True if it succeeded."""
+        """Finish the job unless its lease is lost, and return whether it succeeded."""
         try:
             with in_use(self._scratch), self._monitor.recording(self._leases, self._lease):
                 error = self._work()
@@ -68,7 +68,7 @@ class Attempt:
         return False
 
     def _work(self) -> str | None:
-        """Returns what went wrong, as a sentence for the job's owner."""
+        """Do the job, and return any failure as a sentence for the job's owner."""
         job, spec = self._assigned.job, self._assigned.spec
         try:
             with naming_a_full_disk(self._scratch):

@@ -1,4 +1,4 @@
-"""Checking the stored arrays of a linear classifier that came from elsewhere."""
+"""Checking the stored arrays of an untrusted linear classifier."""
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def check_linear(check: ArrayCheck, words: int, labels: int, has_rows: bool) -> 
 
 
 def _check_features(check: ArrayCheck, words: int) -> int:
-    """Returns the number of features with a row of weights."""
+    """Check the features, and return how many of them have a row of weights."""
     sizes = Sizes(*check.integers("feature_sizes", np.int64, len(Sizes._fields)).tolist())
     fits = 1 <= sizes.word_ngrams <= MAX_WORD_NGRAM and 1 <= sizes.min_n <= MAX_CHAR_NGRAM
     fits = fits and (sizes.max_n == 0 or sizes.min_n <= sizes.max_n <= MAX_CHAR_NGRAM)

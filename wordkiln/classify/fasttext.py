@@ -1,6 +1,6 @@
 """A classifier that fastText trained, which answers as fastText does, quirks included.
 
-A text is cut at ASCII white space and not folded. Its vector is the mean of the rows of its words,
+A text is split at ASCII white space, unfolded. Its vector is the mean of the rows of its words,
 their character n-grams, its word n-grams and `</s>`, and each label has a row to multiply that by.
 """
 
@@ -48,7 +48,10 @@ class Settings(NamedTuple):
 def store_fasttext(
     settings: Settings, entries: Sequence[bytes], rows: Floats, output: Floats
 ) -> dict[str, Array]:
-    """`entries` are the words and then the labels. With few labels, rows are stored as scores."""
+    """Return the scorer's arrays.
+
+    `entries` are the words and then the labels. With few labels, rows are stored as scores.
+    """
     arrays = {
         "fasttext_settings": np.array(settings, np.int64),
         "fasttext_slots": number_keys(token_hashes(*_marked(entries))[0]),
@@ -98,7 +101,8 @@ class FasttextScorer:
         return [token.decode() for token in tokens[:-1]], weights[:-1]
 
     def _score(self, texts: Sequence[Text], by_token: bool) -> tuple[list[bytes], Floats, Array]:
-        """The tokens, the scores of each text or of one text's tokens, and which are known."""
+        """Return the tokens, the scores of each text or of one text's tokens, and which are
+        known."""
         settings, lines = self._settings, list(map(_tokens, texts))
         tokens = list(chain.from_iterable(lines))
         owners = np.repeat(np.arange(len(lines)), list(map(len, lines)))
@@ -131,7 +135,8 @@ class FasttextScorer:
 
     @cached_property
     def _children(self) -> Counts:
-        """The Huffman tree of the labels' counts, with ties broken as fastText breaks them."""
+        """Return the Huffman tree of the labels' counts, with ties broken as fastText breaks
+        them."""
         counts, children = self._counts.tolist(), []
         leaf, node = len(counts) - 1, len(counts)
         for _ in range(2 * len(self._counts) - 2):
@@ -146,7 +151,7 @@ class FasttextScorer:
         return np.array(children, np.int64).reshape(-1, 2)
 
     def _turns(self, label: int) -> Floats:
-        """For each inner node: 1 if the way to a label goes right there, -1 if left, or else 0."""
+        """Return, for each inner node, 1 if a label's path goes right there, -1 if left, else 0."""
         turns, node = np.zeros(len(self._counts), np.float32), label
         while len(found := np.argwhere(self._children == node)):
             [(parent, side)] = found
@@ -155,7 +160,7 @@ class FasttextScorer:
 
 
 def _tokens(text: Text) -> list[bytes]:
-    """A line break inside a text is a space. Like fastText, we stop at a literal `</s>`."""
+    """Tokenise as fastText does: a line break is a space, and a literal `</s>` ends the text."""
     line = text if isinstance(text, str) else " ".join(text)
     tokens = [*line.encode(errors="replace").replace(b"\0", b" ").split(), _END_OF_LINE]
     return tokens[: tokens.index(_END_OF_LINE) + 1]

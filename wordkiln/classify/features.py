@@ -87,7 +87,7 @@ class Features:
         return float(root_idf(np.zeros(1), self.sizes.texts)[0])
 
     def encode(self, tokens: Spans) -> Encoded:
-        """`tokens` are those of a stream."""
+        """Return the weighted terms of a token stream's texts."""
         ids = self.words.find(tokens)
         absent = np.flatnonzero(ids == ABSENT)
         new, new_idf = _NO_WORDS, _NO_WORDS[2]
@@ -99,7 +99,7 @@ class Features:
         return Encoded(ids, self.weigh(self.count(ids), new_idf), new)
 
     def ngrams(self, ids: Ids) -> Ids:
-        """For each length from 2, the word n-gram that ends at each place, or -1."""
+        """Return, for each length from 2, the word n-gram that ends at each place, or -1."""
         found = np.empty((self.sizes.word_ngrams - 1, len(ids)), np.int32)
         for length, row in enumerate(found, 2):
             row[:] = find_keys(self.ngram_slots, word_ngram_keys(ids, len(self.words), length))
@@ -114,7 +114,10 @@ class Features:
         return bounds, terms, values
 
     def spell(self, words: Spans) -> Sparse:
-        """Each word's known character n-grams. With the unknown ones, their length would be 1."""
+        """Return each word's known character n-grams.
+
+        With the unknown ones, their length would be 1.
+        """
         bounds, keys = spelling_keys(words, self.sizes)
         grams, counts = find_keys(self.char_slots, keys), np.diff(bounds)
         known = grams >= 0
@@ -127,7 +130,7 @@ class Features:
 
 
 def root_idf(frequencies: Array, texts: int) -> Floats:
-    """The root of the usual idf, which itself would give a typing error more weight than a word."""
+    """Return the square root of the usual idf, which would weigh a typo above a word."""
     ratios = (1 + texts) / (1 + np.minimum(frequencies, texts))
     idf: Floats = np.sqrt(1 + np.log(ratios, dtype=np.float32))
     return idf
@@ -140,7 +143,10 @@ def spelling_keys(words: Spans, sizes: Sizes) -> tuple[Counts, Counts]:
 
 
 def word_lengths(words: Spans) -> Floats:
-    """The length of each word at an idf of 1. A lone character says less than a word does."""
+    """Return the length of each word at an idf of 1.
+
+    A lone character says less than a word does.
+    """
     lead = words.source[words.starts]
     first_bytes = np.searchsorted(_UTF8_LEADS, lead, "right") + 1
     lengths = np.where(words.ends - words.starts > first_bytes, WORD_LENGTH, CHARACTER_LENGTH)

@@ -1,4 +1,4 @@
-"""A classifier's labels, as stored, and how their figures changed between two versions."""
+"""A classifier's stored labels, and how their scores changed between two versions."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -39,7 +39,7 @@ class LabelChanges:
     measured_on: str | None
     """The labelled file that both versions were scored on; null for their own held-out rows."""
     worse: list[LabelChange]
-    """By F1, from the largest fall."""
+    """The labels whose F1 fell, largest fall first."""
     better: list[LabelChange]
 
 
@@ -65,7 +65,7 @@ def open_labels(arrays: Arrays) -> list[Label]:
 
 
 def check_labels(check: ArrayCheck) -> int:
-    """Returns the number of labels."""
+    """Check the labels' arrays, and return the number of labels."""
     size = len(check.strings("label_text", "label_bounds")[1]) - 1
     check.require(size, "label_text", "must hold a label")
     check.integers("label_counts", np.int64, size, below=2**48)
@@ -77,7 +77,7 @@ def check_labels(check: ArrayCheck) -> int:
 def label_changes(
     old: Sequence[Label], new: Sequence[Label], metrics: tuple[Metrics, Metrics], limit: int
 ) -> LabelChanges:
-    """Scores on the same file are preferred, since two versions hold out different rows."""
+    """Return the changes by label. Scores on one file are preferred, as held-out rows differ."""
     before, after = ({label.label: label.f1 for label in side} for side in (old, new))
     added = [label for label in after if label not in before]
     lost = [label for label in before if label not in after]

@@ -1,4 +1,4 @@
-"""Our own classifier: a label's score is linear in a text's terms and in its vector."""
+"""The linear classifier: a label's score is linear in a text's terms and in its vector."""
 
 from collections.abc import Sequence
 
@@ -49,7 +49,7 @@ class LinearScorer:
         return self._calibration.probabilities(scores), known
 
     def word_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
-        """A term's part of the score is shared equally among the tokens that it covers."""
+        """Return each word's weights. A term's score is shared equally among its tokens."""
         block = as_block([text])
         ids, rows, new = self.features.encode(Spans.of(self.pipeline.stream(block)))
         size = len(ids) - 1
@@ -76,7 +76,7 @@ class LinearScorer:
         return add_scores(scores, rows, new, self._weights, len(self.features.idf))
 
     def _term_scores(self, rows: Sparse, new: Sparse, labels: Sequence[int]) -> Floats:
-        """Each term of one text, scored as if it were a text."""
+        """Return each term of one text, scored as if it were a text."""
         _, terms, values = rows
         step = max(1, _SCORES_AT_ONCE // len(self._biases))
         chosen = np.empty((len(terms), len(labels)), np.float32)

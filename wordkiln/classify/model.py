@@ -42,7 +42,7 @@ class Classifier(VocabularyKind):
         self._names = np.array([label.label for label in self.labels], object)
 
     def cutoffs(self, request: ClassifyRequest) -> tuple[int, float]:
-        """The request's `k` and `threshold`, with the defaults that suit this classifier."""
+        """Return the request's `k` and `threshold`, with the defaults that suit this classifier."""
         if request.k is None and self.scorer.multi_label:
             return len(self.labels), 0.5 if request.threshold is None else request.threshold
         return request.k or 1, request.threshold or 0

@@ -1,4 +1,4 @@
-"""From a classifier's probabilities to its answers."""
+"""Turning a classifier's probabilities into predictions."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, repeat
@@ -21,7 +21,7 @@ _LONGEST_INSERTED = 32
 
 
 def score_in_parts(scorer: Scorer, texts: Sequence[Text]) -> Iterator[tuple[slice, Floats, Array]]:
-    """Some of the texts, their probabilities, and whether each has anything known."""
+    """Yield batches of the texts: their slice, their probabilities, and which are known."""
     start = 0
     while some := texts[start : start + _TEXTS_AT_ONCE]:
         while len(some) > 1 and sum(map(len, some)) > _CHARS_AT_ONCE:
@@ -33,7 +33,7 @@ def score_in_parts(scorer: Scorer, texts: Sequence[Text]) -> Iterator[tuple[slic
 def classify(
     scorer: Scorer, names: Array, texts: Sequence[Text], k: int, threshold: float, explain: bool
 ) -> list[list[Any]]:
-    """`names` is an array of the labels, as objects."""
+    """Return each text's predictions. `names` is an object array of the labels."""
     answers: list[list[Any]] = []
     for part, probabilities, known in score_in_parts(scorer, texts):
         best = _best(probabilities, min(k, len(names)))

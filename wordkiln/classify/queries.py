@@ -1,4 +1,4 @@
-"""The labels of texts, from a classifier."""
+"""The queries on a classifier."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, overload
@@ -89,7 +89,7 @@ class ClassifyQueries(VocabularyQueries):
         threshold: float | None = None,
         explain: bool = False,
     ) -> list[list[Any]]:
-        """For each text, its `k` likeliest labels whose probability reaches `threshold`.
+        """Return, for each text, its `k` likeliest labels whose probability reaches `threshold`.
 
         By default that is its best label, or from a multi-label model those that reach 0.5.
         A text in which nothing is known gets `NothingKnown`, an empty list. With `explain`, each
@@ -105,7 +105,7 @@ class ClassifyQueries(VocabularyQueries):
         return self._answer(request)
 
     def probabilities(self, texts: Sequence[Document]) -> Floats:
-        """A matrix with a row for each text, and a column for each of `labels()`.
+        """Return a matrix with a row for each text, and a column for each of `labels()`.
 
         A text in which nothing is known gets each label's share of the training rows.
 
@@ -117,7 +117,7 @@ class ClassifyQueries(VocabularyQueries):
         return self._matrix(ClassifyRequest.of(texts=texts))
 
     def labels(self) -> list[Label]:
-        """Each label, from the commonest, with its figures on the rows that were held out.
+        """Return each label, most common first, with its scores on the held-out rows.
 
         >>> texts = ["a red wine", "a dry wine", "a hot tea", "a mint tea"]
         >>> drinks = wordkiln.train(texts, "classifier", labels=["bar", "bar", "cafe", "cafe"])

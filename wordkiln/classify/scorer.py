@@ -1,4 +1,4 @@
-"""What every sort of classifier does, and the functions from scores to probabilities."""
+"""The `Scorer` protocol, and the functions from scores to probabilities."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -14,7 +14,7 @@ _KNEE = 0.4
 
 
 class Scorer(Protocol):
-    """Threads may share one."""
+    """The part of a classifier that computes probabilities. Threads may share one."""
 
     multi_label: bool
     """Whether each label has a probability of its own. Otherwise they add up to 1."""
@@ -22,14 +22,15 @@ class Scorer(Protocol):
     """The cost estimate for what this scorer does beyond tokenising and scoring labels."""
 
     def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
-        """A row for each text, and whether anything in that text is known."""
+        """Return a row for each text, and whether anything in that text is known."""
 
     def word_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
-        """The text's words, which may repeat, and a row of what each adds to these labels."""
+        """Return the text's words, which may repeat, and a row of what each adds to these
+        labels."""
 
 
 class Calibration(NamedTuple):
-    """A label's log-odds are `slope * bend(score, curvature)` and its shift."""
+    """A label's log-odds are `slope * bend(score, curvature)` plus its shift."""
 
     slope: float
     curvature: float
@@ -43,7 +44,7 @@ class Calibration(NamedTuple):
 
 
 def bend(scores: Floats, curvature: float, slope: float = 1) -> Floats:
-    """`slope` times: s - curvature s² below the knee, and a straight line above it.
+    """Return `slope` times s - curvature s² below the knee, and a straight line above it.
 
     A support vector machine leaves the labels that it rules out near -1, so there a small
     difference in score means a large one in log-odds.
@@ -59,7 +60,7 @@ def bend(scores: Floats, curvature: float, slope: float = 1) -> Floats:
 
 
 def softmax(scores: Array) -> Array:
-    """Of each row, in place."""
+    """Return the softmax of each row, computed in place."""
     scores -= scores.max(axis=1, keepdims=True)
     np.exp(scores, out=scores)
     scores /= scores.sum(axis=1, keepdims=True)

@@ -58,7 +58,10 @@ class ClassifierJob(WithStorage, WithBase):
     params: ClassifierParams = ClassifierParams()
 
     def inherit(self, base: Manifest) -> Self:
-        """The base's rows are learned again, so its settings are only this job's defaults."""
+        """Return the job with the base's settings as defaults.
+
+        The base's rows are learned again.
+        """
         if base.algorithm != self.algorithm:
             raise self._unsuitable_base(
                 "was imported, and has no rows to add to. Train on all of the rows, with no base"

@@ -1,4 +1,4 @@
-"""From a classifier's tokens back to words that a reader would recognise."""
+"""Mapping a classifier's tokens back to words that a reader would recognise."""
 
 from itertools import groupby
 
@@ -18,7 +18,7 @@ _SEGMENTER = TextPipeline(TextSpec(unicode_form="none"))
 
 
 def shown_words(pipeline: TextPipeline, block: str, weights: Array) -> tuple[list[str], Array]:
-    """One text's tokens before stemming, with Chinese characters joined into words.
+    """Return one text's tokens before stemming, with Chinese characters joined into words.
 
     `weights` has a row for each token, and a word gets the sum of its tokens'.
     """
@@ -37,7 +37,7 @@ def shown_words(pipeline: TextPipeline, block: str, weights: Array) -> tuple[lis
 
 
 def strongest_words(words: list[str], weights: Array) -> list[list[WordWeight]]:
-    """For each column of `weights`, the words that add the most over all of their rows."""
+    """Return, for each column of `weights`, the words that add the most over all of their rows."""
     numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}
     distinct, sums = list(numbers), np.zeros((len(numbers), weights.shape[1]))
     np.add.at(sums, np.array([numbers[word] for word in words], np.int64), weights)

@@ -68,7 +68,7 @@ def publishing(
     alias: str | None,
     no_alias: bool,
 ) -> dict[str, Any]:
-    """The options, by their fields' paths, that say what happens once the vectors exist."""
+    """Return the options that apply after training, by their fields' paths."""
     if alias and no_alias:
         raise InvalidInput("--alias and --no-alias contradict each other; give one.")
     if align_to and new_space:
@@ -89,7 +89,7 @@ def one_or_many(values: list[str] | None) -> str | list[str] | None:
 def describe_job(
     spec: Path | None, options: Mapping[str, Any], assignments: Sequence[str] | None
 ) -> dict[str, Any]:
-    """Lay the options that are not None, and then the assignments, over the file's job."""
+    """Return the file's job, overridden by the options that are set and then the assignments."""
     job = _read_spec(spec) if spec else {}
     for path, value in options.items():
         if value is not None:

@@ -37,10 +37,10 @@ def neighbors(
 
     Example: wordkiln neighbors wiki king -k 5
     """
-    asked = read_words(words)
+    given = read_words(words)
     with connect(url) as client:
         model = client.model(ref).pin()
-        queries = [{"text": word} if text else word for word in asked]
+        queries = [{"text": word} if text else word for word in given]
         found = model.neighbors_batch(
             queries, k, top_words=top_words, within=within, exclude=exclude or ()
         )
@@ -49,7 +49,7 @@ def neighbors(
     elif as_json:
         print_reply(model.ref, results=found)
     else:
-        answers = zip(asked, found, strict=True)
+        answers = zip(given, found, strict=True)
         rows = ([word, *near] for word, nearest in answers for near in nearest or ())
         print_table(["Query", "Word", "Score"], rows)
 
@@ -157,14 +157,14 @@ def odd_one_out(
 
     Example: wordkiln odd-one-out wiki king queen river
     """
-    asked = read_words(words)
+    given = read_words(words)
     with connect(url) as client:
         model = client.model(ref).pin()
-        odd = model.odd_one_out(asked)
+        odd = model.odd_one_out(given)
     if as_json:
         print_reply(model.ref, **odd._asdict())
     else:
-        rows = sorted(zip(asked, odd.scores, strict=True), key=lambda row: row[1] or 0)
+        rows = sorted(zip(given, odd.scores, strict=True), key=lambda row: row[1] or 0)
         print_table(["Word", "Score"], rows)
 
 

@@ -26,7 +26,7 @@ from wordkiln.runtime.paths import PathLike, Sources
 from wordkiln.service.settings import Settings
 
 OnUpload = Callable[[int, int], None]
-"""Hears how many bytes have been sent, and how many there are in all."""
+"""A callback that gets the bytes sent so far and the total."""
 
 _TIMEOUT_SECONDS = 60.0
 
@@ -74,7 +74,7 @@ class Client:
     # Models
 
     def model(self, ref: str) -> RemoteModel:
-        """The version that `ref` names, to query. An alias is looked up anew for each query.
+        """Return the version that `ref` names, to query. An alias is looked up anew for each query.
 
         >>> client.model("wiki@live").dim
         4
@@ -82,7 +82,7 @@ class Client:
         return RemoteModel(self._connection, ref, self._batch_size)
 
     def models(self) -> list[dict[str, Any]]:
-        """Every model, described by its live version.
+        """Return every model, described by its live version.
 
         >>> "wiki" in [found["id"] for found in client.models()]
         True
@@ -90,7 +90,7 @@ class Client:
         return self._list("/v1/models")
 
     def versions(self, model: str) -> list[dict[str, Any]]:
-        """Every version of a model, oldest first.
+        """Return every version of a model, oldest first.
 
         >>> [found["version"] for found in client.versions("wiki")]
         [1]
@@ -231,7 +231,7 @@ class Client:
         return dict(self._connection.json("PUT", target, content=body, headers=headers))
 
     def files(self) -> list[dict[str, Any]]:
-        """The uploaded files, by name.
+        """Return the uploaded files, by name.
 
         >>> client.upload(model.export("vectors.txt")) in client.files()
         True
@@ -259,7 +259,7 @@ class Client:
         return self._job("POST", "/v1/admin/jobs", sent, headers=headers)
 
     def job(self, job_id: str) -> Job:
-        """A job as it stands now.
+        """Return a job as it stands now.
 
         >>> client.job(client.push("pushed", model).id).done
         True
@@ -269,7 +269,7 @@ class Client:
     def jobs(
         self, *, model: str | None = None, state: State | None = None, limit: int = 100
     ) -> list[Job]:
-        """The newest jobs first.
+        """Return the jobs, newest first.
 
         >>> client.jobs(model="wiki", limit=1)[0].state
         'succeeded'

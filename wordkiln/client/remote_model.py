@@ -49,7 +49,7 @@ class RemoteModel(Queries):
         return dict(self._connection.json("GET", _path(self.ref)))
 
     def pin(self) -> "RemoteModel":
-        """The version that this ref means now, which stays the same when an alias moves.
+        """Return the version that this ref means now, which stays the same when an alias moves.
 
         >>> client.model("wiki@live").pin().ref
         'wiki@1'
@@ -71,7 +71,7 @@ class RemoteModel(Queries):
         return Path(folder)
 
     def compare(self, to: str, *, limit: int = 20) -> dict[str, Any]:
-        """What changed from the version `to` to this one; `limit` words that moved are named.
+        """Return what changed from the version `to` to this one, with `limit` words that moved.
 
         >>> client.model("wiki").compare("wiki@1")["words"]["shared"]
         6
@@ -89,7 +89,7 @@ class RemoteModel(Queries):
         return word in self._words(word)
 
     def __iter__(self) -> Iterator[str]:
-        """The vocabulary of one version, even if the alias moves between its pages."""
+        """Yield the vocabulary of one version, even if the alias moves between its pages."""
         return self.pin()._words("")
 
     def __repr__(self) -> str:

@@ -1,1 +1,1 @@
-"""What every feature is built on: kinds, requests, and the description of a job."""
+"""The foundations of every feature: kinds, requests, and the description of a job."""

@@ -1,4 +1,4 @@
-"""What an algorithm is given, and how it reports back. Nothing here knows of the database."""
+"""The inputs of a running job, and the monitor that it reports to."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from wordkiln.storage.folder import StoredVersion
 
 @dataclass(frozen=True)
 class Source:
-    """An uploaded file on local disk. `name` is the user's label; the path says nothing."""
+    """An uploaded file on local disk. `name` is the user's name for it; `path` is arbitrary."""
 
     name: str
     path: Path
@@ -33,19 +33,19 @@ Snapshot = Callable[[], Arrays]
 
 
 class Monitor:
-    """Hears how a job is going. This one only collects warnings; the worker's also acts."""
+    """Receives a job's progress. This base class only collects warnings."""
 
     def __init__(self) -> None:
         self.warnings: list[str] = []
 
     def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
-        """Call several times a second, from the job's main thread. It raises to stop the job.
+        """Report progress, several times a second, from the main thread. It raises to stop the job.
 
         Pass `snapshot` wherever the job could resume from: it is called if a checkpoint is due.
         """
 
     def compiling(self, active: bool) -> None:
-        """Hear, on any thread, that a kernel's compilation has begun or ended."""
+        """Report, from any thread, that a kernel's compilation has begun or ended."""
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
@@ -81,11 +81,11 @@ class JobContext:
     checkpoint: Arrays | None = None
     """The last snapshot of an earlier try."""
     max_unpacked_bytes: int = 2**40
-    """The most that one compressed file may unpack to."""
+    """The most bytes that one compressed file may unpack to."""
     cluster: Cluster | None = None
 
     def mapper(self, threads: int | None) -> Mapper:
-        """Runs a pure function over shards: on the cluster, or else on these threads or all."""
+        """Return the mapper over shards: the cluster's, or else `threads` threads or all cores."""
         return self.cluster.mapper if self.cluster else Threads(threads or available_cores())
 
 
@@ -98,4 +98,4 @@ class Built:
     vocab_size: int
     metrics: dict[str, Any]
     manifest: dict[str, Any] = field(default_factory=dict)
-    """More of the manifest's fields, and any that are not as the job gives them."""
+    """Further fields of the manifest, which override those taken from the job."""

@@ -28,5 +28,5 @@ _BY_SUFFIX: dict[str, ExportFormat] = {
 
 
 def format_for(destination: str | PathLike[str]) -> ExportFormat:
-    """The format that a file's name stands for."""
+    """Return the format that a file's name stands for."""
     return _BY_SUFFIX.get(Path(destination).suffix.lower(), "word2vec-text")

@@ -12,7 +12,7 @@ CONDITIONS = ("kind", "sha256", "top_words", "ignore_case")
 
 
 def with_evaluations(metrics: Metrics, evaluations: Iterable[Metrics]) -> dict[str, Any]:
-    """Lay later evaluations, oldest first, over a version's own metrics."""
+    """Return a version's metrics, updated with later evaluations, which come oldest first."""
     scores = {
         file: score
         for layer in (metrics, *evaluations)
@@ -22,7 +22,7 @@ def with_evaluations(metrics: Metrics, evaluations: Iterable[Metrics]) -> dict[s
 
 
 def counterpart(score: Metrics, metrics: Metrics) -> Metrics | None:
-    """The score in `metrics` for the same questions and settings. A file's name proves nothing."""
+    """Return the score in `metrics` on the same questions and settings, whatever their name."""
     alike = (
         other
         for other in metrics.get("evaluation", {}).values()

@@ -1,4 +1,4 @@
-"""Checking a version from elsewhere before it is opened: its settings, and then every array."""
+"""Checking an untrusted version before it is opened: its settings, and then every array."""
 
 from dataclasses import replace
 from typing import Any, get_args
@@ -15,14 +15,14 @@ from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.manifest import Manifest
 
 GRAPH = ("graph", "graph_breadth")
-"""The approximate index of release 0.1.0, which nothing reads. Clusters take its place."""
+"""The arrays of release 0.1.0's graph index, which nothing reads. IVF has replaced it."""
 
 _SCORES = TypeAdapter(dict[str, dict[str, Any]])
 _FIGURES = TypeAdapter(dict[str, float | None])
 
 
 def checked_version(version: StoredVersion) -> StoredVersion:
-    """The version with its settings validated, or InvalidInput if it is unsafe to open."""
+    """Return the version with its settings validated, or raise InvalidInput if it is unsafe."""
     version = replace(version, manifest=_with_checked_settings(version.manifest))
     check_arrays(version)
     return version

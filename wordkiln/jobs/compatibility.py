@@ -1,4 +1,4 @@
-"""Whether a job suits the versions that it names, checked as it is queued and as it runs."""
+"""Checking that a job suits the versions that it names, when it is queued and when it runs."""
 
 from collections.abc import Mapping
 from typing import Protocol

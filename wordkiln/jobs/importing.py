@@ -56,7 +56,8 @@ def build(job: ImportJob, context: JobContext) -> Built:
 
 
 def _read(job: ImportJob, source: Source, context: JobContext) -> tuple[str, str, VectorFile]:
-    """The name, the format and the content of the file, or of its one member with vectors."""
+    """Return the name, the format and the content of the file, or of its one member with
+    vectors."""
     if columns := column_format(source.path):
         with _naming(source.name):
             file = read_columns(source.path, columns, job.params, context.max_unpacked_bytes)
@@ -84,7 +85,7 @@ def _naming(file: str) -> Iterator[None]:
 
 
 def _choose_member(job: ImportJob, context: JobContext) -> str:
-    """The only file, or the only one in an archive that holds vectors: a README is passed over."""
+    """Return the only file, or the only one in an archive that holds vectors."""
     names = [member.name for member in _members(job, context)]
     if len(names) == 1:
         return names[0]

@@ -1,4 +1,4 @@
-"""Taking in a version that was made elsewhere. Nothing in it is trusted until it is checked."""
+"""Importing a version that was made elsewhere. Nothing in it is trusted until it is checked."""
 
 from pathlib import Path
 from tempfile import mkdtemp
@@ -21,7 +21,7 @@ _JOB_FIELDS = {
 
 
 def import_version(job: ImportJob, source: Source, context: JobContext) -> Built:
-    """The version in a tar archive, with its own kind, algorithm, settings and metrics."""
+    """Return the version in a tar archive, with its own kind, algorithm, settings and metrics."""
     _refuse_changes(job)
     context.monitor.report(Progress("checking", 0))
     folder = Path(mkdtemp(dir=context.scratch))

@@ -35,7 +35,7 @@ def build_version(job: Job, context: JobContext, folder: Path) -> Manifest:
 
 
 def run_job(job: Job, context: JobContext) -> StoredVersion:
-    """The job's version, scored and in memory."""
+    """Return the job's version, scored and in memory."""
     read = {"base": context.base, "align_to": context.align_to, "params.vectors": context.vectors}
     job = fit_job(job, {field: version for field, version in read.items() if version})
     job = with_language(job, context)

@@ -16,18 +16,18 @@ class Scorer(Protocol):
     def read(
         self, spec: EvaluationSpec, context: JobContext, own: ReadSpec
     ) -> Iterator[tuple[str, Any]]:
-        """Each file's name and its questions. `own` is how the version's own files are read."""
+        """Yield each file's name and questions. `own` is how the version's own files are read."""
 
     def score(
         self, model: Any, name: str, questions: Any, spec: EvaluationSpec, context: JobContext
     ) -> dict[str, Any]:
-        """The figures for one file. `model` is of a kind that lists this task."""
+        """Return the scores on one file. `model` is of a kind that lists this task."""
 
 
 def evaluate(
     version: StoredVersion, spec: EvaluationSpec, context: JobContext, own: ReadSpec | None = None
 ) -> dict[str, Any]:
-    """The metrics of a version: under `evaluation`, a score for each file."""
+    """Return the metrics of a version: under `evaluation`, a score for each file."""
     model, scores = open_kind(version), {}
     own = own or ReadSpec.model_validate(version.manifest.spec.get("read", {}))
     for task in spec.tasks:

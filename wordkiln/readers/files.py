@@ -1,4 +1,4 @@
-"""Going through the text files in a job's uploads."""
+"""Iterating over the text files in a job's uploads."""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -33,7 +33,7 @@ class Files(ExitStack):
         self.read = read
         self.context = context
         self.has_text = False
-        """The reader sets this once the upload in hand has given any text."""
+        """The reader sets this once the current upload has given any text."""
         self._sources = [context.sources[name] for name in names]
         self._sizes = [source.path.stat().st_size for source in self._sources]
         self._total = sum(self._sizes) or 1
@@ -47,7 +47,7 @@ class Files(ExitStack):
         return min(1.0, (self._done + self._size * self._part()) / self._total)
 
     def _part(self) -> float:
-        """How much of the upload in hand has been read."""
+        """Return the share of the current upload that has been read."""
         return self._member.fraction() if self._member else 0
 
     def __iter__(self) -> Iterator[Member]:
@@ -86,7 +86,7 @@ class Files(ExitStack):
         self._warn(message if self._warnings <= _MAX_WARNINGS else more)
 
     def _warn(self, message: str) -> None:
-        """A job may read its files twice."""
+        """Warn unless the message was given already, since a job may read its files twice."""
         if message not in self.context.monitor.warnings:
             self.context.monitor.warn(message)
 

@@ -12,7 +12,7 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 def holds_vectors(member: Member) -> bool:
-    """Whether it starts as word2vec's, GloVe's and fastText's files do.
+    """Return whether a file starts as word2vec's, GloVe's and fastText's files do.
 
     The test is stricter than an import's, since lines of ids, prices or codes are numbers too.
     """

@@ -1,4 +1,4 @@
-"""Checking the stored arrays of an index that came from elsewhere."""
+"""Checking the stored arrays of an untrusted index."""
 
 from contextlib import suppress
 
@@ -26,7 +26,7 @@ _POSTING_FAULTS = {
 
 
 def check_documents(check: ArrayCheck, terms: int) -> tuple[int, int]:
-    """Every array of a `DocumentStore` and of its filters. Returns the documents and passages."""
+    """Check a `DocumentStore` and its filters. Return the numbers of documents and passages."""
     documents, words = (check_string_table(check, name) for name in ("ids", "words"))
     check.require(0 < documents <= postings.MAX_DOCUMENTS and words, "ids", "must have documents")
     for name in ("ids_text", "words_text"):
@@ -77,7 +77,7 @@ def _check_fields(check: ArrayCheck, documents: int) -> None:
 
 
 def _are_objects(text: Array, bounds: Counts) -> bool:
-    """Whether each part of a text is a JSON object. Parts that are equal are parsed once."""
+    """Return whether each part of a text is a JSON object. Parts that are equal are parsed once."""
     for first in range(0, len(bounds) - 1, _PARTS_AT_ONCE):
         some = bounds[first : first + _PARTS_AT_ONCE + 1]
         # JSON never holds a NUL, so one can divide the parts.

@@ -1,4 +1,4 @@
-"""Which judged queries one index answers better than another, and which worse."""
+"""Comparing two indexes' scores on each judged query."""
 
 from dataclasses import dataclass
 
@@ -28,12 +28,12 @@ class QueryChanges:
     worsened: int
     unchanged: int
     better: list[QueryChange]
-    """Those that gained most."""
+    """The queries that gained most."""
     worse: list[QueryChange]
 
 
 def check_query_scores(check: ArrayCheck, metrics: Metrics) -> None:
-    """Those of a version that came from elsewhere."""
+    """Check the scores by query in an untrusted version's metrics."""
     for score in metrics.get("evaluation", {}).values():
         try:
             _BY_QUERY.validate_python(score.get("by_query", {}))
@@ -42,7 +42,7 @@ def check_query_scores(check: ArrayCheck, metrics: Metrics) -> None:
 
 
 def query_changes(before: Metrics, after: Metrics, limit: int) -> list[QueryChanges]:
-    """One entry for each set of judged queries on which both versions have been scored."""
+    """Return one entry for each set of judged queries on which both versions have been scored."""
     found = []
     for file, score in after.get("evaluation", {}).items():
         earlier = (counterpart(score, before) or {}).get("by_query", {})

@@ -39,13 +39,15 @@ class PassageVectors:
         return rows.repeat(np.diff(self._store.passages))
 
     def of_documents(self, first: int, last: int) -> Floats:
-        """The mean of each document's passages, at length 1; zeros if it has no known word."""
+        """Return the mean of each document's passages, at length 1; zeros if it has no known
+        word."""
         passages = self._store.passages[first : last + 1]
         rows = self.table[passages[0] : passages[-1]]
         return unit_rows(np.add.reduceat(rows, passages[:-1] - passages[0]))
 
     def nearest(self, directions: Floats, sizes: Sequence[int], allowed: Array | None) -> Found:
-        """For each direction, that many documents, by the cosine of their nearest passages."""
+        """Return the `sizes` nearest documents to each direction, by their best passage's
+        cosine."""
         store, shape = self._store, (len(directions), max(sizes))
         scores, shown = np.zeros(shape, np.float32), np.zeros(shape, np.int64)
         rows = np.full(shape, -1, np.int32)

@@ -1,7 +1,7 @@
 """An index's documents: their ids, kept fields, text and words.
 
-A document is one or more passages in a row. Each passage has its stretch of `text`, and its
-stretch of `tokens`: the words of the table `words`, unstemmed, and then `END`.
+A document is one or more passages in a row. Each passage has its range of `text`, and its
+range of `tokens`: the words of the table `words`, unstemmed, and then `END`.
 """
 
 from collections.abc import Iterator
@@ -38,11 +38,12 @@ class DocumentStore:
         return len(self.ids)
 
     def find(self, ids: list[str]) -> Ids:
-        """Each id's row, or a negative number."""
+        """Return each id's row, or a negative number."""
         return self.ids.find(Spans.of(as_stream("" if TOKEN_END in id_ else id_ for id_ in ids)))
 
     def as_stored(self, ids: list[str]) -> list[str]:
-        """The ids, with `1` for `1.0` or the reverse wherever the store has only that spelling."""
+        """Return the ids, with `1` for `1.0` or the reverse wherever the store has only that
+        spelling."""
         others = [*map(other_spelling, ids)]
         if others == ids:
             return ids
@@ -82,7 +83,10 @@ class DocumentStore:
     def hits(
         self, labels: Iterator[list[str]], scores: list[float], rows: list[int], shown: list[int]
     ) -> list[Hit]:
-        """The rows up to any -1. Each takes its id and its matched words from `labels`."""
+        """Return the hits of the rows before any -1.
+
+        `labels` has each one's id and matched words.
+        """
         text, bounds, has_text, new = self._text, self._text_bounds, self.has_text, tuple.__new__
         if rows[-1] < 0:
             rows = rows[: rows.index(-1)]
@@ -104,7 +108,8 @@ class DocumentStore:
         ]
 
     def texts(self, firsts: range | list[int], lasts: range | list[int]) -> list[Any]:
-        """The text from each first passage up to each last one; None where none is stored."""
+        """Return the text from each first passage up to each last one; None where none is
+        stored."""
         if not self.has_text:
             return [None] * len(firsts)
         text, bounds = self._text, self._text_bounds
@@ -124,7 +129,7 @@ class DocumentStore:
         return len(self._text) // int(self.passages[-1]) + len(self._fields) // len(self)
 
     def bytes_of(self, rows: range | list[int]) -> int:
-        """The size of some documents' text and fields."""
+        """Return the size of some documents' text and fields."""
         chosen, size = np.array(rows, np.int64), 0
         spans = {
             "text": self.passages[[chosen, chosen + 1]],

@@ -36,7 +36,7 @@ class Groups(NamedTuple):
 
 
 def find_groups(store: DocumentStore, word_terms: Ids, threshold: float, size: int) -> Groups:
-    """Put each of the first `size` documents with the earliest group's first that it is like.
+    """Group each of the first `size` documents with the earliest group leader that it resembles.
 
     Documents without words are in no group.
     """
@@ -57,15 +57,15 @@ def find_groups(store: DocumentStore, word_terms: Ids, threshold: float, size: i
 
 
 def _blocks(bounds: Counts) -> Iterator[tuple[int, Counts]]:
-    """Runs of whole bags, as their first row and their bounds, with a pause before each."""
-    cuts = np.searchsorted(bounds, np.arange(_ELEMENTS_AT_ONCE, bounds[-1], _ELEMENTS_AT_ONCE))
-    for first, last in pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1})):
+    """Yield blocks of whole bags, as their first row and their bounds, pausing before each."""
+    splits = np.searchsorted(bounds, np.arange(_ELEMENTS_AT_ONCE, bounds[-1], _ELEMENTS_AT_ONCE))
+    for first, last in pairwise(sorted({0, *splits.tolist(), len(bounds) - 1})):
         pause()
         yield first, bounds[first : last + 1]
 
 
 def _rows(first: int, bounds: Counts) -> Ids:
-    """The row of each element of a block."""
+    """Return the row of each element of a block."""
     return np.arange(first, first + len(bounds) - 1, dtype=np.int32).repeat(np.diff(bounds))
 
 
@@ -122,7 +122,7 @@ def _sketches(bags: Bags) -> Bytes:
 
 
 def _least_agreement(threshold: float) -> int:
-    """The number of places in which the sketches of similar bags all but surely agree."""
+    """Return the number of places in which the sketches of similar bags all but surely agree."""
     chances = (
         math.comb(SKETCH_SIZE, same) * threshold**same * (1 - threshold) ** (SKETCH_SIZE - same)
         for same in range(SKETCH_SIZE + 1)

@@ -1,4 +1,4 @@
-"""From queries to hits: by BM25, by vectors, or by both."""
+"""Ranking documents for queries: by BM25, by vectors, or by both."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ POSTINGS = ("starts", "runs", "small", "large", "norms")
 # Hybrid search scores this many of BM25's best, and of the nearest vectors. They do not depend on
 # k up to here, so asking for more hits never changes the first ones.
 WORD_DEPTH, VECTOR_DEPTH = 100, 20
-# A document stands for this many of its most telling terms.
+# A document stands for this many of its most distinctive terms.
 _LIKE_TERMS = 32
 _QUERIES_AT_ONCE = 256
 _EVERY_ROW = np.empty(0, np.uint8)
@@ -60,7 +60,7 @@ class _Work(NamedTuple):
 
 
 class Engine:
-    """Threads may share one."""
+    """Runs searches on one index. Threads may share one."""
 
     def __init__(self, arrays: Arrays, pipeline: TextPipeline, vocabulary: Vocabulary) -> None:
         self.store = store = DocumentStore(arrays)
@@ -75,7 +75,7 @@ class Engine:
         self._names = (*store.ids.parts[:2], *store.words.parts[:2])
 
     def run(self, plan: Plan) -> Answers:
-        """Each query's hits, best first."""
+        """Return each query's hits, best first."""
         answers: Answers = []
         for start in range(0, len(plan.queries), _QUERIES_AT_ONCE):
             answers += self._finish(
@@ -119,7 +119,7 @@ class Engine:
         return _Work(queries, plan, own, k, weighed, (directions, near))
 
     def _vector_depths(self, weighed: Queries, own: list[int], plan: Plan) -> list[int]:
-        """Where too few documents may have the words, the vectors make up the number."""
+        """Return how many vector hits each query needs: more if its terms match few documents."""
         depth, (bounds, terms, _) = self._word_depth(plan), weighed
         common = (self._frequencies[terms[: bounds[-1]]] > depth).tolist()
         return [
@@ -170,7 +170,7 @@ class Engine:
         return fused
 
     def _terms(self, queries: Sequence[Query]) -> Ids:
-        """The queries' terms, with `END` after each query."""
+        """Return the queries' terms, with `END` after each query."""
         texts = [query if type(query) is str else "" for query in queries]
         terms = self._finder.in_spans(Spans.of(self.pipeline.stream(as_block(texts))))
         likes = [(at, query) for at, query in enumerate(queries) if type(query) is int]
@@ -178,11 +178,11 @@ class Engine:
             return terms
         parts = np.split(terms, np.flatnonzero(terms == END) + 1)
         for at, row in likes:
-            parts[at] = np.append(self._telling_terms(row), np.int32(END))
+            parts[at] = np.append(self._top_terms(row), np.int32(END))
         return np.concatenate(parts)
 
-    def _telling_terms(self, row: int) -> Ids:
-        """By tf-idf, in the document's order. A term that no other document has tells nothing."""
+    def _top_terms(self, row: int) -> Ids:
+        """Return a document's best terms by tf-idf, in order. Terms unique to it come last."""
         tokens, frequencies = self.store.tokens_of(row), self._frequencies
         terms, places, counts = np.unique(
             self.word_terms[tokens[tokens >= 0]], return_index=True, return_counts=True

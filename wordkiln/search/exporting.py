@@ -12,7 +12,7 @@ from wordkiln.vectors.hashed import fill_zero_rows
 def as_table(
     store: DocumentStore, vectors: PassageVectors | None, limit: int | None
 ) -> VectorTable:
-    """A column that the index does not have is left out."""
+    """Return the documents as a table, without the columns that the index lacks."""
     rows = range(len(store))[:limit]
     columns = [Column("id", "text", lambda some: store.ids.select(np.array(rows[some])))]
     if store.has_text:

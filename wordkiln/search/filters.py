@@ -1,7 +1,7 @@
 """Finding the documents whose kept fields have given values.
 
 Each value is stored as one or two *keys*: strings that begin with the field's number, and sort as
-the values do. The keys are in order, each with its rows, so every condition is a stretch of them.
+the values do. The keys are in order, each with its rows, so every condition is a range of them.
 A number also has the key of its spelling, and a string that spells a number has that number's
 key, so a filter works alike on JSON and on CSV.
 """
@@ -21,14 +21,14 @@ from wordkiln.jit.arrays import Array, Arrays
 from wordkiln.text.streams import as_bytes
 
 _NUMERAL = re.compile(r"\s*[-+]?(\d{1,300}\.?\d{0,300}|\.\d{1,300})([eE][-+]?\d{1,3})?\s*", re.A)
-# A longer string is cut and given a hash: it still equals only itself.
+# A longer string is truncated and given a hash: it still equals only itself.
 _LONGEST_KEY = 128
 _TRUTHS = {"TRUE": "true", "True": "true", "FALSE": "false", "False": "false"}
 _CONTROL = re.compile(r"[\x1e\x1f]")
 
 
 def stored_keys(field: int, value: Any) -> Iterator[str]:
-    """The keys under which a document's value is found. Each item of a list counts."""
+    """Return the keys under which a document's value is found. Each item of a list counts."""
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str):
             yield _key(field, item or None)
@@ -45,12 +45,12 @@ class Filters:
         self._arrays, self._names, self._documents = arrays, names, documents
 
     def mask(self, conditions: Mapping[str, Any]) -> Array:
-        """For each document, whether all of the conditions hold."""
+        """Return, for each document, whether all of the conditions hold."""
         passed = np.ones(self._documents, bool)
         for name, condition in conditions.items():
             field, holds = self._field(name), np.zeros(self._documents, bool)
             starts, rows = self._arrays["filter_starts"], self._arrays["filter_rows"]
-            for first, last in self._stretches(field, condition):
+            for first, last in self._key_ranges(field, condition):
                 holds[rows[starts[first] : starts[last]]] = True
             passed &= holds
         return passed
@@ -65,7 +65,7 @@ class Filters:
             )
         return self._names.index(name)
 
-    def _stretches(self, field: int, condition: Any) -> Iterator[tuple[int, int]]:
+    def _key_ranges(self, field: int, condition: Any) -> Iterator[tuple[int, int]]:
         if not isinstance(condition, Mapping):
             for value in condition if isinstance(condition, list) else [condition]:
                 key = _key(field, None if value == "" else value)
@@ -101,7 +101,7 @@ def _key(field: int, value: str | float | bool | None) -> str:
 
 
 def _sortable(number: float) -> str:
-    """A float's bits, arranged to sort as text, and then what a long integer lost in rounding."""
+    """Return a float's bits in an order that sorts as text, then a long integer's remainder."""
     nearest = float(number) + 0.0
     (bits,) = struct.unpack(">Q", struct.pack(">d", nearest))
     lost = int(number) - int(nearest) if math.isfinite(nearest) else 0

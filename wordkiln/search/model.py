@@ -58,7 +58,7 @@ class Index(VocabularyKind):
         self.modes: tuple[Mode, ...] = (
             ("hybrid", "bm25", "dense") if self.engine.vectors else ("bm25",)
         )
-        """The first is the default."""
+        """The modes that the index supports, with the default first."""
         self._filters = Filters(arrays, self.store.field_names, len(self.store))
         # The pages of one threshold share one search, and so do callers that ask together.
         self._groups = lru_cache(4)(partial(find_groups, self.store, self.engine.word_terms))

@@ -74,7 +74,7 @@ class DuplicatesRequest(IndexRequest[DuplicatesPage]):
     verb = "GET"
 
     threshold: float = Field(0.8, ge=0.5, le=1)
-    """The least share of their terms that two documents have in common: the Jaccard index."""
+    """The minimum Jaccard index between the terms of two documents."""
     offset: Offset = 0
     limit: PageSize = 100
 
@@ -90,7 +90,7 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
     ) -> list[Hit]:
-        """An index's best documents for a text, for `{"id": ...}`, or for a vector.
+        """Return an index's best documents for a text, for `{"id": ...}`, or for a vector.
 
         >>> texts = ["Resetting a lost card", "Opening hours"]
         >>> hit = wordkiln.train(texts, "index", ids=["card", "hours"]).search("reset my cards")[0]
@@ -108,7 +108,7 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
     ) -> list[list[Hit]]:
-        """`search` for many queries, which share their passes over the vectors.
+        """Return the hits of many queries, which share their passes over the vectors.
 
         >>> records = [{"text": "a red hat", "size": 2}, {"text": "a red coat", "size": 5}]
         >>> index = wordkiln.train(records, "index", read={"keep_fields": ["size"]})
@@ -122,7 +122,7 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
     def documents(
         self, ids: Sequence[str] | None = None, *, offset: int = 0, limit: int = 100
     ) -> DocumentPage:
-        """An index's documents with these ids, or else a page of all of them.
+        """Return an index's documents with these ids, or else a page of all of them.
 
         >>> wordkiln.train(["a red hat", "a blue coat"], "index").documents(["1"])
         DocumentPage(total=2, data=[Document(id='1', text='a blue coat', fields={})])
@@ -134,7 +134,7 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
     def duplicates(
         self, threshold: float = 0.8, *, offset: int = 0, limit: int = 100
     ) -> DuplicatesPage:
-        """An index's groups of documents that have nearly the same words, largest first.
+        """Return an index's groups of documents that have nearly the same words, largest first.
 
         >>> wordkiln.train(["A red hat", "a blue coat", "Red hats!"], "index").duplicates().data
         [Duplicates(ids=['0', '2'], score=1.0)]

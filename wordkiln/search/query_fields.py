@@ -112,7 +112,7 @@ def _kind_of_condition(condition: Any) -> str:
 
 
 def _plain(given: Any) -> Any:
-    """Python's dates, sets and NumPy's values, as JSON would have them."""
+    """Convert Python's dates and sets, and NumPy's values, to their JSON forms."""
     if isinstance(given, Mapping):
         return {name: _plain(part) for name, part in given.items()}
     if isinstance(given, date):

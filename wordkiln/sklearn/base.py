@@ -1,4 +1,4 @@
-"""What the estimators share: a job's fields as their parameters."""
+"""The base of the estimators, which have a job's fields as their parameters."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -14,7 +14,7 @@ _JOB_FIELDS = {*JOB_FIELDS, "progress"} - {"algorithm", "model"}
 
 
 class JobEstimator(BaseEstimator):  # type: ignore[misc]
-    """Its keywords beyond the named ones are a job's fields. `params__dim` reaches into one.
+    """An estimator whose extra keywords are a job's fields. `params__dim` sets a nested one.
 
     Like any parameter of an estimator, each field is also an attribute.
     """
@@ -72,6 +72,6 @@ class JobEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _with(fields: Mapping[str, Any], path: list[str], value: Any) -> dict[str, Any]:
-    """A copy, since clones of an estimator may share its dicts."""
+    """Return a copy with one nested field set, since clones of an estimator may share dicts."""
     name, *rest = path
     return {**fields, name: _with(fields.get(name) or {}, rest, value) if rest else value}

@@ -61,7 +61,7 @@ class TextClassifier(ClassifierMixin, JobEstimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        """A row for each text, with a calibrated probability for each of `classes_`.
+        """Return a row for each text, with a calibrated probability for each of `classes_`.
 
         >>> texts = ["a red wine", "a dry wine", "a hot tea", "a mint tea"]
         >>> TextClassifier().fit(texts, [0, 0, 1, 1]).predict_proba(["zzz"])
@@ -75,7 +75,7 @@ class TextClassifier(ClassifierMixin, JobEstimator):  # type: ignore[misc]
         return probabilities
 
     def predict(self, X: Any) -> Array:
-        """The likeliest class of each text; or, if `y` was a matrix, those of probability 0.5.
+        """Return each text's likeliest class, or, if `y` was a matrix, those that reach 0.5.
 
         >>> texts = ["a red wine", "a dry wine", "a hot tea", "a mint tea"]
         >>> TextClassifier().fit(texts, [[1, 0], [1, 0], [0, 1], [0, 1]]).predict(["hot tea"])
@@ -93,7 +93,8 @@ class TextClassifier(ClassifierMixin, JobEstimator):  # type: ignore[misc]
 
 
 def _classes_and_labels(y: Any) -> tuple[dict[str, Any], list[Any]]:
-    """The sorted classes by the labels that stand for them, and each text's label or labels."""
+    """Return the sorted classes by the labels that stand for them, and each text's label or
+    labels."""
     check_classification_targets(y := y.toarray() if sparse.issparse(y) else y)
     y = np.asarray(y)
     if y.ndim == 2 and y.shape[1] > 1:

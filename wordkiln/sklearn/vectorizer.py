@@ -39,7 +39,7 @@ class TextVectorizer(TransformerMixin, JobEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Any:
-        """A row for each text.
+        """Return a row for each text.
 
         >>> TextVectorizer(model=model).fit([]).transform(["the king"]).shape
         (1, 4)
@@ -48,7 +48,7 @@ class TextVectorizer(TransformerMixin, JobEstimator):  # type: ignore[misc]
         return model.tfidf_matrix(X) if self._is_sparse else model.embed(X)
 
     def fit_transform(self, X: Iterable[Any], y: Any = None) -> Any:
-        """`fit` and then `transform`, even for texts that can be read only once.
+        """Fit and then transform, even texts that can be read only once.
 
         >>> TextVectorizer("tfidf").fit_transform(iter(["the king", "the queen"])).shape
         (2, 3)
@@ -57,7 +57,7 @@ class TextVectorizer(TransformerMixin, JobEstimator):  # type: ignore[misc]
         return self.fit(texts).transform(texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """The term of each column, or a numbered name for each of a vector's dimensions.
+        """Return the term of each column, or a numbered name for each of a vector's dimensions.
 
         >>> TextVectorizer("tfidf").fit(["the king"]).get_feature_names_out()
         array(['king', 'the'], dtype=object)

@@ -22,7 +22,7 @@ _BLOCK_BYTES = 2**20
 
 
 def write_version_tar(version: StoredVersion) -> Iterator[bytes]:
-    """The manifest comes last, since a version that is only in memory has no checksums yet."""
+    """Yield the archive. The manifest is last, as a version in memory has no checksums yet."""
     files = {}
     for name, array in version.arrays.items():
         header = _npy_header(array)

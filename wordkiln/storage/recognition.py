@@ -19,7 +19,7 @@ _COLUMNS = ({"word", "count", "vector"}, {"id", "text", "fields", "vector"})
 
 
 def is_export(path: Path) -> bool:
-    """Whether a file has the form that `export` writes, in any of its formats."""
+    """Return whether a file has the form that `export` writes, in any of its formats."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if head.startswith(_STARTS):
@@ -38,7 +38,7 @@ def is_export(path: Path) -> bool:
 
 
 def _holds_rows(head: bytes) -> bool:
-    """Whether each line is a key and as many decimals, or a header leads to binary rows."""
+    """Return whether each line is a key and as many decimals, or a header leads to binary rows."""
     header = Header.find(head)
     rows = head[len(header.text) :] if header else head
     lines = rows.split(b"\n")[:-1][:100]
@@ -53,7 +53,7 @@ def _holds_rows(head: bytes) -> bool:
 
 
 def _is_parquet_export(path: Path) -> bool:
-    """Training text may have the same columns, but Arrow's other users write dictionaries."""
+    """Return whether a Parquet file is an export. Unlike most writers, ours uses no dictionary."""
     parquet = import_extra("pyarrow.parquet", "parquet", "Replacing a Parquet file")
     metadata = parquet.read_metadata(path)
     columns = set(metadata.schema.to_arrow_schema().names)

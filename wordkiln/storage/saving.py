@@ -1,4 +1,4 @@
-"""Writing to a place that a user chose, which then holds the whole result or what it held."""
+"""Atomic writes to a path that the user chose: it gets the whole result, or is unchanged."""
 
 import fcntl
 import os
@@ -36,13 +36,13 @@ def save_file(target: PathLike, name: str, blocks: Iterator[bytes]) -> Path:
 
 @contextmanager
 def new_version_folder(target: PathLike) -> Iterator[Path]:
-    """An empty folder to fill with a version, which then takes the place of `target`.
+    """Yield an empty folder to fill with a version, which then replaces `target`.
 
     `target` may be absent, empty, or an earlier version. Processes that mapped that one keep it.
     """
     path = Path(target).expanduser().resolve()
     _refuse_the_store(path, "folder")
-    with steady(path):
+    with reading_lock(path):
         _require_replaceable(path)
         mode = 0o700 if path.exists() else 0o777
     partial = _beside(path)
@@ -52,20 +52,20 @@ def new_version_folder(target: PathLike) -> Iterator[Path]:
             partial.mkdir(mode)
             yield partial
             flush(partial)
-            with _taking_turns(path, fcntl.LOCK_EX):
+            with _lock_parent(path, fcntl.LOCK_EX):
                 _take_place(partial, path)
             flush(path.parent)
     finally:
         _remove(partial)
 
 
-def steady(folder: Path) -> AbstractContextManager[None]:
-    """Keep `save` from replacing a folder meanwhile, in any process."""
-    return _taking_turns(folder.resolve(), fcntl.LOCK_SH)
+def reading_lock(folder: Path) -> AbstractContextManager[None]:
+    """Return a lock that keeps `save` from replacing a folder, in any process."""
+    return _lock_parent(folder.resolve(), fcntl.LOCK_SH)
 
 
 @contextmanager
-def _taking_turns(folder: Path, operation: int) -> Iterator[None]:
+def _lock_parent(folder: Path, operation: int) -> Iterator[None]:
     """Lock the folder's parent, since the folder itself is absent for a moment while it is swapped.
 
     The parent is the user's. It may be unreadable, or locked by another program, as by flock(1).
@@ -92,7 +92,7 @@ def _refuse_the_store(path: Path, param: str) -> None:
 
 
 def _require_replaceable(path: Path) -> bool:
-    """Whether there is a version to replace."""
+    """Return whether the path holds a version to replace. Refuse any other content."""
     if not path.exists():
         return False
     if path.samefile(os.curdir):
@@ -118,7 +118,7 @@ def _require_replaceable(path: Path) -> bool:
 
 
 def _take_place(new: Path, path: Path) -> None:
-    """No rename replaces a full folder. A kill between two renames leaves both versions whole."""
+    """Swap the folders with two renames. A kill between them leaves both versions whole."""
     holds_version = _require_replaceable(path)
     if holds_version:
         for file in new.iterdir():

@@ -1,4 +1,4 @@
-"""Matching the words of one vocabulary to those of another."""
+"""Comparing two vocabularies."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,9 @@ from wordkiln.text.vocabulary import Vocabulary
 
 
 def shared_rows(first: Vocabulary, second: Vocabulary) -> Counts:
-    """For each word that both spell exactly alike, in `first`'s order: its row in each."""
-    stretches = (range(len(first))[some] for some in paced(len(first), 1024))
-    found = (second.index(first.word(row)) for stretch in stretches for row in stretch)
+    """Return the two rows of each word that both vocabularies have, in `first`'s order."""
+    batches = (range(len(first))[some] for some in paced(len(first), 1024))
+    found = (second.index(first.word(row)) for batch in batches for row in batch)
     rows = np.fromiter((-1 if row is None else row for row in found), np.int64, len(first))
     shared = np.flatnonzero(rows >= 0)
     return np.column_stack([shared, rows[shared]])
@@ -24,7 +24,7 @@ class WordChanges:
     added: int
     lost: int
     added_words: list[str]
-    """The first of them, in the vocabulary's order."""
+    """The first added words, in the vocabulary's order."""
     lost_words: list[str]
 
 

@@ -35,7 +35,7 @@ class PhrasePass:
 
 
 class Phrases(Sequence[Phrase]):
-    """Lists each phrase once, by falling score."""
+    """The learned phrases, each listed once, by falling score."""
 
     def __init__(self, passes: Sequence[PhrasePass] = ()) -> None:
         self.passes = tuple(passes)

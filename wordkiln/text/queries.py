@@ -48,7 +48,8 @@ class PhrasesRequest(Request[PhrasePage]):
 
 class VocabularyQueries(Answerer):
     def vocabulary(self, prefix: str = "", offset: int = 0, limit: int = 100) -> VocabularyPage:
-        """A page of the words that begin with `prefix`, most frequent first, and their total.
+        """Return a page of the words that begin with `prefix`, most frequent first, and their
+        total.
 
         >>> [entry.word for entry in model.vocabulary("ki").data]
         ['king']
@@ -64,7 +65,7 @@ class VocabularyQueries(Answerer):
         return self._answer(TokenizeRequest.of(texts=texts))
 
     def phrases(self, offset: int = 0, limit: int = 100) -> list[Phrase]:
-        """The phrases that `text.phrases` found, best first.
+        """Return the phrases that `text.phrases` found, best first.
 
         >>> texts = [f"in{n} new york to{n}" for n in range(50)]
         >>> wordkiln.train(texts, "tfidf", text={"phrases": {}}).phrases()[0].phrase

@@ -41,7 +41,7 @@ class Vocabulary:
         documents: int = 0,
         ranked: int = 0,
     ) -> Self:
-        """The vocabulary of distinct `words`, in their order. Imports have no counts."""
+        """Return the vocabulary of distinct `words`, in their order. Imports have no counts."""
         encoded = [word.encode() for word in words]
         text = np.frombuffer(b"".join(encoded), np.uint8)
         bounds = _running_total(np.fromiter(map(len, encoded), np.int64, len(encoded)))
@@ -61,7 +61,7 @@ class Vocabulary:
         document_frequencies: Sequence[int] | Array | None,
         documents: int,
     ) -> Self:
-        """Like `build`, for words that lie end to end in UTF-8, with the CRC-32 of each."""
+        """Like `build`, but for words that lie end to end in UTF-8, with the CRC-32 of each."""
         size = len(checksums)
         buckets = checksums % (size + 1)
         arrays: dict[str, Array] = {
@@ -85,14 +85,14 @@ class Vocabulary:
         return dict(self._arrays)
 
     def __reduce__(self) -> tuple[type[Self], tuple[Arrays]]:
-        """Memoryviews cannot be sent to another process, but the arrays under them can."""
+        """Pickle the arrays, since memoryviews cannot be pickled."""
         return type(self), (self._arrays,)
 
     def __len__(self) -> int:
         return len(self._members)
 
     def index(self, word: str) -> int | None:
-        """The place of a word, exactly as written."""
+        """Return the row of a word, exactly as written."""
         key = _utf8(word)
         bucket = crc32(key) % (len(self._members) + 1)
         for index in self._members[self._starts[bucket] : self._starts[bucket + 1]]:
@@ -108,7 +108,7 @@ class Vocabulary:
         return [text[start:end].decode() for start, end in pairwise(self._bounds)]
 
     def page(self, prefix: str, offset: int, limit: int) -> VocabularyPage:
-        """Some of the words that begin with `prefix`, in order."""
+        """Return some of the words that begin with `prefix`, in order."""
         found = self._starting_with(prefix) if prefix else range(len(self))
         words = [
             Word(self.word(index), index, None if self.counts is None else int(self.counts[index]))
@@ -141,5 +141,5 @@ def _running_total(sizes: Counts) -> Counts:
 
 
 def _utf8(query: str) -> bytes:
-    """A lone surrogate is in no stored word, so it must match nothing rather than fail."""
+    """Encode a query so that a lone surrogate matches no word, rather than failing."""
     return query.encode(errors="surrogatepass")

@@ -12,7 +12,7 @@ from wordkiln.text.vocabulary import Vocabulary
 
 
 class WordFinder:
-    """A word that the vocabulary lacks gets a negative row. Kernels take the `parts`."""
+    """Finds words' rows, with a negative row for an unknown word. Kernels take its `parts`."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary, arrays = vocabulary, vocabulary.arrays()

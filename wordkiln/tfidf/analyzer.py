@@ -1,4 +1,4 @@
-"""From text to the terms of a sparse model, as scikit-learn's analyzers make them."""
+"""Making the terms of a text, as scikit-learn's analyzers do."""
 
 import re
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Analyzer:
     params: TfidfParams
 
     def terms(self, block: str) -> Spans:
-        """The terms of whole documents, in no set order, with an empty span after each."""
+        """Return the terms of whole documents, in no set order, with an empty span after each."""
         shortest, longest = self.params.ngram_range
         if self.params.analyzer == "word":
             tokens = Spans.of(self.pipeline.stream(block))
@@ -26,12 +26,12 @@ class Analyzer:
                 return tokens
             return Spans(tokens.source, *word_ngrams(*tokens, shortest, longest))
         documents = as_lines(block).split(DOCUMENT_END)[:-1]
-        stream = as_bytes("".join(map(self._stretches, documents)))
+        stream = as_bytes("".join(map(self._spans, documents)))
         within_words = self.params.analyzer == "char_wb"
         return Spans(stream, *char_ngrams(stream, shortest, longest, within_words))
 
-    def _stretches(self, document: str) -> str:
-        """A document as a stream of the stretches that its character n-grams lie in."""
+    def _spans(self, document: str) -> str:
+        """Return a document as a stream of the spans within which its character n-grams lie."""
         text = fold(document, self.pipeline.spec, self.pipeline.rules)
         if self.params.analyzer == "char_wb":
             return "".join([f" {word} {TOKEN_END}" for word in text.split()]) + TOKEN_END

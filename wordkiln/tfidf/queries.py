@@ -1,4 +1,4 @@
-"""Texts as rows of term weights, from a `tfidf` model."""
+"""The query for texts' term weights, from a `tfidf` model."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -39,7 +39,7 @@ class TermQueries(SimilarityQueries, VocabularyQueries):
     """The methods of a model of the kind `terms`."""
 
     def tfidf(self, texts: Sequence[str], *, weighting: Weighting = "tfidf") -> list[SparseRow]:
-        """For each text, the columns, the weights and the terms that it has.
+        """Return, for each text, the columns, the weights and the terms that it has.
 
         >>> terms.tfidf(["the king"])[0].terms
         ['king', 'the']
@@ -48,7 +48,7 @@ class TermQueries(SimilarityQueries, VocabularyQueries):
         return cast(list[SparseRow], rows)
 
     def tfidf_dense(self, texts: Sequence[str], *, weighting: Weighting = "tfidf") -> Floats:
-        """A float32 matrix with a row for each text and a column for each term.
+        """Return a float32 matrix with a row for each text and a column for each term.
 
         >>> terms.tfidf_dense(["the king"], weighting="count")
         array([[0., 1., 0., 0., 1.]], dtype=float32)
@@ -56,7 +56,7 @@ class TermQueries(SimilarityQueries, VocabularyQueries):
         return self._matrix(TfidfRequest.of(texts=texts, weighting=weighting))
 
     def tfidf_matrix(self, texts: Sequence[str], *, weighting: Weighting = "tfidf") -> Any:
-        """A SciPy CSR matrix of float64, as scikit-learn's TfidfVectorizer returns.
+        """Return a SciPy CSR matrix of float64, as scikit-learn's TfidfVectorizer returns.
 
         >>> matrix = terms.tfidf_matrix(["the king", "a river"])
         >>> matrix.shape, matrix.nnz

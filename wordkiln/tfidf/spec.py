@@ -26,7 +26,7 @@ class DocumentRatio(Spec):
 
 
 def _spelled_out(limit: Any) -> Any:
-    """A bare number means what it does to scikit-learn. It is kept in a form JSON cannot blur."""
+    """Spell out a bare number as scikit-learn reads it, since JSON confuses 1 and 1.0."""
     if isinstance(limit, bool) or not isinstance(limit, int | float):
         return limit
     is_count = isinstance(limit, int) or (limit > 1 and limit.is_integer())

@@ -36,7 +36,10 @@ def store_sparse(
     terms: StringTable,
     mean_length: float,
 ) -> dict[str, Array]:
-    """Every array that a query needs. `terms` are the vocabulary's, in the form kernels search."""
+    """Return every array that a query needs.
+
+    `terms` are the vocabulary's, in the form kernels search.
+    """
     assert vocabulary.document_frequencies is not None
     documents, frequencies = vocabulary.documents, vocabulary.document_frequencies
     # A listed term may be in no document, where the unsmoothed formula would divide by zero.
@@ -50,7 +53,7 @@ def store_sparse(
 
 
 class SparseModel:
-    """Values are float64. Threads may share a model."""
+    """Computes the float64 term weights of texts. Threads may share one."""
 
     def __init__(self, text: TextSpec, params: TfidfParams, arrays: Arrays) -> None:
         self.params = params
@@ -68,7 +71,10 @@ class SparseModel:
         return cls(TextSpec(**spec["text"]), TfidfParams(**spec["params"]), version.arrays)
 
     def transform(self, texts: Sequence[Text], weighting: Weighting = "tfidf") -> list[SparseRow]:
-        """A row for each text, by rising column. A text with no known term has an empty one."""
+        """Return a row for each text, by rising column.
+
+        A text with no known term has an empty one.
+        """
         rows = (self._row(text, weighting) for text in texts)
         return [SparseRow(columns, values, self._terms.select(columns)) for columns, values in rows]
 
@@ -80,7 +86,7 @@ class SparseModel:
         return matrix
 
     def csr(self, texts: Sequence[Text], weighting: Weighting) -> tuple[Array, Array, Array]:
-        """The rows' values, their columns, and where each row starts."""
+        """Return the rows' values, their columns, and where each row starts."""
         parts = [self._rows(batch, weighting) for batch in _batches(texts)]
         values, columns, sizes = map(np.concatenate, zip(*parts, strict=True))
         return values, columns, np.concatenate([[0], np.cumsum(sizes)])
@@ -94,9 +100,9 @@ class SparseModel:
 
     def match(self, query: str, texts: Sequence[Text], weighting: Weighting = "bm25") -> Array:
         """Score each text: the sum of its BM25 weights for the query's terms, or else a cosine."""
-        asked = self._row(query, "count" if weighting == "bm25" else weighting)
+        query_row = self._row(query, "count" if weighting == "bm25" else weighting)
         score = _dot if weighting == "bm25" else _cosine
-        return np.array([score(asked, self._row(text, weighting)) for text in texts])
+        return np.array([score(query_row, self._row(text, weighting)) for text in texts])
 
     def _row(self, text: Text, weighting: Weighting) -> _Row:
         ids = self._terms.find(self._analyzer.terms(as_block([text])))
@@ -144,14 +150,14 @@ class SparseModel:
         return values
 
     def _bm25(self, columns: Counts, counts: Array, length: int | Array) -> Array:
-        """idf tf (k1 + 1) / (tf + k1 (1 - b + b length / mean length))"""
+        """Return idf tf (k1 + 1) / (tf + k1 (1 - b + b length / mean length))."""
         k1, b = self.params.k1, self.params.b
         damping = k1 * (1 - b + b * length / self._mean_length)
         return np.asarray(self._bm25_idf[columns] * counts * (k1 + 1) / (counts + damping))
 
 
 def _batches(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
-    """At least one, and each small enough for its terms to stay in the cache."""
+    """Yield at least one batch, each small enough for its terms to stay in the cache."""
     start = size = 0
     for end, text in enumerate(texts, 1):
         if (size := size + len(text)) >= _BATCH_CHARS:

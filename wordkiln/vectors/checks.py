@@ -1,4 +1,4 @@
-"""Checking the stored arrays of word vectors that came from elsewhere."""
+"""Checking the stored arrays of untrusted word vectors."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _MOST_EFFORT = 2**20
 
 
 def check_vocabulary(check: ArrayCheck, size: int | None = None) -> int:
-    """Returns the number of words."""
+    """Check a vocabulary's arrays, and return the number of words."""
     size = len(check.strings("vocab_text", "vocab_bounds", size)[1]) - 1
     check.offsets("vocab_bucket_starts", size + 1, size)
     check.integers("vocab_bucket_members", np.int32, size, below=size)
@@ -34,7 +34,7 @@ def check_vocabulary(check: ArrayCheck, size: int | None = None) -> int:
 def check_embeddings(
     check: ArrayCheck, size: int | None = None, dim: int | None = None
 ) -> tuple[int, int]:
-    """Every array that `Embeddings` reads. Returns the table's shape."""
+    """Check every array that `Embeddings` reads, and return the table's shape."""
     check_pipeline(check)
     size = check_vocabulary(check, size)
     check.require(size, "vectors", "must not be empty")
@@ -57,7 +57,7 @@ def check_embeddings(
 
 
 def check_rows(check: ArrayCheck, size: int, dim: int | None = None) -> int:
-    """The arrays of `store_rows`, and of any approximate index. Returns the rows' width."""
+    """Check the arrays of `store_rows` and of any IVF index, and return the rows' dimension."""
     _, dim = check_matrix(check, "vectors", size, dim)
     norms = check.array("norms", np.float32, size, finite=False)
     check.require((np.isfinite(norms) & (norms >= 0)).all(), "norms", "must be lengths")
@@ -90,7 +90,7 @@ def _check_clusters(check: ArrayCheck, size: int, dim: int) -> None:
 def check_matrix(
     check: ArrayCheck, name: str, size: int | None, dim: int | None
 ) -> tuple[int, int]:
-    """The arrays of `store_matrix`, in either storage. Returns the matrix's shape."""
+    """Check the arrays of `store_matrix`, in either storage, and return the matrix's shape."""
     if f"{name}_codes" not in check or name in check:
         size, width = check.array(name, np.float32, size, dim).shape
     else:

@@ -1,4 +1,4 @@
-"""Dense vectors in memory: from a word or a text to its vector, whoever trained them."""
+"""Word vectors in memory: finding the vector of a word or a text."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,7 +35,7 @@ _MOST_THREADS = 4
 
 
 class Entry(NamedTuple):
-    """What a word was found as. `row` is None if the vector was made from subwords."""
+    """The key and vector of a word that was found. `row` is None if subwords made the vector."""
 
     key: str
     row: int | None
@@ -70,13 +70,13 @@ class Embeddings:
         self.pooling = pooling
         self.imported = imported
         self.on_lookup: Callable[[Source, int], None] | None = None
-        """Is told how many words had their vectors from each source."""
+        """A callback that gets how many words had their vectors from each source."""
         self.vocabulary = Vocabulary.from_arrays(arrays)
         self.norms: Floats = arrays["norms"]
         self.subwords = Subwords.from_arrays(arrays)
         self.index = open_search(arrays)
         self.table = self.index.table
-        """Index it for the float32 vectors of some rows, however they are stored."""
+        """The matrix. Indexing it gives float32 rows, however they are stored."""
         self.dim = int(self.table.shape[1])
         self._finder = WordFinder(self.vocabulary)
         self._pooler = Pooler(self.vocabulary, self.table, self.subwords)
@@ -102,7 +102,8 @@ class Embeddings:
         return np.asarray(self.table)
 
     def row(self, word: str) -> int | None:
-        """The row of a word as written, or else as the version's text pipeline would write it."""
+        """Return the row of a word as written, or else as the version's text pipeline would write
+        it."""
         row = self.vocabulary.index(word)
         if row is not None:
             return row
@@ -110,7 +111,7 @@ class Embeddings:
         return next((row for row in rows if row is not None), None)
 
     def rows(self, words: Sequence[str]) -> Ids:
-        """`row` for many words, with a negative number for None."""
+        """Return `row` for many words, with a negative number for None."""
         rows = self._finder.in_list(words)
         absent = np.flatnonzero(rows < 0).tolist()
         others = [words[at] for at in absent]
@@ -119,7 +120,7 @@ class Embeddings:
         return rows
 
     def find(self, word: str) -> Entry | None:
-        """A word's vector, from the vocabulary or else from subwords."""
+        """Return a word's vector, from the vocabulary or else from subwords."""
         entry: Entry | None
         if (row := self.vocabulary.index(word)) is not None:
             entry = Entry(word, row, self.table[row])
@@ -132,24 +133,24 @@ class Embeddings:
         return entry
 
     def tokenize(self, text: Text) -> list[str]:
-        """The tokens whose vectors make a text's."""
+        """Return the tokens whose vectors make a text's."""
         return as_tokens(self._stream([text]))[:-1]
 
     def token_rows(self, tokens: Sequence[str]) -> list[int]:
-        """The rows of those of a text's tokens that have one."""
+        """Return the rows of those of a text's tokens that have one."""
         keys = self._other_spellings([token for token in tokens if not _is_plain(token)])
         rows = self._finder.in_list([keys.get(token, token) for token in tokens])
         return sorted({row for row in rows.tolist() if row >= 0})
 
     def embed(self, text: Text, pooling: Pooling | None = None) -> TextVector:
-        """The weighted mean of the vectors of a text's tokens."""
+        """Return the weighted mean of the vectors of a text's tokens."""
         vectors, tokens, known = self.embed_batch([text], pooling)
         return TextVector(vectors[0], int(tokens[0]), int(known[0]))
 
     def embed_batch(
         self, texts: Sequence[Text], pooling: Pooling | None = None, normalize: bool = False
     ) -> Pooled:
-        """`embed` for many texts. With `normalize`, each vector has length 1 or is zeros."""
+        """Return `embed` for many texts. With `normalize`, each vector has length 1 or is zeros."""
         pooling, pooled = pooling or self.pooling, Pooled.empty(len(texts), self.dim)
 
         def fill(start: int) -> int:
@@ -215,7 +216,7 @@ class Embeddings:
         }
 
     def pool_keys(self, keys: Sequence[str]) -> Floats:
-        """The vector of a text whose tokens are exactly these."""
+        """Return the vector of a text whose tokens are exactly these."""
         pooled, stream = (
             Pooled.empty(1, self.dim),
             as_stream([*filter(None, map(without_marks, keys)), ""]),
@@ -228,22 +229,22 @@ class Embeddings:
         return self.index.run(searches)
 
     def _stream(self, texts: Sequence[Text]) -> Bytes:
-        return self._cutter.stream(as_block(texts))
+        return self._tokenizer.stream(as_block(texts))
 
     @cached_property
-    def _cutter(self) -> TextPipeline | imported_text.ImportedText:
+    def _tokenizer(self) -> TextPipeline | imported_text.ImportedText:
         spec = self.pipeline.spec
         if imported_text.FLAG not in self.arrays or spec.tokenizer != "auto":
             return self.pipeline
         return imported_text.ImportedText(self.pipeline, self.vocabulary, bool(self.subwords))
 
     def _has_one_spelling(self, words: str) -> bool:
-        """Whether no word in a run of them could be found under another key."""
+        """Return whether no word in a run of them could be found under another key."""
         rewrites = self.pipeline.phrases.passes or self.pipeline.spec.stem
         return _is_plain(words) and not rewrites and self.pipeline.fold(words) == words
 
     def _other_spellings(self, tokens: Sequence[str]) -> dict[str, str]:
-        """The keys that `find` would use for unknown tokens, where those are other ones."""
+        """Return the keys that `find` would use for unknown tokens, where those are other ones."""
         keys: dict[str, str] = {}
         for token in () if self.pipeline.spec.stem else set(tokens):  # A stem is final.
             row = self.row(token)
@@ -261,7 +262,7 @@ class Embeddings:
         return None if vector is None else Entry(key, None, vector)
 
     def _subword_key(self, word: str) -> str:
-        """Imported n-grams were cut from text that our pipeline never saw."""
+        """Return the spelling to take n-grams from. An import's were made from unfolded text."""
         return word if self.imported else self.pipeline.fold(word)
 
 
@@ -276,7 +277,7 @@ def store_dense(
     subwords: Subwords | None,
     storage: Storage = "float32",
 ) -> dict[str, Array]:
-    """Every array that queries need, so that loading computes nothing."""
+    """Return every array that queries need, so that loading computes nothing."""
     return {
         **store_rows(vectors, storage),
         **vocabulary.arrays(),

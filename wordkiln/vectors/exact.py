@@ -32,7 +32,7 @@ class Search:
     """One request for the `k` best rows."""
 
     direction: Floats
-    """Of unit length, or zeros, which are near nothing. For 3CosMul, a row for each word."""
+    """A unit vector, or zeros, which are near nothing. For 3CosMul, a row for each word."""
     k: int
     own: Sequence[int] = ()
     """The rows of the query's own words, which are not answers."""
@@ -45,7 +45,7 @@ class Search:
     positives: int | None = None
     """For 3CosMul, how many of the directions, from the first, are positive."""
     exact: bool = False
-    """Whether an approximate index must be passed over."""
+    """Whether to bypass any IVF index."""
     keys: Sequence[str] = ()
     """The query's own words, some of which may have no row."""
 
@@ -62,7 +62,7 @@ class Hits(NamedTuple):
 
 
 def store_rows(vectors: Matrix, storage: Storage = "float32") -> dict[str, Array]:
-    """A matrix, and all that `ExactSearch` needs. 8-bit rows are their own search codes."""
+    """Return a matrix's arrays, with those of `ExactSearch`. 8-bit rows are their own codes."""
     stored = store_matrix("vectors", vectors, storage)
     stored |= search_arrays(open_matrix("vectors", stored))
     if storage == "int8":
@@ -71,7 +71,8 @@ def store_rows(vectors: Matrix, storage: Storage = "float32") -> dict[str, Array
 
 
 def search_arrays(vectors: Matrix) -> dict[str, Array]:
-    """The norms and the 8-bit unit rows that `ExactSearch` scans (see `native.upper_bounds`)."""
+    """Return the norms and the 8-bit unit rows that `ExactSearch` scans
+    (`kernels.upper_bounds`)."""
     size, dim = vectors.shape
     norms, codes = np.empty(size, np.float32), empty_codes(size, dim)
     steps = np.zeros(len(codes) * TILE, np.float32)
@@ -126,13 +127,13 @@ class ExactSearch:
         directions = np.array([search.direction for search in searches], np.float32)
         sizes = np.array([self._size(search) for search in searches], np.int64)
         limits = np.array([self._limit(search) for search in searches], np.int64)
-        asked = directions, sizes, limits, *skip_lists(searches)
+        arguments = directions, sizes, limits, *skip_lists(searches)
         if within is not None and not self._is_int8 and self._fitting(within).is_scattered:
             limits[~directions.any(axis=1)] = 0
-            scores, rows = scan_listed(self._vectors, self._norms, within.rows, *asked)
+            scores, rows = scan_listed(self._vectors, self._norms, within.rows, *arguments)
         else:
             allowed = self._bits(within)
-            scores, rows = scan_cosines(self._vectors, self._norms, self._rows, allowed, *asked)
+            scores, rows = scan_cosines(self._vectors, self._norms, self._rows, allowed, *arguments)
         return as_hits(scores, rows)
 
     def _by_ratio(self, search: Search, positives: int) -> Hits:
@@ -161,7 +162,7 @@ class ExactSearch:
 
 
 def skip_lists(searches: Sequence[Search]) -> tuple[Counts, Counts]:
-    """The rows that are no answers, search after search, and where each search's begin."""
+    """Return the rows that each search must skip, end to end, and where each search's begin."""
     starts, skipped = [0], list[int]()
     for search in searches:
         skipped += search.skipped

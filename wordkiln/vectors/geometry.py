@@ -1,4 +1,4 @@
-"""Directions of vectors, and the rotation that best carries one set of them onto another."""
+"""Cosines, unit vectors, and the rotation that best aligns two sets of vectors."""
 
 from collections.abc import Iterator
 
@@ -11,20 +11,21 @@ _ROWS_AT_ONCE = 4096
 
 
 def unit_rows(vectors: Floats) -> Floats:
-    """Each row scaled to length 1. A row of zeros stays zeros."""
+    """Return each row scaled to length 1. A row of zeros stays zeros."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
     units: Floats = (vectors / np.where(lengths > 0, lengths, 1)[:, None]).astype(np.float32)
     return units
 
 
 def cosines(first: Floats, second: Floats) -> Floats:
-    """The cosine between each row of `first` and the same row of `second`."""
+    """Return the cosine between each row of `first` and the same row of `second`."""
     products: Floats = np.einsum("ij,ij->i", unit_rows(first), unit_rows(second))
     return products.clip(-1, 1)
 
 
 def best_rotation(sources: Floats, targets: Floats, pairs: Counts) -> Floats:
-    """The orthogonal R that brings source rows nearest to target rows, given as index `pairs`.
+    """Return the orthogonal R that brings source rows nearest to target rows, given as index
+    `pairs`.
 
     With X and Y the paired rows at unit length, |XR - Y| is least for R = UV', where USV' = X'Y.
     Unit length keeps a few long vectors from deciding for all.

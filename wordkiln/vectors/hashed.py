@@ -27,7 +27,7 @@ def fill_zero_rows(vectors: Floats, text_of: Callable[[int], Text]) -> None:
 
 
 def _digest(text: Text, size: int) -> bytes:
-    """A shorter SHAKE digest is the start of a longer one, so short vectors follow long ones."""
+    """Return a text's SHAKE digest. A short one is a prefix of a long one, so truncation agrees."""
     whole = text if isinstance(text, str) else " ".join(text)
     canonical = " ".join(unicodedata.normalize("NFC", whole).split())
     return hashlib.shake_256(canonical.encode("utf-8", "surrogatepass")).digest(size)

@@ -1,4 +1,4 @@
-"""Cutting text as an imported vocabulary was cut.
+"""Tokenising text to match an imported vocabulary.
 
 Another tool's tokenizer made the keys, and the file does not say which. The keys themselves show
 it: GloVe has `well-known` and `u.s.`, which our tokenizer parts, and it has `king` and `'s` where
@@ -18,7 +18,7 @@ from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.text.word_finder import WordFinder
 
 FLAG = "imported_keys"
-"""The array that marks a version which cuts text this way."""
+"""The array that marks a version which tokenises this way."""
 
 _HAN = "\u3400-\u9fff"
 _PART = rf"[^\W{_HAN}]++"
@@ -28,8 +28,8 @@ _COMPOUND = re.compile(
     rf"(?P<ending>['’]{_PART})?"
 )
 _SYMBOL = re.compile(r"[-.&/+#](?:(?<=#)|[\w+])")
-_CUT = re.compile(rf"(?=['_{_HAN}]|n't$)|(?<=['_])")
-_LONGEST_CUT = 64
+_BOUNDARY = re.compile(rf"(?=['_{_HAN}]|n't$)|(?<=['_])")
+_LONGEST_SPLIT = 64
 
 
 class ImportedText:
@@ -40,19 +40,19 @@ class ImportedText:
         self._user_words = "\n".join(map(pipeline.fold, pipeline.spec.user_words))
 
     def stream(self, block: str) -> Bytes:
-        """As `TextPipeline.stream`, for a block of whole documents."""
+        """Return the token stream of a block of whole documents, as `TextPipeline.stream` does."""
         stream = self._keeping_compounds(block)
         unknown = np.flatnonzero(self._finder.in_spans(Spans.of(stream)) == ABSENT).tolist()
         if not unknown:
             return stream
         tokens = as_tokens(stream)
-        pieces = {token: self._pieces(token) for token in {tokens[at] for at in unknown}}
+        parts = {token: self._split(token) for token in {tokens[at] for at in unknown}}
         for at in unknown:
-            tokens[at] = TOKEN_END.join(pieces[tokens[at]])
+            tokens[at] = TOKEN_END.join(parts[tokens[at]])
         return as_stream(tokens)
 
     def _keeping_compounds(self, block: str) -> Bytes:
-        """A known compound is cut out by ending the document there, and then put back."""
+        """Tokenise a block, keeping each known compound whole by ending the document there."""
         if not _SYMBOL.search(block):
             return self._pipeline.stream(block)
         taken: list[str] = []
@@ -74,7 +74,10 @@ class ImportedText:
         return as_stream([token or next(keys) for token in tokens])
 
     def _compound(self, written: str) -> str | None:
-        """A last full stop may belong to the sentence. The job's own word lists come first."""
+        """Return a compound's key, if it has one.
+
+        A final full stop may belong to the sentence, and the job's own word lists come first.
+        """
         for form in dict.fromkeys((written, written.removesuffix("."))):
             folded = self._pipeline.fold(form)
             if folded in self._stop_words or folded in self._user_words:
@@ -83,31 +86,34 @@ class ImportedText:
                 return key
         return None
 
-    def _pieces(self, token: str) -> list[str]:
-        """The longest keys, from the right. A word with subwords is parted only into keys."""
+    def _split(self, token: str) -> list[str]:
+        """Split a token into the longest keys, from the right. With subwords, all must be keys."""
         if key := self._key(token):
             return [key]
         if token.isascii() and token.isalnum():
             return [token]
-        if len(token) > _LONGEST_CUT or token in self._user_words.split("\n"):
+        if len(token) > _LONGEST_SPLIT or token in self._user_words.split("\n"):
             return [token]
-        cuts = sorted({0, len(token), *(cut.start() for cut in _CUT.finditer(token))})
-        pieces, end, known = [], len(token), []
-        for previous, cut in reversed([*pairwise(cuts)]):
-            if cut != end:
+        bounds = sorted({0, len(token), *(bound.start() for bound in _BOUNDARY.finditer(token))})
+        parts, end, known = [], len(token), []
+        for previous, bound in reversed([*pairwise(bounds)]):
+            if bound != end:
                 continue
-            keys = ((start, self._key(token[start:end])) for start in cuts if start < end)
+            keys = ((start, self._key(token[start:end])) for start in bounds if start < end)
             start, key = next((found for found in keys if found[1]), (previous, None))
             if token[start:end] not in "'_":
-                pieces.append(key or token[start:end])
+                parts.append(key or token[start:end])
                 known.append(bool(key))
             end = start
         if not any(known) or (self._subwords and not all(known)):
             return [token]
-        return [piece for piece in reversed(pieces) if piece not in self._stop_words] or [token]
+        return [part for part in reversed(parts) if part not in self._stop_words] or [token]
 
     def _key(self, token: str) -> str | None:
-        """A vocabulary that keeps case may have a name only with its capitals."""
+        """Return a word's key.
+
+        A vocabulary that keeps case may have a name only with its capitals.
+        """
         cased = (token.capitalize(), token.upper()) if self._pipeline.spec.lowercase else ()
         for form in (token, *cased):
             if self._vocabulary.index(form) is not None:

@@ -1,4 +1,4 @@
-"""The optional approximate index: a search reads only the clusters of rows nearest to it."""
+"""The optional IVF index: a search reads only the rows of its nearest centroids."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,12 +16,12 @@ TUNED_K = 10
 
 # What the parts of a search cost, in rows of a lone exact scan.
 _FIXED_COST, _ESTIMATE_COST, _SCORE_COST = 3000, 0.4, 50
-# Up to this many searches share an exact pass for the price of one.
+# Up to this many searches share an exact pass for the cost of one.
 _FREE_RIDERS = 8
 
 
 class Effort(NamedTuple):
-    """How many clusters a search reads, and how many of their rows it then scores exactly."""
+    """The nprobe of a search, and how many rows of those clusters it then scores exactly."""
 
     probes: int
     depth: int
@@ -40,7 +40,7 @@ class ClusteredSearch(ExactSearch):
         self._at_rows, self._between_rows = map(Effort._make, arrays[EFFORTS].tolist())
 
     def run(self, searches: Sequence[Search]) -> list[Hits]:
-        """Each search takes the clusters if they are quicker than its share of an exact pass."""
+        """Run each search on the IVF index if that is quicker than its share of an exact pass."""
         efforts = {
             place: effort
             for place, search in enumerate(searches)
@@ -57,15 +57,15 @@ class ClusteredSearch(ExactSearch):
         return [answers[place] for place in range(len(searches))]
 
     def probe(self, searches: Sequence[Search], efforts: Sequence[Effort]) -> list[Hits]:
-        """Unfiltered searches by cosine, each with exactly its effort."""
+        """Run unfiltered cosine searches, each with exactly its effort."""
         found: list[Hits] = []
         for start in range(0, len(searches), QUERIES_PER_PASS):
             some = searches[start : start + QUERIES_PER_PASS]
             directions = np.array([search.direction for search in some], np.float32)
-            asked = [(self._size(search), *efforts[at]) for at, search in enumerate(some, start)]
+            limits = [(self._size(search), *efforts[at]) for at, search in enumerate(some, start)]
             index = self._vectors, self._norms, self._centres, self._members
             found += as_hits(
-                *scan_clusters(*index, directions, np.array(asked, np.int64), *skip_lists(some))  # type: ignore[arg-type]
+                *scan_clusters(*index, directions, np.array(limits, np.int64), *skip_lists(some))  # type: ignore[arg-type]
             )
         return found
 
@@ -104,7 +104,7 @@ class ClusteredSearch(ExactSearch):
 
 
 def open_search(arrays: Arrays) -> ExactSearch:
-    """A version of release 0.1.0 may hold a graph instead, which is not read."""
+    """Return the IVF or exact search of a table. Release 0.1.0's graph index is not read."""
     return ClusteredSearch(arrays) if EFFORTS in arrays else ExactSearch(arrays)
 
 

@@ -17,10 +17,10 @@ _FLOAT32 = np.finfo(np.float32)
 
 
 class Int8Rows:
-    """Indexing gives float32 rows, and `np.asarray` the whole matrix.
+    """An 8-bit matrix. Indexing gives float32 rows, and `np.asarray` the whole matrix.
 
     A row's largest number is 127 times its scale. The codes lie as search scans them (see
-    `native.matrix_rows`), so one copy serves for lookups, pooling and search.
+    `kernels.matrix_rows`), so one copy serves for lookups, pooling and search.
     """
 
     def __init__(self, codes: Bytes, scales: Floats, dim: int) -> None:
@@ -62,7 +62,7 @@ Matrix = Floats | Int8Rows
 
 
 def first_rows(matrix: Matrix, limit: int | None) -> Matrix:
-    """`matrix[:limit]`, without decoding it."""
+    """Return `matrix[:limit]`, without decoding it."""
     if isinstance(matrix, Int8Rows):
         return Int8Rows(matrix.codes, matrix.scales[:limit], matrix.shape[1])
     return matrix[:limit]
@@ -88,7 +88,7 @@ def open_matrix(name: str, arrays: Arrays) -> Matrix:
 
 
 def kernel_parts(matrix: Matrix) -> Parts:
-    """A matrix of either storage as one type, so that one compiled kernel serves both."""
+    """Return a matrix of either storage as one type, so that one compiled kernel serves both."""
     none = read_only(np.empty(0, np.float32))
     if isinstance(matrix, Int8Rows):
         return none, read_only(matrix.codes).ravel(), read_only(matrix.scales), matrix.shape[1]
@@ -96,7 +96,7 @@ def kernel_parts(matrix: Matrix) -> Parts:
 
 
 def blocks(size: int, dim: int) -> list[slice]:
-    """Runs of whole tiles, each small enough to stay in the cache."""
+    """Return blocks of whole tiles, each small enough to stay in the cache."""
     step = TILE * max(1, _NUMBERS_PER_BLOCK // (TILE * dim))
     return [slice(start, min(start + step, size)) for start in range(0, size, step)]
 
@@ -110,7 +110,7 @@ def empty_codes(size: int, dim: int) -> Bytes:
 
 
 def aligned_bytes(*shape: int) -> Bytes:
-    """Starts on a cache line, as a mapped array does, so that no load of a scan straddles two."""
+    """Return bytes that start on a cache line, so that no load of a scan straddles two."""
     size = math.prod(shape)
     spare = np.empty(size + _CACHE_LINE, np.uint8)
     return spare[-spare.ctypes.data % _CACHE_LINE :][:size].reshape(shape)

@@ -51,7 +51,7 @@ class Pooler:
     def pool(
         self, stream: Bytes, pooling: Pooling, normalize: bool, out: tuple[Floats, Counts, Counts]
     ) -> tuple[int, Bytes]:
-        """See `pool_texts`."""
+        """Pool a token stream into `out`, as `pool_texts` describes."""
         if pooling not in self._weights:
             rows = np.append(np.arange(len(self._vocabulary)), -1)
             weights = pooling_weights(self._vocabulary, rows, pooling).astype(np.float32)
@@ -69,7 +69,9 @@ def _ngrams(table: Matrix, subwords: Subwords | None) -> Ngrams:
 
 
 def pooling_weights(vocabulary: Vocabulary, rows: Counts, pooling: Pooling) -> Array:
-    """The weight of each row. A row of -1 is a word outside the vocabulary: as rare as can be.
+    """Return the weight of each row.
+
+    A row of -1 is a word outside the vocabulary: as rare as can be.
 
     idf is ln((1 + n) / (1 + df)) + 1, and sif is a / (a + p) for a word with a share p of the text.
     tfidf weighs as idf does, but a word that a text has tf times counts 1 + ln(tf) times.
@@ -94,7 +96,7 @@ def _word_shares(vocabulary: Vocabulary, rows: Counts) -> Array:
 
 
 def _shares_by_rank(rows: Counts, size: int) -> Array:
-    """Vector files list words by falling frequency, so the Zipf-Mandelbrot law estimates it."""
+    """Estimate words' frequencies from their ranks in a vector file, by Zipf-Mandelbrot."""
     ranks = np.where(rows < 0, size, rows) + 1
     total = np.log1p(size / (_ZIPF_SHIFT + 0.5))
     return np.asarray(1 / ((ranks + _ZIPF_SHIFT) * total))

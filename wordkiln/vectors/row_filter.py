@@ -14,21 +14,21 @@ _ROWS_PER_TILE = 6
 
 
 class RowFilter:
-    """Make one with `of_mask` or `of_rows`. Either form is worked out from the other if needed."""
+    """The rows that may be hits, as a mask or a list. Either is computed from the other."""
 
     def __init__(self, size: int) -> None:
         self.size = size
 
     @classmethod
     def of_mask(cls, mask: Array) -> Self:
-        """`mask` has a truth value for every row."""
+        """Return the filter of a mask that has a truth value for every row."""
         allowed = cls(len(mask))
         allowed.bits = _packed(mask)
         return allowed
 
     @classmethod
     def of_rows(cls, rows: Sequence[int] | Array, size: int) -> Self:
-        """Some of `size` rows, in any order and perhaps repeated. Others are passed over."""
+        """Return the filter of some of `size` rows, in any order. Invalid rows are ignored."""
         allowed, ordered = cls(size), np.sort(rows).astype(np.int64)
         ordered = ordered[slice(*ordered.searchsorted((0, size)))]
         is_new = np.ones(len(ordered), bool)
@@ -38,7 +38,7 @@ class RowFilter:
 
     @cached_property
     def rows(self) -> Counts:
-        """In rising order."""
+        """The allowed rows, in rising order."""
         return np.flatnonzero(np.unpackbits(self.bits.view(np.uint8), bitorder="little").view(bool))
 
     @cached_property

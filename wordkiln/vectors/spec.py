@@ -1,4 +1,4 @@
-"""What the algorithms that train word vectors have in common."""
+"""The parameters and jobs that all algorithms for word vectors share."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -16,7 +16,7 @@ DOCUMENT_REACH = 20
 
 
 class TableParams(Spec):
-    """What every algorithm that trains a table of vectors has."""
+    """The parameters of every algorithm that trains a table of vectors."""
 
     dim: int = Field(100, ge=1, le=MAX_DIM)
     """Numbers in each vector. Fine-tuning takes it from the base."""
@@ -42,7 +42,7 @@ class DenseParams(TableParams):
 
 
 class WindowParams(TableParams):
-    """What word2vec and fastText share."""
+    """The parameters that word2vec and fastText share."""
 
     window: Annotated[int, Field(ge=1, le=1000)] | Literal["document"] = 5
     """The farthest that a context word may be, on each side; or document, for any order."""
@@ -108,11 +108,12 @@ class DenseJob(TableJob, WithPreset, WithBase):
         return {"dim": base.dim}
 
     def with_vocabulary(self, words: Sequence[str]) -> Self:
-        """The job with the settings that suit these words, wherever it has none."""
+        """Return the job with the settings that suit these words, wherever it has none."""
         return self
 
     def with_preset(self, words: int) -> Self:
-        """The job with its preset's settings for a corpus this large, wherever it has none."""
+        """Return the job with its preset's settings for a corpus this large, wherever it has
+        none."""
         moves_base = self.base is not None and not self.params.freeze
         preset = self.preset or (self.preset_with_base if moves_base else None)
         if preset is None:

@@ -46,7 +46,8 @@ class Subwords:
     """Each word's own row, or none at all: see `own_rows`."""
 
     def vector(self, word: str) -> Floats | None:
-        """The vector of a word outside the vocabulary, or None if no n-gram of it is stored."""
+        """Return the vector of a word outside the vocabulary, or None if no n-gram of it is
+        stored."""
         _, found = self.hasher.hash([word])
         total = np.zeros(self.bucket_rows.shape[1], np.float32)
         for some in paced(len(found), _ROWS_AT_ONCE):
@@ -57,7 +58,8 @@ class Subwords:
         return total / np.float32(len(found)) if total.any() else None
 
     def own_rows(self, words: Sequence[str], vectors: Matrix) -> Matrix:
-        """The own rows of a vocabulary's words, which fine-tuning and fastText's format need.
+        """Return the own rows of a vocabulary's words, which fine-tuning and fastText's format
+        need.
 
         If none is stored, they are those that give the words' `vectors`.
         """
@@ -69,7 +71,7 @@ class Subwords:
         return np.asarray(np.asarray(vectors) * members[:, None] - sums)
 
     def without_word_rows(self) -> Self:
-        """Only what queries need."""
+        """Return a copy with only the arrays that queries need."""
         return replace(self, word_rows=self.word_rows[:0])
 
     def arrays(self, storage: Storage = "float32") -> dict[str, Array]:
@@ -83,7 +85,7 @@ class Subwords:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self | None:
-        """The subwords of a stored version, or None if it has none."""
+        """Return the subwords of a stored version, or None if it has none."""
         if "subword_hasher" not in arrays:
             return None
         return cls(

@@ -18,7 +18,7 @@ def shorten(vectors: Floats, dimensions: int, arrays: Arrays) -> Floats:
         )
     if AXES not in arrays:
         raise InvalidInput(
-            f"The model has {dim} dimensions, and its vectors lose their meaning when cut short. "
+            f"The model has {dim} dimensions, and its vectors lose their meaning when truncated. "
             "Leave dimensions out, or train with contrastive or distill, whose vectors do not.",
             param="dimensions",
         )

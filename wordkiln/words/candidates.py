@@ -15,7 +15,7 @@ from wordkiln.words.results import Neighbor
 
 
 class Candidates:
-    """A word that has no vector is passed over. Threads may share the candidates."""
+    """The words of `within`, without any that has no vector. Threads may share them."""
 
     def __init__(self, embeddings: Embeddings, words: Sequence[str]) -> None:
         self.words = words
@@ -24,7 +24,7 @@ class Candidates:
         self._allowed = RowFilter.of_rows(self._rows, len(embeddings.vocabulary))
 
     def answer(self, plan: Plan, exclude: Sequence[str] = ()) -> Answers:
-        """The plan leaves out the rows of `exclude` already."""
+        """Return the plan's answers among the candidates. Its rows already omit `exclude`."""
         narrowed = [search and replace(search, within=self._allowed) for search in plan]
         answers = answer(self._embeddings, narrowed)
         if self._embeddings.subwords and self._spelled:

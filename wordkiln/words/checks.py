@@ -1,4 +1,4 @@
-"""Checking a `words` version from elsewhere: what queries read, and what fine-tuning reads."""
+"""Checking an untrusted `words` version: the arrays that queries and fine-tuning read."""
 
 from typing import get_args
 

@@ -1,4 +1,4 @@
-"""What changed between two versions: their words, their neighbours and their metrics."""
+"""How words' vectors and neighbours changed between two versions."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +29,7 @@ class MovedWord:
     """The mean change in the word's cosine with its old and new neighbours."""
     overlap: float
     cosine: float | None
-    """Between its two vectors."""
+    """The cosine between the word's two vectors."""
     before: list[str]
     after: list[str]
 
@@ -37,7 +37,8 @@ class MovedWord:
 def vector_changes(
     earlier: Embeddings, later: Embeddings, k: int, limit: int, top_words: int
 ) -> dict[str, Any]:
-    """The words that moved most, the overlap of neighbours, and the mean cosine of shared words.
+    """Return the words that moved most, the overlap of neighbours, and the mean cosine of shared
+    words.
 
     Neighbours are sought among the first `top_words` shared words only, so that a word does not
     seem to move just because others were added near it.

@@ -16,7 +16,7 @@ _WORDS_AT_ONCE = 128
 
 @dataclass(frozen=True)
 class Drift:
-    """Every array has a row for each word."""
+    """The drift of some words. Every array has a row for each word."""
 
     before: Counts
     """The word's neighbours, nearest first."""
@@ -28,7 +28,7 @@ class Drift:
 
 
 def measure_drift(before: Floats, after: Floats, k: int) -> Drift:
-    """Row i of both matrices is the same word, and there are more than `k` words."""
+    """Return each word's drift. Both matrices have the same words, and more than `k` of them."""
     before, after = unit_rows(before), unit_rows(after)
     parts = [
         _measure(before, after, np.arange(some.start, some.stop), k)

@@ -22,7 +22,7 @@ _TERM = re.compile(
 
 
 def parse_expression(expression: str) -> tuple[list[str], list[str]]:
-    """The words that are added, and those that are taken away."""
+    """Return the words that are added, and those that are taken away."""
     positive: list[str] = []
     negative: list[str] = []
     at = 0

@@ -27,7 +27,8 @@ Item = TypeVar("Item")
 
 
 def predicts_items(manifest: Manifest) -> bool:
-    """Whether word2vec made the version from baskets or histories, with a row for each output."""
+    """Return whether word2vec made the version from baskets or histories, with a row for each
+    output."""
     spec = manifest.spec
     if manifest.algorithm != "word2vec" or spec["params"].get("loss") == "hierarchical":
         return False
@@ -39,12 +40,12 @@ def predicts_items(manifest: Manifest) -> bool:
 
 
 def recent(items: Sequence[Item], params: Word2VecParams) -> Sequence[Item]:
-    """The items to predict from: a whole basket, or the end of an ordered history."""
+    """Return the items to predict from: a whole basket, or the end of an ordered history."""
     return items if params.window == "document" else items[-RECENT_ITEMS:]
 
 
 class ItemPredictor:
-    """`counts` are those that the noise was drawn by."""
+    """Predicts the items that join a basket. `counts` are those of the noise distribution."""
 
     def __init__(self, embeddings: Embeddings, params: Word2VecParams, counts: Counts) -> None:
         self._embeddings, self._params = embeddings, params
@@ -63,7 +64,7 @@ class ItemPredictor:
         return cls(embeddings, Word2VecParams(**version.manifest.spec["params"]), counts)
 
     def scores(self, baskets: Sequence[Sequence[int]]) -> Floats:
-        """For the rows of each basket, each item's log-odds; -inf for the basket's own."""
+        """Return each item's log-odds for each basket of rows, with -inf for the basket's own."""
         params, table = self._params, self._embeddings.table
         pool = np.sum if (params.architecture, params.context) == ("cbow", "sum") else np.mean
         hidden = [pool(table[np.array(recent(rows, params))], axis=0) for rows in baskets]
@@ -74,7 +75,10 @@ class ItemPredictor:
         return scores
 
     def next_items(self, text: Text, k: int) -> list[NextWord]:
-        """The k likeliest other items. With no known item to go by, they are the most common."""
+        """Return the k likeliest other items.
+
+        With no known item to go by, they are the most common.
+        """
         embeddings = self._embeddings
         index, tokens = embeddings.vocabulary.index, embeddings.tokenize(text)
         found = (

@@ -27,7 +27,7 @@ class Network(NamedTuple):
     vectors: Floats
     boundary: Floats
     hidden_weights: Floats
-    """window x hidden x dim"""
+    """A matrix of shape hidden x dim for each position of the window."""
     hidden_biases: Floats
     output_weights: Floats
     output_biases: Floats
@@ -41,7 +41,7 @@ class Network(NamedTuple):
         return len(self.hidden_weights)
 
     def log_probabilities(self, windows: Array) -> Floats:
-        """For each row of previous words, ln P(next word) over the whole vocabulary."""
+        """Return ln P(next word) over the whole vocabulary, for each row of previous words."""
         xs = np.where((windows == BOUNDARY)[..., None], self.boundary, self.vectors[windows])
         sums = (self.hidden_weights @ xs.transpose(1, 2, 0)).sum(axis=0).T
         scores: Floats = np.tanh(sums + self.hidden_biases) @ self.output_weights.T
@@ -61,7 +61,8 @@ class LanguageModel:
         return cls(Network.from_version(version), embeddings)
 
     def next_words(self, text: Text, k: int) -> list[tuple[str, float]]:
-        """The k likeliest words to follow a text, with their shares of the whole vocabulary."""
+        """Return the k likeliest words to follow a text, with their shares of the whole
+        vocabulary."""
         logs = self.network.log_probabilities(np.array([self._window(text)]))[0]
         k = min(k, len(logs))
         likely = np.flatnonzero(logs >= np.partition(logs, -k)[-k])
@@ -70,7 +71,10 @@ class LanguageModel:
         return list(zip(words, np.exp(logs[best], dtype=np.float64).tolist(), strict=True))
 
     def _window(self, text: Text) -> list[int]:
-        """The last words of a text. Unknown ones are passed over, as they are in training."""
+        """Return the last words of a text.
+
+        Unknown ones are passed over, as they are in training.
+        """
         rows = map(self.embeddings.row, reversed(self.embeddings.pipeline.tokenize(text)))
         known = (row for row in rows if row is not None)
         return [next(known, BOUNDARY) for _ in range(self.network.window)][::-1]

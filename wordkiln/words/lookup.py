@@ -1,4 +1,4 @@
-"""From what a user names (a word, a text, a raw vector) to vectors, and comparing those."""
+"""Finding the vector of a word, a text or a raw vector, and comparing such vectors."""
 
 import math
 from collections.abc import Sequence
@@ -73,7 +73,7 @@ def word_vectors(
 def word_matrix(
     embeddings: Embeddings, words: Sequence[str], normalize: bool, missing: MissingVector
 ) -> Floats:
-    """The vectors of `word_vectors`, with zeros for those that are missing."""
+    """Return the vectors of `word_vectors`, with zeros for those that are missing."""
     matrix = np.zeros((len(words), embeddings.dim), np.float32)
     for place, word in enumerate(words):
         if entry := find_word(embeddings, word, missing, "words"):
@@ -96,7 +96,7 @@ def compare(
 def match(
     embeddings: Embeddings, query: str, texts: Sequence[str], pooling: Pooling | None
 ) -> list[float]:
-    """Each text's cosine with the query, or 0. A query with no known word gets no scores."""
+    """Return each text's cosine with the query, or 0. A query with no known word gets no scores."""
     units = embeddings.embed_batch([query, *texts], pooling, normalize=True).vectors
     if not units[0].any():
         return []
@@ -108,14 +108,14 @@ def match(
 
 
 def unit(vector: Array) -> Floats:
-    """The vector at length 1; zeros stay zeros. Squares of float32 can overflow, hence float64."""
+    """Return the vector at length 1, or zeros. It uses float64, as float32 squares can overflow."""
     wide = vector.astype(np.float64)
     wide /= math.sqrt(wide.dot(wide)) or 1
     return wide.astype(np.float32)
 
 
 def _is_basket(embeddings: Embeddings, items: Sequence[Any]) -> bool:
-    """A list of whole numbers is a vector, unless the model's words are ids."""
+    """Return whether a list is a basket. Whole numbers are a vector, unless the words are ids."""
     has_ids = embeddings.pipeline.spec.tokenizer == "tokens"
     return has_ids or any(isinstance(item, str) for item in items)
 
@@ -148,7 +148,7 @@ def _unknown(text: Text, missing: Missing, param: str) -> Target | None:
 
 
 def _score(first: Floats, second: Floats, metric: Metric) -> float:
-    """The cosine, which is 0 with a zero vector, or the Euclidean distance."""
+    """Return the cosine, which is 0 with a zero vector, or the Euclidean distance."""
     a, b = first.astype(np.float64), second.astype(np.float64)
     if metric == "euclidean":
         return float(np.linalg.norm(a - b))

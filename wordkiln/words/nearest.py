@@ -64,7 +64,7 @@ def plan_analogies(
     exact: bool = False,
     missing: Missing = "error",
 ) -> Plan:
-    """Every input is scaled to unit length first, and no input word is an answer."""
+    """Plan each analogy from its inputs' unit vectors. No input word is an answer."""
 
     def plan(query: AnalogyQuery) -> Search | None:
         positive, negative = _terms(query)
@@ -83,7 +83,7 @@ def plan_analogies(
 
 
 def answer(embeddings: Embeddings, plan: Plan) -> Answers:
-    """A long plan's passes run side by side, except on a server, which shares out its own cores."""
+    """Run a plan. Its passes run in parallel, except on a server, which shares out its cores."""
 
     def of_part(part: Plan) -> Answers:
         return name_hits(embeddings, part, embeddings.search([each for each in part if each]))
@@ -97,7 +97,7 @@ def answer(embeddings: Embeddings, plan: Plan) -> Answers:
 
 
 def name_hits(embeddings: Embeddings, plan: Plan, found: Sequence[Hits]) -> Answers:
-    """Put words to the hits of a plan's searches."""
+    """Return the hits of a plan's searches as words and scores."""
     word = embeddings.vocabulary.word
     named = (list(map(Neighbor, map(word, hits.rows), hits.scores)) for hits in found)
     return [next(named) if search else None for search in plan]

@@ -18,7 +18,7 @@ _AT_ONCE = 1024
 
 
 def odd_one_out(embeddings: Embeddings, words: Sequence[str], missing: Missing) -> OddOneOut:
-    """The word with the lowest cosine to the mean of the group's unit vectors."""
+    """Return the word with the lowest cosine to the mean of the group's unit vectors."""
     places, units = _known(embeddings, words, missing, "words")
     if len(places) < 2:
         raise InvalidInput("Give at least two words that the model knows.", param="words")
@@ -34,7 +34,8 @@ def project(
     dimensions: int,
     missing: Missing,
 ) -> list[Point]:
-    """Each word's cosine with each axis, or its place on the group's principal components."""
+    """Return each word's cosine with each axis, or its place on the group's principal
+    components."""
     places, units = _known(embeddings, words, missing, "words")
     if axes:
         coordinates = units @ np.array([_direction(embeddings, axis) for axis in axes]).T
@@ -48,7 +49,7 @@ def project(
 def _known(
     embeddings: Embeddings, words: Sequence[str], missing: Missing, param: str
 ) -> tuple[list[int], Floats]:
-    """Where the words that have vectors stand in the list, and their unit vectors."""
+    """Return the positions of the words that have vectors, and their unit vectors."""
     places, units = list[int](), np.empty((len(words), embeddings.dim), np.float32)
     for some in paced(len(words), _AT_ONCE):
         first = len(places)
@@ -70,7 +71,7 @@ def _direction(embeddings: Embeddings, axis: Axis) -> Floats:
 
 
 def _principal_coordinates(units: Floats, dimensions: int) -> Array:
-    """Components that the group is too small to have are left as zeros."""
+    """Return the PCA coordinates, with zeros for components that a small group lacks."""
     coordinates = np.zeros((len(units), dimensions))
     if len(units) > 1:
         mean = units.mean(axis=0, dtype=np.float64)
@@ -84,7 +85,7 @@ def _principal_coordinates(units: Floats, dimensions: int) -> Array:
 
 
 def _components(units: Floats, mean: Array) -> Array:
-    """The widest first. Those of many rows are the eigenvectors of their scatter matrix."""
+    """Return the principal components, by falling variance. Many rows use their scatter matrix."""
     count, dim = units.shape
     if count <= dim:
         return np.linalg.svd(units - mean, full_matrices=False).Vh

@@ -26,12 +26,12 @@ def unknown_word(vocabulary: Vocabulary, word: str, param: str) -> UnknownWord:
 
 
 def shorten(text: str) -> str:
-    """A user's text, quoted and cut to fit in a message."""
+    """Return a user's text, quoted and truncated to fit in a message."""
     return repr(text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…")
 
 
 def close_spellings(vocabulary: Vocabulary, word: str) -> list[str]:
-    """The most alike first, and among equals the most frequent."""
+    """Return similar words: the closest first, and among equals the most frequent."""
     if not 0 < len(word) <= _LONGEST:
         return []
     word = word.lower()

@@ -12,7 +12,7 @@ from wordkiln.words.spelling import close_spellings
 
 
 def warm_kernels() -> None:
-    """The kernels that every dense version uses."""
+    """Run the kernels that every version of word vectors uses."""
     vocabulary, vectors = Vocabulary.build(["a", "b"]), np.eye(2, dtype=np.float32)
     pipeline = TextPipeline(TextSpec())
     embeddings = Embeddings(pipeline, store_dense(vocabulary, vectors, pipeline, None))

@@ -116,7 +116,7 @@ def test_a_text_whose_vector_is_zero_pulls_on_nothing():
     assert not table.rows[0].any()
 
 
-def test_a_passage_is_cut_into_a_span_of_up_to_half_and_the_rest():
+def test_a_passage_is_split_into_a_span_of_up_to_half_and_the_rest():
     texts = [list(range(length)) for length in (2, 3, 9, 100)]
     passages, ends = documents(texts), set()
     for seed in range(300):

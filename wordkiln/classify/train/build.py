@@ -1,4 +1,4 @@
-"""Training a classifier: judge and calibrate it on held-out rows, and learn from them all."""
+"""Training a classifier: score and calibrate it on held-out rows, then fit it to all rows."""
 
 from collections.abc import Iterator
 from dataclasses import replace

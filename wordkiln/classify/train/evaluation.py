@@ -32,7 +32,7 @@ def read(spec: EvaluationSpec, context: JobContext, own: ReadSpec) -> Iterator[t
 def score(
     model: Classifier, name: str, questions: Rows, spec: EvaluationSpec, context: JobContext
 ) -> dict[str, Any]:
-    """A label that the model lacks counts against it, as does a text that it cannot answer."""
+    """Return the report. An unknown label or a text with no answer counts as a mistake."""
     own = [label.label for label in model.labels]
     questions.settle_spellings(own)
     if not model.scorer.multi_label:
@@ -67,7 +67,7 @@ def score(
 
 
 def _reading(name: str, spec: EvaluationSpec, own: ReadSpec) -> dict[str, Any]:
-    """As the version's own files were read, but for what this file's name or `spec` says."""
+    """Return the version's own read settings, overridden by the file's name and by `spec`."""
     fields = own.model_dump(exclude={"id_field", "keep_fields"})
     if own.label_field == _GIVEN_IN_PYTHON:
         fields |= {"format": None, "label_field": None}

@@ -15,7 +15,7 @@ from wordkiln.vectors.encoder import Encoder
 # Beside the sparse features, whose mean length is 1.
 _VECTOR_LENGTH = 1.0
 _CONSTANT = 0.5
-# Vectors that hardly differ are not stretched until their noise counts.
+# Vectors that hardly differ are not scaled up until their noise counts.
 _LEAST_SPREAD = 0.1
 _ROWS_AT_ONCE = 10_000
 
@@ -29,7 +29,7 @@ class DenseColumns:
     scale: float
 
     def unfold(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The same scores as weights on the vector itself, and biases."""
+        """Return the same scores as weights on the vector itself, and biases."""
         direct = self.scale * weights[: len(self.mean)]
         return direct, _CONSTANT * weights[len(self.mean)] - self.mean @ direct
 

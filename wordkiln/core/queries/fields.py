@@ -39,7 +39,7 @@ def in_python(convert: Callable[[Any], Any]) -> GetPydanticSchema:
 
 
 def as_list(given: Any) -> Any:
-    """Any collection as a list, except those that would pass for their letters or their keys."""
+    """Return any collection as a list. Refuse a string or a table, which would be misread."""
     if type(given) is list:
         return given
     if isinstance(given, str | bytes):
@@ -54,7 +54,7 @@ def as_list(given: Any) -> Any:
 
 
 def _texts(given: Any) -> Any:
-    """A gap in a column is the usual cause of an item that is no string, so it gets its remedy."""
+    """Return texts as a list. A missing value, as from a column, gets an error with its remedy."""
     if isinstance(given, Mapping):
         raise ValueError("Input should be a list, not a mapping; give its values")
     texts = as_list(given)
@@ -66,7 +66,7 @@ def _texts(given: Any) -> Any:
 
 
 def _key(source: Any, handler: Any) -> core_schema.CoreSchema:
-    """A string, or an integer id, which is still to become its digits."""
+    """Return the schema of a string or an integer id, before the id becomes a string."""
 
     def either(*integers: core_schema.CoreSchema) -> core_schema.CoreSchema:
         return core_schema.union_schema(
@@ -82,7 +82,7 @@ def _key(source: Any, handler: Any) -> core_schema.CoreSchema:
 
 
 def passing(is_sound: Callable[[Any], bool]) -> GetPydanticSchema:
-    """Take a list from Python as it is if it plainly needs no converting and has no limit.
+    """Skip validation for a Python list that passes `is_sound`, unless limits apply.
 
     Validating a word takes several calls into Python, which cost more than looking it up.
     """
@@ -132,7 +132,7 @@ Words = Annotated[
     AfterValidator(limits.within_word_limits),
     passing(are_strings),
 ]
-"""As `Batch[Word]`, with no call into Python for each word."""
+"""The same as `Batch[Word]`, with no call into Python for each word."""
 _Document = Annotated[
     str
     | Annotated[list[_Key], Field(fail_fast=True), in_python(as_list), AfterValidator(_as_words)],
@@ -144,7 +144,7 @@ Documents = Annotated[
     in_python(_texts),
     AfterValidator(limits.within_document_limits),
 ]
-"""As `Texts`, but a text may be a list of tokens."""
+"""The same as `Texts`, but a text may be a list of tokens."""
 K = Annotated[
     int, Field(ge=1, description="How many results."), AfterValidator(limits.within_k_limit)
 ]
@@ -163,5 +163,5 @@ TextOrTokens = Annotated[Text | Words, Field(union_mode="left_to_right")]
 
 
 def example(**body: Any) -> ConfigDict:
-    """The configuration of a request whose documentation shows this example."""
+    """Return the configuration of a request whose documentation shows this example."""
     return ConfigDict(json_schema_extra={"examples": [body]})

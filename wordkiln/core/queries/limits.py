@@ -30,7 +30,7 @@ class _ServedLimit(AfterValidator):
 
 
 def served_up_to(limit: int) -> AfterValidator:
-    """A server's limit on a number, or on the length of a string or a list."""
+    """Return a validator for a server's limit on a number, or on a string's or list's length."""
 
     def check(value: Any) -> Any:
         size = value if isinstance(value, int) else len(value)

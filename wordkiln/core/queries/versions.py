@@ -26,9 +26,9 @@ class ExportRequest(Request[Download]):
     spaces: Spaces = "error"
     """For a key that holds the format's separator: refuse, or write an underscore instead."""
     threshold: float | None = Field(None, ge=-1, le=1)
-    """For `synonyms`: the least cosine. Empty means 0.7."""
+    """For `synonyms`: the minimum cosine. Empty means 0.7."""
     count: int | None = Field(None, ge=1, le=100)
-    """For `synonyms`: the most that one word gets. Empty means 5."""
+    """For `synonyms`: the most synonyms for one word. Empty means 5."""
     table: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=63)
     """For `pgvector`: the table to create. Empty means the version's name, such as `wiki_3`."""
 

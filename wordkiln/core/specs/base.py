@@ -1,4 +1,4 @@
-"""What every part of a job description has in common."""
+"""The base class and the field types of a job's description."""
 
 from typing import Annotated
 

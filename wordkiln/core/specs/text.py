@@ -1,4 +1,4 @@
-"""How a job's text is cut into tokens."""
+"""The settings for tokenising a job's text."""
 
 import re
 from typing import Annotated, Any, Literal, Self, get_args
@@ -33,8 +33,8 @@ class PhraseSpec(Spec):
 
 class TextSpec(Spec):
     tokenizer: Literal["auto", "fine", "whitespace", "pattern", "tokens"] = "auto"
-    """auto finds words in any script; fine also keeps symbols, and cuts Chinese into characters;
-    whitespace is for text already cut; pattern uses token_pattern; tokens keeps ids as written."""
+    """auto finds words in any script; fine also keeps symbols, and splits Chinese into characters;
+    whitespace is for segmented text; pattern uses token_pattern; tokens keeps ids as written."""
     language: Literal["chinese", "japanese", "thai"] | None = None
     """For auto: whether Han characters are Chinese or Japanese. Empty means as the kana tell."""
     token_pattern: str = Field(DEFAULT_PATTERN, min_length=1, max_length=10_000)
@@ -57,7 +57,7 @@ class TextSpec(Spec):
     @model_validator(mode="before")
     @classmethod
     def _null_means_default(cls, given: Any) -> Any:
-        """scikit-learn's users write null for these."""
+        """Treat null as the default for the settings where scikit-learn's users write it."""
         if not isinstance(given, dict):
             return given
         nullable = ("token_pattern", "strip_accents", "user_words")

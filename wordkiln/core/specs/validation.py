@@ -1,4 +1,4 @@
-"""Pydantic's findings as messages for users, the same in Python, over HTTP and in the shell."""
+"""Pydantic's errors as messages for users, the same in Python, over HTTP and in the shell."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ _GENSIM_NAMES = {
 
 
 def invalid_fields(findings: Sequence[Finding], *, tag: object = None) -> InvalidInput:
-    """One sentence for each wrong field. `tag` is the job's algorithm, which starts each path."""
+    """Return an error with a sentence for each wrong field. `tag` is the job's algorithm."""
     reasons: dict[str, list[str]] = {}
     for finding in findings[:100]:
         field = _field(finding, tag)
@@ -42,7 +42,7 @@ def invalid_fields(findings: Sequence[Finding], *, tag: object = None) -> Invali
 
 
 def shifted(error: ValidationError, first: int) -> list[Finding]:
-    """The findings on a piece of a list, placed in the whole, where the piece starts at `first`."""
+    """Return the errors in a chunk of a list, renumbered for a chunk that starts at `first`."""
     findings: list[Any] = error.errors(include_url=False, include_input=False)[:100]
     for finding in findings:
         place = list(finding["loc"])

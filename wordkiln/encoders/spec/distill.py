@@ -70,7 +70,7 @@ class DistillJob(TableJob, WithPreset, WithBase):
         return {name: base.spec["params"][name] for name in fixed}
 
     def with_defaults(self, **settings: Any) -> Self:
-        """The job with these settings and its preset's, wherever it has none of its own."""
+        """Return the job with these settings and its preset's, wherever it has none of its own."""
         given = self.params.model_dump(exclude_unset=True)
         params = DistillParams(**(_PRESETS[self.preset or "balanced"] | settings | given))
         return self.model_copy(update={"params": params})

@@ -20,9 +20,9 @@ Items = Iterable[Any] | None
 @dataclass
 class Staging:
     scratch: Path
-    """Holds the files that are made for the job."""
+    """The folder for the files that are made for the job."""
     prefix: str = ""
-    """Starts the names of the job's own files."""
+    """The prefix of the names of the job's own files."""
     skip: Path | None = None
     """A folder that is never searched."""
     is_uploaded: Callable[[str], bool] = lambda name: False
@@ -32,7 +32,8 @@ class Staging:
     def job(
         self, fields: Fields, files: Sources | None, texts: Items, labels: Items, ids: Items
     ) -> dict[str, Any]:
-        """The job's fields, with the names in `uploads` wherever they had local files or texts."""
+        """Return the job's fields, with the names in `uploads` wherever they had local files or
+        texts."""
         spec: dict[str, Any] = plain(fields)
         if texts is not None:
             if files is not None:
@@ -59,7 +60,10 @@ class Staging:
         return spec
 
     def _teacher(self, given: Any) -> str:
-        """Its name as an upload. A repository keeps its own, so that it is sent only once."""
+        """Return the teacher's name as an upload.
+
+        A repository keeps its name, so it is sent once.
+        """
         if path := local_teacher(given):
             [name] = name_uploads([path], f"{self.prefix}teacher/")
         elif isinstance(given, str) and self.is_uploaded(given):
@@ -73,7 +77,7 @@ class Staging:
 
 
 def plain(value: Any) -> Any:
-    """A copy of a job's fields with Python's types for NumPy's and pandas', at any depth."""
+    """Return a copy of a job's fields, with NumPy's and pandas' values made plain."""
     if isinstance(value, Mapping):
         return {plain(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -88,7 +92,7 @@ def _has_teacher(spec: Fields) -> bool:
 
 
 def stage_evaluation(fields: Fields, uploads: dict[str, Path], skip: Path | None) -> dict[str, Any]:
-    """An evaluation that names uploads instead of paths. They are added to `uploads`."""
+    """Return an evaluation that names uploads instead of paths. They are added to `uploads`."""
     spec: dict[str, Any] = plain(fields)
     places: list[tuple[Any, str, bool, list[Path]]] = []
     for path in EvaluationSpec.file_fields:
@@ -108,7 +112,7 @@ def stage_evaluation(fields: Fields, uploads: dict[str, Path], skip: Path | None
 
 
 def with_versions_named(fields: Fields, name: Callable[[str, Any], str]) -> dict[str, Any]:
-    """The fields, with `name(field, value)` for each value that stands for a version."""
+    """Return the fields, with `name(field, value)` for each value that stands for a version."""
     named = dict(fields)
     for key in ("base", "align_to"):
         if named.get(key) is not None and (key, named[key]) != ("align_to", AUTO):

@@ -1,4 +1,4 @@
-"""From a teacher as its user names it to the archive that a job reads.
+"""Finding or downloading a teacher, and packing it as the archive that a job reads.
 
 This is the only code that downloads a model, and a server never runs it.
 """
@@ -18,7 +18,7 @@ _PLACES = ("", "onnx/")
 
 
 def local_teacher(teacher: object) -> Path | None:
-    """The folder or the archive, if this machine has it. A part of a folder stands for all."""
+    """Return the teacher's local folder or archive, if any. A file in it means the folder."""
     if not isinstance(teacher, str | os.PathLike) or not teacher:
         raise InvalidInput(
             f"params.teacher takes a Hugging Face repository, a folder or an archive, not "
@@ -36,7 +36,7 @@ def local_teacher(teacher: object) -> Path | None:
 
 
 def download_teacher(teacher: str | os.PathLike[str]) -> Path:
-    """The folder of `owner/name` or `owner/name@revision` in Hugging Face's cache."""
+    """Return the folder of `owner/name` or `owner/name@revision` in Hugging Face's cache."""
     named = _REPOSITORY.fullmatch(teacher) if isinstance(teacher, str) else None
     if not named:
         raise NoSuchFile(

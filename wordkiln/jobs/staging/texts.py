@@ -67,7 +67,7 @@ def _part(job: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 
 def _items(given: Any, name: str) -> Iterator[Any]:
-    """Refuses what could be iterated, but not as its user means."""
+    """Return an iterator. Refuse a string, table or mapping, which would be misread."""
     if isinstance(given, str | bytes | PathLike):
         problem = "takes a list, even of one item" + (
             ". For a path, use files=" * (name == "texts")
@@ -139,7 +139,7 @@ def _line(record: dict[Any, Any], number: int) -> bytes:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's and pandas' own types, sets, and anything else as it prints."""
+    """Convert NumPy's and pandas' values and sets for JSON, and anything else to a string."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, set | frozenset):

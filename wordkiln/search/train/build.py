@@ -91,7 +91,7 @@ def build(job: IndexJob, context: JobContext) -> Built:
 def _merge(
     update: _Update, new: DocumentStore, needs_text: bool, context: JobContext
 ) -> DocumentStore:
-    """The base's documents that stay, and then the new ones."""
+    """Return the base's documents that stay, and then the new ones."""
     old = update.base.store
     names = list(dict.fromkeys([*old.field_names, *new.field_names]))
     merged = Collection(context.scratch, names, needs_text and old.has_text)

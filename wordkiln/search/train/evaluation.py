@@ -32,7 +32,7 @@ def read(spec: EvaluationSpec, context: JobContext, own: ReadSpec) -> Iterator[t
 def score(
     model: Index, name: str, questions: Judged, spec: EvaluationSpec, context: JobContext
 ) -> dict[str, Any]:
-    """The figures of the default mode stand at the top, where a gate reads them."""
+    """Return the scores of each mode. The default mode's are at the top, for a gate to read."""
     stored = model.store.as_stored
     grades = {
         query: dict(zip(stored([*own]), own.values(), strict=True))
@@ -59,7 +59,7 @@ def score(
 
 
 def measure(hits: Sequence[Hit], grades: Mapping[str, int]) -> tuple[float, float, float]:
-    """nDCG@10, recall and the reciprocal rank. As in trec_eval, a tie goes to the greater id."""
+    """Return nDCG@10, recall and reciprocal rank. As in trec_eval, the greater id wins a tie."""
     ranked = sorted(hits, key=lambda hit: (hit.score, hit.id), reverse=True)
     gains = [max(grades.get(hit.id, 0), 0) for hit in ranked]
     ideal = sorted((grade for grade in grades.values() if grade > 0), reverse=True)

@@ -43,7 +43,7 @@ def learn_vectors(
     job: IndexJob,
     context: JobContext,
 ) -> tuple[Encoder, Iterator[Floats]]:
-    """A contrastive table over the most frequent terms, and the passages' vectors."""
+    """Return a contrastive table over the most frequent terms, and the passages' vectors."""
     assert vocabulary.document_frequencies is not None
     size, params = min(len(vocabulary), MAX_LEARNED_TERMS), job.params
     words, frequencies = terms.strings[:size], vocabulary.document_frequencies[:size]
@@ -77,10 +77,10 @@ def learn_vectors(
 def embed_texts(
     store: DocumentStore, encoder: Encoder, job: IndexJob, context: JobContext
 ) -> Iterator[Floats]:
-    """The passages' vectors by another model, which reads their text in its own way."""
+    """Yield the passages' vectors from another model's encoder, which tokenises them itself."""
 
-    def embed(stretch: tuple[int, int]) -> Floats:
-        first, last = stretch
+    def embed(passages: tuple[int, int]) -> Floats:
+        first, last = passages
         texts = store.texts(range(first, last), range(first + 1, last + 1))
         return encoder.encode(texts, "document").vectors
 
@@ -88,7 +88,7 @@ def embed_texts(
 
 
 def kept_vectors(base: PassageVectors, kept: Array) -> Iterator[Floats]:
-    """Those of a base's passages that the mask `kept` marks."""
+    """Yield the vectors of the base's passages that the mask `kept` marks."""
     for first in range(0, len(kept), _PASSAGES_AT_ONCE):
         some = slice(first, first + _PASSAGES_AT_ONCE)
         yield base.table[some][kept[some]]
@@ -118,7 +118,7 @@ def store_vectors(
 def index_passages(
     arrays: Arrays, store: DocumentStore, encoder: Encoder, job: IndexJob, context: JobContext
 ) -> Index:
-    """The approximate index, tuned on a few words from each of some random passages."""
+    """Return the approximate index, tuned on a few words from each of some random passages."""
     random, texts = np.random.default_rng(0), []
     for passage in random.integers(len(store.token_bounds) - 1, size=SAMPLE):
         tokens = store.tokens[store.token_bounds[passage] : store.token_bounds[passage + 1] - 1]

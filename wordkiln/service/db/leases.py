@@ -67,7 +67,8 @@ class Leases:
         self._max_tries = settings.max_tries
 
     def claim(self) -> Lease | None:
-        """Take the job that has waited longest, of those that are first in line for their alias."""
+        """Lease the job that has waited longest, of those that are first in line for their
+        alias."""
         with self._database.reading() as connection:  # An idle trainer takes no write lock.
             if connection.scalar(_OLDEST) is None:
                 return None
@@ -118,7 +119,7 @@ class Leases:
 
     @contextmanager
     def holding(self, lease: Lease) -> Iterator[Connection]:
-        """An exclusive transaction that begins only if the lease stands, and keeps it standing."""
+        """Open an exclusive transaction that begins only if the lease is valid, and renews it."""
         with self._database.writing() as connection:
             _update(connection, lease, lease_expires=Now() + self._seconds)
             yield connection
@@ -138,7 +139,7 @@ class Leases:
             raise
 
     def record_checkpoint(self, lease: Lease, key: str) -> None:
-        """Resume from `key` after this. Getting so far forgives the crashes before it."""
+        """Record `key` as the checkpoint to resume from, and reset the count of crashes."""
         with self.holding(lease) as connection:
             earlier = connection.scalar(select(jobs.c.checkpoint).where(jobs.c.id == lease.job_id))
             if earlier not in (None, key):
@@ -203,5 +204,5 @@ def _update(connection: Connection, lease: Lease, **columns: Any) -> None:
 
 
 def _printable(text: str) -> str:
-    """An error may quote a user's file, and PostgreSQL refuses NUL and lone surrogates."""
+    """Return text without NUL or lone surrogates, which PostgreSQL refuses."""
     return text.replace("\0", "\\x00").encode(errors="backslashreplace").decode()

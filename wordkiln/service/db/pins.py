@@ -1,4 +1,4 @@
-"""What a queued job will read, fixed so that later uploads and alias moves cannot change it.
+"""The inputs of a queued job, fixed so that later uploads and alias moves cannot change them.
 
 The exception is the alias that the job itself moves. Its version is pinned when a try starts.
 """
@@ -24,7 +24,7 @@ class PinnedVersion(BaseModel):
 
 
 class Pins(BaseModel):
-    """What a job's names stand for."""
+    """The uploads and versions that a job's names refer to."""
 
     files: dict[str, str]
     """The SHA-256 of each upload, by name."""
@@ -41,7 +41,7 @@ class Pins(BaseModel):
         return {*(version.key for version in versions if version), *files}
 
     def with_versions(self, versions: Mapping[str, VersionRecord]) -> Self:
-        """These pins, and `versions` for the fields of `Job.refs`."""
+        """Return these pins, with `versions` for the fields of `Job.refs`."""
         pinned = {
             field.removeprefix("params."): PinnedVersion.of(version)
             for field, version in versions.items()
@@ -49,7 +49,7 @@ class Pins(BaseModel):
         return self.model_copy(update=pinned)
 
     def following(self, job: Job, current: VersionRecord | None) -> Self:
-        """These pins, for a time when the job's alias points at `current`."""
+        """Return these pins, updated for a job whose alias now points at `current`."""
         if current is None:
             for field in job.following:
                 raise InvalidInput(

@@ -59,7 +59,7 @@ def build(job: TfidfJob, context: JobContext) -> Built:
 def _vocabulary(
     terms: StringTable, counts: Counts, frequencies: Counts, documents: int
 ) -> Vocabulary:
-    """The same terms, without the separator after each."""
+    """Return the same terms, without the separator after each."""
     stream, ends, _ = terms.parts
     text, bounds = np.delete(stream, ends[1:] - 1), ends - np.arange(len(ends))
     return Vocabulary.of_text(text, bounds, checksums(text, bounds), counts, frequencies, documents)
@@ -85,7 +85,7 @@ def _count_terms(
 
 
 def _chosen(terms: Spans, counted: TermCounts, params: TfidfParams) -> Counts:
-    """The terms that pass the filters, in alphabetical order."""
+    """Return the terms that pass the filters, in alphabetical order."""
     frequencies, documents = counted.document_frequencies(), counted.documents
     low = params.min_df.of(documents) if params.min_df else 0
     high = params.max_df.of(documents) if params.max_df else documents

@@ -1,4 +1,4 @@
-"""Where training pairs come from: the records' own pairs, or passages cut in two."""
+"""The sources of training pairs: the records' own pairs, or passages split in two."""
 
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -17,12 +17,12 @@ class Examples(Protocol):
     def __len__(self) -> int: ...
 
     def pairs(self, chosen: Counts, seed: int) -> Ids:
-        """The first text of each chosen example, and then the second of each."""
+        """Return the first text of each chosen example, and then the second of each."""
 
 
 @dataclass(frozen=True)
 class Passages:
-    """Stretches of a text of word ids. As examples, each gives a span and the rest."""
+    """Ranges of a text of word ids. As an example, each gives a span and the rest."""
 
     ids: Ids
     starts: Counts
@@ -46,7 +46,7 @@ class Passages:
         return Passages(self.ids, self.starts[kept], self.stops[kept])
 
     def shortened(self) -> "Passages":
-        """Long passages cut into equal parts, and empty ones left out."""
+        """Return the passages with long ones split into equal parts, and empty ones left out."""
         lengths = self.lengths
         parts = -(-lengths // LONGEST_PASSAGE)
         whole = np.repeat(np.arange(len(self)), parts)
@@ -71,7 +71,7 @@ class Pairs:
 
     @classmethod
     def of(cls, documents: Passages) -> Self:
-        """Documents 2i and 2i + 1 are a pair. Those with an empty text are left out."""
+        """Pair documents 2i and 2i + 1, and leave out any pair with an empty text."""
         whole = 2 * np.flatnonzero(documents.lengths.reshape(-1, 2).all(axis=1))
         return cls(documents.where(whole), documents.where(whole + 1))
 
@@ -79,7 +79,7 @@ class Pairs:
         return len(self.firsts)
 
     def pairs(self, chosen: Counts, seed: int) -> Ids:
-        """A random passage stands for a long text."""
+        """Return the chosen pairs, with a random passage in place of each long text."""
         random = np.random.default_rng(seed)
         sides = self.firsts.where(chosen), self.seconds.where(chosen)
         starts = np.concatenate([side.starts for side in sides])

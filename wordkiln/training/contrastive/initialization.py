@@ -55,7 +55,7 @@ class FirstTable:
         return table
 
     def from_base(self, words: Sequence[str], base: Floats) -> Floats:
-        """A new word starts between the passages that have it and a direction of its own."""
+        """Extend a base's table. A new word mixes its passages' vectors and a random direction."""
         old, dim = base.shape
         table = new_rows(len(self.weights), dim)
         table[:old, :dim] = base
@@ -67,7 +67,7 @@ class FirstTable:
         return table
 
     def scale_of(self, table: Floats) -> float:
-        """How much longer the passages' vectors are than their rows of tf-idf weights."""
+        """Return how much longer the passages' vectors are than their rows of tf-idf weights."""
         sample = self.passages.where(slice(None, None, len(self.passages) // _SCALE_SAMPLE + 1))
         texts = weigh_texts(sample.texts(), self.weights, new_places(len(self.weights)))
         vectors = new_rows(len(sample), table.shape[1])
@@ -109,7 +109,7 @@ def _even_out(table: Floats, words: Sequence[str], power: float) -> None:
 
 
 def _roots(word: str) -> list[str]:
-    """A word's Chinese characters, or its first letters. Numbers and ids have no root."""
+    """Return a word's Chinese characters, or its first letters. Numbers and ids have no root."""
     if not word.isascii() and (characters := _HAN.findall(word)):
         return characters
     return [word[:_ROOT_LETTERS]] if word.replace("'", "").isalpha() else []

@@ -14,7 +14,7 @@ from wordkiln.vectors.spec import ContrastiveParams
 
 
 class ContrastiveLearner(Learner):
-    """A piece is a batch. Each epoch deals the examples into new batches of nearly equal size."""
+    """A learner whose tasks are batches. Each epoch makes new ones, of nearly equal size."""
 
     def __init__(
         self,

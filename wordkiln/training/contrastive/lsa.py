@@ -33,7 +33,7 @@ _FAINTEST = 1e-6
 def main_axes(
     passages: Passages, weights: Floats, dim: int, seed: int, monitor: Monitor
 ) -> tuple[Floats, Array]:
-    """V and its singular values, which are fewer than `dim` if the corpus has fewer axes."""
+    """Return V and its singular values: fewer than `dim` if the corpus has fewer axes."""
     random = np.random.default_rng(seed)
     order = random.permutation(len(passages))[:_SAMPLE_PASSAGES]
     taken = 1 + np.searchsorted(np.cumsum(passages.lengths[order]), _SAMPLE_WORDS)
@@ -49,14 +49,14 @@ def main_axes(
         monitor.report(Progress("decomposing", iteration / _ITERATIONS / 2))
         multiply_sparse(right, transposed, left)
         multiply_sparse(left, texts, right)
-        turn, _ = _whitening(left.T.astype(np.float64) @ left, _FAINTEST**2)
-        left[...] = left @ turn
+        whitener, _ = _whitening(left.T.astype(np.float64) @ left, _FAINTEST**2)
+        left[...] = left @ whitener
     # The columns of `left` are orthonormal, so the SVD of this product is nearly that of X.
     multiply_sparse(right, transposed, left)
     product = np.empty_like(left)
     multiply_sparse(product, texts, right)
-    turn, values = _whitening(left.T.astype(np.float64) @ product, _FAINTEST)
-    multiply_sparse(right, transposed, left @ turn)
+    whitener, values = _whitening(left.T.astype(np.float64) @ product, _FAINTEST)
+    multiply_sparse(right, transposed, left @ whitener)
     axes = new_rows(len(weights), dim)
     axes[words, :width] = right[:, :width]
     return axes, values[:width]
@@ -65,7 +65,7 @@ def main_axes(
 def fold_in(
     passages: Passages, weights: Floats, table: Floats, mapper: Mapper, monitor: Monitor
 ) -> Floats:
-    """Xᵀ X `table`: each word gets the weighted sum of the vectors of the passages that have it."""
+    """Return Xᵀ X `table`: for each word, the weighted sum of its passages' vectors."""
 
     def fold(block: Passages) -> tuple[Ids, Floats]:
         texts = _unit_texts(block, weights)
@@ -96,12 +96,12 @@ def _unit_texts(passages: Passages, weights: Floats) -> Sparse:
 
 
 def _whitening(gram: Array, faintest: float) -> tuple[Floats, Array]:
-    """For gram = Aᵀ A: what makes A's columns orthonormal, and A's singular values, falling.
+    """For gram = Aᵀ A, return the matrix that whitens A, and A's falling singular values.
 
     Axes that are too faint get a column of zeros, and no singular value.
     """
     squares, axes = np.linalg.eigh(gram)
     kept = np.flatnonzero(squares > faintest * squares[-1])[::-1]
-    values, turn = np.sqrt(squares[kept]), np.zeros(gram.shape, np.float32)
-    turn[:, : len(kept)] = axes[:, kept] / values
-    return turn, values
+    values, whitener = np.sqrt(squares[kept]), np.zeros(gram.shape, np.float32)
+    whitener[:, : len(kept)] = axes[:, kept] / values
+    return whitener, values

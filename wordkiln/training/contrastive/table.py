@@ -1,4 +1,4 @@
-"""From a text of word ids to a table that is trained for the `tfidf` pooling."""
+"""Training a table for the `tfidf` pooling on a text of word ids."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -34,7 +34,7 @@ def learn_table(
     paired: bool = False,
     base: Floats | None = None,
 ) -> tuple[Floats, dict[str, Any]]:
-    """A row for each word, and the metrics. `weights` has each word's idf.
+    """Return a row for each word, and the metrics. `weights` has each word's idf.
 
     `END` follows each document in `ids`. If `paired`, documents 2i and 2i + 1 are a pair. `words`
     that are spelled alike start closer. `base` has the first words' present rows.
@@ -69,7 +69,7 @@ def learn_table(
 
 
 def _examples(documents: Passages, paired: bool, context: JobContext) -> tuple[Passages, Examples]:
-    """The passages that the table starts from, and what it is trained on."""
+    """Return the passages that the table starts from, and what it is trained on."""
     if not paired:
         passages = documents.shortened()
         return passages, passages.where(np.flatnonzero(passages.lengths > 1))

@@ -22,7 +22,7 @@ class Tuning(NamedTuple):
 
     @classmethod
     def for_corpus(cls, words: int) -> Self:
-        """Between small and large, each setting is linear in the logarithm of the words."""
+        """Return the settings for a corpus, interpolated linearly in the logarithm of its size."""
         size = math.log(words / _SMALL_WORDS) / math.log(_LARGE_WORDS / _SMALL_WORDS)
         size = min(max(size, 0), 1)
         return cls(*(a + size * (b - a) for a, b in zip(_SMALL, _LARGE, strict=True)))

@@ -28,26 +28,26 @@ class Placed(NamedTuple):
     metrics: dict[str, Any]
 
 
-def place(trained: Trained, storage: Storage, context: JobContext, *, may_turn: bool) -> Placed:
+def place(trained: Trained, storage: Storage, context: JobContext, *, may_rotate: bool) -> Placed:
     """Store vectors in the space of `align_to`, else of the version that they replace.
 
-    Without `may_turn`, only `align_to` rotates them. They also keep their own space if the
+    Without `may_rotate`, only `align_to` rotates them. They also keep their own space if the
     replaced version's stored vectors would not work even after the rotation.
     """
     target, replaced = context.align_to, context.replaces
     if target:
         aligned = _align(trained, target)
-        return _store(aligned.turned, storage, target, replaced, aligned.fit)
-    if replaced and may_turn and (found := _alignment(trained, replaced)):
-        turned, fit = found if found.is_needed else (trained, None)
-        placed = _store(turned, storage, replaced, replaced, fit)
+        return _store(aligned.rotated, storage, target, replaced, aligned.fit)
+    if replaced and may_rotate and (found := _alignment(trained, replaced)):
+        rotated, fit = found if found.is_needed else (trained, None)
+        placed = _store(rotated, storage, replaced, replaced, fit)
         if not stored_vectors.shortfall(placed.metrics[stored_vectors.METRIC]):
             return placed
     return _store(trained, storage, context.base, replaced, None)
 
 
 class _Alignment(NamedTuple):
-    turned: Trained
+    rotated: Trained
     fit: dict[str, Any]
 
     @property
@@ -67,7 +67,7 @@ def _align(trained: Trained, target: StoredVersion) -> _Alignment:
 
 
 def _alignment(trained: Trained, target: StoredVersion) -> _Alignment | None:
-    """The best rotation onto `target`, or None if the widths differ or no word is shared."""
+    """Return the best rotation onto `target`, or None if the widths differ or no word is shared."""
     if trained.vectors.shape[1] != target.manifest.dim:
         return None
     earlier = Embeddings.from_version(target)
@@ -76,14 +76,14 @@ def _alignment(trained: Trained, target: StoredVersion) -> _Alignment | None:
     pairs = pairs[is_nonzero[pairs[:, 0]] & (earlier.norms[pairs[:, 1]] > 0)]
     if not len(pairs):
         return None
-    turned = trained.turned(best_rotation(trained.vectors, earlier.vectors, pairs))
+    rotated = trained.rotate(best_rotation(trained.vectors, earlier.vectors, pairs))
     fit = {
         "to": target.name,
         "shared_words": len(pairs),
         "mean_cosine_before": mean_cosine(trained.vectors, earlier.vectors, pairs),
-        "mean_cosine": mean_cosine(turned.vectors, earlier.vectors, pairs),
+        "mean_cosine": mean_cosine(rotated.vectors, earlier.vectors, pairs),
     }
-    return _Alignment(turned, fit)
+    return _Alignment(rotated, fit)
 
 
 def _store(
@@ -93,7 +93,7 @@ def _store(
     replaced: StoredVersion | None,
     fit: dict[str, Any] | None,
 ) -> Placed:
-    """`space` is the version whose space the vectors lie in."""
+    """Return the stored form of vectors that lie in the space of the version `space`."""
     if trained.order_axes:
         trained = order_axes(trained, space)
     arrays = trained.arrays(storage)

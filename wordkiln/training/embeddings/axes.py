@@ -13,7 +13,7 @@ from wordkiln.vectors.truncation import AXES
 
 
 def order_axes(trained: Trained, reference: StoredVersion | None) -> Trained:
-    """Turn the vectors onto ordered axes, which changes no cosine.
+    """Rotate the vectors onto ordered axes, which changes no cosine.
 
     Vectors that share the space of a `reference` stay in it, and take over its axes, so that their
     short forms compare too. If it has none, the axes are stored and applied to each shortened text.
@@ -23,12 +23,12 @@ def order_axes(trained: Trained, reference: StoredVersion | None) -> Trained:
     else:
         axes = axes_by_variance(trained.vectors, _shares_of_variance(trained))
     if not reference:
-        trained, axes = trained.turned(axes), axes[:0]
+        trained, axes = trained.rotate(axes), axes[:0]
     return replace(trained, unrotated={**trained.unrotated, AXES: axes})
 
 
 def axes_by_variance(vectors: Floats, weights: Array) -> Floats:
-    """A rotation whose columns are by falling weighted second moment. Rows are not centred.
+    """Return a rotation whose columns are by falling weighted second moment. Rows are not centred.
 
     It takes one step of subspace iteration from random axes, and so only leans towards the
     principal ones. Those would give the first axes to the commonest topics alone, and a short
@@ -45,7 +45,7 @@ def axes_by_variance(vectors: Floats, weights: Array) -> Floats:
 
 
 def _shares_of_variance(trained: Trained) -> Array:
-    """What each row adds to the variance of texts' vectors, if words were drawn independently."""
+    """Return what each row adds to the variance of text vectors, for independent words."""
     vocabulary = trained.vocabulary
     weights = pooling_weights(vocabulary, np.arange(len(vocabulary)), trained.pooling)
     counts = 1 if vocabulary.counts is None else vocabulary.counts + 1

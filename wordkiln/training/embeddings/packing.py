@@ -15,7 +15,7 @@ _BLOCK_BYTES = 2**18
 
 
 def packed(trained: Trained) -> Trained:
-    """Use neither `trained` nor the matrices that it was cut from after this."""
+    """Return `trained` without padding. Its old matrices must not be used afterwards."""
     everything = [trained.vectors, *trained.rotated.values(), *trained.unrotated.values()]
     if subwords := trained.subwords:
         everything += (part for part in vars(subwords).values() if isinstance(part, np.ndarray))
@@ -35,7 +35,7 @@ def _is_padded(matrix: Array) -> bool:
 
 
 def _closed_up(matrix: Array) -> Array:
-    """Rows only move down, so a block overwrites none that is still to come."""
+    """Move the rows together. They only move down, so no block overwrites a later one."""
     row_bytes = matrix[0].nbytes
     target = as_strided(matrix, strides=(row_bytes, matrix.itemsize))
     step = max(1, _BLOCK_BYTES // row_bytes)

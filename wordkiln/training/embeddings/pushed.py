@@ -24,7 +24,7 @@ def place_pushed(version: StoredVersion, context: JobContext) -> Placed:
     """Like `place`. A version that needs no rotation keeps its arrays, byte for byte."""
     arrays = dict(version.arrays)
     storage: Storage = "float32" if "vectors" in arrays else "int8"
-    placed = place(_as_trained(version), storage, context, may_turn=True)
+    placed = place(_as_trained(version), storage, context, may_rotate=True)
     if "alignment" not in placed.metrics:
         return Placed(arrays, placed.metrics)
     context.monitor.warn(

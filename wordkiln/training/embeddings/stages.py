@@ -18,7 +18,7 @@ from wordkiln.vectors import imported_text
 from wordkiln.vectors.spec import DenseJob, TableJob
 
 Train = Callable[[Any, Start, JobContext], Trained]
-"""Takes the job's params."""
+"""An algorithm's training function, whose first argument is the job's params."""
 
 
 def build_words(job: DenseJob, context: JobContext, train: Train) -> Built:
@@ -40,7 +40,8 @@ def build_words(job: DenseJob, context: JobContext, train: Train) -> Built:
 
 
 def _with_replaced_width(job: DenseJob, context: JobContext) -> DenseJob:
-    """A preset would widen the vectors as the corpus grows, and stored ones would not fit."""
+    """Return the job with the replaced version's dimension, which a preset might otherwise
+    raise."""
     replaced = context.replaces and context.replaces.manifest
     if not (job.preset and replaced) or "dim" in job.params.model_fields_set:
         return job
@@ -58,8 +59,8 @@ def finish_words(job: TableJob, trained: Trained, context: JobContext) -> Built:
     # Fine-tuning stays in its base's space, and promises to leave some of its vectors as they are.
     base, replaced = context.base, context.replaces
     continues = base and replaced and base.name == replaced.name
-    may_turn = not (continues or getattr(job.params, "freeze", False))
-    arrays, metrics = place(trained, job.storage, context, may_turn=may_turn)
+    may_rotate = not (continues or getattr(job.params, "freeze", False))
+    arrays, metrics = place(trained, job.storage, context, may_rotate=may_rotate)
     if job.index == "approximate":
         threads = getattr(job.params, "threads", None) or available_cores()
         index, recalls = index_words(arrays, threads, context.monitor)

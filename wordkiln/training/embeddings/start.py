@@ -1,4 +1,4 @@
-"""What every dense algorithm starts from: a corpus, and perhaps a version to fine-tune."""
+"""The input of every dense algorithm: a corpus, and perhaps a version to fine-tune."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -24,7 +24,7 @@ _BLOCK = 2**20
 @dataclass(frozen=True)
 class Start:
     corpus: Corpus
-    """Its words begin with the base's, in the base's order."""
+    """The corpus, whose words begin with the base's, in the base's order."""
     threads: int
     mapper: Mapper
     """Runs a pure function over shards, on the threads or on the cluster."""
@@ -57,7 +57,7 @@ class Start:
         return len(self.base.vocabulary) if self.base else 0
 
     def base_array(self, name: str, algorithm: str, **params: Any) -> Array | None:
-        """One of the base's arrays, if the same algorithm made it with the same `params`."""
+        """Return one of the base's arrays, if the same algorithm made it with the same `params`."""
         version = self.base_version
         if version is None or version.manifest.algorithm != algorithm:
             return None
@@ -66,7 +66,10 @@ class Start:
         return np.asarray(open_matrix(name, version.arrays)) if found else None
 
     def vocabulary(self) -> Vocabulary:
-        """The new version's words. Their counts cover the base's text too, where it is known."""
+        """Return the new version's words.
+
+        Their counts cover the base's text too, where it is known.
+        """
         corpus, old = self.corpus, self.base.vocabulary if self.base else None
         return Vocabulary.build(
             corpus.words,

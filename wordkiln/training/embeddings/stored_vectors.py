@@ -1,4 +1,4 @@
-"""Whether text vectors that an app stored from one version can be searched with the next one's.
+"""Measuring whether one version's stored text vectors can be searched with the next one's.
 
 The texts that the app stored are unknown, so the measure draws texts from the earlier version's
 vocabulary, each word as often as its corpus had it. A query is the first part of such a text.
@@ -22,7 +22,7 @@ _ROUNDING = 1e-9
 
 
 def measure(earlier: StoredVersion, later: Embeddings) -> dict[str, Any]:
-    """The shares of queries that find their stored text first, embedded by each version."""
+    """Return the shares of queries that find their stored text first, embedded by each version."""
     before = Embeddings.from_version(earlier)
     texts = _sample_texts(before.vocabulary)
     queries = [text[:_QUERY_WORDS] for text in texts]
@@ -40,7 +40,7 @@ def measure(earlier: StoredVersion, later: Embeddings) -> dict[str, Any]:
 
 
 def shortfall(figures: dict[str, Any]) -> str | None:
-    """Why the figures of `measure` show that stored vectors would stop working, if they do."""
+    """Return why the figures of `measure` show that stored vectors would break, if they do."""
     before, after = figures["found_before"], figures["found"]
     if after is None:
         return f"they have {figures['dim']} dimensions, and the new vectors have another number"

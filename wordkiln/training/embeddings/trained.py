@@ -21,25 +21,25 @@ class Trained:
     pipeline: TextPipeline
     subwords: Subwords | None = None
     rotated: Arrays = field(default_factory=dict)
-    """More arrays to store whose last axis lies in the vectors' space, so aligning turns them."""
+    """More arrays to store whose last axis lies in the vectors' space, so aligning rotates them."""
     unrotated: Arrays = field(default_factory=dict)
     """More arrays to store that aligning leaves alone."""
     metrics: dict[str, Any] = field(default_factory=dict)
     pooling: Pooling = DEFAULT_POOLING
-    """The version's default."""
+    """The version's default pooling."""
     order_axes: bool = False
     """Whether the axes are to be ordered by variance, so that text vectors can be shortened."""
 
     def arrays(self, storage: Storage) -> dict[str, Array]:
-        """The version's stored form, without an approximate index."""
+        """Return the version's stored form, without an approximate index."""
         arrays = store_dense(self.vocabulary, self.vectors, self.pipeline, self.subwords, storage)
         arrays |= {**self.rotated, **self.unrotated}
         if storage == "int8" and "output_weights" in arrays:
             arrays |= store_matrix("output_weights", arrays.pop("output_weights"), "int8")
         return arrays
 
-    def turned(self, rotation: Floats) -> Self:
-        """Turn all that lies in the vectors' space, which changes no product between them."""
+    def rotate(self, rotation: Floats) -> Self:
+        """Return a copy with everything in the vectors' space rotated, which keeps all products."""
         if subwords := self.subwords:
             subwords = replace(
                 subwords,

@@ -15,7 +15,7 @@ def correlations(ratings: Array, similarities: Array) -> dict[str, Any]:
 
 
 def _ranks(values: Array) -> Array:
-    """Equal values share the mean of their ranks."""
+    """Return the values' ranks. Equal values share the mean of their ranks."""
     _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
     ranks: Array = (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
     return ranks

@@ -43,7 +43,7 @@ def read(
 def score(
     model: Kind, name: str, questions: list[Row], spec: EvaluationSpec, context: JobContext
 ) -> dict[str, Any]:
-    """Every pair counts, so that a version gains nothing by knowing fewer words."""
+    """Return the correlations. Every pair counts, so knowing fewer words gains nothing."""
     blocks, covered = [], 0
     for at in range(0, len(questions), _BLOCK):
         context.monitor.report(Progress("evaluating", at / len(questions)))
@@ -64,7 +64,7 @@ def score(
 
 
 def _cosines(model: Kind, pairs: list[tuple[str, str]]) -> Array:
-    """As the similarity query gives them, with 0 for a text that has no known word."""
+    """Return the pairs' cosines, with 0 for a text that has no known word."""
     sides = [({"text": first}, {"text": second}) for first, second in pairs]
     scores = model.answer(SimilarityRequest.of(pairs=sides, missing="null"))
     return np.array([score or 0.0 for score in scores])

@@ -1,4 +1,4 @@
-"""Building the approximate index, and finding how much effort its searches need."""
+"""Building the IVF index, and tuning its nprobe and rescoring depth."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
@@ -90,7 +90,7 @@ def _recall_meter(
     mapper: Threads,
     report: Callable[[float], None],
 ) -> Callable[[Effort], float]:
-    """A hit counts if it scores as well as the last exact one, so that equal rows are alike."""
+    """Return a function that measures recall. A hit counts if it ties the last exact one."""
     starts = range(0, len(searches), QUERIES_PER_PASS)
     passes = [searches[start : start + QUERIES_PER_PASS] for start in starts]
     truth = []
@@ -112,7 +112,7 @@ def _recall_meter(
 
 
 def _least_effort(recall: Callable[[Effort], float], clusters: int) -> Effort:
-    """The fewest probes that lose little, and then the least depth that reaches the target."""
+    """Return the least nprobe that loses little, then the least depth that reaches the target."""
     ladder = sorted({min(round(2 ** (step / 8)), clusters) for step in range(160)})
     deepest = _DEPTHS[-1]
     probes = _first(ladder, lambda probes: recall(Effort(probes, deepest)) >= 1 - _PROBING_LOSS)
@@ -121,5 +121,5 @@ def _least_effort(recall: Callable[[Effort], float], clusters: int) -> Effort:
 
 
 def _first(rising: Sequence[int], suffices: Callable[[int], bool]) -> int:
-    """The first value that suffices, or else the last."""
+    """Return the first value that suffices, or else the last."""
     return rising[bisect_left(rising, True, hi=len(rising) - 1, key=suffices)]

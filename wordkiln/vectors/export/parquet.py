@@ -12,7 +12,7 @@ _ROWS_PER_GROUP, _NUMBERS_PER_GROUP = 16_384, 2**21
 
 
 def write_parquet(table: VectorTable) -> Iterator[bytes]:
-    """`vector` is a list of float32 of fixed size. A missing extra is refused at once."""
+    """Yield the file, with `vector` as a fixed-size list. A missing extra is refused at once."""
     parquet = import_extra("pyarrow.parquet", "parquet", "Writing Parquet")
     return _chunks(table, import_extra("pyarrow", "parquet", "Writing Parquet"), parquet)
 

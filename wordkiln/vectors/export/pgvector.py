@@ -18,14 +18,14 @@ _NUL_IN_JSON = re.compile(r"(\\\\)|\\u0000")
 
 
 def table_name(version: str) -> str:
-    """`wiki-zh@3` gives `wiki_zh_3`, so each version loads beside the one before it."""
+    """Return `wiki_zh_3` for `wiki-zh@3`, so that each version loads beside the one before."""
     name = re.sub(r"[^a-z0-9]+", "_", PurePath(version).name.lower()).strip("_") or "model"
     name = name[1 - _LONGEST_NAME :]
     return f"_{name}" if name[0].isdigit() else name
 
 
 def write_pgvector(table: VectorTable, name: str) -> Iterator[bytes]:
-    """One transaction, so a failed or cut-off script changes nothing. It replaces no table.
+    """Yield the script. It is one transaction, so a failure changes nothing. It drops no table.
 
     Values are only ever COPY's data. psql would read the data of a COPY that failed to start as
     commands, which is why it is told to stop at the first error.

@@ -31,9 +31,9 @@ class Column(NamedTuple):
 class VectorTable:
     size: int
     columns: Sequence[Column]
-    """The first is the key."""
+    """The columns, of which the first is the key."""
     vectors: Vectors | None
-    """Its first `size` rows are written."""
+    """The vectors, of which the first `size` rows are written."""
 
     def blocks(self, step: int) -> Iterator[slice]:
         return (slice(at, min(at + step, self.size)) for at in range(0, self.size, step))
@@ -58,6 +58,6 @@ class Outbox(io.RawIOBase):
 
 
 def decimal_rows(vectors: Floats, separator: bytes) -> list[bytes]:
-    """Each row in the shortest decimals that read back as the same float32."""
+    """Return each row in the shortest decimals that read back as the same float32."""
     nested = orjson.dumps(np.ascontiguousarray(vectors), option=orjson.OPT_SERIALIZE_NUMPY)
     return [row.replace(b",", separator) for row in nested[2:-2].split(b"],[")]

@@ -109,7 +109,7 @@ class RankRequest(Request[list[Ranked]]):
 
 class SimilarityQueries(Answerer):
     def similarity(self, a: Query, b: Query, *, metric: Metric = "cosine") -> float:
-        """The cosine, or the distance, between two words, `{"text": ...}` or vectors.
+        """Return the cosine, or the distance, between two words, `{"text": ...}` or vectors.
 
         >>> round(model.similarity("king", "queen"), 2)
         0.5
@@ -123,7 +123,7 @@ class SimilarityQueries(Answerer):
         metric: Metric = "cosine",
         missing: Missing = "error",
     ) -> list[float | None]:
-        """The similarity of each pair.
+        """Return the similarity of each pair.
 
         >>> model.similarities([("king", "river"), ("king", "zebra")], missing="null")
         [0.0, None]
@@ -140,7 +140,8 @@ class SimilarityQueries(Answerer):
         weighting: Ranking | None = None,
         pooling: Pooling | None = None,
     ) -> list[Ranked]:
-        """The texts' places and scores for a query, best first; equal scores keep their order.
+        """Return the texts' places and scores for a query, best first; equal scores keep their
+        order.
 
         A query with no known word finds nothing.
 

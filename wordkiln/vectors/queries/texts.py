@@ -42,7 +42,7 @@ class EmbedQueries(Answerer):
         normalize: bool = False,
         dimensions: int | None = None,
     ) -> Floats:
-        """A matrix with a row for each text.
+        """Return a matrix with a row for each text.
 
         A text with no known word gets zeros, or under `normalize` a unit vector hashed from it.
 
@@ -60,7 +60,7 @@ class EmbedQueries(Answerer):
         normalize: bool = False,
         dimensions: int | None = None,
     ) -> list[TextVector]:
-        """Each text's vector, with how many tokens it has and how many of them are known.
+        """Return each text's vector, with how many tokens it has and how many of them are known.
 
         >>> [(row.tokens, row.known) for row in model.text_vectors(["the old king"])]
         [(3, 1)]

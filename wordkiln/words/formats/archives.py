@@ -13,7 +13,7 @@ from wordkiln.words.formats.vector_file import VectorFile
 
 
 def write_npz(file: VectorFile) -> Iterator[bytes]:
-    """`words` and `vectors`, and `counts` if they are known. Loading needs no pickle."""
+    """Yield an archive of `words`, `vectors` and any `counts`. Loading it needs no pickle."""
     size = len(file.words)
     width = max(map(len, file.words))
     step = max(1, BLOCK_BYTES // (4 * width))
@@ -34,7 +34,7 @@ def write_npz(file: VectorFile) -> Iterator[bytes]:
 
 
 def write_projector(file: VectorFile) -> Iterator[bytes]:
-    """The Projector wants no header over metadata of one column."""
+    """Yield the Projector's archive. Metadata of one column must have no header."""
     vectors = (b"\n".join(decimal_rows(block, b"\t")) + b"\n" for _, block in file.blocks())
     words = ("\n".join(block).encode() + b"\n" for block, _ in file.blocks())
     tables = {"vectors.tsv": vectors, "metadata.tsv": words}

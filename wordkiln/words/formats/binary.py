@@ -38,7 +38,7 @@ def read_binary(cursor: Cursor, params: ImportParams, encoding: str) -> VectorFi
 
 
 def write_binary(file: VectorFile) -> Iterator[bytes]:
-    """Rows end in a newline, as the C tool's do: its own readers need it."""
+    """Yield the file. Rows end in a newline, which the C tool's own readers need."""
     yield write_header(len(file.words), file.dim)
     for words, vectors in file.blocks():
         rows = zip(words, vectors.astype("<f4"), strict=True)

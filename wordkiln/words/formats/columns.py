@@ -37,7 +37,7 @@ _Blocks = Generator[_Block, None, None]
 def read_columns(
     path: Path, found: ColumnFormat, params: ImportParams, max_bytes: int
 ) -> VectorFile:
-    """`max_bytes` limits what the file may unpack to. An error's message follows its name."""
+    """Read a file that may unpack to `max_bytes`. An error's message follows the file's name."""
     if params.format not in ("auto", found):
         raise InvalidInput(
             f"it is a {found} file, not {params.format}. Leave params.format as auto.",

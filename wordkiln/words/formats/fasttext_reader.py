@@ -29,7 +29,7 @@ class _Dictionary:
     size: int
     """The words in the file, each of which has a row."""
     rows: Counts
-    """Those that are kept."""
+    """The rows of the words that are kept."""
     keys: list[bytes]
     counts: Counts
     entries: list[bytes]
@@ -148,7 +148,7 @@ def _read_rows(cursor: Cursor, count: int, dim: int, kind: str) -> Iterator[tupl
 def _subwords(
     buckets: Iterable[tuple[int, Floats]], arguments: layout.Arguments, word_rows: Floats
 ) -> Subwords | None:
-    """Keep every bucket but those of zeros, which is what a bucket that is not stored counts as."""
+    """Return the subwords without the buckets of zeros, since a missing bucket counts as zeros."""
     hasher = NgramHasher(max(1, arguments.min_n), arguments.max_n, arguments.buckets)
     has_ngrams = hasher.buckets > 0 and hasher.min_n <= hasher.max_n
     ids, rows = [], GrowingMatrix(arguments.dim)
@@ -161,7 +161,7 @@ def _subwords(
 
 
 def _compose(subwords: Subwords, keys: Sequence[bytes], words: Sequence[str]) -> Floats:
-    """Each word's vector: the mean of its own row and the rows of its key's n-grams."""
+    """Return each word's vector: the mean of its own row and the rows of its key's n-grams."""
     own = np.asarray(subwords.word_rows)
     vectors = np.empty_like(own)
     for start in range(0, len(keys), _WORDS_AT_ONCE):

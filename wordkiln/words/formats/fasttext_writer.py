@@ -12,7 +12,7 @@ from wordkiln.words.formats.vector_file import VectorFile
 
 
 def write_fasttext(file: VectorFile) -> Iterator[bytes]:
-    """Vectors with no subwords become a model with no buckets. The output layer is zeros."""
+    """Yield the file, with an output layer of zeros. Vectors with no subwords get no buckets."""
     size, dim, subwords = len(file.words), file.dim, file.subwords
     arguments = layout.Arguments(dim)
     if subwords:
@@ -45,7 +45,7 @@ def _dictionary(file: VectorFile) -> Iterator[bytes]:
 
 
 def _buckets(subwords: Subwords, dim: int) -> Iterator[bytes]:
-    """Every bucket, with zeros for those that are not stored."""
+    """Yield every bucket, with zeros for those that are not stored."""
     total, step = subwords.hasher.buckets, rows_per_block(dim)
     for start in range(0, total, step):
         block = np.zeros((min(step, total - start), dim), "<f4")

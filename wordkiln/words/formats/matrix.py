@@ -16,7 +16,7 @@ _SPARE_BYTES = 64 * BLOCK_BYTES
 
 
 class GrowingMatrix:
-    """Rows are appended to a bytearray, which the allocator enlarges without a second copy."""
+    """A matrix whose rows are appended to a bytearray, which grows without a second copy."""
 
     def __init__(self, dim: int) -> None:
         self._dim = dim

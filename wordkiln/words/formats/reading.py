@@ -55,7 +55,7 @@ def read_vectors(
 
 
 def holds_vectors(blocks: Iterable[bytes], encoding: str) -> bool:
-    """Whether the start of a file is that of any format."""
+    """Return whether a file starts as any of the formats does."""
     try:
         cursor, _ = _open(blocks, encoding)
         _detect(cursor.peek(BLOCK_BYTES))
@@ -65,7 +65,7 @@ def holds_vectors(blocks: Iterable[bytes], encoding: str) -> bool:
 
 
 def _open(blocks: Iterable[bytes], encoding: str) -> tuple[Cursor, str]:
-    """A cursor after the byte-order mark, and the encoding that its keys are in.
+    """Return a cursor after the byte-order mark, and the encoding that its keys are in.
 
     The readers look for ASCII, so an encoding that spells it otherwise, as UTF-16 does, is recoded.
     """
@@ -87,7 +87,7 @@ def _recode(blocks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
 
 
 def _detect(head: bytes, declared: str = "auto") -> FileFormat:
-    """The format by the content. What was declared settles only what the content leaves open."""
+    """Return the format of a file's content. `declared` settles only an ambiguous case."""
     if head.startswith(MAGIC):
         return "fasttext"
     if _PICKLE.match(head):
@@ -107,7 +107,7 @@ def _detect(head: bytes, declared: str = "auto") -> FileFormat:
 
 
 def _starts_with_floats(rows: bytes, dim: int) -> bool:
-    """Whether the bytes after the first key are unlike any text."""
+    """Return whether the bytes after the first key are unlike any text."""
     numbers = rows.partition(b" ")[2][: max(4 * dim, 64)]
     try:
         codecs.getincrementaldecoder("utf-8")().decode(numbers)

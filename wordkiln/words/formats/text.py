@@ -59,7 +59,7 @@ def write_glove(file: VectorFile) -> Iterator[bytes]:
 
 
 def _read_shape(cursor: Cursor, params: ImportParams) -> tuple[Header | None, int]:
-    """Pass the header, if there is one, and settle the width before anything is allocated."""
+    """Skip any header, and settle the dimension before anything is allocated."""
     head = cursor.peek(BLOCK_BYTES)
     header = Header.find(head)
     widths = sample_widths(head[len(header.text) :] if header else head)
@@ -92,7 +92,7 @@ def _keep(rows: _Rows, keys: KeyCollector, matrix: GrowingMatrix) -> None:
 
 
 def _parse(cursor: Cursor, dim: int, first_line: int, keys: KeyCollector) -> Iterator[_Rows]:
-    """The kernel reads the regular lines of a block, and `split_row` the few others.
+    """Parse a block's regular lines with the kernel, and the few others with `split_row`.
 
     The rows above a faulty line come out before its error, since `limit` may stop short of it.
     """
@@ -125,7 +125,8 @@ def _parse(cursor: Cursor, dim: int, first_line: int, keys: KeyCollector) -> Ite
 
 
 def _whole_lines(cursor: Cursor, first_line: int) -> bytes:
-    """The next block of lines, which ends in a line break; nothing at the end of the file."""
+    """Return the next block of lines, which ends in a line break; nothing at the end of the
+    file."""
     block = cursor.peek(BLOCK_BYTES)
     if len(block) < BLOCK_BYTES:
         cursor.read(len(block))

@@ -6,7 +6,8 @@ from wordkiln.words.formats.keys import MAX_KEY_BYTES, quote
 
 
 def split_row(line: bytes, dim: int, number: int) -> tuple[bytes, list[float]]:
-    """The key and the numbers of line `number`, or an error that says what is wrong with it."""
+    """Return the key and the numbers of line `number`, or an error that says what is wrong with
+    it."""
     fields = list(FIELD.finditer(line))
     keyless = len(fields) == dim and line[0] in GAP
     if len(fields) <= dim and not keyless:

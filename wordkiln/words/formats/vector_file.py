@@ -1,4 +1,4 @@
-"""What every format is read into and written from."""
+"""The structure that every format is read into and written from."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class VectorFile:
         return int(self.vectors.shape[1])
 
     def blocks(self) -> Iterator[tuple[Sequence[str], Floats]]:
-        """The words and their vectors, about a megabyte at a time."""
+        """Yield the words and their vectors, about a megabyte at a time."""
         step = rows_per_block(self.dim)
         for start in range(0, len(self.words), step):
             yield self.words[start : start + step], self.vectors[start : start + step]

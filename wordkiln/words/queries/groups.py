@@ -65,7 +65,7 @@ class NextWordsRequest(Request[list[NextWord]]):
 
 class GroupQueries(Answerer):
     def odd_one_out(self, words: Sequence[str], *, missing: Missing = "error") -> OddOneOut:
-        """The word that goes least with the others, and each word's cosine with their mean.
+        """Return the word least like the others, and each word's cosine with their mean.
 
         >>> model.odd_one_out(["king", "queen", "river"]).word
         'river'
@@ -80,7 +80,7 @@ class GroupQueries(Answerer):
         dimensions: int = 2,
         missing: Missing = "error",
     ) -> list[Point]:
-        """Coordinates for plotting words: on axes between two lists of words, or else by PCA.
+        """Return coordinates for plotting: on axes between two lists of words, or else by PCA.
 
         >>> king, queen = model.project(["king", "queen"], [(["man"], ["woman"])])
         >>> king.coordinates[0] < 0 < queen.coordinates[0]
@@ -90,7 +90,7 @@ class GroupQueries(Answerer):
         return self._answer(request)
 
     def next_words(self, text: Document, k: int = 10) -> list[NextWord]:
-        """The words most likely to follow a text, from an `nnlm` model.
+        """Return the words most likely to follow a text, from an `nnlm` model.
 
         A `word2vec` model of items gives those most likely to join a basket.
 

@@ -143,7 +143,7 @@ class NearestQueries(Answerer):
         top_words: int | None = None,
         exact: bool = False,
     ) -> list[Neighbor]:
-        """The `k` words with the highest cosine to a word, a `{"text": ...}` or a vector.
+        """Return the `k` words with the highest cosine to a word, a `{"text": ...}` or a vector.
 
         A list of words is a basket, and stands for their weighted mean. No word of the query is
         among its neighbours.
@@ -169,7 +169,7 @@ class NearestQueries(Answerer):
         exact: bool = False,
         missing: Missing = "error",
     ) -> Answers:
-        """The neighbours of many queries, which share passes over the vectors.
+        """Return the neighbours of many queries, which share passes over the vectors.
 
         >>> [found[0].word for found in model.neighbors_batch(["river", "king"], k=1)]
         ['lake', 'man']
@@ -190,7 +190,9 @@ class NearestQueries(Answerer):
         top_words: int | None = None,
         exact: bool = False,
     ) -> list[Neighbor]:
-        """The words nearest to a sum. `positive` is a list of words, or the whole expression.
+        """Return the words nearest to a sum.
+
+        `positive` is a list of words, or the whole expression.
 
         >>> model.analogy("king - man + woman")[0].word
         'queen'
@@ -213,7 +215,7 @@ class NearestQueries(Answerer):
         exact: bool = False,
         missing: Missing = "error",
     ) -> Answers:
-        """Many analogies, each an expression or `{"positive": [...], "negative": [...]}`.
+        """Answer many analogies, each an expression or `{"positive": [...], "negative": [...]}`.
 
         >>> model.analogy_batch(["queen - woman + man"], k=1)[0][0].word
         'king'

@@ -60,7 +60,7 @@ class VectorQueries(Answerer):
         return self.vector(key) if is_word else self.vectors(key)  # type: ignore[arg-type]
 
     def vector(self, word: str | int, *, normalize: bool = False) -> Floats:
-        """A word's vector. An unknown word raises UnknownWord.
+        """Return a word's vector. An unknown word raises UnknownWord.
 
         >>> model.vector("king")
         array([1., 1., 0., 0.], dtype=float32)
@@ -75,7 +75,7 @@ class VectorQueries(Answerer):
         normalize: bool = False,
         missing: MissingVector = "error",
     ) -> Floats:
-        """A matrix with a row for each word, in order.
+        """Return a matrix with a row for each word, in order.
 
         >>> model.vectors(["king", "zebra"], missing="zeros").shape
         (2, 4)
@@ -89,7 +89,7 @@ class VectorQueries(Answerer):
         normalize: bool = False,
         missing: MissingVector = "error",
     ) -> list[WordVector]:
-        """Each word's vector, with the key that matched and where the vector came from.
+        """Return each word's vector, with the key that matched and where the vector came from.
 
         >>> [(found.key, found.source) for found in model.lookup(["King", "zebra"], missing="null")]
         [('king', 'vocabulary'), (None, 'missing')]

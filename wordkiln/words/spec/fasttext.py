@@ -49,7 +49,8 @@ class FastTextJob(WithActors, DenseJob):
     params: FastTextParams = FastTextParams()
 
     def with_vocabulary(self, words: Sequence[str]) -> Self:
-        """Most Chinese words have two characters, so longer n-grams would share nothing."""
+        """Return the job with shorter n-grams for Chinese, whose words mostly have two
+        characters."""
         sample = words[:_SAMPLED_WORDS]
         is_chinese = 2 * sum(bool(_HAN_WORD.fullmatch(word)) for word in sample) > len(sample)
         if not is_chinese or {"min_n", "max_n"} & self.params.model_fields_set:

@@ -37,7 +37,7 @@ class HeldOutItems:
 
     @classmethod
     def choose(cls, corpus: Corpus) -> Self | None:
-        """The same documents whatever the params, so that jobs compare. None if too few would do.
+        """Choose the documents to hold out, whatever the params, or return None if too few qualify.
 
         An item that its document has already is passed over, since none is recommended twice.
         """
@@ -56,7 +56,7 @@ class HeldOutItems:
         return cls(baskets, ids[positions].tolist(), positions, counts)
 
     def hidden_from(self, corpus: Corpus, scratch: Path) -> Corpus:
-        """A copy of the text in which those documents end one item sooner."""
+        """Return a copy of the text in which those documents end one item sooner."""
         path = Path(mkdtemp(dir=scratch), "ids")
         corpus.ids.tofile(path)
         np.memmap(path, np.int32, "r+")[self.positions] = END
@@ -64,7 +64,8 @@ class HeldOutItems:
         return replace(corpus, ids=ids)
 
     def recalls(self, embeddings: Embeddings, params: Word2VecParams) -> dict[str, Any]:
-        """For each way to recommend, the share of the held-out items that are among its ten."""
+        """Return, for each way to recommend, the share of the held-out items that are among its
+        ten."""
         recalls = {"neighbors": self._recall(self._neighbors(embeddings, params))}
         if params.loss != "hierarchical":
             recalls["next_words"] = self._recall(self._predicted(embeddings, params))

@@ -21,7 +21,7 @@ _RUN, _WAYS = 256, 16
 
 
 def keep_probabilities(counts: Counts, params: WindowParams) -> Array:
-    """With t = `sample` and f a word's share of the text: sqrt(t/f), plus t/f for `reference`."""
+    """Return sqrt(t/f), plus t/f for `reference`, where t is `sample` and f a word's frequency."""
     if not params.sample:
         return np.ones(len(counts))
     ratio = params.sample * counts.sum() / np.maximum(counts, 1)
@@ -68,7 +68,7 @@ class TextPieces:
 
     @cached_property
     def _document_bounds(self) -> Counts:
-        """Document d lies between the positions `bounds[d]` and `bounds[d + 1]`."""
+        """Return bounds such that document d lies between `bounds[d]` and `bounds[d + 1]`."""
         return np.concatenate([[-1], np.flatnonzero(self._ids < 0), [len(self._ids)]])
 
     def _shuffled(self, start: int, length: int, seed: int) -> Ids:

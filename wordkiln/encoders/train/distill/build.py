@@ -83,7 +83,7 @@ def build(job: DistillJob, context: JobContext) -> Built:
 
 
 def _open_teacher(params: DistillParams, context: JobContext) -> tuple[Teacher, dict[str, Any]]:
-    """The teacher, and what the version records of it."""
+    """Return the teacher, and what the version records of it."""
     source, folder = context.sources[params.teacher], context.scratch / "teacher"
     files = unpack_teacher(source, folder, context)
     if context.base:

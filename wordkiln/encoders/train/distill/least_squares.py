@@ -69,7 +69,7 @@ def solve_ridge(
     on_step: Callable[[float], None],
     prior: Floats | None = None,
 ) -> Floats:
-    """The X that minimises |design X - targets|² + Σ penalties[j] |X[j] - prior[j]|².
+    """Return the X that minimises |design X - targets|² + Σ penalties[j] |X[j] - prior[j]|².
 
     It takes conjugate-gradient steps from zero on the normal equations, with a Jacobi
     preconditioner. `on_step` is called with the fraction of the steps that is done.

@@ -63,7 +63,7 @@ def weigh_texts(ids: Ids, weights: Floats, places: Ids) -> Sparse:
 
 @kernel
 def by_word(texts: Sparse, places: Ids) -> tuple[Ids, Sparse]:
-    """The distinct words of X, and their rows of Xᵀ."""
+    """Return the distinct words of X, and their rows of Xᵀ."""
     entries = len(texts.columns)
     words, starts = np.empty(entries, np.int32), np.zeros(entries + 2, np.int64)
     size = 0
@@ -135,7 +135,7 @@ def descend(table: Layer, words: Ids, transposed: Sparse, pulls: Floats, rate: f
 
 @kernel
 def add_rows(table: Floats, words: Ids, rows: Floats) -> None:
-    """table[words] += rows"""
+    """Compute table[words] += rows."""
     width = table.shape[1]
     for row in range(len(words)):
         add_row(table, words[row] * width, 1.0, rows, row * width)

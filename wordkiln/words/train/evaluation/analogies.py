@@ -41,7 +41,7 @@ def score(
 def score_analogies(
     lexicon: Lexicon, analogies: Analogies, monitor: Monitor | None = None
 ) -> dict[str, Any]:
-    """Accuracy, over the questions whose four words are known, in all and for each section."""
+    """Return the accuracy on questions whose four words are known, overall and by section."""
     rows = lexicon.rows(analogies.questions)
     covered = rows.min(axis=1) >= 0
     correct = np.zeros(len(rows), bool)
@@ -55,19 +55,19 @@ def score_analogies(
 
 
 def _answer(lexicon: Lexicon, questions: Counts, monitor: Monitor) -> Counts:
-    """For each row (a, b, c), the other word x with the greatest cos(x,b) - cos(x,a) + cos(x,c).
+    """For each row (a, b, c), return the other x that maximises cos(x,b) - cos(x,a) + cos(x,c).
 
     Questions share their words, so each word's cosines are computed once, not once a question.
     """
-    asked, places = np.unique(questions, return_inverse=True)
-    asked_units = lexicon.units(asked)
+    used, places = np.unique(questions, return_inverse=True)
+    used_units = lexicon.units(used)
     scores = np.full(len(questions), -np.inf, np.float32)
     answers = np.full(len(questions), -1, np.int64)
     for start in range(0, len(lexicon.vectors), _CANDIDATES_AT_ONCE):
         block = slice(start, start + _CANDIDATES_AT_ONCE)
         units = lexicon.units(block)
         usable = units.any(axis=1)
-        cosines = asked_units @ units[usable].T
+        cosines = used_units @ units[usable].T
         improve_answers(cosines, lexicon.leaders[block][usable], questions, places, scores, answers)
         monitor.report(Progress("evaluating", start / len(lexicon.vectors)))
     return answers

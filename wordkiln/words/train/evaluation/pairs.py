@@ -31,7 +31,7 @@ def score(
 
 
 def score_pairs(lexicon: Lexicon, rated: RatedPairs) -> dict[str, Any]:
-    """Correlations between ratings and cosines, over the pairs whose two words are known."""
+    """Return the correlations of ratings and cosines, over the pairs with two known words."""
     rows = lexicon.rows(rated.pairs)
     covered = (rows >= 0).all(axis=1)
     ratings = np.array(rated.ratings)[covered]
