@@ -12,7 +12,7 @@ from wordkiln.core.kind import Kind
 from wordkiln.errors import Outage, OutOfResources, Unavailable
 from wordkiln.registry import open_kind
 from wordkiln.service.db.registry import VersionRecord
-from wordkiln.storage.folder import naming_faults
+from wordkiln.storage.folder import translate_open_errors
 from wordkiln.storage.npy import MIN_MAPPED_BYTES
 from wordkiln.storage.store import Store
 from wordkiln.words.model import Words
@@ -112,7 +112,7 @@ class ModelCache:
         return model
 
     def _open(self, record: VersionRecord) -> Kind:
-        with naming_faults(record.name):
+        with translate_open_errors(record.name):
             model = open_kind(self._store.open_verified(record.key, record.name))
             model.warm_up()
         if isinstance(model, Words):

@@ -67,7 +67,7 @@ def test_the_end_of_a_very_long_line_is_kept():
 def test_memory_does_not_grow_with_a_corpus_on_one_line(unit, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_CHARS", 4096)
     monkeypatch.setattr(decoding, "_CHUNK_BYTES", 4096)
-    monkeypatch.setattr(id_text, "_PIECE_IDS", 4096)
+    monkeypatch.setattr(id_text, "_CHUNK_IDS", 4096)
     prepared(unit)
     line = unit * (1_000_000 // len(unit))
     with uploaded(line) as (job, context):
@@ -158,7 +158,7 @@ def test_threads_that_each_encode_a_part_give_what_one_does(ending, keep_empty, 
     with uploaded(text + ending) as (job, context):
         settings = {"min_count": 2, "max_vocab": None, "keep_empty": keep_empty}
         one = prepare_corpus(job, context, threads=1, **settings)
-        monkeypatch.setattr(id_text, "_PIECE_IDS", 7)
+        monkeypatch.setattr(id_text, "_CHUNK_IDS", 7)
         many = prepare_corpus(job, context, threads=5, **settings)
         assert one.documents == many.documents
         for name in ("ids", "counts", "document_frequencies"):

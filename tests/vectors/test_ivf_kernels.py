@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from wordkiln.training.ivf.kmeans import store_centres
+from wordkiln.training.ivf.kmeans import store_centroids
 from wordkiln.training.ivf.residuals import store_members
 from wordkiln.vectors.exact import Search, store_rows
 from wordkiln.vectors.geometry import unit_rows
@@ -36,7 +36,7 @@ def decoded(arrays, clusters):
 def test_rows_of_any_size_are_chosen_by_their_estimates_in_the_nearest_clusters(dim):
     rows, centroids, queries = units(0, 1001, dim), units(1, 7, dim), units(2, 30, dim)
     clusters = (rows @ centroids.T).argmax(axis=1).astype(np.int32)
-    arrays = store_rows(rows) | store_centres(centroids) | {EFFORTS: np.zeros((2, 2), np.int64)}
+    arrays = store_rows(rows) | store_centroids(centroids) | {EFFORTS: np.zeros((2, 2), np.int64)}
     arrays |= store_members(rows, np.arange(1001), centroids, clusters, map, lambda _: None)
     twins = np.empty(rows.shape)
     twins[arrays["cluster_rows"]] = decoded(arrays, clusters)
@@ -54,7 +54,7 @@ def test_rows_of_any_size_are_chosen_by_their_estimates_in_the_nearest_clusters(
 
 def test_each_row_gets_its_nearest_centroid():
     centroids, rows = units(0, 150, 23), units(1, 41, 23)
-    nearest = nearest_centroids(open_centres(store_centres(centroids)), rows)
+    nearest = nearest_centroids(open_centres(store_centroids(centroids)), rows)
     cosines = rows @ centroids.T
     assert cosines[np.arange(41), nearest] == pytest.approx(cosines.max(axis=1), abs=0.02)
 

@@ -11,7 +11,7 @@ from wordkiln.training.epochs import Task
 from wordkiln.words.spec.word2vec import Word2VecParams
 from wordkiln.words.train.held_out_items import HeldOutItems
 from wordkiln.words.train.kernels.shuffling import shuffle_documents
-from wordkiln.words.train.text_shards import TextPieces
+from wordkiln.words.train.text_shards import TextChunks
 
 UNORDERED = {"window": "document", "sample": 0, "threads": 1}
 
@@ -37,10 +37,10 @@ def test_pieces_keep_documents_apart_and_draw_on_the_whole_of_a_long_one():
     ids = np.concatenate([[*document, -1] for document in documents]).astype(np.int32)
     owners = np.r_[np.repeat(range(len(lengths)), lengths), -1]
     counts = np.ones(sum(lengths), np.int64)
-    ordered = TextPieces(ids, counts, Word2VecParams(window=20), 6)
-    shuffled = TextPieces(ids, counts, Word2VecParams(window="document"), 6)
-    for piece in range(ordered.count):
-        (plain, _), (mixed, _) = (each.ids(Task(piece, 0, piece)) for each in (ordered, shuffled))
+    ordered = TextChunks(ids, counts, Word2VecParams(window=20), 6)
+    shuffled = TextChunks(ids, counts, Word2VecParams(window="document"), 6)
+    for chunk in range(ordered.count):
+        (plain, _), (mixed, _) = (each.ids(Task(chunk, 0, chunk)) for each in (ordered, shuffled))
         assert owners[mixed].tolist() == owners[plain].tolist()
         assert len(set(mixed)) == len(set(plain))
     seen = {word for seed in range(200) for word in shuffled.ids(Task(10, 0, seed))[0]}

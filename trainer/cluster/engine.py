@@ -32,7 +32,7 @@ class Cluster:
 
         def run_lap(tasks: Sequence[Task]) -> tuple[float, int]:
             def report(done: int) -> None:
-                self.monitor.advance(tasks[0].done + done / (learner.pieces * plan.epochs))
+                self.monitor.advance(tasks[0].done + done / (learner.chunks * plan.epochs))
 
             lap = pool.run_lap(tasks, report)
             rounds.extend(lap)
@@ -41,7 +41,7 @@ class Cluster:
         self.monitor.report(Progress("training", 0))
         with closing(ActorPool(learner, actors, threads, self.monitor)) as pool:
             context = replace(context, monitor=_CaughtUp(context.monitor, pool))
-            size = partial(lap_size, learner.pieces, actors)
+            size = partial(lap_size, learner.chunks, actors)
             metrics = run_rounds(learner, plan, context, run_lap, size)
             pool.catch_up()
         if pool.lost:

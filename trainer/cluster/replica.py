@@ -65,7 +65,7 @@ class Shard(NamedTuple):
         for task in tasks:
             ids, bounds = learner.text.ids(task)
             texts.append(ids)
-            places[task.piece], at = (slice(at, at + len(ids)), bounds), at + len(ids)
+            places[task.chunk], at = (slice(at, at + len(ids)), bounds), at + len(ids)
         return cls(tasks, np.concatenate(texts), places)
 
 
@@ -97,7 +97,7 @@ class _Seat(WindowLearner):
         return tally
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        span, bounds = self._shard.places[task.piece]
+        span, bounds = self._shard.places[task.chunk]
         ids = self._shard.ids[span]
         # Read-only like a local job's text, so that the kernel is not compiled a second time.
         ids.flags.writeable = False

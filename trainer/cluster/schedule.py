@@ -42,7 +42,7 @@ class Schedule(NamedTuple):
     @classmethod
     def of(cls, learner: WindowLearner) -> "Schedule":
         inputs, tree = learner.recipe["inputs"], learner.recipe["tree"]
-        words = learner.text.kept_counts / learner.pieces
+        words = learner.text.kept_counts / learner.chunks
         uses = {
             "inputs": _spread(words, inputs.starts, inputs.members, len(inputs.rows)),
             "outputs": _spread(words, tree.starts, tree.turns // 2, len(learner.state["outputs"])),
@@ -66,9 +66,9 @@ class Schedule(NamedTuple):
         return {name: each.searchsorted(marks * each[-1]) for name, each in sums.items()}
 
 
-def lap_size(pieces: int, actors: int, done: int) -> int:
-    """The tasks in the lap that follows `done` tasks, if an epoch has `pieces`."""
-    usual = math.ceil(pieces / (ROUNDS_PER_LAP * actors))
+def lap_size(chunks: int, actors: int, done: int) -> int:
+    """The tasks in the lap that follows `done` tasks, if an epoch has `chunks`."""
+    usual = math.ceil(chunks / (ROUNDS_PER_LAP * actors))
     early = int(done * EARLY_GROWTH / actors)
     return ROUNDS_PER_LAP * actors * max(1, min(usual, early, MAX_CHUNKS_PER_SHARD))
 

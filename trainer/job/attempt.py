@@ -18,7 +18,7 @@ from wordkiln.errors import DamagedVersion, WordkilnError
 from wordkiln.jobs.run import build_version
 from wordkiln.jobs.scoring import evaluate
 from wordkiln.registry import kind_of, parse_job
-from wordkiln.runtime.resources import naming_a_full_disk
+from wordkiln.runtime.resources import translate_disk_full
 from wordkiln.service.db.aliases import aliased_version
 from wordkiln.service.db.database import Database
 from wordkiln.service.db.leases import Lease, LeaseLost, Leases
@@ -71,7 +71,7 @@ class Attempt:
         """Do the job, and return any failure as a sentence for the job's owner."""
         job, spec = self._assigned.job, self._assigned.spec
         try:
-            with naming_a_full_disk(self._scratch):
+            with translate_disk_full(self._scratch):
                 if job.kind == "train":
                     self._train(parse_job(spec))
                 else:

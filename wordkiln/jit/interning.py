@@ -9,7 +9,7 @@ import numpy as np
 from wordkiln.jit.arrays import Bytes, Counts, Ids
 from wordkiln.jit.byte_runs import eight_bytes
 from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import peek
+from wordkiln.jit.simd import prefetch_read
 from wordkiln.jit.strings import END, Table, append_token
 
 _LOW = 0xFFFFFFFF
@@ -59,14 +59,16 @@ def intern(
         run = range(np.uint64(first), np.uint64(min(first + _STRINGS_AT_ONCE, len(starts))))
         for item in run:
             ids[item] = _hash(source, starts[item], ends[item])
-            peek(slots, ids[item] & mask)
+            prefetch_read(slots, ids[item] & mask)
         if mask >= _CACHED_SLOTS:
             for item in run:
                 held = slots[np.uint64(ids[item] & mask)]
-                peek(bounds, (held & _LOW) * (held >> 32 == ids[item]))
+                prefetch_read(bounds, (held & _LOW) * (held >> 32 == ids[item]))
             for item in run:
                 held = slots[np.uint64(ids[item] & mask)]
-                peek(text, bounds[np.uint64((held & _LOW) * (held >> 32 == ids[item]))] - 8)
+                prefetch_read(
+                    text, bounds[np.uint64((held & _LOW) * (held >> 32 == ids[item]))] - 8
+                )
         for item in run:
             start, end, code = starts[item], ends[item], np.int64(ids[item])
             slot, entry = code & mask, END

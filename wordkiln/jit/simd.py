@@ -122,7 +122,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def peek(_: Any, array: Any, offset: Any) -> Any:
+def prefetch_read(_: Any, array: Any, offset: Any) -> Any:
     """Prefetch a cache line for reading, so that other threads keep their copies of it."""
     return _fetch_line(array, writing=False)
 

@@ -11,8 +11,8 @@ from wordkiln.jobs.run import run_job
 from wordkiln.jobs.staging.job import Fields, Items, Staging
 from wordkiln.registry import parse_job
 from wordkiln.runtime.paths import Sources
-from wordkiln.runtime.progress import Bars, describe_pace
-from wordkiln.runtime.resources import naming_a_full_disk
+from wordkiln.runtime.progress import Bars, describe_speed
+from wordkiln.runtime.resources import translate_disk_full
 from wordkiln.storage.folder import StoredVersion, digest
 
 _SERVER_ONLY = ("alias", "gate", "notify", "engine", "actors")
@@ -26,7 +26,7 @@ def run_locally(
 ) -> tuple[StoredVersion, list[str]]:
     """Run a job on its files, texts, labels and ids. Return its version and its warnings."""
     full = DiskFull("the job's temporary files", "or set TMPDIR to another disk")
-    with TemporaryDirectory(prefix="wordkiln-") as folder, naming_a_full_disk(Path(folder), full):
+    with TemporaryDirectory(prefix="wordkiln-") as folder, translate_disk_full(Path(folder), full):
         staging = Staging(Path(folder))
         job = parse_job(staging.job(fields, *inputs))
         _refuse_server_fields(job)
@@ -57,7 +57,7 @@ class _ShowingMonitor(Monitor):
         self._bars = bars
 
     def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
-        pace = describe_pace(progress.words_per_second, progress.loss)
+        pace = describe_speed(progress.words_per_second, progress.loss)
         self._bars.show(progress.stage, progress.fraction, pace)
 
     def compiling(self, active: bool) -> None:

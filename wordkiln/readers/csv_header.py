@@ -12,7 +12,7 @@ from typing import Any
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.decoding import MAX_RECORD_CHARS
-from wordkiln.readers.records import Column, Warn, column_index, listed, places_of
+from wordkiln.readers.records import Column, Warn, column_index, column_indices, listed
 
 DELIMITERS = "\t,;|"
 
@@ -58,9 +58,9 @@ def find_header(
         return None
     if read.columns:
         return _given_header(name, parses, read.columns, warn)
-    first_rows = [rows[0] for rows in parses if places_of(column.name, rows[0].cells)]
+    first_rows = [rows[0] for rows in parses if column_indices(column.name, rows[0].cells)]
     splits = [row for rows in parses for row in [*filter(lambda row: row.is_split, rows)][:1]]
-    named = [row for row in splits if places_of(column.name, row.cells)]
+    named = [row for row in splits if column_indices(column.name, row.cells)]
     named = [row for row in named if not _is_data(row, parses)]
     if first_rows and not any(row.is_split for row in first_rows):
         header = max(first_rows, key=lambda row: len(row.cells))
@@ -137,7 +137,7 @@ def _given_header(name: str, parses: list[list[Row]], columns: list[str], warn: 
     padded = len(best[0]) > 2 and len(columns) > 1 and all(spaced)
     if not first.is_split and best[0][1:] and all(row.is_split for row in best[0][1:]):
         warn(f"{name}: line {first.above + 1:,} was read as a row. If it is a title, remove it.")
-    if all(places_of(column, first.cells) == [at] for at, column in enumerate(columns)):
+    if all(column_indices(column, first.cells) == [at] for at, column in enumerate(columns)):
         warn(f"{name}: line {first.above + 1:,} repeats read.columns, and was taken for a header.")
         return replace(first, cells=columns, padded=padded)
     return Row(columns, first.delimiter, 0, 0, padded)

@@ -11,7 +11,7 @@ from wordkiln.readers.batches import Batch, Document, as_one_document
 from wordkiln.readers.files import Files
 from wordkiln.readers.grouping import grouped
 from wordkiln.readers.rows import RowReader
-from wordkiln.readers.scripts import warn_of_uncut_script
+from wordkiln.readers.scripts import warn_of_unsegmented_script
 
 __all__ = ["Batch", "Document", "DocumentReader"]
 
@@ -50,7 +50,7 @@ class DocumentReader:
                 batch = replace(batch, ids=[*map(str, range(count, count + len(batch)))])
             count += len(batch)
             if self._names is self._job.files:
-                warn_of_uncut_script("\n".join(batch.texts[:50]), self._job, self._context)
+                warn_of_unsegmented_script("\n".join(batch.texts[:50]), self._job, self._context)
             self.fraction = max(self.fraction, fraction)
             yield batch
         self.fraction = 1.0

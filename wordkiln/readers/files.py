@@ -10,7 +10,7 @@ from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.archives import OfficeDocument
 from wordkiln.readers.binary_files import is_binary
-from wordkiln.readers.room import RoomWatch
+from wordkiln.readers.room import DiskSpaceGuard
 from wordkiln.readers.unpack import Member, members
 from wordkiln.readers.vector_files import holds_vectors, vectors_refused
 from wordkiln.storage.vector_formats import column_format
@@ -94,7 +94,7 @@ class Files(ExitStack):
         limit, chosen = self.context.max_unpacked_bytes, self.read.member
         if column_format(source.path) in ("npz", "projector") and not chosen:
             raise vectors_refused(source.name)
-        watch = RoomWatch(source, chosen, self.context, self._part)
+        watch = DiskSpaceGuard(source, chosen, self.context, self._part)
         try:
             for member in members(source, chosen, limit, self._hidden.append, watch.count):
                 if not (self.read.format or self.read.columns) and holds_vectors(member):

@@ -38,7 +38,7 @@ def format_of(member: Member, read: ReadSpec) -> Format:
     return read.format or named or ("csv" if read.columns else "text")
 
 
-def plain_pieces(member: Member, read: ReadSpec, warn: Warn) -> Iterator[str]:
+def plain_chunks(member: Member, read: ReadSpec, warn: Warn) -> Iterator[str]:
     """Return a plain text file's content, in chunks of any length."""
     chunks = decoded(member, read.encoding)
     first = next(chunks)
@@ -63,7 +63,7 @@ def read_records(member: Member, columns: Sequence[Column], files: Files) -> Ite
             if _SPREAD_JSON.match(opening):
                 return json_records(name, array_runs(name, chunks), columns, "record")
             return json_records(name, _filled_lines(name, chunks), columns, "line")
-    opening, chunks = _opening(plain_pieces(member, read, files.warn))
+    opening, chunks = _opening(plain_chunks(member, read, files.warn))
     # A classifier's first rows may have no label.
     has_labels = opening.startswith(LABEL_PREFIX) or (
         read.label_field is not None and f"\n{LABEL_PREFIX}" in opening

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from wordkiln.errors import InvalidInput
-from wordkiln.readers.records import Column, Records, listed, places_of
+from wordkiln.readers.records import Column, Records, column_indices, listed
 
 Run = tuple[Sequence[int], list[str]]
 """The number of each record, and its text."""
@@ -104,7 +104,7 @@ def _value(record: dict[str, Any], key: str, spellings: dict[tuple[str, ...], st
     if key in record:
         return record[key]
     if (cache_key := (key, *record)) not in spellings:
-        places = places_of(key, cache_key[1:])
+        places = column_indices(key, cache_key[1:])
         spellings[cache_key] = cache_key[1 + places[0]] if len(places) == 1 else None
     if (spelling := spellings[cache_key]) is not None:
         return record[spelling]

@@ -12,7 +12,7 @@ from typing import IO, Any
 from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.readers.parquet_size import checked_row_bytes
-from wordkiln.readers.records import Column, Records, column_index, places_of
+from wordkiln.readers.records import Column, Records, column_index, column_indices
 from wordkiln.readers.unpack import Member
 from wordkiln.runtime.extras import import_extra
 
@@ -68,8 +68,8 @@ def _path(file: str, fields: list[Any], column: Column, name: str) -> list[str]:
     """Return a column's path of names. Dots in `name` may lead into a struct."""
     names = [field.name for field in fields]
     outer, _, inner = name.partition(".")
-    if inner and not places_of(name, names):
-        for field in (fields[at] for at in places_of(outer, names)):
+    if inner and not column_indices(name, names):
+        for field in (fields[at] for at in column_indices(outer, names)):
             if pa.types.is_struct(field.type):
                 return [field.name, *_path(file, list(field.type), column, inner)]
     return [names[column_index(Column(name, column.param), names, file, "it")]]

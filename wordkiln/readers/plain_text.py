@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from wordkiln.errors import InvalidInput
-from wordkiln.readers.records import Column, Records, places_of
+from wordkiln.readers.records import Column, Records, column_indices
 from wordkiln.readers.unpack import Member
 
 LABEL_PREFIX = "__label__"
@@ -46,7 +46,7 @@ def text_records(
 def _field(name: str, column: Column) -> str:
     if column.param in ("read.field", "read.label_field"):
         return "text" if column.param == "read.field" else "label"
-    if places := places_of(column.name, _FIELDS):
+    if places := column_indices(column.name, _FIELDS):
         return _FIELDS[places[0]]
     raise InvalidInput(
         f"{name} is read as plain text, whose only fields are {', '.join(_FIELDS)}. Set "

@@ -38,7 +38,7 @@ class Records:
         return f"{self.file}, {self.unit} {self.rows[at]:,}"
 
 
-def places_of(name: str, names: Sequence[str]) -> list[int]:
+def column_indices(name: str, names: Sequence[str]) -> list[int]:
     """Return the indices of a name: exact matches, or else those that differ in case or spacing."""
     exact = [at for at, other in enumerate(names) if other == name]
     return exact or [
@@ -50,7 +50,7 @@ def column_index(
     column: Column, names: Sequence[str], file: str, where: str, advice: str = ""
 ) -> int:
     """Return a column's index among `names`. Raise InvalidInput unless exactly one name matches."""
-    match places_of(column.name, names):
+    match column_indices(column.name, names):
         case [place]:
             return place
         case []:

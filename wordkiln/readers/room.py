@@ -12,7 +12,7 @@ _STEP_BYTES = 1 << 22
 _MOST_EXTRA_BYTES = 1 << 30
 
 
-class RoomWatch:
+class DiskSpaceGuard:
     """A monitor that compares the bytes read from an upload with the scratch folder's growth.
 
     `fraction` gives the share of the upload that has been read.

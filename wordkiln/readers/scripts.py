@@ -17,7 +17,7 @@ _SAMPLES, _SAMPLE_CHARS = 32, 128
 _SHARE = 0.1
 
 
-def warn_of_uncut_script(text: str, job: Job, context: JobContext) -> None:
+def warn_of_unsegmented_script(text: str, job: Job, context: JobContext) -> None:
     """Warn if a sample of `text` has a script that will not be segmented.
 
     Each warning is given once.

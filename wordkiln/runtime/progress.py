@@ -76,7 +76,7 @@ class Bars:
         return before != self._last
 
 
-def describe_pace(
+def describe_speed(
     words_per_second: float | None, loss: float | None, seconds_left: float | None = None
 ) -> str:
     parts = []

@@ -51,7 +51,7 @@ def is_full(folder: Path) -> bool:
 
 
 @contextmanager
-def naming_a_full_disk(folder: Path, full: DiskFull | None = None) -> Iterator[None]:
+def translate_disk_full(folder: Path, full: DiskFull | None = None) -> Iterator[None]:
     """Raise DiskFull, or the given `full`, for a write that fails for lack of space in `folder`."""
     try:
         yield

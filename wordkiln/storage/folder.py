@@ -89,7 +89,7 @@ def open_version(folder: Path, name: str) -> StoredVersion:
 
 def map_version(folder: Path, name: str) -> tuple[StoredVersion, dict[str, Bytes]]:
     """Return the version and the mapped bytes of each file, which back its arrays."""
-    with naming_faults(name):
+    with translate_open_errors(name):
         manifest = _read_manifest(folder, name)
         contents, arrays = {}, {}
         for file, expected in manifest.files.items():
@@ -101,7 +101,7 @@ def map_version(folder: Path, name: str) -> tuple[StoredVersion, dict[str, Bytes
 
 
 @contextmanager
-def naming_faults(name: str) -> Iterator[None]:
+def translate_open_errors(name: str) -> Iterator[None]:
     """Raise Misconfigured, OutOfResources or DamagedVersion for a failure to open a version."""
     try:
         with translate_resource_errors(name):
@@ -121,7 +121,7 @@ def verify_version(version: StoredVersion, *, quick: bool = False) -> None:
         checks = [(xxh3_128, expected.xxh3), (hashlib.sha256, expected.sha256)]
         checks = [(kind, checksum) for kind, checksum in checks if checksum is not None]
         for kind, checksum in checks[:1] if quick else checks:
-            with naming_faults(version.name):
+            with translate_open_errors(version.name):
                 if _checksum(version.folder / file, kind) != checksum:
                     raise _damaged(version.name, f"{file} does not match its checksum")
 

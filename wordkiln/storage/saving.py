@@ -13,7 +13,7 @@ from pathlib import Path
 from wordkiln.errors import DiskFull, InvalidInput, NotFound, OutOfResources, Unavailable
 from wordkiln.runtime.locks import locked
 from wordkiln.runtime.paths import PathLike
-from wordkiln.runtime.resources import naming_a_full_disk
+from wordkiln.runtime.resources import translate_disk_full
 from wordkiln.storage.data_folder import is_in_store
 from wordkiln.storage.folder import MANIFEST, open_version
 from wordkiln.storage.recognition import is_export
@@ -159,7 +159,7 @@ def _beside(path: Path) -> Path:
 
 
 def _naming_a_full_disk(path: Path) -> AbstractContextManager[None]:
-    return naming_a_full_disk(path.parent, DiskFull(str(path), "or choose another disk"))
+    return translate_disk_full(path.parent, DiskFull(str(path), "or choose another disk"))
 
 
 def _write_whole(path: Path, blocks: Iterator[bytes]) -> None:

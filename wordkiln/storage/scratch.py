@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 
 from wordkiln.runtime.locks import locked as locked
-from wordkiln.runtime.resources import naming_a_full_disk
+from wordkiln.runtime.resources import translate_disk_full
 
 SUFFIX = ".wordkiln-scratch"
 
@@ -30,7 +30,7 @@ class Scratch:
     def folder(self, name: str | None = None) -> Iterator[Path]:
         """Yield an empty folder, and remove it on exit. A full disk raises `DiskFull`."""
         path = self.path(name or secrets.token_hex(8))
-        with ExitStack() as stack, naming_a_full_disk(self.root):
+        with ExitStack() as stack, translate_disk_full(self.root):
             with locked(self.root, fcntl.LOCK_SH):  # Hide the folder until it is locked.
                 path.mkdir(0o700)
                 stack.enter_context(in_use(path))

@@ -14,9 +14,9 @@ from wordkiln.text.kernels.tokenizing import (
     DROP_PUNCTUATION,
     KEEP_PUNCTUATION,
     MARK_PAUSES,
-    cut_words,
     find_whole_words,
     splice,
+    tokenize_block,
 )
 from wordkiln.text.patterns import TimedPattern
 from wordkiln.text.rules import Rules
@@ -116,7 +116,7 @@ class Tokenizer:
     def _tokenize_words(self, text: Bytes, gaps: bool) -> Bytes:
         kinds, mode = (self._kinds_with_pauses, MARK_PAUSES) if gaps else (self._kinds, self._mode)
         whole = self._whole_spans(text) if self._whole_words else _NO_SPANS
-        stream, runs, has_thai = cut_words(text, kinds, whole, self._name != "pattern", mode)
+        stream, runs, has_thai = tokenize_block(text, kinds, whole, self._name != "pattern", mode)
         if not len(runs):
             return stream
         words = segment(runs, self._rules.japanese, has_thai)

@@ -24,7 +24,7 @@ CHUNKS_PER_ROUND = 24
 
 
 class Task(NamedTuple):
-    piece: int
+    chunk: int
     done: float
     """The share of the whole run that comes before this task."""
     seed: int
@@ -33,7 +33,7 @@ class Task(NamedTuple):
 class Learner(ABC):
     """A model in training. Its chunks should each take a few milliseconds."""
 
-    pieces: int
+    chunks: int
     words: int
     """The number of words in the text, for reporting the speed."""
     state: dict[str, Array]
@@ -106,19 +106,19 @@ def run_rounds(
             "The job's checkpoint does not fit the model on this trainer, so it started again."
         )
     first, began = int(position), time.monotonic()
-    for epoch in range(first // learner.pieces, plan.epochs):
-        tasks = _tasks(learner.pieces, plan, epoch)
-        while (at := int(position) - epoch * learner.pieces) < learner.pieces:
+    for epoch in range(first // learner.chunks, plan.epochs):
+        tasks = _tasks(learner.chunks, plan, epoch)
+        while (at := int(position) - epoch * learner.chunks) < learner.chunks:
             size = round_size(int(position)) if callable(round_size) else round_size
             loss, examples = run_round(tasks[at : at + size])
             if not loss <= learner.worst_loss * examples:
                 raise diverged()
             sums[epoch] += loss, examples
-            position += min(size, learner.pieces - at)
-            words = learner.words * (int(position) - first) / learner.pieces
+            position += min(size, learner.chunks - at)
+            words = learner.words * (int(position) - first) / learner.chunks
             progress = Progress(
                 "training",
-                fraction=int(position) / (learner.pieces * plan.epochs),
+                fraction=int(position) / (learner.chunks * plan.epochs),
                 words_per_second=words / (time.monotonic() - began),
                 loss=loss / examples if examples else None,
             )
@@ -138,10 +138,10 @@ def diverged() -> InvalidInput:
     )
 
 
-def _tasks(pieces: int, plan: Plan, epoch: int) -> list[Task]:
+def _tasks(chunks: int, plan: Plan, epoch: int) -> list[Task]:
     random = np.random.default_rng([plan.seed, epoch])
-    order, seeds = random.permutation(pieces), random.integers(2**63, size=pieces)
-    done = (epoch + np.arange(pieces) / pieces) / plan.epochs
+    order, seeds = random.permutation(chunks), random.integers(2**63, size=chunks)
+    done = (epoch + np.arange(chunks) / chunks) / plan.epochs
     return list(map(Task, order.tolist(), done.tolist(), seeds.tolist()))
 
 

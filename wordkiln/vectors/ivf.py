@@ -7,7 +7,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Arrays, read_only
 from wordkiln.vectors.exact import QUERIES_PER_PASS, ExactSearch, Hits, Search, as_hits, skip_lists
-from wordkiln.vectors.kernels.ivf import Centres, scan_clusters
+from wordkiln.vectors.kernels.ivf import Centroids, scan_clusters
 from wordkiln.vectors.kernels.residual_products import BLOCK, DIMS_PER_WORD
 from wordkiln.vectors.matrices import kernel_parts
 
@@ -112,7 +112,7 @@ def residual_shape(size: int, dim: int) -> tuple[int, int, int, int]:
     return -(-size // BLOCK), -(-dim // DIMS_PER_WORD), BLOCK, 4
 
 
-def open_centres(arrays: Arrays) -> Centres:
+def open_centres(arrays: Arrays) -> Centroids:
     mean, codes, steps, biases = (
         read_only(arrays[f"cluster_centre_{name}"]) for name in ("mean", "codes", "steps", "biases")
     )

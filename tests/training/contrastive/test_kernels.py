@@ -63,8 +63,10 @@ def pull_of(matrix, table):
     firsts, seconds = np.split(units, 2)
     scores = firsts @ seconds.T / TEMPERATURE
     errors = np.eye(len(firsts)) - np.exp(scores - logsumexp(scores, axis=1, keepdims=True))
-    pulls = np.vstack([errors @ seconds, errors.T @ firsts])
-    return matrix.T @ ((pulls - (pulls * units).sum(axis=1, keepdims=True) * units) / lengths)
+    neg_grads = np.vstack([errors @ seconds, errors.T @ firsts])
+    return matrix.T @ (
+        (neg_grads - (neg_grads * units).sum(axis=1, keepdims=True) * units) / lengths
+    )
 
 
 def test_a_batch_is_scikit_learns_sublinear_tfidf_whatever_the_working_space_holds():
@@ -102,7 +104,7 @@ def test_steps_are_adagrad_on_the_softmax_of_cosines(dim):
         assert loss == pytest.approx(loss_of(matrix, rows), rel=1e-3)
         pull = pull_of(matrix, rows)
         squares += (pull**2).mean(axis=1)
-        rows += RATE * table.pace * pull / np.sqrt(squares)[:, None]
+        rows += RATE * table.rate_scale * pull / np.sqrt(squares)[:, None]
         np.testing.assert_allclose(table.rows, rows, atol=2e-4)
         np.testing.assert_allclose(table.squares, squares, rtol=1e-3)
 

@@ -83,7 +83,7 @@ def test_the_networks_step_is_adagrad_on_its_loss(dim, hidden, window, negative,
     for layer, before, square in zip(layers, rows, squares, strict=True):
         neg_grads = negative_gradient(objective, before)
         square = square + (neg_grads**2).mean(axis=1)
-        steps = rate * layer.pace * neg_grads / np.sqrt(square)[:, None]
+        steps = rate * layer.rate_scale * neg_grads / np.sqrt(square)[:, None]
         np.testing.assert_allclose(layer.squares, square, rtol=1e-3)
         np.testing.assert_allclose(layer.rows - before, steps, atol=2e-3 * abs(steps).max())
 

@@ -3,7 +3,7 @@ import pytest
 
 from wordkiln.training.epochs import Task
 from wordkiln.words.spec.word2vec import Word2VecParams
-from wordkiln.words.train.text_shards import TextPieces
+from wordkiln.words.train.text_shards import TextChunks
 
 LENGTH = 1_200_000
 
@@ -13,7 +13,7 @@ def chunks_of(longest):
     ends = np.cumsum(np.random.default_rng(0).integers(1, longest, LENGTH))
     ids = np.arange(LENGTH, dtype=np.int32)
     ids[ends[ends < LENGTH]] = -1
-    text = TextPieces(ids, np.ones(LENGTH, np.int64), Word2VecParams(), 6)
+    text = TextChunks(ids, np.ones(LENGTH, np.int64), Word2VecParams(), 6)
     return ids, text, [text.ids(Task(chunk, 0, 0)) for chunk in range(text.count)]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import LANES, fma, load, peek, splat, store
+from wordkiln.jit.simd import LANES, fma, load, prefetch_read, splat, store
 
 Sparse = tuple[Counts, Ids, Floats]
 """A CSR matrix: row bounds, columns and values."""
@@ -50,10 +50,10 @@ def add_scores(scores: Floats, rows: Sparse, new: Sparse, weights: Weights, know
     for row in range(len(scores)):
         for at in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
             if np.int64(at) + 2 * _AHEAD < len(terms):
-                peek(weights[0], terms[at + np.uint64(2 * _AHEAD)])
+                prefetch_read(weights[0], terms[at + np.uint64(2 * _AHEAD)])
                 start = weights[0][np.uint64(min(terms[at + np.uint64(_AHEAD)], known))]
-                peek(weights[1], start)
-                peek(weights[2], start)
+                prefetch_read(weights[1], start)
+                prefetch_read(weights[2], start)
             term = terms[at]
             if term < known:
                 _add_row(lines, values[at], weights, term)

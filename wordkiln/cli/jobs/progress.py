@@ -24,7 +24,7 @@ class Bars(progress.Bars):
         if job.state == "queued":
             self.show("queued", None, "waiting for a trainer")
         elif job.state == "running" and now.stage:
-            speed = progress.describe_pace(now.words_per_second, now.loss, now.seconds_left)
+            speed = progress.describe_speed(now.words_per_second, now.loss, now.seconds_left)
             self.show(plain(now.stage), now.fraction, speed)
 
 

@@ -10,7 +10,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordkiln.jit.arrays import Array, Counts, Floats
 from wordkiln.jit.decorators import inline
-from wordkiln.jit.simd import LANES, at_least, count_bits, load, peek, splat
+from wordkiln.jit.simd import LANES, at_least, count_bits, load, prefetch_read, splat
 from wordkiln.search.kernels.postings import (
     COUNT_BITS,
     LARGE,
@@ -69,8 +69,8 @@ def score_window(
                 norm = norms[np.uint64(first + place)]
                 sums[np.uint64(place)] += weight * impact(posting & MAX_SMALL, norm)
             # The term's next run follows this one, and is likely to be read as well.
-            peek(small, start + length + _POSTINGS_PER_LINE)
-            peek(small, start + length + 2 * _POSTINGS_PER_LINE)
+            prefetch_read(small, start + length + _POSTINGS_PER_LINE)
+            prefetch_read(small, start + length + 2 * _POSTINGS_PER_LINE)
         for at in range(cursors[term, LARGE], cursors[term, LARGE] + cursors[term, LARGE_SIZE]):
             sums[large[at, 0]] += weight * impact(large[at, 1], norms[first + large[at, 0]])
     return (

@@ -20,9 +20,9 @@ from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.heaps import offer, sort_heap
 from wordkiln.jit.simd import LANES
 from wordkiln.search.kernels.bm25 import Queries
-from wordkiln.search.kernels.matching import Words, fetch_words, fill_table, place_of, table_size
+from wordkiln.search.kernels.matching import Words, fill_table, place_of, prefetch_words, table_size
 from wordkiln.search.kernels.postings import Postings, impact, inverse_frequency
-from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, dot_row, fetch_row
+from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, dot_row, prefetch_row
 
 CLOSE, PAIRS, COSINE, FEEDBACK, FOCUS = 0.3, 0.4, 0.6, 1.4, 0.1
 SPAN = 16
@@ -58,7 +58,7 @@ def fuse(
     firsts, cosines, nearest = np.empty(width), np.empty(width), np.empty(width, np.int64)
     leaders = np.empty((1, directions.shape[1] + LANES), np.float32)
     for query in range(len(proposed)):
-        fetch_words(words, proposed, query)
+        prefetch_words(words, proposed, query)
         start, end = bounds[query], bounds[query + 1]
         mask, highest = fill_table(table, terms, start, end), 1e-30
         for place in range(start, end):
@@ -66,7 +66,7 @@ def fuse(
         for at in range(width):
             row = proposed[query, at]
             if row >= 0:
-                fetch_row(vectors[0], words[2][row])
+                prefetch_row(vectors[0], words[2][row])
                 close = _read(words, row, table, mask, terms, idf, counts, ring)
                 bm25, pairs = _take_scores(counts, weights, idf, start, end, norms[row])
                 firsts[at], highest = bm25 + CLOSE * close + PAIRS * pairs, max(highest, bm25)

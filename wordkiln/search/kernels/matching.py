@@ -4,7 +4,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import peek
+from wordkiln.jit.simd import prefetch_read
 from wordkiln.jit.strings import copy_bytes
 from wordkiln.search.kernels.bm25 import Queries
 from wordkiln.search.kernels.postings import impact
@@ -14,7 +14,7 @@ Words = tuple[Ids, Counts, Counts, Ids]
 Names = tuple[Bytes, Counts, Bytes, Counts]
 """The text and the bounds of the table of ids, and then of the table of words."""
 
-MOST_MATCHED = 200
+MAX_MATCHED = 200
 HIT_END = "\x1e"
 _HIT_END = ord(HIT_END)
 _TOKENS_A_LINE = 16
@@ -56,14 +56,14 @@ def place_of(word: int, word_terms: Ids, table: Ids, mask: int, terms: Ids) -> i
 
 
 @inline
-def fetch_words(words: Words, rows: Ids, query: int) -> None:
+def prefetch_words(words: Words, rows: Ids, query: int) -> None:
     """Start to bring the first words of a query's documents into the cache, all at once."""
     tokens, bounds, passages, _ = words
     for at in range(rows.shape[1]):
         if rows[query, at] >= 0:
             start = bounds[passages[rows[query, at]]]
             for line in range(4):
-                peek(tokens, start + line * _TOKENS_A_LINE)
+                prefetch_read(tokens, start + line * _TOKENS_A_LINE)
 
 
 @kernel
@@ -84,7 +84,7 @@ def describe_hits(
     table, counts = np.empty(table_size(len(terms)), np.int32), np.zeros(len(terms), np.int32)
     found = hits = 0
     for query in range(len(rows)):
-        fetch_words(words, rows, query)
+        prefetch_words(words, rows, query)
         mask = fill_table(table, terms, bounds[query], bounds[query + 1])
         for at in range(rows.shape[1]):
             row, best = rows[query, at], 0.0
@@ -126,14 +126,14 @@ def _room(words: Words, rows: Ids) -> int:
         for at in range(rows.shape[1]):
             row = rows[query, at]
             if row >= 0:
-                total += min(bounds[passages[row + 1]] - bounds[passages[row]], MOST_MATCHED)
+                total += min(bounds[passages[row + 1]] - bounds[passages[row]], MAX_MATCHED)
     return total
 
 
 @inline
 def _joins(matched: Ids, start: int, end: int, word: int) -> bool:
     """Whether a hit's list of words lacks this one, and has room for it."""
-    if end - start == MOST_MATCHED:
+    if end - start == MAX_MATCHED:
         return False
     while start < end and matched[start] != word:
         start += 1

@@ -10,7 +10,7 @@ from wordkiln.core.context import Monitor, Progress
 from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
 from wordkiln.jit.strings import END
 from wordkiln.search.documents import DocumentStore
-from wordkiln.search.train.spool import RaggedSpool, Spool, stretches
+from wordkiln.search.train.spool import RaggedSpool, Spool, row_ranges
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
 from wordkiln.training.kernels.word_ids import renumber
@@ -67,7 +67,7 @@ class Collection:
     def copy(self, store: DocumentStore, kept: Array, monitor: Monitor) -> None:
         """Add the documents of a store that the mask `kept` marks, with only their words."""
         ids, words = Spans.of(store.ids.parts[0].copy()), Spans.of(store.words.parts[0].copy())
-        for first, last in stretches(store.token_bounds[store.passages]):
+        for first, last in row_ranges(store.token_bounds[store.passages]):
             monitor.report(Progress("merging", first / len(store)))
             some, counts = kept[first:last], np.diff(store.passages[first : last + 1])
             start, passages = int(store.passages[first]), np.repeat(some, counts)

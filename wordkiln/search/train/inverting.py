@@ -10,7 +10,7 @@ from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.search.documents import DocumentStore
 from wordkiln.search.kernels.postings import LARGE, RUNS, SMALL
 from wordkiln.search.train.kernels.inverting import LAST_WINDOW, fill_postings, measure_postings
-from wordkiln.search.train.spool import stretches, zeros_on_disk
+from wordkiln.search.train.spool import row_ranges, zeros_on_disk
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
@@ -40,10 +40,10 @@ def find_terms(store: DocumentStore, pipeline: TextPipeline) -> Terms:
     return Terms(stems.spans().select(order).strings(), counts[order], of_words)
 
 
-def term_stretches(store: DocumentStore, word_terms: Ids) -> Iterator[tuple[Ids, Counts, int]]:
+def term_batches(store: DocumentStore, word_terms: Ids) -> Iterator[tuple[Ids, Counts, int]]:
     """Yield batches: term ids with `END` after each passage, document bounds, and the first row."""
     bounds = store.token_bounds[store.passages]
-    for first, last in stretches(bounds):
+    for first, last in row_ranges(bounds):
         terms = store.tokens[bounds[first] : bounds[last]].copy()
         renumber(terms, word_terms)
         yield terms, bounds[first : last + 1] - bounds[first], first
@@ -57,7 +57,7 @@ def invert(
     norms = (k1 * (1 - b + b * lengths / lengths.mean())).clip(min=_MIN_NORM).astype(np.float32)
     tallies = np.zeros((len(terms.counts), LAST_WINDOW + 1), np.int64)
     counts = np.zeros(len(tallies), np.int32)
-    for ids, bounds, first in term_stretches(store, terms.of_words):
+    for ids, bounds, first in term_batches(store, terms.of_words):
         context.monitor.report(Progress("indexing", first / len(store) / 2))
         measure_postings(ids, bounds, first, counts, tallies)
     frequencies = tallies[:, SMALL] + tallies[:, LARGE]
@@ -69,7 +69,7 @@ def invert(
     small = zeros_on_disk(scratch, sizes[SMALL], np.uint16)
     large = zeros_on_disk(scratch, 2 * sizes[LARGE], np.int32).reshape(-1, 2)
     tallies[:, :LAST_WINDOW], tallies[:, LAST_WINDOW] = starts[:-1], 0
-    for ids, bounds, first in term_stretches(store, terms.of_words):
+    for ids, bounds, first in term_batches(store, terms.of_words):
         context.monitor.report(Progress("indexing", (1 + first / len(store)) / 2))
         fill_postings(ids, bounds, first, counts, tallies, (starts, runs, small, large, norms))
     return {

@@ -9,7 +9,7 @@ import orjson
 from wordkiln.core.context import JobContext
 from wordkiln.core.specs.evaluation import RetrievalSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.readers.records import places_of
+from wordkiln.readers.records import column_indices
 from wordkiln.search.query_fields import MAX_QUERY_CHARS
 from wordkiln.training.evaluation.files import read_text
 from wordkiln.training.evaluation.tables import Layout, Row, as_number, read_table
@@ -111,7 +111,7 @@ def _json_queries(name: str, text: str) -> list[Row]:
 
 def _value(record: Any, *names: str) -> Any:
     keys = list(record) if isinstance(record, dict) else []
-    return next((record[keys[at]] for name in names for at in places_of(name, keys)), None)
+    return next((record[keys[at]] for name in names for at in column_indices(name, keys)), None)
 
 
 def _read_rows(

@@ -52,7 +52,7 @@ def zeros_on_disk(scratch: Path, size: int, dtype: DTypeLike) -> Array:
     return spool.array(writable=True)
 
 
-def stretches(bounds: Counts, size: int = 1 << 20) -> Iterator[tuple[int, int]]:
+def row_ranges(bounds: Counts, size: int = 1 << 20) -> Iterator[tuple[int, int]]:
     """Split the rows that `bounds` describes into ranges of about `size` values."""
     first = 0
     while first < len(bounds) - 1:

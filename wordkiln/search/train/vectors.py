@@ -11,8 +11,8 @@ from wordkiln.runtime.resources import available_cores
 from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
 from wordkiln.search.documents import DocumentStore
 from wordkiln.search.spec import IndexJob
-from wordkiln.search.train.inverting import Terms, term_stretches
-from wordkiln.search.train.spool import Spool, stretches
+from wordkiln.search.train.inverting import Terms, term_batches
+from wordkiln.search.train.spool import Spool, row_ranges
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.vocabulary import Vocabulary
@@ -49,7 +49,7 @@ def learn_vectors(
     words, frequencies = terms.strings[:size], vocabulary.document_frequencies[:size]
     learned = Vocabulary.build(words, terms.counts[:size], frequencies, len(store))
     text = Spool(context.scratch, np.int32)
-    for ids, _, _ in term_stretches(store, terms.of_words):
+    for ids, _, _ in term_batches(store, terms.of_words):
         text.append(ids[ids < size])
     settings = ContrastiveParams(
         dim=params.dim,
@@ -70,7 +70,7 @@ def learn_vectors(
         pooler.pool(stream, "tfidf", True, pooled.select(slice(None)))
         return pooled.vectors
 
-    blocks = (ids for ids, _, _ in term_stretches(store, terms.of_words))
+    blocks = (ids for ids, _, _ in term_batches(store, terms.of_words))
     return encoder, context.mapper(threads)(pool, blocks)
 
 
@@ -84,7 +84,7 @@ def embed_texts(
         texts = store.texts(range(first, last), range(first + 1, last + 1))
         return encoder.encode(texts, "document").vectors
 
-    return context.mapper(job.params.threads)(embed, stretches(store.token_bounds, 1 << 17))
+    return context.mapper(job.params.threads)(embed, row_ranges(store.token_bounds, 1 << 17))
 
 
 def kept_vectors(base: PassageVectors, kept: Array) -> Iterator[Floats]:

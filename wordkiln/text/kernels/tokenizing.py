@@ -138,7 +138,7 @@ def _copy_plain_words(
 
 
 @kernel
-def cut_words(
+def tokenize_block(
     text: Bytes, kinds: Bytes, whole: Counts, singles: bool, punctuation: int
 ) -> tuple[Bytes, Bytes, bool]:
     """Return a block's token stream, its runs to segment (one a line), and whether any is Thai.

@@ -5,7 +5,7 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
 from wordkiln.jit.byte_runs import eight_bytes
 from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import peek
+from wordkiln.jit.simd import prefetch_read
 from wordkiln.jit.strings import ABSENT, END
 
 Words = tuple[Bytes, Counts, Counts, Ids]
@@ -55,18 +55,18 @@ def _fill(rows: Ids, words: Words, source: Bytes, starts: Counts, ends: Counts) 
         for item in block:
             code = np.uint32(_crc32(source, starts[item], ends[item]))
             rows[item] = code % np.uint32(len(members) + 1)
-            peek(bucket_starts, rows[item])
+            prefetch_read(bucket_starts, rows[item])
         for item in block:
-            peek(members, bucket_starts[np.uint32(rows[item])])
+            prefetch_read(members, bucket_starts[np.uint32(rows[item])])
         for stage in range(2 if len(members) else 0):
             for item in block:
                 for later in range(2):  # Few buckets hold more than two words.
                     place = min(bucket_starts[np.uint32(rows[item])] + later, len(members) - 1)
                     row = members[np.uint64(place)]
                     if stage:
-                        peek(text, bounds[np.uint32(row)])
+                        prefetch_read(text, bounds[np.uint32(row)])
                     else:
-                        peek(bounds, row)
+                        prefetch_read(bounds, row)
         for item in block:
             rows[item] = _find(words, rows[item], source, starts[item], ends[item])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Counts, Ids
 from wordkiln.jit.strings import END
-from wordkiln.training.contrastive.kernels.passages import cut_pairs, gather
+from wordkiln.training.contrastive.kernels.passages import gather, sample_pairs
 
 LONGEST_PASSAGE = 200
 _BLOCK = 2**20
@@ -61,7 +61,7 @@ class Passages:
 
     def pairs(self, chosen: Counts, seed: int) -> Ids:
         state = np.array([seed], np.uint64)
-        return cut_pairs(self.ids, self.starts[chosen], self.stops[chosen], state)
+        return sample_pairs(self.ids, self.starts[chosen], self.stops[chosen], state)
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,8 @@ class ContrastiveLearner(Learner):
     ) -> None:
         self._examples, self._weights, self._table = examples, weights, table
         self._rate, self._temperature, self._plan = params.learning_rate, temperature, plan
-        self.pieces, self.words = math.ceil(len(examples) / params.batch), words
-        batch = math.ceil(len(examples) / self.pieces)
+        self.chunks, self.words = math.ceil(len(examples) / params.batch), words
+        batch = math.ceil(len(examples) / self.chunks)
         self._spaces = [new_space(batch, params.dim, len(weights)) for _ in range(plan.threads)]
         self._order = lru_cache(1)(self._shuffle)
         self.state = {"rows": table.rows, "squares": table.squares}
@@ -37,8 +37,8 @@ class ContrastiveLearner(Learner):
         self.worst_loss = 1 + math.log(batch) + 2 / temperature
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        epoch = round(task.done * self._plan.epochs * self.pieces) // self.pieces
-        chosen = self._order(epoch)[task.piece :: self.pieces]
+        epoch = round(task.done * self._plan.epochs * self.chunks) // self.chunks
+        chosen = self._order(epoch)[task.chunk :: self.chunks]
         loss = train_batch(
             self._examples.pairs(chosen, task.seed),
             self._weights,

@@ -57,7 +57,7 @@ def learn_table(
     if len(examples) < 2:
         return rows[:, :dim], {"examples": 0}
 
-    # The loss ignores the table's scale. With this pace and these sums, so do the steps.
+    # The loss ignores the table's scale. With this rate_scale and these sums, so do the steps.
     scale = start.scale_of(rows)
     table = Layer(rows, np.full(size, _FIRST_SQUARES / scale**2, np.float32), scale)
     if base is not None and params.freeze:

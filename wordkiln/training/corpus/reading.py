@@ -9,9 +9,9 @@ from wordkiln.errors import TooLarge
 from wordkiln.readers.decoding import MAX_RECORD_CHARS
 from wordkiln.readers.documents import DocumentReader
 from wordkiln.readers.files import Files
-from wordkiln.readers.formats import format_of, plain_pieces
+from wordkiln.readers.formats import format_of, plain_chunks
 from wordkiln.readers.rows import RowReader
-from wordkiln.readers.scripts import warn_of_uncut_script
+from wordkiln.readers.scripts import warn_of_unsegmented_script
 from wordkiln.readers.unpack import Member
 from wordkiln.text.streams import DOCUMENT_END
 
@@ -43,7 +43,7 @@ class BlockReader:
 
     def __iter__(self) -> Iterator[str]:
         for block in self._blocks():
-            warn_of_uncut_script(block, self._job, self._context)
+            warn_of_unsegmented_script(block, self._job, self._context)
             yield block
 
     def _blocks(self) -> Iterator[str]:
@@ -93,7 +93,7 @@ def _marked_text(member: Member, rows: RowReader, files: Files) -> Iterator[str]
     """Stream a file's text in chunks, so that a line or a file may be of any length."""
     end = DOCUMENT_END if files.read.document == "line" else "\n"
     if format_of(member, files.read) == "text":
-        for chunk in plain_pieces(member, files.read, files.warn):
+        for chunk in plain_chunks(member, files.read, files.warn):
             files.has_text = files.has_text or bool(chunk.strip())
             yield chunk.replace("\n", end)
     else:

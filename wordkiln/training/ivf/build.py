@@ -10,7 +10,7 @@ import numpy as np
 from wordkiln.core.context import Monitor, Progress
 from wordkiln.jit.arrays import Array, Arrays
 from wordkiln.runtime.sharding import Threads
-from wordkiln.training.ivf.kmeans import cluster_rows, store_centres
+from wordkiln.training.ivf.kmeans import cluster_rows, store_centroids
 from wordkiln.training.ivf.residuals import store_members
 from wordkiln.vectors.exact import QUERIES_PER_PASS, ExactSearch, Search
 from wordkiln.vectors.geometry import unit_rows
@@ -54,7 +54,7 @@ def index_rows(
     if not len(rows):
         return _left_out("every vector is zeros", monitor)
     centres, clusters = cluster_rows(exact.table, rows, mapper, reporter("clustering"))
-    stored = store_centres(centres)
+    stored = store_centroids(centres)
     stored |= store_members(exact.table, rows, centres, clusters, mapper, reporter("encoding"))
     index = ClusteredSearch({**arrays, **stored, EFFORTS: np.zeros((2, 2), np.int64)})
 

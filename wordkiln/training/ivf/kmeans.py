@@ -36,7 +36,7 @@ def cluster_rows(
 
     def assign(centroids: Floats, some: Counts) -> Iterator[tuple[Floats, Ids]]:
         nonlocal done
-        opened = open_centres(store_centres(centroids))
+        opened = open_centres(store_centroids(centroids))
 
         def of_block(start: int) -> tuple[Floats, Ids]:
             units = unit_rows(table[some[start : start + _ROWS_AT_ONCE]])
@@ -61,7 +61,7 @@ def cluster_rows(
     return centroids[used], (np.cumsum(used, dtype=np.int32) - 1)[clusters]
 
 
-def store_centres(centroids: Floats) -> dict[str, Array]:
+def store_centroids(centroids: Floats) -> dict[str, Array]:
     """Return the centroids' arrays, in the form that `vectors.kernels.ivf` ranks."""
     count, mean = len(centroids), centroids.mean(axis=0)
     differences, codes = centroids - mean, empty_codes(*centroids.shape)

@@ -2,7 +2,7 @@
 
 For a row w with the negative gradient g:
 
-    square += g·g / width        w += rate * pace * g / sqrt(square)
+    square += g·g / width        w += rate * rate_scale * g / sqrt(square)
 
 So rare words take long steps and frequent words short ones, for one more number a row.
 """
@@ -19,7 +19,7 @@ class Layer(NamedTuple):
     rows: Floats
     squares: Floats
     """Each row's positive AdaGrad accumulator. A row whose accumulator is infinite never moves."""
-    pace: float
+    rate_scale: float
     """This layer's multiple of the learning rate."""
 
 
@@ -32,13 +32,15 @@ def fetch_row(layer: Layer, row: int, target: Floats, at: int) -> None:
 
 
 @inline
-def step_row(layer: Layer, row: int, pulls: Floats, at: int, rate: float) -> None:
-    """Move a row along the g that starts at `pulls[at]`."""
+def step_row(layer: Layer, row: int, neg_grads: Floats, at: int, rate: float) -> None:
+    """Move a row along the g that starts at `neg_grads[at]`."""
     width, squares = layer.rows.shape[1], splat(0.0)
     for d in range(0, width, LANES):
-        squares = fma(load(pulls, at + d), load(pulls, at + d), squares)
+        squares = fma(load(neg_grads, at + d), load(neg_grads, at + d), squares)
     square = layer.squares[row] + total(squares) / width
     layer.squares[row] = square
-    size, start = splat(rate * layer.pace / math.sqrt(square)), row * width
+    size, start = splat(rate * layer.rate_scale / math.sqrt(square)), row * width
     for d in range(0, width, LANES):
-        store(layer.rows, start + d, fma(size, load(pulls, at + d), load(layer.rows, start + d)))
+        store(
+            layer.rows, start + d, fma(size, load(neg_grads, at + d), load(layer.rows, start + d))
+        )

@@ -62,7 +62,7 @@ def _exponentiate(softmax: Softmax, scores: Floats) -> None:
 
 
 @kernel
-def find_errors(softmax: Softmax, count: int, hs: Floats, ys: Floats, factor: float) -> float:
+def softmax_errors(softmax: Softmax, count: int, hs: Floats, ys: Floats, factor: float) -> float:
     """Write `factor` * g for the first `count` targets to `errors`, and return their loss."""
     errors, shares = softmax.errors[: len(ys)], softmax.shares
     transpose(softmax.columns, hs)

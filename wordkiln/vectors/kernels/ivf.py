@@ -19,14 +19,14 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.heaps import offer, sort_heap
-from wordkiln.jit.simd import LANES, at_least, fma, load, peek, splat, store
-from wordkiln.vectors.kernels.matrix_rows import Parts, dot_row, fetch_row
+from wordkiln.jit.simd import LANES, at_least, fma, load, prefetch_read, splat, store
+from wordkiln.vectors.kernels.matrix_rows import Parts, dot_row, prefetch_row
 from wordkiln.vectors.kernels.residual_products import BLOCK, MIDDLE, code_products
 from wordkiln.vectors.kernels.shortlists import keep_best
 from wordkiln.vectors.kernels.top_k import Queries, Rows, contains, cosine, quantise
 from wordkiln.vectors.kernels.upper_bounds import QUERIES_AT_ONCE, TILE, tile_upper_bounds
 
-Centres = tuple[Floats, Rows, Parts]
+Centroids = tuple[Floats, Rows, Parts]
 """The centroids' mean, their 8-bit differences from the mean, and the centroids themselves."""
 Members = tuple[Counts, Ids, Bytes, Floats, Floats]
 """The inverted lists: `starts`, rows, residual codes, factors, and the rotation.
@@ -43,7 +43,7 @@ _SLACK = 3
 
 
 @kernel
-def nearest_centroids(centroids: Centres, directions: Floats) -> Ids:
+def nearest_centroids(centroids: Centroids, directions: Floats) -> Ids:
     mean, rows, _ = centroids
     count = len(directions) + -len(directions) % QUERIES_AT_ONCE
     queries = _differences(directions, mean, count)
@@ -67,7 +67,7 @@ def nearest_centroids(centroids: Centres, directions: Floats) -> Ids:
 def scan_clusters(
     vectors: Parts,
     norms: Floats,
-    centroids: Centres,
+    centroids: Centroids,
     members: Members,
     directions: Floats,
     efforts: Counts,
@@ -103,8 +103,8 @@ def scan_clusters(
             places[at] = members[1][places[at]]
         for at in range(-_ROWS_AHEAD, listed):
             if at + _ROWS_AHEAD < listed:
-                fetch_row(vectors, places[at + _ROWS_AHEAD])
-                peek(norms, places[at + _ROWS_AHEAD])
+                prefetch_row(vectors, places[at + _ROWS_AHEAD])
+                prefetch_read(norms, places[at + _ROWS_AHEAD])
             if at >= 0 and norms[places[at]]:
                 row = places[at]
                 if not contains(skipped, skip_starts[query], skip_starts[query + 1], row):
@@ -143,11 +143,11 @@ def _shortlist(
                     cluster, fetched_probe = probed[fetched_probe], fetched_probe + 1
                     fetched = starts[cluster] // BLOCK
                     fetched_end = (starts[cluster + 1] + BLOCK - 1) // BLOCK
-                    fetch_row(centroids, cluster)
+                    prefetch_row(centroids, cluster)
                 for at in range(0, block_bytes, _CACHE_LINE):
-                    peek(codes, fetched * block_bytes + at)
-                peek(factors, 2 * fetched * BLOCK)
-                peek(factors, (2 * fetched + 1) * BLOCK)
+                    prefetch_read(codes, fetched * block_bytes + at)
+                prefetch_read(factors, 2 * fetched * BLOCK)
+                prefetch_read(factors, (2 * fetched + 1) * BLOCK)
                 fetched, pending = fetched + 1, pending - 1
             for part in range(0, BLOCK, LANES):
                 first, at = block * BLOCK + part, 2 * block * BLOCK + part
@@ -169,7 +169,7 @@ def _shortlist(
 
 
 @kernel
-def _rank_centroids(centroids: Centres, directions: Floats) -> Floats:
+def _rank_centroids(centroids: Centroids, directions: Floats) -> Floats:
     """Return each direction's products with the centroids, less a constant."""
     mean, rows, _ = centroids
     count, tiles = len(directions), len(rows[0])

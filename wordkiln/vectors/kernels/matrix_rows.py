@@ -11,7 +11,7 @@ from numba import types
 
 from wordkiln.jit.arrays import Bytes, Floats
 from wordkiln.jit.decorators import inline
-from wordkiln.jit.simd import LANES, fma, intrinsic, load, peek, splat, store
+from wordkiln.jit.simd import LANES, fma, intrinsic, load, prefetch_read, splat, store
 from wordkiln.vectors.kernels.upper_bounds import GROUP, TILE
 
 Parts = tuple[Floats, Bytes, Floats, int]
@@ -21,13 +21,13 @@ _FLOATS_PER_LINE = 16
 
 
 @inline
-def fetch_row(matrix: Parts, row: int) -> None:
+def prefetch_row(matrix: Parts, row: int) -> None:
     """Prefetch a float32 row."""
     numbers, _, scales, dim = matrix
     if not len(scales):
         for at in range(0, dim, _FLOATS_PER_LINE):
-            peek(numbers, row * dim + at)
-        peek(numbers, row * dim + dim - 1)
+            prefetch_read(numbers, row * dim + at)
+        prefetch_read(numbers, row * dim + dim - 1)
 
 
 @inline

@@ -5,7 +5,7 @@ import numpy as np
 from wordkiln.jit.arrays import Bytes, Counts, Floats
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.strings import copy_bytes
-from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, fetch_row
+from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, prefetch_row
 from wordkiln.vectors.kernels.ngrams import append_buckets
 
 Ngrams = tuple[Parts, Counts, tuple[int, int, int]]
@@ -51,10 +51,10 @@ def add_ngrams(
         places[stored] = place = places[ngram]
         stored += bucket_ids[place] == found[ngram]
     for ngram in range(min(_ROWS_AHEAD, stored)):
-        fetch_row(rows, places[ngram])
+        prefetch_row(rows, places[ngram])
     for ngram in range(stored):
         if ngram + _ROWS_AHEAD < stored:
-            fetch_row(rows, places[ngram + _ROWS_AHEAD])
+            prefetch_row(rows, places[ngram + _ROWS_AHEAD])
         add_row(rows, places[ngram], np.float32(1 / count), sums)
 
 

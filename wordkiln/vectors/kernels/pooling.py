@@ -13,7 +13,7 @@ from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import LANES, fma, load, splat, total
 from wordkiln.jit.strings import ABSENT, END, append_token, split_stream
 from wordkiln.text.kernels.word_rows import Words, find_rows
-from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, fetch_row
+from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, prefetch_row
 from wordkiln.vectors.kernels.ngram_sums import Ngrams, NgramScratch, add_ngrams
 
 _Tokens = tuple[Bytes, Counts, Counts, Ids]
@@ -86,7 +86,7 @@ def _pool(
         known, kept = 0, 0.0
         for token in range(first, end):
             if token + _ROWS_AHEAD < len(rows):
-                fetch_row(table, max(rows[token + _ROWS_AHEAD], 0))
+                prefetch_row(table, max(rows[token + _ROWS_AHEAD], 0))
             if not repeats[token]:
                 continue
             # Weights are divided by their total first, so that no sum of large vectors overflows.

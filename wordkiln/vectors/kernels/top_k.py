@@ -10,9 +10,9 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.heaps import offer, sort_heap
-from wordkiln.jit.simd import LANES, at_least, load, peek, splat
+from wordkiln.jit.simd import LANES, at_least, load, prefetch_read, splat
 from wordkiln.vectors.kernels.byte_products import NARROW, RUN, RUN_LIMIT
-from wordkiln.vectors.kernels.matrix_rows import Parts, dot_row, fetch_row
+from wordkiln.vectors.kernels.matrix_rows import Parts, dot_row, prefetch_row
 from wordkiln.vectors.kernels.upper_bounds import GROUP, QUERIES_AT_ONCE, TILE, tile_upper_bounds
 
 Rows = tuple[Bytes, Floats, Floats]
@@ -95,8 +95,8 @@ def scan_listed(
     ids = np.full(scores.shape, -1, np.int32)
     for place, row in enumerate(listed):
         if place + _ROWS_AHEAD < len(listed):
-            fetch_row(vectors, listed[place + _ROWS_AHEAD])
-            peek(norms, listed[place + _ROWS_AHEAD])
+            prefetch_row(vectors, listed[place + _ROWS_AHEAD])
+            prefetch_read(norms, listed[place + _ROWS_AHEAD])
         for query in range(len(directions) if norms[row] else 0):
             score = cosine(vectors, norms, row, directions, query)
             if score < scores[query, 0] or row >= limits[query]:

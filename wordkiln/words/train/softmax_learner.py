@@ -13,7 +13,7 @@ from wordkiln.vectors.spec import WindowParams
 from wordkiln.words.train.kernels.bags import Inputs
 from wordkiln.words.train.kernels.huffman import Tree
 from wordkiln.words.train.kernels.window_softmax import new_space, train_chunk
-from wordkiln.words.train.text_shards import TextPieces
+from wordkiln.words.train.text_shards import TextChunks
 from wordkiln.words.train.window_learner import architecture_of
 
 MAX_SOFTMAX_WORDS = 20_000
@@ -46,7 +46,7 @@ class SoftmaxLearner(Learner):
     ) -> None:
         require_small_vocabulary(len(counts), "negative or hierarchical")
         self._inputs, self._warm_up = inputs, warm_up
-        self._text = TextPieces(ids, counts, params, math.ceil(len(counts) / (2 * params.reach)))
+        self._text = TextChunks(ids, counts, params, math.ceil(len(counts) / (2 * params.reach)))
         self._architecture = architecture_of(params)
         batch = _batch_size(self._text, params)
         working = len(counts) * row_bytes(batch) + 3 * batch * row_bytes(params.dim)
@@ -56,7 +56,7 @@ class SoftmaxLearner(Learner):
             new_space(batch, params.reach, params.dim, len(counts), self._text.max_ids)
             for _ in range(threads)
         ]
-        self.pieces, self.words = self._text.count, int(counts.sum())
+        self.chunks, self.words = self._text.count, int(counts.sum())
         self.state = {"inputs": inputs.rows, "outputs": self._outputs}
         # An untrained model loses the logarithm of the vocabulary's size.
         self.worst_loss = 5 * math.log(len(counts))
@@ -77,7 +77,7 @@ class SoftmaxLearner(Learner):
         )
 
 
-def _batch_size(text: TextPieces, params: WindowParams) -> int:
+def _batch_size(text: TextChunks, params: WindowParams) -> int:
     contexts = min(params.reach + 1, text.sampling.max_context)
     repeats = contexts * text.kept_counts.max() / text.kept_counts.sum()
     return int(np.clip(_REPEATS_PER_BATCH / repeats, 1, _LARGEST_BATCH))

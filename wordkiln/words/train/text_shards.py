@@ -29,7 +29,7 @@ def keep_probabilities(counts: Counts, params: WindowParams) -> Array:
     return np.minimum(keep, 1)
 
 
-class TextPieces:
+class TextChunks:
     def __init__(self, ids: Ids, counts: Counts, params: WindowParams, targets: int) -> None:
         """`targets` is the number of output rows in a prediction, which sets a chunk's cost."""
         self._ids, self._params = ids, params
@@ -53,10 +53,10 @@ class TextPieces:
     def ids(self, task: Task) -> tuple[Ids, tuple[int, int]]:
         """Return a chunk with a window of context on each side, and its own bounds in that."""
         if self._runs is not None:
-            runs = self._runs[task.piece].tolist()
+            runs = self._runs[task.chunk].tolist()
             ids = np.concatenate([self._ids[start:end] for start, end in runs])
             return _read_only(ids), (0, len(ids))
-        start = task.piece * self._length
+        start = task.chunk * self._length
         margin = min(start, self._params.reach)
         ids = self._ids[start - margin : start + self._length + self._params.reach]
         if self._params.window == "document":

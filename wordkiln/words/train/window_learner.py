@@ -16,7 +16,7 @@ from wordkiln.words.train.kernels.huffman import Tree
 from wordkiln.words.train.kernels.noise import alias_table, noise_shares
 from wordkiln.words.train.kernels.targets import Outputs, new_noise
 from wordkiln.words.train.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
-from wordkiln.words.train.text_shards import TextPieces
+from wordkiln.words.train.text_shards import TextChunks
 
 _MAX_HOT_ROWS = 4096
 # Averaging copies slows a row's learning, so only rows with this many steps on each thread are
@@ -45,7 +45,7 @@ class WindowLearner(Learner):
         self.recipe |= {"params": params, "warm_up": warm_up}
         negative = params.negative if params.loss == "negative" else 0
         targets = negative + 1 if negative else int(np.diff(tree.starts).max())
-        self.text = TextPieces(ids, counts, params, targets)
+        self.text = TextChunks(ids, counts, params, targets)
         predictions = self.text.kept_counts * params.epochs
         if negative:
             noise = noise_shares(counts, params.noise_exponent)
@@ -75,7 +75,7 @@ class WindowLearner(Learner):
             self._train = cbow.cbow_kernel(spanned(params.dim), not negative)
             group, mean = _group(self.text.kept_counts, params), params.context == "mean"
             self._spaces = [cbow.new_space(*sizes, copy, group, mean) for copy in input_copies]
-        self.pieces, self.words = self.text.count, int(counts.sum())
+        self.chunks, self.words = self.text.count, int(counts.sum())
         self.state = {"inputs": inputs.rows, "outputs": rows[:size]}
         # An untrained model loses ln 2 on each target.
         self.worst_loss = 5 * targets * math.log(2)

@@ -19,7 +19,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import LANES, fma, load, peek, registers, splat, store
+from wordkiln.jit.simd import LANES, fma, load, prefetch_read, registers, splat, store
 from wordkiln.training.kernels.widths import LINE
 
 _VECTORS = LINE // LANES
@@ -106,10 +106,10 @@ def _update(inputs: Inputs, weights: Floats, variances: Floats, row: int, steps:
 def _prefetch(inputs: Inputs, weights: Floats, later: int, following: int) -> None:
     """Prefetch the terms of the row `later` and the weights of the row `following`."""
     for at in range(inputs.bounds[later], inputs.bounds[later + 1] + LINE - 1, LINE):
-        peek(inputs.terms, at)
-        peek(inputs.values, at)
+        prefetch_read(inputs.terms, at)
+        prefetch_read(inputs.values, at)
     for entry in span(inputs.bounds, following):
-        peek(weights, inputs.terms[entry] * LINE)
+        prefetch_read(weights, inputs.terms[entry] * LINE)
 
 
 class Problem(NamedTuple):
@@ -139,7 +139,7 @@ def descend(
     (others, own), last = problem.ridges, len(order) - 1
     for visit, row in enumerate(order):
         later = order[min(visit + _AHEAD, last)]
-        peek(duals, later * LINE)
+        prefetch_read(duals, later * LINE)
         _prefetch(inputs, weights, later, order[min(visit + 1, last)])
         _score(inputs, weights, row, scores, 0)
         line, targets, square = duals[row], np.int32(problem.targets[row]), problem.squares[row]

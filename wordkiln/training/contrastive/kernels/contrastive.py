@@ -27,43 +27,45 @@ from wordkiln.training.contrastive.kernels.pooled import (
 from wordkiln.training.kernels.layers import Layer
 from wordkiln.training.kernels.products import multiply
 from wordkiln.training.kernels.rows import add_row, new_rows, set_row
-from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
+from wordkiln.training.kernels.softmax import Softmax, new_softmax, softmax_errors
 
 
-class Space(NamedTuple):
+class Workspace(NamedTuple):
     """One thread's working space."""
 
     places: Ids
     vectors: Floats
     """Every q, and then every d."""
     factors: Floats
-    pulls: Floats
+    neg_grads: Floats
     softmax: Softmax
 
 
-def new_space(batch: int, dim: int, words: int) -> Space:
+def new_space(batch: int, dim: int, words: int) -> Workspace:
     softmax = new_softmax(batch, dim, batch, batch)
     softmax.examples[:] = softmax.targets[:] = np.arange(batch)
-    vectors, pulls = new_rows(2 * batch, dim), new_rows(2 * batch + 1, dim)
-    return Space(new_places(words), vectors, np.zeros(2 * batch, np.float32), pulls, softmax)
+    vectors, neg_grads = new_rows(2 * batch, dim), new_rows(2 * batch + 1, dim)
+    return Workspace(
+        new_places(words), vectors, np.zeros(2 * batch, np.float32), neg_grads, softmax
+    )
 
 
 def train_batch(
-    ids: Ids, weights: Floats, table: Layer, space: Space, temperature: float, rate: float
+    ids: Ids, weights: Floats, table: Layer, space: Workspace, temperature: float, rate: float
 ) -> float:
     """Take one step, and return the loss. `ids` has every pair's first text, then every second."""
     texts = weigh_texts(ids, weights, space.places)
     pairs = (len(texts.starts) - 1) // 2
-    vectors, pulls = space.vectors[: 2 * pairs], space.pulls[: 2 * pairs]
+    vectors, neg_grads = space.vectors[: 2 * pairs], space.neg_grads[: 2 * pairs]
     firsts, seconds = vectors[:pairs], vectors[pairs:]
     multiply_sparse(vectors, texts, table.rows)
     _normalize(vectors, space.factors)
-    scaled = np.multiply(firsts, np.float32(1 / temperature), out=pulls[:pairs])
-    loss = find_errors(space.softmax, pairs, scaled, seconds, 1.0)
-    multiply(pulls[:pairs], space.softmax.errors.T, seconds, False)
-    multiply(pulls[pairs:], space.softmax.errors, firsts, False)
-    _normalize_backward(pulls, vectors, space.factors)
-    descend(table, *by_word(texts, space.places), space.pulls, rate)
+    scaled = np.multiply(firsts, np.float32(1 / temperature), out=neg_grads[:pairs])
+    loss = softmax_errors(space.softmax, pairs, scaled, seconds, 1.0)
+    multiply(neg_grads[:pairs], space.softmax.errors.T, seconds, False)
+    multiply(neg_grads[pairs:], space.softmax.errors, firsts, False)
+    _normalize_backward(neg_grads, vectors, space.factors)
+    descend(table, *by_word(texts, space.places), space.neg_grads, rate)
     return loss
 
 
@@ -87,8 +89,8 @@ def _normalize(vectors: Floats, factors: Floats) -> None:
 
 
 @kernel
-def _normalize_backward(pulls: Floats, units: Floats, factors: Floats) -> None:
+def _normalize_backward(neg_grads: Floats, units: Floats, factors: Floats) -> None:
     for row in range(len(units)):
         at = row * units.shape[1]
-        add_row(pulls, at, -_dot(pulls, units, at), units, at)
-        set_row(pulls, at, factors[row], pulls, at)
+        add_row(neg_grads, at, -_dot(neg_grads, units, at), units, at)
+        set_row(neg_grads, at, factors[row], neg_grads, at)

@@ -37,7 +37,7 @@ def gather(ids: Ids, starts: Counts, stops: Counts) -> Ids:
 
 
 @kernel
-def cut_pairs(ids: Ids, starts: Counts, stops: Counts, state: Array) -> Ids:
+def sample_pairs(ids: Ids, starts: Counts, stops: Counts, state: Array) -> Ids:
     """Return a random span of each passage, and then the remainder of each passage.
 
     A span takes up to half of its passage, which must have two words and no document end.

@@ -14,7 +14,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import LANES, fma, load, peek, registers, splat, store
+from wordkiln.jit.simd import LANES, fma, load, prefetch_read, registers, splat, store
 from wordkiln.jit.strings import END
 from wordkiln.training.kernels.layers import Layer, step_row
 from wordkiln.training.kernels.rows import add_row, prefetch_row
@@ -92,7 +92,7 @@ def _row_adder(vectors: int) -> Callable[..., None]:
         for entry in range(a.starts[row], a.starts[row + 1]):
             later = a.columns[np.uintp(min(entry + _AHEAD, last))] * width + left
             for d in range(0, vectors * LANES, LINE):
-                peek(b, later + d)
+                prefetch_read(b, later + d)
             x, start = splat(a.values[np.uintp(entry)]), a.columns[np.uintp(entry)] * width + left
             for j in range(vectors):
                 sums[j] = fma(x, load(b, start + j * LANES), sums[j])
@@ -123,14 +123,14 @@ def multiply_sparse(c: Floats, a: Sparse, b: Floats) -> None:
 
 
 @kernel
-def descend(table: Layer, words: Ids, transposed: Sparse, pulls: Floats, rate: float) -> None:
+def descend(table: Layer, words: Ids, transposed: Sparse, neg_grads: Floats, rate: float) -> None:
     """Take an AdaGrad step along Xᵀ G, given `by_word(X)`. `neg_grads` is G and a scratch row."""
     width = table.rows.shape[1]
-    spare = pulls.size - width
+    spare = neg_grads.size - width
     for row in range(len(words)):
         prefetch_row(table.rows, words[min(row + 2, len(words) - 1)] * width)
-        _product_row(pulls, spare, transposed, row, pulls)
-        step_row(table, words[row], pulls, spare, rate)
+        _product_row(neg_grads, spare, transposed, row, neg_grads)
+        step_row(table, words[row], neg_grads, spare, rate)
 
 
 @kernel

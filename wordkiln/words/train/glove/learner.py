@@ -24,10 +24,10 @@ class GloveLearner(Learner):
         self._rate, span = params.learning_rate, spanned(params.dim)
         self._length = max(16, min(_NUMBERS_PER_CHUNK // span, len(records) // _MIN_CHUNKS))
         self._train = glove_kernel(span)
-        self.pieces, self.words = math.ceil(len(records) / self._length), words
+        self.chunks, self.words = math.ceil(len(records) / self._length), words
         self.state = {"rows": model.rows, "biases": model.biases}
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        records = self._records[task.piece * self._length :][: self._length]
+        records = self._records[task.chunk * self._length :][: self._length]
         model = self._model._replace(rate_scale=self._tuning.rate_scale_at(task.done))
         return self._train(records, model, self._rate)

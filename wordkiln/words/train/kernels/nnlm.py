@@ -21,7 +21,7 @@ from wordkiln.training.kernels.elementary import exp
 from wordkiln.training.kernels.layers import Layer, fetch_row, step_row
 from wordkiln.training.kernels.products import multiply, transpose
 from wordkiln.training.kernels.rows import new_rows, prefetch_row
-from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
+from wordkiln.training.kernels.softmax import Softmax, new_softmax, softmax_errors
 from wordkiln.words.train.kernels.candidates import Candidates, Proposal, choose_candidates
 
 # Rows are prefetched this many iterations before they are needed.
@@ -162,6 +162,6 @@ def train_batches(
             space.mask_starts[e] = draw_below(state, _MASKS)
         _forward(layers, windows[first : first + m], mask, space)
         _fetch_outputs(layers, words, proposal, space.ys)
-        loss += find_errors(space.softmax, m, space.hs[:m], space.ys[: len(words)], 1.0)
+        loss += softmax_errors(space.softmax, m, space.hs[:m], space.ys[: len(words)], 1.0)
         _backward(layers, windows[first : first + m], words, mask, space, rate)
     return loss

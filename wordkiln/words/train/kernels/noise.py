@@ -4,7 +4,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import peek
+from wordkiln.jit.simd import prefetch_read
 from wordkiln.training.kernels.draws import draw, scale
 
 
@@ -51,7 +51,7 @@ def alias_table(weights: Array) -> Array:
 def start_draw(table: Array, state: Array) -> np.uint64:
     """Draw the random bits for a noise word, and prefetch the slot that `finish_draw` will read."""
     bits = draw(state)
-    peek(table, 2 * scale(bits, len(table)))
+    prefetch_read(table, 2 * scale(bits, len(table)))
     return bits
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Floats, Ids
 from wordkiln.jit.decorators import inline
-from wordkiln.jit.simd import LANES, Vector, differs, first_lanes, no_unroll, peek, splat
+from wordkiln.jit.simd import LANES, Vector, differs, first_lanes, no_unroll, prefetch_read, splat
 from wordkiln.training.kernels.widths import width_of
 from wordkiln.words.train.kernels.huffman import Tree
 from wordkiln.words.train.kernels.logistic import Batch
@@ -103,6 +103,6 @@ def add_path_targets(
 @inline
 def prefetch_paths(tree: Tree, word: int, later: int) -> None:
     """Fetch a word's path, and where a later word's path starts."""
-    peek(tree.starts, later)
-    peek(tree.turns, tree.starts[np.uintp(word)])
-    peek(tree.turns, tree.starts[np.uintp(word + 1)] - 1)
+    prefetch_read(tree.starts, later)
+    prefetch_read(tree.turns, tree.starts[np.uintp(word)])
+    prefetch_read(tree.turns, tree.starts[np.uintp(word + 1)] - 1)

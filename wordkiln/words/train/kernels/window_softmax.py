@@ -12,7 +12,7 @@ from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.training.kernels.products import multiply
 from wordkiln.training.kernels.rows import add_row, new_rows
-from wordkiln.training.kernels.softmax import Softmax, find_errors, new_softmax
+from wordkiln.training.kernels.softmax import Softmax, new_softmax, softmax_errors
 from wordkiln.words.train.kernels.bags import Inputs, spread
 from wordkiln.words.train.kernels.sampling import (
     Kept,
@@ -79,7 +79,7 @@ def _step(
         count = space.source_counts[e]
         for word in space.sources[e, :count]:
             add_row(hs, e * width, 1 / count if mean else 1.0, inputs.rows, word * width)
-    loss = find_errors(space.softmax, n, hs, outputs, rate)
+    loss = softmax_errors(space.softmax, n, hs, outputs, rate)
     multiply(neg_grads, space.softmax.errors.T, outputs, False)
     multiply(outputs, space.softmax.errors, hs, True)
     for e in range(m):

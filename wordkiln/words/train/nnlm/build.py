@@ -13,7 +13,7 @@ from wordkiln.words.spec.nnlm import NnlmJob, NnlmParams
 from wordkiln.words.train.nnlm.examples import Split
 from wordkiln.words.train.nnlm.learner import NnlmLearner, batch_size, thread_bytes
 from wordkiln.words.train.nnlm.perplexity import measure
-from wordkiln.words.train.nnlm.weights import as_network, new_layers, squares, take_over
+from wordkiln.words.train.nnlm.weights import as_network, copy_base_weights, new_layers, squares
 from wordkiln.words.train.softmax_learner import require_small_vocabulary
 
 # Counting bigrams takes about this much for each word of the text, if a quarter of them are new.
@@ -30,7 +30,7 @@ def train(params: NnlmParams, start: Start, context: JobContext) -> Trained:
     counts = split.training_counts(start.corpus.counts)
     layers = new_layers(start.corpus.words, counts, params)
     if start.base_version:
-        take_over(layers, params, start.base_version)
+        copy_base_weights(layers, params, start.base_version)
     frozen = layers.inputs.squares[1:][: start.inherited if params.freeze else 0]
     thawed, frozen[:] = frozen.copy(), np.inf
     learner = NnlmLearner(split, counts, layers, params, start.threads)

@@ -54,14 +54,14 @@ class NnlmLearner(Learner):
         # Steps of this stride visit every position once, and any run of them is evenly spread.
         strides = count(round(_GOLDEN_SHARE * length))
         self._stride = next(stride for stride in strides if math.gcd(stride, length) == 1)
-        self.pieces, self.words = math.ceil(length / self._chunk_length), int(counts.sum())
+        self.chunks, self.words = math.ceil(length / self._chunk_length), int(counts.sum())
         self.state = {name: layer.rows for name, layer in layers._asdict().items()}
         self.state |= squares(layers)
         # Guessing at random loses the logarithm of the vocabulary's size.
         self.worst_loss = 10 + 2 * math.log(len(counts))
 
     def learn(self, task: Task, thread: int) -> tuple[float, int]:
-        length, first = len(self._split.ids), task.piece * self._chunk_length
+        length, first = len(self._split.ids), task.chunk * self._chunk_length
         steps = np.arange(min(self._chunk_length, length - first))
         positions = (first * self._stride % length + steps * self._stride) % length
         windows, targets = self._split.training(positions, self._params.window)

@@ -71,7 +71,7 @@ def squares(layers: Layers) -> dict[str, Floats]:
     return {f"{name}_squares": layer.squares for name, layer in layers._asdict().items()}
 
 
-def take_over(layers: Layers, params: NnlmParams, base: StoredVersion) -> None:
+def copy_base_weights(layers: Layers, params: NnlmParams, base: StoredVersion) -> None:
     """Copy a base's weights in. Its words come first, so each array is the start of the new one."""
     for name, array in (as_network(layers, params)._asdict() | squares(layers)).items():
         stored = open_matrix(name, base.arrays)
