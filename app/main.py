@@ -17,13 +17,13 @@ from app.errors import ERROR_RESPONSES, handle_errors
 from app.fast_path.queries import FastQueries
 from app.fast_path.stack import LeanFastAPI
 from app.large_bodies.jobs import ExtractLongLists
-from app.metrics import Metrics
 from app.middleware.admission import Admission
 from app.middleware.bodies import check_shape
 from app.middleware.keys import Keys
 from app.middleware.observer import Observer
 from app.queries import routes
 from app.serving.catalog import Catalog
+from app.serving.metrics import Metrics
 from app.serving.model_cache import ModelCache
 from app.serving.pool import Pool
 from app.serving.searcher import Searcher

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 from fastapi import APIRouter, Request, Response
 
-from app.middleware.scopes import ADMIN, API
+from app.scopes import ADMIN, API
 from wordkiln.service.settings import Settings
 
 DESCRIPTION = """\

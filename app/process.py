@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from uvicorn import Config
 
 from app.serving.change_signal import shared_folder
-from wordkiln.service.collector import collect_as_usual
+from wordkiln.service.gc_tuning import collect_as_usual
 from wordkiln.service.logs import configure_logging
 from wordkiln.service.processes import STOP_SIGNALS, exit_by_signal, exit_with_parent
 from wordkiln.service.settings import Settings

@@ -27,6 +27,7 @@ import numpy as np
 import wordkiln
 from benchmarks.harness import Bench, Figure, alternating, timed
 from benchmarks.index_peers import Finder, Setting, fast_scans, graphs
+from benchmarks.internals import embeddings_of
 from benchmarks.jobs import trainer
 from benchmarks.large_model import large_model, write_arrays
 from benchmarks.quality import ENGLISH
@@ -43,7 +44,7 @@ Found = list[list[tuple[str, float]]]
 
 def run(bench: Bench) -> Iterator[Figure]:
     params = {"min_count": 1, "threads": bench.threads}
-    trained = wordkiln.train(files=[bench.corpus(ENGLISH)], params=params).embeddings
+    trained = embeddings_of(wordkiln.train(files=[bench.corpus(ENGLISH)], params=params))
     words = trained.vocabulary.words()
     yield from _measure(bench, "trained words", words, trained.vectors, [fast_scans, graphs])
     yield from _measure(bench, "words", *large_model(bench, _BLENDS), [fast_scans])

@@ -35,9 +35,10 @@ from sklearn.preprocessing import Normalizer
 
 import wordkiln
 from benchmarks.harness import Bench, Figure, timed
+from benchmarks.internals import embeddings_of
 from benchmarks.quality import CHINESE, ENGLISH
-from wordkiln import Model
 from wordkiln.jit.arrays import Array
+from wordkiln.model import WordsModel
 
 _LSA, _TFIDF = "scikit-learn's LSA", "scikit-learn's tf-idf"
 _LANGUAGES = {"en": "English", "zh": "Chinese"}
@@ -128,20 +129,22 @@ def _wikipedia(bench: Bench, language: str, corpus: str) -> Figure:
     return Figure(work, "Our word2vec, averaged", ours[0], theirs[0], "Spearman", True, note)
 
 
-def _train(texts: Sequence[Any], **job: Any) -> Model:
-    return wordkiln.train(texts, "contrastive", params={"threads": 1}, progress=False, **job)
+def _train(texts: Sequence[Any], **job: Any) -> WordsModel:
+    job |= {"params": {"threads": 1}, "progress": False}
+    model: WordsModel = wordkiln.train(texts, "contrastive", **job)
+    return model
 
 
-def _tfidf(model: Model, sublinear: bool = True) -> Any:
-    return TfidfVectorizer(analyzer=model.embeddings.pipeline.tokenize, sublinear_tf=sublinear)
+def _tfidf(model: WordsModel, sublinear: bool = True) -> Any:
+    return TfidfVectorizer(analyzer=embeddings_of(model).pipeline.tokenize, sublinear_tf=sublinear)
 
 
-def _lsa(model: Model, documents: list[str], sublinear: bool) -> Any:
-    svd = TruncatedSVD(model.embeddings.dim, random_state=0)
+def _lsa(model: WordsModel, documents: list[str], sublinear: bool) -> Any:
+    svd = TruncatedSVD(embeddings_of(model).dim, random_state=0)
     return make_pipeline(_tfidf(model, sublinear), svd, Normalizer()).fit(documents)
 
 
-def _cosines(model: Model, queries: list[str], documents: list[str]) -> Array:
+def _cosines(model: WordsModel, queries: list[str], documents: list[str]) -> Array:
     return model.embed(queries, normalize=True) @ model.embed(documents, normalize=True).T
 
 
@@ -149,7 +152,7 @@ def _ndcg(truth: Array, scores: Array) -> float:
     return float(100 * ndcg_score(truth, scores, k=10))
 
 
-def _spearman(model: Model) -> float:
+def _spearman(model: WordsModel) -> float:
     [score] = model.info()["metrics"]["evaluation"].values()
     return float(100 * score["spearman"])
 

@@ -79,7 +79,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     small = _as_int8(model)
     rounded = score(small.embed_batch(texts).vectors)
     sizes = (
-        sum(a.nbytes for a in each.values()) / 1e6 for each in (small.arrays, model.version.arrays)
+        sum(a.nbytes for a in each.values()) / 1e6 for each in (small.arrays, model._version.arrays)
     )
     note = "{:+.2f} points; {:.0f} MB against {:.0f}".format(rounded - ours, *sizes)
     yield Figure(f"{SCORE}, int8", "float32", rounded, ours, "Spearman", True, note)
@@ -105,7 +105,7 @@ def _pairs(bench: Bench, name: str) -> tuple[list[str], list[float]]:
 
 
 def _as_int8(model: Model) -> Embeddings:
-    whole = Embeddings.from_version(model.version)
+    whole = Embeddings.from_version(model._version)
     arrays = store_dense(whole.vocabulary, whole.vectors, whole.pipeline, whole.subwords, "int8")
     return Embeddings(whole.pipeline, arrays, pooling=whole.pooling)
 

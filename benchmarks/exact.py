@@ -18,6 +18,7 @@ from typing import Any
 import wordkiln
 from benchmarks.faiss_peer import faiss
 from benchmarks.harness import Bench, Figure, alternating, timed
+from benchmarks.internals import embeddings_of
 from benchmarks.large_model import large_model, write_arrays
 from benchmarks.search_limit import Limit, measure_limit
 from wordkiln.jit.arrays import Floats
@@ -82,11 +83,14 @@ def _against_flat(
 
 
 def _share_of_limit(model: Model, words: list[str]) -> Iterator[Figure]:
-    scanned = sum(a.nbytes for name, a in model.version.arrays.items() if name.startswith("search"))
+    scanned = sum(
+        a.nbytes for name, a in model._version.arrays.items() if name.startswith("search")
+    )
 
     def seconds(count: int) -> float:
-        plans = [plan_neighbors(model.embeddings, words[some], _K) for some in _batches(count, 30)]
-        return _seconds(model.embeddings.search, plans)
+        embeddings = embeddings_of(model)
+        plans = [plan_neighbors(embeddings, words[some], _K) for some in _batches(count, 30)]
+        return _seconds(embeddings.search, plans)
 
     def reached() -> Limit:
         return Limit(scanned / seconds(1), 16 * len(words) * model.dim / seconds(16))

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness import Bench, Figure, timed
+from benchmarks.internals import embeddings_of
 
 _ROWS, _DIM = 400_000, 100
 _MB = 2**20
@@ -76,7 +77,7 @@ def _import(path: Path) -> _Outcome:
     folder = Path(tempfile.mkdtemp(dir=path.parent))
     build_version(job, JobContext({path.name: Source(path.name, path)}, path.parent), folder)
     peak = _peak_mb()
-    return _Outcome(peak, hashlib.sha256(load(folder).embeddings.vectors.data).hexdigest())
+    return _Outcome(peak, hashlib.sha256(embeddings_of(load(folder)).vectors.data).hexdigest())
 
 
 def _load_in_gensim(path: Path) -> _Outcome:

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from benchmarks import servers
 from benchmarks.harness import Bench, Trial, timed
+from benchmarks.internals import embeddings_of
 from benchmarks.quality import CHINESE, ENGLISH, score
 from wordkiln import Client, load
 from wordkiln.registry import ALGORITHMS
@@ -55,7 +56,7 @@ class Trainer:
             )
         self.run(self.sample(corpus), algorithm, **warm_up)
         seconds = self.run(self.bench.corpus(corpus), algorithm, **settings)
-        embeddings = load(self.folder).embeddings
+        embeddings = embeddings_of(load(self.folder))
         scores = score(self.bench, embeddings.vocabulary.words(), embeddings.vectors, corpus)
         size = sum(file.stat().st_size for file in self.folder.iterdir())
         return Trial(work, seconds, size / 1e6, scores)

@@ -21,6 +21,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import wordkiln
 from benchmarks.harness import Bench, Figure, timed
+from benchmarks.internals import embeddings_of
 from benchmarks.jobs import trainer
 from benchmarks.quality import ENGLISH
 from wordkiln.sklearn import TextVectorizer
@@ -53,7 +54,7 @@ def run(bench: Bench) -> Iterator[Figure]:
 def _start_up(bench: Bench, model: wordkiln.Model) -> Figure:
     ours, theirs = model.save(bench.scratch / "saved"), str(bench.scratch / "saved.kv")
     keyed = KeyedVectors(model.dim)
-    keyed.add_vectors(list(model), model.embeddings.vectors)
+    keyed.add_vectors(list(model), embeddings_of(model).vectors)
     keyed.save(theirs, separately=["vectors"])
 
     def start(script: str, path: object) -> float:

@@ -113,7 +113,7 @@ def _rate(search: Callable[[list[str]], Any], queries: list[str]) -> float:
 
 def _served(bench: Bench, folder: Path, peer_folder: Path, queries: list[str]) -> Figure:
     model, seconds = wordkiln.load(folder), 1 if bench.lines else 5
-    arrays, words = model.version.arrays, list(model)[: len(model.version.arrays["model_norms"])]
+    arrays, words = model._version.arrays, list(model)[: len(model._version.arrays["model_norms"])]
     np.save(peer_folder / "documents.npy", _document_vectors(model))
     np.savez(peer_folder / "table.npz", words=words, vectors=arrays["model_vectors"])
     paths, theirs = [f"/search?q={quote(query)}" for query in queries], []
@@ -135,5 +135,5 @@ def _served(bench: Bench, folder: Path, peer_folder: Path, queries: list[str]) -
 
 
 def _document_vectors(model: Model) -> Any:
-    arrays = model.version.arrays
+    arrays = model._version.arrays
     return arrays["passage_vectors"][arrays["passages"][:-1]]

@@ -24,10 +24,10 @@ from benchmarks import servers
 from benchmarks.harness import Bench, Figure, alternating, timed
 from benchmarks.large_model import large_model, write_arrays
 from benchmarks.quality import ENGLISH
-from wordkiln.interface import Queries
 from wordkiln.jit.arrays import Floats
 from wordkiln.model import Model
 from wordkiln.vectors.geometry import unit_rows
+from wordkiln.words.queries import WordsQueries
 
 _LISTED = 10_000
 _SHORT = 64
@@ -51,7 +51,7 @@ def _within(bench: Bench) -> Iterator[Figure]:
         for _ in range(20 if bench.lines else 200)
     ]
 
-    def milliseconds(side: Queries, withins: Sequence[Any]) -> float:
+    def milliseconds(side: WordsQueries, withins: Sequence[Any]) -> float:
         return 1000 * median(
             timed(lambda: side.neighbors(word, within=within))[0]  # noqa: B023
             for word, within in zip(words, withins, strict=False)
@@ -109,7 +109,7 @@ def _stored_as_int8(
     work: str, small: Model, full: Model, score: Callable[[Model], float], unit: str
 ) -> Figure:
     ours, theirs = score(small), score(full)
-    sizes = [sum(array.nbytes for array in each.version.arrays.values()) for each in (small, full)]
+    sizes = [sum(array.nbytes for array in each._version.arrays.values()) for each in (small, full)]
     note = f"{ours - theirs:+.2f} points; {sizes[0] / sizes[1]:.0%} of {sizes[1] / 1e6:.0f} MB"
     return Figure(f"{work}, int8", "float32", ours, theirs, unit, True, note)
 

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from wordkiln.core.context import JobContext, Monitor, Source
 from wordkiln.registry import JOB_SPEC
-from wordkiln.service.collector import collect_rarely
+from wordkiln.service.gc_tuning import collect_rarely
 from wordkiln.storage.folder import open_version
 
 settings.register_profile(

@@ -1,7 +1,7 @@
 """`python -m trainer`: run queued jobs until stopped. The database must have been migrated."""
 
 from trainer.worker import Worker
-from wordkiln.service.collector import collect_as_usual
+from wordkiln.service.gc_tuning import collect_as_usual
 from wordkiln.service.logs import configure_logging
 from wordkiln.service.processes import exit_with_parent
 from wordkiln.service.settings import Settings

@@ -6,7 +6,7 @@ from fastapi import Request
 from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
-from app.middleware.scopes import UPLOADS, route_path
+from app.scopes import UPLOADS, route_path
 from wordkiln.core.specs.base import FileName
 
 

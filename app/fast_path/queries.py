@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.large_bodies.long_lists import CHUNK_BYTES
 from app.large_bodies.queries import parse_in_chunks, parse_whole
-from app.middleware.scopes import is_small, route_path
 from app.queries.served import open_served
+from app.scopes import is_small, route_path
 from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.errors import TooLarge
 

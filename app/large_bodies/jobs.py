@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.large_bodies.long_lists import LongList, list_fields, measure, split_long_lists
-from app.middleware.scopes import ADMIN, replaying, route_path
+from app.scopes import ADMIN, replaying, route_path
 from wordkiln.core.specs.job import Job
 from wordkiln.core.specs.validation import invalid_fields, shifted
 from wordkiln.errors import InvalidInput

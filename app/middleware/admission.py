@@ -5,7 +5,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from app.errors import error_response
 from app.middleware.capacity import Capacity, Claim
 from app.middleware.keys import Keys
-from app.middleware.scopes import ADMIN, API, UPLOADS, replaying, route_path
+from app.scopes import ADMIN, API, UPLOADS, replaying, route_path
 from wordkiln.core.queries.limits import LIMITS
 from wordkiln.errors import WordkilnError
 from wordkiln.service.settings import Settings

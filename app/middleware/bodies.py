@@ -8,7 +8,7 @@ from starlette.types import Receive, Scope
 
 from app.errors import BadRequest, TooSlow
 from app.large_bodies.kernels import measure_json
-from app.middleware.scopes import header
+from app.scopes import header
 from wordkiln.errors import InvalidInput, Overloaded, TooLarge
 from wordkiln.service.settings import Settings
 

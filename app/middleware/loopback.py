@@ -7,7 +7,7 @@ from ipaddress import ip_address
 
 from starlette.types import Scope
 
-from app.middleware.scopes import header
+from app.scopes import header
 
 _PROXY_HEADERS = frozenset(
     b"forwarded via x-forwarded-for x-forwarded-host x-forwarded-proto x-real-ip".split()

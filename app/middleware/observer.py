@@ -10,8 +10,8 @@ from itertools import count
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.errors import error_response
-from app.metrics import Metrics
-from app.middleware.scopes import ADMIN, header, route_path
+from app.scopes import ADMIN, header, route_path
+from app.serving.metrics import Metrics
 from wordkiln.errors import WordkilnError
 from wordkiln.service.logs import log_context
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
-from app.middleware.scopes import is_small
 from app.queries.schemas import Reply
 from app.queries.served import in_batches, open_served
+from app.scopes import is_small
 from wordkiln.core.queries.fields import Batch, Text, example
 from wordkiln.core.refs import DEFAULT_ALIAS
 from wordkiln.core.specs.base import Spec

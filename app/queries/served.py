@@ -10,9 +10,9 @@ from starlette.datastructures import State
 
 from app.large_bodies.responses import PacedResponse
 from app.large_bodies.writing import json_bytes, json_fragments
-from app.middleware.scopes import header, is_small
 from app.queries.budget import Estimate, Estimator, check_reply_bytes, estimate, slices
 from app.queries.encoding import NPY, npy_fragments
+from app.scopes import header, is_small
 from wordkiln.core.kind import Kind
 from wordkiln.core.queries.request import Part, Reply
 from wordkiln.core.queries.request import Request as Query

@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Collection
 from typing import NamedTuple
 
-from app.metrics import Metrics
+from app.serving.metrics import Metrics
 from wordkiln.core.kind import Kind
 from wordkiln.errors import Outage, OutOfResources, Unavailable
 from wordkiln.registry import open_kind

@@ -1,5 +1,5 @@
 from wordkiln.client.jobs import Progress
-from wordkiln.client.pace import LONGEST_SECONDS, SHORTEST_SECONDS, WATCHED_SECONDS, Pace
+from wordkiln.client.polling import LONGEST_SECONDS, SHORTEST_SECONDS, WATCHED_SECONDS, Pace
 
 
 def test_a_job_is_polled_more_often_as_it_nears_its_end():

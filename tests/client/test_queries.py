@@ -12,6 +12,7 @@ from tests.client.samples import DOCUMENTS
 from tests.harness.publishing import damage
 from wordkiln import errors
 from wordkiln.client import RemoteModel
+from wordkiln.storage.npy import load_npy
 
 WORDS = ["king", "km/h", "国王", "it's", "Queen"]
 TEXTS = ["the king", "a piano and a violin", "nothing known", "国王", "river lake"]
@@ -123,14 +124,12 @@ def test_the_answers_are_the_known_ones(dense):
 
 def test_one_version_answers_a_split_batch_while_its_alias_moves(client, stock, monkeypatch):
     model = client.model(stock("client-moving", "words", "later"))
-    load = np.load
 
-    def roll_back_between_parts(*arguments, **options):
-        if hasattr(arguments[0], "read"):
-            client.promote("client-moving", 1)
-        return load(*arguments, **options)
+    def roll_back_between_parts(stream):
+        client.promote("client-moving", 1)
+        return load_npy(stream)
 
-    monkeypatch.setattr(np, "load", roll_back_between_parts)
+    monkeypatch.setattr("wordkiln.client.remote_model.load_npy", roll_back_between_parts)
     assert model.vectors(["river"] * 6)[:, 0].tolist() == [1] * 6
     assert model.vector("river")[0] == 0
 

@@ -1,6 +1,7 @@
 """Killing or pausing a process at an exact step, with no hook for it in the product."""
 
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -12,7 +13,10 @@ class Traps:
         folder.mkdir()
         self._folder = folder
         hooks = Path(__file__).with_name("hooks")
-        self.variables = {"PYTHONPATH": str(hooks), "WORDKILN_TEST_TRAPS": str(folder)}
+        self.variables = {
+            "PYTHONPATH": os.pathsep.join([str(hooks), os.environ["PYTHONPATH"]]),
+            "WORDKILN_TEST_TRAPS": str(folder),
+        }
 
     def set(self, when, function, number=signal.SIGKILL, with_parent=False):
         """`when` is `before` or `after`, and `function` a dotted name. Each trap springs once."""

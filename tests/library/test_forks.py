@@ -10,7 +10,7 @@ PROGRAM = """
 import faulthandler, os, sys, threading, time
 import wordkiln
 from numba.core.compiler_lock import global_compiler_lock
-from wordkiln import npy
+from wordkiln.storage import npy
 from wordkiln.text.pipeline import TextPipeline
 
 index = wordkiln.load(sys.argv[1])

@@ -16,7 +16,7 @@ import wordkiln
 from tests.readers.uploads import documents, prepared
 from wordkiln.errors import TooLarge
 from wordkiln.readers import parquet_size
-from wordkiln.readers.room import _bytes_in
+from wordkiln.readers.disk_space import _bytes_in
 
 
 def repeated(rows, chars):

@@ -14,7 +14,7 @@ from tests.readers.uploads import prepared, uploaded
 from wordkiln.core.specs.languages import STOP_LIST_CODES, StemLanguage, StopList
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.readers.scripts import warn_of_unsegmented_script
+from wordkiln.readers.unsegmented_scripts import warn_of_unsegmented_script
 from wordkiln.text import rules, segmenters
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import as_stream

@@ -11,7 +11,7 @@ from wordkiln.training.epochs import Task
 from wordkiln.words.spec.word2vec import Word2VecParams
 from wordkiln.words.train.held_out_items import HeldOutItems
 from wordkiln.words.train.kernels.shuffling import shuffle_documents
-from wordkiln.words.train.text_shards import TextChunks
+from wordkiln.words.train.text_chunks import TextChunks
 
 UNORDERED = {"window": "document", "sample": 0, "threads": 1}
 

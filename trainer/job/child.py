@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from wordkiln.service.collector import collect_as_usual
+from wordkiln.service.gc_tuning import collect_as_usual
 from wordkiln.service.processes import exit_with_parent
 
 SMALL_BYTES = 512 * 2**20

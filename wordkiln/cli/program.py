@@ -17,7 +17,7 @@ from wordkiln.cli.output import note
 from wordkiln.cli.search import commands as search
 from wordkiln.cli.service import commands as service
 from wordkiln.errors import WordkilnError
-from wordkiln.service.collector import collect_rarely
+from wordkiln.service.gc_tuning import collect_rarely
 
 _SECTIONS: dict[str, list[Callable[..., None]]] = {
     "Train": [

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from wordkiln.cli.inputs import Texts, read_texts
 from wordkiln.cli.output import JsonFlag, print_numbers, print_reply, print_table, say
 from wordkiln.cli.server import RefArgument, Url, connect
-from wordkiln.cli.texts import Texts, read_texts
 from wordkiln.cli.word_queries import K, Limit, Normalize, Offset
 
 # The request checks these choices, so that they are listed in one place.

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from wordkiln.cli.inputs import Words, read_words
 from wordkiln.cli.output import JsonFlag, print_numbers, print_reply, print_table
 from wordkiln.cli.server import RefArgument, Url, connect
-from wordkiln.cli.texts import Words, read_words
 from wordkiln.errors import InvalidInput
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from wordkiln.client.jobs import (
     State,
     with_explicit_bounds,
 )
-from wordkiln.client.pace import Pace
+from wordkiln.client.polling import Pace
 from wordkiln.client.remote_model import RemoteModel
 from wordkiln.errors import InvalidInput, Unavailable
 from wordkiln.jobs.staging.job import Staging, plain, stage_evaluation, with_versions_named

@@ -11,7 +11,7 @@ from wordkiln.readers.batches import Batch, Document, as_one_document
 from wordkiln.readers.files import Files
 from wordkiln.readers.grouping import grouped
 from wordkiln.readers.rows import RowReader
-from wordkiln.readers.scripts import warn_of_unsegmented_script
+from wordkiln.readers.unsegmented_scripts import warn_of_unsegmented_script
 
 __all__ = ["Batch", "Document", "DocumentReader"]
 

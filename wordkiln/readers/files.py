@@ -10,7 +10,7 @@ from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.archives import OfficeDocument
 from wordkiln.readers.binary_files import is_binary
-from wordkiln.readers.room import DiskSpaceGuard
+from wordkiln.readers.disk_space import DiskSpaceGuard
 from wordkiln.readers.unpack import Member, members
 from wordkiln.readers.vector_files import holds_vectors, vectors_refused
 from wordkiln.storage.vector_formats import column_format

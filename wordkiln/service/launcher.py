@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from wordkiln.service.collector import collect_rarely
+from wordkiln.service.gc_tuning import collect_rarely
 from wordkiln.service.processes import exit_on_stop_signals
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from wordkiln.classify.train.naming import label_key
+from wordkiln.classify.train.label_names import label_key
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array
 from wordkiln.model import AnyModel, train

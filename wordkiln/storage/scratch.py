@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from wordkiln.runtime.locks import locked as locked
+from wordkiln.runtime.locks import locked
 from wordkiln.runtime.resources import translate_disk_full
 
 SUFFIX = ".wordkiln-scratch"

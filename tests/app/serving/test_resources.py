@@ -1,7 +1,7 @@
 import asyncio
 
-from app.metrics import Metrics
 from app.serving import model_cache
+from app.serving.metrics import Metrics
 from tests.harness.publishing import publish
 from tests.harness.texts import VECTORS
 from wordkiln.service.db.registry import Registry

@@ -17,7 +17,7 @@ from wordkiln.words.train.kernels.sampling import (
     new_kept,
     subsample,
 )
-from wordkiln.words.train.text_shards import keep_probabilities
+from wordkiln.words.train.text_chunks import keep_probabilities
 
 COUNTS = np.array([90_000, 9000, 900, 90, 10])
 DRAWS = 40_000

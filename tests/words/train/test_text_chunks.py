@@ -3,7 +3,7 @@ import pytest
 
 from wordkiln.training.epochs import Task
 from wordkiln.words.spec.word2vec import Word2VecParams
-from wordkiln.words.train.text_shards import TextChunks
+from wordkiln.words.train.text_chunks import TextChunks
 
 LENGTH = 1_200_000
 

@@ -10,7 +10,7 @@ from wordkiln.classify.model import Classifier
 from wordkiln.classify.predicting import score_in_parts
 from wordkiln.classify.spec import MAX_LABELS, ClassifierJob
 from wordkiln.classify.train.examples import Rows, Targets, read_rows
-from wordkiln.classify.train.naming import check_for_lists
+from wordkiln.classify.train.label_names import check_for_lists
 from wordkiln.classify.train.report import Scored, report
 from wordkiln.core.context import JobContext, Progress
 from wordkiln.core.specs.evaluation import EvaluationSpec

@@ -10,7 +10,7 @@ import numpy as np
 
 from wordkiln.classify.labels import open_labels
 from wordkiln.classify.spec import MAX_LABELS, ClassifierJob
-from wordkiln.classify.train.naming import check_for_lists, spellings, warn_of_alike
+from wordkiln.classify.train.label_names import check_for_lists, spellings, warn_of_alike
 from wordkiln.core.context import JobContext, Monitor, Progress
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.jit.arrays import Array, Counts, Ids

@@ -10,9 +10,9 @@ from typer import Option
 
 from wordkiln.cli import job_options as options
 from wordkiln.cli.classify.output import Answer, print_answers, print_report, write_csv, write_lines
+from wordkiln.cli.inputs import Texts, read_texts
 from wordkiln.cli.output import JsonFlag, note, print_reply, print_table
 from wordkiln.cli.server import RefArgument, Url, connect
-from wordkiln.cli.texts import Texts, read_texts
 from wordkiln.errors import InvalidInput
 
 # Batches of texts, each with the row number and id of every text.

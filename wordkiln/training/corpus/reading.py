@@ -11,8 +11,8 @@ from wordkiln.readers.documents import DocumentReader
 from wordkiln.readers.files import Files
 from wordkiln.readers.formats import format_of, plain_chunks
 from wordkiln.readers.rows import RowReader
-from wordkiln.readers.scripts import warn_of_unsegmented_script
 from wordkiln.readers.unpack import Member
+from wordkiln.readers.unsegmented_scripts import warn_of_unsegmented_script
 from wordkiln.text.streams import DOCUMENT_END
 
 BLOCK_CHARS = 1 << 21

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from wordkiln.jit.arrays import Array, Floats
 from wordkiln.jit.decorators import kernel
-from wordkiln.training.kernels.draws import draw
+from wordkiln.training.kernels.rng import draw
 
 _ROWS_AT_ONCE = 4096
 

@@ -17,7 +17,7 @@ import numpy as np
 from wordkiln.jit.arrays import Counts, Floats
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import LANES, clamp, load, splat, store
-from wordkiln.training.kernels.elementary import exp
+from wordkiln.training.kernels.exp_log import exp
 from wordkiln.training.kernels.products import multiply, transpose
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.widths import padded

@@ -13,7 +13,7 @@ from wordkiln.vectors.spec import WindowParams
 from wordkiln.words.train.kernels.bags import Inputs
 from wordkiln.words.train.kernels.huffman import Tree
 from wordkiln.words.train.kernels.window_softmax import new_space, train_chunk
-from wordkiln.words.train.text_shards import TextChunks
+from wordkiln.words.train.text_chunks import TextChunks
 from wordkiln.words.train.window_learner import architecture_of
 
 MAX_SOFTMAX_WORDS = 20_000

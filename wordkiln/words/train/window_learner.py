@@ -16,7 +16,7 @@ from wordkiln.words.train.kernels.huffman import Tree
 from wordkiln.words.train.kernels.noise import alias_table, noise_shares
 from wordkiln.words.train.kernels.targets import Outputs, new_noise
 from wordkiln.words.train.kernels.window import CBOW_MEAN, CBOW_SUM, SKIPGRAM
-from wordkiln.words.train.text_shards import TextChunks
+from wordkiln.words.train.text_chunks import TextChunks
 
 _MAX_HOT_ROWS = 4096
 # Averaging copies slows a row's learning, so only rows with this many steps on each thread are

@@ -8,7 +8,7 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.strings import END
-from wordkiln.training.kernels.draws import draw_below
+from wordkiln.training.kernels.rng import draw_below
 
 SHORTEST_SPAN, LONGEST_SPAN = 8, 40
 

@@ -32,7 +32,7 @@ from wordkiln.jit.simd import (
     total,
     totals,
 )
-from wordkiln.training.kernels.elementary import exp, log
+from wordkiln.training.kernels.exp_log import exp, log
 from wordkiln.training.kernels.rows import new_rows
 from wordkiln.training.kernels.widths import span_of
 

@@ -16,10 +16,10 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import LANES, load, splat, store
-from wordkiln.training.kernels.draws import draw_below
-from wordkiln.training.kernels.elementary import exp
+from wordkiln.training.kernels.exp_log import exp
 from wordkiln.training.kernels.layers import Layer, fetch_row, step_row
 from wordkiln.training.kernels.products import multiply, transpose
+from wordkiln.training.kernels.rng import draw_below
 from wordkiln.training.kernels.rows import new_rows, prefetch_row
 from wordkiln.training.kernels.softmax import Softmax, new_softmax, softmax_errors
 from wordkiln.words.train.kernels.candidates import Candidates, Proposal, choose_candidates

@@ -5,7 +5,7 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import prefetch_read
-from wordkiln.training.kernels.draws import draw, scale
+from wordkiln.training.kernels.rng import draw, scale
 
 
 def noise_shares(counts: Counts, exponent: float) -> Array:

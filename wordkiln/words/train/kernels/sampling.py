@@ -7,7 +7,7 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.jit.decorators import inline
 from wordkiln.jit.simd import no_unroll
-from wordkiln.training.kernels.draws import draw, draw_below, lcg_step
+from wordkiln.training.kernels.rng import draw, draw_below, lcg_step
 
 
 class Sampling(NamedTuple):

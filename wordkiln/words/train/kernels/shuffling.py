@@ -2,7 +2,7 @@
 
 from wordkiln.jit.arrays import Array, Ids
 from wordkiln.jit.decorators import kernel
-from wordkiln.training.kernels.draws import draw_below
+from wordkiln.training.kernels.rng import draw_below
 
 
 @kernel
