@@ -13,13 +13,13 @@ from fastapi.middleware.cors import CORSMiddleware
 from starlette.datastructures import State
 
 from app import admin, console, health, openapi
+from app.access.keys import Keys
 from app.errors import ERROR_RESPONSES, handle_errors
 from app.fast_path.queries import FastQueries
 from app.fast_path.stack import LeanFastAPI
 from app.large_bodies.jobs import ExtractLongLists
 from app.middleware.admission import Admission
 from app.middleware.bodies import check_shape
-from app.middleware.keys import Keys
 from app.middleware.observer import Observer
 from app.queries import routes
 from app.serving.catalog import Catalog

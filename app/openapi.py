@@ -10,7 +10,7 @@ from app.scopes import ADMIN, API
 from wordkiln.service.settings import Settings
 
 DESCRIPTION = """\
-Train word vectors on your own English or Chinese text, and query them.
+Train word vectors, search indexes and classifiers on your own text, and query them.
 
 A **ref** names a version: `wiki@3`, `wiki@staging` (an alias), or `wiki`, which means `wiki@live`.
 A `GET` answers one question, and a `POST` to the same path answers a batch.

@@ -22,6 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; all by default")
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the corpora")
+    parser.add_argument("--more-data", type=Path, help="a second folder of evaluation sets")
     parser.add_argument("--glove-tools", type=Path, help="the folder of Stanford's binaries")
     parser.add_argument("--lines", type=int, help="try only this much text, and write nothing")
     options = parser.parse_args()
@@ -30,10 +31,11 @@ def main() -> None:
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They would hold the peers back.
         os.environ.pop(name, None)
     tools = options.glove_tools and options.glove_tools.resolve()
+    more = options.more_data and options.more_data.resolve()
     for topic in options.topics or TOPICS:
         rows = []
         with tempfile.TemporaryDirectory() as scratch:
-            bench = Bench(options.data.resolve(), Path(scratch), 2, options.lines, tools)
+            bench = Bench(options.data.resolve(), Path(scratch), 2, options.lines, tools, more)
             for row in import_module(f"benchmarks.{topic}").run(bench):
                 print(f"{row.ratio:.2f}×" if isinstance(row, Figure) else "", row, flush=True)
                 rows.append(row)

@@ -79,6 +79,8 @@ class Bench:
     """Use only this many lines of each corpus, for a quick trial."""
     glove_tools: Path | None = None
     """The folder of Stanford's GloVe binaries."""
+    more_data: Path | None = None
+    """A second folder with `tasks/`, for the sets that only the encoders' benchmarks read."""
 
     def corpus(self, name: str) -> Path:
         """Unpack a corpus, named without its `.xz`, and return its path."""
@@ -93,7 +95,10 @@ class Bench:
 
     def task(self, folder: str, name: str) -> Path:
         """Return the path of a task's compressed file, named without its `.xz`."""
-        return self.data / "tasks" / folder / f"{name}.xz"
+        path = Path("tasks", folder, f"{name}.xz")
+        if self.more_data and not (self.data / path).exists():
+            return self.more_data / path
+        return self.data / path
 
     def task_lines(self, folder: str, name: str) -> list[str]:
         with lzma.open(self.task(folder, name), "rt", encoding="utf-8", newline="") as file:

@@ -2,9 +2,9 @@
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.access.keys import Keys
 from app.errors import error_response
 from app.middleware.capacity import Capacity, Claim
-from app.middleware.keys import Keys
 from app.scopes import ADMIN, API, UPLOADS, replaying, route_path
 from wordkiln.core.queries.limits import LIMITS
 from wordkiln.errors import WordkilnError

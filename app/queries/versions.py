@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
+from app.access.keys import admin_key_required
 from app.large_bodies.responses import ChunkedResponse, stream_chunks
-from app.middleware.keys import admin_key_required
 from app.queries.redaction import redact
 from app.queries.schemas import MODELS, Redacted, Reply
 from app.queries.served import ServedModel, in_batches, is_admin, open_served

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from app.middleware.keys import admin_key_required
+from app.access.keys import admin_key_required
 from app.serving.change_signal import ChangeSignal
 from app.serving.model_cache import ModelCache
 from wordkiln.core.kind import Kind

@@ -8,8 +8,8 @@ from fastapi.testclient import TestClient
 from pydantic import BaseModel, ValidationError
 
 import wordkiln
+from app.access.loopback import why_remote
 from app.main import create_app
-from app.middleware.loopback import why_remote
 from app.queries.redaction import PRIVATE_SETTINGS
 from app.serving import catalog
 from tests.classify.tickets import as_csv, tickets

@@ -5,7 +5,7 @@ import hmac
 
 from starlette.types import Scope
 
-from app.middleware.loopback import why_remote
+from app.access.loopback import why_remote
 from app.scopes import ADMIN, header
 from wordkiln.errors import Unauthorized
 from wordkiln.service.settings import Settings
