@@ -6,7 +6,7 @@ COPY migrations migrations
 COPY trainer trainer
 COPY wordkiln wordkiln
 RUN python -m venv /opt/wordkiln \
-    && /opt/wordkiln/bin/pip install --no-cache-dir --constraint constraints.txt ".[distill,japanese,parquet,postgres,s3,thai]"
+    && /opt/wordkiln/bin/pip install --no-cache-dir --constraint constraints.txt ".[japanese,parquet,postgres,s3,thai]"
 
 FROM python:3.11-slim
 COPY --from=build /opt/wordkiln /opt/wordkiln

@@ -108,6 +108,7 @@ async def _serving(app: FastAPI) -> AsyncIterator[None]:
         pool = Pool(max(2, available_cores()), _TIMES_THE_BUDGET * state.settings.max_query_seconds)
         state.pool = stack.enter_context(closing(pool))
         state.searcher = stack.enter_context(closing(Searcher()))
+        state.parallel_searcher = stack.enter_context(closing(Searcher(available_cores())))
         await asyncio.to_thread(state.store.scratch.clear_abandoned)
         await asyncio.to_thread(warm_kernels)
         await asyncio.to_thread(check_shape, b"[]", 1)

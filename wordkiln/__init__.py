@@ -1,6 +1,7 @@
 """Vectors, search and classifiers from your own text.
 
-`train` makes a model in this process, `load` opens a saved one, and `Client` talks to a server.
+`train` makes a model in this process, `encoder` loads a pretrained one, and `load` opens a saved
+one. `Client` talks to a server.
 """
 
 from importlib import import_module
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     __version__: str
 
 _CLIENT_NAMES = ("Client", "RemoteModel")
+_FUNCTIONS = ("encoder", "load", "train")
 _SUBMODULES = ("client", "errors", "model", "sklearn")
 
 
@@ -47,7 +49,7 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version(__name__)
     if name == "__all__":
         return [*_CLIENT_NAMES, "errors", *_exports()]
-    if (name[:1].isupper() or name in ("load", "train")) and name in (exports := _exports()):
+    if (name[:1].isupper() or name in _FUNCTIONS) and name in (exports := _exports()):
         globals().update(exports)
         return exports[name]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

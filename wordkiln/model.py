@@ -32,13 +32,16 @@ from wordkiln.storage.folder import (
 from wordkiln.storage.manifest import Manifest
 from wordkiln.storage.saving import new_version_folder, reading_lock, save_file
 from wordkiln.tfidf.queries import TermQueries, TfidfRequest
+from wordkiln.vectors.queries.similarity import SimilarityQueries
+from wordkiln.vectors.queries.texts import EmbedQueries
 from wordkiln.words.queries import WordsQueries
 from wordkiln.words.queries.vectors import VectorsRequest
 
 if TYPE_CHECKING:
     from wordkiln.tfidf.model import Terms
 
-__all__ = ["ClassifierModel", "IndexModel", "Model", "TermsModel", "WordsModel", "load", "train"]
+__all__ = ["ClassifierModel", "EncoderModel", "IndexModel", "Model", "TermsModel", "WordsModel"]
+__all__ += ["encoder", "load", "train"]
 
 WordsAlgorithm = Literal["word2vec", "fasttext", "glove", "nnlm", "contrastive", "distill"]
 
@@ -97,7 +100,7 @@ class Model(VersionQueries):
         manifest = self._version.manifest
         shape = (
             f"{len(self):,} × {self.dim:,}"
-            if isinstance(self, WordsModel)
+            if isinstance(self, WordsModel | EncoderModel)
             else f"length {len(self):,}"
         )
         return f"<Model {self._version.name}: {self.kind}, {manifest.algorithm}, {shape}>"
@@ -153,11 +156,15 @@ class ClassifierModel(ClassifyQueries, _KnownKind):
     """A text classifier."""
 
 
+class EncoderModel(EmbedQueries, SimilarityQueries, _KnownKind):
+    """A pretrained sentence encoder."""
+
+
 class FasttextModel(WordsModel, ClassifierModel):
     """An imported fastText classifier, which also has word vectors."""
 
 
-class AnyModel(WordsModel, TermsModel, IndexModel, ClassifierModel):
+class AnyModel(WordsModel, TermsModel, IndexModel, ClassifierModel, EncoderModel):
     """The static type of a model whose kind is known only once it is opened."""
 
 
@@ -171,6 +178,8 @@ def _model_class(manifest: Manifest) -> type[Model]:
             return IndexModel
         case "classifier":
             return FasttextModel if manifest.algorithm == "import" else ClassifierModel
+        case "encoder":
+            return EncoderModel
 
 
 @overload
@@ -223,15 +232,31 @@ def train(
 
     versions: dict[str, StoredVersion] = {}
 
-    def take(field: str, given: Any) -> str:
+    def take(field: str, given: Any) -> str | StoredVersion:
+        if field == "encoder":
+            return _version_of("params.encoder", given)
         versions[field.removeprefix("params.")] = _version_of(field, given)
         return field
 
-    fields = {"model": "model", **with_versions_named(job, take), "algorithm": algorithm}
+    fields = with_versions_named({"model": "model", **job, "algorithm": algorithm}, take)
     version, messages = run_locally(fields, versions, (files, texts, labels, ids), progress)
     for message in messages:
         warnings.warn(message, TrainingWarning, stacklevel=2)
     return Model(version)
+
+
+def encoder(
+    source: "PathLike | Model" = "auto", *, progress: bool | None = None, **params: Any
+) -> EncoderModel:
+    """Load a pretrained sentence encoder, to embed, compare and rank texts in this process.
+
+    `source` is a Hugging Face repository, a folder, an archive, or `auto` for the built-in English
+    encoder. `params` are those of the algorithm `encoder`, such as `precision="float32"`.
+
+    >>> wordkiln.encoder("auto").embed(["I lost my card"], input_type="query").shape
+    (1, 384)
+    """
+    return train(algorithm="encoder", progress=progress, params={**params, "encoder": source})
 
 
 def load(folder: PathLike, *, verify: bool = True, **job: Any) -> AnyModel:

@@ -15,6 +15,7 @@ from wordkiln.core.specs.job import Job
 from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.encoders.spec.contrastive import ContrastiveJob
 from wordkiln.encoders.spec.distill import DistillJob
+from wordkiln.encoders.spec.encoder import EncoderJob
 from wordkiln.search.queries import (
     DocumentsRequest,
     DuplicatesRequest,
@@ -49,6 +50,7 @@ AnyJob = (
     ClassifierJob
     | ContrastiveJob
     | DistillJob
+    | EncoderJob
     | FastTextJob
     | GloveJob
     | ImportJob
@@ -118,6 +120,10 @@ def kind_named(name: KindName) -> type[Kind]:
             from wordkiln.classify.model import Classifier
 
             return Classifier
+        case "encoder":
+            from wordkiln.encoders.model import Transformer
+
+            return Transformer
 
 
 def kind_of(manifest: Manifest) -> type[Kind]:

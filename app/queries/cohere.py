@@ -10,12 +10,15 @@ from app.queries.schemas import Reply
 from app.queries.served import in_batches, open_served
 from app.scopes import is_small
 from wordkiln.core.queries.fields import Batch, Text, example
+from wordkiln.core.queries.request import Part
 from wordkiln.core.refs import DEFAULT_ALIAS
 from wordkiln.core.specs.base import Spec
 from wordkiln.errors import InvalidInput
 from wordkiln.registry import kind_of
 from wordkiln.service.db.registry import Listing
+from wordkiln.storage.manifest import VECTOR_KINDS
 from wordkiln.vectors.queries.similarity import RankRequest
+from wordkiln.vectors.results import Ranked
 
 router = APIRouter(tags=["texts"])
 
@@ -35,7 +38,7 @@ class RerankBody(Spec):
     """The fields of an object that make its text. Empty means `text`."""
     return_documents: bool | None = False
     max_chunks_per_doc: int | None = None
-    """Ignored: a document is always read whole."""
+    """Ignored: a document is read whole, or up to an encoder's limit."""
     max_tokens_per_doc: int | None = None
     """Ignored."""
     priority: int | None = None
@@ -46,6 +49,7 @@ class RerankedDocument(BaseModel):
     index: int
     relevance_score: float = Field(description="From 0 to 1.")
     document: dict[str, Any] | None = None
+    truncated: bool = Field(False, description="Whether an encoder read only a text's start.")
 
 
 class RerankReply(Reply):
@@ -70,23 +74,24 @@ async def rerank(request: Request, body: RerankBody) -> Response:
     )
 
     def result(row: dict[str, Any]) -> dict[str, Any]:
-        index, score = row["index"], row["score"]
-        fields = {"index": index, "relevance_score": _relevance(score, served.record.manifest.kind)}
-        return (
-            fields | {"document": {"text": ranking.texts[index]}}
-            if body.return_documents
-            else fields
-        )
+        fields = {"relevance_score": _relevance(row.pop("score"), served.record.manifest.kind)}
+        document = {"document": {"text": ranking.texts[row["index"]]}}
+        return row | fields | (document if body.return_documents else {})
 
-    def reply(parts: Iterator[RankRequest]) -> Response:
-        [ranked] = served.replies(ranking, parts)
+    def reply(results: Iterator[list[Ranked]]) -> Response:
+        def parts(start: int = 0) -> Iterator[Part]:
+            for ranked in results:
+                yield Part(start, ranking.reply(ranked))
+                start += len(ranked)
+
+        [ranked] = ranking.merge(parts())
         rows = ranked["results"] or [
             {"index": at, "score": 0.0} for at in range(len(ranking.texts))
         ]
         batches = in_batches(rows[: body.top_n])
         return served.long_reply({"results": ([*map(result, batch)] for batch in batches)})
 
-    return await served.run(ranking, reply)
+    return await served.answer_with(ranking, reply)
 
 
 @router.post("/v2/rerank", response_model=RerankReply)
@@ -130,4 +135,4 @@ def _text(document: str | dict[str, Any], at: int, body: RerankBody) -> str:
 def _relevance(score: float, kind: str) -> float:
     """Map a score to the 0 to 1 that clients expect. BM25 has no upper bound."""
     score = max(score, 0.0)
-    return score if kind == "words" else score / (1 + score)
+    return score if kind in VECTOR_KINDS else score / (1 + score)

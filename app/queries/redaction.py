@@ -11,7 +11,8 @@ from typing import Any
 from wordkiln.core.metrics import CONDITIONS, Metrics
 from wordkiln.service.db.registry import VersionRecord
 
-PRIVATE_SETTINGS = ("files", "evaluation", "params.teacher", "params.remove", "read.member")
+PRIVATE_SETTINGS: tuple[str, ...] = ("files", "evaluation", "read.member")
+PRIVATE_SETTINGS += ("params.encoder", "params.teacher", "params.remove")
 
 _PRIVATE_METRICS = ("teacher", "validation.mislabelled")
 _PRIVATE_SCORES = ("mislabelled", "by_query")

@@ -17,6 +17,7 @@ from wordkiln.core.kind import Kind
 from wordkiln.core.queries.request import Part, Reply
 from wordkiln.core.queries.request import Request as Query
 from wordkiln.core.refs import Ref
+from wordkiln.jit.arrays import Floats
 from wordkiln.runtime.pacing import paced, pause
 from wordkiln.service.db.registry import VersionRecord
 
@@ -52,11 +53,7 @@ class Served:
         kind, handler = self.kind, self.kind.handler(query)
         known = self._estimate(query, handler.cost)
         if known and known.light:
-            if handler.plan:
-                searched, searches, finish = handler.plan(kind, query)
-                result = finish(await self.state.searcher.search(searched, searches))
-            else:
-                result = handler.answer(kind, query)
+            result = await self._share(query) if handler.plan else handler.answer(kind, query)
             return self.reply(single.reply(result[0]) if single else query.reply(result))
 
         def respond(parts: Iterator[Query[Any]]) -> Response:
@@ -67,12 +64,26 @@ class Served:
         return await self._run_in_slices(query, handler.cost, known, respond)
 
     def answer_as_matrix(self, query: Query[Any]) -> Awaitable[Response]:
-        def respond(parts: Iterator[Query[Any]]) -> Response:
-            return self._gather(
-                npy_fragments(len(query.items()), map(self.kind.matrix, parts)), NPY
-            )
+        def respond(blocks: Iterator[Floats]) -> Response:
+            return self._gather(npy_fragments(len(query.items()), blocks), NPY)
 
-        return self.run(query, respond, self.kind.handler(query).matrix_cost)
+        handler = self.kind.handler(query)
+        if handler.plan:
+            return self.answer_with(query, lambda results: respond(map(query.as_matrix, results)))
+        return self.run(
+            query, lambda parts: respond(map(self.kind.matrix, parts)), handler.matrix_cost
+        )
+
+    async def answer_with(self, query: Query[Any], respond: Respond) -> Response:
+        """Answer a query, and give `respond` the result of each slice instead of its request."""
+        kind, handler = self.kind, self.kind.handler(query)
+        known = self._estimate(query, handler.cost)
+        if known and known.light:
+            result = await self._share(query) if handler.plan else handler.answer(kind, query)
+            return respond(iter((result,)))
+        return await self._run_in_slices(
+            query, handler.cost, known, lambda parts: respond(map(kind.answer, parts))
+        )
 
     def replies(self, query: Query[Any], parts: Iterator[Query[Any]]) -> Iterator[Reply]:
         """Answer the slices of a query one at a time, and yield the merged replies."""
@@ -105,6 +116,13 @@ class Served:
         """Like `reply`, but a long list may be given as an iterator of its batches."""
         content = {"model": self.record.model, "version": self.record.number, **fields}
         return self._gather(json_fragments(content), "application/json")
+
+    async def _share(self, query: Query[Any]) -> Any:
+        """Answer a light query in one pass with the others that are waiting."""
+        plan: Any = self.kind.handler(query).plan
+        searched, searches, finish, parallel = plan(self.kind, query)
+        searcher = self.state.parallel_searcher if parallel else self.state.searcher
+        return finish(await searcher.search(searched, searches))
 
     def _estimate(self, query: Query[Any], cost: Estimator) -> Estimate | None:
         """Return None if the request is so large that even measuring it needs a thread."""

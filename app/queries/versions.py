@@ -35,7 +35,7 @@ class CompareReply(Reply):
     neighbors: NeighborOverlap | None
     moved: list[MovedWord]
     mean_cosine: float | None
-    """The mean cosine between a shared word's two vectors. Near 1, stored vectors still work."""
+    """The mean cosine between a word's or a text's two vectors. Near 1, stored ones still work."""
     metrics: list[MetricChange]
     labels: LabelChanges | None = None
     """The changes in each label's scores, if both versions are classifiers."""

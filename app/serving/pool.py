@@ -28,7 +28,7 @@ LONG_WORKS_PER_THREAD = 4
 # How long work may keep its first place, and how long it waits for a turn. A turn's holder may be
 # waiting for a lock that paused work holds, so no wait for a turn can be endless.
 _PATIENCE_SECONDS = 0.25
-_BUSY = "The service has more work than it can do. Try again in a second."
+BUSY = "The service has more work than it can do. Try again in a second."
 
 
 class Pool:
@@ -64,7 +64,7 @@ class Pool:
     async def _take_a_place(self) -> None:
         now = time.monotonic()
         if now - next(iter(self._waiting_since.values()), now) > MAX_WAIT_SECONDS:
-            raise Overloaded(_BUSY)
+            raise Overloaded(BUSY)
         ticket = object()
         self._waiting_since[ticket] = now
         try:
@@ -135,7 +135,7 @@ class _Pacer:
                 self._leave_place()
                 self._turns.wait(self)
             elif now + seconds_ahead - self._began > _PATIENCE_SECONDS:
-                raise Overloaded(_BUSY)
+                raise Overloaded(BUSY)
         if self.stopped:
             raise ClientGone("The client closed its connection.")
 

@@ -164,6 +164,7 @@ class Attempt:
             align_to=self._open(pins.align_to) if pins.align_to else None,
             replaces=self._open_if_whole(pins.replaces) if pins.replaces else None,
             vectors=self._open(pins.vectors) if pins.vectors else None,
+            encoder=self._open(pins.encoder) if pins.encoder else None,
             checkpoint=checkpoint,
             max_unpacked_bytes=self._settings.max_unpacked_bytes,
         )

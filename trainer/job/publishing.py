@@ -17,7 +17,7 @@ from wordkiln.service.db.leases import finish
 from wordkiln.service.db.pins import Pins
 from wordkiln.service.db.registry import VersionRecord
 from wordkiln.service.db.versions import add_evaluation, add_version
-from wordkiln.storage.manifest import Manifest
+from wordkiln.storage.manifest import VECTOR_KINDS, Manifest
 from wordkiln.training.embeddings import stored_vectors
 from wordkiln.training.evaluation.gate import held_back
 
@@ -67,7 +67,7 @@ def publish_version(
             metrics = with_evaluations(metrics, [scores])
         if cause := held_back(job.gate, manifest.metrics, metrics):
             reason = f"The gate kept {job.model}@{job.alias} at version {current.number}: {cause}"
-    if current and pins.replaces and manifest.kind == "words":
+    if current and pins.replaces and manifest.kind in VECTOR_KINDS:
         reason = reason or _breaks_stored_vectors(job, manifest, current)
     if job.alias and reason is None:
         move_alias(connection, job.model, job.alias, number, result.job_id)

@@ -39,6 +39,10 @@ Field = Annotated[
     list[str] | None, Option(help="The field or column that holds the text. Several are joined.")
 ]
 Encoding = Annotated[str | None, Option(help="The files' encoding, such as gbk. Default: utf-8.")]
+ENCODER_SOURCES = "auto, a Hugging Face repository, a folder, an archive, or an encoder's ref."
+Encoder = Annotated[
+    str | None, Option(metavar="SOURCE", help=f"Use a pretrained encoder: {ENCODER_SOURCES}")
+]
 Assignments = Annotated[
     list[str] | None,
     Option(

@@ -12,7 +12,7 @@ from wordkiln.cli import text_queries, transfer, versions, word_queries
 from wordkiln.cli.classify import commands as classify
 from wordkiln.cli.demo import commands as demo
 from wordkiln.cli.jobs import commands as jobs
-from wordkiln.cli.jobs import distill, training
+from wordkiln.cli.jobs import distill, encoder, training
 from wordkiln.cli.output import note
 from wordkiln.cli.search import commands as search
 from wordkiln.cli.service import commands as service
@@ -24,6 +24,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         demo.demo,
         training.train,
         distill.distill,
+        encoder.encoder,
         training.import_,
         training.algorithms,
         jobs.jobs,

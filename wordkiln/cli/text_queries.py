@@ -19,6 +19,9 @@ def embed(
     pooling: Pooling = None,
     normalize: Normalize = False,
     dimensions: Annotated[int | None, Option(help="Shorten each vector to this.")] = None,
+    input_type: Annotated[
+        str | None, Option(metavar="NAME", help="query or document: chooses an encoder's prompt.")
+    ] = None,
     as_json: JsonFlag = False,
     url: Url = None,
 ) -> None:
@@ -27,6 +30,7 @@ def embed(
     Example: wordkiln embed wiki "the king and the queen"
     """
     options: dict[str, Any] = {"pooling": pooling, "normalize": normalize, "dimensions": dimensions}
+    options["input_type"] = input_type
     with connect(url) as client:
         model = client.model(ref).pin()
         if as_json:

@@ -158,8 +158,13 @@ def _shape(version: dict[str, Any]) -> list[Any]:
 def _print_changes(changes: dict[str, Any]) -> None:
     words = changes["words"]
     old, new = ("{model}@{version}".format_map(side) for side in (changes["to"], changes))
-    say(f"From {old} to {new}: {words['shared']:,} words are in both.")
-    for kind in ("added", "lost"):
+    if words:
+        say(f"From {old} to {new}: {words['shared']:,} words are in both.")
+    elif (cosine := changes["mean_cosine"]) is not None:
+        say(f"From {old} to {new}: a text's two vectors have a mean cosine of {cosine:.3f}.")
+    else:
+        say(f"From {old} to {new}: only their metrics can be compared.")
+    for kind in ("added", "lost") if words else ():
         if words[kind]:
             more = ", ..." if words[kind] > _WORDS_SHOWN else ""
             examples = ", ".join(words[f"{kind}_words"][:_WORDS_SHOWN])

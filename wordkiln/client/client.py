@@ -24,6 +24,7 @@ from wordkiln.model import AnyModel, Model, load
 from wordkiln.registry import parse_job
 from wordkiln.runtime.paths import PathLike, Sources
 from wordkiln.service.settings import Settings
+from wordkiln.storage.folder import StoredVersion
 
 OnUpload = Callable[[int, int], None]
 """A callback that gets the bytes sent so far and the total."""
@@ -151,7 +152,7 @@ class Client:
         >>> client.train("notes", texts=["the king", "the queen"], algorithm="tfidf").state
         'succeeded'
         """
-        fields = with_versions_named(fields, _ref_of) | {"model": model, "algorithm": algorithm}
+        fields = with_versions_named(fields | {"model": model, "algorithm": algorithm}, _ref_of)
         with TemporaryDirectory(prefix="wordkiln-") as folder:
             scratch = Path(folder)
             # The model's name keeps apart two trainings that each upload their own corpus.txt.
@@ -339,7 +340,9 @@ class Client:
         return list(self._connection.json("GET", path, **options)["data"])
 
 
-def _ref_of(field: str, version: Any) -> str:
+def _ref_of(field: str, version: Any) -> str | StoredVersion:
+    if field == "encoder" and isinstance(version, Model):
+        return version._version
     if not isinstance(version, str | RemoteModel):
         raise InvalidInput(
             f"{field} takes the ref of a version on the server; push the model first.", param=field

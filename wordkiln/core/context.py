@@ -13,7 +13,7 @@ from wordkiln.storage.folder import StoredVersion
 
 @dataclass(frozen=True)
 class Source:
-    """An uploaded file on local disk. `name` is the user's name for it; `path` is arbitrary."""
+    """An uploaded file on local disk, or a local job's encoder folder. `name` is its label."""
 
     name: str
     path: Path
@@ -75,9 +75,11 @@ class JobContext:
     base: StoredVersion | None = None
     align_to: StoredVersion | None = None
     replaces: StoredVersion | None = None
-    """The word vectors whose alias the job will take, unless it asks for a new space."""
+    """The version with vectors whose alias the job will take, unless it asks for a new space."""
     vectors: StoredVersion | None = None
     """The version that `params.vectors` names."""
+    encoder: StoredVersion | None = None
+    """The version that the job's encoder source names, if it names one."""
     checkpoint: Arrays | None = None
     """The last snapshot of an earlier try."""
     max_unpacked_bytes: int = 2**40

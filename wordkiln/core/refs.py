@@ -11,6 +11,10 @@ _NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 _REF = re.compile(f"({_NAME})(?:@({_NAME}))?")
 
 
+def is_ref(text: str) -> bool:
+    return bool(_REF.fullmatch(text))
+
+
 class Ref(NamedTuple):
     model: str
     target: int | str

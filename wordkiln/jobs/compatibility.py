@@ -18,7 +18,10 @@ class Version(Protocol):
 
 
 def fit_job(job: Job, versions: Mapping[str, Version]) -> Job:
-    """Return the job with what it inherits, or refuse it. `versions` are those of `job.refs`."""
+    """Return the job with what it inherits, or refuse it.
+
+    `versions` are those of `job.refs`, and under `encoder` any that the encoder source names.
+    """
     if job.kind and job.evaluation:
         kind_named(job.kind).check_evaluation(job.evaluation, "evaluation")
     if job.kind and isinstance(job, WithBase) and (base := versions.get("base")):
@@ -29,6 +32,8 @@ def fit_job(job: Job, versions: Mapping[str, Version]) -> Job:
         check_alignment(getattr(job.params, "dim", None), target.name, target.manifest)
     if vectors := versions.get("params.vectors"):
         _require_kind(vectors, "words", "params.vectors")
+    if encoder := versions.get("encoder"):
+        _require_kind(encoder, "encoder", job.encoder_field)
     return job
 
 

@@ -1,5 +1,6 @@
 """Training in the caller's process, with the code that a server's job runs."""
 
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -34,7 +35,8 @@ def run_locally(
         (work := Path(folder, "work")).mkdir()
         with Bars(shown=progress) as bars:
             monitor = _ShowingMonitor(bars)
-            return run_job(job, JobContext(sources, work, monitor, **versions)), monitor.warnings
+            context = JobContext(sources, work, monitor, encoder=staging.encoder, **versions)
+            return run_job(job, context), monitor.warnings
 
 
 def _refuse_server_fields(job: Job) -> None:
@@ -46,6 +48,8 @@ def _refuse_server_fields(job: Job) -> None:
 
 
 def _source(name: str, path: Path) -> Source:
+    if path.is_dir():
+        return Source(name, path)
     if not path.is_file():
         raise InvalidInput(f"{path} cannot be read twice. Give its lines as texts.", param="files")
     return Source(name, path, digest(path).sha256)
@@ -55,9 +59,14 @@ class _ShowingMonitor(Monitor):
     def __init__(self, bars: Bars) -> None:
         super().__init__()
         self._bars = bars
+        self._stage, self._began = "", 0.0
 
     def report(self, progress: Progress, snapshot: Snapshot | None = None) -> None:
-        pace = describe_speed(progress.words_per_second, progress.loss)
+        if progress.stage != self._stage:
+            self._stage, self._began = progress.stage, time.monotonic()
+        spent, done = time.monotonic() - self._began, progress.fraction
+        left = spent * (1 - done) / done if spent > 1 and 0 < done < 1 else None
+        pace = describe_speed(progress.words_per_second, progress.loss, left)
         self._bars.show(progress.stage, progress.fraction, pace)
 
     def compiling(self, active: bool) -> None:

@@ -9,8 +9,10 @@ from wordkiln.core.context import Built, JobContext, Progress
 from wordkiln.core.specs.job import Job
 from wordkiln.encoders.spec.contrastive import ContrastiveJob
 from wordkiln.encoders.spec.distill import DistillJob
+from wordkiln.encoders.spec.encoder import EncoderJob
 from wordkiln.jobs.compatibility import fit_job
 from wordkiln.jobs.scoring import check_files, evaluate
+from wordkiln.jobs.spaces import measure_replacement
 from wordkiln.registry import AnyJob, kind_of
 from wordkiln.runtime.resources import available_cores
 from wordkiln.search.spec import IndexJob
@@ -37,16 +39,19 @@ def build_version(job: Job, context: JobContext, folder: Path) -> Manifest:
 def run_job(job: Job, context: JobContext) -> StoredVersion:
     """Return the job's version, scored and in memory."""
     read = {"base": context.base, "align_to": context.align_to, "params.vectors": context.vectors}
+    read["encoder"] = context.encoder
     job = fit_job(job, {field: version for field, version in read.items() if version})
     job = with_language(job, context)
     if job.evaluation:
         check_files(job.evaluation, context, job.read)
+    if (replaced := context.replaces) and replaced.manifest.kind != "words":
+        context = replace(context, replaces=None)  # Only word vectors can be aligned to.
     with reporting_compilation(context.monitor):
         version = _as_version(job, context, _build(cast(AnyJob, job), context))
-        if job.evaluation is None:
-            return version
-        kind_of(version.manifest).check_evaluation(job.evaluation, "evaluation")
-        metrics = version.manifest.metrics | evaluate(version, job.evaluation, context)
+        metrics = version.manifest.metrics | measure_replacement(replaced, version)
+        if job.evaluation:
+            kind_of(version.manifest).check_evaluation(job.evaluation, "evaluation")
+            metrics |= evaluate(version, job.evaluation, context)
     return replace(version, manifest=version.manifest.model_copy(update={"metrics": metrics}))
 
 
@@ -65,6 +70,10 @@ def _build(job: AnyJob, context: JobContext) -> Built:
             from wordkiln.encoders.train.distill.build import build as build_distill
 
             return build_distill(job, context)
+        case EncoderJob():
+            from wordkiln.encoders.train.encoder import build as build_encoder
+
+            return build_encoder(job, context)
         case FastTextJob():
             from wordkiln.words.train.fasttext import build as build_fasttext
 
@@ -99,6 +108,8 @@ def _as_version(job: Job, context: JobContext, built: Built) -> StoredVersion:
     trained_on = [
         name for field, names in job.uploads.items() if field != "evaluation" for name in names
     ]
+    if (encoder := context.sources.get(job.encoder_source or "")) and encoder.sha256:
+        trained_on.append(encoder.name)
     fields = {
         "kind": job.kind,
         "algorithm": job.algorithm,

@@ -7,7 +7,9 @@ from pydantic import BaseModel, Field, model_validator
 
 FORMAT_VERSION = 3
 
-KindName = Literal["words", "terms", "index", "classifier"]
+KindName = Literal["words", "terms", "index", "classifier", "encoder"]
+VECTOR_KINDS: tuple[KindName, ...] = ("words", "encoder")
+"""The kinds whose vectors of texts an application may have stored."""
 # An array's name is also its file's, so it cannot lead out of the folder.
 ArrayFile = Annotated[str, Field(pattern=r"^[a-z0-9_]{1,100}\.npy$")]
 

@@ -19,12 +19,11 @@ from wordkiln.text.streams import Text, as_block, as_stream, as_tokens, without_
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.text.word_finder import WordFinder
 from wordkiln.vectors import imported_text
-from wordkiln.vectors.encoder import InputType
 from wordkiln.vectors.exact import Hits, Search, store_rows
 from wordkiln.vectors.ivf import open_search
 from wordkiln.vectors.matrices import Int8Rows, Matrix, Storage
 from wordkiln.vectors.pooling import DEFAULT_POOLING, Pooled, Pooler, pooling_weights
-from wordkiln.vectors.results import Pooling, Source, TextVector
+from wordkiln.vectors.results import InputType, Pooling, Source, TextVector
 from wordkiln.vectors.subwords import Subwords
 
 # The working arrays for this many short texts stay in the cache.

@@ -1,16 +1,14 @@
 """The `Encoder` protocol, through which an index or a classifier gets the vectors of texts."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
 from wordkiln.core.queries.cost import Cost
 from wordkiln.jit.arrays import Array
 from wordkiln.text.streams import Text
 from wordkiln.vectors.matrices import Storage
 from wordkiln.vectors.pooling import Pooled
-from wordkiln.vectors.results import Pooling
-
-InputType = Literal["query", "document"]
+from wordkiln.vectors.results import InputType, Pooling
 
 
 class Encoder(Protocol):

@@ -1,13 +1,18 @@
 """Cosines, unit vectors, and the rotation that best aligns two sets of vectors."""
 
+import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Counts, Floats
 from wordkiln.vectors.matrices import Matrix
+from wordkiln.vectors.results import Metric
 
 _ROWS_AT_ONCE = 4096
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 def unit_rows(vectors: Floats) -> Floats:
@@ -21,6 +26,29 @@ def cosines(first: Floats, second: Floats) -> Floats:
     """Return the cosine between each row of `first` and the same row of `second`."""
     products: Floats = np.einsum("ij,ij->i", unit_rows(first), unit_rows(second))
     return products.clip(-1, 1)
+
+
+def pair_score(first: Floats, second: Floats, metric: Metric) -> float:
+    """Return the cosine, which is 0 with a zero vector, or the Euclidean distance."""
+    a, b = first.astype(np.float64), second.astype(np.float64)
+    if metric == "euclidean":
+        return float(np.linalg.norm(a - b))
+    lengths = math.sqrt(a.dot(a)) * math.sqrt(b.dot(b))
+    return max(-1.0, min(1.0, float(a.dot(b)) / lengths)) if lengths else 0.0
+
+
+def checked_vector(numbers: Any, dim: int, param: str) -> Floats:
+    """Return a request's numbers as a vector of the model's dimension, or refuse them."""
+    vector = np.asarray(numbers, np.float64)
+    if vector.shape != (dim,):
+        raise InvalidInput(
+            f"A vector has {vector.size} numbers, but this model's have {dim}. Send a flat list "
+            f"of {dim}.",
+            param=param,
+        )
+    if not (np.abs(vector) <= _LARGEST).all():
+        raise InvalidInput("A vector's numbers must be finite as float32.", param=param)
+    return vector.astype(np.float32)
 
 
 def best_rotation(sources: Floats, targets: Floats, pairs: Counts) -> Floats:

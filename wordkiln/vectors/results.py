@@ -4,8 +4,9 @@ from typing import Literal, NamedTuple
 
 from wordkiln.jit.arrays import Floats
 
-__all__ = ["Ranked", "TextVector"]
+__all__ = ["EncodedText", "Ranked", "TextVector"]
 
+InputType = Literal["query", "document"]
 Metric = Literal["cosine", "euclidean"]
 Pooling = Literal["mean", "idf", "sif", "tfidf"]
 Ranking = Literal["bm25", "tfidf"]
@@ -20,11 +21,27 @@ class TextVector(NamedTuple):
     """The number of tokens that have a vector."""
 
 
+class EncodedText(NamedTuple):
+    """A text's vector from a pretrained encoder."""
+
+    vector: Floats
+    tokens: int
+    """The number of subword tokens that were read, with the prompt's and the special ones."""
+    known: int
+    """The number of those that are not the unknown token."""
+    truncated: bool
+    """Whether the text was longer than the encoder's limit, so that only its start was read."""
+
+
 class TextVectors(NamedTuple):
     dim: int
-    data: list[TextVector]
+    data: list[EncodedText | TextVector]
 
 
 class Ranked(NamedTuple):
     index: int  # type: ignore[assignment]
     score: float
+
+
+class TruncatedRanked(Ranked):
+    """A text of which, or of whose query, an encoder read only the start."""

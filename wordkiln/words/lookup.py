@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordkiln.core.queries.fields import Missing
-from wordkiln.errors import InvalidInput, UnknownWord
+from wordkiln.errors import UnknownWord
 from wordkiln.jit.arrays import Array, Floats
 from wordkiln.runtime.pacing import pause
 from wordkiln.text.streams import Text
 from wordkiln.vectors.embeddings import Embeddings, Entry
+from wordkiln.vectors.geometry import checked_vector, pair_score
 from wordkiln.vectors.queries.fields import Query
 from wordkiln.vectors.results import Metric, Pooling
 from wordkiln.words.queries.vectors import MissingVector
 from wordkiln.words.results import WordVector
 from wordkiln.words.spelling import shorten, unknown_word
-
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 class Target(NamedTuple):
@@ -48,11 +47,11 @@ def find_target(
         case {"text": str() | list() as text}:
             return _text(embeddings, text) or _unknown(text, missing, param)
         case {"vector": numbers}:
-            return Target(_raw_vector(numbers, embeddings.dim, param))
+            return Target(checked_vector(numbers, embeddings.dim, param))
         case [*items] if _is_basket(embeddings, items):
             words = list(map(str, items))
             return _basket(embeddings, words) or _unknown(words, missing, param)
-    return Target(_raw_vector(query, embeddings.dim, param))
+    return Target(checked_vector(query, embeddings.dim, param))
 
 
 def word_vectors(
@@ -90,7 +89,7 @@ def compare(
 ) -> float | None:
     first = find_target(embeddings, pair[0], missing, params[0])
     second = find_target(embeddings, pair[1], missing, params[1])
-    return _score(first.vector, second.vector, metric) if first and second else None
+    return pair_score(first.vector, second.vector, metric) if first and second else None
 
 
 def match(
@@ -145,25 +144,3 @@ def _unknown(text: Text, missing: Missing, param: str) -> Target | None:
         "such texts.",
         param=param,
     )
-
-
-def _score(first: Floats, second: Floats, metric: Metric) -> float:
-    """Return the cosine, which is 0 with a zero vector, or the Euclidean distance."""
-    a, b = first.astype(np.float64), second.astype(np.float64)
-    if metric == "euclidean":
-        return float(np.linalg.norm(a - b))
-    lengths = math.sqrt(a.dot(a)) * math.sqrt(b.dot(b))
-    return max(-1.0, min(1.0, float(a.dot(b)) / lengths)) if lengths else 0.0
-
-
-def _raw_vector(numbers: Any, dim: int, param: str) -> Floats:
-    vector = np.asarray(numbers, np.float64)
-    if vector.shape != (dim,):
-        raise InvalidInput(
-            f"A vector has {vector.size} numbers, but this model's have {dim}. Send a flat list "
-            f"of {dim}.",
-            param=param,
-        )
-    if not (np.abs(vector) <= _LARGEST).all():
-        raise InvalidInput("A vector's numbers must be finite as float32.", param=param)
-    return vector.astype(np.float32)

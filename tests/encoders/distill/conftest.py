@@ -1,7 +1,6 @@
 import pytest
 
 import wordkiln
-from tests.cli.conftest import cli, run  # noqa: F401
 from tests.encoders.distill.teachers import sentences, write_teacher
 
 

@@ -99,6 +99,8 @@ def write_teacher(folder, model=None):
     padding = tokenizer()
     padding.enable_padding(length=128)
     padding.save(str(folder / "tokenizer.json"))
+    (folder / "1_Pooling").mkdir(exist_ok=True)
+    (folder / "1_Pooling/config.json").write_text('{"pooling_mode_mean_tokens": true}')
     return folder
 
 
@@ -110,4 +112,8 @@ def write_zip(path, files):
 
 
 def files_of(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }

@@ -1,5 +1,4 @@
 import csv
-import hashlib
 import lzma
 
 import numpy as np
@@ -23,10 +22,11 @@ from tests.encoders.distill.teachers import (
     write_teacher,
 )
 from wordkiln.core.context import Monitor
+from wordkiln.encoders.train import encoding
+from wordkiln.encoders.train.distill import targets
 from wordkiln.encoders.train.distill.projection import Projection, unit
-from wordkiln.encoders.train.distill.teacher import Teacher
 from wordkiln.errors import InvalidInput, TrainingWarning
-from wordkiln.jobs.staging.teacher import pack_teacher
+from wordkiln.jobs.staging.encoder import pack_encoder
 from wordkiln.text.vocabulary import Vocabulary
 
 NEW_TEXTS = sentences(100, seed=9)
@@ -77,10 +77,9 @@ def test_words_that_the_corpus_lacks_have_vectors(model):
 
 
 def test_the_version_records_its_teacher(model, teacher):
-    sha256 = hashlib.sha256((teacher / "model.onnx").read_bytes()).hexdigest()
+    sha256 = wordkiln.encoder(teacher, max_tokens=256).info()["metrics"]["encoder"]["sha256"]
     recorded, manifest = metrics(model)["teacher"], model._version.manifest
-    assert (recorded["name"], recorded["sha256"]) == ("teacher/tiny", sha256)
-    assert "teacher/tiny" in manifest.inputs
+    assert (recorded["name"], recorded["sha256"]) == ("encoders/tiny", sha256)
     assert manifest.dim == manifest.spec["params"]["dim"] == WIDTH
 
 
@@ -108,11 +107,11 @@ def test_words_that_the_teacher_cannot_read_stay_apart(distil):
 
 
 def test_stems_and_phrases_are_spelled_out_for_the_teacher(distil, monkeypatch):
-    asked, encode = [], Teacher.encode
+    asked, encode = [], targets.encode_texts
     monkeypatch.setattr(
-        Teacher,
-        "encode",
-        lambda self, texts, *rest: asked.extend(texts) or encode(self, texts, *rest),
+        targets,
+        "encode_texts",
+        lambda *given, **more: asked.extend(given[1]) or encode(*given, **more),
     )
     texts = [f"{text} Salary transfers" for text in sentences(300)]
     model = distil(texts, {"text": {"stem": "english", "phrases": {"threshold": 1}}})
@@ -184,7 +183,7 @@ def test_fine_tuning_adds_words_in_the_same_space(distil, model):
 
 def test_a_base_needs_the_same_teacher(distil, model, tmp_path):
     other = write_teacher(tmp_path, network(embedding(seed=1)))
-    with pytest.raises(InvalidInput, match="distilled from teacher/tiny"):
+    with pytest.raises(InvalidInput, match="distilled from encoders/tiny"):
         distil(job={"base": model}, teacher=other)
     with pytest.raises(InvalidInput, match="was not distilled"):
         distil(job={"base": wordkiln.train(sentences(50), params={"sample": 0})})
@@ -215,8 +214,11 @@ class Watcher(Monitor):
             raise Stopped
 
 
-def test_a_stopped_job_resumes_without_asking_the_teacher_again(build_model, teacher, tmp_path):
-    uploads = {"teacher": pack_teacher(teacher, "tiny", tmp_path / "teacher.zip")}
+def test_a_stopped_job_resumes_without_asking_the_teacher_again(
+    build_model, teacher, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(encoding, "_SHARD_SECONDS", 0.005)
+    uploads = {"teacher": pack_encoder(teacher, tmp_path / "teacher.zip")}
     job = {"uploads": uploads, "params": {"teacher": "teacher"}}
     text, whole, first, second = "\n".join(sentences(300)), Watcher(), Watcher(0.5), Watcher()
     expected = build_model(text, "distill", monitor=whole, **job)
@@ -231,9 +233,9 @@ def test_a_real_teacher_beats_tfidf_on_rated_pairs(shared_data):
     with lzma.open(shared_data / "tasks/stsb/en-train.csv.xz", "rt", encoding="utf-8") as file:
         *sides, ratings = zip(*list(csv.reader(file))[:1000:5], strict=True)
     texts = [*sides[0], *sides[1]]
-    params = {"teacher": "Xenova/all-MiniLM-L6-v2", "teacher_words": 100, "ngrams": 0}
+    params = {"teacher": "auto", "teacher_words": 100, "ngrams": 0}
     model = wordkiln.train(texts, "distill", params=params)
-    assert metrics(model)["teacher"]["name"] == "Xenova/all-MiniLM-L6-v2"
+    assert metrics(model)["teacher"]["dim"] == 384
     ours, tfidf = (
         spearmanr(-paired_cosine_distances(*map(embed, sides)), np.array(ratings, float)).statistic
         for embed in (model.embed, TfidfVectorizer().fit(texts).transform)

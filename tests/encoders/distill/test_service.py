@@ -3,16 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import wordkiln
 from tests.encoders.distill.teachers import encode, files_of, sentences, write_zip
-from tests.harness.admin import ADMIN_KEY
 from wordkiln.errors import InvalidInput
-
-
-@pytest.fixture(scope="module")
-def client(service):
-    with wordkiln.Client(service.url, ADMIN_KEY) as client:
-        yield client
 
 
 def test_the_command_makes_the_model_that_the_library_does(cli, client, teacher, model):
@@ -42,7 +34,7 @@ def test_an_uploaded_teacher_is_used_by_its_name(client, teacher, model, tmp_pat
     assert (job.version, job.metrics["new_words"]) == (2, 1)
 
 
-def test_a_server_never_downloads(client, service, tmp_path):
+def test_a_server_downloads_no_teacher_but_the_built_in_ones(client, service, tmp_path):
     (tmp_path / "text.txt").write_text("my card")
     client.upload(tmp_path / "text.txt", "distill.txt")
     job = {"model": "never", "algorithm": "distill", "files": ["distill.txt"]}

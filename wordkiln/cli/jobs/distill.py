@@ -13,14 +13,7 @@ from wordkiln.cli.server import Url
 def distill(
     model: options.ModelName,
     files: Files,
-    teacher: Annotated[
-        str,
-        Option(
-            metavar="REPO_OR_FOLDER",
-            help="A Hugging Face repository, a folder or an archive, with model.onnx and "
-            "tokenizer.json.",
-        ),
-    ],
+    teacher: Annotated[str, Option(metavar="SOURCE", help=options.ENCODER_SOURCES)],
     preset: Annotated[
         Literal["fast", "balanced", "best"] | None,
         Option(metavar="NAME", help="fast, balanced or best: how much the teacher reads."),
@@ -47,7 +40,7 @@ def distill(
 ) -> None:
     """Learn vectors for comparing texts from a sentence encoder, fitted to your own text.
 
-    Example: wordkiln distill support faq.csv --teacher Xenova/all-MiniLM-L6-v2
+    Example: wordkiln distill support faq.csv --teacher auto
     """
     given = {
         "algorithm": "distill",

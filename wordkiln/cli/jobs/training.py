@@ -59,6 +59,7 @@ def train(
     vectors: Annotated[
         str | None, Option(metavar="REF", help="Draw on these word vectors.")
     ] = None,
+    encoder: options.Encoder = None,
     encoding: options.Encoding = None,
     base: Annotated[str | None, Option(metavar="REF", help="Fine-tune this version.")] = None,
     align_to: options.AlignTo = None,
@@ -91,6 +92,7 @@ def train(
         "params.seed": seed,
         "text.phrases.passes": phrases,
         "params.vectors": vectors,
+        "params.encoder": encoder,
         "read.field": options.one_or_many(field),
         "read.label_field": label_field,
         "read.pair_field": pair_field,

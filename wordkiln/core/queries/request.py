@@ -35,6 +35,8 @@ class SharedPass(NamedTuple, Generic[Result]):
     searches: Sequence[Any]
     finish: Callable[[list[Any]], Result]
     """Makes the request's result from the hits of each search."""
+    parallel: bool = False
+    """Whether the work is arithmetic, as an encoder's is, so that each core should run a pass."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +130,10 @@ class Request(Spec, Generic[Result]):
         """Return a result as the fields of a JSON reply."""
         data = self._write(result)
         return data if type(data) is dict else {self.reply_field: data}
+
+    def as_matrix(self, result: Result) -> Floats:
+        """Return the result of a query that `has_matrix` as that matrix."""
+        raise NotImplementedError
 
     def merge(self, parts: Iterable[Part]) -> Iterator[Reply]:
         """Yield replies whose lists, joined end to end, make the reply to the whole batch."""

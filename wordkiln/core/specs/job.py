@@ -16,13 +16,18 @@ from wordkiln.storage.manifest import KindName, Manifest
 LEARN = "learn"
 """The only value of `params.vectors` that is not a ref."""
 AUTO = "auto"
-"""The only value of `align_to` that is not a ref."""
+"""The value of `align_to` or of an encoder source that leaves the choice to the job."""
+
+EncoderSource = FileName
+"""`auto`, the name of an upload, a built-in encoder's repository, or the ref of an encoder."""
 
 
 class Job(Spec):
     kind: ClassVar[KindName | None]
     """The kind of version that the job makes, or None if that depends on its file."""
     learns_from_pairs: ClassVar[bool] = False
+    encoder_field: ClassVar[str] = "params.encoder"
+    """The field that names the job's pretrained encoder, if the job has that field."""
 
     algorithm: str
     params: Spec
@@ -43,6 +48,11 @@ class Job(Spec):
     def reads_pairs(self) -> bool:
         """Whether documents 2i and 2i + 1 of the corpus are trained on as a pair."""
         return self.learns_from_pairs and self.read.pair_field is not None
+
+    @property
+    def encoder_source(self) -> str | None:
+        """The job's `EncoderSource`. Only a server can tell whether it is an upload or a ref."""
+        return getattr(self.params, self.encoder_field.removeprefix("params."), None)
 
     @property
     def uploads(self) -> dict[str, list[str]]:

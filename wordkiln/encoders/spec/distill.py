@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from wordkiln.core.specs.base import FileName, Spec
-from wordkiln.core.specs.job import WithBase, WithPreset
+from wordkiln.core.specs.base import Spec
+from wordkiln.core.specs.job import EncoderSource, WithBase, WithEngine, WithPreset
 from wordkiln.core.specs.presets import Preset, Settings
 from wordkiln.storage.manifest import Manifest
 from wordkiln.vectors.spec import MAX_DIM, TableJob
@@ -20,10 +20,10 @@ _PRESETS: dict[Preset, Settings] = {
 
 
 class DistillParams(Spec):
-    teacher: FileName
-    """An uploaded zip or tar archive of the teacher's model.onnx and tokenizer.json."""
+    teacher: EncoderSource
+    """The sentence encoder: an uploaded archive, the ref of an encoder, or auto."""
     teacher_pooling: TeacherPooling | None = None
-    """Which of the teacher's token vectors make a text's. Empty: as its files say, or mean."""
+    """Which of the teacher's token vectors make a text's. Empty: as its files say."""
     teacher_prefix: str = Field("", max_length=200)
     """What the teacher expects before each text, such as `query: ` for E5."""
     dim: int = Field(256, ge=1, le=MAX_DIM)
@@ -48,17 +48,14 @@ class DistillParams(Spec):
     """When fine-tuning, leave the base's words where they are and learn only new ones."""
 
 
-class DistillJob(TableJob, WithPreset, WithBase):
+class DistillJob(TableJob, WithPreset, WithBase, WithEngine):
     """Vectors for comparing texts, learned from a sentence encoder. Little text is enough."""
 
     kind = "words"
+    encoder_field = "params.teacher"
 
     algorithm: Literal["distill"]
     params: DistillParams
-
-    @property
-    def uploads(self) -> dict[str, list[str]]:
-        return super().uploads | {"params.teacher": [self.params.teacher]}
 
     def inherited_params(self, base: Manifest) -> dict[str, Any]:
         if base.algorithm != self.algorithm:

@@ -1,17 +1,23 @@
 """Naming a job's local files as uploads."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wordkiln.core.refs import is_ref
 from wordkiln.core.specs.evaluation import EvaluationSpec
 from wordkiln.core.specs.job import AUTO, LEARN
+from wordkiln.encoders.pretrained import sources
+from wordkiln.encoders.pretrained.libraries import blaming
 from wordkiln.errors import InvalidInput
-from wordkiln.jobs.staging.teacher import download_teacher, local_teacher, pack_teacher
+from wordkiln.jobs.staging.encoder import local_encoder, pack_encoder
 from wordkiln.jobs.staging.texts import write_texts
 from wordkiln.registry import ALGORITHMS
 from wordkiln.runtime.paths import Sources, find_files, name_uploads
+from wordkiln.storage.archive import write_version_tar
+from wordkiln.storage.folder import MANIFEST, StoredVersion, digest, open_version, verify_version
 
 Fields = Mapping[str, Any]
 Items = Iterable[Any] | None
@@ -25,9 +31,11 @@ class Staging:
     """The prefix of the names of the job's own files."""
     skip: Path | None = None
     """A folder that is never searched."""
-    is_uploaded: Callable[[str], bool] = lambda name: False
-    """Whether the server already has a file of this name."""
+    is_uploaded: Callable[[str], bool] | None = None
+    """Whether the server already has a file of this name. A job in this process has no server."""
     uploads: dict[str, Path] = field(default_factory=dict)
+    encoder: StoredVersion | None = None
+    """The encoder model that a job in this process was given."""
 
     def job(
         self, fields: Fields, files: Sources | None, texts: Items, labels: Items, ids: Items
@@ -35,6 +43,12 @@ class Staging:
         """Return the job's fields, with the names in `uploads` wherever they had local files or
         texts."""
         spec: dict[str, Any] = plain(fields)
+        params = spec.get("params", {})
+        if spec.get("algorithm") == "encoder" and isinstance(params, Mapping):
+            if params.get("encoder") is None:
+                source, files = _one_source(files), None
+                spec["params"] = params = {**params, "encoder": source}
+            files = () if files is None and texts is None else files
         if texts is not None:
             if files is not None:
                 raise InvalidInput("Give texts or files, but not both.", param="files")
@@ -54,26 +68,58 @@ class Staging:
         spec["files"] = list(self.uploads)
         if isinstance(spec.get("evaluation"), Mapping):
             spec["evaluation"] = stage_evaluation(spec["evaluation"], self.uploads, self.skip)
-        params = spec.get("params")
-        if isinstance(params, Mapping) and "teacher" in params and _has_teacher(spec):
-            spec["params"] = {**params, "teacher": self._teacher(params["teacher"])}
+        key = _encoder_param(spec)
+        if isinstance(params := spec.get("params"), Mapping) and params.get(key) is not None:
+            with blaming(f"params.{key}"):
+                spec["params"] = {**params, key: self._encoder(params[key])}
         return spec
 
-    def _teacher(self, given: Any) -> str:
-        """Return the teacher's name as an upload.
-
-        A repository keeps its name, so it is sent once.
-        """
-        if path := local_teacher(given):
-            [name] = name_uploads([path], f"{self.prefix}teacher/")
-        elif isinstance(given, str) and self.is_uploaded(given):
+    def _encoder(self, given: Any) -> str:
+        """Return the name that the job has for an encoder, and stage what a server lacks."""
+        if isinstance(given, StoredVersion):
+            return self._stage_version(given)
+        if isinstance(given, str) and given == AUTO:
+            return AUTO
+        if path := local_encoder(given):
+            if not (path / MANIFEST).is_file():
+                return self._stage_path(path, *name_uploads([path]))
+            verify_version(version := open_version(path, str(path)), quick=True)
+            return self._stage_version(version)
+        name = os.fspath(given)
+        if self.is_uploaded and isinstance(given, str) and (is_ref(name) or self.is_uploaded(name)):
             return given
-        else:
-            name, path = given, download_teacher(given)
-        if path.is_dir():
-            path = pack_teacher(path, str(given), self.scratch / "teacher.zip")
-        self.uploads[name] = path
+        # A repository keeps its own name, so that it is fetched and sent only once.
+        self.uploads[name] = self._packed(sources.download(name))
+        return str(name)
+
+    def _stage_version(self, version: StoredVersion) -> str:
+        if not self.is_uploaded:
+            self.encoder = version
+            return "model"
+        with (path := self.scratch / "encoder.tar").open("wb") as file:
+            file.writelines(write_version_tar(version))
+        return self._stage_path(path, "model")
+
+    def _stage_path(self, path: Path, label: str) -> str:
+        """Name an upload after its content, so that the same encoder is never sent twice."""
+        path = self._packed(path)
+        folder = f"encoders/{digest(path).sha256[:16]}" if self.is_uploaded else "encoders"
+        name = f"{folder}/{label[:200]}"
+        if not (self.is_uploaded and self.is_uploaded(name)):
+            self.uploads[name] = path
         return name
+
+    def _packed(self, path: Path) -> Path:
+        is_sent = self.is_uploaded and path.is_dir()
+        return pack_encoder(path, self.scratch / "encoder.zip") if is_sent else path
+
+
+def _one_source(files: Any) -> Any:
+    """Return the source of an `encoder` job that has it in place of its files."""
+    listed = files if isinstance(files, list | tuple) else [] if files is None else [files]
+    if len(listed) > 1:
+        raise InvalidInput("An encoder has one source; give its whole folder.", param="files")
+    return listed[0] if listed else AUTO
 
 
 def plain(value: Any) -> Any:
@@ -85,10 +131,13 @@ def plain(value: Any) -> Any:
     return plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
-def _has_teacher(spec: Fields) -> bool:
-    job = ALGORITHMS.get(str(spec.get("algorithm")))
-    params: Any = job and job.model_fields["params"].annotation
-    return bool(params) and "teacher" in params.model_fields
+def _encoder_param(spec: Fields) -> str | None:
+    """Return the name of the job's parameter that holds an encoder source, if it has one."""
+    if not (job := ALGORITHMS.get(str(spec.get("algorithm")))):
+        return None
+    name = job.encoder_field.removeprefix("params.")
+    params: Any = job.model_fields["params"].annotation
+    return name if name in params.model_fields else None
 
 
 def stage_evaluation(fields: Fields, uploads: dict[str, Path], skip: Path | None) -> dict[str, Any]:
@@ -111,8 +160,11 @@ def stage_evaluation(fields: Fields, uploads: dict[str, Path], skip: Path | None
     return spec
 
 
-def with_versions_named(fields: Fields, name: Callable[[str, Any], str]) -> dict[str, Any]:
-    """Return the fields, with `name(field, value)` for each value that stands for a version."""
+def with_versions_named(fields: Fields, name: Callable[[str, Any], Any]) -> dict[str, Any]:
+    """Return the fields, with `name(field, value)` for each value that stands for a version.
+
+    The field is `encoder` for an encoder that is given as a model. `Staging` takes its version.
+    """
     named = dict(fields)
     for key in ("base", "align_to"):
         if named.get(key) is not None and (key, named[key]) != ("align_to", AUTO):
@@ -120,4 +172,7 @@ def with_versions_named(fields: Fields, name: Callable[[str, Any], str]) -> dict
     params = named.get("params")
     if isinstance(params, Mapping) and params.get("vectors") not in (None, LEARN):
         named["params"] = {**params, "vectors": name("params.vectors", params["vectors"])}
+    own = _encoder_param(named)
+    if isinstance(params, Mapping) and not isinstance(params.get(own), str | os.PathLike | None):
+        named["params"] = {**named["params"], own: name("encoder", params[own])}
     return named

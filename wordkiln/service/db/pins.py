@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput
 from wordkiln.service.db.registry import VersionRecord
+from wordkiln.storage.manifest import VECTOR_KINDS
 from wordkiln.storage.store import file_key
 
 
@@ -32,11 +33,12 @@ class Pins(BaseModel):
     """The version to fine-tune, or to score."""
     align_to: PinnedVersion | None = None
     vectors: PinnedVersion | None = None
+    encoder: PinnedVersion | None = None
     replaces: PinnedVersion | None = None
-    """The word vectors that the job's alias points at, if the job must keep to their space."""
+    """The version that the job's alias points at, if the job must keep to its vectors' space."""
 
     def keys(self) -> set[str]:
-        versions = self.base, self.align_to, self.vectors, self.replaces
+        versions = self.base, self.align_to, self.vectors, self.encoder, self.replaces
         files = map(file_key, self.files.values())
         return {*(version.key for version in versions if version), *files}
 
@@ -58,6 +60,6 @@ class Pins(BaseModel):
                     param=field,
                 )
             return self.model_copy(update={"replaces": None})
-        replaces = job.keeps_space and current.manifest.kind == "words"
+        replaces = job.keeps_space and current.manifest.kind in VECTOR_KINDS
         pins = self.with_versions(dict.fromkeys(job.following, current))
         return pins.model_copy(update={"replaces": PinnedVersion.of(current) if replaces else None})

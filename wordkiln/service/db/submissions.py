@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -9,7 +10,8 @@ from sqlalchemy import Connection, insert, select
 
 from wordkiln.core.refs import Ref
 from wordkiln.core.specs.evaluation import EvaluationSpec
-from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.job import AUTO, Job
+from wordkiln.encoders.pretrained.sources import BUILT_IN
 from wordkiln.errors import Conflict, InvalidInput, NotFound, Overloaded
 from wordkiln.jobs.compatibility import fit_job
 from wordkiln.registry import kind_of
@@ -129,8 +131,26 @@ def _pin(connection: Connection, job: Job) -> Pins:
         for field, ref in job.refs.items()
         if field not in unknown
     }
+    if (source := job.encoder_source) and source != AUTO:
+        try:
+            files |= hashes_of(connection, [source], job.encoder_field)
+        except InvalidInput:
+            if source not in BUILT_IN:
+                versions["encoder"] = _resolve_encoder(connection, source, job.encoder_field)
     fit_job(job, versions)
     return Pins(files=files).with_versions(versions)
+
+
+def _resolve_encoder(connection: Connection, source: str, param: str) -> VersionRecord:
+    with suppress(InvalidInput):
+        return _resolve(connection, source, param)
+    raise InvalidInput(
+        f"{param}: {source} is neither an upload nor a version, and a server downloads only the "
+        "encoders that auto chooses. Publish it first, with `wordkiln encoder NAME SOURCE`, or "
+        "send its archive with PUT /v1/admin/files/{name}.",
+        param=param,
+        code="file_not_found",
+    )
 
 
 def _is_being_moved(connection: Connection, job: Job) -> bool:

@@ -27,10 +27,11 @@ def with_language(job: AnyJob, context: JobContext) -> AnyJob:
     The choice is stored, since a query of one or two kanji cannot tell its language. A text that
     needs a segmenter which is not installed is refused. A base has made the choice already.
     """
-    makes_words = job.kind is not None and getattr(job.params, "analyzer", "word") == "word"
+    makes_words = job.kind not in (None, "encoder")
+    makes_words &= getattr(job.params, "analyzer", "word") == "word"
     if context.base or not makes_words or job.text.tokenizer not in ("auto", "fine"):
         return job
-    sample = _sample(job, context)
+    sample = sample_text(job, context)
     if job.text.tokenizer == "auto" and not job.text.language and _is_japanese(sample):
         text = job.text.model_copy(update={"language": "japanese"})
         job = job.model_copy(update={"text": text})
@@ -42,7 +43,7 @@ def with_language(job: AnyJob, context: JobContext) -> AnyJob:
     return job
 
 
-def _sample(job: Job, context: JobContext) -> str:
+def sample_text(job: Job, context: JobContext) -> str:
     """Return the starts of files taken evenly from the job's list."""
     read = job.read.model_copy(update={"group_by": None, "order_by": None})
     quiet, parts = replace(context, monitor=Monitor()), []

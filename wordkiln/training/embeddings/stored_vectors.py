@@ -4,6 +4,8 @@ The texts that the app stored are unknown, so the measure draws texts from the e
 vocabulary, each word as often as its corpus had it. A query is the first part of such a text.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,35 +14,39 @@ from wordkiln.jit.arrays import Floats
 from wordkiln.storage.folder import StoredVersion
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.vectors.embeddings import Embeddings
+from wordkiln.vectors.results import InputType
 
 METRIC = "stored_vectors"
 
-_TEXTS, _TEXT_WORDS, _QUERY_WORDS = 1000, 10, 6
+Embed = Callable[[list[list[str]], InputType], Floats]
+
+_TEXTS, TEXT_WORDS, _QUERY_WORDS = 1000, 10, 6
 # Training again on a quarter more text loses up to 12 points, and an unrelated space nearly all.
 _TOLERANCE = 0.15
 _ROUNDING = 1e-9
 
 
 def measure(earlier: StoredVersion, later: Embeddings) -> dict[str, Any]:
-    """Return the shares of queries that find their stored text first, embedded by each version."""
+    """Return the figures of `compare` for word vectors that replace word vectors."""
     before = Embeddings.from_version(earlier)
-    texts = _sample_texts(before.vocabulary)
-    queries = [text[:_QUERY_WORDS] for text in texts]
-    stored = before.embed_batch(texts, normalize=True).vectors
+    sides = (partial(_embed, embeddings) for embeddings in (before, later))
+    return compare(earlier.name, sample_texts(before.vocabulary), *sides)
 
-    def found(embeddings: Embeddings) -> float:
-        return _share_found(embeddings.embed_batch(queries, normalize=True).vectors, stored)
 
+def compare(name: str, texts: list[list[str]], before: Embed, after: Embed) -> dict[str, Any]:
+    """Return the shares of queries that find their stored text first, as each side embeds them."""
+    stored, queries = before(texts, "document"), [text[:_QUERY_WORDS] for text in texts]
+    later, dim = after(queries, "query"), stored.shape[1]
     return {
-        "of": earlier.name,
-        "dim": before.dim,
-        "found_before": found(before),
-        "found": found(later) if later.dim == before.dim else None,
+        "of": name,
+        "dim": dim,
+        "found_before": _share_found(before(queries, "query"), stored),
+        "found": _share_found(later, stored) if later.shape[1] == dim else None,
     }
 
 
 def shortfall(figures: dict[str, Any]) -> str | None:
-    """Return why the figures of `measure` show that stored vectors would break, if they do."""
+    """Why the figures of `compare` show that stored vectors would stop working, if they do."""
     before, after = figures["found_before"], figures["found"]
     if after is None:
         return f"they have {figures['dim']} dimensions, and the new vectors have another number"
@@ -49,13 +55,17 @@ def shortfall(figures: dict[str, Any]) -> str | None:
     return None
 
 
-def _sample_texts(vocabulary: Vocabulary) -> list[list[str]]:
+def sample_texts(vocabulary: Vocabulary) -> list[list[str]]:
     size, counts = len(vocabulary), vocabulary.counts
     # A file of vectors has no counts, but lists its words by falling frequency.
     weights = counts if counts is not None and counts.any() else 1 / np.arange(1, size + 1)
-    shape = min(_TEXTS, size), _TEXT_WORDS
+    shape = min(_TEXTS, size), TEXT_WORDS
     rows = np.random.default_rng(0).choice(size, shape, p=weights / weights.sum())
     return [list(map(vocabulary.word, text)) for text in rows.tolist()]
+
+
+def _embed(embeddings: Embeddings, texts: list[list[str]], _: InputType) -> Floats:
+    return embeddings.embed_batch(texts, normalize=True).vectors
 
 
 def _share_found(queries: Floats, stored: Floats) -> float:

@@ -1,7 +1,7 @@
 """The queries that compare words and texts: in pairs, or many with one query."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
@@ -20,7 +20,7 @@ from wordkiln.core.queries.fields import (
 )
 from wordkiln.core.queries.request import Answerer, Part, Reply, Request, SingleRequest
 from wordkiln.vectors.queries.fields import PoolingChoice, Query, Side
-from wordkiln.vectors.results import Metric, Pooling, Ranked, Ranking
+from wordkiln.vectors.results import Metric, Pooling, Ranked, Ranking, TruncatedRanked
 
 
 def _pair(given: Any) -> Any:
@@ -41,6 +41,12 @@ _Metric = Annotated[
 ]
 
 
+class Scores(list[float | None]):
+    """An encoder's scores, with whether it read only the start of a text of each pair."""
+
+    truncated: list[bool]
+
+
 class SimilarityRequest(Request[list[float | None]]):
     """The similarity of each pair. A side is a word, a text or a vector."""
 
@@ -48,10 +54,15 @@ class SimilarityRequest(Request[list[float | None]]):
     name = "similarity"
     batch = "pairs"
     reply_field = "scores"
+    more_reply_fields: ClassVar[dict[str, Any]] = {"truncated": (list[bool] | None, None)}
 
     pairs: Annotated[Batch[_Pair], passing(_are_pairs_of_words)]
     metric: _Metric = "cosine"
     missing: OnMissing = "error"
+
+    def reply(self, result: list[float | None]) -> Reply:
+        more = {"truncated": result.truncated} if isinstance(result, Scores) else {}
+        return {self.reply_field: [*result], **more}
 
 
 class OneSimilarity(SingleRequest[float]):
@@ -74,7 +85,8 @@ class OneSimilarity(SingleRequest[float]):
 class RankRequest(Request[list[Ranked]]):
     """The texts in order of how well they match a query.
 
-    A tf-idf model scores by BM25 or by cosine, and word vectors by the cosine of text vectors.
+    A tf-idf model scores by BM25 or by cosine, and other kinds by the cosine of text vectors. A
+    result has `truncated` if an encoder read only the start of its text or of the query.
     """
 
     model_config = example(query="king", texts=["a river by the city", "the king and the queen"])
@@ -93,6 +105,13 @@ class RankRequest(Request[list[Ranked]]):
     def best(self, scores: Iterable[float]) -> list[Ranked]:
         """Return the `k` best of the texts that have these scores. Ties keep their order."""
         return sorted(map(Ranked._make, enumerate(scores)), key=lambda text: -text.score)[: self.k]
+
+    def reply(self, result: list[Ranked]) -> Reply:
+        reply = super().reply(result)
+        for hit, row in zip(result, reply["results"], strict=True):
+            if type(hit) is TruncatedRanked:
+                row["truncated"] = True
+        return reply
 
     def sent(self) -> dict[str, Any]:
         return {name: value for name, value in super().sent().items() if name != "k"}

@@ -14,6 +14,7 @@ export function exampleLinks(state, examples) {
 
 /** Pick example words: familiar ones, then frequent ones from below the very commonest. */
 export async function someWords(model) {
+  if (!model.queries.includes("vocabulary")) return FAMILIAR[0];
   const path = route`v1/models/${model.ref}/vocabulary`;
   const offset = Math.min(100, Math.floor(model.vocab_size / 4));
   const entryOf = async (prefix) => (await send(get(path, { prefix, limit: 20 }))).data.filter(({ word }) => word === prefix);

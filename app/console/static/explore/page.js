@@ -28,7 +28,7 @@ const VIEWS = Object.entries({
   neighbors, analogy, map, weights, compare, next: nextWords,
   scores, vocabulary,
 });
-const COUNTED = { words: "Words", terms: "Terms", index: "Documents", classifier: "Labels" };
+const COUNTED = { words: "Words", terms: "Terms", index: "Documents", classifier: "Labels", encoder: "Tokens" };
 
 export async function explorePage(state) {
   const [wanted, target] = state.ref?.split("@") ?? [];

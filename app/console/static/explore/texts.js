@@ -52,6 +52,7 @@ export const weights = {
  * Return the API's query for a word or a text, and its tokens with the sources of their vectors.
  */
 async function readSide(model, text) {
+  if (!answers("tokenize")(model)) return { query: { text }, tokens: [] };
   const hasVectors = answers("vectors")(model);
   const key = hasVectors && (await keyOf(model, text));
   if (key) return { query: text, tokens: [{ word: key, source: "vocabulary" }] };

@@ -15,6 +15,7 @@ const ALGORITHMS = {
   import: ["words", "A model trained elsewhere."],
   contrastive: ["texts", "Learns from your text alone, or from pairs."],
   distill: ["texts", "Learns from a sentence encoder that you upload."],
+  encoder: ["texts", "Serves a sentence encoder that you upload, as a zip or tar archive."],
   tfidf: ["texts", "Weighs the words that texts share."],
 };
 

@@ -27,6 +27,11 @@ function comparison(before, after) {
   const result = h("div.stack");
   loadInto(result)(async () => {
     const changes = await send(call);
+    if (!changes.words && !changes.labels) {
+      return changes.mean_cosine === null
+        ? h("p.notice", `${before.ref} and ${after.ref} have no words or vectors to compare.`)
+        : facts({ "Mean cosine of a text’s two vectors": changes.mean_cosine.toFixed(3) });
+    }
     if (before.kind !== after.kind) {
       const kinds = `${before.ref} is of the kind ${before.kind} and ${after.ref} of the kind ${after.kind}`;
       return [h("p.notice", `${kinds}, so only their words can be compared.`), wordChanges(changes, before, after)];

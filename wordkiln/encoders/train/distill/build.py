@@ -1,23 +1,20 @@
 """Distilling: word vectors whose mean over a text matches a sentence encoder's vector."""
 
-from typing import Any
-
 import numpy as np
 
 from wordkiln.core.context import Built, JobContext, Progress
+from wordkiln.encoders.copies import describe_encoder
+from wordkiln.encoders.pretrained.libraries import blaming
 from wordkiln.encoders.spec.distill import DistillJob, DistillParams
-from wordkiln.encoders.teacher_files import MODEL
-from wordkiln.encoders.train.distill.archive import unpack_teacher
 from wordkiln.encoders.train.distill.fitting import Examples
 from wordkiln.encoders.train.distill.lexicon import Lexicon, choose_words
 from wordkiln.encoders.train.distill.passages import sample_passages
 from wordkiln.encoders.train.distill.projection import Projection
 from wordkiln.encoders.train.distill.student import Student
-from wordkiln.encoders.train.distill.targets import TeacherVectors, check_readable
-from wordkiln.encoders.train.distill.teacher import Teacher
+from wordkiln.encoders.train.distill.targets import TeacherVectors
+from wordkiln.encoders.train.distill.teacher import check_readable, load_teacher
 from wordkiln.errors import InvalidInput
 from wordkiln.runtime.resources import available_cores
-from wordkiln.storage.folder import StoredVersion
 from wordkiln.training.corpus.prepare import prepare_corpus
 from wordkiln.training.embeddings.stages import finish_words
 from wordkiln.training.embeddings.trained import Trained
@@ -27,12 +24,14 @@ _HELD_OUT_SHARE = 0.05
 
 
 def build(job: DistillJob, context: JobContext) -> Built:
-    teacher, identity = _open_teacher(job.params, context)
-    job = job.with_defaults(dim=min(job.params.dim, teacher.width))
+    with blaming(job.encoder_field):
+        teacher = load_teacher(job, context)
+    identity = {"name": job.params.teacher, **describe_encoder(teacher)}
+    job = job.with_defaults(dim=min(job.params.dim, teacher.dim))
     params, monitor = job.params, context.monitor
-    if params.dim > teacher.width:
+    if params.dim > teacher.dim:
         raise InvalidInput(
-            f"params.dim is {params.dim}, but the teacher's vectors have only {teacher.width} "
+            f"params.dim is {params.dim}, but the teacher's vectors have only {teacher.dim} "
             "numbers. Lower it, or leave it out.",
             param="params.dim",
         )
@@ -48,7 +47,7 @@ def build(job: DistillJob, context: JobContext) -> Built:
         known=known,
     )
     passages, is_whole = sample_passages(job, corpus.pipeline, context)
-    check_readable(teacher.tokenizer, passages, monitor)
+    check_readable(teacher, passages, monitor)
     monitor.report(Progress("choosing words", 0))
     lexicon = choose_words(corpus, len(known), teacher.tokenizer.whole_words(), passages, params)
     encoded = TeacherVectors.take(teacher, lexicon, passages, corpus.pipeline, params, context)
@@ -80,27 +79,6 @@ def build(job: DistillJob, context: JobContext) -> Built:
         order_axes=True,
     )
     return finish_words(job, trained, context)
-
-
-def _open_teacher(params: DistillParams, context: JobContext) -> tuple[Teacher, dict[str, Any]]:
-    """Return the teacher, and what the version records of it."""
-    source, folder = context.sources[params.teacher], context.scratch / "teacher"
-    files = unpack_teacher(source, folder, context)
-    if context.base:
-        _require_same_teacher(context.base, files)
-    context.monitor.report(Progress("loading teacher", 0))
-    teacher = Teacher(folder, params.teacher_pooling, params.teacher_prefix)
-    return teacher, {"name": source.name, "sha256": files[MODEL], "files": files}
-
-
-def _require_same_teacher(base: StoredVersion, files: dict[str, str]) -> None:
-    recorded = base.manifest.metrics.get("teacher")
-    if not isinstance(recorded, dict) or recorded.get("files") != files:
-        raise InvalidInput(
-            f"The base, {base.name}, was distilled from {base.manifest.spec['params']['teacher']}, "
-            "and this teacher's files differ. Give the same teacher, or leave the base out.",
-            param="params.teacher",
-        )
 
 
 def _fit(

@@ -5,22 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from wordkiln.core.context import JobContext, Monitor
+from wordkiln.core.context import JobContext
+from wordkiln.encoders.pretrained.encoder import Encoder
 from wordkiln.encoders.spec.distill import DistillParams
 from wordkiln.encoders.train.distill.lexicon import Lexicon, tokens_of
 from wordkiln.encoders.train.distill.projection import lengths
-from wordkiln.encoders.train.distill.teacher import Teacher, no_encoder
-from wordkiln.encoders.train.distill.teacher_tokenizer import TeacherTokenizer
+from wordkiln.encoders.train.encoding import encode_texts
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Floats
-from wordkiln.runtime.resources import available_cores
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import TOKEN_END
 from wordkiln.training.memory import require_memory
 
 _MIXTURE_WEIGHT = 0.7
-_UNREADABLE_WARNING = 0.02
-_UNREADABLE_REFUSAL = 0.4
 _WORKING_COPIES = 8
 
 
@@ -38,7 +35,7 @@ class TeacherVectors:
     @classmethod
     def take(
         cls,
-        teacher: Teacher,
+        teacher: Encoder,
         lexicon: Lexicon,
         passages: list[str],
         pipeline: TextPipeline,
@@ -51,7 +48,7 @@ class TeacherVectors:
         texts = passages + ([] if lexicon.inherited else lexicon.mixtures(random))
         rows = len(lexicon.words) + len(texts)
         require_memory(
-            4 * rows * (2 * teacher.width + _WORKING_COPIES * params.dim),
+            4 * rows * (2 * teacher.dim + _WORKING_COPIES * params.dim),
             "Lower dim, max_vocab or sample_mb",
         )
         tokens = tokens_of(pipeline, texts)
@@ -61,18 +58,24 @@ class TeacherVectors:
                 "The sample of the text has no words. Raise params.sample_mb.",
                 param="params.sample_mb",
             )
+        words = [teacher.tokenizer.as_word(word, teacher.prompt(None)) for word in words]
         inputs = words + [texts[place].replace(TOKEN_END, " ") for place in kept]
-        vectors = teacher.encode(inputs, params.threads or available_cores(), context)
+        vectors = encode_texts(
+            teacher, inputs, None, context, params.threads, stage="running teacher", normalize=False
+        )
         if len(set(inputs)) > 1 and not np.ptp(vectors, axis=0).any():
-            raise no_encoder("gives every text the same vector")
+            raise InvalidInput(
+                "The teacher gives every text the same vector. Choose another.",
+                param="params.teacher",
+            )
         word_vectors, text_vectors = vectors[: len(words)], vectors[len(words) :]
 
         # Words that the teacher cannot read would all share one vector. A random one matches only
         # the word itself.
-        encoded = [*teacher.tokenizer.encode(words, special_tokens=False)]
+        encoded = [*teacher.tokenizer.plain_tokens(words)]
         unread = np.flatnonzero([set(ids) <= {teacher.tokenizer.unknown} for ids in encoded])
-        noise = random.standard_normal((len(unread), teacher.width), np.float32)
-        word_vectors[unread] = noise * lengths(text_vectors).mean() / teacher.width**0.5
+        noise = random.standard_normal((len(unread), teacher.dim), np.float32)
+        word_vectors[unread] = noise * lengths(text_vectors).mean() / teacher.dim**0.5
         return cls(
             word_vectors,
             np.array([*map(len, encoded)]),
@@ -86,16 +89,3 @@ class TeacherVectors:
         """Return two predictors of a word's weight: its log norm, and its log subword count."""
         signs = np.c_[lengths(self.word_vectors) + 1e-12, self.subword_counts.clip(min=1)]
         return np.asarray(np.log(signs))
-
-
-def check_readable(tokenizer: TeacherTokenizer, passages: list[str], monitor: Monitor) -> None:
-    share = tokenizer.unknown_share(passages)
-    message = (
-        f"The teacher cannot read {share:.0%} of the text, for which its tokenizer has no tokens. "
-        "Choose a teacher for the text's language, such as "
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
-    )
-    if share > _UNREADABLE_REFUSAL:
-        raise InvalidInput(message, param="params.teacher")
-    if share > _UNREADABLE_WARNING:
-        monitor.warn(message)

@@ -1,0 +1,1 @@
+"""Reading, storing and running pretrained sentence encoders, on ONNX Runtime."""
