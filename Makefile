@@ -22,7 +22,7 @@ lint: .venv/tools
 kernels: .venv/tools
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import app.main; app.main.warm_kernels()'
 
-bench: .venv/fasttext
+bench: .venv/fasttext .venv/torch/ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 constraints:
@@ -46,4 +46,10 @@ $(BIN)/python:
 # It is built from C++, which the linters need not wait for. Python's own flags would add -g.
 .venv/fasttext: .venv/tools
 	CXXFLAGS="-O3 -DNDEBUG" $(INSTALL) fasttext
+	touch $@
+
+# Only a benchmark's peer needs torch, so it has an environment of its own that the tests never make.
+.venv/torch/ready: | .venv/tools
+	$(PYTHON) -m venv .venv/torch
+	$(BIN)/uv pip install -q --python .venv/torch/bin/python sentence-transformers==6.3.0
 	touch $@

@@ -12,7 +12,8 @@ from benchmarks.report import record, write_docs
 TOPICS = [
     *("skipgram", "cbow", "hierarchical", "wide", "subwords", "glove", "choices"),
     *("fine_tuning", "growth", "cores", "first_job"),
-    *("library", "contrastive", "retraining", "distill", "search", "classify"),
+    *("library", "contrastive", "retraining", "distill", "fidelity", "encoding"),
+    *("search", "classify"),
     *("reading", "tfidf", "text", "importing", "serving", "fast_path", "stalls", "vectors"),
     *("exact", "approximate", "pooling", "cluster", "first_release"),
 ]

@@ -40,7 +40,7 @@ import wordkiln
 from benchmarks.harness import Bench, Figure, timed
 from wordkiln import Model
 
-_TEACHER = "Xenova/all-MiniLM-L6-v2"
+_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 _SVM, _FASTTEXT = "scikit-learn's SVM", "fastText, tuned"
 _TUNED = ("lr", "dim", "epoch", "wordNgrams", "minn", "maxn", "bucket")
 _TOKEN = regex.compile(r"\p{Han}|[^\W\p{Han}]+(?:'\w+)?|\S")

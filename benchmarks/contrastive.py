@@ -13,6 +13,10 @@ Every fifth test text then searches the other test texts, and those of its label
 **Similarity.** Spearman's correlation on STS-B's development pairs, times 100. Both sides learn
 from the sentences of its training and development pairs, with no rating, or else from Wikipedia
 alone. word2vec has its defaults and SIF pooling.
+
+**The encoder.** Beside each table stands the pretrained encoder that `auto` chooses, alone and in
+int8: all-MiniLM-L6-v2 for English, and paraphrase-multilingual-MiniLM-L12-v2 for Chinese. It reads
+only the start of a long document, and learns nothing from the set.
 """
 
 import csv
@@ -38,28 +42,29 @@ from benchmarks.harness import Bench, Figure, timed
 from benchmarks.internals import embeddings_of
 from benchmarks.quality import CHINESE, ENGLISH
 from wordkiln.jit.arrays import Array
-from wordkiln.model import WordsModel
+from wordkiln.model import AnyModel, WordsModel
 
 _LSA, _TFIDF = "scikit-learn's LSA", "scikit-learn's tf-idf"
+_ENCODER = "The encoder alone"
 _LANGUAGES = {"en": "English", "zh": "Chinese"}
 
 
 def run(bench: Bench) -> Iterator[Figure]:
     _train(["warm the cache", "of the compiler"])
     wordkiln.train(["warm the cache"] * 100, params={"sample": 0}, progress=False)
-    yield _search(bench, "cranfield", "Cranfield")
-    yield _search(bench, "xquad-en", "XQuAD")
-    yield _search(bench, "cmrc2018", "CMRC 2018")
-    yield _search(bench, "xquad-en", "XQuAD among 10,000 paragraphs", _paragraphs(bench))
-    yield _pairs(bench, "banking77", "Banking77")
-    yield _pairs(bench, "thucnews", "THUCNews")
+    yield from _search(bench, "cranfield", "Cranfield")
+    yield from _search(bench, "xquad-en", "XQuAD")
+    yield from _search(bench, "cmrc2018", "CMRC 2018")
+    yield from _search(bench, "xquad-en", "XQuAD among 10,000 paragraphs", _paragraphs(bench))
+    yield from _pairs(bench, "banking77", "Banking77")
+    yield from _pairs(bench, "thucnews", "THUCNews")
     for language in _LANGUAGES:
-        yield _own_sentences(bench, language)
+        yield from _own_sentences(bench, language)
     yield _wikipedia(bench, "en", ENGLISH)
     yield _wikipedia(bench, "zh", CHINESE)
 
 
-def _search(bench: Bench, folder: str, name: str, others: Sequence[str] = ()) -> Figure:
+def _search(bench: Bench, folder: str, name: str, others: Sequence[str] = ()) -> Iterator[Figure]:
     corpus, queries = (
         {record["_id"]: record["text"] for record in map(json.loads, _lines(path))}
         for path in (bench.task(folder, f"{part}.jsonl") for part in ("corpus", "queries"))
@@ -80,10 +85,14 @@ def _search(bench: Bench, folder: str, name: str, others: Sequence[str] = ()) ->
         f"All queries: {ours[1]:.1f} against {theirs[1]:.1f}. "
         f"Training: {seconds:.1f} s against {min(taken for taken, _ in fits):.1f} s"
     )
-    return Figure(f"`contrastive`: search, {name}", _LSA, ours[0], theirs[0], "nDCG@10", True, note)
+    work = f"`contrastive`: search, {name}"
+    yield Figure(work, _LSA, ours[0], theirs[0], "nDCG@10", True, note)
+    encoded = ndcgs(_cosines(_encoder(documents), query_texts, documents))
+    note = f"All queries: {ours[1]:.1f} against {encoded[1]:.1f}"
+    yield Figure(work, _ENCODER, ours[0], encoded[0], "nDCG@10", True, note)
 
 
-def _pairs(bench: Bench, folder: str, name: str) -> Figure:
+def _pairs(bench: Bench, folder: str, name: str) -> Iterator[Figure]:
     train, test = (_rows(bench.task(folder, f"{part}.csv"))[1:] for part in ("train", "test"))
     random.Random(0).shuffle(train)
     train = sorted(train[: bench.lines], key=lambda row: row[1])
@@ -100,10 +109,12 @@ def _pairs(bench: Bench, folder: str, name: str) -> Figure:
     peer = _tfidf(plain).fit([text for text, _ in train])
     theirs = _ndcg(truth, (peer.transform(query_texts) @ peer.transform(documents).T).toarray())
     work, note = f"`contrastive` on pairs: same label, {name}", f"Without the pairs: {alone:.1f}"
-    return Figure(work, _TFIDF, paired, theirs, "nDCG@10", True, note)
+    yield Figure(work, _TFIDF, paired, theirs, "nDCG@10", True, note)
+    encoded = _ndcg(truth, _cosines(_encoder(documents), query_texts, documents))
+    yield Figure(work, _ENCODER, paired, encoded, "nDCG@10", True)
 
 
-def _own_sentences(bench: Bench, language: str) -> Figure:
+def _own_sentences(bench: Bench, language: str) -> Iterator[Figure]:
     train, rated = (bench.task("stsb", f"{language}-{part}.csv") for part in ("train", "dev"))
     texts = [text for row in _rows(train)[: bench.lines] + _rows(rated) for text in row[:2]]
     model = _train(texts, evaluation={"sentence_pairs": rated})
@@ -112,7 +123,9 @@ def _own_sentences(bench: Bench, language: str) -> Figure:
     cosines = peer.transform(first).multiply(peer.transform(second)).sum(axis=1)
     theirs = float(100 * spearmanr(np.array(ratings, float), np.ravel(cosines).round(6))[0])
     work = f"`contrastive`: STS-B, {_LANGUAGES[language]}, from its own sentences"
-    return Figure(work, _TFIDF, _spearman(model), theirs, "Spearman", True)
+    yield Figure(work, _TFIDF, _spearman(model), theirs, "Spearman", True)
+    encoded = _spearman(_encoder(texts, evaluation={"sentence_pairs": rated}))
+    yield Figure(work, _ENCODER, _spearman(model), encoded, "Spearman", True)
 
 
 def _wikipedia(bench: Bench, language: str, corpus: str) -> Figure:
@@ -133,6 +146,10 @@ def _train(texts: Sequence[Any], **job: Any) -> WordsModel:
     job |= {"params": {"threads": 1}, "progress": False}
     model: WordsModel = wordkiln.train(texts, "contrastive", **job)
     return model
+
+
+def _encoder(texts: list[str], **job: Any) -> AnyModel:
+    return wordkiln.train(texts, "encoder", progress=False, **job)
 
 
 def _tfidf(model: WordsModel, sublinear: bool = True) -> Any:

@@ -8,8 +8,8 @@ and of linear or sublinear tf. WordLlama is its default model of 256 dimensions,
 published. The int8 row stores the same trained table both ways.
 
 Speeds are for the 3,000 development sentences, as vectors of length 1, with both cores open to
-every side. The teacher runs in float32 on ONNX Runtime, in batches of similar length, one on each
-core. WordLlama gets texts that are sorted by length already, and its best of three batch sizes.
+every side. The teacher runs as an `encoder` in int8, and over HTTP as fastembed runs it.
+WordLlama gets texts that are sorted by length already, and its best of three batch sizes.
 Over HTTP, each side is one uvicorn process, and wrk keeps four connections busy on the same cores
 with requests of 64 sentences. OpenAI's client asks for base64; others ask for numbers.
 """
@@ -30,15 +30,13 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import paired_cosine_distances
 
 import wordkiln
-from benchmarks import servers
-from benchmarks.encoder_peer import Encoder
+from benchmarks import fastembed_peer, servers
 from benchmarks.harness import Bench, Figure, timed
 from benchmarks.wrk import load
-from wordkiln.jobs.staging.teacher import download_teacher
 from wordkiln.model import Model
 from wordkiln.vectors.embeddings import Embeddings, store_dense
 
-TEACHER = "Xenova/all-MiniLM-L6-v2"
+TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 SCORE = "`distill`: text similarity (STS-B)"
 
 Embed = Callable[[list[str]], Any]
@@ -49,12 +47,12 @@ def run(bench: Bench) -> Iterator[Figure]:
     (train, _), (texts, ratings) = _pairs(bench, "en-train.csv"), _pairs(bench, "en-dev.csv")
     rated = set(texts)
     train = [text for text in train if text not in rated]
-    folder = download_teacher(TEACHER)
+    wordkiln.encoder(TEACHER)  # The download is not timed.
     params = {"teacher": TEACHER, "threads": bench.threads}
     if bench.lines:
         params["teacher_words"] = bench.lines
     seconds, model = timed(lambda: wordkiln.train(train, "distill", params=params))
-    teacher = Encoder(folder, bench.threads)
+    teacher = wordkiln.encoder(TEACHER)
     llama = wordllama.WordLlama.load(
         cache_dir=Path(wordllama.__file__).parent, disable_download=True
     )
@@ -91,9 +89,9 @@ def run(bench: Bench) -> Iterator[Figure]:
         for size in (64, 256, 1024)
     )
     theirs = len(texts) / teachers_seconds
-    yield Figure(work, "MiniLM-L6 on ONNX Runtime", speed, theirs, "texts/s", True)
+    yield Figure(work, "MiniLM-L6, as our `encoder`", speed, theirs, "texts/s", True)
     yield Figure(work, "WordLlama", speed, llamas, "texts/s", True)
-    yield from _over_http(bench, model, folder, texts)
+    yield from _over_http(bench, model, texts)
 
 
 def _pairs(bench: Bench, name: str) -> tuple[list[str], list[float]]:
@@ -115,13 +113,13 @@ def _speed(embed: Embed, texts: list[str]) -> float:
     return len(texts) / float(np.median([timed(lambda: embed(texts))[0] for _ in range(15)]))
 
 
-def _over_http(bench: Bench, model: Model, teacher: Path, texts: list[str]) -> Iterator[Figure]:
+def _over_http(bench: Bench, model: Model, texts: list[str]) -> Iterator[Figure]:
     batches = [texts[at : at + 64] for at in range(0, len(texts) - 63, 64)]
     # wrk does not count the requests that are under way at the end, so the slow side runs longer.
     durations = (2, 4) if bench.lines else (5, 25)
     with (
         servers.wordkiln(bench.scratch / "data", "up") as ours,
-        servers.encoder(teacher, bench.threads) as theirs,
+        servers.fastembed(fastembed_peer.folder(bench.scratch), bench.threads) as theirs,
         wordkiln.Client(ours.url, servers.ADMIN_KEY) as client,
     ):
         client.push("distilled", model)
@@ -141,5 +139,5 @@ def _over_http(bench: Bench, model: Model, teacher: Path, texts: list[str]) -> I
             work = f"`/v1/embeddings`, 64 texts a request, {form}"
             rates = loads[0].per_second, loads[1].per_second
             yield Figure(
-                work, "MiniLM-L6 behind FastAPI", *rates, "requests/s", True, str(loads[0])
+                work, "fastembed behind FastAPI", *rates, "requests/s", True, str(loads[0])
             )

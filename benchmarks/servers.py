@@ -53,10 +53,10 @@ def variant(data: Path, factory: str, protocol: str) -> Iterator[Server]:
 
 
 @contextmanager
-def encoder(folder: Path, threads: int) -> Iterator[Server]:
+def fastembed(folder: Path, threads: int, workers: int = 1) -> Iterator[Server]:
     variables = {"ENCODER": str(folder), "THREADS": str(threads)}
-    command = ["uvicorn", "benchmarks.encoder_peer:app", "--factory", "--log-level=warning"]
-    with _running(command, variables) as server:
+    command = ["uvicorn", "benchmarks.fastembed_peer:app", "--factory", "--log-level=warning"]
+    with _running([*command, f"--workers={workers}"], variables) as server:
         yield server
 
 
