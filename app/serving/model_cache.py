@@ -13,7 +13,7 @@ from wordkiln.errors import Outage, OutOfResources, Unavailable
 from wordkiln.registry import open_kind
 from wordkiln.service.db.registry import VersionRecord
 from wordkiln.storage.folder import translate_open_errors
-from wordkiln.storage.npy import MIN_MAPPED_BYTES
+from wordkiln.storage.footprint import Footprint
 from wordkiln.storage.store import Store
 from wordkiln.words.model import Words
 
@@ -45,7 +45,7 @@ class ModelCache:
         self._metrics = metrics
         self._models: OrderedDict[str, Kind] = OrderedDict()  # least recently used first
         self._loading: dict[str, asyncio.Task[Kind | Refusal]] = {}
-        self._costs: dict[str, tuple[int, int]] = {}  # the bytes and mappings of each model
+        self._footprint = Footprint()
         self._pinned: Collection[str] = ()
         self._existing: set[str] = set()
         self.refusals: dict[str, Refusal] = {}
@@ -86,9 +86,10 @@ class ModelCache:
         if deleted := self._existing.difference(existing):
             asyncio.get_running_loop().run_in_executor(None, self._drop_copies, deleted)
         self._existing = set(existing)
-        for held in (self._models, self._costs, self.refusals):
-            for key in [key for key in held if key not in existing]:
-                del held[key]
+        for key in self._models.keys() - self._existing:
+            self._unload(key)
+        for key in self.refusals.keys() - self._existing:
+            del self.refusals[key]
         self._evict()
 
     async def _load_and_keep(self, record: VersionRecord) -> Kind | Refusal:
@@ -107,7 +108,8 @@ class ModelCache:
         seconds = round(time.monotonic() - started, 3)
         log.info("Loaded a version", extra={"version": record.name, "seconds": seconds})
         self.refusals.pop(record.key, None)
-        self._models[record.key], self._costs[record.key] = model, _cost(model)
+        self._models[record.key] = model
+        self._footprint.add(model.version.manifest)
         self._evict()
         return model
 
@@ -125,17 +127,12 @@ class ModelCache:
 
     def _evict(self) -> None:
         """Evict to the budget. The newest stays, or an oversized one would load on every query."""
-        total = sum(size for size, _ in self._costs.values())
-        mappings = sum(mapped for _, mapped in self._costs.values())
+        footprint = self._footprint
         for key in [key for key in self._models if key not in self._pinned][:-1]:
-            if total > self._budget or mappings > MAX_MAPPINGS:
-                model, (size, mapped) = self._models.pop(key), self._costs.pop(key)
-                total, mappings = total - size, mappings - mapped
-                log.info("Evicted a version", extra={"version": model.version.name})
-        self._metrics.set_loaded(len(self._models), total)
+            if footprint.bytes > self._budget or footprint.mappings > MAX_MAPPINGS:
+                log.info("Evicted a version", extra={"version": self._models[key].version.name})
+                self._unload(key)
+        self._metrics.set_loaded(len(self._models), footprint.bytes)
 
-
-def _cost(model: Kind) -> tuple[int, int]:
-    """Return the bytes and the mappings that a loaded version takes."""
-    sizes = [file.bytes for file in model.version.manifest.files.values()]
-    return sum(sizes), sum(size >= MIN_MAPPED_BYTES for size in sizes)
+    def _unload(self, key: str) -> None:
+        self._footprint.remove(self._models.pop(key).version.manifest)

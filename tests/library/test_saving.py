@@ -17,8 +17,8 @@ import pytest
 import wordkiln
 from wordkiln import errors
 from wordkiln.core.export_formats import ExportFormat
+from wordkiln.runtime import locks
 from wordkiln.runtime.locks import locked
-from wordkiln.storage import saving
 
 ROWS = {"id": ["a", "b"], "text": ["the king", "the queen"]}
 TEXTS = {
@@ -119,7 +119,7 @@ def test_a_load_during_saves_gives_the_old_model_or_the_new(model, terms, tmp_pa
 
 
 def test_another_programs_lock_on_the_parent_stops_nothing(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(saving, "_LOCK_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(locks, "_WAIT_SECONDS", 0.01)
     with locked(tmp_path, fcntl.LOCK_EX):
         assert len(wordkiln.load(model.save(tmp_path / "saved"))) == 6
 

@@ -7,7 +7,12 @@ import pytest
 
 from tests.harness.publishing import damage
 from wordkiln.errors import DamagedVersion
-from wordkiln.storage.folder import open_version, verify_version, write_version
+from wordkiln.storage.folder import (
+    open_verified_version,
+    open_version,
+    verify_version,
+    write_version,
+)
 from wordkiln.storage.manifest import Manifest
 
 
@@ -26,19 +31,23 @@ def stored(tmp_path):
     return opened
 
 
-@pytest.mark.parametrize("quick", [False, True])
+def check_quickly(version):
+    open_verified_version(version.folder, version.name)
+
+
+@pytest.mark.parametrize("check", [verify_version, check_quickly])
 @pytest.mark.parametrize("checksums", [{}, {"xxh3": None}], ids=["both", "only SHA-256"])
-def test_either_check_finds_one_changed_bit(stored, checksums, quick):
+def test_either_check_finds_one_changed_bit(stored, checksums, check):
     version = stored(**checksums)
-    verify_version(version, quick=quick)
+    check(version)
     damage(version.folder / "vectors.npy")
     with pytest.raises(DamagedVersion, match=r"wiki@1.*vectors\.npy"):
-        verify_version(version, quick=quick)
+        check(version)
 
 
 def test_only_the_full_check_takes_the_time_for_sha256(stored):
     version = stored(sha256=hashlib.sha256().hexdigest())
-    verify_version(version, quick=True)
+    check_quickly(version)
     with pytest.raises(DamagedVersion):
         verify_version(version)
 

@@ -50,9 +50,9 @@ def test_a_job_runs_again_on_the_version_that_was_promoted_meanwhile(faq, monkey
     faq.add("c", base="faq")
     put_version = faq.site.store.put_version
 
-    def roll_back_first(key, folder):
+    def roll_back_first(*arguments):
         faq.aliases.set("faq", "live", 1)
-        put_version(key, folder)
+        put_version(*arguments)
 
     monkeypatch.setattr(faq.site.store, "put_version", roll_back_first)
     assert (faq.run().state, faq.ids()) == ("queued", {"a"})

@@ -105,8 +105,9 @@ class Attempt:
                 publish_version(connection, result, job, pins, key, manifest, current_scores)
 
         def publish() -> None:
-            with self._leases.reserving(self._lease, key):
-                self._store.put_version(key, folder)
+            files = self._store.files_to_link(manifest)
+            with self._leases.reserving(self._lease, key, files) as links:
+                self._store.put_version(key, folder, links)
                 retry_outages(commit)
 
         self._monitor.report(Progress("publishing", 0))

@@ -2,9 +2,12 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+_WAIT_SECONDS = 5
 
 
 @contextmanager
@@ -19,3 +22,17 @@ def locked(folder: Path, operation: int) -> Iterator[None]:
             fcntl.flock(descriptor, fcntl.LOCK_UN)  # A child forked meanwhile would keep the lock.
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def locked_if_possible(folder: Path, operation: int) -> Iterator[None]:
+    """Hold a lock on a folder, or go on without it if it cannot be had within five seconds."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    with ExitStack() as stack:
+        with suppress(OSError):
+            while time.monotonic() < deadline:
+                with suppress(BlockingIOError):
+                    stack.enter_context(locked(folder, operation | fcntl.LOCK_NB))
+                    break
+                time.sleep(0.001)
+        yield

@@ -4,12 +4,13 @@ import codecs
 import hashlib
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 import orjson
@@ -18,13 +19,22 @@ from xxhash import xxh3_128
 from wordkiln.errors import DamagedVersion, Misconfigured, Unavailable
 from wordkiln.jit.arrays import Array, Arrays, Bytes
 from wordkiln.runtime.resources import translate_resource_errors
-from wordkiln.storage.manifest import FORMAT_VERSION, ArrayDigest, FileDigest, Manifest
+from wordkiln.storage.manifest import (
+    FORMAT_VERSION,
+    MIN_SHARED_BYTES,
+    ArrayDigest,
+    FileDigest,
+    Manifest,
+)
 from wordkiln.storage.npy import map_file, parse_npy
 
 MANIFEST = "manifest.json"
 
 # A block stays in the cache while it is hashed twice and written.
 _BLOCK_BYTES = 1 << 20
+
+# The mapped files that passed their checksum, by SHA-256, device, inode and modification time.
+_verified: WeakValueDictionary[tuple[str, int, int, int], Bytes] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -89,11 +99,40 @@ def open_version(folder: Path, name: str) -> StoredVersion:
 
 def map_version(folder: Path, name: str) -> tuple[StoredVersion, dict[str, Bytes]]:
     """Return the version and the mapped bytes of each file, which back its arrays."""
+    return _map_version(folder, name, lambda path, _: map_file(path))
+
+
+def open_verified_version(folder: Path, name: str) -> StoredVersion:
+    """Map a version, and check each file's fastest checksum.
+
+    A hard link to a file that this process has verified, and still maps, reuses that mapping.
+    """
+    return _map_version(folder, name, _map_verified)[0]
+
+
+def _map_verified(path: Path, expected: ArrayDigest) -> Bytes:
+    status = path.stat()
+    identity = expected.sha256, status.st_dev, status.st_ino, status.st_mtime_ns
+    if status.st_nlink > 1 and (content := _verified.get(identity)) is not None:
+        return content
+    content = map_file(path)
+    if len(content) != expected.bytes:
+        return content  # The caller reports the size.
+    if not matches_checksum(path, expected):
+        raise ValueError(f"{path.name} does not match its checksum")
+    if expected.bytes < MIN_SHARED_BYTES:
+        return content
+    return _verified.setdefault(identity, content)
+
+
+def _map_version(
+    folder: Path, name: str, read: Callable[[Path, ArrayDigest], Bytes]
+) -> tuple[StoredVersion, dict[str, Bytes]]:
     with translate_open_errors(name):
-        manifest = _read_manifest(folder, name)
+        manifest = read_manifest(folder, name)
         contents, arrays = {}, {}
         for file, expected in manifest.files.items():
-            contents[file] = map_file(folder / file)
+            contents[file] = read(folder / file, expected)
             if len(contents[file]) != expected.bytes:
                 raise ValueError(f"{file} is not {expected.bytes} bytes long")
             arrays[file.removesuffix(".npy")] = parse_npy(contents[file])
@@ -114,15 +153,13 @@ def translate_open_errors(name: str) -> Iterator[None]:
         raise _damaged(name, str(error)) from error
 
 
-def verify_version(version: StoredVersion, *, quick: bool = False) -> None:
-    """Check every file against the manifest's checksums; if `quick`, only against the fastest."""
+def verify_version(version: StoredVersion) -> None:
+    """Check every file against all of the manifest's checksums."""
     assert version.folder
     for file, expected in version.manifest.files.items():
-        checks = [(xxh3_128, expected.xxh3), (hashlib.sha256, expected.sha256)]
-        checks = [(kind, checksum) for kind, checksum in checks if checksum is not None]
-        for kind, checksum in checks[:1] if quick else checks:
+        for kind, checksum in (xxh3_128, expected.xxh3), (hashlib.sha256, expected.sha256):
             with translate_open_errors(version.name):
-                if _checksum(version.folder / file, kind) != checksum:
+                if checksum is not None and _checksum(version.folder / file, kind) != checksum:
                     raise _damaged(version.name, f"{file} does not match its checksum")
 
 
@@ -136,6 +173,12 @@ def verify_contents(version: StoredVersion, contents: dict[str, Bytes]) -> None:
             raise _damaged(version.name, f"{file} does not match its checksum")
 
 
+def matches_checksum(path: Path, expected: ArrayDigest) -> bool:
+    """Return whether a file matches its fastest checksum."""
+    kind = xxh3_128 if expected.xxh3 else hashlib.sha256
+    return _checksum(path, kind) == (expected.xxh3 or expected.sha256)
+
+
 def digest(path: Path) -> FileDigest:
     return FileDigest(sha256=_checksum(path, hashlib.sha256), bytes=path.stat().st_size)
 
@@ -145,7 +188,7 @@ def _checksum(path: Path, kind: Any) -> str:
         return str(hashlib.file_digest(file, kind).hexdigest())
 
 
-def _read_manifest(folder: Path, name: str) -> Manifest:
+def read_manifest(folder: Path, name: str) -> Manifest:
     fields = orjson.loads((folder / MANIFEST).read_bytes().removeprefix(codecs.BOM_UTF8))
     match fields:
         case {"format_version": int(found)} if found > FORMAT_VERSION:

@@ -1,5 +1,6 @@
 """`manifest.json`: what a version is, how it was made, and what its files must hash to."""
 
+from collections import Counter
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
@@ -7,11 +8,19 @@ from pydantic import BaseModel, Field, model_validator
 
 FORMAT_VERSION = 3
 
+MIN_SHARED_BYTES = 2**17
+"""A store keeps one copy of each file of this size or more, however many versions have it."""
+
 KindName = Literal["words", "terms", "index", "classifier", "encoder"]
 VECTOR_KINDS: tuple[KindName, ...] = ("words", "encoder")
 """The kinds whose vectors of texts an application may have stored."""
 # An array's name is also its file's, so it cannot lead out of the folder.
 ArrayFile = Annotated[str, Field(pattern=r"^[a-z0-9_]{1,100}\.npy$")]
+ContentId = tuple[str, int]
+"""A file's SHA-256, and the number of earlier files in its version that have the same one.
+
+Two files of one version are never linked to each other, since `tar` would store one as a link.
+"""
 
 
 class FileDigest(BaseModel):
@@ -44,6 +53,16 @@ class Manifest(BaseModel):
     metrics: dict[str, Any] = {}
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     files: dict[ArrayFile, ArrayDigest] = {}
+
+    @property
+    def shareable_files(self) -> dict[ContentId, str]:
+        """The names of the files that a store shares with other versions, by their content."""
+        names, repeats = {}, Counter[str]()
+        for name, file in self.files.items():
+            if file.bytes >= MIN_SHARED_BYTES:
+                names[file.sha256, repeats[file.sha256]] = name
+                repeats[file.sha256] += 1
+        return names
 
     @model_validator(mode="before")
     @classmethod

@@ -4,22 +4,19 @@ import fcntl
 import os
 import shutil
 import stat
-import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from wordkiln.errors import DiskFull, InvalidInput, NotFound, OutOfResources, Unavailable
-from wordkiln.runtime.locks import locked
+from wordkiln.runtime.locks import locked_if_possible
 from wordkiln.runtime.paths import PathLike
 from wordkiln.runtime.resources import translate_disk_full
 from wordkiln.storage.data_folder import is_in_store
 from wordkiln.storage.folder import MANIFEST, open_version
 from wordkiln.storage.recognition import is_export
 from wordkiln.storage.scratch import flush
-
-_LOCK_WAIT_SECONDS = 5
 
 
 def save_file(target: PathLike, name: str, blocks: Iterator[bytes]) -> Path:
@@ -64,22 +61,13 @@ def reading_lock(folder: Path) -> AbstractContextManager[None]:
     return _lock_parent(folder.resolve(), fcntl.LOCK_SH)
 
 
-@contextmanager
-def _lock_parent(folder: Path, operation: int) -> Iterator[None]:
+def _lock_parent(folder: Path, operation: int) -> AbstractContextManager[None]:
     """Lock the folder's parent, since the folder itself is absent for a moment while it is swapped.
 
     The parent is the user's. It may be unreadable, or locked by another program, as by flock(1).
     Wordkiln holds the lock for milliseconds, so after a wait the work goes on without it.
     """
-    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-    with ExitStack() as stack:
-        with suppress(OSError):
-            while time.monotonic() < deadline:
-                with suppress(BlockingIOError):
-                    stack.enter_context(locked(folder.parent, operation | fcntl.LOCK_NB))
-                    break
-                time.sleep(0.001)
-        yield
+    return locked_if_possible(folder.parent, operation)
 
 
 def _refuse_the_store(path: Path, param: str) -> None:

@@ -3,21 +3,48 @@
 A key is `files/<sha256>`, which names one file, or `versions/...` or `checkpoints/...`, which name
 a folder with a manifest. Keys are made here and by the queue, never from a name that a user chose
 freely, so none can lead outside the store.
+
+A large file that several versions have is stored once. A local folder uses hard links. A bucket has
+none, so there the file is an object under `shared/`, and the database records the links to it.
 """
 
+import fcntl
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from wordkiln.errors import Unavailable
+from wordkiln.runtime.locks import locked_if_possible
 from wordkiln.storage.data_folder import make_private, prepare_data_folder
-from wordkiln.storage.folder import StoredVersion, digest, open_version, verify_version
+from wordkiln.storage.folder import (
+    StoredVersion,
+    digest,
+    open_verified_version,
+    open_version,
+    verify_version,
+)
+from wordkiln.storage.hard_links import link_duplicates
+from wordkiln.storage.manifest import Manifest
 from wordkiln.storage.scratch import Scratch, flush
+
+SHARED = "shared/"
+
+Links = Mapping[str, str]
+"""The keys of the shared objects that hold a folder's large files, by file name."""
 
 
 def file_key(sha256: str) -> str:
     return f"files/{sha256}"
+
+
+def shared_key(sha256: str, folder_key: str) -> str:
+    """Return a new shared object's key. It names the first folder to link it, so it is unique."""
+    return f"{SHARED}{sha256}-{Path(folder_key).name}"
+
+
+def shared_sha256(key: str) -> str:
+    return key.removeprefix(SHARED).partition("-")[0]
 
 
 def verify_file(path: Path, sha256: str, name: str) -> None:
@@ -49,13 +76,24 @@ class Store(ABC):
     def drop_stale_copies(self, existing: Callable[[], Iterable[str]]) -> None:  # noqa: B027
         """Remove this machine's copies of all folders but those whose keys `existing` returns."""
 
+    def files_to_link(self, manifest: Manifest) -> dict[str, str]:
+        """Return the SHA-256, by name, of each file that this store keeps as a shared object."""
+        return {}
+
+    def links(self, key: str) -> Links:
+        """Return the links that a folder was stored with."""
+        return {}
+
     @abstractmethod
     def put_file(self, key: str, path: Path) -> None:
         """Store a copy of a file from a scratch folder, durably and atomically."""
 
     @abstractmethod
-    def put_version(self, key: str, folder: Path) -> None:
-        """Move into the store a scratch folder that `write_version` filled."""
+    def put_version(self, key: str, folder: Path, links: Links | None = None) -> None:
+        """Move into the store a scratch folder that `write_version` filled.
+
+        `links` has a key for each of `files_to_link`. Without it, a bucket shares nothing.
+        """
 
     @abstractmethod
     def has_file(self, key: str) -> bool: ...
@@ -83,8 +121,11 @@ class Store(ABC):
 
     def open_verified(self, key: str, name: str, *, cached: bool = True) -> StoredVersion:
         """Open a version after the quick checksum, or after all checksums if not `cached`."""
-        version = open_version(self.fetch_version(key, cached=cached), name)
-        verify_version(version, quick=cached)
+        folder = self.fetch_version(key, cached=cached)
+        if cached:
+            return open_verified_version(folder, name)
+        version = open_version(folder, name)
+        verify_version(version)
         return version
 
 
@@ -106,10 +147,15 @@ class FolderStore(Store):
         link.hardlink_to(path)
         self._move_in(link, key)
 
-    def put_version(self, key: str, folder: Path) -> None:
-        for path in [*folder.iterdir(), folder]:
-            flush(path)
-        self._move_in(folder, key)
+    def put_version(self, key: str, folder: Path, links: Links | None = None) -> None:
+        siblings = (self._root / key).parent
+        # The lock only keeps two versions that are published at once from missing each other's
+        # files. A trainer that is paused while it holds the lock must not stop the others.
+        with locked_if_possible(siblings, fcntl.LOCK_EX):
+            link_duplicates(folder, siblings)
+            for path in [*folder.iterdir(), folder]:
+                flush(path)
+            self._move_in(folder, key)
 
     def has_file(self, key: str) -> bool:
         return (self._root / key).is_file()

@@ -5,6 +5,7 @@ from app.serving.metrics import Metrics
 from tests.harness.publishing import publish
 from tests.harness.texts import VECTORS
 from wordkiln.service.db.registry import Registry
+from wordkiln.storage import footprint
 
 
 def test_live_follows_past_the_limit_on_descriptors(machine, build_model):
@@ -19,7 +20,7 @@ def test_live_follows_past_the_limit_on_descriptors(machine, build_model):
 
 def test_versions_are_evicted_before_mappings_run_out(machine, build_model, monkeypatch):
     version = build_model(VECTORS, "import")
-    monkeypatch.setattr(model_cache, "MIN_MAPPED_BYTES", 0)
+    monkeypatch.setattr(footprint, "MIN_MAPPED_BYTES", 0)
     monkeypatch.setattr(model_cache, "MAX_MAPPINGS", 2 * len(version.arrays))
     for _ in range(3):
         publish(machine.settings, version.folder, "pets")

@@ -26,7 +26,7 @@ from tests.harness.machine import Machine
 from tests.harness.postgres import running_postgres
 from tests.harness.processes import wait_for
 from tests.harness.s3 import S3
-from tests.harness.texts import TINY, corpus
+from tests.harness.texts import TINY, corpus, large_vectors
 from tests.harness.watching import wait_until_gone
 from wordkiln.service.db.files import Files
 from wordkiln.service.db.jobs import Jobs
@@ -55,6 +55,8 @@ class Customer:
                 self._upload(f"{number}.txt", content + str(number).encode())
                 if self._jobs.load().queued < 4:
                     self._queue(f"{number}.txt")
+                    if number % 2:
+                        self._queue_import()
 
     def _upload(self, name, content):
         def slowly():
@@ -69,6 +71,10 @@ class Customer:
         self.job_ids.add(
             self._client.queue("storm", "word2vec", [name], params=TINY | {"epochs": 40})
         )
+
+    def _queue_import(self):
+        """Queue a job whose version shares a file with every other such job's."""
+        self.job_ids.add(self._client.queue("storm", "import", ["vectors.txt"], alias=None))
 
 
 def storm(folder, kills, seed, seconds=math.inf, postgres=None, s3=None):
@@ -87,6 +93,7 @@ def storm(folder, kills, seed, seconds=math.inf, postgres=None, s3=None):
         api, trainer = machine.serve(), machine.worker()
         # On a new machine, kernels that are killed while they compile would never be ready.
         api.client.train("storm", corpus(), params=TINY)
+        api.client.upload("vectors.txt", large_vectors())
         customer = Customer(api.client, jobs)
         killed, children, stop = Counter(), [], threading.Event()
         with ThreadPoolExecutor(1) as pool:
@@ -165,10 +172,16 @@ def _check(stored, site, customer):
     assert {v.job_id: v.number for v in versions} == {job.id: job.version for job in jobs}
     assert not [finding for finding in verify_all(*site) if finding.problem]
 
+    imported = [version.key for version in versions if version.manifest.algorithm == "import"]
+    copies = {(site.store.fetch_version(key) / "vectors.npy").stat().st_ino for key in imported}
+    objects = {site.store.links(key).get("vectors.npy") for key in imported}
+    assert len(copies) == len(objects) <= 1, "a shared file was stored twice"
+
     expire_file_locks(site.database)
     expected = {
         "files": set(map(file_key, files.values())),
         "versions": {version.key for version in versions},
+        "shared": {key for version in versions for key in site.store.links(version.key).values()},
         "checkpoints": set(),
         "tmp": set(),
     }

@@ -5,8 +5,8 @@ import pytest
 
 from tests.harness.locks import expire_file_locks
 from tests.harness.processes import wait_for
-from tests.harness.publishing import folder_of, queue, upload
-from tests.harness.texts import VECTORS
+from tests.harness.publishing import folder_of, publish, queue, upload
+from tests.harness.texts import large_vectors
 from tests.harness.traps import Traps
 from tests.harness.watching import ended
 from wordkiln.service.db.aliases import Aliases
@@ -20,6 +20,7 @@ PUBLISHING = [
     ("before", "wordkiln.jobs.run.write_version"),  # Nothing is written yet.
     ("before", "wordkiln.service.db.leases.Leases.reserving"),  # Written, in the scratch folder.
     ("before", f"{STORE}.put_version"),  # Its key is reserved.
+    ("after", "wordkiln.storage.hard_links.matches_checksum"),  # A second link, not yet renamed.
     ("after", f"{STORE}.put_version"),  # In the store, with no row.
     ("after", "trainer.job.publishing.add_version"),  # A row, not committed.
     ("after", "trainer.job.publishing.finish"),  # Every row, not committed.
@@ -36,9 +37,10 @@ UPLOADING = [
 ]
 
 
-def test_a_job_killed_at_every_step_of_publishing_makes_one_version(machine, tmp_path):
+def test_a_job_killed_at_every_step_of_publishing_makes_one_version(machine, build_model, tmp_path):
     site = machine.site()
-    upload(site, "a.txt", VECTORS)
+    publish(machine.settings, build_model(large_vectors(), "import").folder, "same")
+    upload(site, "a.txt", large_vectors())
     job = queue(site, algorithm="import")
     traps = Traps(tmp_path / "traps")
     for step in PUBLISHING:
@@ -49,8 +51,10 @@ def test_a_job_killed_at_every_step_of_publishing_makes_one_version(machine, tmp
     assert (job.state, job.version, job.tries) == ("succeeded", 1, len(PUBLISHING))
     assert len(Aliases(site.database).moves("wiki")) == 1
     assert not any(finding.problem for finding in verify_all(*site))
-    wait_for(lambda: machine.stored("versions") == [folder_of(site, "wiki", 1).name])
+    folders = [folder_of(site, model, 1) for model in ("same", "wiki")]
+    wait_for(lambda: machine.stored("versions") == [folder.name for folder in folders])
     wait_for(lambda: traps.armed == machine.stored("tmp") == [])
+    assert [(folder / "vectors.npy").stat().st_nlink for folder in folders] == [2, 2]
 
 
 def test_an_upload_killed_at_any_step_leaves_the_old_file_or_the_new(machine, tmp_path):

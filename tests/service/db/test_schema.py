@@ -63,6 +63,7 @@ def test_jobs_that_an_earlier_release_left_waiting_keep_their_order(any_settings
     with closing(open_database(any_settings)) as database:
         migrate(database)
         with database.writing() as connection:
+            connection.execute(text("DROP TABLE object_links"))
             connection.execute(text("ALTER TABLE jobs DROP COLUMN alias"))
             connection.execute(text("UPDATE wordkiln_version SET version_num = '0003'"))
             for id_, spec in {"a": {}, "b": {"alias": "live"}, "c": {"alias": None}}.items():

@@ -9,13 +9,16 @@ import psutil
 import pytest
 import ray
 
+import wordkiln
 from benchmarks.ray_nodes import local_cluster
+from tests.encoders.pretrained import tiny
 from tests.harness.processes import wait_for
 from tests.readers.uploads import small_blocks
 from tests.words.train.topics import topic_text, topics_are_apart, vectors_of
 from trainer.cluster.connection import connected
 from trainer.cluster.engine import Cluster
-from wordkiln.core.context import Monitor
+from wordkiln.core.context import JobContext, Monitor
+from wordkiln.encoders.train import encoding
 from wordkiln.errors import InvalidInput
 
 TEXT = topic_text()
@@ -103,6 +106,16 @@ def test_counting_gives_the_local_result(nodes, build_model, algorithm, params):
     local = build_model(text, algorithm, **fields)
     with small_blocks(5000):
         assert_same(build_model(text, algorithm, engine="ray", **fields), local)
+
+
+def test_encoding_gives_the_local_result(nodes, tmp_path, monkeypatch):
+    monkeypatch.setattr(encoding, "_CLUSTER_SHARD_SECONDS", 1e-4)
+    encoder, texts = wordkiln.encoder(tiny.write(tmp_path))._kind.encoder, tiny.TEXTS * 4
+    local, spread = (
+        encoding.encode_texts(encoder, texts, "document", JobContext({}, tmp_path, cluster=cluster))
+        for cluster in (None, Cluster(None, Monitor()))
+    )
+    assert np.array_equal(local, spread)
 
 
 def test_word2vec_learns_with_an_actor_on_each_node(undisturbed):

@@ -17,7 +17,7 @@ from wordkiln.jobs.staging.texts import write_texts
 from wordkiln.registry import ALGORITHMS
 from wordkiln.runtime.paths import Sources, find_files, name_uploads
 from wordkiln.storage.archive import write_version_tar
-from wordkiln.storage.folder import MANIFEST, StoredVersion, digest, open_version, verify_version
+from wordkiln.storage.folder import MANIFEST, StoredVersion, digest, open_verified_version
 
 Fields = Mapping[str, Any]
 Items = Iterable[Any] | None
@@ -83,8 +83,7 @@ class Staging:
         if path := local_encoder(given):
             if not (path / MANIFEST).is_file():
                 return self._stage_path(path, *name_uploads([path]))
-            verify_version(version := open_version(path, str(path)), quick=True)
-            return self._stage_version(version)
+            return self._stage_version(open_verified_version(path, str(path)))
         name = os.fspath(given)
         if self.is_uploaded and isinstance(given, str) and (is_ref(name) or self.is_uploaded(name)):
             return given

@@ -4,7 +4,7 @@ Every write on a job's behalf goes through `_update`, which changes the row only
 stands. So a trainer that was paused, cut off or overtaken can do no harm when it comes back.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
@@ -15,10 +15,12 @@ from wordkiln.core.specs.job import Job, WithPreset
 from wordkiln.service.db.aliases import aliased_version
 from wordkiln.service.db.database import Database, Now
 from wordkiln.service.db.jobs import JobProgress, JobSummary, State, read_job
+from wordkiln.service.db.links import choose_links
 from wordkiln.service.db.objects import hold, register, release
 from wordkiln.service.db.pins import Pins
 from wordkiln.service.db.tables import jobs
 from wordkiln.service.settings import Settings
+from wordkiln.storage.store import Links
 
 # Jobs that move one alias run in order. Otherwise a slow rebuild would undo a later update.
 _earlier = jobs.alias("earlier")
@@ -125,17 +127,21 @@ class Leases:
             yield connection
 
     @contextmanager
-    def reserving(self, lease: Lease, key: str) -> Iterator[None]:
-        """Keep an object from being collected while the job writes and records it."""
+    def reserving(
+        self, lease: Lease, key: str, files_to_link: Mapping[str, str] | None = None
+    ) -> Iterator[Links]:
+        """Keep a folder from being collected while the job writes it, and yield its links."""
         with self.holding(lease) as connection:
             register(connection, key)
             hold(connection, lease.job_id, [key])
+            links = choose_links(connection, key, files_to_link or {})
         try:
-            yield
+            yield links
         except LeaseLost:
-            # The key may have been collected and forgotten before our bytes arrived under it.
+            # The keys may have been collected and forgotten before our bytes arrived under them.
             with self._database.writing() as connection:
-                register(connection, key)
+                for written in (key, *links.values()):
+                    register(connection, written)
             raise
 
     def record_checkpoint(self, lease: Lease, key: str) -> None:

@@ -12,22 +12,25 @@ from sqlalchemy.dialects import postgresql, sqlite
 from wordkiln.errors import Outage
 from wordkiln.service.db.database import Database, Now
 from wordkiln.service.db.file_locks import try_lock, unlock
-from wordkiln.service.db.tables import file_locks, files, holds, objects, versions
-from wordkiln.storage.store import Store
+from wordkiln.service.db.tables import file_locks, files, holds, object_links, objects, versions
+from wordkiln.storage.store import SHARED, Store
 
 _GARBAGE = select(objects.c.key).where(
-    *(~exists().where(table.c.key == objects.c.key) for table in (files, versions, holds))
+    *(
+        ~exists().where(table.c.key == objects.c.key)
+        for table in (files, versions, holds, object_links)
+    )
 )
 
 
 def register(connection: Connection, key: str) -> None:
-    connection.execute(_insert_if_absent(connection, objects), {"key": key})
+    connection.execute(insert_if_absent(connection, objects), {"key": key})
 
 
 def hold(connection: Connection, job_id: str, keys: Collection[str]) -> None:
     """Keep these objects until the job ends, whatever becomes of their names."""
     rows = [{"job_id": job_id, "key": key} for key in keys]
-    connection.execute(_insert_if_absent(connection, holds), rows)
+    connection.execute(insert_if_absent(connection, holds), rows)
 
 
 def release(connection: Connection, job_id: str, key: str | None = None) -> None:
@@ -43,16 +46,15 @@ def holder(connection: Connection, key: str) -> str | None:
 
 
 def collect_garbage(database: Database, store: Store) -> None:
-    with database.reading() as connection:
-        locked = exists().where(file_locks.c.key == objects.c.key, file_locks.c.expires > Now())
-        keys = connection.scalars(_GARBAGE.where(~locked)).all()
-    for key in keys:
-        if key.startswith("files/"):
-            _delete_file(database, store, key)
-        else:
-            store.delete(key)  # A folder's key is never used again, so it needs no lock.
-            with database.writing() as connection:
-                _forget(connection, key)
+    # Forgetting a folder can leave its shared objects as garbage for the next round.
+    while keys := _unlocked_garbage(database):
+        for key in keys:
+            if key.startswith("files/"):
+                _delete_file(database, store, key)
+            else:
+                store.delete(key)  # Only an upload's key is ever used again, and needs a lock.
+                with database.writing() as connection:
+                    _forget(connection, key)
     drop_stale_copies(database, store)
 
 
@@ -61,10 +63,16 @@ def drop_stale_copies(database: Database, store: Store) -> None:
 
     def existing() -> Collection[str]:
         with database.reading() as connection:
-            is_folder = ~objects.c.key.startswith("files/")
+            is_folder = ~(objects.c.key.startswith("files/") | objects.c.key.startswith(SHARED))
             return connection.scalars(select(objects.c.key).where(is_folder)).all()
 
     store.drop_stale_copies(existing)
+
+
+def _unlocked_garbage(database: Database) -> Collection[str]:
+    with database.reading() as connection:
+        locked = exists().where(file_locks.c.key == objects.c.key, file_locks.c.expires > Now())
+        return connection.scalars(_GARBAGE.where(~locked)).all()
 
 
 def _delete_file(database: Database, store: Store, key: str) -> None:
@@ -90,7 +98,7 @@ def _forget(connection: Connection, key: str) -> None:
         connection.execute(delete(objects).where(objects.c.key == key))
 
 
-def _insert_if_absent(connection: Connection, table: Table) -> Insert:
+def insert_if_absent(connection: Connection, table: Table) -> Insert:
     if connection.dialect.name == "sqlite":
         return sqlite.insert(table).on_conflict_do_nothing()
     return postgresql.insert(table).on_conflict_do_nothing()

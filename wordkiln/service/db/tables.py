@@ -29,8 +29,17 @@ changes = Table(
 objects = Table(
     "objects",
     metadata,
-    # Every key that may exist in the store. One that no file, version or hold names is garbage.
+    # Every key that may exist in the store. One that no other table names is garbage.
     Column("key", Text, primary_key=True),
+)
+
+object_links = Table(
+    "object_links",
+    metadata,
+    # The shared objects that hold the large files of a folder in a bucket.
+    Column("folder", Text, ForeignKey("objects.key", ondelete="CASCADE"), primary_key=True),
+    Column("key", Text, primary_key=True, index=True),
+    Column("sha256", Text, nullable=False, index=True),
 )
 
 files = Table(

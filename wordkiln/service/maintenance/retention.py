@@ -18,6 +18,7 @@ from wordkiln.service.db.objects import collect_garbage, holder
 from wordkiln.service.db.registry import Listing, VersionRecord, previous_targets, read_listing
 from wordkiln.service.db.tables import files, holds, jobs, models, notifications, versions
 from wordkiln.service.db.versions import remove_version
+from wordkiln.storage.footprint import Footprint
 from wordkiln.storage.store import Store
 
 log = logging.getLogger(__name__)
@@ -86,10 +87,11 @@ def prune(database: Database, store: Store, rule: Retention, *, dry_run: bool) -
 def _expired(connection: Connection, rule: Retention) -> Iterator[_Expired]:
     """Yield what the rule does not keep. Jobs come last, since deleting one frees no space."""
     before = connection.execute(select(Now())).scalar_one() - rule.days * _DAY
-    expiring = _expired_versions(connection, rule, before)
+    listing = read_listing(connection)
+    expiring = _expired_versions(connection, listing, rule, before)
+    footprint = Footprint(version.manifest for version in listing.all_versions())
     for version in expiring:
-        size = sum(file.bytes for file in version.manifest.files.values())
-        removal = Removal("version", version.name, size)
+        removal = Removal("version", version.name, footprint.remove(version.manifest))
         yield _Expired(removal, partial(remove_version, connection, version))
     if rule.uploads:
         unheld = ~exists().where(holds.c.key == files.c.key)
@@ -103,9 +105,8 @@ def _expired(connection: Connection, rule: Retention) -> Iterator[_Expired]:
 
 
 def _expired_versions(
-    connection: Connection, rule: Retention, before: float
+    connection: Connection, listing: Listing, rule: Retention, before: float
 ) -> list[VersionRecord]:
-    listing = read_listing(connection)
     old = set(connection.scalars(select(versions.c.key).where(versions.c.created <= before)))
     rollbacks = _rollbacks(connection, listing) if rule.keep else set()
     return [

@@ -13,17 +13,18 @@ from sqlalchemy import Connection, delete, insert, select
 from wordkiln.errors import Conflict, DamagedVersion, Unavailable
 from wordkiln.service.db import tables
 from wordkiln.service.db.database import Database
+from wordkiln.service.db.links import add_links
 from wordkiln.service.db.objects import register
 from wordkiln.service.db.registry import announce_change
 from wordkiln.service.maintenance.site import Site
-from wordkiln.storage.store import Store, file_key
+from wordkiln.storage.store import Links, Store, file_key, shared_key, shared_sha256
 
 Rows = dict[str, list[dict[str, Any]]]
 
 _COPIED = [
     table
     for table in tables.metadata.sorted_tables
-    if table not in (tables.changes, tables.objects, tables.file_locks)
+    if table not in (tables.changes, tables.objects, tables.object_links, tables.file_locks)
 ]
 
 
@@ -34,7 +35,7 @@ def copy_site(source: Site, target: Site) -> dict[str, int]:
     rows = _read_rows(source.database)
     while True:
         try:
-            keys = _copy_objects(source.store, target.store, rows)
+            copied = _copy_objects(source.store, target.store, rows)
             break
         except Unavailable:
             # Something may have been deleted since that moment. If so, take a later one.
@@ -44,7 +45,7 @@ def copy_site(source: Site, target: Site) -> dict[str, int]:
             rows = later
     with target.database.writing() as connection:
         _require_empty(connection)
-        _write_rows(connection, rows, keys)
+        _write_rows(connection, rows, copied)
     return {name: len(rows[name]) for name in ("versions", "files", "jobs")}
 
 
@@ -76,34 +77,47 @@ def _needed(rows: Rows) -> set[str]:
     return {*map(file_key, _uploads(rows)), *(version["key"] for version in rows["versions"])}
 
 
-def _copy_objects(source: Store, target: Store, rows: Rows) -> set[str]:
+def _copy_objects(source: Store, target: Store, rows: Rows) -> dict[str, Links]:
+    """Copy every object that the rows need, and return their keys with each one's links."""
     for sha256, name in _uploads(rows).items():
         if not target.has_file(file_key(sha256)):
             with source.scratch.folder() as download, target.scratch.folder() as scratch:
                 verified = source.fetch_verified(sha256, name, download)
                 target.put_file(file_key(sha256), shutil.copyfile(verified, scratch / "file"))
-    for version in rows["versions"]:
-        _copy_folder(source, target, version["key"], f"{version['model']}@{version['number']}")
     checkpoints = {job["checkpoint"] for job in rows["jobs"] if job["checkpoint"]}
+    copied: dict[str, Links] = {key: {} for key in _needed(rows) | checkpoints}
+    shared: dict[str, str] = {}
+    for version in rows["versions"]:
+        key, name = version["key"], f"{version['model']}@{version['number']}"
+        copied[key] = _copy_folder(source, target, key, name, shared)
+        shared |= {shared_sha256(link): link for link in copied[key].values()}
     for key in checkpoints:
         with suppress(DamagedVersion):  # Replaced since. The job will start again in the copy.
-            _copy_folder(source, target, key, key)
-    return _needed(rows) | checkpoints
+            copied[key] = _copy_folder(source, target, key, key, shared)
+    return copied
 
 
-def _copy_folder(source: Store, target: Store, key: str, name: str) -> None:
+def _copy_folder(
+    source: Store, target: Store, key: str, name: str, shared: dict[str, str]
+) -> Links:
+    """Copy a folder, and return its links. `shared` has the target's objects by SHA-256."""
     with suppress(DamagedVersion):
         target.open_verified(key, name, cached=False)
-        return
-    verified = source.open_verified(key, name).folder
-    assert verified
+        return target.links(key)
+    version = source.open_verified(key, name)
+    assert version.folder
+    links = {
+        file: shared.get(sha256) or shared_key(sha256, key)
+        for file, sha256 in target.files_to_link(version.manifest).items()
+    }
     with target.scratch.folder() as scratch:
-        copy = shutil.copytree(verified, scratch / "version", copy_function=shutil.copyfile)
+        copy = shutil.copytree(version.folder, scratch / "version", copy_function=shutil.copyfile)
         target.delete(key)
-        target.put_version(key, copy)
+        target.put_version(key, copy, links)
+    return links
 
 
-def _write_rows(connection: Connection, rows: Rows, keys: set[str]) -> None:
+def _write_rows(connection: Connection, rows: Rows, copied: dict[str, Links]) -> None:
     for job in rows["jobs"]:  # No trainer holds a lease in the copy.
         job.update(lease_expires=None, state=job["state"].replace("running", "queued"))
     for table in _COPIED:
@@ -111,6 +125,7 @@ def _write_rows(connection: Connection, rows: Rows, keys: set[str]) -> None:
             connection.execute(insert(table), rows[table.name])
     ended = select(tables.jobs.c.id).where(tables.jobs.c.finished.is_not(None))
     connection.execute(delete(tables.holds).where(tables.holds.c.job_id.in_(ended)))
-    for key in keys:
+    for key, links in copied.items():
         register(connection, key)
+        add_links(connection, key, links)
     announce_change(connection)

@@ -4,13 +4,15 @@ import fcntl
 import os
 import shutil
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
 from wordkiln.errors import OutOfResources, Unavailable
 from wordkiln.runtime.locks import locked
 from wordkiln.storage.data_folder import STORED_FOLDER
-from wordkiln.storage.folder import open_version, verify_version
+from wordkiln.storage.folder import open_verified_version
+from wordkiln.storage.hard_links import link_duplicates
 from wordkiln.storage.scratch import Scratch
 
 GRACE_SECONDS = 30
@@ -42,12 +44,17 @@ class VersionCache:
             with locked(self._root, fcntl.LOCK_EX):
                 # If another process was quicker, its copy stays, so that both map the same pages.
                 if not (reuse and _is_sound(path)):
+                    self.link_cached_files(fresh)
                     _move_away(path, scratch)
                     fresh.rename(path)
                 os.utime(path)
                 for stale in self._surplus(keep=path):
                     _move_away(stale, scratch)
         return path
+
+    def link_cached_files(self, folder: Path) -> None:
+        """Give a folder that is being downloaded the large files that the cache already has."""
+        link_duplicates(folder, self._root)
 
     def discard(self, name: str) -> None:
         """Remove the copy of a deleted folder. This needs no room on the disk."""
@@ -68,19 +75,23 @@ class VersionCache:
 
     def _surplus(self, keep: Path) -> list[Path]:
         used = {path: path.stat().st_mtime for path in self.copies()}
-        sizes = {path: sum(file.stat().st_size for file in path.iterdir()) for path in used}
+        files = {path: [file.stat() for file in path.iterdir()] for path in used}
+        sizes = {file.st_ino: file.st_size for each in files.values() for file in each}
+        names = Counter(file.st_ino for each in files.values() for file in each)
         excess = sum(sizes.values()) - self._max_bytes
         surplus = []
         for path in sorted(used, key=used.__getitem__):
             if excess > 0 and path != keep and used[path] < time.time() - GRACE_SECONDS:
                 surplus.append(path)
-                excess -= sizes[path]
+                for file in files[path]:
+                    names[file.st_ino] -= 1
+                    excess -= 0 if names[file.st_ino] else file.st_size
         return surplus
 
 
 def _is_sound(path: Path) -> bool:
     try:
-        verify_version(open_version(path, path.name))
+        open_verified_version(path, path.name)
     except OutOfResources:
         raise
     except Unavailable:

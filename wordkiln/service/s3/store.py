@@ -1,22 +1,29 @@
 """A store in an S3-compatible bucket, for machines that share no folder."""
 
+import hashlib
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import orjson
 from obstore.store import S3Store
+from pydantic import TypeAdapter, ValidationError
 
 from wordkiln.service.s3 import client as bucket_client
 from wordkiln.service.s3.cache import VersionCache
 from wordkiln.service.s3.errors import MissingBucket, MissingObject, translating_errors
 from wordkiln.service.settings import MIB, Settings
-from wordkiln.storage.store import Store
+from wordkiln.storage.folder import MANIFEST
+from wordkiln.storage.manifest import ArrayFile, Manifest
+from wordkiln.storage.store import SHARED, Links, Store, shared_sha256
 
 _SMALL_BYTES = MIB // 2
 _PART_BYTES = 8 * MIB
 _MAX_PARTS = 10_000
 _PROBE = "probe"
+_LINKS_FILE = "links.json"
+_LINKS = TypeAdapter(dict[ArrayFile, str])
 
 
 class BucketStore(Store):
@@ -49,9 +56,22 @@ class BucketStore(Store):
         with translating_errors():
             bucket.put(key, path, chunk_size=part, max_concurrency=4)
 
-    def put_version(self, key: str, folder: Path) -> None:
+    def files_to_link(self, manifest: Manifest) -> dict[str, str]:
+        return {name: sha256 for (sha256, _), name in manifest.shareable_files.items()}
+
+    def links(self, key: str) -> Links:
+        with suppress(MissingObject, ValidationError), translating_errors():
+            return _LINKS.validate_json(bytes(self._bucket.get(f"{key}/{_LINKS_FILE}").bytes()))
+        return {}  # If the list was damaged, readers report the files that are missing.
+
+    def put_version(self, key: str, folder: Path, links: Links | None = None) -> None:
+        if links:
+            (folder / _LINKS_FILE).write_bytes(orjson.dumps(links))
         for path in folder.iterdir():
-            self.put_file(f"{key}/{path.name}", path)
+            if not links or path.name not in links:
+                self.put_file(f"{key}/{path.name}", path)
+            elif not self._is_sound(links[path.name]):
+                self.put_file(links[path.name], path)  # This also repairs the other versions.
         shutil.rmtree(folder)
 
     def has_file(self, key: str) -> bool:
@@ -67,13 +87,22 @@ class BucketStore(Store):
 
     def fetch_version(self, key: str, *, cached: bool = True) -> Path:
         def download(folder: Path) -> None:
-            for member in _members(self._bucket, key):
-                self._download(member, folder / Path(member).name)
+            # A file in the folder overrides its link, so copying in a backup's folder repairs it.
+            sources = {Path(member).name: member for member in _members(self._bucket, key)}
+            if sources.pop(_LINKS_FILE, None):
+                sources = {**self.links(key), **sources}
+            if manifest := sources.pop(MANIFEST, None):
+                self._download(manifest, folder / MANIFEST)
+            if cached:
+                self._cache.link_cached_files(folder)
+            for name, source in sources.items():
+                if not (folder / name).exists():
+                    self._download(source, folder / name)
 
         return self._cache.fetch(Path(key).name, download, reuse=cached)
 
     def delete(self, key: str) -> None:
-        for member in [key] if key.startswith("files/") else _members(self._bucket, key):
+        for member in [key] if key.startswith(("files/", SHARED)) else _members(self._bucket, key):
             with suppress(MissingObject), translating_errors():
                 self._bucket.delete(member)
         self.drop_copy(key)
@@ -86,6 +115,13 @@ class BucketStore(Store):
         if names := {path.name for path in self._cache.copies()}:
             for name in names - {Path(key).name for key in existing()}:
                 self._cache.discard(name)
+
+    def _is_sound(self, shared_key: str) -> bool:
+        sha256 = hashlib.sha256()
+        with suppress(MissingObject), translating_errors():
+            for chunk in self._bucket.get(shared_key).stream(min_chunk_size=MIB):
+                sha256.update(chunk)
+        return sha256.hexdigest() == shared_sha256(shared_key)
 
     def _download(self, key: str, path: Path) -> None:
         with suppress(MissingObject), translating_errors():
