@@ -1,7 +1,6 @@
 """The index's answers beside bm25s's, scored by pytrec_eval."""
 
 import json
-import lzma
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import mean
@@ -18,27 +17,34 @@ from benchmarks.search_peers import english_tokens
 
 _SETS = {"cranfield": "Cranfield", "xquad-en": "XQuAD", "cmrc2018": "CMRC 2018"}
 
+SearchSet = tuple[dict[str, str], dict[str, str], dict[str, dict[str, int]]]
+"""The documents and the queries by id, and each query's grades by document."""
+
+
+def search_set(bench: Bench, folder: str) -> SearchSet:
+    judged: dict[str, dict[str, int]] = defaultdict(dict)
+    for query, document, grade in map(str.split, bench.task_lines(folder, "qrels.tsv")[1:]):
+        judged[query][document] = int(grade)
+    return _texts(bench, folder, "corpus"), _texts(bench, folder, "queries"), judged
+
 
 def quality(bench: Bench) -> Iterator[Figure]:
     for folder, name in _SETS.items():
-        corpus, queries = _texts(bench, folder, "corpus"), _texts(bench, folder, "queries")
+        corpus, queries, judged = search_set(bench, folder)
         ids, texts, query_texts = list(corpus), list(corpus.values()), list(queries.values())
-        judged: dict[str, dict[str, int]] = defaultdict(dict)
-        for query, document, grade in map(str.split, _lines(bench, folder, "qrels.tsv")[1:]):
-            judged[query][document] = int(grade)
 
         model = wordkiln.train(texts, "index", ids=ids, progress=False)
         ours = {
-            mode: _ndcg(judged, list(queries), model.search_batch(query_texts, mode=mode))
+            mode: ndcg(judged, list(queries), model.search_batch(query_texts, mode=mode))
             for mode in ("hybrid", "bm25", "dense")
         }
-        tokenize = _chinese_tokens if folder == "cmrc2018" else english_tokens
+        tokenize = chinese_tokens if folder == "cmrc2018" else english_tokens
         rows, scores = _bm25s(tokenize(texts)).retrieve(tokenize(query_texts), show_progress=False)
         found = [
             list(zip(np.take(ids, some).tolist(), each.tolist(), strict=True))
             for some, each in zip(rows, scores, strict=True)
         ]
-        theirs = _ndcg(judged, list(queries), found)
+        theirs = ndcg(judged, list(queries), found)
         note = (
             f"{ours['hybrid'] - theirs:+.1f} points; our BM25 alone {ours['bm25']:.1f}, and our "
             f"vectors alone {ours['dense']:.1f}"
@@ -67,13 +73,13 @@ def _bm25s(tokens: list[list[str]]) -> Any:
     return index
 
 
-def _chinese_tokens(texts: list[str]) -> list[list[str]]:
+def chinese_tokens(texts: list[str]) -> list[list[str]]:
     stop = set(bm25s.stopwords.STOPWORDS_CHINESE)
     segmented = (rjieba.cut(text.lower()) for text in texts)
     return [[w for w in words if w not in stop and any(map(str.isalnum, w))] for words in segmented]
 
 
-def _ndcg(judged: Any, queries: list[str], found: Sequence[Sequence[Any]]) -> float:
+def ndcg(judged: Any, queries: list[str], found: Sequence[Sequence[Any]]) -> float:
     run = {
         query: {hit[0]: hit[1] for hit in hits} for query, hits in zip(queries, found, strict=True)
     }
@@ -81,11 +87,6 @@ def _ndcg(judged: Any, queries: list[str], found: Sequence[Sequence[Any]]) -> fl
     return float(100 * mean(scores.get(query, {}).get("ndcg_cut_10", 0) for query in judged))
 
 
-def _lines(bench: Bench, folder: str, name: str) -> list[str]:
-    with lzma.open(bench.data / "tasks" / folder / f"{name}.xz", "rt", encoding="utf-8") as file:
-        return list(file)
-
-
 def _texts(bench: Bench, folder: str, part: str) -> dict[str, str]:
-    records = map(json.loads, _lines(bench, folder, f"{part}.jsonl"))
+    records = map(json.loads, bench.task_lines(folder, f"{part}.jsonl"))
     return {record["_id"]: record["text"] for record in records}

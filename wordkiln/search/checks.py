@@ -5,12 +5,15 @@ from contextlib import suppress
 import numpy as np
 import orjson
 
+from wordkiln.encoders.copies import check_encoder
 from wordkiln.jit.arrays import Array, Counts
 from wordkiln.jit.strings import END
+from wordkiln.search.dense import KEY_BYTES, PART_PREFIX, PART_STARTS, PASSAGE_KEYS
 from wordkiln.search.kernels import posting_checks, postings
 from wordkiln.search.kernels.matching import HIT_END
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.checks import check_string_table
+from wordkiln.vectors.checks import check_rows
 
 _PARTS_AT_ONCE = 2**14
 _POSTINGS_RULE = (
@@ -56,6 +59,17 @@ def check_postings(check: ArrayCheck, terms: int, documents: int) -> None:
     large = check.integers("postings_large", np.int32, None, 2, below=2**30)
     if fault := posting_checks.find_fault(starts, runs, small, large, documents):
         check.require(False, *_POSTING_FAULTS[fault])
+
+
+def check_parts(check: ArrayCheck, passages: int) -> int:
+    """Check the encoder and the arrays of `PartVectors`, and return their dimension."""
+    encoder = check_encoder(check)
+    check.require(encoder, "params.encoder", "must come with the encoder's arrays")
+    assert encoder
+    parts = len(check.array(f"{PART_PREFIX}norms", np.float32, None))
+    check.offsets(PART_STARTS, passages, parts, step=1)
+    check.array(PASSAGE_KEYS, np.uint8, passages, KEY_BYTES)
+    return check_rows(check.under(PART_PREFIX), parts, encoder.dim)
 
 
 def _check_fields(check: ArrayCheck, documents: int) -> None:

@@ -1,12 +1,15 @@
 """The cost estimate of a search."""
 
 from wordkiln.core.queries.cost import BYTES_PER_VALUE, MAX_LIGHT_SEARCHES, MULTIPLY, Cost
+from wordkiln.encoders.costs import encoding_cost
 from wordkiln.search.engine import Engine
 from wordkiln.search.queries import SearchRequest
 from wordkiln.text.costs import has_pattern, size_of, tokenize_time
 
 # A hit's id, score and words take about as much memory as this many numbers.
 _VALUES_PER_HIT = 40
+# Blending takes this many cosines for a query, each with every part of a document.
+_BLENDED_DOCUMENTS, _BLEND_MULTIPLY = 500, 20 * MULTIPLY
 
 
 def search_cost(engine: Engine, request: SearchRequest) -> Cost:
@@ -17,7 +20,14 @@ def search_cost(engine: Engine, request: SearchRequest) -> Cost:
     if vectors and request.mode != "bm25":
         encoding = vectors.encoder.cost
         scan += len(vectors.table) * vectors.encoder.dim * MULTIPLY
-    is_plain = encoding.light and not (conditions or has_pattern(engine.pipeline))
+    is_light = encoding.light
+    if (encoded := engine.encoded) and request.mode != "bm25":
+        texts = [query for query in request.queries if isinstance(query, str)]
+        transformer = encoding_cost(encoded.encoder, texts, len(request.queries))
+        numbers, share = len(encoded.table) * encoded.dim, min(_BLENDED_DOCUMENTS / documents, 3)
+        scan += transformer.scan + numbers * (MULTIPLY + share * _BLEND_MULTIPLY)
+        is_light = is_light and transformer.light
+    is_plain = is_light and not (conditions or has_pattern(engine.pipeline))
     return Cost(
         item=encoding.item + 30 + hits * (2 + size * 1e-3),
         # The last part is for the postings of each term of a long query.

@@ -3,15 +3,13 @@
 import numpy as np
 
 from wordkiln.jit.arrays import Floats
-from wordkiln.search.dense import PassageVectors
+from wordkiln.search.dense import Space
 from wordkiln.search.documents import DocumentStore
 from wordkiln.vectors.export.table import Column, VectorTable
 from wordkiln.vectors.hashed import fill_zero_rows
 
 
-def as_table(
-    store: DocumentStore, vectors: PassageVectors | None, limit: int | None
-) -> VectorTable:
+def as_table(store: DocumentStore, vectors: Space | None, limit: int | None) -> VectorTable:
     """Return the documents as a table, without the columns that the index lacks."""
     rows = range(len(store))[:limit]
     columns = [Column("id", "text", lambda some: store.ids.select(np.array(rows[some])))]
@@ -25,12 +23,12 @@ def as_table(
 class _DocumentVectors:
     """The documents' unit vectors, computed a block at a time."""
 
-    def __init__(self, store: DocumentStore, passages: PassageVectors) -> None:
-        self._store, self._passages = store, passages
-        self.shape = len(store), passages.encoder.dim
+    def __init__(self, store: DocumentStore, space: Space) -> None:
+        self._store, self._space = store, space
+        self.shape = len(store), space.dim
 
     def __getitem__(self, rows: slice) -> Floats:
-        vectors = self._passages.of_documents(rows.start, rows.stop)
+        vectors = self._space.of_documents(rows.start, rows.stop)
         fill_zero_rows(vectors, lambda at: self._text_or_id(rows.start + at))
         return vectors
 

@@ -13,14 +13,16 @@ from wordkiln.core.queries.request import SharedPass
 from wordkiln.core.queries.versions import CompareRequest, ExportRequest
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.core.specs.validation import invalid_fields
+from wordkiln.encoders.model import Transformer
 from wordkiln.errors import InvalidInput
+from wordkiln.jit.arrays import Floats
 from wordkiln.runtime.forks import fork_safe_lock
-from wordkiln.search.checks import check_documents, check_postings
+from wordkiln.search.checks import check_documents, check_parts, check_postings
 from wordkiln.search.comparison import check_query_scores, query_changes
 from wordkiln.search.costs import search_cost
-from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
+from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, Query, Space
 from wordkiln.search.duplicates import find_groups
-from wordkiln.search.engine import Engine, Plan, Query
+from wordkiln.search.engine import Engine, Plan
 from wordkiln.search.exporting import as_table
 from wordkiln.search.filters import Filters
 from wordkiln.search.queries import DocumentsRequest, DuplicatesRequest, SearchRequest
@@ -56,9 +58,10 @@ class Index(VocabularyKind):
         self.engine = Engine(arrays, self.pipeline, self.vocabulary)
         self.store = self.engine.store
         self.modes: tuple[Mode, ...] = (
-            ("hybrid", "bm25", "dense") if self.engine.vectors else ("bm25",)
+            ("hybrid", "bm25", "dense") if self.engine.space else ("bm25",)
         )
         """The modes that the index supports, with the default first."""
+        self._transformer = Transformer(version) if self.engine.encoded else None
         self._filters = Filters(arrays, self.store.field_names, len(self.store))
         # The pages of one threshold share one search, and so do callers that ask together.
         self._groups = lru_cache(4)(partial(find_groups, self.store, self.engine.word_terms))
@@ -80,11 +83,12 @@ class Index(VocabularyKind):
         params = manifest.spec["params"]
         check.require(manifest.metrics.get("documents") == documents, "metrics", "must count them")
         check.require(("text" in check) == params["store_text"], "text", "must follow store_text")
-        check.require(bool(manifest.dim) == bool(params["vectors"]), "dim", "must suit the vectors")
-        if manifest.dim:
-            dim = check_copy(check, MODEL_PREFIX)
-            check.require(dim == manifest.dim, "dim", "must be that of the vectors")
-            check_rows(check.under(PASSAGE_PREFIX), passages, manifest.dim)
+        dim = 0
+        if params["vectors"]:
+            dim = check_rows(check.under(PASSAGE_PREFIX), passages, check_copy(check, MODEL_PREFIX))
+        if params.get("encoder"):
+            dim = check_parts(check, passages)
+        check.require(dim == manifest.dim, "dim", "must be that of the vectors")
 
     @classmethod
     def length(cls, manifest: Manifest) -> int:
@@ -94,8 +98,8 @@ class Index(VocabularyKind):
         only_the_first = np.arange(len(self.store)) == 0
         for allowed in (None, only_the_first):
             self.engine.run(Plan([self._sample_text(), 0], 1, self.modes[0], allowed))
-        if self.engine.vectors:
-            self.engine.vectors.index.warm_up()
+        for space in filter(None, (self.engine.vectors, self.engine.encoded)):
+            space.index.warm_up()
         self._groups(1.0, 1)
         self.store.documents([0])
         self.store.find([""])
@@ -104,7 +108,7 @@ class Index(VocabularyKind):
         """Return the checked searches. Any refusal is raised here."""
         mode = request.mode or self.modes[0]
         if mode != "bm25":
-            self._vectors(f"The mode {mode}", "mode")
+            self._space(f"The mode {mode}", "mode")
         queries = [
             query if type(query) is str else self._read(query, mode) for query in request.queries
         ]
@@ -117,7 +121,8 @@ class Index(VocabularyKind):
     def plan_search(self, request: SearchRequest) -> SharedPass[list[list[Hit]]]:
         plan = self.plan(request)
         plans = [plan] if plan.queries else []
-        return SharedPass(self.engine, plans, lambda found: found[0] if found else [])
+        encodes = bool(self.engine.encoded)
+        return SharedPass(self.engine, plans, lambda hits: hits[0] if hits else [], encodes)
 
     def documents(self, request: DocumentsRequest) -> DocumentPage:
         return DocumentPage(len(self.store), self.store.documents(self._rows(request)))
@@ -143,13 +148,24 @@ class Index(VocabularyKind):
         return DuplicatesPage(len(starts), page)
 
     def embed(self, request: EmbedRequest) -> TextVectors:
+        if self._transformer:
+            input_type = request.input_type or "query"
+            return self._transformer.embed(request.model_copy(update={"input_type": input_type}))
         return self._pool(request).text_vectors()
 
+    def embed_matrix(self, request: EmbedRequest) -> Floats:
+        if self._transformer:
+            return request.as_matrix(self.embed(request))
+        return self._pool(request).vectors
+
     def embed_cost(self, request: EmbedRequest) -> Cost:
+        if self._transformer:
+            # With no shared pass, a light request would be encoded on the event loop.
+            return self._transformer.embed_cost(request)._replace(light=False)
         return embed_cost(self.engine.vectors.encoder, request) if self.engine.vectors else Cost()
 
     def export_as(self, request: ExportRequest) -> Download:
-        table = as_table(self.store, self.engine.vectors, request.limit)
+        table = as_table(self.store, self.engine.space, request.limit)
         return export_table(self.version.name, table, request)
 
     def compare(
@@ -159,7 +175,9 @@ class Index(VocabularyKind):
         return super().compare(before, request, metrics) | {"queries": queries}
 
     def _pool(self, request: EmbedRequest) -> Pooled:
-        encoder = self._vectors("Embedding", "model").encoder
+        self._space("Embedding", "model")
+        assert self.engine.vectors
+        encoder = self.engine.vectors.encoder
         if request.dimensions not in (None, encoder.dim):
             raise InvalidInput(
                 f"This index's vectors have {encoder.dim} dimensions; leave dimensions out.",
@@ -172,21 +190,21 @@ class Index(VocabularyKind):
             fill_zero_rows(pooled.vectors, request.texts.__getitem__)
         return pooled
 
-    def _vectors(self, need: str, param: str) -> PassageVectors:
-        if self.engine.vectors is None:
+    def _space(self, need: str, param: str) -> Space:
+        if self.engine.space is None:
             raise wrong_kind(
                 f"{need} needs vectors, and {self.version.name} has none. Search it by text or id "
                 "in the mode bm25, or build it again with params.vectors set to learn.",
                 param,
             )
-        return self.engine.vectors
+        return self.engine.space
 
     def _read(self, query: Any, mode: Mode) -> Query:
         if isinstance(query, str):
             return str(query)
         if "id" in query:
             return self.store.rows([str(query["id"])], "queries")[0]
-        dim, vector = self._vectors("A vector", "queries").encoder.dim, np.array(query["vector"])
+        dim, vector = self._space("A vector", "queries").dim, np.array(query["vector"])
         if mode == "bm25":
             raise InvalidInput("BM25 cannot search by a vector; leave mode out.", param="mode")
         if len(vector) != dim:
@@ -204,7 +222,5 @@ class Index(VocabularyKind):
         ),
         DocumentsRequest.handler(documents, documents_cost),
         DuplicatesRequest.handler(duplicates, whole_version_cost),
-        EmbedRequest.handler(
-            embed, embed_cost, matrix=lambda index, request: index._pool(request).vectors
-        ),
+        EmbedRequest.handler(embed, embed_cost, matrix=embed_matrix),
     )

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from wordkiln.core.specs.base import MAX_FILES, MAX_LISTED, FileName, RefText, Spec
-from wordkiln.core.specs.job import LEARN, WithBase, WithIndex
+from wordkiln.core.specs.job import LEARN, EncoderSource, WithBase, WithEngine, WithIndex
 from wordkiln.core.specs.languages import StopList
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.storage.manifest import Manifest
@@ -19,7 +19,7 @@ def _as_id(given: object) -> object:
 DocumentId = Annotated[str, BeforeValidator(_as_id)]
 
 # What a job takes from its base unless it says otherwise.
-_CARRIED_PARAMS = ("vectors", "dim", "k1", "b", "store_text", "seed")
+_CARRIED_PARAMS = ("vectors", "encoder", "dim", "k1", "b", "store_text", "seed")
 _DOCUMENT_UNIT = ("document", "group_by", "order_by")
 
 
@@ -42,7 +42,9 @@ class IndexText(TextSpec):
 
 class IndexParams(Spec):
     vectors: RefText | None = LEARN
-    """learn trains a table on these documents. Or the ref of a words model; null is BM25 alone."""
+    """learn trains a table on these documents. Or the ref of a words model; null is none."""
+    encoder: EncoderSource | None = None
+    """A pretrained encoder that also ranks the documents: auto, an upload, or an encoder's ref."""
     dim: int = Field(128, ge=1, le=MAX_DIM)
     """Numbers in each learned vector."""
     k1: float = Field(1.5, ge=0, le=1000)
@@ -59,7 +61,7 @@ class IndexParams(Spec):
     """Seeds the learning of vectors."""
 
 
-class IndexJob(WithIndex, WithBase):
+class IndexJob(WithIndex, WithBase, WithEngine):
     """Documents to search, by BM25, by vectors and by both."""
 
     kind = "index"
@@ -83,7 +85,7 @@ class IndexJob(WithIndex, WithBase):
             }
             given[part] = carried | given.get(part, {})
         given.setdefault("storage", base.spec.get("storage", "float32"))
-        if given["params"].get("vectors", LEARN):
+        if given["params"].get("vectors", LEARN) or given["params"].get("encoder"):
             given.setdefault("index", base.spec.get("index", "exact"))
         return WithBase.inherit(self.model_validate(given), base)
 
@@ -98,7 +100,13 @@ class IndexJob(WithIndex, WithBase):
                 "text.phrases would hide a phrase's words from search, which already favours "
                 "words that stand together; remove it"
             )
-        if not self.params.vectors and self.index != "exact":
+        # A base may bring an encoder that the job does not name.
+        lacks_encoder = not self.params.encoder and (
+            not self.base or "encoder" in self.params.model_fields_set
+        )
+        if lacks_encoder and self.engine != "local":
+            raise ValueError("engine spreads an encoder's work; remove it, or set params.encoder")
+        if lacks_encoder and not self.params.vectors and self.index != "exact":
             raise ValueError(
                 "index speeds up the search of vectors, and params.vectors is null; remove it"
             )

@@ -40,8 +40,9 @@ def index(
     ] = None,
     vectors: Annotated[
         str | None,
-        Option(metavar="REF", help="learn (default), a words model, or none for BM25 alone."),
+        Option(metavar="REF", help="learn (default), a words model, or none."),
     ] = None,
+    encoder: options.Encoder = None,
     base: Annotated[
         str | None, Option(metavar="REF", help="Add to this version, replacing documents by id.")
     ] = None,
@@ -74,6 +75,7 @@ def index(
         "read.keep_fields": keep,
         "read.encoding": encoding,
         "params.vectors": vectors,
+        "params.encoder": encoder,
         "params.remove": remove,
         "base": base,
         "evaluation.retrieval.queries": queries,
@@ -83,6 +85,8 @@ def index(
     job = options.describe_job(spec, given, assignments)
     if vectors in ("none", "null"):
         job["params"]["vectors"] = None
+    if encoder in ("none", "null"):
+        job["params"]["encoder"] = None
     if isinstance(read := job.setdefault("read", {}), dict):
         if not (base or read.keys() & {"document", "format", "group_by"}) and _are_articles(files):
             read["document"] = "file"

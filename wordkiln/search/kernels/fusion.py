@@ -29,6 +29,8 @@ SPAN = 16
 
 Vectors = tuple[Parts, Floats]
 """The passages' vectors, and their lengths."""
+Scratch = tuple[Ids, int, Floats, Ids, Ids]
+"""A query's table of terms and its mask, each term's idf and counts, and `_read`'s ring."""
 
 # The columns of a term's counts in one document: all of its uses, those that come just after the
 # query's previous term, and those among the last `SPAN` tokens.
@@ -49,7 +51,7 @@ def fuse(
 
     `proposed[q]` has distinct rows in rising order, and may have -1 anywhere.
     """
-    bounds, terms, weights = queries
+    bounds, terms, _ = queries
     width, norms = proposed.shape[1], postings[4]
     scores = np.full((len(proposed), k), -np.inf, np.float32)
     rows, shown = np.full(scores.shape, -1, np.int32), np.zeros(scores.shape, np.int64)
@@ -67,17 +69,18 @@ def fuse(
             row = proposed[query, at]
             if row >= 0:
                 prefetch_row(vectors[0], words[2][row])
-                close = _read(words, row, table, mask, terms, idf, counts, ring)
-                bm25, pairs = _take_scores(counts, weights, idf, start, end, norms[row])
-                firsts[at], highest = bm25 + CLOSE * close + PAIRS * pairs, max(highest, bm25)
-                nearest[at], cosines[at] = _nearest(vectors, words[2], row, directions, query)
+                first, last = words[2][row], words[2][row + 1]
+                scratch = table, mask, idf, counts, ring
+                worded, bm25 = word_score(words, first, last, norms[row], queries, query, scratch)
+                firsts[at], highest = worded, max(highest, bm25)
+                nearest[at], cosines[at] = nearest_row(vectors, words[2], row, directions, query)
         for at in range(width):
             taken = proposed[query, at] >= 0
             firsts[at] = firsts[at] / highest + COSINE * cosines[at] if taken else -np.inf
-        _average_leaders(vectors, firsts, nearest, leaders[0])
+        average_leaders(vectors, firsts, nearest, leaders[0])
         for at in range(width):
             if proposed[query, at] >= 0:
-                likeness = _cosine(vectors, nearest[at], leaders, 0)
+                likeness = cosine_of(vectors, nearest[at], leaders, 0)
                 offer(scores, rows, query, k, firsts[at] + FEEDBACK * likeness, at)
         sort_heap(scores, rows, query, k)
         for rank in range(k):
@@ -88,19 +91,30 @@ def fuse(
 
 
 @inline
-def _read(
-    words: Words, row: int, table: Ids, mask: int, terms: Ids, idf: Floats, counts: Ids, ring: Ids
-) -> float:
-    """Count the query's terms in a document, and return `close`.
+def word_score(
+    words: Words, first: int, last: int, norm: float, queries: Queries, query: int, scratch: Scratch
+) -> tuple[float, float]:
+    """Return the BM25 score of a range of passages with `close` and `pairs` added, and without."""
+    bounds, terms, weights = queries
+    close = _read(words, first, last, terms, scratch)
+    idf, counts = scratch[2], scratch[3]
+    bm25, pairs = _take_scores(counts, weights, idf, bounds[query], bounds[query + 1], norm)
+    return bm25 + CLOSE * close + PAIRS * pairs, bm25
+
+
+@inline
+def _read(words: Words, first: int, last: int, terms: Ids, scratch: Scratch) -> float:
+    """Count the query's terms in a range of passages, and return `close`.
 
     `ring` holds the places in `terms` of the last `SPAN` tokens.
     """
-    tokens, bounds, passages, word_terms = words
+    tokens, bounds, _, word_terms = words
+    table, mask, idf, counts, ring = scratch
     for at in range(SPAN):
         ring[at] = -1
     recent = close = 0.0
     previous = -1
-    for at in range(bounds[passages[row]], bounds[passages[row + 1]]):
+    for at in range(bounds[first], bounds[last]):
         place = place_of(tokens[np.uint64(at)], word_terms, table, mask, terms)
         leaving, ring[np.uint64(at) % SPAN] = ring[np.uint64(at) % SPAN], place
         if leaving >= 0:
@@ -132,26 +146,26 @@ def _take_scores(
 
 
 @inline
-def _nearest(
+def nearest_row(
     vectors: Vectors, passages: Counts, row: int, directions: Floats, query: int
 ) -> tuple[int, float]:
     best, highest = passages[row], -np.inf
     for passage in range(passages[row], passages[row + 1]):
-        cosine = _cosine(vectors, passage, directions, query)
+        cosine = cosine_of(vectors, passage, directions, query)
         if cosine > highest:
             best, highest = passage, cosine
     return best, highest
 
 
 @inline
-def _cosine(vectors: Vectors, passage: int, directions: Floats, query: int) -> float:
+def cosine_of(vectors: Vectors, passage: int, directions: Floats, query: int) -> float:
     matrix, lengths = vectors
     length = lengths[passage]
     return dot_row(matrix, passage, directions, query) / length if length > 0 else 0.0
 
 
 @inline
-def _average_leaders(vectors: Vectors, firsts: Array, nearest: Counts, mean: Floats) -> None:
+def average_leaders(vectors: Vectors, firsts: Array, nearest: Counts, mean: Floats) -> None:
     matrix, lengths = vectors
     top, total = -np.inf, 0.0
     for at in range(len(firsts)):

@@ -1,6 +1,8 @@
 """Building an index: read the documents, merge them with a base's, invert them and embed them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -8,20 +10,23 @@ import numpy as np
 
 from wordkiln.core.context import Built, JobContext
 from wordkiln.core.specs.job import LEARN
+from wordkiln.encoders.copies import describe_encoder, store_encoder
 from wordkiln.errors import InvalidInput
-from wordkiln.jit.arrays import Array
+from wordkiln.jit.arrays import Array, Arrays, Floats
+from wordkiln.search.dense import PART_PREFIX, PASSAGE_PREFIX
 from wordkiln.search.documents import DocumentStore
 from wordkiln.search.model import Index
 from wordkiln.search.spec import IndexJob
-from wordkiln.search.train import vectors
+from wordkiln.search.train import parts, vectors
 from wordkiln.search.train.collection import Collection
 from wordkiln.search.train.fields import index_fields
-from wordkiln.search.train.inverting import find_terms, invert
+from wordkiln.search.train.inverting import Terms, find_terms, invert
 from wordkiln.search.train.reading import kept_from_base, read_documents
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.counting import no_words
 from wordkiln.vectors.copies import open_encoder
+from wordkiln.vectors.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -40,52 +45,86 @@ def build(job: IndexJob, context: JobContext) -> Built:
             "params.vectors out to keep its vectors, or build the index anew.",
             param="params.vectors",
         )
+    # Only the encoder's work goes to a cluster, and only that work is worth resuming.
+    encoding_context = context
+    if params.encoder:
+        context = replace(context, cluster=None, checkpoint=None)
     numbered = int(base.version.arrays["numbered"][0]) if base else 0
-    needs_text = params.store_text or params.vectors not in (None, LEARN)
+    needs_text = bool(params.store_text or params.encoder) or params.vectors not in (None, LEARN)
     store = new = read_documents(job, context, pipeline, numbered, needs_text)
-    update = base and _Update(base, kept_from_base(base.store, new, job, context))
+    update = _Update(base, kept_from_base(base.store, new, job, context)) if base else None
     if update:
         store = _merge(update, new, needs_text, context)
     if not len(store.words):
         raise _nothing_left() if base else no_words(job)
+    encoder = parts.choose_encoder(job, context, store if store.has_text else new, base)
 
     terms = find_terms(store, pipeline)
     arrays = {**store.arrays, **pipeline.arrays(), "numbered": np.array([numbered + len(new)])}
     arrays |= invert(store, terms, params.k1, params.b, context) | index_fields(store, context)
-    passages, dim, recalls = int(store.passages[-1]), 0, dict[str, Any]()
+    dim, figures = 0, dict[str, Any]()
     if params.vectors:
-        if params.vectors == LEARN:
-            vocabulary = Vocabulary.from_arrays(arrays)
-            model, rows = vectors.learn_vectors(store, terms, vocabulary, pipeline, job, context)
-        elif context.vectors:
-            model = open_encoder(context.vectors)
-            rows = vectors.embed_texts(store, model, job, context)
-        else:
-            # The model that the base named may be gone, but the base has its own copy.
-            assert update
-            assert update.base.engine.vectors
-            earlier, sizes = update.base.engine.vectors, np.diff(update.base.store.passages)
-            model, old = (
-                earlier.encoder,
-                vectors.kept_vectors(earlier, update.kept.repeat(sizes)),
-            )
-            rows = chain(old, vectors.embed_texts(new, model, job, context))
-        arrays |= vectors.store_vectors(model, rows, passages, job, context)
+        model, rows = _word_vectors(store, new, update, terms, arrays, pipeline, job, context)
+        arrays |= vectors.store_vectors(model, rows, int(store.passages[-1]), job, context)
         dim = model.dim
         if job.index == "approximate":
-            clusters, recalls = vectors.index_passages(arrays, store, model, job, context)
+            clusters, figures = vectors.index_passages(
+                arrays, PASSAGE_PREFIX, store, partial(_query_vectors, model), job, context
+            )
             arrays |= clusters
+    if encoder:
+        kept = update.kept if update else None
+        stored, encoded = parts.encode_parts(encoder, store, new, base, kept, job, encoding_context)
+        arrays |= stored | store_encoder(encoder)
+        dim = encoder.dim
+        if job.index == "approximate":
+            encode = partial(encoder.unit_vectors, input_type="query", threads=params.threads)
+            clusters, figures = vectors.index_passages(
+                arrays, PART_PREFIX, store, encode, job, context
+            )
+            arrays |= clusters
+        figures |= {"encoder": describe_encoder(encoder), "encoded": encoded}
     if not params.store_text:
         arrays = {
             name: array for name, array in arrays.items() if name not in ("text", "text_bounds")
         }
 
+    passages = int(store.passages[-1])
     metrics = {"documents": len(store), "passages": passages, "tokens": int(terms.counts.sum())}
     if update:
         replaced = int((update.base.store.find(new.ids.strings()) >= 0).sum())
         removed = int((~update.kept).sum()) - replaced
         metrics |= {"added": len(new) - replaced, "replaced": replaced, "removed": removed}
-    return Built(arrays, dim, len(terms.counts), metrics | recalls)
+    return Built(arrays, dim, len(terms.counts), metrics | figures)
+
+
+def _word_vectors(
+    store: DocumentStore,
+    new: DocumentStore,
+    update: _Update | None,
+    terms: Terms,
+    arrays: Arrays,
+    pipeline: TextPipeline,
+    job: IndexJob,
+    context: JobContext,
+) -> tuple[Encoder, Iterable[Floats]]:
+    """Return the word table of `params.vectors`, and the passages' vectors in blocks."""
+    if job.params.vectors == LEARN:
+        vocabulary = Vocabulary.from_arrays(arrays)
+        return vectors.learn_vectors(store, terms, vocabulary, pipeline, job, context)
+    if context.vectors:
+        model = open_encoder(context.vectors)
+        return model, vectors.embed_texts(store, model, job, context)
+    # The model that the base named may be gone, but the base has its own copy.
+    assert update
+    earlier, sizes = update.base.engine.vectors, np.diff(update.base.store.passages)
+    assert earlier
+    old = vectors.kept_vectors(earlier, update.kept.repeat(sizes))
+    return earlier.encoder, chain(old, vectors.embed_texts(new, earlier.encoder, job, context))
+
+
+def _query_vectors(model: Encoder, texts: list[str]) -> Floats:
+    return model.encode(texts, "query").vectors
 
 
 def _merge(

@@ -14,6 +14,7 @@ _GAPS = [
     for gap in (r"\n\s*\n", r"(?:[.!?]\s|[。！？])", r"\n", r"[\s，、；]")
 ]
 _ANY_GAP = re.compile(r"[\s。！？，、；]")
+_HALVING_GAPS = [re.compile(gap) for gap in (r"[.!?]\s+|[。！？\n]", r"[\s，、；,;]")]
 
 SplitTest = Callable[[str, str], bool]
 """A test of whether splitting between two texts leaves their tokens unchanged."""
@@ -28,6 +29,15 @@ def split_passages(text: str, size: int, can_split: SplitTest | None) -> list[st
         passages.append(text[start:end])
         start = end
     return [*passages, text[start:]] if start < len(text) else passages
+
+
+def halve(text: str) -> tuple[str, str]:
+    """Split a text near its middle: after a sentence, or else after a word, or else anywhere."""
+    middle = len(text) // 2
+    gaps = (gap.finditer(text, middle // 2, middle * 3 // 2) for gap in _HALVING_GAPS)
+    ends = next(filter(None, ([found.end() for found in some] for some in gaps)), [middle])
+    end = min(ends, key=lambda end: abs(end - middle))
+    return text[:end], text[end:]
 
 
 def _next_split(text: str, start: int, step: int, can_split: SplitTest | None) -> int:

@@ -1,6 +1,6 @@
 """A vector for each passage of an index, and the copy of the model that made them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -116,17 +116,21 @@ def store_vectors(
 
 
 def index_passages(
-    arrays: Arrays, store: DocumentStore, encoder: Encoder, job: IndexJob, context: JobContext
+    arrays: Arrays,
+    prefix: str,
+    store: DocumentStore,
+    encode: Callable[[list[str]], Floats],
+    job: IndexJob,
+    context: JobContext,
 ) -> Index:
-    """Return the approximate index, tuned on a few words from each of some random passages."""
+    """Return the approximate index of the rows under `prefix`, tuned on words from passages."""
     random, texts = np.random.default_rng(0), []
     for passage in random.integers(len(store.token_bounds) - 1, size=SAMPLE):
         tokens = store.tokens[store.token_bounds[passage] : store.token_bounds[passage + 1] - 1]
         length = int(random.integers(*_QUERY_WORDS, endpoint=True))
         start = random.integers(max(len(tokens) - length, 0), endpoint=True)
         texts.append(" ".join(store.words.select(tokens[start : start + length].astype(np.int64))))
-    directions = encoder.encode(texts, "query").vectors
-    samples = {"recall_at_10": [Search(direction, TUNED_K) for direction in directions]}
-    threads, rows = job.params.threads or available_cores(), under(arrays, PASSAGE_PREFIX)
+    samples = {"recall_at_10": [Search(direction, TUNED_K) for direction in encode(texts)]}
+    threads, rows = job.params.threads or available_cores(), under(arrays, prefix)
     clusters, metrics = index_rows(rows, samples, threads, context.monitor)
-    return {PASSAGE_PREFIX + name: array for name, array in clusters.items()}, metrics
+    return {prefix + name: array for name, array in clusters.items()}, metrics
