@@ -13,7 +13,7 @@ TOPICS = [
     *("skipgram", "cbow", "hierarchical", "wide", "subwords", "glove", "choices"),
     *("fine_tuning", "growth", "cores", "first_job"),
     *("library", "contrastive", "retraining", "distill", "fidelity", "encoding"),
-    *("search", "classify"),
+    *("search", "search_encoder", "classify", "classify_encoder", "classify_cascade"),
     *("reading", "tfidf", "text", "importing", "serving", "fast_path", "stalls", "vectors"),
     *("exact", "approximate", "pooling", "cluster", "first_release"),
 ]

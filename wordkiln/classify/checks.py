@@ -1,10 +1,14 @@
 """Checking the stored arrays of an untrusted linear classifier."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from wordkiln.classify.cascade import JOINT, ROW_VECTORS
 from wordkiln.classify.features import Sizes
 from wordkiln.classify.linear import VECTORS
 from wordkiln.classify.spec import MAX_CHAR_NGRAM, MAX_WORD_NGRAM
+from wordkiln.encoders.copies import check_encoder
 from wordkiln.jit.arrays import Array
 from wordkiln.jit.key_table import NUMBER_MASK
 from wordkiln.storage.checks import ArrayCheck
@@ -17,27 +21,56 @@ from wordkiln.vectors.copies import check_copy
 _LARGEST = 1e6
 
 
-def check_linear(check: ArrayCheck, words: int, labels: int, has_rows: bool) -> None:
+class Shape(NamedTuple):
+    """The sizes of a linear classifier. A part that it lacks has the size 0."""
+
+    features: int
+    vector_dim: int
+    labels: int
+    stored_rows: int
+
+
+def check_linear(check: ArrayCheck, words: int, labels: int, has_rows: bool) -> Shape:
     check_pipeline(check)
     check.require("phrases_1_scores" not in check, "phrases_1_scores", "must be absent")
     check_vocabulary(check, words)
-    rows = _check_features(check, words)
+    features = _check_features(check, words)
     check.integers("multi_label", np.int64, 1, below=2)
-    size = len(check_weights(check, "weight_values", None))
-    check.integers("weight_labels", np.uint16, size, below=labels)
-    check.offsets("weight_bounds", rows, size)
-    check_weights(check, "biases", labels)
     slope, curvature = check_weights(check, "calibration", 2)
     check.require(0 < slope < 1000 and 0 <= curvature <= 1, "calibration", "must be a rising curve")
     check_weights(check, "calibration_shifts", labels)
-    if "dense_weights" in check:
-        check_weights(check, "dense_weights", check_copy(check, VECTORS), labels)
-    if has_rows:
-        text = check.text("row_text")
-        ends = text == ord(DOCUMENT_END)
-        check.require(ends[-1:].any(), "row_text", "must end a document")
-        held = len(check.integers("row_labels", np.int32, None, below=labels))
-        check.offsets("row_label_bounds", int(ends.sum()), held)
+    vector_dim = check_copy(check, VECTORS) if "dense_weights" in check else 0
+    shape = Shape(features, vector_dim, labels, _check_rows(check, labels) if has_rows else 0)
+    _check_linear_weights(check, shape)
+    return shape
+
+
+def check_cascade(check: ArrayCheck, shape: Shape) -> None:
+    """Check the encoder and the second stage, if the version has an encoder."""
+    if encoder := check_encoder(check):
+        check_weights(check, "cascade", 2)
+        check_weights(check, "cascade_weights", encoder.dim, shape.labels)
+        _check_linear_weights(check.under(JOINT), shape)
+        if shape.stored_rows:
+            check.array(ROW_VECTORS, np.float16, shape.stored_rows, encoder.dim, largest=1)
+
+
+def _check_linear_weights(check: ArrayCheck, shape: Shape) -> None:
+    size = len(check_weights(check, "weight_values", None))
+    check.integers("weight_labels", np.uint16, size, below=shape.labels)
+    check.offsets("weight_bounds", shape.features, size)
+    check_weights(check, "biases", shape.labels)
+    if shape.vector_dim:
+        check_weights(check, "dense_weights", shape.vector_dim, shape.labels)
+
+
+def _check_rows(check: ArrayCheck, labels: int) -> int:
+    """Check the stored rows, and return their number."""
+    ends = check.text("row_text") == ord(DOCUMENT_END)
+    check.require(ends[-1:].any(), "row_text", "must end a document")
+    held = len(check.integers("row_labels", np.int32, None, below=labels))
+    check.offsets("row_label_bounds", rows := int(ends.sum()), held)
+    return rows
 
 
 def _check_features(check: ArrayCheck, words: int) -> int:

@@ -1,6 +1,8 @@
 """The linear classifier: a label's score is linear in a text's terms and in its vector."""
 
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -29,16 +31,30 @@ class LinearScorer:
         self.features = Features.from_arrays(arrays)
         self.multi_label = bool(arrays["multi_label"][0])
         self.encoder = open_copy(arrays, VECTORS) if "dense_weights" in arrays else None
-        self._weights = arrays["weight_bounds"], arrays["weight_labels"], arrays["weight_values"]
-        self._dense_weights = arrays.get("dense_weights", np.empty((0, 0), np.float32))
-        self._biases = arrays["biases"]
+        self._set_weights(arrays)
         (slope, curvature), shifts = arrays["calibration"].tolist(), arrays["calibration_shifts"]
-        self._calibration = Calibration(slope, curvature, shifts, self.multi_label)
+        self.calibration = Calibration(slope, curvature, shifts, self.multi_label)
         sizes = self.features.sizes
         held = sizes.word_ngrams / 2 + (sizes.max_n and sizes.max_n - sizes.min_n + 1)
         self.cost = (self.encoder.cost if self.encoder else Cost(light=True))._replace(held=held)
 
+    def with_weights(self, arrays: Arrays) -> Self:
+        """Return a scorer that has the same features and other weights."""
+        other = copy(self)
+        other._set_weights(arrays)
+        return other
+
+    def _set_weights(self, arrays: Arrays) -> None:
+        self._weights = arrays["weight_bounds"], arrays["weight_labels"], arrays["weight_values"]
+        self._dense_weights = arrays.get("dense_weights", np.empty((0, 0), np.float32))
+        self._biases = arrays["biases"]
+
     def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
+        scores, known = self.scores(texts)
+        return self.calibration.probabilities(scores), known
+
+    def scores(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
+        """Return each text's uncalibrated scores, and whether it has a known feature."""
         encoded = self.features.encode(Spans.of(self.pipeline.stream(as_block(texts))))
         scores = np.tile(self._biases, (len(texts), 1))
         known = self._add(scores, encoded.rows, encoded.new)
@@ -46,7 +62,7 @@ class LinearScorer:
             pooled = self.encoder.encode(texts, "query")
             scores += pooled.vectors @ self._dense_weights
             known |= pooled.known > 0
-        return self._calibration.probabilities(scores), known
+        return scores, known
 
     def word_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
         """Return each word's weights. A term's score is shared equally among its tokens."""

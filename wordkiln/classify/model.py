@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from wordkiln.classify.checks import check_linear
+from wordkiln.classify.cascade import CascadeScorer
+from wordkiln.classify.checks import check_cascade, check_linear
 from wordkiln.classify.labels import LabelScore, check_labels, label_changes, open_labels
 from wordkiln.classify.linear import LinearScorer
 from wordkiln.classify.predicting import classify, score_in_parts
@@ -20,6 +21,7 @@ from wordkiln.core.queries.request import Handler
 from wordkiln.core.queries.versions import CompareRequest
 from wordkiln.core.specs.evaluation import Task
 from wordkiln.core.specs.text import TextSpec
+from wordkiln.encoders.copies import held_encoder
 from wordkiln.jit.arrays import Floats
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.folder import StoredVersion
@@ -61,7 +63,10 @@ class Classifier(VocabularyKind):
             held *= 1 + shown / 2
         values = shown * (1 + WORDS_SHOWN * request.explain)
         light = scoring.light and not (request.explain or has_pattern(self.pipeline))
-        return Cost(item, 0.2, char, values=values, held=held, param="k", light=light)
+        scan = 0.0
+        if isinstance(self.scorer, CascadeScorer) and (texts := request.texts):
+            scan = self.scorer.encoding_time(texts, request.explain) / len(texts)
+        return Cost(item, 0.2, char, scan, values=values, held=held, param="k", light=light)
 
     def probabilities(self, request: ClassifyRequest) -> Floats:
         counts = self.version.arrays["label_counts"]
@@ -111,8 +116,10 @@ class Classifier(VocabularyKind):
 class TrainedClassifier(Classifier):
     def __init__(self, version: StoredVersion) -> None:
         super().__init__(version)
-        scorer = LinearScorer(TextSpec(**version.manifest.spec["text"]), version.arrays)
-        self.scorer, self.pipeline = scorer, scorer.pipeline
+        linear = LinearScorer(TextSpec(**version.manifest.spec["text"]), version.arrays)
+        encoder = held_encoder(version.arrays)
+        self.scorer = CascadeScorer(linear, encoder, version.arrays) if encoder else linear
+        self.pipeline = linear.pipeline
         self.vocabulary = Vocabulary.from_arrays(version.arrays)
 
     @classmethod
@@ -123,7 +130,9 @@ class TrainedClassifier(Classifier):
     def check(cls, check: ArrayCheck, manifest: Manifest) -> None:
         labels = cls._check_labels(check, manifest)
         check.require(manifest.dim == labels, "dim", "must be the number of labels")
-        check_linear(check, manifest.vocab_size, labels, manifest.spec["params"]["store_text"])
+        has_rows = manifest.spec["params"]["store_text"]
+        shape = check_linear(check, manifest.vocab_size, labels, has_rows)
+        check_cascade(check, shape)
 
     def warm_up(self) -> None:
         self.pipeline.phrases[:1]

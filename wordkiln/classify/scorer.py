@@ -40,7 +40,12 @@ class Calibration(NamedTuple):
     def probabilities(self, scores: Floats) -> Floats:
         odds = bend(scores, self.curvature, self.slope)
         odds += self.shifts
-        return sigmoid(odds) if self.multi_label else softmax(odds)
+        return to_probabilities(odds, self.multi_label)
+
+
+def to_probabilities(odds: Floats, multi_label: bool) -> Floats:
+    """Return the probabilities for rows of log-odds, which may be overwritten."""
+    return sigmoid(odds) if multi_label else softmax(odds)
 
 
 def bend(scores: Floats, curvature: float, slope: float = 1) -> Floats:

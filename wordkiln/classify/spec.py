@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from wordkiln.core.specs.base import RefText, Spec
-from wordkiln.core.specs.job import WithBase, WithStorage
+from wordkiln.core.specs.job import EncoderSource, WithBase, WithEngine, WithStorage
 from wordkiln.storage.manifest import Manifest
 
 MAX_LABELS = 20_000
@@ -19,6 +19,8 @@ _CARRIED = ("word_ngrams", "min_n", "max_n", "max_features", "cost")
 class ClassifierParams(Spec):
     vectors: RefText | None = None
     """A words model to draw on, which helps most with few examples. The version keeps a copy."""
+    encoder: EncoderSource | None = None
+    """A pretrained encoder, or `auto`, for the texts that the words leave in doubt."""
     multi_label: bool | None = None
     """Whether a text may have several labels. Empty means yes if a row lists several, or none."""
     validation: float | None = Field(None, ge=0, le=0.5)
@@ -49,7 +51,7 @@ class ClassifierParams(Spec):
         return self
 
 
-class ClassifierJob(WithStorage, WithBase):
+class ClassifierJob(WithStorage, WithEngine, WithBase):
     """A classifier, from texts and their labels."""
 
     kind = "classifier"
@@ -73,6 +75,7 @@ class ClassifierJob(WithStorage, WithBase):
             )
         given = self.as_given()
         carried = {name: base.spec["params"][name] for name in _CARRIED}
+        carried["encoder"] = base.spec["params"].get("encoder")
         given["params"] = carried | given.get("params", {})
         if separator := base.spec["read"].get("label_separator"):
             given["read"] = {"label_separator": separator} | given["read"]

@@ -36,6 +36,12 @@ def shown_words(pipeline: TextPipeline, block: str, weights: Array) -> tuple[lis
     return words, np.add.reduceat(weights, np.cumsum([0, *sizes[:-1]]))
 
 
+def words_of(pipeline: TextPipeline, block: str) -> list[str]:
+    """Return one text's words, as `shown_words` gives them."""
+    size = len(as_tokens(pipeline.words(block))) - 1
+    return shown_words(pipeline, block, np.zeros((size, 1)))[0]
+
+
 def strongest_words(words: list[str], weights: Array) -> list[list[WordWeight]]:
     """Return, for each column of `weights`, the words that add the most over all of their rows."""
     numbers = {word: number for number, word in enumerate(dict.fromkeys(words))}

@@ -122,6 +122,11 @@ class Targets:
         return np.bincount(self.ids, minlength=len(self.names))
 
     @property
+    def shares(self) -> Array:
+        """Each label's smoothed share of the rows, which is neither 0 nor 1."""
+        return (self.counts + 1) / (len(self.bounds) + 1)
+
+    @property
     def has_several(self) -> bool:
         return bool((np.diff(self.bounds) > 1).any())
 
@@ -194,7 +199,7 @@ def add_base_rows(rows: Rows, base: StoredVersion, multi_label: bool) -> int:
     """Add the base's rows, except for texts in the new rows. Return how many were added."""
     known = [label.label for label in open_labels(base.arrays)]
     names = [*map(spellings((), known, has_numerals=False).__getitem__, known)]
-    documents = str(base.arrays["row_text"].data, "utf-8").split(DOCUMENT_END)[:-1]
+    documents = stored_documents(base)
     flat = [names[number] for number in base.arrays["row_labels"].tolist()]
     spans = pairwise(base.arrays["row_label_bounds"].tolist())
     labels = [tuple(dict.fromkeys(flat[start:end])) for start, end in spans]
@@ -206,6 +211,10 @@ def add_base_rows(rows: Rows, base: StoredVersion, multi_label: bool) -> int:
     places = list(compress(range(1, len(kept) + 1), kept))
     rows.extend(list(compress(documents, kept)), list(compress(labels, kept)), base.name, places)
     return len(places)
+
+
+def stored_documents(version: StoredVersion) -> list[str]:
+    return str(version.arrays["row_text"].data, "utf-8").split(DOCUMENT_END)[:-1]
 
 
 def store_rows(rows: Rows, targets: Targets) -> dict[str, Array]:

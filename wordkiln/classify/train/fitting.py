@@ -61,6 +61,7 @@ def fit(
     multi_label: bool,
     params: ClassifierParams,
     monitor: Monitor,
+    stage: str = "training",
 ) -> Fitted:
     labels, inputs, stop = len(targets.names), data.inputs, Event()
     blocks, known = -(-labels // LINE), len(data.features.idf)
@@ -109,7 +110,7 @@ def fit(
                 for fold, part in enumerate(parts)
                 for block in range(blocks)
             ]
-            _wait_for([*kept, *tested], monitor)
+            _wait_for([*kept, *tested], monitor, stage)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
@@ -130,10 +131,10 @@ def _threads(data: Featurized, blocks: int, held: int, params: ClassifierParams)
     return max(1, min(params.threads or available_cores(), (available_memory() - shared) // each))
 
 
-def _wait_for(tasks: list[Future[Any]], monitor: Monitor) -> None:
+def _wait_for(tasks: list[Future[Any]], monitor: Monitor, stage: str) -> None:
     pending = set(tasks)
     while pending:
-        monitor.report(Progress("training", 1 - len(pending) / len(tasks)))
+        monitor.report(Progress(stage, 1 - len(pending) / len(tasks)))
         done, pending = wait(pending, _REPORT_SECONDS, FIRST_EXCEPTION)
         for task in done:
             task.result()

@@ -66,6 +66,11 @@ def print_summary(report: Mapping[str, Any]) -> None:
         "On {total:,} held-out rows: accuracy {accuracy:.1%}, macro F1 {f1:.1%}, calibration "
         "error {calibration_error:.3f}.".format_map(report)
     )
+    if "encoder_share" in report:
+        say(
+            "The encoder was asked about {encoder_share:.0%} of them. Without it, accuracy is "
+            "{accuracy_without_encoder:.1%}.".format_map(report)
+        )
 
 
 def print_report(report: Mapping[str, Any]) -> None:
