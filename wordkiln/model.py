@@ -1,6 +1,7 @@
 """Models in this process: a class for each kind, and `train` and `load`, which make them."""
 
 import os
+import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
@@ -42,6 +43,10 @@ if TYPE_CHECKING:
 
 __all__ = ["ClassifierModel", "EncoderModel", "IndexModel", "Model", "TermsModel", "WordsModel"]
 __all__ += ["encoder", "load", "train"]
+
+# Models that were pickled with release 0.2.0 name their version's classes by these paths.
+sys.modules["wordkiln.artifacts.folder"] = sys.modules[StoredVersion.__module__]
+sys.modules["wordkiln.artifacts.manifest"] = sys.modules[Manifest.__module__]
 
 WordsAlgorithm = Literal["word2vec", "fasttext", "glove", "nnlm", "contrastive", "distill"]
 

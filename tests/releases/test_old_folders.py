@@ -1,6 +1,7 @@
 """Each folder here was written by a release, and every later one must open it whole."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -38,3 +39,12 @@ def test_an_old_data_folder_verifies_answers_as_before_and_can_be_built_on(machi
     assert "pairs.tsv" in client.get("/v1/models/pets").json()["metrics"]["evaluation"]
     tuned = client.queue("word2vec", "word2vec", ["text.txt"], base="word2vec")
     assert client.succeeded(tuned)["version"] == 2
+
+
+def test_models_and_estimators_that_were_pickled_with_0_2_0_answer_as_before():
+    models, answers = pickle.loads((Path(__file__).parent / "0.2.0/models.pickle").read_bytes())
+    assert agrees(models["words"]["red"].tolist(), answers["words"])
+    assert agrees(
+        models["classifier"].predict_proba(["red sea"])[0].tolist(), answers["classifier"]
+    )
+    assert agrees(models["vectorizer"].transform(["red sea"])[0].tolist(), answers["vectorizer"])
