@@ -52,7 +52,7 @@ def test_labels_and_probabilities_are_fasttexts(corpus, tmp_path, loss, settings
         assert dict(found) == pytest.approx(dict.fromkeys(dict(found), 0) | theirs, abs=3e-5)
         [(_, first)] = peer.f.predict(text + "\n", 1, 0, "strict")
         assert found[0].label == first[9:]
-    [[explained]] = model.classify(["my password locked login"], explain=True)
+    [[explained]] = model.classify(["my password locked login"], 1, explain=True)
     assert explained.label == "login"
     assert explained.words[0].word in CUES["login"]
 

@@ -13,7 +13,7 @@ def test_the_kernels_stay_in_bounds_and_need_no_more_than_avx2():
     files = [
         ROOT / "tests/words/train/test_window_kernel.py",
         ROOT / "tests/words/train/test_glove_kernel.py",
-        ROOT / "tests/encoders/contrastive/test_kernels.py",
+        ROOT / "tests/training/contrastive/test_kernels.py",
         ROOT / "tests/classify/test_kernels.py",
     ]
     result = subprocess.run(

@@ -205,7 +205,8 @@ def test_an_update_encodes_only_new_text_and_answers_as_a_fresh_build(build, enc
         assert scores(updated.search(query, 50)) == pytest.approx(expected, abs=1e-4)
     encoded["document"].clear()
     assert (
-        len(wordkiln.train([], "index", base=updated, params={"remove": ["d1"]})) == len(fresh) - 1
+        len(wordkiln.train(None, "index", base=updated, params={"remove": ["d1"]}))
+        == len(fresh) - 1
     )
     assert not encoded["document"]
 
@@ -214,7 +215,7 @@ def test_an_encoder_can_be_added_changed_and_dropped(build, both, folder, encode
     plain, exact = build(params={"encoder": None}), wordkiln.encoder(folder, precision="float32")
 
     def update(base, source):
-        return wordkiln.train([], "index", base=base, params={"encoder": source, "threads": 1})
+        return wordkiln.train(None, "index", base=base, params={"encoder": source, "threads": 1})
 
     assert update(plain, encoder).search("bank card") == both.search("bank card")
     assert update(both, None).search("bank card") == plain.search("bank card")

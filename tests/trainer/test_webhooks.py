@@ -63,7 +63,7 @@ def queue(any_site):
     def queue(notify="ops"):
         job = {"model": "m", "algorithm": "tfidf", "files": ["a.txt"], "notify": notify}
         submissions = Submissions(any_site.database, 100, ["ops", "slow"])
-        return submissions.train(JOB_SPEC.validate_python(job)).id
+        return submissions.train(JOB_SPEC.validate_python(job | {"alias": None})).id
 
     return queue
 

@@ -82,10 +82,10 @@ def test_every_array_is_checked_when_it_is_pushed(models):
 
 def test_a_copy_embeds_as_its_model_does(models):
     texts = ["Word1 word2", "wordy"]
-    for model, storage, expected in zip(models[:1] * 2, [None, "int8"], models, strict=True):
+    for model, storage, expected in zip(models[:1] * 2, ["float32", "int8"], models, strict=True):
         arrays = store_copy(model._kind.embeddings, "words_", storage)
         check = ArrayCheck(arrays)
-        assert check_copy(check, "words_") == (len(WORDS), 100)
+        assert check_copy(check, "words_") == 100
         check.finish()
         vectors = open_copy(arrays, "words_").embed_batch(texts).vectors
         np.testing.assert_array_equal(vectors, expected.embed(texts))

@@ -28,9 +28,10 @@ _POSTING_FAULTS = {
 }
 
 
-def check_documents(check: ArrayCheck, terms: int) -> tuple[int, int]:
-    """Check a `DocumentStore` and its filters. Return the numbers of documents and passages."""
-    documents, words = (check_string_table(check, name) for name in ("ids", "words"))
+def check_documents(check: ArrayCheck, terms: int, documents: int) -> int:
+    """Check a `DocumentStore` and its filters, and return the number of passages."""
+    ids, words = (check_string_table(check, name) for name in ("ids", "words"))
+    check.require(ids == documents, "postings_norms", "must have a number for each document")
     check.require(0 < documents <= postings.MAX_DOCUMENTS and words, "ids", "must have documents")
     for name in ("ids_text", "words_text"):
         check.require(ord(HIT_END) not in check.text(name), name, "must have no record separator")
@@ -47,12 +48,12 @@ def check_documents(check: ArrayCheck, terms: int) -> tuple[int, int]:
     if "text" in check:
         check.strings("text", "text_bounds", passages)
     _check_fields(check, documents)
-    return documents, passages
+    return passages
 
 
 def check_postings(check: ArrayCheck, terms: int, documents: int) -> None:
     norms = check.array("postings_norms", np.float32, documents)
-    check.require(norms.min() > 0, "postings_norms", "must be above 0")
+    check.require(norms.min(initial=1) > 0, "postings_norms", "must be above 0")
     starts = check.array("postings_starts", np.int64, terms + 1, 3)
     runs = check.array("postings_runs", np.uint16, None, 4)
     small = check.array("postings_small", np.uint16, None)

@@ -1,5 +1,6 @@
 """The kind `index`: documents, found by BM25, by vectors, or by both."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any
 
@@ -78,8 +79,11 @@ class Index(VocabularyKind):
         check_pipeline(check)
         terms = check_vocabulary(check, manifest.vocab_size)
         check.integers("vocab_document_frequencies", np.int64, terms, least=1)
-        documents, passages = check_documents(check, terms)
-        check_postings(check, terms, documents)
+        documents = len(check.array("postings_norms", np.float32, None, finite=False))
+        with ThreadPoolExecutor(1) as pool:  # The postings take as long as all the rest.
+            postings = pool.submit(check_postings, check, terms, documents)
+            passages = check_documents(check, terms, documents)
+            postings.result()
         params = manifest.spec["params"]
         check.require(manifest.metrics.get("documents") == documents, "metrics", "must count them")
         check.require(("text" in check) == params["store_text"], "text", "must follow store_text")

@@ -16,7 +16,7 @@ def test_an_encoder_is_published_explored_and_compared(page, service, tmp_path):
     archive = shutil.make_archive(tmp_path / "console-encoder", "zip", folder)
     page.locator("input[type=file]").first.set_input_files(archive)
     with page.expect_response("**/v1/admin/jobs") as queued:
-        page.get_by_role("button", name="Train", exact=True).click()
+        page.get_by_role("button", name="Start training").click()
     with wordkiln.Client(service.url, ADMIN_KEY) as client:
         name = client.wait(queued.value.json()["id"]).model
         client.train(name, folder, "encoder")

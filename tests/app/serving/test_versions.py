@@ -21,9 +21,10 @@ def machine(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(machine, build_model):
-    mapped = WORDS | {f"filler{row}": [-1, 0, 0, 0] for row in range(9000)}  # Less would be read.
-    for model in ("evicted", "evicted", "evicted", "rotten", "rotten"):
-        publish_vectors(build_model, machine.settings, model, mapped)
+    for at, model in enumerate(["evicted", "evicted", "evicted", "rotten", "rotten"], 1):
+        # Smaller files would be read and not mapped, and equal ones would be shared.
+        filler = {f"filler{row}": [-at, 0, 0, 0] for row in range(9000)}
+        publish_vectors(build_model, machine.settings, model, WORDS | filler)
     damage(folder_of(machine.site(), "rotten", 2) / "vectors.npy")
     return machine.serve()
 

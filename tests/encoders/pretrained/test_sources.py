@@ -12,6 +12,7 @@ import huggingface_hub
 import numpy as np
 import pytest
 
+import wordkiln
 from tests.encoders.pretrained import tiny
 from wordkiln.encoders.pretrained.encoder import open_encoder
 from wordkiln.encoders.pretrained.layout import needed_files
@@ -95,3 +96,14 @@ def test_only_the_weights_that_are_run_are_downloaded(monkeypatch, tmp_path, kin
     monkeypatch.setattr(huggingface_hub, "snapshot_download", snapshot_download)
     assert open_encoder(prepare(download("owner/name"))).dim == tiny.WIDTH
     assert {name for name in fetched if not name.endswith(".json")} == weights
+
+
+def test_an_onnx_export_of_a_built_in_encoder_takes_its_originals_pooling():
+    texts = ["I lost my card", "the bank of a river " * 80]
+    export, original = (
+        wordkiln.encoder(f"{owner}/all-MiniLM-L6-v2", precision="float32")
+        for owner in ("Xenova", "sentence-transformers")
+    )
+    np.testing.assert_allclose(
+        export.embed(texts, normalize=True), original.embed(texts), atol=1e-4
+    )

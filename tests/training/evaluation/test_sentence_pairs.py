@@ -45,6 +45,7 @@ def test_every_pair_counts_and_correlations_are_scipys(score, build_model):
     model = wordkiln.Model(build_model(VECTORS, "import"))
     first, second, ratings = zip(*ROWS, strict=True)
     cosines = (model.embed(first, normalize=True) * model.embed(second, normalize=True)).sum(axis=1)
+    cosines[-1] = 0  # A text with no known word is like no other.
     ratings = np.array(ratings, float)
     assert score(saved(ROWS)) == {
         "kind": "sentence_pairs",

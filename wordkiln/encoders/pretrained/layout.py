@@ -25,6 +25,11 @@ _POOLING_FLAGS = {
 _MODULE_CONFIGS = [
     f"sentence_{name}_config.json" for name in ("bert", "roberta", "distilbert", "xlm-roberta")
 ]
+# An ONNX export often drops its original's settings, but names it. These have the length limits.
+_MEAN_POOLED = {
+    "sentence-transformers/all-MiniLM-L6-v2": 256,
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": 128,
+}
 _TEXT_ONLY = {"text": {"method": "forward", "method_output_name": "last_hidden_state"}}
 # Any other value of these settings changes what the Transformer module reads or returns.
 _PLAIN_SETTINGS = {
@@ -61,6 +66,9 @@ class Layout:
         self.general = folder.settings("config_sentence_transformers.json")
         self.tokenizer = folder.settings(place + "tokenizer_config.json")
         self.pooling = folder.settings(rest[0].place + "config.json") if rest else {}
+        if not self.pooling and (limit := _MEAN_POOLED.get(str(self.model.get("_name_or_path")))):
+            self.pooling = {"pooling_mode": "mean"}
+            self.module = {"max_seq_length": limit} | self.module
         self.after_pooling = rest[1:]
         self._refuse_other_settings()
         self.tokenizer_file = self._tokenizer_file()

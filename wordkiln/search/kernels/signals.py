@@ -32,7 +32,7 @@ def word_scores(
     scores, plain = np.zeros(proposed.shape), np.zeros(proposed.shape)
     table, ring = np.empty(table_size(len(terms)), np.int32), np.empty(SPAN, np.int32)
     counts, idf = np.zeros((len(terms), 3), np.int32), np.empty(len(terms), np.float32)
-    _fill_idf(postings, terms, idf)
+    _fill_idf(postings, terms[: bounds[-1]], idf)
     for query in range(len(proposed)):
         mask = fill_table(table, terms, bounds[query], bounds[query + 1])
         for at in range(proposed.shape[1]):
@@ -98,7 +98,7 @@ def best_passages(
     passages, shown = words[2], np.zeros(hits.shape, np.int64)
     table, ring = np.empty(table_size(len(terms)), np.int32), np.empty(SPAN, np.int32)
     counts, idf = np.zeros((len(terms), 3), np.int32), np.empty(len(terms), np.float32)
-    _fill_idf(postings, terms, idf)
+    _fill_idf(postings, terms[: bounds[-1]], idf)
     for query in range(len(hits)):
         mask = fill_table(table, terms, bounds[query], bounds[query + 1])
         for at in range(hits.shape[1]):
