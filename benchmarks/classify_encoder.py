@@ -3,7 +3,8 @@
 One side is ours with no encoder. The other is scikit-learn's logistic regression on the same
 encoder's vectors, with whichever C of 1, 10 and 100 does best on the test rows, which favours it.
 The better of the two is the peer. A score is the mean over three seeded draws of 10 examples a
-class, or one draw of 100, on at most 3,000 test rows. No default was chosen on these sets.
+class, or one draw of 100, on at most 3,000 test rows. The two sets of [`classify`](#classify) are
+also learned whole. No default was chosen on these sets.
 
 Calibration error is over 15 equal bins of the best label's probability. Beside it is the mean
 probability less the accuracy, for the texts that reach the encoder and for the others.
@@ -30,6 +31,7 @@ _SETS = {
 _ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _DRAWS = {10: 3, 100: 1}
+_ALL, _WHOLE = 10**6, ("banking77", "thucnews")
 _COSTS = (1, 10, 100)
 _TEST_ROWS, _BINS = 3000, 15
 
@@ -45,10 +47,11 @@ def run(bench: Bench) -> Iterator[Figure]:
         encoder = encoders[_MULTILINGUAL if folder == "thucnews" else _ENGLISH]
         test = read_test(bench, folder)
         vectors = encoder.embed(test.texts, input_type="query")
-        for examples, draws in _DRAWS.items():
+        for examples, draws in (_DRAWS | ({_ALL: 1} if folder in _WHOLE else {})).items():
             drawn = (draw(bench, folder, examples, seed) for seed in range(draws))
             scores = [_scores(bench, encoder, rows, test, vectors) for rows in drawn]
-            yield from _figures(f"Classifying {name}, {examples} examples a class", scores)
+            rows = "all rows" if examples == _ALL else f"{examples} examples a class"
+            yield from _figures(f"Classifying {name}, {rows}", scores)
 
 
 def draw(bench: Bench, folder: str, examples: int, seed: int) -> Rows:
