@@ -105,7 +105,7 @@ def test_member_chooses_among_an_archives_files(pack, pattern):
     [
         ({"a.txt": "one"}, {"member": "*.csv"}, r"read\.member.*a\.txt"),
         ({}, {}, "no files"),
-        ({"[Content_Types].xml": "<a/>"}, {}, "office document"),
+        ({"[Content_Types].xml": "<a/>"}, {}, r"all\.zip: not text"),
         ({"logo.png": b"\x89PNG"}, {}, r"all\.zip/logo\.png: not text"),
     ],
 )
@@ -139,9 +139,9 @@ def test_a_tar_never_ends_early_in_silence(spoil):
 NOT_TEXT = {
     "logo.png": b"\x89PNG\r\n\x1a\n\0\0",
     "photo.txt": b"\xff\xd8\xff\xe0",
-    "paper.pdf": b"%PDF-1.4\nall ASCII",
+    "paper.rtf": b"{\\rtf1 all ASCII",
     "icon.svg": b"<svg/>",
-    "report.docx": zipped({"[Content_Types].xml": "<a/>"}),
+    "book.epub": zipped({"mimetype": "<a/>"}),
     "cache.npy": b"\x93NUMPY\x01\0v\0",
     "sub/.DS_Store": b"\0\0\0\1Bud1",
 }

@@ -13,6 +13,7 @@ from wordkiln.encoders.spec.encoder import EncoderJob
 from wordkiln.jobs.compatibility import fit_job
 from wordkiln.jobs.scoring import check_files, evaluate
 from wordkiln.jobs.spaces import measure_replacement
+from wordkiln.readers.documents import with_file_ids
 from wordkiln.registry import AnyJob, kind_of
 from wordkiln.runtime.resources import available_cores
 from wordkiln.search.spec import IndexJob
@@ -41,7 +42,7 @@ def run_job(job: Job, context: JobContext) -> StoredVersion:
     read = {"base": context.base, "align_to": context.align_to, "params.vectors": context.vectors}
     read["encoder"] = context.encoder
     job = fit_job(job, {field: version for field, version in read.items() if version})
-    job = with_language(job, context)
+    job = with_language(with_file_ids(job, context), context)
     if job.evaluation:
         check_files(job.evaluation, context, job.read)
     if (replaced := context.replaces) and replaced.manifest.kind != "words":

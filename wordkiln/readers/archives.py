@@ -1,26 +1,23 @@
 """The files inside a zip or a tar archive."""
 
+import io
 import tarfile
 import zipfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from wordkiln.errors import InvalidInput, WordkilnError
-
-ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 
 Entries = Generator[tuple[str, IO[bytes]], None, None]
 """An iterator over the path and the content of each file."""
 
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+_DOCUMENT_SUFFIXES = (".docx", ".pptx", ".xlsx", ".xlsm", ".xlsb", ".ods")
 _ZIP_ENCRYPTED = 0x1
 _TAR_BUFFER_BYTES = 1 << 16
-
-
-class OfficeDocument(InvalidInput):
-    """A zip that is one document, and not an archive of files."""
 
 
 class Choice:
@@ -55,17 +52,21 @@ class Choice:
             )
 
 
+def is_archive(file: "io.BufferedReader[Any]", name: str) -> bool:
+    """Return whether a file is a zip of files, and not one document that is stored as a zip."""
+    if not file.peek(4).startswith(_ZIP_MAGIC) or name.lower().endswith(_DOCUMENT_SUFFIXES):
+        return False
+    with translate_unpack_errors(name), zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+    file.seek(0)
+    return {"[Content_Types].xml", "mimetype"}.isdisjoint(names)
+
+
 def zip_entries(file: IO[bytes], choice: Choice) -> Entries:
     """Yield the selected files, sorted by path."""
     with translate_unpack_errors(choice.archive):
         archive = zipfile.ZipFile(file)
     with archive:
-        if not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist()):
-            raise OfficeDocument(
-                f"{choice.archive} is an office document or an e-book. Save it as plain text or "
-                "CSV.",
-                param="files",
-            )
         for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
             if entry.is_dir() or not choice.accepts(entry.filename):
                 continue

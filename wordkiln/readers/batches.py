@@ -6,6 +6,7 @@ from itertools import repeat
 from typing import Any, NamedTuple, Self
 
 from wordkiln.readers import decoding
+from wordkiln.readers.parsers.results import Outline
 from wordkiln.readers.values import ITEM_GAP
 from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, as_block
 
@@ -43,6 +44,8 @@ class Batch:
     """Whether each line of a text is one token: a list's item, for the `tokens` tokenizer."""
     has_numerals: bool = True
     """Whether ids and labels may be the text of numbers, as CSV cells are."""
+    outlines: list[Outline | None] | None = None
+    """Each document's title and sections, if any of them has one."""
 
     @classmethod
     def of(cls, documents: Sequence[Document], itemized: bool) -> Self:
@@ -93,7 +96,8 @@ def as_one_document(batches: Iterable[Batch]) -> Iterator[Batch]:
         parts.append(batch)
         if (size := size + sum(map(len, batch.texts))) > decoding.MAX_RECORD_CHARS:
             raise decoding.too_long(batch.file, parts[0].rows[0])
-    if not parts:
+    if sum(map(len, parts)) <= 1:
+        yield from parts
         return
     text = ITEM_GAP.join(text for part in parts for text in part.texts)
     labels = dict.fromkeys(label for part in parts for each in part.labels for label in each)

@@ -47,21 +47,27 @@ class Row:
 
 
 def find_header(
-    name: str, opening: Sequence[str], column: Column, read: ReadSpec, warn: Warn
+    name: str, opening: Sequence[str], columns: Sequence[Column], read: ReadSpec, warn: Warn
 ) -> Row | None:
     """Find the header among a file's first lines, `opening`.
 
-    `column` is the text column. Return None if all the rows are empty.
+    It names the first of `columns`, or any choice of text column. Return None if all the rows are
+    empty.
     """
+    choices = [name for each in columns if each.param == "read.field" for name in each.choices]
+    column = Column("text", "read.field") if choices else columns[0]
+
+    def names_text(row: Row) -> bool:
+        return any(column_indices(choice, row.cells) for choice in choices or [column.name])
+
     parses = [list(_rows(opening, each, read)) for each in read.delimiter or DELIMITERS]
     if not all(parses):
         return None
     if read.columns:
         return _given_header(name, parses, read.columns, warn)
-    first_rows = [rows[0] for rows in parses if column_indices(column.name, rows[0].cells)]
+    first_rows = [rows[0] for rows in parses if names_text(rows[0])]
     splits = [row for rows in parses for row in [*filter(lambda row: row.is_split, rows)][:1]]
-    named = [row for row in splits if column_indices(column.name, row.cells)]
-    named = [row for row in named if not _is_data(row, parses)]
+    named = [row for row in splits if names_text(row) and not _is_data(row, parses)]
     if first_rows and not any(row.is_split for row in first_rows):
         header = max(first_rows, key=lambda row: len(row.cells))
         if named:

@@ -7,7 +7,7 @@ from operator import add, itemgetter
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.csv_header import Row, csv, find_header, is_blank
-from wordkiln.readers.records import Column, Records, Warn, column_index
+from wordkiln.readers.records import Column, Records, Warn, column_index, present_columns
 from wordkiln.text.streams import TOKEN_END
 
 _OPENING_LINES = 100
@@ -21,7 +21,7 @@ Rows = tuple[Sequence[int], list[list[str]]]
 def csv_records(
     name: str, runs: Iterator[list[str]], columns: Sequence[Column], read: ReadSpec, warn: Warn
 ) -> Iterator[Records]:
-    """Yield records from `runs`, the file's lines in lists. `columns[0]` identifies the header."""
+    """Yield records from `runs`, the file's lines in lists."""
     lines: list[str] = []
     start = None
     for run in runs:
@@ -36,16 +36,18 @@ def csv_records(
             break
     if start is None:
         return
-    header = find_header(name, lines[: start + _OPENING_LINES], columns[0], read, warn)
+    header = find_header(name, lines[: start + _OPENING_LINES], columns, read, warn)
     if header is None:
         return
     where = "read.columns" if read.columns else f"line {header.above + 1:,}"
+    columns = present_columns(columns, header.cells)
     places = [column_index(column, header.cells, name, where) for column in columns]
     check = _RowCheck(name, header, max(places), warn)
     body = filter(None, chain([lines[header.last_line :]], runs))
     for numbers, rows in map(check, _split(name, body, header, read.quoted, warn)):
         if rows:
-            yield Records(name, numbers, [[*map(itemgetter(place), rows)] for place in places])
+            values = [[*map(itemgetter(place), rows)] for place in places]
+            yield Records(name, numbers, columns, values)
 
 
 def _split(

@@ -75,6 +75,15 @@ def whole_lines(name: str, chunks: Iterable[str]) -> Iterator[tuple[int, list[st
         yield number, [last]
 
 
+def whole_text(name: str, chunks: Iterable[str]) -> str:
+    taken, size = [], 0
+    for chunk in chunks:
+        taken.append(chunk)
+        if (size := size + len(chunk)) > MAX_RECORD_CHARS:
+            raise too_long(name, 1)
+    return "".join(taken).strip()
+
+
 def too_long(name: str, line: int) -> TooLarge:
     return TooLarge(
         f"{name}, line {line:,}: a record may have {MAX_RECORD_CHARS:,} characters. Split it into "

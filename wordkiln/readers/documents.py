@@ -3,17 +3,21 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import TypeVar
 
 from wordkiln.core.context import JobContext
 from wordkiln.core.specs.job import Job
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.readers.batches import Batch, Document, as_one_document
+from wordkiln.readers.file_types import ARTICLES, format_named
 from wordkiln.readers.files import Files
 from wordkiln.readers.grouping import grouped
 from wordkiln.readers.rows import RowReader
 from wordkiln.readers.unsegmented_scripts import warn_of_unsegmented_script
 
-__all__ = ["Batch", "Document", "DocumentReader"]
+__all__ = ["Batch", "Document", "DocumentReader", "with_file_ids"]
+
+AnyJob = TypeVar("AnyJob", bound=Job)
 
 
 class DocumentReader:
@@ -35,6 +39,10 @@ class DocumentReader:
         self._context = context
         self.fraction = 0.0
         """How much of the files has been read in this pass."""
+        self.searched: list[str] = []
+        """The fields that the last pass took as text or as titles."""
+        self.skipped: dict[str, int] = {}
+        """The number of files of each type that the last pass skipped."""
 
     def __iter__(self) -> Iterator[Document]:
         return chain.from_iterable(self.batches())
@@ -57,13 +65,31 @@ class DocumentReader:
 
     def _batches(self) -> Iterator[tuple[Batch, float]]:
         with Files(self._job, self._names, self._read, self._context) as files:
-            reader = RowReader(files, self._job.text)
+            reader = RowReader(files)
             if self._read.group_by:
                 rows = chain.from_iterable(map(reader.rows, files))
                 yield from grouped(rows, self._context.scratch)
-                return
-            for member in files:
-                batches: Iterator[Batch] = (rows.batch for rows in reader.rows(member))
-                if self._read.document == "file":
-                    batches = as_one_document(batches)
-                yield from ((batch, files.fraction) for batch in batches)
+            else:
+                for member in files:
+                    batches: Iterator[Batch] = (rows.batch for rows in reader.rows(member))
+                    if self._read.document == "file":
+                        batches = as_one_document(batches)
+                    yield from ((batch, files.fraction) for batch in batches)
+            self.searched, self.skipped = [*reader.searched], files.skipped.counts
+
+
+def with_file_ids(job: AnyJob, context: JobContext) -> AnyJob:
+    """Return an index's job with `read.id_field` set to `file`, if it is of a folder of documents.
+
+    That is an article, or several files of which some are not tables, unless the job or its base
+    says what a document is.
+    """
+    read = job.read
+    is_said = context.base or read.document or read.group_by or read.columns
+    if job.kind != "index" or is_said or "id_field" in read.model_fields_set:
+        return job
+    names = Files(job, job.files, read, context).names
+    forms = {read.format or format_named(name) or "text" for name in names}
+    if forms & {*ARTICLES} or (len(names) > 1 and "text" in forms and not read.format):
+        return job.model_copy(update={"read": read.model_copy(update={"id_field": "file"})})
+    return job

@@ -1,28 +1,37 @@
-"""Iterating over the text files in a job's uploads."""
+"""Iterating over the files in a job's uploads."""
 
+import codecs
+import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 from wordkiln.core.context import JobContext, Source
 from wordkiln.core.specs.job import Job
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.readers.archives import OfficeDocument
 from wordkiln.readers.binary_files import is_binary
 from wordkiln.readers.disk_space import DiskSpaceGuard
+from wordkiln.readers.file_types import PARSED, format_named, format_of, is_site_asset
+from wordkiln.readers.mixed_encodings import refuse_mixed_encodings
+from wordkiln.readers.parsing import with_parsed
+from wordkiln.readers.skipped import SkippedFiles
 from wordkiln.readers.unpack import Member, members
 from wordkiln.readers.vector_files import holds_vectors, vectors_refused
+from wordkiln.runtime.resources import available_cores
 from wordkiln.storage.vector_formats import column_format
 
 _MAX_WARNINGS = 20
-_NAMES_SHOWN = 50
+_ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+)$", re.IGNORECASE)
+_ASSET = "it is a script, a style or a page's source in a folder of HTML"
 
 
 class Files(ExitStack):
     """One pass over the named uploads, and the files in those that are archives.
 
-    Leaving it closes the file in hand.
+    Leaving it closes the file in hand, and stops the parsers.
     """
 
     def __init__(self, job: Job, names: Sequence[str], read: ReadSpec, context: JobContext) -> None:
@@ -30,54 +39,40 @@ class Files(ExitStack):
         # Our client files a job's uploads under its model's name, which is no folder of the user's.
         prefix = f"{job.model}/"
         self._prefix = prefix if all(name.startswith(prefix) for name in names) else ""
-        self.read = read
-        self.context = context
+        self.job, self.read, self.context = job, read, context
         self.has_text = False
-        """The reader sets this once the current upload has given any text."""
+        """The reader sets this once the current file has given any text."""
+        self.skipped = SkippedFiles()
         self._sources = [context.sources[name] for name in names]
         self._sizes = [source.path.stat().st_size for source in self._sources]
         self._total = sum(self._sizes) or 1
         self._done = self._size = self._warnings = 0
         self._member: Member | None = None
-        self._binary: list[str] = []
-        self._hidden: list[str] = []
+
+    def __exit__(self, *details: Any) -> None:
+        super().__exit__(*details)
+        if isinstance(details[1], InvalidInput) and details[1].param == "read.encoding":
+            refuse_mixed_encodings(self._decoded_files())
 
     @property
     def fraction(self) -> float:
         return min(1.0, (self._done + self._size * self._part()) / self._total)
 
-    def _part(self) -> float:
-        """Return the share of the current upload that has been read."""
-        return self._member.fraction() if self._member else 0
+    @cached_property
+    def names(self) -> list[str]:
+        """The names of all files, including those that will be skipped. Archives are listed."""
+        return [
+            name
+            for source in self._sources
+            for name in (
+                [member.name for member in self._members_of(source)]
+                if _ARCHIVE.search(source.name)
+                else [source.name]
+            )
+        ]
 
     def __iter__(self) -> Iterator[Member]:
         return self.enter_context(closing(self._members()))
-
-    def _members(self) -> Generator[Member, None, None]:
-        blank, opened = [], 0
-        for source, size in zip(self._sources, self._sizes, strict=True):
-            self._size, self._member, self.has_text = size, None, False
-            for member in self._text_files(source):
-                self._member = member
-                yield member
-            opened += self._member is not None
-            if self._member and not self.has_text:
-                blank.append(source.name)
-            self._done, self._member = self._done + size, None
-        if self._binary and not opened:
-            raise InvalidInput(
-                f"{_listed(self._binary)}: not text, but a picture, a PDF, an office document or "
-                "other binary data. Save it as plain text, CSV, JSON or Parquet. If it is UTF-16 "
-                "text, set read.encoding to utf-16-le or utf-16-be.",
-                param="files",
-            )
-        if skipped := self._binary + self._hidden:
-            self._warn(f"Skipped {len(skipped):,} file(s), hidden or not text: {_listed(skipped)}.")
-        if 0 < len(blank) < opened:
-            self._warn(
-                f"{len(blank):,} of the job's files gave no text; the first is {blank[0]}. Check "
-                "that each is complete, and that read.field names what holds its text."
-            )
 
     def warn(self, message: str) -> None:
         """Warn about one file. Thousands of them may share a fault."""
@@ -90,28 +85,70 @@ class Files(ExitStack):
         if message not in self.context.monitor.warnings:
             self.context.monitor.warn(message)
 
-    def _text_files(self, source: Source) -> Iterator[Member]:
-        limit, chosen = self.context.max_unpacked_bytes, self.read.member
-        if column_format(source.path) in ("npz", "projector") and not chosen:
-            raise vectors_refused(source.name)
-        watch = DiskSpaceGuard(source, chosen, self.context, self._part)
-        try:
-            for member in members(source, chosen, limit, self._hidden.append, watch.count):
-                if not (self.read.format or self.read.columns) and holds_vectors(member):
-                    raise vectors_refused(member.name)
-                if member.is_parquet or not is_binary(member, self.read.encoding):
-                    is_upload = member.name == source.name
-                    yield (
-                        replace(member, path=member.path.removeprefix(self._prefix))
-                        if is_upload
-                        else member
-                    )
-                else:
-                    self._binary.append(member.name)
-        except OfficeDocument:
-            self._binary.append(source.name)
+    def _part(self) -> float:
+        """Return the share of the current upload that has been read."""
+        return self._member.fraction() if self._member else 0
 
+    def _members(self) -> Generator[Member, None, None]:
+        # Most bytes are valid in the other encodings, so a file in UTF-8 would be misread.
+        if not codecs.lookup(self.read.encoding).name.startswith("utf-8"):
+            refuse_mixed_encodings(self._decoded_files())
+        threads = getattr(self.job.params, "threads", None) or available_cores()
+        gave_text: dict[str, bool] = {}
+        with closing(self._readable()) as readable:
+            for member in with_parsed(readable, self.read, self.context, threads, self.skipped):
+                self.has_text = gave_text.get(member.upload, False)
+                yield member
+                gave_text[member.upload] = self.has_text
+        if not gave_text:
+            self.skipped.refuse_if_any()
+        for message in self.skipped.warnings():
+            self._warn(message)
+        blank = [name for name, has_text in gave_text.items() if not has_text]
+        if 0 < len(blank) < len(gave_text):
+            self._warn(
+                f"{len(blank):,} of the job's files gave no text; the first is {blank[0]}. Check "
+                "that each is complete, and that read.field names what holds its text."
+            )
 
-def _listed(names: list[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    def _readable(self) -> Generator[Member, None, None]:
+        for source, size in zip(self._sources, self._sizes, strict=True):
+            self._size, self._member = size, None
+            if column_format(source.path) in ("npz", "projector") and not self.read.member:
+                raise vectors_refused(source.name)
+            watch = DiskSpaceGuard(source, self.read.member, self.context, self._part)
+            for member in self._members_of(source, self.skipped.hidden.append, watch.count):
+                if self._is_readable(member):
+                    self._member = member
+                    path = member.path.removeprefix(self._prefix)
+                    yield replace(member, path=path) if member.name == source.name else member
+            self._done, self._member = self._done + size, None
+
+    def _is_readable(self, member: Member) -> bool:
+        read = self.read
+        if not read.format and is_site_asset(member.path) and self._has_html:
+            self.skipped.by_cause[_ASSET].append(member.name)
+            return False
+        if member.is_parquet or (not read.format and format_of(member, read) in PARSED):
+            return True
+        if not (read.format or read.columns) and holds_vectors(member):
+            raise vectors_refused(member.name)
+        if read.format in ("pdf", "docx", "pptx", "xlsx") or not is_binary(member, read.encoding):
+            return True
+        self.skipped.binary.append(member.name)
+        return False
+
+    @cached_property
+    def _has_html(self) -> bool:
+        return "html" in map(format_named, self.names)
+
+    def _decoded_files(self) -> Iterator[Member]:
+        """Yield the files that `read.encoding` alone decodes."""
+        for member in (member for source in self._sources for member in self._members_of(source)):
+            is_text = format_of(member, self.read) not in {*PARSED, "parquet"} - {"markdown"}
+            is_asset = is_site_asset(member.path) and self._has_html
+            if is_text and not is_asset and not is_binary(member, self.read.encoding):
+                yield member
+
+    def _members_of(self, source: Source, *callbacks: Any) -> Iterator[Member]:
+        return members(source, self.read.member, self.context.max_unpacked_bytes, *callbacks)

@@ -1,77 +1,100 @@
-"""Choosing a file's format, and reading its rows."""
+"""Reading a file's rows, in whichever format it has."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice, tee
 
-from wordkiln.core.specs.reading import Format, ReadSpec
+from wordkiln.core.specs.reading import ReadSpec
+from wordkiln.errors import InvalidInput
 from wordkiln.readers.csv_rows import csv_records
-from wordkiln.readers.decoding import MAX_RECORD_CHARS, decoded, too_long, whole_lines
+from wordkiln.readers.decoding import decoded, whole_lines, whole_text
+from wordkiln.readers.file_types import TABLES, format_of
 from wordkiln.readers.files import Files
 from wordkiln.readers.json_arrays import array_runs
 from wordkiln.readers.json_records import Run, json_records
-from wordkiln.readers.plain_text import LABEL_PREFIX, text_records
+from wordkiln.readers.parsers.results import Article, Outline
+from wordkiln.readers.plain_text import LABEL_PREFIX, article_records, text_records
 from wordkiln.readers.records import Column, Records, Warn
+from wordkiln.readers.sheets import sheet_records, sheets_as_article
 from wordkiln.readers.unpack import Member
 
-_SUFFIX = re.compile(r"\.(\w+?)(?: ?\(\d+\))?(?:\.(?:gz|gzip|bz2|xz|zst|zstd))?$")
 # An array, or an object that is laid out over several lines.
 _SPREAD_JSON = re.compile(r"\[|\{ *\n")
 _OPENING_CHARS = 64
-_FORMATS: dict[str, Format] = {
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "json",
-    "csv": "csv",
-    "tsv": "tsv",
-    "tab": "tsv",
-    "parquet": "parquet",
-    "pq": "parquet",
-}
-
-
-def format_of(member: Member, read: ReadSpec) -> Format:
-    if member.is_parquet:
-        return "parquet"
-    suffix = _SUFFIX.search(member.name.lower())
-    named = _FORMATS.get(suffix[1]) if suffix else None
-    return read.format or named or ("csv" if read.columns else "text")
 
 
 def plain_chunks(member: Member, read: ReadSpec, warn: Warn) -> Iterator[str]:
     """Return a plain text file's content, in chunks of any length."""
     chunks = decoded(member, read.encoding)
     first = next(chunks)
-    if not read.format and (read.field != "text" or first.startswith(('{"', '[{"'))):
+    if not read.format and (read.text_fields != ["text"] or first.startswith(('{"', '[{"'))):
         warn(f"{member.name} was read as plain text. If it has fields, set read.format.")
     return chain([first], chunks)
 
 
 def read_records(member: Member, columns: Sequence[Column], files: Files) -> Iterator[Records]:
     """Read the wanted columns of a file's rows, some thousands of rows at a time."""
-    read, name = files.read, member.name
-    match form := format_of(member, read):
-        case "parquet":
-            from wordkiln.readers.parquet import parquet_records
-
-            return parquet_records(member, columns, files.context)
-        case "csv" | "tsv":
-            runs = (lines for _, lines in whole_lines(name, decoded(member, read.encoding)))
-            return csv_records(name, runs, columns, read, files.warn)
-        case "json" | "jsonl":
-            opening, chunks = _opening(decoded(member, read.encoding))
-            if _SPREAD_JSON.match(opening):
-                return json_records(name, array_runs(name, chunks), columns, "record")
-            return json_records(name, _filled_lines(name, chunks), columns, "line")
+    read, name, form = files.read, member.name, format_of(member, files.read)
+    if isinstance(article := member.parsed, Article):
+        if article.warning:
+            files.warn(f"{name}: {article.warning}.")
+        return article_records(member, article, columns, read)
+    if form in TABLES:
+        is_lenient = read.by_file and not read.field and form != "parquet"
+        chunks = decoded(member, read.encoding)
+        return (_table_or_text if is_lenient else _table)(member, chunks, columns, files)
     opening, chunks = _opening(plain_chunks(member, read, files.warn))
     # A classifier's first rows may have no label.
     has_labels = opening.startswith(LABEL_PREFIX) or (
         read.label_field is not None and f"\n{LABEL_PREFIX}" in opening
     )
     labelled = form == "fasttext" or (not read.format and has_labels)
-    if read.document == "file" and not labelled:
-        return text_records(member, [([1], [_whole(name, chunks)])], columns, labelled)
-    return text_records(member, _filled_lines(name, chunks), columns, labelled)
+    if (read.document == "file" or read.by_file) and not labelled:
+        return text_records(member, [([1], [whole_text(name, chunks)])], columns, read)
+    return text_records(member, _filled_lines(name, chunks), columns, read, labelled)
+
+
+def _table(
+    member: Member, chunks: Iterator[str], columns: Sequence[Column], files: Files
+) -> Iterator[Records]:
+    read, name, form = files.read, member.name, format_of(member, files.read)
+    if isinstance(member.parsed, list):
+        return sheet_records(name, member.parsed, columns, read, files.warn)
+    if form == "parquet":
+        from wordkiln.readers.parquet import parquet_records
+
+        return parquet_records(member, columns, files.context)
+    if form in ("csv", "tsv"):
+        runs = (lines for _, lines in whole_lines(name, chunks))
+        return csv_records(name, runs, columns, read, files.warn)
+    opening, chunks = _opening(chunks)
+    if _SPREAD_JSON.match(opening):
+        return json_records(name, array_runs(name, chunks), columns, "record")
+    return json_records(name, _filled_lines(name, chunks), columns, "line")
+
+
+def _table_or_text(
+    member: Member, chunks: Iterator[str], columns: Sequence[Column], files: Files
+) -> Iterator[Records]:
+    """Read a table in a folder of documents. If it has no rows to search, it is one document."""
+    chunks, again = tee(chunks)
+    try:
+        records = _table(member, chunks, columns, files)
+        return chain([*islice(records, 1)], records)
+    except InvalidInput as error:
+        if error.param == "read.encoding":
+            raise
+        cause = error.message
+    if format_of(member, files.read) in ("json", "jsonl"):
+        files.skipped.by_cause["it holds no records with a text"].append(member.name)
+        files.has_text = True
+        return iter(())
+    if isinstance(member.parsed, list):
+        article = sheets_as_article(member.name, member.parsed, files.read)
+    else:
+        article = Article(whole_text(member.name, again), Outline(), {})
+    files.warn(f"{member.name} was read as one document, and not as one for each row. {cause}")
+    return article_records(member, article, columns, files.read)
 
 
 def _opening(chunks: Iterator[str]) -> tuple[str, Iterator[str]]:
@@ -83,15 +106,6 @@ def _opening(chunks: Iterator[str]) -> tuple[str, Iterator[str]]:
         if len(opening) > _OPENING_CHARS or len(taken) > _OPENING_CHARS:
             break
     return opening, chain(taken, chunks)
-
-
-def _whole(name: str, chunks: Iterable[str]) -> str:
-    taken, size = [], 0
-    for chunk in chunks:
-        taken.append(chunk)
-        if (size := size + len(chunk)) > MAX_RECORD_CHARS:
-            raise too_long(name, 1)
-    return "".join(taken).strip()
 
 
 def _filled_lines(name: str, chunks: Iterable[str]) -> Iterator[Run]:

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from wordkiln.errors import InvalidInput
-from wordkiln.readers.records import Column, Records, column_indices, listed
+from wordkiln.readers.records import Column, Records, column_indices, listed, present_columns
 
 Run = tuple[Sequence[int], list[str]]
 """The number of each record, and its text."""
@@ -33,26 +33,30 @@ def json_records(
 ) -> Iterator[Records]:
     """Yield the wanted columns of each run. `unit` is "line" or "record", for messages."""
     where = f"{name}, {unit}"
-    unseen, first = list(columns), None
+    unseen, first = [column for column in columns if not column.choices], None
+    keys: set[str] = set()
     for rows, texts in runs:
         records = _parse(where, rows, texts)
         first = first or (rows[0], records[0])
         values, has_numerals = [], False
-        for column in columns:
+        if any(column.choices for column in columns):
+            keys.update(*records)
+        present = present_columns(columns, [*keys])
+        for column in present:
             found = _values(records, column.name)
             kinds = set(map(type, found))
             if not column.typed and _has_floats(found, kinds):
                 found = _values([*map(AS_WRITTEN.decode, texts)], column.name)
                 has_numerals = True
-            if kinds != {object} and column in unseen:
-                unseen = [other for other in unseen if other != column]
+            if kinds != {object}:
+                unseen = [other for other in unseen if other.name != column.name]
             if object in kinds:
                 if column.required:
                     at = found.index(_ABSENT)
                     raise _no_key(where, rows[at], records[at], column)
                 found = [None if value is _ABSENT else value for value in found]
             values.append(found)
-        yield Records(name, rows, values, unit, has_numerals)
+        yield Records(name, rows, present, values, unit, has_numerals)
     if first and unseen:
         raise _no_key(where, *first, unseen[0])
 

@@ -1,18 +1,16 @@
 """The wanted columns of a Parquet file."""
 
-import math
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from datetime import date, time, timedelta
-from decimal import Decimal
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from wordkiln.core.context import JobContext
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.readers.parquet_size import checked_row_bytes
-from wordkiln.readers.records import Column, Records, column_index, column_indices
+from wordkiln.readers.parsers.json_values import as_json_value
+from wordkiln.readers.records import Column, Records, column_index, column_indices, present_columns
 from wordkiln.readers.unpack import Member
 from wordkiln.runtime.extras import import_extra
 
@@ -50,6 +48,7 @@ def _records(
 ) -> Iterator[Records]:
     table = pq.ParquetFile(file, buffer_size=_BATCH_BYTES, pre_buffer=False)
     fields = list(table.schema_arrow)
+    columns = present_columns(columns, [field.name for field in fields])
     paths = [_path(name, fields, column, column.name) for column in columns]
     first, tops = 1, list(dict.fromkeys(path[0] for path in paths))
     row_bytes = checked_row_bytes(file, tops, max_bytes)
@@ -60,7 +59,8 @@ def _records(
         ]
         values = [_values(*each) for each in zip(arrays, columns, strict=True)]
         if len(batch):
-            yield Records(name, range(first, first + len(batch)), values, "row", has_numerals=False)
+            rows = range(first, first + len(batch))
+            yield Records(name, rows, columns, values, "row", has_numerals=False)
         first += len(batch)
 
 
@@ -82,27 +82,4 @@ def _values(array: Any, column: Column) -> list[Any]:
     values: list[Any] = array.to_pylist()
     if set(map(type, values)) <= {str, int, bool, type(None)}:
         return values
-    return [_plain(value, column.typed) for value in values]
-
-
-def _plain(value: Any, typed: bool) -> Any:
-    match value:
-        case float() if not math.isfinite(value):
-            return None
-        case float() if not typed and value.is_integer():
-            return int(value)  # pandas turns a column of integers to floats if one is missing.
-        case str() | int() | float() | None:
-            return value
-        case list() | tuple():
-            return [_plain(item, typed) for item in value]
-        case dict():
-            return {key: _plain(item, typed) for key, item in value.items()}
-        case date() | time():
-            return value.isoformat()
-        case timedelta():
-            return value.total_seconds()
-        case Decimal() if typed:
-            return float(value)
-        case bytes():
-            return value.decode()
-    return str(value)
+    return [as_json_value(value, column.typed) for value in values]

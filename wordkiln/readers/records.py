@@ -1,10 +1,11 @@
 """The input (`Column`) and the output (`Records`) of every format's reader."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from wordkiln.errors import InvalidInput
+from wordkiln.readers.parsers.results import Outline
 
 Warn = Callable[[str], None]
 
@@ -20,6 +21,8 @@ class Column:
     """Whether a JSON number is wanted as a number, and not as it was written."""
     required: bool = False
     """Whether every JSON record must have the key. Otherwise one record in the file is enough."""
+    choices: tuple[str, ...] = ()
+    """If there are any, the first of these names that a file has is read, and it may have none."""
 
 
 @dataclass(frozen=True)
@@ -27,15 +30,35 @@ class Records:
     file: str
     rows: Sequence[int]
     """Where each row starts in the file, from 1."""
+    columns: Sequence[Column]
     values: list[list[Any]]
-    """For each wanted column, its value in each row."""
+    """For each column, its value in each row."""
     unit: str = "line"
     """What `rows` counts."""
     has_numerals: bool = True
     """Whether some of its strings may be numbers as they were written, as a table's cells are."""
+    outline: Outline | None = None
+    """The outline of the only row, if that is a whole article."""
 
     def place(self, at: int) -> str:
         return f"{self.file}, {self.unit} {self.rows[at]:,}"
+
+
+def present_columns(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:
+    """Return the columns to read from a file that has these names, with every choice made.
+
+    If that leaves no text, `text` is required, so that its absence is reported.
+    """
+    found, spellings = [], {_normalized(name) for name in names}
+    for column in columns:
+        chosen = (name for name in column.choices if _normalized(name) in spellings)
+        if name := next(chosen, None) if column.choices else column.name:
+            found.append(replace(column, name=name, choices=()))
+    texts = [column for column in found if column.param == "read.field"]
+    if len(texts) > 1:
+        return found
+    only = replace(texts[0] if texts else Column("text", "read.field"), required=True)
+    return [only, *(column for column in found if column not in texts)]
 
 
 def column_indices(name: str, names: Sequence[str]) -> list[int]:

@@ -12,13 +12,14 @@ from xopen import xopen
 from wordkiln.core.context import Source
 from wordkiln.errors import TooLarge
 from wordkiln.readers.archives import (
-    ZIP_MAGIC,
     Choice,
+    is_archive,
     is_tar,
     tar_entries,
     translate_unpack_errors,
     zip_entries,
 )
+from wordkiln.readers.parsers.results import Parsed
 
 _BUFFER_BYTES = 1 << 16
 _HEAD_BYTES = 1 << 12
@@ -26,6 +27,7 @@ _HEAD_BYTES = 1 << 12
 
 @dataclass(frozen=True)
 class Member:
+    upload: str
     name: str
     """The upload's name; for a file in an archive, `upload.zip/path/inside`."""
     path: str
@@ -38,6 +40,10 @@ class Member:
     """How much of the upload has been read."""
     file: IO[bytes] | None = None
     """The upload itself, which can seek, if it needed no unpacking."""
+    size: int | None = None
+    """The size of `file`."""
+    parsed: Parsed | None = None
+    """What a library read from the stream, if its format needs one."""
 
     @property
     def is_parquet(self) -> bool:
@@ -64,7 +70,7 @@ def members(
         def fraction() -> float:
             return 1 if file.closed else file.tell() / (size or 1)
 
-        if file.peek(4).startswith(ZIP_MAGIC):
+        if is_archive(file, source.name):
             entries = zip_entries(file, choice)
         else:
             whole = _ByteBudget(source.name, max_bytes)
@@ -73,16 +79,15 @@ def members(
             )
             if not is_tar(head := _head(stream)):
                 whole.on_spend = on_read
-                yield Member(
-                    source.name, source.name, stream, head, fraction, file if is_plain else None
-                )
+                name, plain = source.name, (file, size) if is_plain else (None, None)
+                yield Member(name, name, name, stream, head, fraction, *plain)
                 return
             entries = tar_entries(stream, choice)
         budget = _ByteBudget(source.name, max_bytes, on_read)
         for path, packed in stack.enter_context(closing(entries)):
             name = f"{source.name}/{path}"
             with _unpacked(name, packed, budget) as (stream, _):
-                yield Member(name, path, stream, _head(stream), fraction)
+                yield Member(source.name, name, path, stream, _head(stream), fraction)
 
 
 @contextmanager

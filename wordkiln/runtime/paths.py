@@ -21,12 +21,18 @@ _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 
 
 def find_files(sources: Sources, *, skip: Path | None = None) -> list[Path]:
-    """Return every file that the sources name, once, in a stable order.
+    """Return every file that the sources name, once, in a stable order."""
+    return [file for files in files_by_source(sources, skip).values() for file in files]
+
+
+def files_by_source(sources: Sources, skip: Path | None) -> dict[str, list[Path]]:
+    """Return the files that each source is the first to name.
 
     Folders are searched to any depth. Folders and patterns leave out hidden files and `skip`. A
     folder's hidden files are logged here, since no job ever sees them.
     """
-    found: dict[Path, Path] = {}
+    found: dict[str, list[Path]] = {}
+    seen: set[Path] = set()
     hidden: list[Path] = []
     skip = skip and skip.resolve()
     for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
@@ -37,19 +43,32 @@ def find_files(sources: Sources, *, skip: Path | None = None) -> list[Path]:
         if not files:
             raise InvalidInput(f"There are no files in {source}; name a folder that has some.")
         for file in files:
-            found.setdefault(file.resolve(), file)
+            if (resolved := file.resolve()) not in seen:
+                seen.add(resolved)
+                found.setdefault(os.fspath(source), []).append(file)
     if hidden:
         shown = ", ".join(map(str, hidden[:10])) + (", ..." if hidden[10:] else ".")
         log.warning("Skipped %d hidden file(s) or folder(s): %s", len(hidden), shown)
-    return list(found.values())
+    return found
 
 
-def name_uploads(paths: Sequence[Path], prefix: str = "") -> dict[str, Path]:
+def name_uploads(paths: Sequence[Path]) -> dict[str, Path]:
     """Label each file by its path below the folder that holds them all, so no two collide."""
     whole = [os.path.normpath(path.absolute()) for path in paths]
     root = os.path.commonpath([Path(path).parent for path in whole]) if paths else ""
     names = (Path(path).relative_to(root).as_posix() for path in whole)
-    return {prefix + _printable(name): path for name, path in zip(names, paths, strict=True)}
+    return {printable(name): path for name, path in zip(names, paths, strict=True)}
+
+
+def row_id(path: str, row: int) -> str:
+    """Return the id of a table's row in a folder of documents."""
+    return f"{path}#{row}"
+
+
+def file_of(id_: str) -> str:
+    """Return the path in the id of a file or of a table's row."""
+    path, mark, row = id_.rpartition("#")
+    return path if mark and row.isdecimal() else id_
 
 
 def _matches(source: str, skip: Path | None) -> list[Path]:
@@ -79,5 +98,5 @@ def _files_in(path: Path, skip: Path | None, hidden: list[Path]) -> Iterator[Pat
                 yield from _files_in(entry, skip, hidden)
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     return _UNPRINTABLE.sub(lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)

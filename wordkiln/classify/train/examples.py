@@ -233,7 +233,9 @@ def number_labels(rows: Rows, context: JobContext) -> Targets:
     if len(names) == 1 and all(rows.labels):
         raise InvalidInput(
             f"Every row has the label {names[0][:100]!r}, and a classifier needs at least two "
-            "classes. Add rows with another label, or check read.label_field.",
+            "classes. Add rows with another label, or check read.label_field. Plain text is "
+            "labelled by its folder: if its lines are a text and a label, name those columns in "
+            "read.columns.",
             param="read.label_field",
         )
     if len(names) > MAX_LABELS or max(map(len, names)) > _LONGEST_LABEL:
@@ -259,6 +261,6 @@ def _nothing_to_learn(rows: Rows, job: ClassifierJob) -> InvalidInput:
         f"None of the {len(rows.documents):,} rows of {files} has a label. Set read.label_field to "
         f"the column that has them; it is {job.read.label_field!r} now. In Python, give labels. In "
         "plain text, start each line with __label__NAME, or put each label's files in a folder of "
-        "that name.",
+        "that name; if its lines are a text and a label, name those columns in read.columns.",
         param="read.label_field",
     )

@@ -8,18 +8,24 @@ from wordkiln.core.specs.base import Spec
 
 FieldName = Annotated[str, Field(min_length=1, max_length=1000)]
 FieldNames = Annotated[list[FieldName], Field(min_length=1, max_length=1000)]
-Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "fasttext"]
+Format = Literal[
+    "text", "jsonl", "json", "csv", "tsv", "parquet", "fasttext",
+    "html", "markdown", "pdf", "docx", "pptx", "xlsx",
+]  # fmt: skip
 
 
 class ReadSpec(Spec):
     format: Format | None = None
-    """Empty means by each file's name: .jsonl, .json, .csv, .tsv, .parquet, or else text."""
-    field: FieldName | FieldNames = "text"
-    """The key or the column that holds the text. A list of them is joined in order."""
+    """Empty means by the ending of each file's name, or else text."""
+    field: FieldName | FieldNames | None = None
+    """The key or the column that holds the text. A list of them is joined in order. Empty means
+    text, and for an index also title, question and answer."""
+    sheet: FieldName | None = None
+    """A workbook's sheet. Empty means the only one that has the columns."""
     encoding: str = Field("utf-8", max_length=100)
     """How the files were saved, such as gb18030, utf-16 or cp1252."""
-    document: Literal["line", "file"] = "line"
-    """Whether each line or record is a document, or each file."""
+    document: Literal["line", "file"] | None = None
+    """Whether each line or record is a document, or each file. Empty means by its format."""
     member: str | None = Field(None, min_length=1, max_length=1000)
     """Read only the files inside an archive that match this pattern, such as *.txt."""
     delimiter: str | None = Field(None, pattern=r'^[^"\r\n]$')
@@ -29,7 +35,7 @@ class ReadSpec(Spec):
     columns: FieldNames | None = None
     """Names for the columns of a table that has no header."""
     id_field: FieldName | None = None
-    """The field that identifies a document. Empty means its number, from 0."""
+    """The field that identifies a document. Empty means its number, or its file's path."""
     label_field: FieldName | None = None
     """The field that holds a document's label, or a list of its labels."""
     label_separator: str | None = Field(None, min_length=1, max_length=10)
@@ -45,7 +51,12 @@ class ReadSpec(Spec):
 
     @property
     def text_fields(self) -> list[str]:
-        return [self.field] if isinstance(self.field, str) else self.field
+        return [self.field] if isinstance(self.field, str) else self.field or ["text"]
+
+    @property
+    def by_file(self) -> bool:
+        """Whether the files are a folder of documents, in which only a table holds several."""
+        return self.id_field == "file" and not (self.document or self.group_by)
 
     @property
     def group_fields(self) -> list[str]:

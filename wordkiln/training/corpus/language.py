@@ -8,9 +8,12 @@ from typing import TypeVar
 from wordkiln.core.context import JobContext, Monitor
 from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput, TooLarge
+from wordkiln.readers.files import Files
+from wordkiln.readers.rows import RowReader
 from wordkiln.text.rules import Rules
 from wordkiln.text.segmenters import THAI_LIKE
-from wordkiln.training.corpus.reading import BlockReader
+from wordkiln.text.streams import DOCUMENT_END
+from wordkiln.training.corpus.reading import marked_text
 
 AnyJob = TypeVar("AnyJob", bound=Job)
 
@@ -45,15 +48,19 @@ def with_language(job: AnyJob, context: JobContext) -> AnyJob:
 
 def sample_text(job: Job, context: JobContext) -> str:
     """Return the starts of files taken evenly from the job's list."""
-    read = job.read.model_copy(update={"group_by": None, "order_by": None})
-    quiet, parts = replace(context, monitor=Monitor()), []
-    for name in job.files[:: 1 + len(job.files) // _FILES]:
-        one = job.model_copy(update={"files": [name], "read": read})
-        # A file's faults are reported when it is read with the others.
-        with suppress(InvalidInput, TooLarge):
-            blocks = BlockReader(one, quiet, last_gap=len, block_chars=_SAMPLE_CHARS)
-            parts.append(next(iter(blocks), "")[:_SAMPLE_CHARS])
-    return "".join(parts)
+    read = job.read.model_copy(update={"group_by": None, "order_by": None, "keep_fields": []})
+    names, parts = job.files[:: 1 + len(job.files) // _FILES], []
+    quiet = replace(context, monitor=Monitor())
+    # A file's faults are reported when it is read with the others.
+    with suppress(InvalidInput, TooLarge), Files(job, names, read, quiet) as files:
+        rows, size = RowReader(files), 0
+        for member in files:
+            with suppress(InvalidInput, TooLarge):
+                parts.append(next(marked_text(member, rows, files), "")[:_SAMPLE_CHARS])
+                size += len(parts[-1])
+            if size > _FILES * _SAMPLE_CHARS or len(parts) > _FILES**2:
+                break
+    return DOCUMENT_END.join(parts)
 
 
 def _is_japanese(sample: str) -> bool:

@@ -8,8 +8,9 @@ from wordkiln.core.specs.job import Job
 from wordkiln.errors import TooLarge
 from wordkiln.readers.decoding import MAX_RECORD_CHARS
 from wordkiln.readers.documents import DocumentReader
+from wordkiln.readers.file_types import format_of
 from wordkiln.readers.files import Files
-from wordkiln.readers.formats import format_of, plain_chunks
+from wordkiln.readers.formats import plain_chunks
 from wordkiln.readers.rows import RowReader
 from wordkiln.readers.unpack import Member
 from wordkiln.readers.unsegmented_scripts import warn_of_unsegmented_script
@@ -81,17 +82,17 @@ class BlockReader:
                 yield batch.file, batch.block(chain.from_iterable(sides))
             return
         with Files(self._job, self._job.files, read, self._context) as files:
-            rows = RowReader(files, self._job.text)
+            rows = RowReader(files)
             for member in files:
-                for chunk in _marked_text(member, rows, files):
+                for chunk in marked_text(member, rows, files):
                     self.fraction = max(self.fraction, files.fraction)
                     yield member.name, chunk
                 yield member.name, DOCUMENT_END
 
 
-def _marked_text(member: Member, rows: RowReader, files: Files) -> Iterator[str]:
+def marked_text(member: Member, rows: RowReader, files: Files) -> Iterator[str]:
     """Stream a file's text in chunks, so that a line or a file may be of any length."""
-    end = DOCUMENT_END if files.read.document == "line" else "\n"
+    end = "\n" if files.read.document == "file" else DOCUMENT_END
     if format_of(member, files.read) == "text":
         for chunk in plain_chunks(member, files.read, files.warn):
             files.has_text = files.has_text or bool(chunk.strip())
