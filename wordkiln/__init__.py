@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _CLIENT_NAMES = ("Client", "RemoteModel")
 _FUNCTIONS = ("encoder", "load", "train")
-_SUBMODULES = ("client", "errors", "model", "sklearn")
+_SUBMODULES = ("client", "errors", "langchain", "model", "sklearn")
 
 
 def _exports() -> dict[str, Any]:

@@ -15,6 +15,7 @@ from wordkiln.cli.jobs import commands as jobs
 from wordkiln.cli.jobs import distill, encoder, training
 from wordkiln.cli.output import note
 from wordkiln.cli.search import commands as search
+from wordkiln.cli.search import mcp
 from wordkiln.cli.service import commands as service
 from wordkiln.errors import WordkilnError
 from wordkiln.service.gc_tuning import collect_rarely
@@ -48,7 +49,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         text_queries.phrases,
     ],
     "Classify": [classify.classify, classify.labels],
-    "Search": [search.index, search.search, search.documents, search.duplicates],
+    "Search": [search.index, search.search, search.documents, search.duplicates, mcp.mcp],
     "Versions": [
         versions.models,
         training.evaluate,
