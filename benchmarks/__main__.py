@@ -14,7 +14,17 @@ TOPICS = [
     *("fine_tuning", "growth", "cores", "first_job"),
     *("library", "contrastive", "retraining", "distill", "fidelity", "encoding"),
     *("search", "search_encoder", "classify", "classify_encoder", "classify_cascade"),
-    *("reading", "tfidf", "text", "importing", "serving", "fast_path", "stalls", "vectors"),
+    *(
+        "reading",
+        "documents",
+        "tfidf",
+        "text",
+        "importing",
+        "serving",
+        "fast_path",
+        "stalls",
+        "vectors",
+    ),
     *("exact", "approximate", "pooling", "cluster", "first_release"),
 ]
 

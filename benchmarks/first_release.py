@@ -23,10 +23,9 @@ from benchmarks import servers
 from benchmarks.harness import Bench, Figure, alternating
 from benchmarks.large_model import large_model, write_text
 from benchmarks.questions import MODEL, Questions, Side
+from benchmarks.releases import CHECKOUT, COMMITS, unpack
 
-_COMMITS = {"0.1.0": "37cf1b6", "0.2.0": "142e596"}
 _TURNS, _SECONDS, _LOAD_TURNS = 21, 1, 7
-_CHECKOUT = Path(__file__).parents[1]
 
 _SAVE = """
 import json, sys, wordkiln
@@ -44,16 +43,9 @@ print(json.dumps([statistics.median(each[1:]) for each in times]))
 def run(bench: Bench) -> Iterator[Figure]:
     words, vectors = large_model(bench)
     file = write_text(bench.scratch / "large.vec", words, vectors)
-    releases = {name: _unpack(commit, bench.scratch / name) for name, commit in _COMMITS.items()}
+    releases = {name: unpack(name, bench.scratch) for name in COMMITS}
     yield from _queries(bench, releases, file, Questions.about(words[:20_000]))
     yield from _loads(bench, releases["0.2.0"], file)
-
-
-def _unpack(commit: str, folder: Path) -> Path:
-    folder.mkdir()
-    archive = subprocess.check_output(["git", "archive", commit], cwd=_CHECKOUT)
-    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
-    return folder
 
 
 def _queries(
@@ -62,7 +54,7 @@ def _queries(
     with ExitStack() as stack:
         sides = [
             Side(_serving(stack, sources, file, bench.scratch / f"data-{number}"), MODEL)
-            for number, sources in enumerate([_CHECKOUT, *releases.values()])
+            for number, sources in enumerate([CHECKOUT, *releases.values()])
         ]
         for work, paths in zip(["Lookups", "Neighbours", "Analogies"], questions, strict=True):
             loads = alternating(
@@ -90,7 +82,7 @@ def _loads(bench: Bench, release: Path, file: Path) -> Iterator[Figure]:
     }
     folders = {str(bench.scratch / f"saved-{at}"): job for at, job in enumerate(jobs.values())}
     _python(release, _SAVE, folders)
-    sides = (partial(_python, sources, _LOAD, list(folders)) for sources in (_CHECKOUT, release))
+    sides = (partial(_python, sources, _LOAD, list(folders)) for sources in (CHECKOUT, release))
     turns = [list(map(json.loads, side)) for side in alternating(*sides, runs=_LOAD_TURNS)]
     for at, (name, folder) in enumerate(zip(jobs, folders, strict=True)):
         ours, theirs = ([1000 * turn[at] for turn in side] for side in turns)

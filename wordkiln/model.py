@@ -244,7 +244,10 @@ def train(
         return field
 
     fields = with_versions_named({"model": "model", **job, "algorithm": algorithm}, take)
-    version, messages = run_locally(fields, versions, (files, texts, labels, ids), progress)
+    inputs = files, texts, labels, ids
+    version, messages = run_locally(
+        fields, versions, inputs, progress, lambda: Model(versions["base"])
+    )
     for message in messages:
         warnings.warn(message, TrainingWarning, stacklevel=2)
     return Model(version)

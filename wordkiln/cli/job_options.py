@@ -57,6 +57,7 @@ SpecFile = Annotated[
     Path | None,
     Option("--spec", metavar="FILE", help="A JSON job description; other options override it."),
 ]
+Sheet = Annotated[str | None, Option(help="The sheet to read in a workbook.")]
 Detach = Annotated[bool, Option("--detach", help="Queue the job and return, without waiting.")]
 
 _NULL = object()

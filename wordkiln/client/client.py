@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -157,7 +158,8 @@ class Client:
             scratch = Path(folder)
             # The model's name keeps apart two trainings that each upload their own corpus.txt.
             prefix = f"{model}/" if texts is None else f"{model}/{uuid.uuid4().hex[:8]}/"
-            staging = Staging(scratch, prefix, self._data_dir, self._has_file)
+            base = partial(self.model, fields.get("base", ""))
+            staging = Staging(scratch, prefix, self._data_dir, self._has_file, base)
             spec = staging.job(fields, files, texts, labels, ids)
             parse_job(spec)  # Refuse what the server would, before any file is sent for it.
             self._upload_all(staging.uploads, on_upload)

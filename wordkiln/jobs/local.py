@@ -1,6 +1,7 @@
 """Training in the caller's process, with the code that a server's job runs."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,11 +25,12 @@ def run_locally(
     versions: dict[str, Any],
     inputs: tuple[Sources | None, Items, Items, Items],
     progress: bool | None,
+    open_base: Callable[[], Any],
 ) -> tuple[StoredVersion, list[str]]:
     """Run a job on its files, texts, labels and ids. Return its version and its warnings."""
     full = DiskFull("the job's temporary files", "or set TMPDIR to another disk")
     with TemporaryDirectory(prefix="wordkiln-") as folder, translate_disk_full(Path(folder), full):
-        staging = Staging(Path(folder))
+        staging = Staging(Path(folder), open_base=open_base)
         job = parse_job(staging.job(fields, *inputs))
         _refuse_server_fields(job)
         sources = {name: _source(name, path) for name, path in staging.uploads.items()}

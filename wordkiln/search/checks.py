@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import orjson
+from pydantic import TypeAdapter, ValidationError
 
 from wordkiln.encoders.copies import check_encoder
 from wordkiln.jit.arrays import Array, Counts
@@ -15,6 +16,7 @@ from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.checks import check_string_table
 from wordkiln.vectors.checks import check_rows
 
+_CITATION = TypeAdapter(tuple[str | None, list[str], int | None, int, int])
 _PARTS_AT_ONCE = 2**14
 _POSTINGS_RULE = (
     "must have the postings that the runs count, which must rise in each run and must name "
@@ -47,6 +49,8 @@ def check_documents(check: ArrayCheck, terms: int, documents: int) -> int:
     check.offsets("passages", documents, passages, step=1)
     if "text" in check:
         check.strings("text", "text_bounds", passages)
+    if "citations" in check:
+        _check_citations(check, passages)
     _check_fields(check, documents)
     return passages
 
@@ -71,6 +75,16 @@ def check_parts(check: ArrayCheck, passages: int) -> int:
     check.offsets(PART_STARTS, passages, parts, step=1)
     check.array(PASSAGE_KEYS, np.uint8, passages, KEY_BYTES)
     return check_rows(check.under(PART_PREFIX), parts, encoder.dim)
+
+
+def _check_citations(check: ArrayCheck, passages: int) -> None:
+    text, bounds = check.strings("citations", "citations_bounds", passages)
+    filled = np.flatnonzero(np.diff(bounds))
+    try:
+        for start, end in zip(bounds[filled].tolist(), bounds[filled + 1].tolist(), strict=True):
+            _CITATION.validate_json(text[start:end].tobytes(), strict=True)
+    except ValidationError:
+        check.require(False, "citations", "must have a title, headings, a page and two offsets")
 
 
 def _check_fields(check: ArrayCheck, documents: int) -> None:

@@ -8,6 +8,8 @@ from wordkiln.text.costs import has_pattern, size_of, tokenize_time
 
 # A hit's id, score and words take about as much memory as this many numbers.
 _VALUES_PER_HIT = 40
+# Ranking one document's passages takes about this many microseconds.
+_PASSAGES_TIME = 60
 # Blending takes this many cosines for a query, each with every part of a document.
 _BLENDED_DOCUMENTS, _BLEND_MULTIPLY = 500, 20 * MULTIPLY
 
@@ -20,6 +22,8 @@ def search_cost(engine: Engine, request: SearchRequest) -> Cost:
     if vectors and request.mode != "bm25":
         encoding = vectors.encoder.cost
         scan += len(vectors.table) * vectors.encoder.dim * MULTIPLY
+    if request.passages > 1:
+        scan += hits * _PASSAGES_TIME
     is_light = encoding.light
     if (encoded := engine.encoded) and request.mode != "bm25":
         texts = [query for query in request.queries if isinstance(query, str)]

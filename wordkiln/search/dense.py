@@ -43,6 +43,9 @@ class Directions(NamedTuple):
 class Space(ABC):
     """Vectors of an index's documents, and the model that gives a query a comparable one."""
 
+    starts: Counts
+    """Passage p has the table's rows from `starts[p]` up to `starts[p + 1]`."""
+
     def __init__(self, own: Arrays, store: DocumentStore, bounds: Counts) -> None:
         self.index, self._store = open_search(own), store
         self.table, self.dim = self.index.table, self.index.table.shape[1]
@@ -112,6 +115,10 @@ class PassageVectors(Space):
         super().__init__(under(arrays, PASSAGE_PREFIX), store, store.passages)
         self.encoder = open_copy(arrays, MODEL_PREFIX)
 
+    @cached_property
+    def starts(self) -> Counts:  # type: ignore[override]
+        return read_only(np.arange(len(self.table) + 1))
+
     def _encode(self, texts: list[str], threads: int | None) -> Directions:
         return Directions(self.encoder.encode(texts, "query").vectors, np.ones(len(texts)))
 
@@ -126,8 +133,7 @@ class PartVectors(Space):
     """
 
     def __init__(self, arrays: Arrays, store: DocumentStore) -> None:
-        self.starts: Counts = read_only(arrays[PART_STARTS])
-        """Passage p has the rows from `starts[p]` up to `starts[p + 1]`."""
+        self.starts = read_only(arrays[PART_STARTS])
         self.keys = arrays[PASSAGE_KEYS]
         """The hash of each passage's text, by which an update finds the rows that it can reuse."""
         super().__init__(under(arrays, PART_PREFIX), store, read_only(self.starts[store.passages]))

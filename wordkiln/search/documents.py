@@ -1,10 +1,12 @@
 """An index's documents: their ids, kept fields, text and words.
 
 A document is one or more passages in a row. Each passage has its range of `text`, and its
-range of `tokens`: the words of the table `words`, unstemmed, and then `END`.
+range of `tokens`: the words of the table `words`, unstemmed, and then `END`. Its tokens begin with
+those of its title and headings. Its row of `citations` is a `Citation` in JSON, or is empty if its
+stored text tells all of that.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +15,7 @@ import orjson
 
 from wordkiln.errors import NotFound
 from wordkiln.jit.arrays import Arrays, Bytes, Counts, Ids, read_only
-from wordkiln.search.results import Document, Hit
+from wordkiln.search.results import Citation, Document, Hit
 from wordkiln.text.numerals import has_fractions, other_spelling
 from wordkiln.text.streams import TOKEN_END, Spans, as_stream
 from wordkiln.text.tables import StringTable
@@ -33,6 +35,10 @@ class DocumentStore:
         # Indexing a memoryview is several times faster than indexing an array.
         self._text, self._text_bounds = _views(arrays, "text")
         self._fields, self._field_bounds = _views(arrays, "fields")
+        self.has_citations = "citations" in arrays
+        self._citations, self._citation_bounds = _views(arrays, "citations")
+        self._first_passages = self.passages.data
+        self._is_plain = not self.has_citations and self.passages[-1] == len(self) and self.has_text
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -72,9 +78,33 @@ class DocumentStore:
                 )
         return rows
 
-    def documents(self, rows: range | list[int]) -> list[Document]:
+    def documents(self, rows: range | list[int], with_text: bool = True) -> list[Document]:
         ids = self.ids.select(np.array(rows, np.int64))
-        return list(map(Document, ids, self.whole_texts(rows), self.fields(rows)))
+        texts = self.whole_texts(rows) if with_text else [None] * len(ids)
+        return list(map(Document, ids, texts, self.fields(rows), self.titles(rows)))
+
+    def titles(self, rows: range | list[int]) -> list[str | None]:
+        stored = (self._stored_citation(self._first_passages[row]) for row in rows)
+        return [citation.title if citation else None for citation in stored]
+
+    def citation(self, row: int, passage: int) -> Citation:
+        if stored := self._stored_citation(passage):
+            return stored
+        if not self.has_text:
+            return Citation(None, [], None, None, None)
+        before, own = self.texts([self._first_passages[row], passage], [passage, passage + 1])
+        return Citation(None, [], None, len(before), len(before) + len(own))
+
+    def contexts(self, passages: Iterable[int]) -> list[str]:
+        """Return each passage's title and headings, a line for each."""
+        stored = map(self._stored_citation, passages)
+        return ["".join(f"{line}\n" for line in own.context) if own else "" for own in stored]
+
+    def _stored_citation(self, passage: int) -> Citation | None:
+        if not self.has_citations:
+            return None
+        start, end = self._citation_bounds[passage : passage + 2]
+        return Citation(*orjson.loads(self._citations[start:end])) if end > start else None
 
     def whole_texts(self, rows: range | list[int]) -> list[str | None]:
         chosen = np.array(rows, np.int64)
@@ -87,25 +117,24 @@ class DocumentStore:
 
         `labels` has each one's id and matched words.
         """
-        text, bounds, has_text, new = self._text, self._text_bounds, self.has_text, tuple.__new__
         if rows[-1] < 0:
             rows = rows[: rows.index(-1)]
+        found = zip(rows, shown, scores, self.fields(rows), labels, strict=False)
+        if not self._is_plain:
+            return [
+                Hit._make((id_, score, self._passage(at), fields, words, *self.citation(row, at)))
+                for row, at, score, fields, (id_, *words) in found
+            ]
         # This loop is a third of a short search's time, and Hit's own constructor is slower.
-        return [
-            new(
-                Hit,
-                (
-                    label.pop(0),
-                    score,
-                    str(text[bounds[at] : bounds[at + 1]], "utf-8") if has_text else None,
-                    fields,
-                    label,
-                ),
-            )
-            for fields, score, at, label in zip(
-                self.fields(rows), scores, shown, labels, strict=False
-            )
-        ]
+        texts, bounds, new, hits = self._text, self._text_bounds, tuple.__new__, []
+        for _, at, score, fields, label in found:
+            text = str(texts[bounds[at] : bounds[at + 1]], "utf-8")
+            values: Any = label.pop(0), score, text, fields, label, None, [], None, 0, len(text)
+            hits.append(new(Hit, values))
+        return hits
+
+    def _passage(self, passage: int) -> Any:
+        return self.texts([passage], [passage + 1])[0]
 
     def texts(self, firsts: range | list[int], lasts: range | list[int]) -> list[Any]:
         """Return the text from each first passage up to each last one; None where none is
@@ -126,16 +155,17 @@ class DocumentStore:
     @property
     def bytes_per_hit(self) -> int:
         """The mean size of a passage and of a document's fields."""
-        return len(self._text) // int(self.passages[-1]) + len(self._fields) // len(self)
+        passages = len(self._text) + len(self._citations)
+        return passages // int(self.passages[-1]) + len(self._fields) // len(self)
 
-    def bytes_of(self, rows: range | list[int]) -> int:
+    def bytes_of(self, rows: range | list[int], with_text: bool) -> int:
         """Return the size of some documents' text and fields."""
         chosen, size = np.array(rows, np.int64), 0
         spans = {
             "text": self.passages[[chosen, chosen + 1]],
             "fields": np.array([chosen, chosen + 1]),
         }
-        for name in spans.keys() & self.arrays.keys():
+        for name in self.arrays.keys() & (spans.keys() if with_text else {"fields"}):
             size += int(np.diff(self.arrays[f"{name}_bounds"][spans[name]], axis=0).sum())
         return size
 

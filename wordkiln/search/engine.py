@@ -23,6 +23,7 @@ from wordkiln.search.documents import DocumentStore
 from wordkiln.search.kernels.bm25 import Queries, best_documents, weigh_queries
 from wordkiln.search.kernels.fusion import fuse
 from wordkiln.search.kernels.matching import HIT_END, describe_hits
+from wordkiln.search.passages import PassageRanker
 from wordkiln.search.results import Hit, Mode
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import TOKEN_END, Spans, as_block
@@ -50,6 +51,8 @@ class Plan(NamedTuple):
     mode: Mode
     allowed: Array | None = None
     """For each document, whether it may be a hit."""
+    passages: int = 1
+    """The most hits from one document."""
 
 
 class _Work(NamedTuple):
@@ -100,7 +103,7 @@ class Engine:
         """
         sharing = defaultdict(list)
         for place, plan in enumerate(plans):
-            sharing[plan.k, plan.mode, id(plan.allowed)].append(place)
+            sharing[plan.k, plan.mode, id(plan.allowed), plan.passages].append(place)
         joined = [
             plans[places[0]]._replace(queries=[q for at in places for q in plans[at].queries])
             for places in sharing.values()
@@ -167,6 +170,11 @@ class Engine:
             scores, rows, shown = scanned[1] if plan.mode == "dense" else self._fuse(work, *scanned)
         by_words = plan.mode == "bm25" or (plan.mode == "hybrid" and not self.encoded)
         stream = describe_hits(self._words, self._names, weighed, rows, shown, by_words)
+        if plan.passages > 1:
+            near = (self.space, scanned[0].vectors) if self.space and scanned else None
+            ranker = PassageRanker(self._postings, self._words, weighed, near, plan.mode)
+            scores, rows, shown = ranker.expand((scores, rows, shown), own, plan.passages, plan.k)
+            stream = describe_hits(self._words, self._names, weighed, rows, shown, False)
         labels = map(str.split, str(stream.data, "utf-8").split(HIT_END), repeat(TOKEN_END))
         answers = []
         columns: tuple[Any, ...] = scores.tolist(), rows.tolist(), shown.tolist()

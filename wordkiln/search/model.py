@@ -117,7 +117,7 @@ class Index(VocabularyKind):
             query if type(query) is str else self._read(query, mode) for query in request.queries
         ]
         allowed = self._filters.mask(request.filter) if request.filter else None
-        return Plan(queries, request.k, mode, allowed)
+        return Plan(queries, request.k, mode, allowed, request.passages)
 
     def search(self, request: SearchRequest) -> list[list[Hit]]:
         return self.engine.run(self.plan(request))
@@ -129,11 +129,12 @@ class Index(VocabularyKind):
         return SharedPass(self.engine, plans, lambda hits: hits[0] if hits else [], encodes)
 
     def documents(self, request: DocumentsRequest) -> DocumentPage:
-        return DocumentPage(len(self.store), self.store.documents(self._rows(request)))
+        found = self.store.documents(self._rows(request), request.text)
+        return DocumentPage(len(self.store), found)
 
     def documents_cost(self, request: DocumentsRequest) -> Cost:
         rows = self._rows(request)
-        size, param = self.store.bytes_of(rows), "id" if request.id else "limit"
+        size, param = self.store.bytes_of(rows, request.text), "id" if request.id else "limit"
         setup = 5 * len(rows) + size * 3e-3
         return Cost(setup=setup, other_values=size // BYTES_PER_VALUE, param=param)
 

@@ -15,6 +15,7 @@ from wordkiln.vectors.queries.texts import EmbedQueries
 ModeChoice = Annotated[
     Mode | None, Field(description="Empty means `hybrid`, or `bm25` if the index has no vectors.")
 ]
+Passages = Annotated[int, Field(ge=1, le=100, description="The most hits from one document.")]
 Query = str | Mapping[str, Any] | Sequence[float]
 
 
@@ -37,6 +38,7 @@ class SearchRequest(IndexRequest[list[list[Hit]]]):
     mode: ModeChoice = None
     filter: Filter | None = None
     """For each kept field: a value, a list of values, or a range. All must hold."""
+    passages: Passages = 1
 
 
 class OneSearch(SingleRequest[list[Hit]]):
@@ -49,9 +51,10 @@ class OneSearch(SingleRequest[list[Hit]]):
     q: QueryText = Field(examples=["reset my card"])
     k: K = 10
     mode: ModeChoice = None
+    passages: Passages = 1
 
     def as_batch(self) -> SearchRequest:
-        return SearchRequest.of(queries=[self.q], k=self.k, mode=self.mode)
+        return SearchRequest.of(queries=[self.q], k=self.k, mode=self.mode, passages=self.passages)
 
 
 class DocumentsRequest(IndexRequest[DocumentPage]):
@@ -65,6 +68,8 @@ class DocumentsRequest(IndexRequest[DocumentPage]):
     """The documents wanted, in this order. Without it, a page of all of them."""
     offset: Offset = 0
     limit: PageSize = 100
+    text: bool = True
+    """false leaves the texts out, for a list of ids and titles."""
 
 
 class DuplicatesRequest(IndexRequest[DuplicatesPage]):
@@ -89,15 +94,20 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         *,
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
+        passages: int = 1,
     ) -> list[Hit]:
         """Return an index's best documents for a text, for `{"id": ...}`, or for a vector.
+
+        A long document gives its best passage, or up to `passages` of them.
 
         >>> texts = ["Resetting a lost card", "Opening hours"]
         >>> hit = wordkiln.train(texts, "index", ids=["card", "hours"]).search("reset my cards")[0]
         >>> hit.id, hit.text, hit.matched
         ('card', 'Resetting a lost card', ['resetting', 'card'])
         """
-        request = SearchRequest.of(queries=[query], k=k, mode=mode, filter=filter)
+        request = SearchRequest.of(
+            queries=[query], k=k, mode=mode, filter=filter, passages=passages
+        )
         return self._answer(request)[0]
 
     def search_batch(
@@ -107,6 +117,7 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         *,
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
+        passages: int = 1,
     ) -> list[list[Hit]]:
         """Return the hits of many queries, which share their passes over the vectors.
 
@@ -116,18 +127,26 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         >>> [[hit.fields for hit in hits] for hits in found]
         [[{'size': 5}], []]
         """
-        request = SearchRequest.of(queries=queries, k=k, mode=mode, filter=filter)
+        request = SearchRequest.of(
+            queries=queries, k=k, mode=mode, filter=filter, passages=passages
+        )
         return self._answer(request)
 
     def documents(
-        self, ids: Sequence[str] | None = None, *, offset: int = 0, limit: int = 100
+        self,
+        ids: Sequence[str] | None = None,
+        *,
+        offset: int = 0,
+        limit: int = 100,
+        text: bool = True,
     ) -> DocumentPage:
         """Return an index's documents with these ids, or else a page of all of them.
 
         >>> wordkiln.train(["a red hat", "a blue coat"], "index").documents(["1"])
-        DocumentPage(total=2, data=[Document(id='1', text='a blue coat', fields={})])
+        DocumentPage(total=2, data=[Document(id='1', text='a blue coat', fields={}, title=None)])
         """
-        request = DocumentsRequest.of(id=[] if ids is None else ids, offset=offset, limit=limit)
+        listed = [] if ids is None else ids
+        request = DocumentsRequest.of(id=listed, offset=offset, limit=limit, text=text)
         page = self._answer(request)
         return page if ids is None or request.id else page._replace(data=[])
 

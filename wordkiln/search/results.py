@@ -15,6 +15,29 @@ class Hit(NamedTuple):
     fields: dict[str, Any]
     matched: list[str]
     """The document's words that match the query: folded, but not stemmed."""
+    title: str | None
+    section: list[str]
+    """The headings above the passage, outermost first."""
+    page: int | None
+    """The passage's page or slide, from 1."""
+    start: int | None
+    """With `end`, the passage's place in the document's text, in characters."""
+    end: int | None
+
+
+class Citation(NamedTuple):
+    """The last five fields of a `Hit`, which an index stores for a passage."""
+
+    title: str | None
+    section: list[str]
+    page: int | None
+    start: int | None
+    end: int | None
+
+    @property
+    def context(self) -> list[str]:
+        """The title and the headings, each once."""
+        return [*filter(None, dict.fromkeys([self.title, *self.section]))]
 
 
 class Document(NamedTuple):
@@ -22,6 +45,7 @@ class Document(NamedTuple):
     text: str | None
     """Empty unless the index stores text."""
     fields: dict[str, Any]
+    title: str | None
 
 
 class DocumentPage(NamedTuple):

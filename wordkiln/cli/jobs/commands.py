@@ -90,6 +90,8 @@ def report_job(job: "Job", as_json: bool) -> None:
         say(f"Job {job.id} for {job.model}: {job.state}{detail and f', {detail}'}")
         return
     say(f"Job {job.id} {'scored' if job.kind == 'evaluate' else 'published'} {job.ref}.")
+    if fields := (job.metrics or {}).get("fields"):
+        say(f"It searches the fields: {', '.join(fields)}.")
     if report := (job.metrics or {}).get("validation"):
         print_summary(report)
     if scores := (job.metrics or {}).get("evaluation"):

@@ -51,6 +51,7 @@ def train(
         int | None, Option(metavar="PASSES", help="Join phrases such as new_york.")
     ] = None,
     field: options.Field = None,
+    sheet: options.Sheet = None,
     label_field: Annotated[str | None, Option(help="The field that holds the labels.")] = None,
     pair_field: Annotated[str | None, Option(help="The field that each text pairs with.")] = None,
     id_field: Annotated[str | None, Option(help="The field that holds each id.")] = None,
@@ -94,6 +95,7 @@ def train(
         "params.vectors": vectors,
         "params.encoder": encoder,
         "read.field": options.one_or_many(field),
+        "read.sheet": sheet,
         "read.label_field": label_field,
         "read.pair_field": pair_field,
         "read.id_field": id_field,

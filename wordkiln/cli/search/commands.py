@@ -9,13 +9,11 @@ from typer import Argument, Option
 from wordkiln.cli import job_options as options
 from wordkiln.cli.jobs.training import run_job
 from wordkiln.cli.output import JsonFlag, print_reply, print_table, say
-from wordkiln.cli.search.output import excerpt, print_excerpt, print_heading
+from wordkiln.cli.search.output import excerpt, print_citation, print_excerpt, print_heading
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.cli.word_queries import Limit, Offset
 from wordkiln.errors import InvalidInput
 
-_TABLE = re.compile(r"\.(jsonl|ndjson|json|csv|tsv|parquet)(\.(gz|bz2|xz|zst))?$", re.I)
-_ARTICLE = re.compile(r"\.(md|markdown|rst|html?)$", re.I)
 _CONDITION = re.compile(r"([^<>=]+)(>=|<=|=|>|<)(.*)", re.S)
 _BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
 
@@ -30,10 +28,11 @@ def index(
         Literal["file", "line"] | None,
         Option(
             metavar="UNIT",
-            help="file or line. Default: file for a folder of text files, with its path as its id.",
+            help="file or line. Default: each file of a folder, and each row of a table.",
         ),
     ] = None,
     field: options.Field = None,
+    sheet: options.Sheet = None,
     id_field: Annotated[str | None, Option(help="The field that identifies a record.")] = None,
     keep: Annotated[
         list[str] | None, Option(metavar="FIELD", help="A field to show and to filter by.")
@@ -71,6 +70,7 @@ def index(
         "algorithm": "index",
         "read.document": document,
         "read.field": options.one_or_many(field),
+        "read.sheet": sheet,
         "read.id_field": id_field,
         "read.keep_fields": keep,
         "read.encoding": encoding,
@@ -87,11 +87,8 @@ def index(
         job["params"]["vectors"] = None
     if encoder in ("none", "null"):
         job["params"]["encoder"] = None
-    if isinstance(read := job.setdefault("read", {}), dict):
-        if not (base or read.keys() & {"document", "format", "group_by"}) and _are_articles(files):
-            read["document"] = "file"
-        if read.get("document") == "file":
-            read.setdefault("id_field", "file")
+    if isinstance(read := job.get("read"), dict) and read.get("document") == "file":
+        read.setdefault("id_field", "file")
     run_job(model, files or [], job, detach, as_json, url)
 
 
@@ -111,6 +108,7 @@ def search(
             help="Such as topic=cards or 'year>=2020'. A field's values are alternatives.",
         ),
     ] = None,
+    passages: Annotated[int, Option(help="The most hits from one document.")] = 1,
     like: Annotated[bool, Option("--like", help="Find more like the document QUERY.")] = False,
     as_json: JsonFlag = False,
     url: Url = None,
@@ -122,7 +120,8 @@ def search(
     text, conditions = " ".join(query), _parse_filter(where or [])
     with connect(url) as client:
         model = client.model(ref).pin()
-        hits = model.search({"id": text} if like else text, k, mode=mode, filter=conditions)
+        asked = {"id": text} if like else text
+        hits = model.search(asked, k, mode=mode, filter=conditions, passages=passages)
     if as_json:
         print_reply(model.ref, results=hits)
         return
@@ -131,6 +130,7 @@ def search(
     for rank, hit in enumerate(hits, 1):
         remark = "" if hit.matched else ", by its vector alone"
         print_heading(f"{rank}. {hit.id}  ({hit.score:.3f}{remark})", hit.fields)
+        print_citation(hit)
         print_excerpt(hit.text or " ".join(hit.matched), hit.matched)
 
 
@@ -154,12 +154,13 @@ def documents(
     if as_json:
         print_reply(model.ref, total=total, data=found)
     elif ids:
-        for id_, text, fields in found:
-            print_heading(id_, fields)
+        for id_, text, fields, title in found:
+            print_heading(id_, {"title": title} | fields)
             for line in (text or "").splitlines():
                 say(line)
     else:
-        print_table(["Id", "Text"], ([id_, excerpt(text or "", [], 80)] for id_, text, _ in found))
+        texts = (excerpt(": ".join(filter(None, [d.title, d.text])), [], 80) for d in found)
+        print_table(["Id", "Text"], ([d.id, text] for d, text in zip(found, texts, strict=True)))
         say(f"{len(found):,} of {total:,} documents.")
 
 
@@ -183,20 +184,6 @@ def duplicates(
     if groups:
         print_table(["Score", "Documents"], ([score, ", ".join(ids)] for ids, score in groups))
     say(f"Groups at a threshold of {threshold:g}: {total:,}.")
-
-
-def _are_articles(sources: Sequence[str] | None) -> bool:
-    """Return whether each file is one document.
-
-    A lone plain text file has one document per line.
-    """
-    from wordkiln.runtime.paths import find_files
-
-    paths = find_files(sources or [])
-    if any(_TABLE.search(path.name) for path in paths):
-        return False
-    is_archive = re.search(r"\.(zip|tar|tgz|tar\.\w+)$", paths[0].name, re.I)
-    return len(paths) > 1 or bool(_ARTICLE.search(paths[0].name) or is_archive)
 
 
 def _parse_filter(conditions: Sequence[str]) -> dict[str, Any] | None:

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from wordkiln.cli.output import plain, print_table, say
+
+if TYPE_CHECKING:
+    from wordkiln.search.results import Hit
 
 _EXCERPT_CHARS = 200
 _FIELD_CHARS = 80
@@ -17,6 +20,14 @@ def print_heading(title: str, fields: Mapping[str, Any]) -> None:
     shown = (f"{name}: {value}" for name, value in fields.items() if value is not None)
     details = (plain(field[:_FIELD_CHARS]) for field in shown)
     typer.echo("  ".join([typer.style(plain(title), bold=True), *details]))
+
+
+def print_citation(hit: "Hit") -> None:
+    """Print where a passage is, unless it is the whole of a document that has no title."""
+    headings = " > ".join(filter(None, dict.fromkeys([hit.title, *hit.section])))
+    if headings or hit.page or hit.start:
+        parts = headings, hit.page and f"page {hit.page}", f"characters {hit.start}-{hit.end}"
+        typer.echo(f"   {plain(', '.join(map(str, filter(None, parts))))}")
 
 
 def print_excerpt(text: str, matched: Sequence[str]) -> None:

@@ -12,10 +12,11 @@ from wordkiln.core.specs.job import AUTO, LEARN
 from wordkiln.encoders.pretrained import sources
 from wordkiln.encoders.pretrained.libraries import blaming
 from wordkiln.errors import InvalidInput
+from wordkiln.jobs.staging.document_names import file_names, name_documents
 from wordkiln.jobs.staging.encoder import local_encoder, pack_encoder
 from wordkiln.jobs.staging.texts import write_texts
 from wordkiln.registry import ALGORITHMS
-from wordkiln.runtime.paths import Sources, find_files, name_uploads
+from wordkiln.runtime.paths import Sources, files_by_source, find_files, name_uploads
 from wordkiln.storage.archive import write_version_tar
 from wordkiln.storage.folder import MANIFEST, StoredVersion, digest, open_verified_version
 
@@ -33,6 +34,8 @@ class Staging:
     """A folder that is never searched."""
     is_uploaded: Callable[[str], bool] | None = None
     """Whether the server already has a file of this name. A job in this process has no server."""
+    open_base: Callable[[], Any] | None = None
+    """Returns the job's base as a model. An index names its files as its base did."""
     uploads: dict[str, Path] = field(default_factory=dict)
     encoder: StoredVersion | None = None
     """The encoder model that a job in this process was given."""
@@ -54,7 +57,7 @@ class Staging:
                 raise InvalidInput("Give texts or files, but not both.", param="files")
             path = self.scratch / "texts.jsonl"
             spec |= write_texts(path, spec, texts, labels, ids)
-            paths = [path]
+            named = name_uploads([path])
         elif labels is not None or ids is not None:
             raise InvalidInput(
                 "labels and ids go with texts. For files, set read.label_field or read.id_field.",
@@ -62,9 +65,12 @@ class Staging:
             )
         elif files is None and not spec.get("base"):
             raise InvalidInput("There is nothing to train on; give texts or files.", param="texts")
+        elif spec.get("algorithm") == "index" and files:
+            known = file_names(self.open_base()) if self.open_base and spec.get("base") else set()
+            named = name_documents(files_by_source(files, self.skip), known)
         else:
-            paths = find_files(() if files is None else files, skip=self.skip)
-        self.uploads |= name_uploads(paths, self.prefix)
+            named = name_uploads(find_files(() if files is None else files, skip=self.skip))
+        self.uploads |= {self.prefix + name: path for name, path in named.items()}
         spec["files"] = list(self.uploads)
         if isinstance(spec.get("evaluation"), Mapping):
             spec["evaluation"] = stage_evaluation(spec["evaluation"], self.uploads, self.skip)

@@ -46,6 +46,22 @@ def word_scores(
 
 
 @kernel
+def passage_word_scores(
+    postings: Postings, words: Words, queries: Queries, query: int, passages: Counts
+) -> Array:
+    """Return each passage's BM25 score at a norm of 1, with `close` and `pairs` added."""
+    bounds, terms, _ = queries
+    table, ring = np.empty(table_size(len(terms)), np.int32), np.empty(SPAN, np.int32)
+    counts, idf = np.zeros((len(terms), 3), np.int32), np.empty(len(terms), np.float32)
+    _fill_idf(postings, terms[: bounds[query + 1]], idf)
+    scratch = table, fill_table(table, terms, bounds[query], bounds[query + 1]), idf, counts, ring
+    scores = np.empty(len(passages))
+    for at, passage in enumerate(passages):
+        scores[at] = word_score(words, passage, passage + 1, 1.0, queries, query, scratch)[0]
+    return scores
+
+
+@kernel
 def nearest_cosines(
     vectors: Vectors, bounds: Counts, directions: Floats, proposed: Ids
 ) -> tuple[Array, Counts]:

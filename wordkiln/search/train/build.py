@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -51,7 +50,8 @@ def build(job: IndexJob, context: JobContext) -> Built:
         context = replace(context, cluster=None, checkpoint=None)
     numbered = int(base.version.arrays["numbered"][0]) if base else 0
     needs_text = bool(params.store_text or params.encoder) or params.vectors not in (None, LEARN)
-    store = new = read_documents(job, context, pipeline, numbered, needs_text)
+    new, figures = read_documents(job, context, pipeline, numbered, needs_text)
+    store = new
     update = _Update(base, kept_from_base(base.store, new, job, context)) if base else None
     if update:
         store = _merge(update, new, needs_text, context)
@@ -62,16 +62,16 @@ def build(job: IndexJob, context: JobContext) -> Built:
     terms = find_terms(store, pipeline)
     arrays = {**store.arrays, **pipeline.arrays(), "numbered": np.array([numbered + len(new)])}
     arrays |= invert(store, terms, params.k1, params.b, context) | index_fields(store, context)
-    dim, figures = 0, dict[str, Any]()
+    dim = 0
     if params.vectors:
         model, rows = _word_vectors(store, new, update, terms, arrays, pipeline, job, context)
         arrays |= vectors.store_vectors(model, rows, int(store.passages[-1]), job, context)
         dim = model.dim
         if job.index == "approximate":
-            clusters, figures = vectors.index_passages(
+            clusters, found = vectors.index_passages(
                 arrays, PASSAGE_PREFIX, store, partial(_query_vectors, model), job, context
             )
-            arrays |= clusters
+            arrays, figures = arrays | clusters, figures | found
     if encoder:
         kept = update.kept if update else None
         stored, encoded = parts.encode_parts(encoder, store, new, base, kept, job, encoding_context)
@@ -79,10 +79,10 @@ def build(job: IndexJob, context: JobContext) -> Built:
         dim = encoder.dim
         if job.index == "approximate":
             encode = partial(encoder.unit_vectors, input_type="query", threads=params.threads)
-            clusters, figures = vectors.index_passages(
+            clusters, found = vectors.index_passages(
                 arrays, PART_PREFIX, store, encode, job, context
             )
-            arrays |= clusters
+            arrays, figures = arrays | clusters, figures | found
         figures |= {"encoder": describe_encoder(encoder), "encoded": encoded}
     if not params.store_text:
         arrays = {

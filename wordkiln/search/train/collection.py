@@ -1,5 +1,6 @@
 """Writing documents in the form that `search.documents` reads."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from wordkiln.search.train.spool import RaggedSpool, Spool, row_ranges
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
 from wordkiln.training.kernels.word_ids import renumber
+
+_MOST_FIELDS = 200
 
 
 class Rows(NamedTuple):
@@ -37,6 +40,7 @@ class Chunk(NamedTuple):
     words: Spans
     tokens: Ids
     text: Rows | None
+    citations: Rows | None
     fields: Rows | None
 
 
@@ -45,12 +49,19 @@ class Collection:
 
     def __init__(self, scratch: Path, field_names: list[str], has_text: bool) -> None:
         self.ids, self._words = Interner(), Interner()
-        self._field_names = field_names
+        self._field_names = dict.fromkeys(field_names)
         self._passages, self._passage_count = Spool(scratch, np.int64), 0
         self._passages.append(np.zeros(1))
         self._tokens = RaggedSpool(scratch, np.int32)
         self._text = RaggedSpool(scratch, np.uint8) if has_text else None
-        self._fields = RaggedSpool(scratch, np.uint8) if field_names else None
+        self._citations = RaggedSpool(scratch, np.uint8)
+        self._fields = RaggedSpool(scratch, np.uint8)
+
+    def name_fields(self, names: Iterable[str]) -> None:
+        """Make more fields filterable, such as those of an article, up to a limit."""
+        for name in names:
+            if len(self._field_names) < _MOST_FIELDS:
+                self._field_names[name] = None
 
     def add(self, chunk: Chunk) -> Ids:
         """Add a chunk, and return the row of each id. A repeated id gets its first row."""
@@ -60,8 +71,9 @@ class Collection:
         self._passage_count += int(chunk.passages.sum())
         if self._text and chunk.text:
             self._text.append(*chunk.text)
-        if self._fields:
-            self._fields.append(*(chunk.fields or Rows.of([b"{}"] * len(chunk.passages))))
+        blank = Rows(np.empty(0, np.uint8), np.zeros(chunk.passages.sum(), np.int64))
+        self._citations.append(*(chunk.citations or blank))
+        self._fields.append(*(chunk.fields or Rows.of([b"{}"] * len(chunk.passages))))
         return self.ids.add(chunk.ids)
 
     def copy(self, store: DocumentStore, kept: Array, monitor: Monitor) -> None:
@@ -77,17 +89,20 @@ class Collection:
             renumber(tokens, np.cumsum(used, dtype=np.int32) - 1)
             text = _select(store, "text", start, passages) if self._text else None
             fields = _select(store, "fields", first, some) if store.field_names else None
+            cited = _select(store, "citations", start, passages) if store.has_citations else None
             own_ids = ids.select(first + np.flatnonzero(some))
-            self.add(Chunk(own_ids, counts[some], words.select(used[:-1]), tokens, text, fields))
+            own_words = words.select(used[:-1])
+            self.add(Chunk(own_ids, counts[some], own_words, tokens, text, cited, fields))
 
     def finish(self) -> DocumentStore:
-        names: Bytes = np.frombuffer(orjson.dumps(self._field_names), np.uint8)
+        names: Bytes = np.frombuffer(orjson.dumps([*self._field_names]), np.uint8)
         arrays = {"passages": self._passages.array(), "field_names": names}
         arrays |= self.ids.finish().arrays("ids") | self._words.finish().arrays("words")
         for name, spool in {
             "tokens": self._tokens,
             "text": self._text,
-            "fields": self._fields,
+            "citations": self._citations if self._citations.values.size else None,
+            "fields": self._fields if self._field_names else None,
         }.items():
             if spool:
                 arrays |= {name: spool.values.array(), f"{name}_bounds": spool.bounds.array()}

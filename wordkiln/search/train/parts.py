@@ -89,13 +89,18 @@ def encode_parts(
     return arrays | {PART_STARTS: starts, PASSAGE_KEYS: keys}, len(missing)
 
 
-def split_to_fit(encoder: Encoder, texts: list[str]) -> list[list[str]]:
-    """Return each text's parts: it is halved until the encoder can read each part whole."""
-    too_long = encoder.plan(texts, "document").truncated
-    places = [at for at in np.flatnonzero(too_long).tolist() if len(texts[at]) > 1]
-    parts = [[text] for text in texts]
-    if places:
-        halves = split_to_fit(encoder, [half for at in places for half in halve(texts[at])])
+def split_to_fit(encoder: Encoder, texts: list[str], contexts: list[str]) -> list[list[str]]:
+    """Return each text's parts: it is halved until the encoder can read each part whole.
+
+    Each part follows its text's context. A context that is longer than its part is left out of the
+    halves, as it would drown them.
+    """
+    parts = [[(context + text).strip()] for context, text in zip(contexts, texts, strict=True)]
+    too_long = encoder.plan([whole for [whole] in parts], "document").truncated
+    if places := [at for at in np.flatnonzero(too_long).tolist() if len(texts[at]) > 1]:
+        pairs = [(half, contexts[at]) for at in places for half in halve(texts[at])]
+        kept = [context * (len(context) < len(half)) for half, context in pairs]
+        halves = split_to_fit(encoder, [half for half, _ in pairs], kept)
         for at, left, right in zip(places, halves[::2], halves[1::2], strict=True):
             parts[at] = left + right
     return parts
@@ -115,9 +120,11 @@ def _keys(store: DocumentStore, context: JobContext) -> Array:
     keys, count = bytearray(), int(store.passages[-1])
     for first in range(0, count, _AT_ONCE):
         context.monitor.report(Progress("hashing", first / count))
-        for text in _texts(store, np.arange(first, min(first + _AT_ONCE, count))):
+        some = np.arange(first, min(first + _AT_ONCE, count))
+        for headings, text in zip(store.contexts(some.tolist()), _texts(store, some), strict=True):
             # Whitespace at its ends depends on where a passage stands, and is not encoded.
-            keys += hashlib.blake2b(text.strip().encode(), digest_size=KEY_BYTES).digest()
+            encoded = (headings + text.strip()).encode()
+            keys += hashlib.blake2b(encoded, digest_size=KEY_BYTES).digest()
     return np.frombuffer(keys, np.uint8).reshape(-1, KEY_BYTES)
 
 
@@ -128,8 +135,9 @@ def _split(
     texts, counts = [], []
     for first in range(0, len(passages), _AT_ONCE):
         context.monitor.report(Progress("splitting", first / len(passages)))
-        some = [text.strip() for text in _texts(store, passages[first : first + _AT_ONCE])]
-        for parts in split_to_fit(encoder, some):
+        some = passages[first : first + _AT_ONCE]
+        stripped = [text.strip() for text in _texts(store, some)]
+        for parts in split_to_fit(encoder, stripped, store.contexts(some.tolist())):
             texts += parts
             counts.append(len(parts))
     return texts, counts

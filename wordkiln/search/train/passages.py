@@ -1,12 +1,16 @@
-"""Splitting a long document into passages that lose no character and change no token."""
+"""Splitting a document into passages that follow its sections, and lose no character or token."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+
+from wordkiln.readers.parsers.results import Outline
+from wordkiln.search.results import Citation
 
 # In bytes of UTF-8, of which a word takes about as many in Chinese as in English.
 LONGEST_WHOLE = 2000
 _PASSAGE = 1200
 _CONTEXT_CHARS = 256
+TITLE_REPEATS = 2
 
 # The best place to split comes first. Each pattern finds its last match in a range of text.
 _GAPS = [
@@ -18,6 +22,27 @@ _HALVING_GAPS = [re.compile(gap) for gap in (r"[.!?]\s+|[。！？\n]", r"[\s，
 
 SplitTest = Callable[[str, str], bool]
 """A test of whether splitting between two texts leaves their tokens unchanged."""
+
+
+def cited_passages(
+    text: str, outline: Outline, can_split: SplitTest | None
+) -> Iterator[tuple[str, Citation]]:
+    """Yield a document's passages. None crosses a heading or the end of a page."""
+    ends = [*(section.start for section in outline.sections[1:]), len(text)]
+    for (start, headings, page), end in zip(outline.sections, ends, strict=True):
+        size = len((whole := text[start:end]).encode("utf-8", "replace"))
+        for passage in split_passages(whole, size, can_split) if size > LONGEST_WHOLE else [whole]:
+            yield passage, Citation(outline.title, [*headings], page, start, start + len(passage))
+            start += len(passage)
+
+
+def searched_text(passage: str, citation: Citation) -> str:
+    """Return a passage after its title and headings, which thus count once for each passage.
+
+    A document's first passage repeats the title, so that it counts for more in a short one too.
+    """
+    title = [citation.title] * TITLE_REPEATS if citation.title and not citation.start else []
+    return "\n".join([*title, *citation.context, passage])
 
 
 def split_passages(text: str, size: int, can_split: SplitTest | None) -> list[str]:

@@ -2,9 +2,11 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import orjson
@@ -13,11 +15,14 @@ from wordkiln.core.context import JobContext, Progress
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.jit.arrays import Array, Ids
 from wordkiln.readers.documents import Batch, DocumentReader
+from wordkiln.readers.parsers.results import Outline
+from wordkiln.runtime.paths import file_of
 from wordkiln.search.documents import DocumentStore
 from wordkiln.search.kernels.postings import MAX_DOCUMENTS
+from wordkiln.search.results import Citation
 from wordkiln.search.spec import IndexJob
 from wordkiln.search.train.collection import Chunk, Collection, Rows
-from wordkiln.search.train.passages import LONGEST_WHOLE, split_passages
+from wordkiln.search.train.passages import LONGEST_WHOLE, cited_passages, searched_text
 from wordkiln.text.numerals import IntegerColumn
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_stream, as_tokens
@@ -30,19 +35,24 @@ _MARK = re.compile(f"[{DOCUMENT_END}{TOKEN_END}]")
 
 def read_documents(
     job: IndexJob, context: JobContext, pipeline: TextPipeline, first_number: int, has_text: bool
-) -> DocumentStore:
-    """Read the job's documents. Those that have no id are numbered from `first_number`."""
+) -> tuple[DocumentStore, dict[str, Any]]:
+    """Return the job's documents, and metrics of what was read and skipped.
+
+    Documents that have no id are numbered from `first_number`.
+    """
     collection = Collection(context.scratch, job.read.keep_fields, has_text)
     reader, mapper = DocumentReader(job, context), context.mapper(job.params.threads)
-    prepare = partial(_prepare, pipeline, has_text, 0 if job.read.id_field else first_number)
+    prepare = partial(_prepare, pipeline, job, has_text, 0 if job.read.id_field else first_number)
     started, tokens, empty, first_empty = time.perf_counter(), 0, 0, ""
     context.monitor.report(Progress("reading", 0))
-    batches = reader.batches()
+    batches, unseen = reader.batches(), dict.fromkeys(job.read.keep_fields)
     if job.read.id_field:
         base = DocumentStore(context.base.arrays) if context.base else None
         batches = _with_normalized_ids(batches, base)
     for batch, chunk in mapper(prepare, batches):
         before = len(collection.ids)
+        collection.name_fields(batch.fields)
+        unseen = {n: None for n in unseen if all(v is None for v in batch.fields.get(n, ()))}
         _check_rows(collection.add(chunk) - before, batch, job)
         if before + len(batch) > MAX_DOCUMENTS:
             raise TooLarge(f"An index holds {MAX_DOCUMENTS:,} documents at most; make several.")
@@ -57,7 +67,12 @@ def read_documents(
             f"to search by; the first is {first_empty}. Such documents are kept, and a search by "
             "words never finds them."
         )
-    return collection.finish()
+    if unseen and job.read.by_file:
+        context.monitor.warn(f"No document has the kept field {next(iter(unseen))!r}.")
+    if not job.read.field and [name.lower() for name in reader.searched] == ["title"]:
+        context.monitor.warn("Only the field 'title' is searched. Name any others in read.field.")
+    metrics = {"fields": reader.searched, "skipped": reader.skipped}
+    return collection.finish(), {name: value for name, value in metrics.items() if value}
 
 
 def kept_from_base(
@@ -72,7 +87,9 @@ def kept_from_base(
             param="params.remove",
         )
     removed = base.find(removing)
-    if unknown := [id_ for id_, row in zip(removing, removed, strict=True) if row < 0]:
+    tables = {*map(file_of, base.ids.strings())} if job.read.by_file else set()
+    absent = (id_ for id_, row in zip(removing, removed, strict=True) if row < 0)
+    if unknown := [id_ for id_ in absent if id_ not in tables]:
         context.monitor.warn(
             f"The base lacks {len(unknown):,} of the ids in params.remove, such as "
             f"{unknown[0]!r}. Ids are matched as written."
@@ -80,6 +97,9 @@ def kept_from_base(
     rows = np.concatenate([removed, base.find(new.ids.strings())])
     kept = np.ones(len(base), bool)
     kept[rows[rows >= 0]] = False
+    if job.read.by_file:  # A table's new rows replace all of its old ones.
+        files = {*map(file_of, new.ids.strings())} | {*removing}
+        kept &= [file_of(id_) not in files for id_ in base.ids.strings()]
     return kept
 
 
@@ -98,23 +118,28 @@ def _with_normalized_ids(batches: Iterable[Batch], base: DocumentStore | None) -
 
 
 def _prepare(
-    pipeline: TextPipeline, has_text: bool, shift: int, batch: Batch
+    pipeline: TextPipeline, job: IndexJob, has_text: bool, shift: int, batch: Batch
 ) -> tuple[Batch, Chunk]:
-    passages, counts = batch.texts, np.ones(len(batch), np.int64)
-    text = _encoded(passages)
-    if len(long := np.flatnonzero(text.sizes > LONGEST_WHOLE)):
-        can_split = None if _gaps_end_tokens(pipeline) else partial(_keeps_tokens, pipeline, batch)
-        parts = [[whole] for whole in passages]
-        for at in long.tolist():
-            parts[at] = split_passages(passages[at], int(text.sizes[at]), can_split)
-            counts[at] = len(parts[at])
-        passages = [passage for each in parts for passage in each]
-        text = _encoded(passages)
+    can_split = None if _gaps_end_tokens(pipeline) else partial(_keeps_tokens, pipeline, batch)
+    text, counts, citations = _encoded(batch.texts), np.ones(len(batch), np.int64), None
+    searched = batch.texts
+    # A short document with no title is one passage, and its stored text tells its offsets.
+    is_cited = (text.sizes > LONGEST_WHOLE) | bool(batch.outlines or not job.params.store_text)
+    if is_cited.any():
+        split: list[Sequence[tuple[str, Citation | None]]] = [[(t, None)] for t in batch.texts]
+        for at in np.flatnonzero(is_cited).tolist():
+            outline = (batch.outlines[at] if batch.outlines else None) or Outline()
+            split[at] = [*cited_passages(batch.texts[at], outline, can_split)]
+            counts[at] = len(split[at])
+        cited = [*chain.from_iterable(split)]
+        text = _encoded([passage for passage, _ in cited])
+        searched = [searched_text(passage, own) if own else passage for passage, own in cited]
+        citations = Rows.of([orjson.dumps(tuple(own)) if own else b"" for _, own in cited])
     words = Interner(len(text.values) // 64)
-    tokens = words.add(Spans.of(pipeline.words(batch.block(passages))))
+    tokens = words.add(Spans.of(pipeline.words(batch.block(searched))))
     ids = [str(int(number) + shift) for number in batch.ids] if shift else batch.ids
-    spans, fields = _as_spans(ids, batch), _fields(batch)
-    return batch, Chunk(spans, counts, words.spans(), tokens, text if has_text else None, fields)
+    stored = text if has_text else None, citations, _fields(batch)
+    return batch, Chunk(_as_spans(ids, batch), counts, words.spans(), tokens, *stored)
 
 
 def _encoded(texts: list[str]) -> Rows:

@@ -1,6 +1,7 @@
 """A vector for each passage of an index, and the copy of the model that made them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import add
 
 import numpy as np
 
@@ -82,7 +83,8 @@ def embed_texts(
     def embed(passages: tuple[int, int]) -> Floats:
         first, last = passages
         texts = store.texts(range(first, last), range(first + 1, last + 1))
-        return encoder.encode(texts, "document").vectors
+        contexts = store.contexts(range(first, last))
+        return encoder.encode([*map(add, contexts, texts)], "document").vectors
 
     return context.mapper(job.params.threads)(embed, row_ranges(store.token_bounds, 1 << 17))
 

@@ -18,6 +18,7 @@ export function documentList(label, documents, state, { remark = () => null, len
         h("strong.word", found.id),
         remark(found),
         found.score !== undefined && h("span.number", found.score.toFixed(3))),
+      citation(found),
       found.text ? excerpt(found.text, found.matched, length) : h("p.muted", withoutText(found)),
       h("div.chips",
         Object.entries(found.fields).flatMap(([name, value]) => [value ?? []].flat().map((item) => fieldChip(name, item, state))),
@@ -27,6 +28,12 @@ export function documentList(label, documents, state, { remark = () => null, len
 /** Link a judged query to its search, unless the query was truncated. */
 export function queryLink(ref, q) {
   return q.endsWith("…") ? q : h("a", { href: link("explore", { ref, view: "search", q }) }, q);
+}
+
+function citation({ title, section = [], page }) {
+  const headings = [...new Set([title, ...section])].filter(Boolean).join(" › ");
+  const place = [headings, page && `page ${page}`].filter(Boolean).join(", ");
+  return place !== "" && h("p.muted.word", place);
 }
 
 function withoutText({ text, matched }) {

@@ -11,6 +11,9 @@ const NAMES = {
   keep_fields: /^(title|name|subject|url|标题)$/i,
 };
 
+// An index searches these columns too.
+const ALSO_SEARCHED = /^(title|question|answer|标题|问题|答案|回答)$/i;
+
 const distinct = ({ values }) => new Set(values).size;
 // One value may be a constant, or the first label of a sorted file: it ranks between a few and many.
 const variety = (column) => (distinct(column) > 1 ? distinct(column) : column.values.length / 2 + 0.5);
@@ -18,9 +21,14 @@ const length = ({ values }) => values.join("").length;
 const named = (role, columns) => columns.filter(({ name }) => NAMES[role].test(name.trim()));
 const best = (role, columns, order) => [...named(role, columns), ...columns.toSorted(order)].slice(0, 1);
 
+function textColumns(columns, roles) {
+  const [main] = best("field", columns, (a, b) => length(b) - length(a));
+  return columns.filter((column) => column === main || (roles.includes("keep_fields") && ALSO_SEARCHED.test(column.name.trim())));
+}
+
 // `guess` chooses among the columns, each {name, values}, that no earlier role has taken.
 const ROLES = {
-  field: { title: "Text", several: true, standard: "text", guess: (columns) => best("field", columns, (a, b) => length(b) - length(a)) },
+  field: { title: "Text", several: true, standard: "text", guess: textColumns },
   label_field: { title: "Label", standard: "label", guess: (columns) => best("label_field", columns, (a, b) => variety(a) - variety(b)) },
   id_field: {
     title: "Id", none: "The row’s number",
@@ -44,7 +52,7 @@ export function rolePickers(roles, table, previousChoices) {
   const taken = new Set();
   return roles.map((role) => {
     const isStillValid = previousChoices[role]?.every((name) => names.includes(name));
-    const chosen = isStillValid ? previousChoices[role] : ROLES[role].guess(columns.filter(({ name }) => !taken.has(name))).map(({ name }) => name);
+    const chosen = isStillValid ? previousChoices[role] : ROLES[role].guess(columns.filter(({ name }) => !taken.has(name)), roles).map(({ name }) => name);
     chosen.forEach((name) => taken.add(name));
     return picker(role, ROLES[role].several ? tickedNames : selectedName, chosen, names);
   });

@@ -27,7 +27,7 @@ export function fileChooser(onChange) {
 
   function draw() {
     const size = [...files.values()].reduce((sum, file) => sum + file.size, 0);
-    fill(summary, files.size ? `${plural(files.size, "file")}, ${bytes(size)}` : "CSV, JSON, Parquet or plain text, compressed or not");
+    fill(summary, files.size ? `${plural(files.size, "file")}, ${bytes(size)}` : "Tables, web pages, PDF, office files or plain text, compressed or not");
     fill(list, [...files].slice(0, LISTED).map(([path, file]) =>
       h("li", h("span.word", path), h("span.number", bytes(file.size)),
         h("button.quiet", { type: "button", "aria-label": `Remove ${path}`, onclick: () => remove(path) }, "Remove"))));
