@@ -13,7 +13,8 @@ TOPICS = [
     *("skipgram", "cbow", "hierarchical", "wide", "subwords", "glove", "choices"),
     *("fine_tuning", "growth", "cores", "first_job"),
     *("library", "contrastive", "retraining", "distill", "fidelity", "encoding"),
-    *("search", "search_encoder", "classify", "classify_encoder", "classify_cascade"),
+    *("search", "matching", "search_encoder"),
+    *("classify", "classify_encoder", "classify_cascade"),
     *(
         "reading",
         "documents",

@@ -4,12 +4,14 @@ Quality is nDCG@10 on each set's `text` field, with our defaults. bm25s has its 
 method, its English stop words and Snowball stems, or jieba's words without its Chinese stop words.
 
 The other rows use enwiki-17m's 295,308 paragraphs. A build goes from the text file to a saved index
-that holds the text, on two threads where the tool can use them, with stems and stop words; tantivy
-keeps no positions. A short query is 2 to 4 words in a row from a random paragraph, and a long one
-20 to 30. A search runs on one thread and includes tokenising. bm25s gets all 1,000 queries in one
-call to its Numba backend and returns row numbers, and tantivy returns addresses and counts no
-matches; we return ids, text and matched words. The best of three passes counts. Scores are compared
-with bm25s's on our own tokens of Cranfield.
+that holds the text, on two threads where the tool can use them, with stems. Only bm25s drops stop
+words, and tantivy keeps positions. A short query is 2 to 4 words in a row from a random paragraph,
+and a long one 20 to 30. A phrase is a short query in quotes, for which tantivy finds only exact
+matches. A typo is one edit in a short query's word, and tantivy's term for it is fuzzy. A search
+runs on one thread and includes tokenising. bm25s gets all 1,000 queries in one call to its Numba
+backend and returns row numbers, and tantivy returns addresses and counts no matches; we return ids,
+text and matched words. The best of three passes counts. Scores are compared with bm25s's on our own
+tokens of Cranfield.
 
 Over HTTP, each side is one uvicorn process, loaded by wrk with 16 connections and the short
 queries. The peer adds standardised bm25s scores to standardised NumPy cosines over our own
@@ -31,10 +33,13 @@ import wordkiln
 from benchmarks import search_peers as peers
 from benchmarks import servers
 from benchmarks.harness import Bench, Figure, timed
+from benchmarks.matching import with_typos
 from benchmarks.search_quality import largest_difference, quality
 from benchmarks.wrk import load
 from wordkiln.errors import TrainingWarning
 from wordkiln.model import Model
+from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.vectors.copies import under
 
 _QUERIES = 1000
 _LENGTHS = {"short": (2, 4), "long": (20, 30)}
@@ -69,6 +74,15 @@ def run(bench: Bench) -> Iterator[Figure]:
         note = f"{singly:,.0f}/s one call at a time; scores within {exact:.0e} of bm25s's"
         for peer, other in rates.items():
             yield Figure(f"BM25 top 10, {name} queries", peer, rate, other, "queries/s", True, note)
+    misspelt = [
+        typed
+        for typed, text in zip(with_typos(queries["short"]), queries["short"], strict=True)
+        if typed != text
+    ]
+    kinds = {"with a typo": misspelt, "phrases": [f'"{text}"' for text in queries["short"]]}
+    for name, texts in kinds.items():
+        both = _rate(words.search_batch, texts), _rate(partial(tantivy.search, typos=True), texts)
+        yield Figure(f"BM25 top 10, {name}", "tantivy", *both, "queries/s", True)
 
     small = _build(bench, tenth, folders["hybrid"], "learn")
     yield _growth("with learned vectors", _build(bench, corpus, folders["hybrid"], "learn"), small)
@@ -113,7 +127,10 @@ def _rate(search: Callable[[list[str]], Any], queries: list[str]) -> float:
 
 def _served(bench: Bench, folder: Path, peer_folder: Path, queries: list[str]) -> Figure:
     model, seconds = wordkiln.load(folder), 1 if bench.lines else 5
-    arrays, words = model._version.arrays, list(model)[: len(model._version.arrays["model_norms"])]
+    arrays, words = (
+        model._version.arrays,
+        Vocabulary(under(model._version.arrays, "model_")).words(),
+    )
     np.save(peer_folder / "documents.npy", _document_vectors(model))
     np.savez(peer_folder / "table.npz", words=words, vectors=arrays["model_vectors"])
     paths, theirs = [f"/search?q={quote(query)}" for query in queries], []

@@ -36,12 +36,12 @@ class Bm25s:
 class Tantivy:
     def __init__(self, corpus: Path, folder: Path, threads: int) -> None:
         schema = tantivy.SchemaBuilder()
-        schema.add_text_field("text", stored=True, tokenizer_name="english", index_option="freq")
+        schema.add_text_field("text", stored=True, tokenizer_name="english")
         folder.mkdir()
         self._index = tantivy.Index(schema.build(), str(folder))
         analyzer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
         filters = tantivy.Filter
-        for step in (filters.lowercase(), filters.stopword("english"), filters.stemmer("english")):
+        for step in (filters.lowercase(), filters.stemmer("english")):
             analyzer = analyzer.filter(step)
         self._analyzer = analyzer.build()
         self._index.register_tokenizer("english", self._analyzer)
@@ -53,12 +53,19 @@ class Tantivy:
         writer.wait_merging_threads()
         self._index.reload()
 
-    def search(self, queries: list[str]) -> Any:
-        searcher, schema = self._index.searcher(), self._index.schema
+    def search(self, queries: list[str], typos: bool = False) -> Any:
+        """Search by any term, or for a phrase in quotes. With `typos`, unknown terms are fuzzy."""
+        searcher, schema, query = self._index.searcher(), self._index.schema, tantivy.Query
 
-        def any_term(text: str) -> Any:
+        def one(term: str) -> Any:
+            if typos and not searcher.doc_freq("text", term):
+                return query.fuzzy_term_query(schema, "text", term, 1 + (len(term) >= 8))
+            return query.term_query(schema, "text", term, "freq")
+
+        def parse(text: str) -> Any:
             terms = self._analyzer.analyze(text)
-            parts = (tantivy.Query.term_query(schema, "text", term, "freq") for term in terms)
-            return tantivy.Query.boolean_query([(tantivy.Occur.Should, part) for part in parts])
+            if text.startswith('"'):
+                return query.phrase_query(schema, "text", terms)
+            return query.boolean_query([(tantivy.Occur.Should, one(term)) for term in terms])
 
-        return [searcher.search(any_term(query), 10, count=False).hits for query in queries]
+        return [searcher.search(parse(text), 10, count=False).hits for text in queries]

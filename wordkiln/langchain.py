@@ -46,5 +46,7 @@ class WordkilnRetriever(BaseRetriever):
 def _as_document(hit: "Hit") -> Document:
     """Put a hit's citation in the metadata, where a kept field of the same name wins."""
     cited = {name: getattr(hit, name) for name in ("title", "section", "page", "start", "end")}
-    metadata = {"source": hit.id} | cited | hit.fields | {"score": hit.score}
+    metadata = (
+        {"source": hit.id} | cited | hit.fields | {"score": hit.score, "relevance": hit.relevance}
+    )
     return Document(hit.text or "", id=hit.id, metadata=metadata)

@@ -19,6 +19,7 @@ from wordkiln.encoders.spec.encoder import EncoderJob
 from wordkiln.search.queries import (
     DocumentsRequest,
     DuplicatesRequest,
+    FacetsRequest,
     OneSearch,
     SearchQueries,
     SearchRequest,
@@ -79,7 +80,7 @@ QUERY_ROUTES: dict[str, tuple[type[Request[Any]], ...]] = {
     "texts": (
         TokenizeRequest, PhrasesRequest, EmbedRequest, RankRequest, NextWordsRequest, TfidfRequest,
     ),
-    "search": (OneSearch, SearchRequest, DocumentsRequest, DuplicatesRequest),
+    "search": (OneSearch, SearchRequest, DocumentsRequest, FacetsRequest, DuplicatesRequest),
     "classifiers": (ClassifyRequest, LabelsRequest),
 }  # fmt: skip
 """The requests that the API serves under a ref, by their section of its reference."""

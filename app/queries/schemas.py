@@ -44,6 +44,8 @@ def _schema(shape: Any) -> Any:
         return create_model(shape.__name__, **_fields(shape))
     if get_origin(shape) is list:
         return list[_schema(get_args(shape)[0])]  # type: ignore[misc]
+    if get_origin(shape) is dict:
+        return dict[str, _schema(get_args(shape)[1])]  # type: ignore[misc]
     if members := members_of(shape):
         return reduce(or_, map(_schema, members))
     return _ARRAYS.get(shape, shape)

@@ -158,6 +158,8 @@ def in_batches(rows: list[Any]) -> Iterator[list[Any]]:
 def _joined(replies: Iterator[Reply], field: str) -> Reply:
     """Join replies into one, whose `field` is computed only as it is written."""
     first = next(replies)
+    if isinstance(first[field], dict):  # Only a batch has several parts, and it gives a list.
+        return first
 
     def rows() -> Iterator[list[Any]]:
         yield from in_batches(first[field])

@@ -97,7 +97,7 @@ def test_a_long_plain_text_has_offsets_in_characters(store_text):
     index = wordkiln.train([text, "short"], "index", params={"store_text": store_text})
     [hit] = index.search("needle", mode="bm25")
     assert 0 < hit.start <= text.index("needle") < hit.end < len(text)
-    assert index.search("short")[0][-2:] == (0, 5)
+    assert index.search("short")[0][8:10] == (0, 5)
 
 
 @pytest.mark.parametrize("marked", ["---\ntitle: Refunds\n---\nother", "a\n\n## Refunds\n\nother"])
@@ -127,7 +127,7 @@ def test_the_encoder_reads_each_part_of_a_passage_after_its_headings(folder, tmp
 def test_citations_survive_saving_updating_and_exporting(cited, tmp_path):
     made.write_folder(tmp_path, {"new.txt": "new"})
     updated = built(tmp_path / "new.txt", base=wordkiln.load(cited.save(tmp_path / "saved")))
-    assert updated.search("gasket")[0][5:] == cited.search("gasket")[0][5:]
+    assert updated.search("gasket")[0][5:10] == cited.search("gasket")[0][5:10]
     rows = pq.read_table(cited.export(tmp_path / "rows.parquet")).to_pylist()
     [row] = (row for row in rows if row["title"] == "Manual")
     last = json.loads(row["passages"])[-1]

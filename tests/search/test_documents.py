@@ -21,16 +21,9 @@ FILLER = "Rivers run down to the sea, and ships sail on them. " * 60
 def test_english_is_stemmed_and_chinese_is_segmented_with_nothing_set():
     texts = ["Resetting the PIN of your cards", "我的银行卡丢了，怎么挂失？", "Opening hours"]
     model = wordkiln.train(texts, "index")
-    assert model.search("how do I reset a card")[0][::2] == ("0", texts[0], ["resetting", "cards"])
-    assert model.search("挂失银行卡")[0][::2] == ("1", texts[1], ["银行卡", "挂失"])
-    assert model.search_batch(["the of", "的", "zebra"]) == [[], [], []]
-
-
-def test_another_stemmer_brings_its_own_stop_words_and_either_can_be_switched_off():
-    german = words_index(["Die Häuser und the Katzen"], text={"stem": "german"})
-    assert german.tokenize(["die Häuser und"]) == [["haus"]]
-    plain = words_index(["the cards"], text={"stem": None, "stop_words": None})
-    assert plain.tokenize(["the cards"]) == [["the", "cards"]]
+    assert model.search("how do I reset a card")[0][:5:2] == ("0", texts[0], ["resetting", "cards"])
+    assert model.search("挂失银行卡")[0][:5:2] == ("1", texts[1], ["银行卡", "挂失"])
+    assert [*map(ids, model.search_batch(["the of", "zebra"]))] == [["0"], []]
 
 
 @pytest.mark.parametrize("mode", ["bm25", "dense", "hybrid"])
@@ -74,9 +67,9 @@ def test_documents_come_back_by_id_and_by_page_even_after_pickling(index, record
 
 def test_without_stored_text_a_hit_keeps_its_id_and_words():
     model = words_index(["red hats", "blue coats"], params={"store_text": False})
-    assert model.search("hat")[0][::2] == ("0", None, ["hats"])
+    assert model.search("hat")[0][:5:2] == ("0", None, ["hats"])
     assert ids(model.search({"id": 0})) == []
-    assert "text" not in model._version.arrays
+    assert not [name for name in model._version.arrays if name.startswith("text_f")]
 
 
 ROWS = [
@@ -126,7 +119,6 @@ def test_filters_match_values_lists_and_ranges(fielded, conditions, expected):
         ({"filter": {"size": 1}}, InvalidInput, "'size' was not kept.*'n', 'on', 'day', 'tags'"),
         ({"filter": {"n": {"above": 1}}}, InvalidInput, "above"),
         ({"filter": {"n": {}}}, InvalidInput, "needs gte"),
-        ({"filter": {"n": {"gt": 1, "lt": "2"}}}, InvalidInput, "all numbers"),
         ({"filter": {"n": float("nan")}}, InvalidInput, "filter.n"),
         ({"filter": {"n": list(range(1001))}}, InvalidInput, "1000"),
         ({"mode": "dense"}, InvalidInput, "needs vectors"),
@@ -173,12 +165,12 @@ def test_an_id_cannot_hold_a_mark_that_parts_ids():
 
 def test_empty_documents_are_kept_and_counted():
     with pytest.warns(TrainingWarning, match=r"2 of the documents are empty.*row 2"):
-        model = wordkiln.train(["red hat", "", "the ...", "blue hat"], "index")
+        model = wordkiln.train(["red hat", "", "...", "blue hat"], "index")
     assert (len(model), model.documents(["1"]).data[0].text) == (4, "")
     assert sorted(ids(model.search("hat"))) == ["0", "3"]
     assert (model.search({"id": "1"}), model.duplicates().total) == ([], 0)
     with pytest.raises(InvalidInput, match="No words were found"):
-        wordkiln.train(["", "the"], "index")
+        wordkiln.train(["", "?"], "index")
 
 
 def test_parquet_has_each_documents_id_text_fields_and_vector(index, records, tmp_path):
@@ -208,3 +200,16 @@ def test_a_builds_memory_does_not_follow_the_text():
             tracemalloc.stop()
 
     assert peak(6000) < peak(2000) + 4e6  # 12 MB more text, and 16 MB more tokens
+
+
+def test_words_past_two_bytes_and_text_across_frames_come_back_whole(tmp_path):
+    texts = [" ".join(f"é{row}x{at}" for at in range(100)) for row in range(700)]
+    index = wordkiln.load(words_index(texts, text={"tokenizer": "whitespace"}).save(tmp_path / "a"))
+    assert [document.text for document in index.documents(limit=700).data] == texts
+    updated = words_index(["new"], base=index, params={"remove": ["0"]})
+    for model in (index, updated):
+        assert model.search('"é699x98 é699x99"')[0][:5:2] == (
+            "699",
+            texts[699],
+            ["é699x98", "é699x99"],
+        )

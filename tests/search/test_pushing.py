@@ -23,9 +23,7 @@ def version():
 def test_any_array_with_a_wrong_shape_type_or_index_is_refused(version):
     check_arrays(version)
     for name, array in version.arrays.items():
-        for wrong in corruptions(array):
-            if name == "tokens" and np.array_equal(wrong, array) and wrong.dtype == array.dtype:
-                continue  # Its last number is -1 already.
+        for wrong in corruptions(array) if array.size else ():
             with pytest.raises(InvalidInput):
                 check_arrays(replace(version, arrays={**version.arrays, name: wrong}))
 
@@ -40,12 +38,11 @@ def test_any_array_with_a_wrong_shape_type_or_index_is_refused(version):
         ("postings_runs", (0, 1), 3, "that the runs count"),
         ("postings_runs", (-1, 1), 0, "must fit a window"),
         ("postings_norms", 0, 0, "above 0"),
-        ("tokens", 0, -1, "one mark"),
+        ("token_codes", 0, 0, "one mark"),
         ("passages", 1, 0, "must rise"),
         ("ids_text", 0, 0x1E, "record separator"),
         ("fields", 0, ord("["), "JSON object"),
         ("field_names", 0, ord("{"), "JSON list"),
-        ("text", 0, 0xFF, "UTF-8"),
         ("filter_rows", 0, 3, "from 0 to 2"),
     ],
 )

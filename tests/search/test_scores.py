@@ -13,7 +13,8 @@ import pytest
 from tests.harness.programs import BOUNDS_CHECKED
 from tests.search.samples import AS_WRITTEN, ids, words_index, zipf_texts
 from wordkiln.search.engine import VECTOR_DEPTH, WORD_DEPTH
-from wordkiln.search.kernels import fusion
+from wordkiln.search.kernels import signals
+from wordkiln.search.ranking import COSINE, FEEDBACK
 
 QUERIES = [*zipf_texts(40, 3, longest=25), "w0", "w399", "w0 w0 w1 unheard"]
 
@@ -74,7 +75,7 @@ def test_dense_scores_are_the_cosines_of_each_documents_nearest_passage(index):
 
 
 def word_evidence(index, records, query, rows):
-    """`close` and `pairs` of `kernels.fusion`."""
+    """`close` and `pairs` of `kernels.signals`."""
     documents = [record["text"].split() for record in records]
     frequencies = Counter(word for words in documents for word in set(words))
     idf = {w: np.log((len(records) + 1) / (frequencies[w] + 0.5)) for w in query.split()}
@@ -82,15 +83,15 @@ def word_evidence(index, records, query, rows):
     words = [*str(arrays["words_text"].data, "utf-8").split("\x1f")[:-1], None]
     for row in rows:
         start, end = arrays["tokens_bounds"][arrays["passages"][row : row + 2]]
-        tokens = [words[token] for token in arrays["tokens"][start:end]]
+        tokens = [words[token] for token in index._kind.store.tokens[start:end]]
         assert [*filter(None, tokens)] == documents[row]
-        spans = (set(tokens[at : at + fusion.SPAN]) for at in range(len(tokens)))
+        spans = (set(tokens[at : at + signals.SPAN]) for at in range(len(tokens)))
         close = max(sum(idf.get(word, 0) for word in span) for span in spans)
         counts, norm = Counter(pairwise(tokens)), arrays["postings_norms"][row]
         pairs = sum(
             min(idf[a], idf[b]) * counts[a, b] / (counts[a, b] + norm) for a, b in pairwise(idf)
         )
-        yield fusion.CLOSE * close + fusion.PAIRS * pairs
+        yield signals.CLOSE * close + signals.PAIRS * pairs
 
 
 def test_hybrid_scores_follow_their_formula(index, records):
@@ -101,10 +102,10 @@ def test_hybrid_scores_follow_their_formula(index, records):
         cosines = passage_cosines(index, index.embed([query], normalize=True)[0])
         nearest = [arrays["passages"][row] + cosines[row].argmax() for row in rows]
         words = score(query)[rows] + list(word_evidence(index, records, query, rows))
-        first = words / by_words[0].score + [fusion.COSINE * cosines[row].max() for row in rows]
-        shares, vectors = np.exp(first / fusion.FOCUS), arrays["passage_vectors"][nearest]
+        first = words / by_words[0].score + [COSINE * cosines[row].max() for row in rows]
+        shares, vectors = np.exp(first / signals.FOCUS), arrays["passage_vectors"][nearest]
         expected = np.zeros(len(records))
-        expected[rows] = first + fusion.FEEDBACK * vectors @ (shares / shares.sum() @ vectors)
+        expected[rows] = first + FEEDBACK * vectors @ (shares / shares.sum() @ vectors)
         hits = index.search(query, 30)
         assert_best(hits, rows_of(hits), expected, 30)
 
@@ -127,6 +128,7 @@ def test_the_kernels_stay_within_their_arrays():
         model = wordkiln.train(texts, "index", params={"dim": 5})
         for mode in ("bm25", "hybrid"):
             found = model.search_batch([*zipf_texts(50, 2), "", {"id": "8200"}], 2, mode=mode)
+            model.search_batch(['"w1 w1" 电脑 Café w', "茶"], mode=mode, prefix=True, passages=2)
         assert found[0] and model.duplicates().total
     """
     subprocess.run([sys.executable, "-c", script], env=os.environ | BOUNDS_CHECKED, check=True)

@@ -27,7 +27,7 @@ FAQ = [
 ]
 FILES = {
     "articles/cards/reset.md": "# Resetting a card\n\nOpen the app.\n\nChoose Reset \x1b[31m.\n",
-    "articles/hours.txt": "Opening hours\nWe open at nine.\n",
+    "articles/hours.txt": "Opening hours\nWe open at nine. \x1b[31m\n",
     "faq.jsonl": "\n".join(map(json.dumps, FAQ)),
     "changes.jsonl": json.dumps(FAQ[1] | {"text": "Block a stolen card"}),
     "queries.jsonl": '{"_id": "q", "text": "stolen"}',
@@ -90,7 +90,11 @@ def test_a_folder_of_articles_gives_hits_that_name_their_files(cli, files):
     assert cli("index", "articles", "articles/").status == 0
     lines = cli("search", "articles", "reset", "my", "card").out.splitlines()
     assert lines[0].startswith("1. cards/reset.md  (")
-    assert lines[1] == r"   # Resetting a card Open the app. Choose Reset \x1b[31m."
+    assert lines[1:3] == [
+        "   Resetting a card, characters 0-51",
+        "   Resetting a card Open the app. Choose Reset [31m.",
+    ]
+    assert cli("search", "articles", "nine").out.endswith("We open at nine. \\x1b[31m\n")
     assert cli("search", "articles", "zebra").out == "No document matches. Try other words.\n"
     assert "kept fields are: none" in cli("search", "articles", "card", "--filter", "a=1").err
 
@@ -101,7 +105,7 @@ def test_an_index_outlives_the_model_that_it_copied(client, tmp_path):
     client.train("borrower", texts=["cat"], algorithm="index", params={"vectors": "lender"})
     client.delete_model("lender")
     client.train("borrower", texts=["ship"], algorithm="index", base="borrower")
-    assert ids(client.model("borrower").search("boat")) == ["1", "0"]
+    assert ids(client.model("borrower").search("boat")) == ["1"]
 
 
 def test_the_manuals_examples_run_and_its_gate_holds_the_worse_index(cli, service, client, files):

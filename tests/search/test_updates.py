@@ -82,7 +82,7 @@ def test_another_models_vectors_find_synonyms_and_outlive_it(glove, storage):
         ["the cat", "a cat ship", "zebra"], "index", params=params, storage=storage
     )
     second = wordkiln.train(["the ship"], "index", base=first, params={"remove": ["1"]})
-    assert (ids(second.search("boat")), second.search("boat", mode="bm25")) == (["3", "0"], [])
+    assert (ids(second.search("boat")), second.search("boat", mode="bm25")) == (["3"], [])
     assert ids(second.search("zebra")) == ["2"]
     cosine = np.prod(glove.embed(["kitten", "the cat"], normalize=True), axis=0).sum()
     assert second.search("kitten", mode="dense")[0].score == pytest.approx(cosine, abs=0.01)
@@ -106,6 +106,6 @@ def test_an_update_of_articles_reads_files_whole_but_texts_one_by_one(tmp_path):
         (tmp_path / name).write_text(text)
     first = words_index(None, files=tmp_path / "old", read={"document": "file", "id_field": "file"})
     assert words_index(None, files=tmp_path / "new", base=first).documents().data == [
-        ("a.txt", "blue\ncoat", {})
+        ("a.txt", "blue\ncoat", {}, None)
     ]
     assert len(words_index(["cap", "scarf"], ids=["b", "c"], base=first)) == 3

@@ -66,7 +66,8 @@ def test_the_kana_tell_that_a_text_is_japanese(algorithm):
     params = {"sample": 0} if algorithm == "word2vec" else {}
     model = wordkiln.train(["この説明を読んでください"] * 20, algorithm, params=params)
     assert model.info()["spec"]["text"]["language"] == "japanese"
-    assert model.tokenize(["説明"]) == [["説明"]]
+    [tokens] = model.tokenize(["説明"])
+    assert tokens == (["说明", "=説明", "~说明"] if algorithm == "index" else ["説明"])
 
 
 @pytest.mark.parametrize(

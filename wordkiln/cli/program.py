@@ -49,7 +49,14 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         text_queries.phrases,
     ],
     "Classify": [classify.classify, classify.labels],
-    "Search": [search.index, search.search, search.documents, search.duplicates, mcp.mcp],
+    "Search": [
+        search.index,
+        search.search,
+        search.documents,
+        search.facets,
+        search.duplicates,
+        mcp.mcp,
+    ],
     "Versions": [
         versions.models,
         training.evaluate,

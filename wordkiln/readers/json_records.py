@@ -23,6 +23,13 @@ _ESCAPE = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.I
 
 # pandas writes NaN for an empty cell, and people leave tabs in strings. orjson takes neither.
 _LENIENT = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+# orjson would round an integer of over 64 bits, so such a kept value stays as it was written.
+_LONG_INTEGER = re.compile(r"\d{19}")
+_EXACT = json.JSONDecoder(
+    parse_int=lambda text: int(text) if len(text) < 21 and -(2**63) <= int(text) < 2**64 else text,
+    parse_constant=lambda _: None,
+    strict=False,
+)
 AS_WRITTEN = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False
 )
@@ -48,6 +55,10 @@ def json_records(
             if not column.typed and _has_floats(found, kinds):
                 found = _values([*map(AS_WRITTEN.decode, texts)], column.name)
                 has_numerals = True
+            elif (
+                column.typed and _has_floats(found, kinds) and _LONG_INTEGER.search("".join(texts))
+            ):
+                found = _values([*map(_EXACT.decode, texts)], column.name)
             if kinds != {object}:
                 unseen = [other for other in unseen if other.name != column.name]
             if object in kinds:

@@ -45,8 +45,8 @@ def _unsegmented_scripts(job: Job, context: JobContext) -> list[tuple[re.Pattern
     rules = Rules.from_arrays(context.base.arrays) if context.base else Rules.current(spec)
     without_base = ", and train without the base, which fixes the tokeniser" if context.base else ""
     scripts = []
-    if spec.tokenizer == "auto" and not rules.japanese and spec.language != "chinese":
-        steps = [] if spec.language == "japanese" else ["set text.language to japanese"]
+    if spec.tokenizer == "auto" and not rules.japanese and "chinese" not in spec.languages:
+        steps = [] if "japanese" in spec.languages else ["set text.language to japanese"]
         steps += [] if has_mecab() and steps else ["install wordkiln[japanese]"]
         message = (
             "The text has Japanese, which is split only where its script changes. To segment it "

@@ -10,13 +10,17 @@ from wordkiln.encoders.copies import check_encoder
 from wordkiln.jit.arrays import Array, Counts
 from wordkiln.jit.strings import END
 from wordkiln.search.dense import KEY_BYTES, PART_PREFIX, PART_STARTS, PASSAGE_KEYS
+from wordkiln.search.fields.columns import Column
 from wordkiln.search.kernels import posting_checks, postings
 from wordkiln.search.kernels.matching import HIT_END
+from wordkiln.search.kernels.tokens import BLOCK_BITS, ESCAPE
+from wordkiln.search.packing import TEXT_BLOCK
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.checks import check_string_table
 from wordkiln.vectors.checks import check_rows
 
 _CITATION = TypeAdapter(tuple[str | None, list[str], int | None, int, int])
+_COLUMNS = TypeAdapter(list[Column])
 _PARTS_AT_ONCE = 2**14
 _POSTINGS_RULE = (
     "must have the postings that the runs count, which must rise in each run and must name "
@@ -40,15 +44,19 @@ def check_documents(check: ArrayCheck, terms: int, documents: int) -> int:
     check.integers("word_terms", np.int32, words, below=terms)
     check.integers("numbered", np.int64, 1)
 
-    tokens = check.integers("tokens", np.int32, None, least=END, below=words)
-    bounds = check.offsets("tokens_bounds", None, len(tokens), step=1)
-    ended = np.count_nonzero(tokens == END) == len(bounds) - 1
-    ended = ended and (tokens[bounds[1:] - 1] == END).all()
-    check.require(ended, "tokens", "must have one mark at the end of each passage")
+    ends = _check_tokens(check, words)
+    bounds = check.offsets("tokens_bounds", None, len(ends), step=1)
+    ended = np.count_nonzero(ends) == len(bounds) - 1 and ends[bounds[1:] - 1].all()
+    check.require(ended, "tokens_bounds", "must have one mark at the end of each passage")
     passages = len(bounds) - 1
     check.offsets("passages", documents, passages, step=1)
     if "text" in check:
         check.strings("text", "text_bounds", passages)
+    elif "text_bounds" in check:  # A frame is checked when it is unpacked.
+        size = int(check.integers("text_bounds", np.int64, passages + 1)[-1])
+        check.offsets("text_bounds", passages, size)
+        frames = len(check.array("text_frames", np.uint8, None))
+        check.offsets("text_frames_bounds", -(-size // TEXT_BLOCK), frames, step=1)
     if "citations" in check:
         _check_citations(check, passages)
     _check_fields(check, documents)
@@ -77,6 +85,23 @@ def check_parts(check: ArrayCheck, passages: int) -> int:
     return check_rows(check.under(PART_PREFIX), parts, encoder.dim)
 
 
+def _check_tokens(check: ArrayCheck, words: int) -> Array:
+    """Check the tokens, plain or packed, and return the mask of those that end a passage."""
+    if "tokens" in check:
+        return np.asarray(check.integers("tokens", np.int32, None, least=END, below=words) == END)
+    codes = check.integers(
+        "token_codes", np.uint16, None, below=words + 1 if words < ESCAPE else 2**16
+    )
+    overflow = check.integers("token_overflow", np.int32, None, below=words)
+    starts = check.integers(
+        "token_overflow_starts", np.int64, -(-len(codes) >> BLOCK_BITS), below=len(overflow) + 1
+    )
+    escaped = np.flatnonzero(codes >= ESCAPE)
+    places = starts[escaped >> BLOCK_BITS] + (codes[escaped] - ESCAPE)
+    check.require((places < len(overflow)).all(), "token_overflow", "must have each escaped word")
+    return np.asarray(codes == 0)
+
+
 def _check_citations(check: ArrayCheck, passages: int) -> None:
     text, bounds = check.strings("citations", "citations_bounds", passages)
     filled = np.flatnonzero(np.diff(bounds))
@@ -102,7 +127,12 @@ def _check_fields(check: ArrayCheck, documents: int) -> None:
     check.require(objects, "fields", "must have a JSON object for each document")
     keys = len(check.strings("filter_keys", "filter_keys_bounds")[1]) - 1
     rows = check.integers("filter_rows", np.int32, None, below=documents)
-    check.offsets("filter_starts", keys, len(rows))
+    check.offsets("filter_starts", keys, len(rows), step=1)
+    if "field_types" in check:
+        columns = []
+        with suppress(ValidationError):
+            columns = _COLUMNS.validate_json(check.text("field_types").tobytes())
+        check.require(len(columns) == len(names), "field_types", "must have each field's type")
 
 
 def _are_objects(text: Array, bounds: Counts) -> bool:

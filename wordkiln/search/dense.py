@@ -10,7 +10,7 @@ import numpy as np
 from wordkiln.encoders.copies import held_encoder
 from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids, read_only
 from wordkiln.search.documents import DocumentStore
-from wordkiln.search.kernels.fusion import Vectors
+from wordkiln.search.kernels.signals import Vectors
 from wordkiln.vectors.copies import open_copy, under
 from wordkiln.vectors.exact import Hits, Search
 from wordkiln.vectors.geometry import unit_rows
@@ -27,6 +27,12 @@ Query = str | int | Floats
 
 # A search asks for this many times the rows that its documents would have on average.
 _SPARE = 1.2
+
+_SUBJECTS = [
+    *("How long should bread dough rise?", "The striker scored twice in the second half."),
+    *("symptoms of iron deficiency", "The compiler reported a missing header file."),
+    *("Can I cancel my hotel booking?", "Glaciers carved these valleys long ago."),
+]
 
 Found = tuple[Floats, Ids, Counts]
 """For each query: scores, rows and each row's passage, best first. Unfilled rows are -1."""
@@ -57,7 +63,11 @@ class Space(ABC):
     def _encode(self, texts: list[str], threads: int | None) -> Directions: ...
 
     @abstractmethod
-    def _passages_of(self, rows: Counts) -> Counts: ...
+    def passages_of(self, rows: Counts) -> Counts: ...
+
+    def nearness(self, cosines: Array) -> Array:
+        """Return cosines on a scale where unrelated texts are at 0."""
+        return cosines
 
     @cached_property
     def _owners(self) -> Ids:
@@ -99,7 +109,7 @@ class Space(ABC):
                 elif best:
                     filled = query, slice(len(best))
                     rows[filled], shown[filled], scores[filled] = zip(*best, strict=True)
-        return scores, rows, self._passages_of(shown)
+        return scores, rows, self.passages_of(shown)
 
     def _first_of_each_document(self, hits: Hits) -> list[tuple[int, int, float]]:
         owners, firsts = self._owners.data, dict[int, tuple[int, int, float]]()
@@ -122,7 +132,7 @@ class PassageVectors(Space):
     def _encode(self, texts: list[str], threads: int | None) -> Directions:
         return Directions(self.encoder.encode(texts, "query").vectors, np.ones(len(texts)))
 
-    def _passages_of(self, rows: Counts) -> Counts:
+    def passages_of(self, rows: Counts) -> Counts:
         return rows
 
 
@@ -151,5 +161,15 @@ class PartVectors(Space):
             vectors[coverage == 0] = 0
         return Directions(vectors, coverage)
 
-    def _passages_of(self, rows: Counts) -> Counts:
+    def passages_of(self, rows: Counts) -> Counts:
         return self.starts.searchsorted(rows, "right") - 1
+
+    def nearness(self, cosines: Array) -> Array:
+        return (cosines - self._unrelated) / (1 - self._unrelated)
+
+    @cached_property
+    def _unrelated(self) -> float:
+        """The cosine of texts on different subjects, which is 0 for MiniLM and 0.7 for E5."""
+        queries = self.encoder.unit_vectors(_SUBJECTS[::2], "query")
+        cosines = queries @ self.encoder.unit_vectors(_SUBJECTS[1::2], "document").T
+        return float(np.clip(cosines.mean(), 0, 0.95))

@@ -6,6 +6,7 @@ those of its title and headings. Its row of `citations` is a `Citation` in JSON,
 stored text tells all of that.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
@@ -15,10 +16,17 @@ import orjson
 
 from wordkiln.errors import NotFound
 from wordkiln.jit.arrays import Arrays, Bytes, Counts, Ids, read_only
+from wordkiln.search.kernels.matching import HIT_END
+from wordkiln.search.kernels.tokens import Tokens
+from wordkiln.search.packing import PackedText, PackedTokens
 from wordkiln.search.results import Citation, Document, Hit
+from wordkiln.text.analysis import MARKS, unmarked
 from wordkiln.text.numerals import has_fractions, other_spelling
-from wordkiln.text.streams import TOKEN_END, Spans, as_stream
+from wordkiln.text.rules import Rules
+from wordkiln.text.streams import TOKEN_END, Spans, as_stream, as_tokens
 from wordkiln.text.tables import StringTable
+
+_MARKED = re.compile(f"[{re.escape(MARKS)}]")
 
 
 class DocumentStore:
@@ -28,20 +36,26 @@ class DocumentStore:
         self.words = StringTable.from_arrays("words", arrays)
         self.passages: Counts = read_only(arrays["passages"])
         """Document d has the passages from `passages[d]` up to `passages[d + 1]`."""
-        self.tokens: Ids = read_only(arrays["tokens"])
+        self.tokens = read_only(arrays["tokens"]) if "tokens" in arrays else PackedTokens(arrays)
         self.token_bounds: Counts = read_only(arrays["tokens_bounds"])
-        self.has_text = "text" in arrays
+        self.has_text = "text_bounds" in arrays
         self.field_names: list[str] = orjson.loads(arrays["field_names"].data)
         # Indexing a memoryview is several times faster than indexing an array.
-        self._text, self._text_bounds = _views(arrays, "text")
+        plain, self._text_bounds = _views(arrays, "text")
+        self.text = PackedText(arrays) if "text_frames" in arrays else plain
         self._fields, self._field_bounds = _views(arrays, "fields")
         self.has_citations = "citations" in arrays
         self._citations, self._citation_bounds = _views(arrays, "citations")
+        self._has_marks = Rules.from_arrays(arrays).search
         self._first_passages = self.passages.data
-        self._is_plain = not self.has_citations and self.passages[-1] == len(self) and self.has_text
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @cached_property
+    def packed_tokens(self) -> Tokens:
+        tokens = self.tokens
+        return (tokens if isinstance(tokens, PackedTokens) else PackedTokens.of(tokens)).parts
 
     def find(self, ids: list[str]) -> Ids:
         """Return each id's row, or a negative number."""
@@ -84,11 +98,11 @@ class DocumentStore:
         return list(map(Document, ids, texts, self.fields(rows), self.titles(rows)))
 
     def titles(self, rows: range | list[int]) -> list[str | None]:
-        stored = (self._stored_citation(self._first_passages[row]) for row in rows)
+        stored = (self.stored_citation(self._first_passages[row]) for row in rows)
         return [citation.title if citation else None for citation in stored]
 
     def citation(self, row: int, passage: int) -> Citation:
-        if stored := self._stored_citation(passage):
+        if stored := self.stored_citation(passage):
             return stored
         if not self.has_text:
             return Citation(None, [], None, None, None)
@@ -97,10 +111,10 @@ class DocumentStore:
 
     def contexts(self, passages: Iterable[int]) -> list[str]:
         """Return each passage's title and headings, a line for each."""
-        stored = map(self._stored_citation, passages)
+        stored = map(self.stored_citation, passages)
         return ["".join(f"{line}\n" for line in own.context) if own else "" for own in stored]
 
-    def _stored_citation(self, passage: int) -> Citation | None:
+    def stored_citation(self, passage: int) -> Citation | None:
         if not self.has_citations:
             return None
         start, end = self._citation_bounds[passage : passage + 2]
@@ -110,40 +124,57 @@ class DocumentStore:
         chosen = np.array(rows, np.int64)
         return self.texts(self.passages[chosen].tolist(), self.passages[chosen + 1].tolist())
 
-    def hits(
-        self, labels: Iterator[list[str]], scores: list[float], rows: list[int], shown: list[int]
-    ) -> list[Hit]:
-        """Return the hits of the rows before any -1.
+    def labels(self, ids: Bytes, words: Bytes) -> Iterator[tuple[str, list[str]]]:
+        """Return each hit's id and matched words, from the streams of `describe_hits`."""
+        text = str(words.data, "utf-8")
+        lists = [own.split(TOKEN_END) if own else [] for own in text.split(HIT_END)]
+        if self._has_marks and _MARKED.search(text):
+            lists = [*map(unmarked, lists)]
+        return zip(as_tokens(ids), lists, strict=False)
 
-        `labels` has each one's id and matched words.
-        """
+    def hits(
+        self,
+        labels: Iterator[tuple[str, list[str]]],
+        scores: list[float],
+        rows: list[int],
+        shown: list[int],
+        relevances: list[float],
+    ) -> list[Hit]:
+        """Return the hits of the rows before any -1."""
         if rows[-1] < 0:
             rows = rows[: rows.index(-1)]
-        found = zip(rows, shown, scores, self.fields(rows), labels, strict=False)
-        if not self._is_plain:
-            return [
-                Hit._make((id_, score, self._passage(at), fields, words, *self.citation(row, at)))
-                for row, at, score, fields, (id_, *words) in found
-            ]
+        found = zip(rows, shown, scores, relevances, self.fields(rows), labels, strict=False)
         # This loop is a third of a short search's time, and Hit's own constructor is slower.
-        texts, bounds, new, hits = self._text, self._text_bounds, tuple.__new__, []
-        for _, at, score, fields, label in found:
-            text = str(texts[bounds[at] : bounds[at + 1]], "utf-8")
-            values: Any = label.pop(0), score, text, fields, label, None, [], None, 0, len(text)
+        texts, bounds, new, hits = self.text, self._text_bounds, tuple.__new__, []
+        cited, firsts = self._citation_bounds, self._first_passages
+        for row, at, score, own, fields, (id_, words) in found:
+            text = (
+                str(texts[bounds[at] : bounds[at + 1]], "utf-8", "replace")
+                if self.has_text
+                else None
+            )
+            place: Any
+            if (
+                text is None
+                or at != firsts[row]
+                or (self.has_citations and cited[at] < cited[at + 1])
+            ):
+                place = self.citation(row, at)
+            else:
+                place = None, [], None, 0, len(text)
+            values: Any = id_, score, text, fields, words, *place, own
             hits.append(new(Hit, values))
         return hits
-
-    def _passage(self, passage: int) -> Any:
-        return self.texts([passage], [passage + 1])[0]
 
     def texts(self, firsts: range | list[int], lasts: range | list[int]) -> list[Any]:
         """Return the text from each first passage up to each last one; None where none is
         stored."""
         if not self.has_text:
             return [None] * len(firsts)
-        text, bounds = self._text, self._text_bounds
+        text, bounds = self.text, self._text_bounds
         return [
-            str(text[bounds[a] : bounds[b]], "utf-8") for a, b in zip(firsts, lasts, strict=True)
+            str(text[bounds[a] : bounds[b]], "utf-8", "replace")
+            for a, b in zip(firsts, lasts, strict=True)
         ]
 
     def fields(self, rows: range | list[int]) -> list[dict[str, Any]]:
@@ -155,7 +186,7 @@ class DocumentStore:
     @property
     def bytes_per_hit(self) -> int:
         """The mean size of a passage and of a document's fields."""
-        passages = len(self._text) + len(self._citations)
+        passages = len(self.text) + len(self._citations)
         return passages // int(self.passages[-1]) + len(self._fields) // len(self)
 
     def bytes_of(self, rows: range | list[int], with_text: bool) -> int:
@@ -165,8 +196,9 @@ class DocumentStore:
             "text": self.passages[[chosen, chosen + 1]],
             "fields": np.array([chosen, chosen + 1]),
         }
-        for name in self.arrays.keys() & (spans.keys() if with_text else {"fields"}):
-            size += int(np.diff(self.arrays[f"{name}_bounds"][spans[name]], axis=0).sum())
+        for name in spans if with_text else ["fields"]:
+            if f"{name}_bounds" in self.arrays:
+                size += int(np.diff(self.arrays[f"{name}_bounds"][spans[name]], axis=0).sum())
         return size
 
     def tokens_of(self, row: int) -> Ids:

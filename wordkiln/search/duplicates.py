@@ -38,7 +38,7 @@ class Groups(NamedTuple):
 def find_groups(store: DocumentStore, word_terms: Ids, threshold: float, size: int) -> Groups:
     """Group each of the first `size` documents with the earliest group leader that it resembles.
 
-    Documents without words are in no group.
+    A word whose term is -1 does not count. Documents without words are in no group.
     """
     bags = _term_bags(store, word_terms, size)
     frequencies = _sort_rarest_first(bags, int(word_terms.max()) + 1)
@@ -72,9 +72,13 @@ def _rows(first: int, bounds: Counts) -> Ids:
 def _term_bags(store: DocumentStore, word_terms: Ids, size: int) -> Bags:
     passages = store.passages[: size + 1]
     token_bounds = store.token_bounds[passages]
-    blocks = (store.tokens[some[0] : some[-1]] for _, some in _blocks(token_bounds))
-    terms = np.concatenate([word_terms[tokens[tokens >= 0]] for tokens in blocks])
-    return terms, token_bounds - passages  # Each passage ends with one token that is no word.
+    blocks, bounds = [], [np.zeros(1, np.int64)]
+    for _, some in _blocks(token_bounds):
+        tokens = store.tokens[some[0] : some[-1]]
+        terms = np.where(tokens >= 0, word_terms[tokens], -1)
+        blocks.append(terms[terms >= 0])
+        bounds.append(bounds[-1][-1] + np.cumsum(terms >= 0)[some[1:] - some[0] - 1])
+    return np.concatenate(blocks), np.concatenate(bounds)
 
 
 def _sort_rarest_first(bags: Bags, terms: int) -> Counts:

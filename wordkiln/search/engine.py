@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import islice, pairwise, repeat
+from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids, read_only
-from wordkiln.jit.strings import END
-from wordkiln.search.blending import Blender
 from wordkiln.search.dense import (
     PART_STARTS,
     PASSAGE_PREFIX,
@@ -20,15 +19,20 @@ from wordkiln.search.dense import (
     Query,
 )
 from wordkiln.search.documents import DocumentStore
-from wordkiln.search.kernels.bm25 import Queries, best_documents, weigh_queries
-from wordkiln.search.kernels.fusion import fuse
-from wordkiln.search.kernels.matching import HIT_END, describe_hits
+from wordkiln.search.kernels.bm25 import best_documents
+from wordkiln.search.kernels.matching import Words, describe_hits
+from wordkiln.search.kernels.phrases import raise_marks
+from wordkiln.search.kernels.queries import PAIR, SEGMENT, Queries
+from wordkiln.search.kernels.signals import word_scores
 from wordkiln.search.passages import PassageRanker
+from wordkiln.search.phrases import PhraseFinder, quoted_in
+from wordkiln.search.precedence import RARE_DOCUMENTS, has_words, lift, lift_rare, rare_terms
+from wordkiln.search.ranking import Blender, with_learned
+from wordkiln.search.relevance import NEAR, relevance
 from wordkiln.search.results import Hit, Mode
+from wordkiln.search.terms import Parsed, TermParser
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import TOKEN_END, Spans, as_block
 from wordkiln.text.vocabulary import Vocabulary
-from wordkiln.text.word_finder import WordFinder
 
 Answers = list[list[Hit]]
 
@@ -37,8 +41,6 @@ POSTINGS = ("starts", "runs", "small", "large", "norms")
 # Hybrid search scores this many of BM25's best, and of the word table's nearest. An encoder
 # proposes as many as BM25. Up to these depths, asking for more hits never changes the first ones.
 WORD_DEPTH, VECTOR_DEPTH = 100, 20
-# A document stands for this many of its most distinctive terms.
-_LIKE_TERMS = 32
 _QUERIES_AT_ONCE = 256
 _EVERY_ROW = np.empty(0, np.uint8)
 
@@ -53,6 +55,9 @@ class Plan(NamedTuple):
     """For each document, whether it may be a hit."""
     passages: int = 1
     """The most hits from one document."""
+    typos: bool = True
+    prefix: bool = False
+    min_relevance: float = 0
 
 
 class _Work(NamedTuple):
@@ -62,9 +67,22 @@ class _Work(NamedTuple):
     own: list[int]
     """The row of each query that is a document, and -1 for the others."""
     k: int
-    weighed: Queries
+    parsed: Parsed
     scanned: tuple[Directions, Found] | None
     """The queries' directions, and the documents nearest to them."""
+
+
+class _Ranked(NamedTuple):
+    """For each query, best first and then rows of -1: scores, rows, passages and cosines."""
+
+    scores: Array
+    rows: Ids
+    shown: Counts
+    cosines: Array | None
+
+
+Quoted = dict[int, list[Ids]]
+"""The runs of terms that each query has in quotes, if any."""
 
 
 class Engine:
@@ -78,15 +96,24 @@ class Engine:
         self.encoded = PartVectors(arrays, store) if PART_STARTS in arrays else None
         self.space = self.encoded or self.vectors
         """The vectors that the mode `dense`, vector queries, `embed` and exports use."""
-        self.pipeline, self._finder = pipeline, WordFinder(vocabulary)
+        self.pipeline = pipeline
+        self.parser = TermParser(store, pipeline, vocabulary, self.word_terms)
         self._frequencies: Counts = arrays["vocab_document_frequencies"]
-        self._size = len(store)
+        self._size, roles = len(store), self.parser.roles
         self._postings: Any = tuple(read_only(arrays[f"postings_{name}"]) for name in POSTINGS)
-        self._words = store.tokens, store.token_bounds, store.passages, self.word_terms
         self._names = (*store.ids.parts[:2], *store.words.parts[:2])
         self._blender = self.encoded and Blender(
-            self._postings, self._words, self.encoded, self.vectors
+            self.encoded, self.vectors, int(arrays["vocab_counts"][roles <= SEGMENT].sum())
         )
+
+    @cached_property
+    def _words(self) -> Words:
+        store, roles = self.store, self.parser.roles
+        return store.packed_tokens, store.token_bounds, store.passages, self.word_terms, roles
+
+    @cached_property
+    def _phrases(self) -> PhraseFinder:
+        return PhraseFinder(self._postings, self._words, self._frequencies)
 
     def run(self, plan: Plan) -> Answers:
         """Return each query's hits, best first."""
@@ -103,7 +130,7 @@ class Engine:
         """
         sharing = defaultdict(list)
         for place, plan in enumerate(plans):
-            sharing[plan.k, plan.mode, id(plan.allowed), plan.passages].append(place)
+            sharing[plan._replace(queries=(), allowed=None), id(plan.allowed)].append(place)
         joined = [
             plans[places[0]]._replace(queries=[q for at in places for q in plans[at].queries])
             for places in sharing.values()
@@ -120,38 +147,52 @@ class Engine:
 
         return finish
 
+    def matching(self, text: str, typos: bool, prefix: bool) -> Array:
+        """Return the mask of the documents that have any word of a text but its common ones."""
+        terms = self.parser.parse([text], True, typos, prefix).weighed[1]
+        uncommon, marks = terms[self.parser.roles[terms] <= PAIR], np.zeros(self._size, np.uint8)
+        for term in (uncommon if len(uncommon) else terms).tolist():
+            raise_marks(self._postings, term, 0, marks)
+        return marks.view(bool)
+
     def _begin_all(self, plans: list[Plan], threads: int | None) -> list[_Work]:
         """Encode the queries of all plans in one batch, and scan the vectors for each plan."""
-        queries = [query for plan in plans if plan.mode != "bm25" for query in plan.queries]
+        parsed = [self.parser.parse(p.queries, p.mode != "bm25", p.typos, p.prefix) for p in plans]
+        # An encoder reads a misspelt word as it stands, and knows words that the index lacks.
+        queries = [
+            query
+            for plan, own in zip(plans, parsed, strict=True)
+            if plan.mode != "bm25"
+            for query in (plan.queries if self.encoded else own.corrected)
+        ]
         found = self.space.directions(queries, threads) if self.space and queries else None
         begun, end = [], 0
-        for plan in plans:
+        for plan, terms in zip(plans, parsed, strict=True):
             directions = None
             if found and plan.mode != "bm25":
                 own = slice(end, end := end + len(plan.queries))
                 directions = Directions(found.vectors[own], found.coverage[own])
-            begun.append(self._begin(plan, directions))
+            begun.append(self._begin(plan, terms, directions))
         return begun
 
-    def _begin(self, plan: Plan, directions: Directions | None) -> _Work:
-        queries = plan.queries
-        own = [query if type(query) is int else -1 for query in queries]
+    def _begin(self, plan: Plan, parsed: Parsed, directions: Directions | None) -> _Work:
+        own = [query if type(query) is int else -1 for query in plan.queries]
         # A document is no hit for itself, so it makes room for one more.
         k = min(plan.k + (max(own) >= 0), self._size)
-        weighed = weigh_queries(self._postings[0], self._size, self._terms(queries))
         if directions is None:
-            return _Work(plan, own, k, weighed, None)
+            return _Work(plan, own, k, parsed, None)
         assert self.space
-        sizes = [k] * len(own) if plan.mode == "dense" else self._vector_depths(weighed, own, plan)
+        is_dense = plan.mode == "dense"
+        sizes = [k] * len(own) if is_dense else self._vector_depths(parsed.weighed, own, plan)
         near = self.space.nearest(directions.vectors, sizes, plan.allowed)
-        return _Work(plan, own, k, weighed, (directions, near))
+        return _Work(plan, own, k, parsed, (directions, near))
 
     def _vector_depths(self, weighed: Queries, own: list[int], plan: Plan) -> list[int]:
         """Return how many vector hits each query needs: more if its terms match few documents."""
-        depth, (bounds, terms, _) = self._word_depth(plan), weighed
+        depth, (bounds, terms, *_) = self._word_depth(plan), weighed
         if self.encoded:
             return [depth + (row >= 0) for row in own]
-        common = (self._frequencies[terms[: bounds[-1]]] > depth).tolist()
+        common = ((self._frequencies[terms] > depth) & (self.parser.roles[terms] <= PAIR)).tolist()
         return [
             (VECTOR_DEPTH if plan.allowed is None and any(common[start:end]) else depth)
             + (row >= 0)
@@ -162,77 +203,133 @@ class Engine:
         return min(max(plan.k, WORD_DEPTH), self._size)
 
     def _finish(self, work: _Work) -> Answers:
-        plan, own, k, weighed, scanned = work
+        plan, own, _, (weighed, _), scanned = work
+        texts = {at: query for at, query in enumerate(plan.queries) if type(query) is str}
+        quoted = {
+            at: runs
+            for at, text in ({} if plan.mode == "dense" else texts).items()
+            if (phrases := quoted_in(text, bool(scanned))) and (runs := self.parser.runs(phrases))
+        }
         if scanned is None:
-            scores, rows = self._by_words(weighed, k, plan.allowed)
-            shown = np.zeros(rows.shape, np.int64)
+            scores, rows, shown, cosines = self._by_bm25(work, quoted)
+        elif plan.mode == "dense":
+            scores, rows, shown, cosines = *scanned[1], scanned[1][0]
         else:
-            scores, rows, shown = scanned[1] if plan.mode == "dense" else self._fuse(work, *scanned)
+            scores, rows, shown, cosines = self._by_both(work, *scanned, quoted)
+
         by_words = plan.mode == "bm25" or (plan.mode == "hybrid" and not self.encoded)
-        stream = describe_hits(self._words, self._names, weighed, rows, shown, by_words)
-        if plan.passages > 1:
+        ids, words, measures = describe_hits(
+            self._words, self._names, weighed, rows, shown, by_words
+        )
+        nearness = self.space.nearness(cosines) if self.space and cosines is not None else None
+        relevances = relevance(measures, nearness, bool(self.encoded))
+        for at, query in enumerate(plan.queries):
+            if nearness is not None and isinstance(query, np.ndarray):
+                relevances[at] = nearness[at].clip(0, 1)
+        if plan.passages > 1 or (self.encoded and plan.mode == "hybrid"):
             near = (self.space, scanned[0].vectors) if self.space and scanned else None
-            ranker = PassageRanker(self._postings, self._words, weighed, near, plan.mode)
-            scores, rows, shown = ranker.expand((scores, rows, shown), own, plan.passages, plan.k)
-            stream = describe_hits(self._words, self._names, weighed, rows, shown, False)
-        labels = map(str.split, str(stream.data, "utf-8").split(HIT_END), repeat(TOKEN_END))
-        answers = []
-        columns: tuple[Any, ...] = scores.tolist(), rows.tolist(), shown.tolist()
+            ranker = PassageRanker(self._words, weighed, near, plan.mode)
+        if self.encoded and plan.mode == "hybrid":
+            ranker.choose(rows, shown)
+        for at, runs in quoted.items():
+            passages = self._phrases.passages(runs, rows[at])
+            shown[at, passages >= 0] = passages[passages >= 0]
+        if plan.passages > 1:
+            scores, places, shown = ranker.expand((scores, rows, shown), own, plan.passages, plan.k)
+            rows = np.where(places < 0, places, np.take_along_axis(rows, places, axis=1))
+            relevances = np.take_along_axis(relevances, places, axis=1)
+            ids, words, _ = describe_hits(self._words, self._names, weighed, rows, shown, False)
+
+        labels, answers = self.store.labels(ids, words), []
+        columns: tuple[Any, ...] = (
+            scores.tolist(),
+            rows.tolist(),
+            shown.tolist(),
+            relevances.tolist(),
+        )
         for own_row, *found in zip(own, *columns, strict=True):
             hits = self.store.hits(labels, *found)
             if own_row >= 0:
                 hits = [hit for hit, row in zip(hits, found[1], strict=False) if row != own_row]
+            if plan.min_relevance:
+                hits = [hit for hit in hits[: plan.k] if hit.relevance >= plan.min_relevance]
             answers.append(hits[: plan.k])
         return answers
 
-    def _by_words(self, weighed: Queries, k: int, allowed: Array | None) -> tuple[Floats, Ids]:
+    def _best(self, weighed: Queries, k: int, allowed: Array | None) -> tuple[Floats, Ids]:
         mask = _EVERY_ROW if allowed is None else allowed.view(np.uint8)
         return best_documents(self._postings, weighed, k, mask)
 
-    def _fuse(self, work: _Work, directions: Directions, near: Found) -> Found:
+    def _best_quoted(self, work: _Work, at: int, runs: list[Ids], k: int) -> tuple[Array, Array]:
+        bounds, *columns = work.parsed.weighed
+        one: Any = bounds[at : at + 2], *columns
+        return self._phrases.best(runs, one, k, work.plan.allowed)
+
+    def _by_bm25(self, work: _Work, quoted: Quoted) -> _Ranked:
+        bounds, _, weights, *_ = weighed = work.parsed.weighed
+        scores, rows = self._best(weighed, work.k, work.plan.allowed)
+        for at, runs in quoted.items():
+            first, first_rows = self._best_quoted(work, at, runs, work.k)
+            taken = {*first_rows.tolist()}
+            others = [row not in taken for row in rows[at].tolist()]
+            # No document's BM25 reaches the sum of the weights.
+            lifted = first + weights[bounds[at] : bounds[at + 1]].sum()
+            scores[at] = np.concatenate([lifted, scores[at, others]])[: work.k]
+            rows[at] = np.concatenate([first_rows, rows[at, others]])[: work.k]
+        return _Ranked(scores, rows, np.zeros(rows.shape, np.int64), None)
+
+    def _by_both(self, work: _Work, directions: Directions, near: Found, quoted: Quoted) -> _Ranked:
+        assert self.space
+        (weighed, corrected), queries = work.parsed, work.plan.queries
         depth, own = self._word_depth(work.plan), np.array(work.own)
-        worded = self._by_words(work.weighed, depth + 1, work.plan.allowed)[1]
+        worded = self._best(weighed, depth + 1, work.plan.allowed)[1]
         worded[own < 0, depth] = -1
-        lists, queries, learned = [worded, near[1]], work.plan.queries, None
+        lists, learned = [worded, near[1]], None
+        roles, frequencies = self.parser.roles[weighed[1]], self._frequencies[weighed[1]]
+        rare = rare_terms(weighed, roles, frequencies, self._size)
+        if rare.any():  # BM25 may rank a long document low, whatever words it has.
+            alone: Any = *weighed[:2], weighed[2] * rare, *weighed[3:]
+            lists.append(self._best(alone, min(RARE_DOCUMENTS, self._size), work.plan.allowed)[1])
+        if quoted:
+            lists.append(np.full((len(own), depth), -1, np.int32))
+        for place, runs in quoted.items():
+            found = self._best_quoted(work, place, runs, depth)[1]
+            lists[-1][place, : len(found)] = found
         if self.encoded and self.vectors:
             # A vector query is in the encoder's space, and has no direction in this one.
-            texts = ["" if isinstance(query, np.ndarray) else query for query in queries]
+            texts = ["" if isinstance(query, np.ndarray) else query for query in corrected]
             learned = self.vectors.directions(texts).vectors
             sizes = (VECTOR_DEPTH + (own >= 0)).tolist()
             lists.append(self.vectors.nearest(learned, sizes, work.plan.allowed)[1])
         proposed = np.sort(np.concatenate(lists, axis=1))
         proposed[:, 1:][proposed[:, 1:] == proposed[:, :-1]] = -1
         proposed[proposed == own[:, None]] = -1
+
+        signals = word_scores(self._words, self._postings[4], weighed, rare, proposed)
         if self._blender:
-            fused = self._blender.best(work.weighed, directions, learned, proposed, work.k)
+            scored = self._blender.score(directions, learned, signals, proposed)
         else:
-            assert self.vectors
-            index = self._postings, self._words, self.vectors.vectors
-            fused = fuse(*index, work.weighed, directions.vectors, proposed, work.k)
-        for at, query in enumerate(queries):
+            scored = with_learned(self.space, directions.vectors, signals, proposed)
+        scores, cosines, nearest = scored
+
+        has_phrase = np.zeros(scores.shape, bool)
+        for place, runs in quoted.items():
+            has_phrase[place] = self._phrases.passages(runs, proposed[place]) >= 0
+        is_near = self.space.nearness(cosines) >= NEAR
+        scores[~(has_words(weighed, roles, signals) | is_near | has_phrase)] = -np.inf
+        lift_rare(scores, weighed, rare & (own < 0).repeat(np.diff(weighed[0])), signals)
+        if quoted:
+            lift(scores, has_phrase, ~has_phrase)
+
+        order = np.argsort(-scores, axis=1, kind="stable")[:, : work.k]
+        at = np.arange(len(order))[:, None], order
+        rows = np.where(scores[at] > -np.inf, proposed[at], np.int32(-1))
+        shown = self.space.passages_of(nearest[at])
+        ranked = _Ranked(scores[at].astype(np.float32), rows, shown, cosines[at])
+        for place, query in enumerate(queries):
             if isinstance(query, np.ndarray):  # It has no words, so its hits are by cosine alone.
-                best = at, slice(min(work.plan.k, self._size))
-                fused[0][best], fused[1][best], fused[2][best] = (column[best] for column in near)
-        return fused
-
-    def _terms(self, queries: Sequence[Query]) -> Ids:
-        """Return the queries' terms, with `END` after each query."""
-        texts = [query if type(query) is str else "" for query in queries]
-        terms = self._finder.in_spans(Spans.of(self.pipeline.stream(as_block(texts))))
-        likes = [(at, query) for at, query in enumerate(queries) if type(query) is int]
-        if not likes:
-            return terms
-        parts = np.split(terms, np.flatnonzero(terms == END) + 1)
-        for at, row in likes:
-            parts[at] = np.append(self._top_terms(row), np.int32(END))
-        return np.concatenate(parts)
-
-    def _top_terms(self, row: int) -> Ids:
-        """Return a document's best terms by tf-idf, in order. Terms unique to it come last."""
-        tokens, frequencies = self.store.tokens_of(row), self._frequencies
-        terms, places, counts = np.unique(
-            self.word_terms[tokens[tokens >= 0]], return_index=True, return_counts=True
-        )
-        merits = (1 + np.log(counts)) * np.log1p(self._size / frequencies[terms])
-        best = np.argsort(-merits * (frequencies[terms] > 1), kind="stable")[:_LIKE_TERMS]
-        return terms[best[np.argsort(places[best])]]
+                best = place, slice(min(work.plan.k, self._size))
+                columns: Any = zip(ranked, (*near, near[0]), strict=True)
+                for column, values in columns:
+                    column[best] = values[best]
+        return ranked

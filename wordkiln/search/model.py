@@ -1,7 +1,7 @@
 """The kind `index`: documents, found by BM25, by vectors, or by both."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,14 +20,21 @@ from wordkiln.jit.arrays import Floats
 from wordkiln.runtime.forks import fork_safe_lock
 from wordkiln.search.checks import check_documents, check_parts, check_postings
 from wordkiln.search.comparison import check_query_scores, query_changes
-from wordkiln.search.costs import search_cost
+from wordkiln.search.costs import facets_cost, search_cost
 from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, Query, Space
-from wordkiln.search.duplicates import find_groups
+from wordkiln.search.duplicates import Groups, find_groups
 from wordkiln.search.engine import Engine, Plan
 from wordkiln.search.exporting import as_table
-from wordkiln.search.filters import Filters
-from wordkiln.search.queries import DocumentsRequest, DuplicatesRequest, SearchRequest
-from wordkiln.search.results import DocumentPage, Duplicates, DuplicatesPage, Hit, Mode
+from wordkiln.search.fields.filters import Filters
+from wordkiln.search.kernels.queries import SEGMENT
+from wordkiln.search.queries import (
+    DocumentsRequest,
+    DuplicatesRequest,
+    FacetsRequest,
+    SearchRequest,
+)
+from wordkiln.search.query_fields import read_filter
+from wordkiln.search.results import DocumentPage, Duplicates, DuplicatesPage, Facet, Hit, Mode
 from wordkiln.search.spec import IndexJob
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.download import Download
@@ -63,9 +70,9 @@ class Index(VocabularyKind):
         )
         """The modes that the index supports, with the default first."""
         self._transformer = Transformer(version) if self.engine.encoded else None
-        self._filters = Filters(arrays, self.store.field_names, len(self.store))
+        self._filters = Filters(self.store)
         # The pages of one threshold share one search, and so do callers that ask together.
-        self._groups = lru_cache(4)(partial(find_groups, self.store, self.engine.word_terms))
+        self._groups = lru_cache(4)(self._find_groups)
         self._grouping = fork_safe_lock()
 
     @classmethod
@@ -86,7 +93,9 @@ class Index(VocabularyKind):
             postings.result()
         params = manifest.spec["params"]
         check.require(manifest.metrics.get("documents") == documents, "metrics", "must count them")
-        check.require(("text" in check) == params["store_text"], "text", "must follow store_text")
+        check.require(
+            ("text_bounds" in check) == params["store_text"], "text", "must follow store_text"
+        )
         dim = 0
         if params["vectors"]:
             dim = check_rows(check.under(PASSAGE_PREFIX), passages, check_copy(check, MODEL_PREFIX))
@@ -101,7 +110,11 @@ class Index(VocabularyKind):
     def warm_up(self) -> None:
         only_the_first = np.arange(len(self.store)) == 0
         for allowed in (None, only_the_first):
-            self.engine.run(Plan([self._sample_text(), 0], 1, self.modes[0], allowed))
+            queries: list[Query] = [
+                f'"{self.vocabulary.word(0)[:100]}" {self._sample_text()} Café 中文',
+                0,
+            ]
+            self.engine.run(Plan(queries, 1, self.modes[0], allowed, passages=2, prefix=True))
         for space in filter(None, (self.engine.vectors, self.engine.encoded)):
             space.index.warm_up()
         self._groups(1.0, 1)
@@ -113,11 +126,10 @@ class Index(VocabularyKind):
         mode = request.mode or self.modes[0]
         if mode != "bm25":
             self._space(f"The mode {mode}", "mode")
-        queries = [
-            query if type(query) is str else self._read(query, mode) for query in request.queries
-        ]
+        queries: list[Query] = [self._read(query, mode) for query in request.queries]
         allowed = self._filters.mask(request.filter) if request.filter else None
-        return Plan(queries, request.k, mode, allowed, request.passages)
+        options = request.passages, request.typos, request.prefix, request.min_relevance
+        return Plan(queries, request.k, mode, allowed, *options)
 
     def search(self, request: SearchRequest) -> list[list[Hit]]:
         return self.engine.run(self.plan(request))
@@ -129,19 +141,44 @@ class Index(VocabularyKind):
         return SharedPass(self.engine, plans, lambda hits: hits[0] if hits else [], encodes)
 
     def documents(self, request: DocumentsRequest) -> DocumentPage:
-        found = self.store.documents(self._rows(request), request.text)
-        return DocumentPage(len(self.store), found)
+        total, rows = self._rows(request, read_filter(request.filter))
+        return DocumentPage(total, self.store.documents(rows, request.text))
 
     def documents_cost(self, request: DocumentsRequest) -> Cost:
-        rows = self._rows(request)
+        # Which documents pass a filter is not known yet, so the first ones stand for them.
+        _, rows = self._rows(request, None)
         size, param = self.store.bytes_of(rows, request.text), "id" if request.id else "limit"
-        setup = 5 * len(rows) + size * 3e-3
+        setup = (
+            5 * len(rows) + size * 3e-3 + len(request.filter or "") * (1 + len(self.store) * 1e-3)
+        )
         return Cost(setup=setup, other_values=size // BYTES_PER_VALUE, param=param)
 
-    def _rows(self, request: DocumentsRequest) -> list[int] | range:
-        if request.id:
-            return self.store.rows(request.id, "id")
-        return range(len(self.store))[request.offset : request.offset + request.limit]
+    def _rows(
+        self, request: DocumentsRequest, conditions: dict[str, Any] | None
+    ) -> tuple[int, list[int] | range]:
+        """Return the number of documents that pass a filter, and those that are asked for."""
+        page = slice(request.offset, request.offset + request.limit)
+        rows = self.store.rows(request.id, "id") if request.id else range(len(self.store))[page]
+        if not conditions:
+            return len(self.store), rows
+        passes = self._filters.mask(conditions)
+        kept = (
+            [row for row in rows if passes[row]]
+            if request.id
+            else np.flatnonzero(passes)[page].tolist()
+        )
+        return int(passes.sum()), kept
+
+    def facets(self, request: FacetsRequest) -> dict[str, list[Facet]]:
+        counted = self._filters.mask(request.filter or {})
+        if request.query and request.query.strip():
+            counted &= self.engine.matching(request.query, request.typos, request.prefix)
+        return {name: self._filters.facet(name, counted, request.limit) for name in request.fields}
+
+    def _find_groups(self, threshold: float, size: int) -> Groups:
+        terms = self.engine.word_terms
+        counted = np.where(self.engine.parser.roles[terms] <= SEGMENT, terms, np.int32(-1))
+        return find_groups(self.store, counted, threshold, size)
 
     def duplicates(self, request: DuplicatesRequest) -> DuplicatesPage:
         with self._grouping:
@@ -226,6 +263,7 @@ class Index(VocabularyKind):
             search, lambda index, request: search_cost(index.engine, request), plan=plan_search
         ),
         DocumentsRequest.handler(documents, documents_cost),
+        FacetsRequest.handler(facets, lambda index, request: facets_cost(index.engine, request)),
         DuplicatesRequest.handler(duplicates, whole_version_cost),
         EmbedRequest.handler(embed, embed_cost, matrix=embed_matrix),
     )

@@ -7,8 +7,17 @@ from pydantic import Field
 
 from wordkiln.core.queries.fields import Batch, K, Offset, PageSize, example
 from wordkiln.core.queries.request import Request, Result, SingleRequest
-from wordkiln.search.query_fields import DocumentId, Filter, QueryText, SearchQuery
-from wordkiln.search.results import DocumentPage, DuplicatesPage, Hit, Mode
+from wordkiln.search.query_fields import (
+    MAX_FILTER_FIELDS,
+    DocumentId,
+    Filter,
+    FilterText,
+    QueryText,
+    SearchQuery,
+    filter_text,
+    read_filter,
+)
+from wordkiln.search.results import DocumentPage, DuplicatesPage, Facet, Hit, Mode
 from wordkiln.text.queries import VocabularyQueries
 from wordkiln.vectors.queries.texts import EmbedQueries
 
@@ -16,6 +25,9 @@ ModeChoice = Annotated[
     Mode | None, Field(description="Empty means `hybrid`, or `bm25` if the index has no vectors.")
 ]
 Passages = Annotated[int, Field(ge=1, le=100, description="The most hits from one document.")]
+Typos = Annotated[bool, Field(description="Match a word that the index lacks to near spellings.")]
+Prefix = Annotated[bool, Field(description="The last word may be unfinished.")]
+Relevance = Annotated[float, Field(ge=0, le=1, description="Leave out the hits that have less.")]
 Query = str | Mapping[str, Any] | Sequence[float]
 
 
@@ -37,8 +49,11 @@ class SearchRequest(IndexRequest[list[list[Hit]]]):
     k: K = 10
     mode: ModeChoice = None
     filter: Filter | None = None
-    """For each kept field: a value, a list of values, or a range. All must hold."""
+    """For each kept field: a value, a list of values, a range or a prefix. All must hold."""
     passages: Passages = 1
+    typos: Typos = True
+    prefix: Prefix = False
+    min_relevance: Relevance = 0
 
 
 class OneSearch(SingleRequest[list[Hit]]):
@@ -52,9 +67,31 @@ class OneSearch(SingleRequest[list[Hit]]):
     k: K = 10
     mode: ModeChoice = None
     passages: Passages = 1
+    typos: Typos = True
+    prefix: Prefix = False
+    min_relevance: Relevance = 0
+    filter: FilterText = None
 
     def as_batch(self) -> SearchRequest:
-        return SearchRequest.of(queries=[self.q], k=self.k, mode=self.mode, passages=self.passages)
+        options = {name: value for name, value in vars(self).items() if name != "q"}
+        return SearchRequest.of(queries=[self.q], **options | {"filter": read_filter(self.filter)})
+
+
+class FacetsRequest(IndexRequest[dict[str, list[Facet]]]):
+    """The values of some kept fields, each with the number of matching documents that have it."""
+
+    model_config = example(query="card", fields=["topic"])
+    name = "facets"
+    reply_field = "facets"
+
+    query: QueryText | None = None
+    """Count the documents that have any of its words. Empty means all documents."""
+    fields: list[str] = Field(min_length=1, max_length=MAX_FILTER_FIELDS)
+    filter: Filter | None = None
+    limit: PageSize = 100
+    """The most values for each field. The commonest come first."""
+    typos: Typos = True
+    prefix: Prefix = False
 
 
 class DocumentsRequest(IndexRequest[DocumentPage]):
@@ -70,6 +107,7 @@ class DocumentsRequest(IndexRequest[DocumentPage]):
     limit: PageSize = 100
     text: bool = True
     """false leaves the texts out, for a list of ids and titles."""
+    filter: FilterText = None
 
 
 class DuplicatesRequest(IndexRequest[DuplicatesPage]):
@@ -95,6 +133,9 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
         passages: int = 1,
+        typos: bool = True,
+        prefix: bool = False,
+        min_relevance: float = 0,
     ) -> list[Hit]:
         """Return an index's best documents for a text, for `{"id": ...}`, or for a vector.
 
@@ -105,10 +146,10 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         >>> hit.id, hit.text, hit.matched
         ('card', 'Resetting a lost card', ['resetting', 'card'])
         """
-        request = SearchRequest.of(
-            queries=[query], k=k, mode=mode, filter=filter, passages=passages
-        )
-        return self._answer(request)[0]
+        options: Any = {"typos": typos, "prefix": prefix, "min_relevance": min_relevance}
+        return self.search_batch(
+            [query], k, mode=mode, filter=filter, passages=passages, **options
+        )[0]
 
     def search_batch(
         self,
@@ -118,6 +159,9 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         mode: Mode | None = None,
         filter: Mapping[str, Any] | None = None,
         passages: int = 1,
+        typos: bool = True,
+        prefix: bool = False,
+        min_relevance: float = 0,
     ) -> list[list[Hit]]:
         """Return the hits of many queries, which share their passes over the vectors.
 
@@ -127,10 +171,29 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         >>> [[hit.fields for hit in hits] for hits in found]
         [[{'size': 5}], []]
         """
-        request = SearchRequest.of(
-            queries=queries, k=k, mode=mode, filter=filter, passages=passages
-        )
-        return self._answer(request)
+        options: dict[str, Any] = {"mode": mode, "filter": filter, "passages": passages}
+        options |= {"typos": typos, "prefix": prefix, "min_relevance": min_relevance}
+        return self._answer(SearchRequest.of(queries=queries, k=k, **options))
+
+    def facets(
+        self,
+        query: str | None,
+        fields: Sequence[str],
+        *,
+        filter: Mapping[str, Any] | None = None,
+        limit: int = 100,
+        typos: bool = True,
+        prefix: bool = False,
+    ) -> dict[str, list[Facet]]:
+        """Return each field's commonest values among the documents that have a word of the query.
+
+        >>> records = [{"text": "a red hat", "size": 2}, {"text": "a red coat", "size": 2}]
+        >>> wordkiln.train(records, "index", read={"keep_fields": ["size"]}).facets("red", ["size"])
+        {'size': [Facet(value=2, count=2)]}
+        """
+        options = {"filter": filter, "limit": limit, "typos": typos, "prefix": prefix}
+        listed = [fields] if isinstance(fields, str) else fields
+        return self._answer(FacetsRequest.of(query=query, fields=listed, **options))
 
     def documents(
         self,
@@ -139,14 +202,16 @@ class SearchQueries(EmbedQueries, VocabularyQueries):
         offset: int = 0,
         limit: int = 100,
         text: bool = True,
+        filter: Mapping[str, Any] | None = None,
     ) -> DocumentPage:
-        """Return an index's documents with these ids, or else a page of all of them.
+        """Return an index's documents with these ids, or else a page of all that pass a filter.
 
         >>> wordkiln.train(["a red hat", "a blue coat"], "index").documents(["1"])
         DocumentPage(total=2, data=[Document(id='1', text='a blue coat', fields={}, title=None)])
         """
         listed = [] if ids is None else ids
-        request = DocumentsRequest.of(id=listed, offset=offset, limit=limit, text=text)
+        options = {"offset": offset, "limit": limit, "text": text, "filter": filter_text(filter)}
+        request = DocumentsRequest.of(id=listed, **options)
         page = self._answer(request)
         return page if ids is None or request.id else page._replace(data=[])
 

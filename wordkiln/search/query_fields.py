@@ -1,5 +1,6 @@
 """The types of a search's queries and of its filter. Their limits hold in any process."""
 
+import json
 from collections.abc import Iterable, Mapping
 from datetime import date
 from numbers import Integral
@@ -15,16 +16,20 @@ from pydantic import (
     StrictInt,
     StrictStr,
     Tag,
+    TypeAdapter,
+    ValidationError,
 )
 from typing_extensions import TypedDict
 
 from wordkiln.core.queries.fields import CLOSED, as_list, in_python
+from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.errors import TooLarge
 from wordkiln.vectors.queries.fields import VectorSide
 
 MAX_QUERY_CHARS = 20_000
 MAX_FILTER_FIELDS = 32
 MAX_FILTER_VALUES = 1000
+LONGEST_PREFIX = 128
 
 
 def _within_query_limit(text: str) -> str:
@@ -85,23 +90,24 @@ SearchQuery = Annotated[
     in_python(_query),
 ]
 
-Bound = Annotated[StrictInt, Field(gt=-(2**64), lt=2**64)] | StrictFloat | StrictStr
+Bound = Annotated[StrictInt, Field(gt=-(10**60), lt=10**60)] | StrictFloat | StrictStr
 Value = StrictBool | Bound | None
 
 
 class Range(TypedDict, total=False):
-    """Numbers compare as numbers, and strings by their code points, which suits ISO dates."""
+    """Bounds, which compare by the field's type; or else the start of a string."""
 
     __pydantic_config__ = CLOSED  # type: ignore[misc]
     gte: Bound
     gt: Bound
     lte: Bound
     lt: Bound
+    prefix: Annotated[StrictStr, Field(max_length=LONGEST_PREFIX)]
 
 
 def _is_bounded(bounds: Range) -> Range:
-    if len({isinstance(bound, str) for bound in bounds.values()}) != 1:
-        raise ValueError("A range needs gte, gt, lte or lt: all numbers, or all strings")
+    if not bounds or ("prefix" in bounds and len(bounds) > 1):
+        raise ValueError("A range needs gte, gt, lte or lt; or else prefix alone")
     return bounds
 
 
@@ -118,7 +124,9 @@ def _plain(given: Any) -> Any:
     if isinstance(given, date):
         return given.isoformat()
     if isinstance(given, np.generic):
-        return given.item()
+        return _plain(given.item())
+    if type(given) is int and abs(given) >= 2**63:  # JSON libraries would round it.
+        return str(given)
     if isinstance(given, Iterable) and not isinstance(given, str | bytes):
         return [_plain(item) for item in given]
     return given
@@ -132,3 +140,19 @@ Condition = Annotated[
     in_python(_plain),
 ]
 Filter = Annotated[dict[str, Condition], Field(max_length=MAX_FILTER_FIELDS)]
+FilterText = Annotated[str | None, Field(description="A filter, in JSON.", max_length=2**16)]
+
+_FILTER = TypeAdapter(Filter)
+
+
+def filter_text(conditions: Mapping[str, Any] | None) -> str | None:
+    """Return a filter as the JSON that a query string holds."""
+    return json.dumps(_plain(conditions), default=str) if conditions else None
+
+
+def read_filter(text: str | None) -> dict[str, Any] | None:
+    try:
+        return _FILTER.validate_json(text) if text else None
+    except ValidationError as error:
+        errors = [each | {"loc": ("filter", *each["loc"])} for each in error.errors()]
+        raise invalid_fields(errors) from None

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-__all__ = ["Document", "DocumentPage", "Duplicates", "DuplicatesPage", "Hit"]
+__all__ = ["Document", "DocumentPage", "Duplicates", "DuplicatesPage", "Facet", "Hit"]
 
 Mode = Literal["hybrid", "bm25", "dense"]
 
@@ -14,7 +14,7 @@ class Hit(NamedTuple):
     """The document, or the best passage of a long one. Empty unless the index stores text."""
     fields: dict[str, Any]
     matched: list[str]
-    """The document's words that match the query: folded, but not stemmed."""
+    """The document's words that match the query, as it spells them but in lower case."""
     title: str | None
     section: list[str]
     """The headings above the passage, outermost first."""
@@ -23,10 +23,17 @@ class Hit(NamedTuple):
     start: int | None
     """With `end`, the passage's place in the document's text, in characters."""
     end: int | None
+    relevance: float
+    """From 0 to 1. Unlike `score`, it means the same for every query."""
+
+
+class Facet(NamedTuple):
+    value: Any
+    count: int  # type: ignore[assignment]
 
 
 class Citation(NamedTuple):
-    """The last five fields of a `Hit`, which an index stores for a passage."""
+    """The fields of a `Hit` that say where its passage is, as an index stores them."""
 
     title: str | None
     section: list[str]

@@ -1,12 +1,12 @@
 """The job and the parameters of a search index."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from wordkiln.core.specs.base import MAX_FILES, MAX_LISTED, FileName, RefText, Spec
-from wordkiln.core.specs.job import LEARN, EncoderSource, WithBase, WithEngine, WithIndex
-from wordkiln.core.specs.languages import StopList
+from wordkiln.core.specs.job import AUTO, LEARN, EncoderSource, WithBase, WithEngine, WithIndex
+from wordkiln.core.specs.languages import StemLanguage
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.storage.manifest import Manifest
 from wordkiln.vectors.spec import MAX_DIM
@@ -24,19 +24,16 @@ _DOCUMENT_UNIT = ("document", "group_by", "order_by")
 
 
 class IndexText(TextSpec):
-    """With the `auto` tokenizer, `stem` is english unless set, and `stop_words` follows it:
-    english+chinese, or the list of another stemmer's language."""
+    """With the `auto` tokenizer, `language` is auto, and `stem` follows it unless it is set."""
 
     @model_validator(mode="after")
     def _suits_search(self) -> Self:
         # Written past Pydantic, so that the fields still count as unset.
         if self.tokenizer == "auto":
+            self.__dict__["language"] = self.language or AUTO
             if "stem" not in self.model_fields_set:
-                self.__dict__["stem"] = "english"
-            if "stop_words" not in self.model_fields_set:
-                is_english = self.stem in (None, "english", "porter")
-                listed = self.stem if self.stem in get_args(StopList) else None
-                self.__dict__["stop_words"] = "english+chinese" if is_english else listed
+                stemmed = (name for name in self.languages if name in get_args(StemLanguage))
+                self.__dict__["stem"] = next(stemmed, "english")
         return self
 
 
@@ -55,6 +52,8 @@ class IndexParams(Spec):
     """Keep the documents' text, to give it back with hits."""
     remove: list[DocumentId] = Field([], max_length=MAX_LISTED, fail_fast=True)
     """The ids of documents to take out of the base."""
+    rebuild: bool = False
+    """Analyse the base's stored text again, with today's rules and the job's `text` settings."""
     threads: int | None = Field(None, ge=1, le=1024)
     """Empty means the cores available. Only one thread learns the same vectors on every run."""
     seed: int = Field(1, ge=0, le=2**63 - 1)
@@ -87,6 +86,12 @@ class IndexJob(WithIndex, WithBase, WithEngine):
         given.setdefault("storage", base.spec.get("storage", "float32"))
         if given["params"].get("vectors", LEARN) or given["params"].get("encoder"):
             given.setdefault("index", base.spec.get("index", "exact"))
+        if self.params.rebuild:
+            if not base.spec["params"]["store_text"]:
+                raise self._unsuitable_base("stores no text; build it again from its files")
+            return self.model_validate(given | {"text": _chosen_text(base) | given.get("text", {})})
+        if given.get("text", {}).get("language", AUTO) in (AUTO, None):
+            given.get("text", {}).pop("language", None)
         return WithBase.inherit(self.model_validate(given), base)
 
     @model_validator(mode="after")
@@ -95,6 +100,8 @@ class IndexJob(WithIndex, WithBase, WithEngine):
             raise ValueError("an index needs documents; name some files")
         if self.params.remove and not self.base:
             raise ValueError("params.remove takes documents out of a base; set base too")
+        if self.params.rebuild and not self.base:
+            raise ValueError("params.rebuild analyses a base again; set base too")
         if self.text.phrases and self.text.phrases.passes:
             raise ValueError(
                 "text.phrases would hide a phrase's words from search, which already favours "
@@ -111,3 +118,16 @@ class IndexJob(WithIndex, WithBase, WithEngine):
                 "index speeds up the search of vectors, and params.vectors is null; remove it"
             )
         return self
+
+
+def _chosen_text(base: Manifest) -> dict[str, Any]:
+    """Return a base's text settings, without those that its job may have filled in by itself."""
+    text = dict(base.spec["text"])
+    if text["tokenizer"] == "auto":
+        stem, languages = text.get("stem"), TextSpec.model_validate(text).languages
+        if text.get("stop_words") in ("english+chinese", stem):
+            text.pop("stop_words", None)
+        if stem == "english" or stem in languages:
+            del text["stem"]
+        text.pop("language", None)
+    return text

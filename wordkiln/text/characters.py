@@ -30,6 +30,13 @@ _AUTO = (
     (tokenizing.POINT, r"[.,]"),
     (tokenizing.LINK, r"[_\u200c\u200d]"),
 )
+# A search index keeps identifiers, addresses and emoji, and `text.analysis` finds their parts.
+_SEARCH = (
+    (tokenizing.LINK, r"[\-\u2010\u2011./@&']"),
+    (tokenizing.SUFFIX, r"[+#]"),
+    (tokenizing.SINGLE, r"[\p{Extended_Pictographic}--[©®™‼⁉]]"),
+)
+_PAIRED = r"[\p{L}&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\u30fc]]"
 
 
 @cache
@@ -37,12 +44,12 @@ def character_kinds(
     tokenizer: str, japanese: bool = False, thai: bool = False, pauses: bool = False
 ) -> Bytes:
     """Return each code point's class. `japanese` and `thai` route those scripts to segmenters."""
-    characters = str(np.arange(_CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
     patterns = [(tokenizing.PAUSE, _compiled(f"{_PAUSE}+"))] if pauses else []
     if tokenizer == "fine":
         patterns.append((tokenizing.SINGLE, _compiled(f"{_SYMBOL}+")))
-    if tokenizer in ("auto", "fine"):
-        patterns += [(kind, _compiled(f"{pattern}+")) for kind, pattern in _AUTO]
+    if tokenizer in ("auto", "fine", "search"):
+        classes = _AUTO + _SEARCH * (tokenizer == "search")
+        patterns += [(kind, _compiled(f"{pattern}+")) for kind, pattern in classes]
     else:
         # Python's own classes, since these tokenizers must agree with `re` and `str.split`.
         patterns.append(
@@ -52,10 +59,21 @@ def character_kinds(
     if japanese or tokenizer == "fine":
         scripts = (tokenizing.HIRAGANA, tokenizing.KATAKANA, tokenizing.HAN)
         renamed |= dict.fromkeys(scripts, tokenizing.HAN if japanese else tokenizing.SINGLE)
+    return _table([(renamed.get(kind, kind), pattern) for kind, pattern in patterns])
+
+
+@cache
+def paired_kinds() -> Bytes:
+    """Return a table in which only the characters that an index takes in pairs are letters."""
+    return _table([(tokenizing.LETTER, _compiled(f"{_PAIRED}+"))])
+
+
+def _table(patterns: list[tuple[int, Any]]) -> Bytes:
+    characters = str(np.arange(_CODE_POINTS, dtype="<u4").data, "utf-32-le", "surrogatepass")
     kinds = np.full(_CODE_POINTS, tokenizing.OTHER, np.uint8)
     for kind, pattern in patterns:
         for run in pattern.finditer(characters):
-            kinds[run.start() : run.end()] = renamed.get(kind, kind)
+            kinds[run.start() : run.end()] = kind
     kinds[ord(DOCUMENT_END)] = tokenizing.BREAK
     return kinds
 

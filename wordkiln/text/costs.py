@@ -43,4 +43,10 @@ def has_pattern(pipeline: TextPipeline) -> bool:
 
 def tokenize_time(pipeline: TextPipeline) -> float:
     """Return the time to tokenise one character."""
-    return 0.5 if has_pattern(pipeline) else 0.1 if pipeline.spec.stem else 0.02
+    return (
+        0.5
+        if has_pattern(pipeline) or pipeline.rules.search
+        else 0.1
+        if pipeline.spec.stem
+        else 0.02
+    )

@@ -67,6 +67,10 @@ def fold(text: str, spec: TextSpec, rules: Rules) -> str:
     return text
 
 
+def without_accents(text: str) -> str:
+    return _in_form("NFC", _accents().sub("", _in_form("NFKD", text)))
+
+
 def fold_block(block: str, spec: TextSpec, rules: Rules) -> str:
     """Fold each long document alone, so that one odd character slows down only its own."""
     if block.isascii():

@@ -7,6 +7,7 @@ from typing import Self
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.jit.arrays import Array, Arrays, Bytes
 from wordkiln.runtime.pacing import pause
+from wordkiln.text.analysis import Analyzer
 from wordkiln.text.folding import fold, normalize
 from wordkiln.text.kernels.rewriting import drop_gaps, drop_tokens
 from wordkiln.text.numerals import other_spelling
@@ -61,8 +62,7 @@ class TextPipeline:
     def stream(self, block: str) -> Bytes:
         """Tokenise a block of documents into a stream. `streams` describes both forms."""
         if not self.phrases.passes:
-            stream = self.words(block)
-            return self._stemmer.stem(stream) if self.spec.stem else stream
+            return self.stems(self.words(block))
         stream = self.stems(self.words(block, self.marks_gaps))
         self.phrases.join(stream)
         return drop_gaps(stream) if self.marks_gaps else stream
@@ -70,11 +70,23 @@ class TextPipeline:
     def words(self, block: str, gaps: bool = False) -> Bytes:
         """Return the stream before stemming and phrases. `gaps` marks each phrase boundary."""
         stream = self.tokenizer.tokenize(block, gaps)
+        if self.rules.search:
+            stream = self.analyzer.words(stream, block)
         return drop_tokens(stream, self._stop_table.parts, gaps) if self.stop_words else stream
 
     def stems(self, stream: Bytes) -> Bytes:
         """Stem each token of a stream, if the version stems."""
-        return self._stemmer.stem(stream) if self.spec.stem else stream
+        if self.rules.search:
+            return self.analyzer.terms.convert(stream)
+        return self._stemmer.convert(stream) if self.spec.stem else stream
+
+    def runs(self, phrase: str) -> list[list[str]]:
+        """Return the runs of terms that a text has if it has the phrase."""
+        if not self.rules.search:
+            return [*filter(None, [self.tokenize(phrase)])]
+        runs = self.analyzer.runs(without_marks(phrase), self.tokenizer)
+        streams = (drop_tokens(as_stream(run), self._stop_table.parts, False) for run in runs)
+        return [*filter(None, (as_tokens(self.stems(stream)) for stream in streams))]
 
     def spellings(self, word: str) -> Iterator[str]:
         """Yield the keys to try for a query's word, in order. No key drops a symbol."""
@@ -99,13 +111,21 @@ class TextPipeline:
     @cached_property
     def tokenizer(self) -> Tokenizer:
         spec, rules = self.spec, self.rules
-        whole = user_words(spec, rules)
-        if spec.tokenizer in ("auto", "fine"):
-            whole += compound_stop_words(self.stop_words, rules)
         # The built-in Chinese stop words are all words to the segmenter already.
         rejoins = rules.revision >= 2 and spec.stop_words not in ("chinese", "english+chinese")
         rejoined = unspaced(self.stop_words) if rejoins else []
-        return Tokenizer(spec, rules, list(dict.fromkeys(whole)), rejoined)
+        return Tokenizer(spec, rules, self._whole_words, rejoined)
+
+    @cached_property
+    def analyzer(self) -> Analyzer:
+        return Analyzer(self.spec, frozenset(self._whole_words))
+
+    @cached_property
+    def _whole_words(self) -> list[str]:
+        whole = user_words(self.spec, self.rules)
+        if self.spec.tokenizer in ("auto", "fine"):
+            whole += compound_stop_words(self.stop_words, self.rules)
+        return list(dict.fromkeys(whole))
 
     @cached_property
     def _stemmer(self) -> Stemmer:

@@ -11,10 +11,10 @@ from wordkiln.text.streams import as_stream, as_tokens
 
 REVISION = 2
 
-_SEGMENTERS = ("japanese", "thai")
+_FLAGS = ("japanese", "thai", "search")
 # Format 2 stored revision 2 as these three names, which always came together.
 _FORMAT_2_NAMES = {"phrase_gaps", "accents_only", "word_lists"}
-STORED_NAMES = {"revision_2", *_SEGMENTERS, *_FORMAT_2_NAMES}
+STORED_NAMES = {"revision_2", *_FLAGS, *_FORMAT_2_NAMES}
 
 
 class Rules(NamedTuple):
@@ -31,11 +31,13 @@ class Rules(NamedTuple):
     """Whether MeCab segments kana and kanji."""
     thai: bool = False
     """Whether ICU segments Thai, Lao, Khmer and Burmese."""
+    search: bool = False
+    """Whether tokens become the words and terms of `text.analysis`, as a new index's do."""
 
     @classmethod
     def current(cls, spec: TextSpec) -> Self:
         """Return the rules for a new version, with the segmenters that this machine has."""
-        japanese = spec.tokenizer == "auto" and spec.language == "japanese" and has_mecab()
+        japanese = spec.tokenizer == "auto" and "japanese" in spec.languages and has_mecab()
         return cls(
             REVISION, japanese, spec.tokenizer in ("auto", "fine") and is_installed("icu4py")
         )
@@ -48,11 +50,11 @@ class Rules(NamedTuple):
                 "The version tokenises text by rules that this release lacks. Upgrade Wordkiln."
             )
         revision = 2 if "revision_2" in names or names >= _FORMAT_2_NAMES else 1
-        return cls(revision, "japanese" in names, "thai" in names)
+        return cls(revision, *(flag in names for flag in _FLAGS))
 
     def arrays(self) -> dict[str, Array]:
         names = [f"revision_{self.revision}"] if self.revision > 1 else []
-        names += [name for name in _SEGMENTERS if getattr(self, name)]
+        names += [name for name in _FLAGS if getattr(self, name)]
         return {"text_rules": as_stream(names)} if names else {}
 
 

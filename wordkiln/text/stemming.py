@@ -19,26 +19,22 @@ _RECENT_WORDS, _LONGEST_RECENT_WORD = 1 << 15, 32
 _CACHE_BYTES = 1 << 25
 
 
-class Stemmer(threading.local):
-    """A caching stemmer that skips `protected` words. State is per thread, as Snowball requires."""
+class TokenConverter(threading.local):
+    """Replaces each token of a stream, with a cache. State is per thread, as Snowball requires."""
 
     _stems: Bytes
     _bounds: Counts
 
-    def __init__(self, language: str, protected: Iterable[str] = ()) -> None:
-        self._arguments = (language, protected)
-        self._snowball = Snowball(language, maxCacheSize=0)
-        self._protected = {word.encode() for word in protected}
+    def __init__(self) -> None:
         self._recent: dict[bytes, bytes] = {}
         self._clear_cache()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Stemmer, self._arguments
+    def _convert(self, tokens: list[bytes]) -> list[bytes]:
+        raise NotImplementedError
 
-    def stem(self, stream: Bytes) -> Bytes:
-        """Return the stream with each token replaced by its stem."""
+    def convert(self, stream: Bytes) -> Bytes:
         if len(stream) <= _SHORT_BYTES:
-            return self._stem_short(stream.tobytes().split(_SEPARATOR))
+            return self._convert_short(stream.tobytes().split(_SEPARATOR))
         if self._words.bytes_used > _CACHE_BYTES:
             self._clear_cache()
         known = len(self._words)
@@ -46,7 +42,7 @@ class Stemmer(threading.local):
         words = self._words.spans()
         if len(self._words) > known:
             new = words.source[words.starts[known] :].tobytes().split(_SEPARATOR)
-            stems = Spans.of(_joined(self._stem_each(new)))
+            stems = Spans.of(_joined(self._convert(new)))
             self._bounds = np.concatenate([self._bounds, stems.ends + 1 + len(self._stems)])
             self._stems = np.concatenate([self._stems, stems.source])
         return replace_tokens(ids, self._stems, self._bounds)
@@ -57,24 +53,37 @@ class Stemmer(threading.local):
         self._stems = np.empty(0, np.uint8)
         self._bounds = np.zeros(1, np.int64)
 
-    def _stem_short(self, words: list[bytes]) -> Bytes:
+    def _convert_short(self, words: list[bytes]) -> Bytes:
         recent = self._recent
         try:
             return _joined(map(recent.__getitem__, words))
         except KeyError:
-            stems = self._stem_each(words)
+            stems = self._convert(words)
         if len(recent) > _RECENT_WORDS:
             recent.clear()
         if max(map(len, words)) <= _LONGEST_RECENT_WORD:
             recent.update(zip(words, stems, strict=True))
         return _joined(stems)
 
-    def _stem_each(self, words: list[bytes]) -> list[bytes]:
+
+class Stemmer(TokenConverter):
+    """A stemmer that skips `protected` words."""
+
+    def __init__(self, language: str, protected: Iterable[str] = ()) -> None:
+        super().__init__()
+        self._arguments = (language, protected)
+        self._snowball = Snowball(language, maxCacheSize=0)
+        self._protected = {word.encode() for word in protected}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stemmer, self._arguments
+
+    def _convert(self, tokens: list[bytes]) -> list[bytes]:
         protected = self._protected
         # Some stemmers leave nothing of a word, and an empty token would end the document.
         return [
             stem if stem and word not in protected else word
-            for word, stem in zip(words, self._snowball.stemWords(words), strict=True)
+            for word, stem in zip(tokens, self._snowball.stemWords(tokens), strict=True)
         ]
 
 

@@ -32,6 +32,14 @@ def listed_stop_words(spec: TextSpec) -> list[str]:
     return spec.stop_words or []
 
 
+def common_words(spec: TextSpec) -> list[str]:
+    """Return the stop words of English, Chinese and the spec's languages."""
+    names = dict.fromkeys([*_BUILT_IN, *spec.languages, spec.stem])
+    return [
+        word for name in names if name in _BUILT_IN | STOP_LIST_CODES for word in _named(str(name))
+    ]
+
+
 def _named(language: str) -> list[str]:
     if language in _BUILT_IN:
         return _BUILT_IN[language].split()

@@ -51,6 +51,9 @@ class Tokenizer:
         self, spec: TextSpec, rules: Rules, whole_words: list[str], rejoined: list[str]
     ) -> None:
         self._spec, self._rules, self._name = spec, rules, spec.tokenizer
+        self._ignores_case = rules.search and spec.lowercase
+        if rules.search:  # Capitals show where a token's parts start, so they stay until then.
+            self._spec = spec.model_copy(update={"lowercase": False})
         self._whole_words, self._rejoined = whole_words, rejoined
         custom = spec.token_pattern != DEFAULT_PATTERN
         self._pattern = TimedPattern(spec.token_pattern) if custom else None
@@ -102,7 +105,8 @@ class Tokenizer:
 
     @cached_property
     def _kinds(self) -> Bytes:
-        return character_kinds(self._name, self._rules.japanese, self._rules.thai)
+        name = "search" if self._rules.search else self._name
+        return character_kinds(name, self._rules.japanese, self._rules.thai)
 
     @cached_property
     def _kinds_with_pauses(self) -> Bytes:
@@ -128,6 +132,8 @@ class Tokenizer:
         if not self._whole_words:
             return _NO_SPANS
         prefixes = self._whole_prefixes.parts
+        if self._ignores_case:
+            text = _lowered(text)
         return find_whole_words(text, self._kinds, prefixes, len(self._whole_words))
 
     def _tokenize_items(self, block: str) -> Bytes:
@@ -156,6 +162,14 @@ class Tokenizer:
             tokens += filter(None, find(str(text[at:].data, "utf-8")))
             tokens.append("")
         return as_stream(tokens[:-1])
+
+
+def _lowered(text: Bytes) -> Bytes:
+    """Return text in lower case, or only its ASCII if that would move any byte, as İ does."""
+    lowered = bytearray(str(text.data, "utf-8").lower(), "utf-8")
+    return np.frombuffer(
+        lowered if len(lowered) == len(text) else bytearray(text).lower(), np.uint8
+    )
 
 
 def _with_prefixes(words: list[str]) -> StringTable:

@@ -14,8 +14,17 @@ from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.cli.word_queries import Limit, Offset
 from wordkiln.errors import InvalidInput
 
-_CONDITION = re.compile(r"([^<>=]+)(>=|<=|=|>|<)(.*)", re.S)
-_BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
+_CONDITION = re.compile(r"([^<>=]+?)(>=|<=|=|>|<|\^=)(.*)", re.S)
+_BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt", "^=": "prefix"}
+
+Where = Annotated[
+    list[str] | None,
+    Option(
+        "--filter",
+        metavar="FIELD=VALUE",
+        help="Such as topic=cards, 'year>=2020' or path^=en/. A field's values are alternatives.",
+    ),
+]
 
 
 def index(
@@ -48,6 +57,9 @@ def index(
     remove: Annotated[
         list[str] | None, Option(metavar="ID", help="Take this document out of --base.")
     ] = None,
+    rebuild: Annotated[
+        bool, Option("--rebuild", help="Analyse the stored text again. --base defaults to NAME.")
+    ] = False,
     encoding: options.Encoding = None,
     queries: options.Queries = None,
     qrels: options.Qrels = None,
@@ -64,6 +76,7 @@ def index(
 
     Example: wordkiln index help articles/
     """
+    base = base or (model if rebuild else None)
     if not (files or base):
         raise InvalidInput("There is nothing to index; name a file or a folder.")
     given = {
@@ -77,6 +90,7 @@ def index(
         "params.vectors": vectors,
         "params.encoder": encoder,
         "params.remove": remove,
+        "params.rebuild": rebuild or None,
         "base": base,
         "evaluation.retrieval.queries": queries,
         "evaluation.retrieval.qrels": qrels,
@@ -100,15 +114,11 @@ def search(
         Literal["hybrid", "bm25", "dense"] | None,
         Option(metavar="NAME", help="hybrid (default), bm25 or dense."),
     ] = None,
-    where: Annotated[
-        list[str] | None,
-        Option(
-            "--filter",
-            metavar="FIELD=VALUE",
-            help="Such as topic=cards or 'year>=2020'. A field's values are alternatives.",
-        ),
-    ] = None,
+    where: Where = None,
     passages: Annotated[int, Option(help="The most hits from one document.")] = 1,
+    prefix: Annotated[bool, Option("--prefix", help="The last word may be unfinished.")] = False,
+    exact: Annotated[bool, Option("--no-typos", help="Do not correct unknown words.")] = False,
+    min_relevance: Annotated[float, Option(help="Leave out hits below this, from 0 to 1.")] = 0,
     like: Annotated[bool, Option("--like", help="Find more like the document QUERY.")] = False,
     as_json: JsonFlag = False,
     url: Url = None,
@@ -121,7 +131,8 @@ def search(
     with connect(url) as client:
         model = client.model(ref).pin()
         asked = {"id": text} if like else text
-        hits = model.search(asked, k, mode=mode, filter=conditions, passages=passages)
+        matching: Any = {"typos": not exact, "prefix": prefix, "min_relevance": min_relevance}
+        hits = model.search(asked, k, mode=mode, filter=conditions, passages=passages, **matching)
     if as_json:
         print_reply(model.ref, results=hits)
         return
@@ -129,7 +140,7 @@ def search(
         say(f"No document matches. Try other words{', or fewer filters' * bool(conditions)}.")
     for rank, hit in enumerate(hits, 1):
         remark = "" if hit.matched else ", by its vector alone"
-        print_heading(f"{rank}. {hit.id}  ({hit.score:.3f}{remark})", hit.fields)
+        print_heading(f"{rank}. {hit.id}  (relevance {hit.relevance:.2f}{remark})", hit.fields)
         print_citation(hit)
         print_excerpt(hit.text or " ".join(hit.matched), hit.matched)
 
@@ -139,6 +150,7 @@ def documents(
     ids: Annotated[
         list[str] | None, Argument(metavar="ID", help="Print these whole. Default: list them all.")
     ] = None,
+    where: Where = None,
     offset: Offset = 0,
     limit: Limit = 20,
     as_json: JsonFlag = False,
@@ -150,7 +162,9 @@ def documents(
     """
     with connect(url) as client:
         model = client.model(ref).pin()
-        total, found = model.documents(ids or None, offset=offset, limit=limit)
+        total, found = model.documents(
+            ids or None, offset=offset, limit=limit, filter=_parse_filter(where or [])
+        )
     if as_json:
         print_reply(model.ref, total=total, data=found)
     elif ids:
@@ -162,6 +176,29 @@ def documents(
         texts = (excerpt(": ".join(filter(None, [d.title, d.text])), [], 80) for d in found)
         print_table(["Id", "Text"], ([d.id, text] for d, text in zip(found, texts, strict=True)))
         say(f"{len(found):,} of {total:,} documents.")
+
+
+def facets(
+    ref: RefArgument,
+    fields: Annotated[list[str], Argument(metavar="FIELD", help="Kept fields.")],
+    query: Annotated[str | None, Option(help="Count only the documents that match this.")] = None,
+    where: Where = None,
+    limit: Limit = 20,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
+    """Count an index's documents by the values of some fields.
+
+    Example: wordkiln facets faq topic --query card
+    """
+    with connect(url) as client:
+        model = client.model(ref).pin()
+        found = model.facets(query, fields, filter=_parse_filter(where or []), limit=limit)
+    if as_json:
+        print_reply(model.ref, facets={n: [v._asdict() for v in own] for n, own in found.items()})
+    else:
+        rows = ([name, str(value), count] for name, own in found.items() for value, count in own)
+        print_table(["Field", "Value", "Documents"], rows)
 
 
 def duplicates(
@@ -198,7 +235,5 @@ def _parse_filter(conditions: Sequence[str]) -> dict[str, Any] | None:
         if sign == "=":
             constraint.append(value)
         else:
-            constraint[_BOUNDS[sign]] = (
-                float(value) if re.fullmatch(r"-?\d+\.?\d*", value) else value
-            )
+            constraint[_BOUNDS[sign]] = value
     return parsed or None

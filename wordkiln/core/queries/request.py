@@ -129,7 +129,7 @@ class Request(Spec, Generic[Result]):
     def reply(self, result: Result) -> Reply:
         """Return a result as the fields of a JSON reply."""
         data = self._write(result)
-        return data if type(data) is dict else {self.reply_field: data}
+        return data if hasattr(self.result_type, "_fields") else {self.reply_field: data}
 
     def as_matrix(self, result: Result) -> Floats:
         """Return the result of a query that `has_matrix` as that matrix."""

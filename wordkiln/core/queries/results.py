@@ -1,7 +1,7 @@
 """Converting a query's result to and from JSON data, as its type prescribes.
 
-A result is made of named tuples, lists, unions, arrays and plain values. A named tuple is a JSON
-object, so adding a field to one changes the reply, its schema and the client together.
+A result is made of named tuples, lists, dicts, unions, arrays and plain values. A named tuple is a
+JSON object, so adding a field to one changes the reply, its schema and the client together.
 """
 
 from collections.abc import Callable
@@ -45,6 +45,10 @@ def json_writer(shape: Any) -> Callable[[Any], Any]:
             item = f"item{depth}"
             each = expression(get_args(shape)[0], item, depth + 1)
             return value if each == item else f"[{each} for {item} in {value}]"
+        if get_origin(shape) is dict and get_args(shape)[1] is not Any:
+            item = f"item{depth}"
+            each = expression(get_args(shape)[1], item, depth + 1)
+            return value if each == item else f"{{key: {each} for key, {item} in {value}.items()}}"
         code = value
         for member in reversed(members_of(shape)):
             if (own := expression(member, value, depth)) != value:
@@ -65,6 +69,9 @@ def json_reader(shape: Any) -> Callable[[Any], Any]:
     if get_origin(shape) is list:
         read = json_reader(get_args(shape)[0])
         return lambda data: list(map(read, data))
+    if get_origin(shape) is dict and get_args(shape)[1] is not Any:
+        read = json_reader(get_args(shape)[1])
+        return lambda data: {key: read(item) for key, item in data.items()}
     if shape in _DTYPES:
         return lambda data: np.array(data, _DTYPES[shape])
     if members := [member for member in members_of(shape) if member is not NoneType]:

@@ -11,6 +11,16 @@ StemLanguage = Literal[
 ]  # fmt: skip
 """Snowball's algorithms. The last two are its older ones for English and Dutch."""
 
+Language = Literal[StemLanguage, "chinese", "japanese", "korean", "thai"]
+"""The languages that have a stemmer or a way to find their words."""
+
+SCRIPTS = {
+    "ARABIC": ("arabic", "persian"), "ARMENIAN": ("armenian",), "CYRILLIC": ("russian", "serbian"),
+    "DEVANAGARI": ("hindi", "nepali"), "GREEK": ("greek",),
+    "TAMIL": ("tamil",),
+}  # fmt: skip
+"""The stemmers of each script but Latin. The first is the one to use if a job names none."""
+
 STOP_LIST_CODES = {
     "arabic": "ar", "armenian": "hy", "basque": "eu", "catalan": "ca", "czech": "cs",
     "danish": "da", "dutch": "nl", "esperanto": "eo", "estonian": "et", "finnish": "fi",
@@ -21,6 +31,11 @@ STOP_LIST_CODES = {
     "thai": "th", "turkish": "tr",
 }  # fmt: skip
 """The languages whose stop words come from Stopwords ISO, with its code for each."""
+
+LANGUAGE_CODES = STOP_LIST_CODES | {
+    "chinese": "zh", "english": "en", "nepali": "ne", "serbian": "sr", "tamil": "ta",
+}  # fmt: skip
+"""The languages that can be told from a text, with their ISO 639-1 codes."""
 
 StopList = Literal[
     "english", "chinese", "english+chinese", "arabic", "armenian", "basque", "catalan", "czech",

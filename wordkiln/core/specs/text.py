@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from wordkiln.core.specs.base import MAX_LISTED, Spec
-from wordkiln.core.specs.languages import StemLanguage, StopList
+from wordkiln.core.specs.languages import Language, StemLanguage, StopList
 
 DEFAULT_PATTERN = r"(?u)\b\w\w+\b"
 
 ListedWord = Annotated[str, StringConstraints(max_length=200)]
 WordList = Annotated[list[ListedWord], Field(max_length=MAX_LISTED, fail_fast=True)]
+Languages = Annotated[list[Language], Field(min_length=1, max_length=20)]
 
 
 class PhraseSpec(Spec):
@@ -35,8 +36,9 @@ class TextSpec(Spec):
     tokenizer: Literal["auto", "fine", "whitespace", "pattern", "tokens"] = "auto"
     """auto finds words in any script; fine also keeps symbols, and splits Chinese into characters;
     whitespace is for segmented text; pattern uses token_pattern; tokens keeps ids as written."""
-    language: Literal["chinese", "japanese", "thai"] | None = None
-    """For auto: whether Han characters are Chinese or Japanese. Empty means as the kana tell."""
+    language: Literal["auto", Language] | Languages | None = None
+    """For auto: the text's language, or several. It chooses the segmenter, and an index's stemmers.
+    Empty or auto means as the text tells."""
     token_pattern: str = Field(DEFAULT_PATTERN, min_length=1, max_length=10_000)
     """For the pattern tokenizer: a Python regular expression with at most one group."""
     unicode_form: Literal["nfc", "nfkc", "none"] = "nfc"
@@ -53,6 +55,12 @@ class TextSpec(Spec):
     """Reduce each word to its stem, by Snowball's rules for this language."""
     phrases: PhraseSpec | None = None
     """Find pairs of words that belong together, and join them with an underscore."""
+
+    @property
+    def languages(self) -> list[Language]:
+        if isinstance(self.language, list):
+            return self.language
+        return [] if self.language is None or self.language == "auto" else [self.language]
 
     @model_validator(mode="before")
     @classmethod
@@ -102,6 +110,6 @@ class TextSpec(Spec):
     def _settings_suit_the_tokenizer(self) -> Self:
         if self.token_pattern != DEFAULT_PATTERN and self.tokenizer != "pattern":
             raise ValueError("token_pattern needs tokenizer set to pattern")
-        if self.language and self.tokenizer not in ("auto", "fine"):
+        if self.languages and self.tokenizer not in ("auto", "fine"):
             raise ValueError("language needs tokenizer set to auto")
         return self

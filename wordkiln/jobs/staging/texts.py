@@ -132,6 +132,9 @@ def _line(record: dict[Any, Any], number: int) -> bytes:
     try:
         return orjson.dumps(record, _plain, _OPTIONS)
     except orjson.JSONEncodeError as error:
+        long = {k: str(v) for k, v in record.items() if type(v) is int and abs(v) >= 2**63}
+        if long:  # orjson writes no integer of over 64 bits.
+            return _line(record | long, number)
         raise InvalidInput(
             f"texts[{number}] cannot be stored ({error}). Use strings, numbers and lists of them.",
             param="texts",

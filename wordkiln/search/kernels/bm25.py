@@ -11,7 +11,6 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Bytes, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.heaps import offer, sort_heap
-from wordkiln.jit.strings import END
 from wordkiln.search.kernels.candidates import LARGE_SIZE, SMALL_SIZE, score_window
 from wordkiln.search.kernels.postings import (
     LARGE,
@@ -24,36 +23,14 @@ from wordkiln.search.kernels.postings import (
     SMALL,
     WINDOW,
     Postings,
-    inverse_frequency,
 )
-
-Queries = tuple[Counts, Ids, Floats]
-"""Query q has distinct terms and weights, in query order, from `bounds[q]` to `bounds[q + 1]`."""
+from wordkiln.search.kernels.queries import Queries
 
 # A term's cursor starts as its row of `starts`. `candidates.py` defines the next two columns.
 _LAST_RUN = 5
 # Bounds and scores round differently in float32, so the threshold is lowered a little.
 _MARGIN = 1 - 1e-4
 _TINY = 1e-30
-
-
-@kernel
-def weigh_queries(starts: Counts, documents: int, tokens: Ids) -> Queries:
-    """Weight term ids, in which `END` follows each query, by idf. Unknown terms are left out."""
-    bounds = np.zeros(len(tokens) + 1, np.int64)
-    terms, weights = np.empty(len(tokens), np.int32), np.zeros(len(tokens), np.float32)
-    count = size = 0
-    for term in tokens:
-        if term == END:
-            count += 1
-            bounds[count] = size
-        elif term >= 0:
-            at = bounds[count]
-            while at < size and terms[at] != term:
-                at += 1
-            terms[at], size = term, max(size, at + 1)
-            weights[at] += inverse_frequency(starts, term, documents)
-    return bounds[: count + 1], terms, weights
 
 
 @kernel
@@ -64,7 +41,7 @@ def best_documents(
 
     `allowed` marks the rows that may be returned; if it is empty, all may.
     """
-    bounds, terms, weights = queries
+    bounds, terms, weights = queries[:3]
     scores = np.zeros((len(bounds) - 1, k), np.float32)
     rows = np.full(scores.shape, -1, np.int32)
     cursors = np.empty((len(terms), _LAST_RUN + 1), np.int64)

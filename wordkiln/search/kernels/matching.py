@@ -2,22 +2,24 @@
 
 import numpy as np
 
-from wordkiln.jit.arrays import Bytes, Counts, Floats, Ids
+from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import prefetch_read
 from wordkiln.jit.strings import copy_bytes
-from wordkiln.search.kernels.bm25 import Queries
 from wordkiln.search.kernels.postings import impact
+from wordkiln.search.kernels.queries import PAIR, Queries
+from wordkiln.search.kernels.tokens import Tokens, word_at
 
-Words = tuple[Ids, Counts, Counts, Ids]
-"""`tokens`, where each passage's begin, each document's first passage, and each word's term."""
+Words = tuple[Tokens, Counts, Counts, Ids, Bytes]
+"""`tokens`, where each passage's begin, each document's first passage, each word's term, and each
+term's role."""
 Names = tuple[Bytes, Counts, Bytes, Counts]
 """The text and the bounds of the table of ids, and then of the table of words."""
 
 MAX_MATCHED = 200
 HIT_END = "\x1e"
 _HIT_END = ord(HIT_END)
-_TOKENS_A_LINE = 16
+_TOKENS_A_LINE = 32
 
 
 @inline
@@ -58,69 +60,87 @@ def place_of(word: int, word_terms: Ids, table: Ids, mask: int, terms: Ids) -> i
 @inline
 def prefetch_words(words: Words, rows: Ids, query: int) -> None:
     """Start to bring the first words of a query's documents into the cache, all at once."""
-    tokens, bounds, passages, _ = words
     for at in range(rows.shape[1]):
         if rows[query, at] >= 0:
-            start = bounds[passages[rows[query, at]]]
-            for line in range(4):
-                prefetch_read(tokens, start + line * _TOKENS_A_LINE)
+            prefetch_document(words, rows[query, at])
+
+
+@inline
+def prefetch_document(words: Words, row: int) -> None:
+    start = words[1][words[2][row]]
+    for line in range(3):
+        prefetch_read(words[0][0], start + line * _TOKENS_A_LINE)
 
 
 @kernel
 def describe_hits(
     words: Words, names: Names, queries: Queries, rows: Ids, shown: Counts, by_words: bool
-) -> Bytes:
-    """For each hit: its id, and its words that match the query. `HIT_END` closes the last of them,
-    and a separator each of the others. Rows of -1 are no hits.
+) -> tuple[Bytes, Bytes, Array]:
+    """Return the streams of the hits' ids and matched words, and `search.relevance`'s measures.
+
+    Separators part a hit's words, and `HIT_END` follows them. Common words are listed only for a
+    query that has no other. Rows of -1 are no hits.
 
     `shown[q, i]` becomes the passage to show: the one that has the most of the query's weight, if
     `by_words` and any has some; else the one that it names already; else the first.
     """
-    tokens, token_bounds, passages, word_terms = words
+    tokens, token_bounds, passages, word_terms, roles = words
     id_text, id_bounds, word_text, word_bounds = names
-    bounds, terms, weights = queries
-    room, size = _room(words, rows), 0
+    bounds, terms = queries[:2]
+    room, size, id_size, measures = _room(words, rows), rows.size, 0, np.zeros((3, *rows.shape))
+    highest_idf = np.log(2.0 * len(passages) - 1)
     matched, ends = np.empty(room, np.int32), np.zeros(rows.size + 1, np.int64)
     table, counts = np.empty(table_size(len(terms)), np.int32), np.zeros(len(terms), np.int32)
     found = hits = 0
     for query in range(len(rows)):
         prefetch_words(words, rows, query)
         mask = fill_table(table, terms, bounds[query], bounds[query + 1])
+        listed, known = 255, 0.0
+        for place in range(bounds[query], bounds[query + 1]):
+            listed = PAIR if roles[terms[place]] <= PAIR else listed
+            known += queries[4][place]
         for at in range(rows.shape[1]):
             row, best = rows[query, at], 0.0
             if row < 0:
                 break
             shown[query, at] = max(shown[query, at], passages[row])
-            size += id_bounds[row + 1] - id_bounds[row]
+            id_size += id_bounds[row + 1] - id_bounds[row]
             for passage in range(passages[row], passages[row + 1]):
                 for token in range(token_bounds[passage], token_bounds[passage + 1]):
-                    word = tokens[np.uint64(token)]
+                    word = word_at(tokens, token)
                     place = place_of(word, word_terms, table, mask, terms)
                     if place >= 0:
                         counts[place] += 1
-                        if _joins(matched, ends[hits], found, word):
+                        if roles[terms[place]] <= listed and _joins(
+                            matched, ends[hits], found, word
+                        ):
                             matched[found], found = word, found + 1
                             size += word_bounds[word + 1] - word_bounds[word]
-                score = _take_score(counts, weights, bounds[query], bounds[query + 1])
+                score, share, strength = _take_score(counts, queries, query)
+                measures[0, query, at] = max(measures[0, query, at], min(share, 1))
+                measures[1, query, at] = min(known, 1)
+                measures[2, query, at] = max(measures[2, query, at], strength / highest_idf)
                 if by_words and score > best:
                     best, shown[query, at] = score, passage
             hits += 1
             ends[hits] = found
 
-    stream, size, hits = np.empty(size, np.uint8), 0, 0
+    ids, stream = np.empty(id_size, np.uint8), np.empty(size, np.uint8)
+    id_size = size = hits = 0
     for row in rows.flat:
         if row >= 0:
-            size = copy_bytes(id_text, id_bounds[row], id_bounds[row + 1], stream, size)
+            id_size = copy_bytes(id_text, id_bounds[row], id_bounds[row + 1], ids, id_size)
             for at in range(ends[hits], ends[hits + 1]):
                 word = matched[at]
                 size = copy_bytes(word_text, word_bounds[word], word_bounds[word + 1], stream, size)
+            size += ends[hits] == ends[hits + 1]
             stream[size - 1], hits = _HIT_END, hits + 1
-    return stream
+    return ids, stream[:size], measures
 
 
 @inline
 def _room(words: Words, rows: Ids) -> int:
-    _, bounds, passages, _ = words
+    bounds, passages = words[1:3]
     total = 0
     for query in range(len(rows)):
         for at in range(rows.shape[1]):
@@ -141,10 +161,13 @@ def _joins(matched: Ids, start: int, end: int, word: int) -> bool:
 
 
 @inline
-def _take_score(counts: Ids, weights: Floats, first: int, last: int) -> float:
-    """A passage's BM25 score at a norm of 1. Its counts are cleared."""
-    score = 0.0
-    for place in range(first, last):
+def _take_score(counts: Ids, queries: Queries, query: int) -> tuple[float, float, float]:
+    """Return a passage's BM25 at a norm of 1, its share and its strength, and clear its counts."""
+    bounds, _, weights, strengths, shares, _ = queries
+    score = share = strength = 0.0
+    for place in range(bounds[query], bounds[query + 1]):
         score += weights[place] * impact(counts[place], 1)
+        if counts[place] and shares[place]:
+            share, strength = share + shares[place], strength + strengths[place]
         counts[place] = 0
-    return score
+    return score, share, strength

@@ -1,4 +1,11 @@
-"""The parts of the hybrid score, one kernel each, for `search.blending` to weigh.
+"""The parts of the hybrid score, one kernel each, for `search.ranking` to weigh.
+
+    words = BM25 + CLOSE × close + PAIRS × pairs
+
+`close` is the most strength that the query's terms have within any 16 words of the document, not
+counting common ones. `pairs` is a BM25 score for each two neighbouring terms of the query, as
+neighbours, at the lower strength. A common word that stands beside its neighbour, as in `vitamin
+a`, has that neighbour's strength, times `BESIDE` over the number of the query's terms.
 
 `proposed[q]` lists query q's candidate documents, and may have -1 anywhere. Results have its
 shape, with zeros where it has -1.
@@ -9,55 +16,62 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import LANES
-from wordkiln.search.kernels.bm25 import Queries
-from wordkiln.search.kernels.fusion import (
-    SPAN,
-    Vectors,
-    average_leaders,
-    cosine_of,
-    nearest_row,
-    word_score,
-)
-from wordkiln.search.kernels.matching import Words, fill_table, table_size
-from wordkiln.search.kernels.postings import Postings, inverse_frequency
+from wordkiln.search.kernels.matching import Words, fill_table, place_of, prefetch_words, table_size
+from wordkiln.search.kernels.postings import impact
+from wordkiln.search.kernels.queries import COMMON, PAIR, SEGMENT, Queries
+from wordkiln.search.kernels.tokens import word_at
+from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, dot_row
+
+CLOSE, PAIRS, BESIDE, FOCUS = 0.3, 0.4, 3.0, 0.1
+SPAN = 16
+
+Vectors = tuple[Parts, Floats]
+"""A matrix of vectors, and their lengths."""
+Scratch = tuple[Ids, int, Ids, Ids]
+"""A query's table of terms and its mask, each term's counts, and `_read`'s ring."""
+
+WORDS, BM25, MATCHES, RARE = range(4)
+"""The signals of `word_scores`. The last two count the query's terms that a document has."""
+
+# The columns of a term's counts in one document: all of its uses, those after the query's previous
+# uncommon term, those beside a common one, and those among the last `SPAN` words.
+_USES, _PAIRED, _BESIDE, _RECENT = range(4)
 
 
 @kernel
-def word_scores(
-    postings: Postings, words: Words, queries: Queries, proposed: Ids
-) -> tuple[Array, Array]:
-    """Return each candidate's BM25 score with `close` and `pairs` added, and without."""
-    bounds, terms, _ = queries
-    passages, norms = words[2], postings[4]
-    scores, plain = np.zeros(proposed.shape), np.zeros(proposed.shape)
-    table, ring = np.empty(table_size(len(terms)), np.int32), np.empty(SPAN, np.int32)
-    counts, idf = np.zeros((len(terms), 3), np.int32), np.empty(len(terms), np.float32)
-    _fill_idf(postings, terms[: bounds[-1]], idf)
+def word_scores(words: Words, norms: Floats, queries: Queries, rare: Array, proposed: Ids) -> Array:
+    """Return the four signals of each candidate. `rare` marks the queries' rare terms."""
+    bounds, terms, passages, roles = queries[0], queries[1], words[2], words[4]
+    signals = np.zeros((4, *proposed.shape))
+    table, counts, ring = _scratch(terms)
     for query in range(len(proposed)):
-        mask = fill_table(table, terms, bounds[query], bounds[query + 1])
+        prefetch_words(words, proposed, query)
+        scratch = table, fill_table(table, terms, bounds[query], bounds[query + 1]), counts, ring
         for at in range(proposed.shape[1]):
             row = proposed[query, at]
             if row >= 0:
-                first, last = passages[row], passages[row + 1]
-                scores[query, at], plain[query, at] = word_score(
-                    words, first, last, norms[row], queries, query, (table, mask, idf, counts, ring)
-                )
-    return scores, plain
+                close = _read(words, passages[row], passages[row + 1], queries, scratch)
+                for place in range(bounds[query], bounds[query + 1]):
+                    if counts[place, _USES]:
+                        signals[MATCHES, query, at] += roles[terms[place]] <= PAIR
+                        signals[RARE, query, at] += rare[place]
+                bm25, pairs = _take_scores(counts, queries, query, norms[row])
+                signals[WORDS, query, at] = bm25 + CLOSE * close + PAIRS * pairs
+                signals[BM25, query, at] = bm25
+    return signals
 
 
 @kernel
-def passage_word_scores(
-    postings: Postings, words: Words, queries: Queries, query: int, passages: Counts
-) -> Array:
-    """Return each passage's BM25 score at a norm of 1, with `close` and `pairs` added."""
-    bounds, terms, _ = queries
-    table, ring = np.empty(table_size(len(terms)), np.int32), np.empty(SPAN, np.int32)
-    counts, idf = np.zeros((len(terms), 3), np.int32), np.empty(len(terms), np.float32)
-    _fill_idf(postings, terms[: bounds[query + 1]], idf)
-    scratch = table, fill_table(table, terms, bounds[query], bounds[query + 1]), idf, counts, ring
+def passage_word_scores(words: Words, queries: Queries, query: int, passages: Counts) -> Array:
+    """Return `words` for some passages, at a norm of 1."""
+    bounds, terms = queries[0], queries[1]
+    table, counts, ring = _scratch(terms)
+    scratch = table, fill_table(table, terms, bounds[query], bounds[query + 1]), counts, ring
     scores = np.empty(len(passages))
     for at, passage in enumerate(passages):
-        scores[at] = word_score(words, passage, passage + 1, 1.0, queries, query, scratch)[0]
+        close = _read(words, passage, passage + 1, queries, scratch)
+        bm25, pairs = _take_scores(counts, queries, query, 1.0)
+        scores[at] = bm25 + CLOSE * close + PAIRS * pairs
     return scores
 
 
@@ -72,66 +86,108 @@ def nearest_cosines(
     cosines, rows = np.zeros(proposed.shape), np.zeros(proposed.shape, np.int64)
     for query in range(len(proposed)):
         for at in range(proposed.shape[1]):
-            if proposed[query, at] >= 0:
-                rows[query, at], cosines[query, at] = nearest_row(
-                    vectors, bounds, proposed[query, at], directions, query
-                )
+            document, highest = proposed[query, at], -np.inf
+            if document >= 0:
+                rows[query, at] = bounds[document]
+                for row in range(bounds[document], bounds[document + 1]):
+                    cosine = _cosine(vectors, row, directions, query)
+                    if cosine > highest:
+                        rows[query, at], highest = row, cosine
+                cosines[query, at] = highest
     return cosines, rows
 
 
 @kernel
 def feedback_cosines(vectors: Vectors, scores: Array, rows: Counts) -> Array:
-    """Return the mean cosine of each of `rows` with the others, weighted by a softmax of `scores`.
+    """Return the mean cosine of each of `rows` with the others, by softmax(scores / FOCUS).
 
     A score of -inf marks a place with no candidate.
     """
-    cosines = np.zeros(scores.shape)
-    leaders = np.empty((1, vectors[0][3] + LANES), np.float32)
+    (matrix, lengths), cosines = vectors, np.zeros(scores.shape)
+    leaders = np.empty((1, matrix[3] + LANES), np.float32)
     for query in range(len(scores)):
-        average_leaders(vectors, scores[query], rows[query], leaders[0])
+        top, total = -np.inf, 0.0
         for at in range(scores.shape[1]):
+            top = max(top, scores[query, at])
+        for at in range(leaders.shape[1]):
+            leaders[0, at] = 0
+        for at in range(scores.shape[1]):
+            # Further behind than this, a document's share is under a millionth.
+            if scores[query, at] > top - 14 * FOCUS:
+                row, share = rows[query, at], np.exp((scores[query, at] - top) / FOCUS)
+                total += share
+                if lengths[row] > 0:
+                    add_row(matrix, row, np.float32(share / lengths[row]), leaders[0])
+        for at in range(scores.shape[1] if total else 0):
             if scores[query, at] > -np.inf:
-                cosines[query, at] = cosine_of(vectors, rows[query, at], leaders, 0)
+                cosines[query, at] = _cosine(vectors, rows[query, at], leaders, 0) / total
     return cosines
 
 
-@kernel
-def best_passages(
-    postings: Postings,
-    words: Words,
-    vectors: Vectors,
-    starts: Counts,
-    queries: Queries,
-    directions: Floats,
-    weights: Array,
-    hits: Ids,
-) -> Counts:
-    """Return each hit's best passage, by `weights[q]` times its cosine and its word score.
+@inline
+def _cosine(vectors: Vectors, row: int, directions: Floats, query: int) -> float:
+    matrix, lengths = vectors
+    return dot_row(matrix, row, directions, query) / lengths[row] if lengths[row] > 0 else 0.0
 
-    Passage p has the rows of `vectors` from `starts[p]` up to `starts[p + 1]`.
-    """
-    bounds, terms, _ = queries
-    passages, shown = words[2], np.zeros(hits.shape, np.int64)
-    table, ring = np.empty(table_size(len(terms)), np.int32), np.empty(SPAN, np.int32)
-    counts, idf = np.zeros((len(terms), 3), np.int32), np.empty(len(terms), np.float32)
-    _fill_idf(postings, terms[: bounds[-1]], idf)
-    for query in range(len(hits)):
-        mask = fill_table(table, terms, bounds[query], bounds[query + 1])
-        for at in range(hits.shape[1]):
-            row, best = hits[query, at], -np.inf
-            if row < 0:
-                break
-            for passage in range(passages[row], passages[row + 1]):
-                cosine = nearest_row(vectors, starts, passage, directions, query)[1]
-                scratch = table, mask, idf, counts, ring
-                worded = word_score(words, passage, passage + 1, 1.0, queries, query, scratch)[0]
-                score = weights[query, 0] * cosine + weights[query, 1] * worded
-                if score > best:
-                    best, shown[query, at] = score, passage
-    return shown
+
+@kernel
+def _scratch(terms: Ids) -> tuple[Ids, Ids, Ids]:
+    counts = np.zeros((len(terms), _RECENT + 1), np.int32)
+    return np.empty(table_size(len(terms)), np.int32), counts, np.empty(SPAN, np.int32)
 
 
 @inline
-def _fill_idf(postings: Postings, terms: Ids, idf: Floats) -> None:
-    for place in range(len(terms)):
-        idf[place] = inverse_frequency(postings[0], terms[place], len(postings[4]))
+def _read(words: Words, first: int, last: int, queries: Queries, scratch: Scratch) -> float:
+    """Count the query's terms in a range of passages, and return `close`.
+
+    `ring` holds the places in `terms` of the last `SPAN` uncommon words.
+    """
+    tokens, bounds, _, word_terms, roles = words
+    _, terms, _, strengths, _, previous = queries
+    table, mask, counts, ring = scratch
+    for at in range(SPAN):
+        ring[at] = -1
+    recent = close = 0.0
+    seen, neighbour, adjacent, was_common = 0, -1, -1, False
+    for at in range(bounds[first], bounds[last]):
+        word = word_at(tokens, at)
+        place = place_of(word, word_terms, table, mask, terms)
+        role = roles[np.uint64(word_terms[np.uint64(word)])] if word >= 0 else 0
+        if place >= 0:
+            counts[place, _USES] += 1
+            if adjacent >= 0 and place == adjacent + 1 and (was_common or role == COMMON):
+                counts[place, _BESIDE] += 1
+        adjacent, was_common = place, role == COMMON
+        if role > SEGMENT:
+            continue
+        leaving, ring[np.uint64(seen) % SPAN] = ring[np.uint64(seen) % SPAN], place
+        if leaving >= 0:
+            counts[leaving, _RECENT] -= 1
+            recent -= strengths[leaving] * (counts[leaving, _RECENT] == 0)
+        if place >= 0:
+            recent += strengths[place] * (counts[place, _RECENT] == 0)
+            close = max(close, recent)
+            counts[place, _PAIRED] += neighbour >= 0 and neighbour == previous[place]
+            counts[place, _RECENT] += 1
+        seen, neighbour = seen + 1, place
+    return close
+
+
+@inline
+def _take_scores(counts: Ids, queries: Queries, query: int, norm: float) -> tuple[float, float]:
+    """Return BM25 and `pairs`, and clear the counts."""
+    bounds, _, weights, strengths, _, previous = queries
+    bm25 = pairs = 0.0
+    for place in range(bounds[query], bounds[query + 1]):
+        if counts[place, _USES]:
+            bm25 += weights[place] * impact(counts[place, _USES], norm)
+            if counts[place, _PAIRED]:
+                lower = min(strengths[place], strengths[previous[place]])
+                pairs += lower * impact(counts[place, _PAIRED], norm)
+            if counts[place, _BESIDE]:
+                higher = max(strengths[place], strengths[place - 1])
+                share = BESIDE / (bounds[query + 1] - bounds[query])
+                pairs += share * higher * impact(counts[place, _BESIDE], norm)
+            for column in range(_RECENT + 1):
+                counts[place, column] = 0
+    return bm25, pairs

@@ -7,23 +7,27 @@ from itertools import chain
 
 import numpy as np
 
-from wordkiln.core.context import Built, JobContext
+from wordkiln.core.context import Built, JobContext, Progress
 from wordkiln.core.specs.job import LEARN
 from wordkiln.encoders.copies import describe_encoder, store_encoder
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Arrays, Floats
 from wordkiln.search.dense import PART_PREFIX, PASSAGE_PREFIX
 from wordkiln.search.documents import DocumentStore
+from wordkiln.search.fields.keys import index_fields
 from wordkiln.search.model import Index
 from wordkiln.search.spec import IndexJob
 from wordkiln.search.train import parts, vectors
 from wordkiln.search.train.collection import Collection
-from wordkiln.search.train.fields import index_fields
 from wordkiln.search.train.inverting import Terms, find_terms, invert
+from wordkiln.search.train.packing import pack
 from wordkiln.search.train.reading import kept_from_base, read_documents
+from wordkiln.search.train.rebuilding import analyzed_again, sample_of
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.rules import Rules
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.counting import no_words
+from wordkiln.training.corpus.language import settle_language
 from wordkiln.vectors.copies import open_encoder
 from wordkiln.vectors.encoder import Encoder
 
@@ -37,7 +41,10 @@ class _Update:
 
 def build(job: IndexJob, context: JobContext) -> Built:
     params, base = job.params, Index(context.base) if context.base else None
-    pipeline = base.pipeline if base else TextPipeline(job.text)
+    if base and params.rebuild:
+        job = job.model_copy(update={"text": settle_language(job, sample_of(base.store))})
+    rules = Rules.current(job.text)._replace(search=job.text.tokenizer == "auto")
+    pipeline = base.pipeline if base and not params.rebuild else TextPipeline(job.text, rules=rules)
     if base and context.vectors and not base.store.has_text:
         raise InvalidInput(
             f"The base, {job.base}, stores no text to embed with another model. Leave "
@@ -49,19 +56,26 @@ def build(job: IndexJob, context: JobContext) -> Built:
     if params.encoder:
         context = replace(context, cluster=None, checkpoint=None)
     numbered = int(base.version.arrays["numbered"][0]) if base else 0
-    needs_text = bool(params.store_text or params.encoder) or params.vectors not in (None, LEARN)
+    needs_text = bool(params.store_text or params.encoder or params.rebuild)
+    needs_text |= params.vectors not in (None, LEARN)
     new, figures = read_documents(job, context, pipeline, numbered, needs_text)
     store = new
     update = _Update(base, kept_from_base(base.store, new, job, context)) if base else None
     if update:
         store = _merge(update, new, needs_text, context)
+    if params.rebuild:
+        store = analyzed_again(store, pipeline, job, context)
     if not len(store.words):
         raise _nothing_left() if base else no_words(job)
     encoder = parts.choose_encoder(job, context, store if store.has_text else new, base)
 
     terms = find_terms(store, pipeline)
     arrays = {**store.arrays, **pipeline.arrays(), "numbered": np.array([numbered + len(new)])}
-    arrays |= invert(store, terms, params.k1, params.b, context) | index_fields(store, context)
+    arrays |= invert(store, terms, params.k1, params.b, context)
+    if store.field_names:
+        arrays |= index_fields(
+            store, lambda done: context.monitor.report(Progress("indexing fields", done))
+        )
     dim = 0
     if params.vectors:
         model, rows = _word_vectors(store, new, update, terms, arrays, pipeline, job, context)
@@ -84,10 +98,7 @@ def build(job: IndexJob, context: JobContext) -> Built:
             )
             arrays, figures = arrays | clusters, figures | found
         figures |= {"encoder": describe_encoder(encoder), "encoded": encoded}
-    if not params.store_text:
-        arrays = {
-            name: array for name, array in arrays.items() if name not in ("text", "text_bounds")
-        }
+    arrays = pack(arrays, job, context)
 
     passages = int(store.passages[-1])
     metrics = {"documents": len(store), "passages": passages, "tokens": int(terms.counts.sum())}
@@ -95,7 +106,9 @@ def build(job: IndexJob, context: JobContext) -> Built:
         replaced = int((update.base.store.find(new.ids.strings()) >= 0).sum())
         removed = int((~update.kept).sum()) - replaced
         metrics |= {"added": len(new) - replaced, "replaced": replaced, "removed": removed}
-    return Built(arrays, dim, len(terms.counts), metrics | figures)
+    return Built(
+        arrays, dim, len(terms.counts), metrics | figures, {"spec": job.model_dump(mode="json")}
+    )
 
 
 def _word_vectors(

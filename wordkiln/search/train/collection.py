@@ -112,4 +112,9 @@ class Collection:
 def _select(store: DocumentStore, name: str, first: int, kept: Array) -> Rows:
     bounds = store.arrays[f"{name}_bounds"][first : first + len(kept) + 1]
     sizes = np.diff(bounds)
-    return Rows(store.arrays[name][bounds[0] : bounds[-1]][np.repeat(kept, sizes)], sizes[kept])
+    some = slice(int(bounds[0]), int(bounds[-1]))
+    if name == "text":
+        values: Array = np.frombuffer(store.text[some], np.uint8)
+    else:
+        values = (store.tokens if name == "tokens" else store.arrays[name])[some]
+    return Rows(values[np.repeat(kept, sizes)], sizes[kept])

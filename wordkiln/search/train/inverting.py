@@ -33,7 +33,7 @@ class Terms(NamedTuple):
 def find_terms(store: DocumentStore, pipeline: TextPipeline) -> Terms:
     stems = Interner(len(store.words))
     word_stems = stems.add(Spans.of(pipeline.stems(store.words.parts[0].copy())))
-    word_counts = tally(store.tokens, len(store.words))[0]
+    word_counts = tally(store.tokens[:], len(store.words))[0]
     counts = np.bincount(word_stems, word_counts, len(stems)).astype(np.int64)
     order = most_frequent(stems.spans(), np.arange(len(stems)), counts, None)
     of_words = np.argsort(order).astype(np.int32)[word_stems]

@@ -11,9 +11,12 @@ from wordkiln.jit.strings import END, join_spans
 from wordkiln.runtime.resources import available_cores
 from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
 from wordkiln.search.documents import DocumentStore
+from wordkiln.search.kernels.queries import SEGMENT
+from wordkiln.search.roles import term_roles
 from wordkiln.search.spec import IndexJob
 from wordkiln.search.train.inverting import Terms, term_batches
 from wordkiln.search.train.spool import Spool, row_ranges
+from wordkiln.text.analysis import is_extra
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.vocabulary import Vocabulary
@@ -46,11 +49,14 @@ def learn_vectors(
 ) -> tuple[Encoder, Iterator[Floats]]:
     """Return a contrastive table over the most frequent terms, and the passages' vectors."""
     assert vocabulary.document_frequencies is not None
-    size, params = min(len(vocabulary), MAX_LEARNED_TERMS), job.params
-    words, frequencies = terms.strings[:size], vocabulary.document_frequencies[:size]
-    learned = Vocabulary.build(words, terms.counts[:size], frequencies, len(store))
+    params, is_learned = job.params, _learned_words(store, terms, vocabulary, pipeline)
+    chosen = np.unique(terms.of_words[is_learned])[:MAX_LEARNED_TERMS]
+    words, size = [terms.strings[term] for term in chosen.tolist()], len(chosen)
+    frequencies = vocabulary.document_frequencies[chosen]
+    learned = Vocabulary.build(words, terms.counts[chosen], frequencies, len(store))
+    word_rows = np.where(is_learned, chosen.searchsorted(terms.of_words), size).astype(np.int32)
     text = Spool(context.scratch, np.int32)
-    for ids, _, _ in term_batches(store, terms.of_words):
+    for ids, _, _ in term_batches(store, word_rows):
         text.append(ids[ids < size])
     settings = ContrastiveParams(
         dim=params.dim,
@@ -71,8 +77,18 @@ def learn_vectors(
         pooler.pool(stream, "tfidf", True, pooled.select(slice(None)))
         return pooled.vectors
 
-    blocks = (ids for ids, _, _ in term_batches(store, terms.of_words))
+    blocks = (ids for ids, _, _ in term_batches(store, word_rows))
     return encoder, context.mapper(threads)(pool, blocks)
+
+
+def _learned_words(
+    store: DocumentStore, terms: Terms, vocabulary: Vocabulary, pipeline: TextPipeline
+) -> Array:
+    """Return the mask of the words to learn from. Common and extra ones would blur a passage."""
+    is_learned = term_roles(pipeline, vocabulary)[terms.of_words] <= SEGMENT
+    if pipeline.rules.search:
+        is_learned &= [not is_extra(word) for word in store.words.strings()]
+    return is_learned if is_learned.any() else ~is_learned
 
 
 def embed_texts(

@@ -16,16 +16,17 @@ APOSTROPHE = 4  # stays between letters
 POINT = 5  # stays between digits
 LINK = 6  # stays between letters or digits
 PAUSE = 7  # keeps phrases apart, as does a point outside a number
-SINGLE = 8  # is a token by itself
+SUFFIX = 8  # stays after a word, as in C++
+SINGLE = 9  # is a token by itself
 # Kinds that can start a word. Letters and digits mix; any other change of kind ends the word.
-LETTER = 9
-DIGIT = 10
-HIRAGANA = 11
-KATAKANA = 12
-UNSPACED = 13
+LETTER = 10
+DIGIT = 11
+HIRAGANA = 12
+KATAKANA = 13
+UNSPACED = 14
 # Kinds whose runs go to a segmenter.
-HAN = 14
-THAI = 15
+HAN = 15
+THAI = 16
 
 DROP_PUNCTUATION, MARK_PAUSES, KEEP_PUNCTUATION = range(3)
 
@@ -102,6 +103,9 @@ def _copy_word(
         elif APOSTROPHE <= kind <= LINK:
             if after == stop or not _joins(last, kind, character_at(text, after, kinds)[0]):
                 break
+        elif kind == SUFFIX:
+            if not _alphanumeric(last):
+                break
         elif kind != INVISIBLE and (kind != MARK or last == HAN):
             break
         if kind != INVISIBLE:
@@ -160,7 +164,9 @@ def tokenize_block(
             if kind < LETTER:
                 if punctuation == MARK_PAUSES and kind in (POINT, PAUSE):
                     size = append_gap(stream, size)
-                elif punctuation == KEEP_PUNCTUATION and _is_visible(kind, after - at):
+                elif kind == SINGLE or (
+                    punctuation == KEEP_PUNCTUATION and _is_visible(kind, after - at)
+                ):
                     size = append_token(text, at, after, stream, size)
                 else:
                     stream[np.uint64(size)] = SEPARATOR

@@ -1,4 +1,4 @@
-"""Choosing the segmenter for a job's text by a sample of it, before any of it is tokenised."""
+"""Choosing the segmenter and the stemmers for a job's text by a sample of it."""
 
 import re
 from contextlib import suppress
@@ -7,12 +7,14 @@ from typing import TypeVar
 
 from wordkiln.core.context import JobContext, Monitor
 from wordkiln.core.specs.job import Job
+from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.readers.files import Files
 from wordkiln.readers.rows import RowReader
 from wordkiln.text.rules import Rules
 from wordkiln.text.segmenters import THAI_LIKE
 from wordkiln.text.streams import DOCUMENT_END
+from wordkiln.training.corpus.identification import languages_of
 from wordkiln.training.corpus.reading import marked_text
 
 AnyJob = TypeVar("AnyJob", bound=Job)
@@ -25,25 +27,34 @@ _THAI_CLAUSE = re.compile(f"[{THAI_LIKE}]{{20,}}")
 
 
 def with_language(job: AnyJob, context: JobContext) -> AnyJob:
-    """The job with `text.language` set if its text is Japanese.
-
-    The choice is stored, since a query of one or two kanji cannot tell its language. A text that
-    needs a segmenter which is not installed is refused. A base has made the choice already.
-    """
+    """Return the job with the languages of its text, unless a base has made the choice."""
     makes_words = job.kind not in (None, "encoder")
     makes_words &= getattr(job.params, "analyzer", "word") == "word"
     if context.base or not makes_words or job.text.tokenizer not in ("auto", "fine"):
         return job
-    sample = sample_text(job, context)
-    if job.text.tokenizer == "auto" and not job.text.language and _is_japanese(sample):
-        text = job.text.model_copy(update={"language": "japanese"})
-        job = job.model_copy(update={"text": text})
-    rules = Rules.current(job.text)
-    if job.text.tokenizer == "auto" and job.text.language == "japanese" and not rules.japanese:
+    return job.model_copy(update={"text": settle_language(job, sample_text(job, context))})
+
+
+def settle_language(job: Job, sample: str) -> TextSpec:
+    """Return the job's text settings with an index's languages, and any job's Japanese.
+
+    The choice is stored, since a query of a word or two cannot tell its language. A text that
+    needs a segmenter which is not installed is refused.
+    """
+    text = job.text
+    if text.tokenizer == "auto" and not text.languages:
+        is_japanese = _is_japanese(sample)
+        found = languages_of(sample) if job.kind == "index" else []
+        found = ["japanese"] * is_japanese + [name for name in found if name != "japanese"]
+        if found:
+            given = text.model_dump(exclude_unset=True)
+            text = text.model_validate(given | {"language": found if found[1:] else found[0]})
+    rules = Rules.current(text)
+    if text.tokenizer == "auto" and "japanese" in text.languages and not rules.japanese:
         raise _needs_extra("Japanese", "japanese")
     if not rules.thai and 3 * sum(map(len, _THAI_CLAUSE.findall(sample))) > len(sample):
         raise _needs_extra("Thai, Lao, Khmer or Burmese", "thai")
-    return job
+    return text
 
 
 def sample_text(job: Job, context: JobContext) -> str:
