@@ -23,10 +23,12 @@ from app.middleware.bodies import check_shape
 from app.middleware.observer import Observer
 from app.queries import routes
 from app.serving.catalog import Catalog
+from app.serving.merger import Merger
 from app.serving.metrics import Metrics
 from app.serving.model_cache import ModelCache
 from app.serving.pool import Pool
 from app.serving.searcher import Searcher
+from app.serving.writer import Writer
 from wordkiln.errors import Unavailable
 from wordkiln.runtime.resources import available_cores
 from wordkiln.service.db.database import open_database
@@ -68,7 +70,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     state.database = open_database(settings)
     state.store = open_store(settings)
     state.metrics = Metrics(state.database)
-    cache = ModelCache(state.store, settings.memory_budget_bytes, state.metrics)
+    cache = ModelCache(state.database, state.store, settings.memory_budget_bytes, state.metrics)
     state.catalog = Catalog(Registry(state.database), cache)
     state.stopping = threading.Event()
     state.on_warm = state.on_started = lambda: None
@@ -116,10 +118,16 @@ async def _serving(app: FastAPI) -> AsyncIterator[None]:
         state.on_warm()
         with suppress(Unavailable):  # start unready, and keep trying
             await state.catalog.refresh()
-        watching = asyncio.create_task(state.catalog.watch())
+        merger = Merger(state.database, state.store, state.catalog)
+        state.writer = Writer(state.database, state.catalog, merger)
+        pruning = merger.prune(state.settings.write_retention_seconds)
+        tasks = [asyncio.create_task(work) for work in (state.catalog.watch(), pruning)]
         state.on_started()
         try:
             yield
         finally:
-            watching.cancel()
-            await asyncio.wait([watching])
+            await state.writer.close()
+            await merger.close()
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)

@@ -13,7 +13,7 @@ TOPICS = [
     *("skipgram", "cbow", "hierarchical", "wide", "subwords", "glove", "choices"),
     *("fine_tuning", "growth", "cores", "first_job"),
     *("library", "contrastive", "retraining", "distill", "fidelity", "encoding"),
-    *("search", "matching", "search_encoder"),
+    *("search", "matching", "search_encoder", "writes"),
     *("classify", "classify_encoder", "classify_cascade"),
     *(
         "reading",

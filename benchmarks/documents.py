@@ -39,7 +39,7 @@ from wordkiln.core.context import JobContext, Source
 from wordkiln.readers.documents import DocumentReader
 from wordkiln.readers.parsers.results import Outline
 from wordkiln.registry import parse_job
-from wordkiln.search.train.passages import cited_passages
+from wordkiln.search.writing.passages import cited_passages
 
 _SITES = {"python": "Python's documentation", "git": "Git's manual", "debian-zh": "Debian 参考手册"}
 _PASSAGE_CHARS = 1200

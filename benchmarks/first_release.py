@@ -23,7 +23,7 @@ from benchmarks import servers
 from benchmarks.harness import Bench, Figure, alternating
 from benchmarks.large_model import large_model, write_text
 from benchmarks.questions import MODEL, Questions, Side
-from benchmarks.releases import CHECKOUT, COMMITS, unpack
+from benchmarks.releases import CHECKOUT, COMMITS, importing, unpack
 
 _TURNS, _SECONDS, _LOAD_TURNS = 21, 1, 7
 
@@ -92,15 +92,11 @@ def _loads(bench: Bench, release: Path, file: Path) -> Iterator[Figure]:
 
 def _python(sources: Path, program: str, argument: object) -> bytes:
     command = [sys.executable, "-c", program, json.dumps(argument)]
-    return subprocess.check_output(command, env=os.environ | _importing(sources))
-
-
-def _importing(sources: Path) -> dict[str, str]:
-    return {"PYTHONPATH": str(sources), "PYTHONSAFEPATH": "1"}
+    return subprocess.check_output(command, env=os.environ | importing(sources))
 
 
 def _serving(stack: ExitStack, sources: Path, file: Path, data: Path) -> servers.Server:
-    variables = _importing(sources)
+    variables = importing(sources)
     with servers.wordkiln(data, "up", 1, **variables) as server:
         client = server.client
         client.put("/v1/admin/files/large.vec", content=file.read_bytes()).raise_for_status()

@@ -12,3 +12,7 @@ def unpack(release: str, scratch: Path) -> Path:
     archive = subprocess.check_output(["git", "archive", COMMITS[release]], cwd=CHECKOUT)
     subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
     return folder
+
+
+def importing(sources: Path) -> dict[str, str]:
+    return {"PYTHONPATH": str(sources), "PYTHONSAFEPATH": "1"}

@@ -89,6 +89,10 @@ def run(bench: Bench) -> Iterator[Figure]:
     yield _served(bench, folders["hybrid"], folders["bm25s"], queries["short"])
 
 
+def short_queries(lines: list[str]) -> list[str]:
+    return _queries(lines, *_LENGTHS["short"])
+
+
 def _queries(lines: list[str], fewest: int, most: int) -> list[str]:
     draw, queries = random.Random(0), list[str]()
     while len(queries) < _QUERIES:

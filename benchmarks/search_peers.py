@@ -33,22 +33,26 @@ class Bm25s:
         return self.index.retrieve(english_tokens(queries), k=10, n_threads=1, show_progress=False)
 
 
+def english_analyzer() -> Any:
+    analyzer, filters = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()), tantivy.Filter
+    return analyzer.filter(filters.lowercase()).filter(filters.stemmer("english")).build()
+
+
 class Tantivy:
-    def __init__(self, corpus: Path, folder: Path, threads: int) -> None:
+    def __init__(self, corpus: Path, folder: Path, threads: int, with_ids: bool = False) -> None:
         schema = tantivy.SchemaBuilder()
         schema.add_text_field("text", stored=True, tokenizer_name="english")
+        if with_ids:
+            schema.add_text_field("id", stored=True, tokenizer_name="raw")
         folder.mkdir()
         self._index = tantivy.Index(schema.build(), str(folder))
-        analyzer = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
-        filters = tantivy.Filter
-        for step in (filters.lowercase(), filters.stemmer("english")):
-            analyzer = analyzer.filter(step)
-        self._analyzer = analyzer.build()
+        self._analyzer = english_analyzer()
         self._index.register_tokenizer("english", self._analyzer)
         writer = self._index.writer(500_000_000, threads)
         with corpus.open(encoding="utf-8") as lines:
-            for line in lines:
-                writer.add_document(tantivy.Document(text=line))
+            for row, line in enumerate(lines):
+                fields = {"text": line, "id": str(row)} if with_ids else {"text": line}
+                writer.add_document(tantivy.Document(**fields))
         writer.commit()
         writer.wait_merging_threads()
         self._index.reload()

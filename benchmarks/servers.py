@@ -83,6 +83,13 @@ def bm25s(index: Path, blas_threads: int) -> Iterator[Server]:
 
 
 @contextmanager
+def tantivy(index: Path) -> Iterator[Server]:
+    command = ["uvicorn", "benchmarks.tantivy_server:app", "--log-level=warning"]
+    with _running(command, {"INDEX": str(index)}) as server:
+        yield server
+
+
+@contextmanager
 def _running(command: list[str], variables: Mapping[str, str]) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]

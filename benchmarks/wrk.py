@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.servers import ADMIN_KEY
+
 _SCRIPT = """
 local requests, sent = {}, 0
 function init(arguments)
-  local json = {Host = wrk.host, ["Content-Type"] = "application/json"}
+  local json = {Host = wrk.host, ["Content-Type"] = "application/json", Authorization = arguments[2]}
   for line in io.lines(arguments[1]) do
     local path, body = line:match("^(%S+) (.+)$")
     local made = body and wrk.format("POST", path, json, body) or wrk.format("GET", line)
@@ -53,7 +55,8 @@ def load(
         script.write_text(_SCRIPT)
         listed.write_text("\n".join(paths))
         options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", f"-s{script}"]
-        output = subprocess.check_output(["wrk", *options, url, "--", str(listed)])
+        key = f"Bearer {ADMIN_KEY}"
+        output = subprocess.check_output(["wrk", *options, url, "--", str(listed), key])
     *figures, broken = json.loads(output.splitlines()[-1])
     measured = Load(*figures)
     if broken or (measured.refused and not shedding):

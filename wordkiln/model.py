@@ -20,6 +20,7 @@ from wordkiln.errors import InvalidInput, NotFound, TrainingWarning
 from wordkiln.jit.arrays import Array, Bytes, Floats
 from wordkiln.jobs.checks import checked_version
 from wordkiln.jobs.staging.job import Items, with_versions_named
+from wordkiln.jobs.staging.texts import write_request
 from wordkiln.registry import Queries, describe, open_kind
 from wordkiln.runtime.paths import PathLike, Sources
 from wordkiln.search.queries import SearchQueries
@@ -39,6 +40,7 @@ from wordkiln.words.queries import WordsQueries
 from wordkiln.words.queries.vectors import VectorsRequest
 
 if TYPE_CHECKING:
+    from wordkiln.search.model import Index
     from wordkiln.tfidf.model import Terms
 
 __all__ = ["ClassifierModel", "EncoderModel", "IndexModel", "Model", "TermsModel", "WordsModel"]
@@ -68,6 +70,8 @@ class Model(VersionQueries):
         self.dim = version.manifest.dim
         self._version = version
         self._kind = open_kind(version)
+        self._saved = version
+        """The version as it was last saved, or else as it is."""
 
     def info(self) -> dict[str, Any]:
         return deepcopy(describe(self._version.manifest))
@@ -79,7 +83,11 @@ class Model(VersionQueries):
         'saved'
         """
         with new_version_folder(folder) as partial:
-            write_version(partial, self._version.manifest, self._version.arrays)
+            version = self._version
+            manifest = write_version(partial, version.manifest, version.arrays, 1, version.shares)
+        self._saved = StoredVersion(
+            version.name, Path(folder).expanduser().resolve(), manifest, version.arrays
+        )
         return Path(folder)
 
     def compare(self, to: "Model | PathLike", *, limit: int = 20) -> dict[str, Any]:
@@ -155,6 +163,23 @@ class TermsModel(TermQueries, _KnownKind):
 
 class IndexModel(SearchQueries, _KnownKind):
     """A search index."""
+
+    def update(self, documents: Items = None, remove: Items = None) -> "IndexModel":
+        """Return a new index, with some documents added or replaced, and others removed.
+
+        A document is a record, as in `train`. The two indexes share all that has not changed.
+
+        >>> index = wordkiln.train(["a red hat", "a blue coat"], "index", ids=["hat", "coat"])
+        >>> index = index.update([{"id": "cap", "text": "a red cap"}], remove=["hat"])
+        >>> [hit.id for hit in index.search("red", mode="bm25")]
+        ['cap']
+        """
+        from wordkiln.search.updating import updated  # It needs Numba, and a client does not.
+
+        index = updated(cast("Index", self._kind), write_request(documents, remove))
+        version, model = index.version.sharing(self._saved), object.__new__(IndexModel)
+        vars(model).update(vars(self), _version=version, _saved=version, _kind=index)
+        return model
 
 
 class ClassifierModel(ClassifyQueries, _KnownKind):

@@ -34,8 +34,10 @@ class ExtractLongLists:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("body_bytes", 0) > _MAX_UNSPLIT_BYTES and route_path(scope).startswith(ADMIN):
-            body, is_job = await Request(scope, receive).body(), route_path(scope).endswith("/jobs")
+        path = route_path(scope) if scope.get("body_bytes", 0) > _MAX_UNSPLIT_BYTES else ""
+        # A write's records have fields of their own, and its request checks its own size.
+        if path.startswith(ADMIN) and not path.endswith("/documents"):
+            body, is_job = await Request(scope, receive).body(), path.endswith("/jobs")
             rest, scope["long_lists"] = await asyncio.to_thread(_extract, body, is_job)
             receive = replaying(rest, receive)
         await self._app(scope, receive, send)

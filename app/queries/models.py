@@ -85,8 +85,8 @@ async def model_info(served: ServedModel) -> Response:
 @router.get("/{ref}/versions", response_model=VersionList)
 async def list_versions(request: Request, ref: Annotated[str, Path(examples=["wiki"])]) -> Response:
     """Every version of a model, oldest first. The model needs no live alias."""
-    listing: Listing = await request.app.state.catalog.listing(fresh=True)
     parsed = Ref.parse(ref)
+    listing: Listing = await request.app.state.catalog.every_version(parsed.model)
     named = listing.resolve(parsed) if "@" in ref else _live_or_newest(listing, parsed.model)
     redacted = not is_admin(request)
     data = (_info(record, redacted) for record in listing.versions[named.model].values())

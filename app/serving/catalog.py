@@ -12,11 +12,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from app.access.keys import admin_key_required
-from app.serving.change_signal import ChangeSignal
+from app.serving.change_signal import ChangeSignal, shared_folder
 from app.serving.model_cache import ModelCache
 from wordkiln.core.kind import Kind
 from wordkiln.core.refs import Ref
 from wordkiln.errors import NotFound, Unavailable
+from wordkiln.search.model import Index
 from wordkiln.service.db.registry import Listing, Registry, VersionRecord
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2
 # A call that is sent in parts names its version by number, and must outlast a move of the alias.
 _GRACE_SECONDS = 300
+_RECENT_SECONDS, _MOST_RECENT = 10, 8
 
 
 class Catalog:
@@ -33,6 +35,7 @@ class Catalog:
         self._listing = Listing()
         self._serving: dict[Ref, VersionRecord] = {}  # what each alias last had in memory
         self._aliased_at: dict[str, float] = {}  # by key: when a version last had an alias
+        self._recent: dict[str, tuple[VersionRecord, float]] = {}
         self._reading = asyncio.Lock()
         self._read_at = float("-inf")
         self._outage: str | None = None
@@ -46,29 +49,79 @@ class Catalog:
         A retired index may hold documents that have since been removed, so it is given only to a
         caller who `is_trusted`.
         """
-        try:
-            record = (await self.listing()).resolve(ref)
-        except NotFound:
-            # Another server may have published it since the last poll.
-            record = (await self.listing(fresh=True)).resolve(ref)
+        record = await self._find(ref)
         if not record.aliases and self._is_retired(record) and not is_trusted():
             # Another server may have rolled back to it since the last poll.
-            record = (await self.listing(fresh=True)).resolve(ref)
+            record = await self._find(ref, fresh=True)
             if not record.aliases:
                 raise admin_key_required(
                     f"{record.name} has no alias, and may hold documents that were removed. Query "
                     "an alias instead. From beyond loopback, this version"
                 )
-        if model := self._models.get(record.key):
+        if model := self._models.get(record.storage):
             return record, model
         fallback = self._serving.get(ref)
-        held = self._models.get(fallback.key) if fallback else None
+        held = self._models.get(fallback.storage) if fallback else None
         if fallback is None or held is None:
             return record, await self._models.load(record)
-        if self._promised == self._listing.generation and record.key not in self._models.refusals:
+        if (
+            self._promised == self._listing.generation
+            and record.storage not in self._models.refusals
+        ):
             with suppress(Unavailable):
                 return record, await self._models.load(record)
         return fallback, held
+
+    async def latest(self, ref: Ref, *, fresh: bool = False) -> tuple[VersionRecord, Kind]:
+        """Return an alias's own version, and never one that answers in its place."""
+        record = await self._find(ref, fresh=fresh)
+        return record, await self._models.load(record)
+
+    async def adopt(self, record: VersionRecord, model: Kind | None, generation: int) -> None:
+        """Serve a version that this process has just written, on every worker of this server."""
+        listing, [alias] = self._listing, record.aliases
+        if model:
+            self._models.put(record, model)
+            self._hold(record)
+        if not model or generation != listing.generation + 1:
+            await self.refresh()
+            return
+        self._listing = listing.after_write(record, alias)
+        self._load_aliased()
+        if shared_folder():
+            self._changes.signal()
+        self._announced = self._promised = generation
+
+    def expect(self, folder: str, last_write: int, index: Index) -> None:
+        """Take a merged folder that is already open, from any thread."""
+        self._models.merged = {folder: (last_write, index)}
+
+    async def every_version(self, model: str) -> Listing:
+        """Return a model's versions, with those that writes have superseded."""
+        listing = await self.listing(fresh=True)
+        if any(record.last_write for record in listing.versions_of(model).values()):
+            with suppress(Unavailable):
+                return await asyncio.to_thread(self._registry.with_superseded, model)
+        return listing
+
+    async def _find(self, ref: Ref, *, fresh: bool = False) -> VersionRecord:
+        with suppress(NotFound):
+            return (await self.listing(fresh=fresh)).resolve(ref)
+        # Another server may have published it since the last poll, or a write superseded it.
+        listing = await self.listing(fresh=True)
+        known = listing.versions_of(ref.model)
+        if isinstance(ref.target, str) or ref.target in known or self._outage:
+            return listing.resolve(ref)
+        listing = await asyncio.to_thread(self._registry.with_superseded, ref.model, ref.target)
+        self._hold(record := listing.resolve(ref))
+        return record
+
+    def _hold(self, record: VersionRecord) -> None:
+        """Keep a version in memory for a while, although it may not be listed."""
+        self._recent.pop(record.storage, None)
+        self._recent[record.storage] = record, time.monotonic() + _RECENT_SECONDS
+        if len(self._recent) > _MOST_RECENT:
+            del self._recent[next(iter(self._recent))]
 
     async def listing(self, *, fresh: bool = False) -> Listing:
         """Return the registry as last read, which is also what answers while the database is
@@ -87,7 +140,7 @@ class Catalog:
     async def open(self, model: str, number: int) -> Kind:
         """Load a version, or raise the reason why it cannot be served."""
         await self._read()
-        return await self._models.load(self._listing.resolve(Ref(model, number)), retry=True)
+        return await self._models.load(await self._find(Ref(model, number)), retry=True)
 
     async def refresh(self) -> None:
         """Return once every worker of this server answers as the database now says."""
@@ -115,8 +168,8 @@ class Catalog:
             raise Unavailable(self._outage or "The service is starting.", code="not_ready")
         refused = {}
         for ref, record in self._aliased().items():
-            refusal = self._models.refusals.get(record.key)
-            if record.key not in self._models and ref not in self._serving:
+            refusal = self._models.refusals.get(record.storage)
+            if record.storage not in self._models and ref not in self._serving:
                 cause = refusal.message if refusal else f"{record.name} is loading."
                 raise Unavailable(f"{ref} has nothing to answer with. {cause}", code="not_ready")
             if refusal:
@@ -128,6 +181,8 @@ class Catalog:
         period."""
         if record.manifest.kind != "index":
             return False
+        if record.superseded_for is not None:
+            return record.superseded_for > _GRACE_SECONDS
         return time.monotonic() - self._aliased_at.get(record.key, float("-inf")) > _GRACE_SECONDS
 
     async def _read(self) -> None:
@@ -137,7 +192,11 @@ class Catalog:
             if self._read_at <= requested_at:
                 started = time.monotonic()
                 try:
-                    self._listing = await asyncio.to_thread(self._current_listing)
+                    before = self._listing
+                    listing = await asyncio.to_thread(self._current_listing, before)
+                    # A write may have brought a later one meanwhile.
+                    if self._listing is before or listing.generation > self._listing.generation:
+                        self._listing = listing
                 except Unavailable as error:
                     if self._outage is None:
                         log.error("The database is down", extra={"cause": error.message})
@@ -150,32 +209,38 @@ class Catalog:
         if self._outage is not None:
             raise Unavailable(self._outage)
 
-    def _current_listing(self) -> Listing:
-        unchanged = self._registry.generation() == self._listing.generation
-        return self._listing if unchanged else self._registry.listing()
+    def _current_listing(self, known: Listing) -> Listing:
+        is_current = self._registry.generation() == known.generation
+        return known if is_current else self._registry.listing(known)
 
     def _load_aliased(self) -> list[asyncio.Task[object]]:
         """Start loading what the aliases need and pin it. Return the loads to wait for."""
-        records = {record.key: record for record in self._listing.all_versions()}
+        records = {record.storage: record for record in self._listing.all_versions()}
         serving, wanted, loads = {}, set(), list[asyncio.Task[object]]()
         for ref, target in self._aliased().items():
             before = self._serving.get(ref)
-            if before and before.key in records:
+            # A write or a merge takes the version that is serving out of the listing.
+            if before and (before.storage in records or target.last_write >= before.last_write > 0):
                 serving[ref] = before
             for record in [target] if ref in serving else self._with_predecessors(ref, target):
-                wanted.add(record.key)
+                wanted.add(record.storage)
                 task = self._models.start(record)
-                if record.key in self._models:
+                if record.storage in self._models:
                     serving[ref] = record
                     break
-                if task and record.key not in self._models.refusals:
+                if task and record.storage not in self._models.refusals:
                     loads.append(task)
                     break
         self._serving = serving
-        wanted |= {record.key for record in serving.values()}
-        self._models.keep(wanted, records)
-        earlier = {key: when for key, when in self._aliased_at.items() if key in records}
-        self._aliased_at = earlier | dict.fromkeys(wanted, time.monotonic())
+        wanted |= {record.storage for record in serving.values()}
+        now, kept = time.monotonic(), {record.storage: record for record in serving.values()}
+        self._recent = {key: held for key, held in self._recent.items() if held[1] > now}
+        recent = {key: held[0] for key, held in self._recent.items()}
+        self._models.keep(wanted, records | kept | recent)
+        keys = {record.key for record in records.values()}
+        earlier = {key: when for key, when in self._aliased_at.items() if key in keys}
+        aliased = (record.key for key, record in records.items() if key in wanted)
+        self._aliased_at = earlier | dict.fromkeys(aliased, now)
         return loads
 
     def _with_predecessors(self, ref: Ref, target: VersionRecord) -> list[VersionRecord]:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import wordkiln
 from tests.search.samples import ids, words_index
 from wordkiln.errors import InvalidInput, NotFound, TooLarge, TrainingWarning
-from wordkiln.search.train.passages import split_passages
+from wordkiln.search.writing.passages import split_passages
 
 FILLER = "Rivers run down to the sea, and ships sail on them. " * 60
 
@@ -147,7 +147,7 @@ def test_a_vector_must_fit_the_index(index):
         ("c,hat\nb,coat", r"two.csv, row 3: the id 'b' is repeated"),
         ("c,hat\nd,cap\nc,coat", r"two.csv, row 4: .* in row 2"),
         ("c,hat\n,coat", r"two.csv, line 3: 'id' is empty"),
-        ("c" * 1001 + ",hat", r"two.csv, row 2: the id has .* more than 1,000"),
+        ("c" * 1001 + ",hat", r"two.csv, row 2: the id is .* more than 1,000"),
     ],
 )
 def test_a_repeated_or_missing_id_names_its_file_and_row(tmp_path, second, cause):
@@ -159,7 +159,7 @@ def test_a_repeated_or_missing_id_names_its_file_and_row(tmp_path, second, cause
 
 def test_an_id_cannot_hold_a_mark_that_parts_ids():
     for mark in "\x1e\x1f":
-        with pytest.raises(InvalidInput, match="row 2: the id has a control character"):
+        with pytest.raises(InvalidInput, match=r"row 2: the id .* a control character"):
             words_index(["hat", "coat"], ids=["a", f"b{mark}c"])
 
 

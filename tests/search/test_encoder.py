@@ -18,7 +18,7 @@ from wordkiln.jobs.checks import check_arrays
 from wordkiln.search import ranking
 from wordkiln.search.engine import Plan
 from wordkiln.search.model import Index
-from wordkiln.search.train.parts import split_to_fit
+from wordkiln.search.writing.parts import split_to_fit
 
 NOUNS = ["card", "bank", "refund", "guitar", "piano", "river", "forest"]
 READ = {"id_field": "id", "keep_fields": ["shelf"]}
@@ -134,14 +134,14 @@ def test_words_decide_where_the_encoder_knows_none_of_the_query(both):
 
 
 def test_parts_fit_the_encoder_and_lose_no_character(both, encoder):
-    runtime = engine(both).encoded.encoder
+    runtime = engine(both).models.pretrained.encoder
     texts = [LONG, "card", "." * 300, "card " * 100]
     for text, parts in zip(texts, split_to_fit(runtime, texts, [""] * len(texts)), strict=True):
         assert "".join(parts).replace(" ", "") == text.replace(" ", "")
         assert not runtime.plan(parts, "document").truncated.any()
 
-    passages = engine(both).store.passages[-2:].tolist()
-    last = engine(both).store.texts([passages[1] - 1], [passages[1]])[0]
+    passages = engine(both).segments.stores[0].passages[-2:].tolist()
+    last = engine(both).segments.stores[0].texts([passages[1] - 1], [passages[1]])[0]
     part = split_to_fit(runtime, [last.strip()], [""])[0][-1]
     [hit] = both.search(vectors(encoder, [part], "document")[0], 1)
     assert passages[1] - passages[0] > 1
@@ -206,9 +206,11 @@ def test_an_update_encodes_only_new_text_and_answers_as_a_fresh_build(build, enc
     assert sum(map(len, texts)) < len(LONG) / 2
 
     fresh = build([RECORDS[1], *RECORDS[3:-1], *new], **job)
+    relearned = wordkiln.train(None, "index", base=updated, params={"threads": 1})
     for query in ("bank refund", {"id": "moved"}):
-        expected = scores(fresh.search(query, 50))
-        assert scores(updated.search(query, 50)) == pytest.approx(expected, abs=1e-4)
+        for model, mode in [(updated, "dense"), (relearned, "hybrid")]:
+            expected = scores(fresh.search(query, 50, mode=mode))
+            assert scores(model.search(query, 50, mode=mode)) == pytest.approx(expected, abs=1e-4)
     encoded["document"].clear()
     assert (
         len(wordkiln.train(None, "index", base=updated, params={"remove": ["d1"]}))

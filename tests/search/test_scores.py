@@ -13,6 +13,7 @@ import pytest
 from tests.harness.programs import BOUNDS_CHECKED
 from tests.search.samples import AS_WRITTEN, ids, words_index, zipf_texts
 from wordkiln.search.engine import VECTOR_DEPTH, WORD_DEPTH
+from wordkiln.search.kernels import cosines as cosine_kernels
 from wordkiln.search.kernels import signals
 from wordkiln.search.ranking import COSINE, FEEDBACK
 
@@ -83,7 +84,7 @@ def word_evidence(index, records, query, rows):
     words = [*str(arrays["words_text"].data, "utf-8").split("\x1f")[:-1], None]
     for row in rows:
         start, end = arrays["tokens_bounds"][arrays["passages"][row : row + 2]]
-        tokens = [words[token] for token in index._kind.store.tokens[start:end]]
+        tokens = [words[token] for token in index._kind.segments.stores[0].tokens[start:end]]
         assert [*filter(None, tokens)] == documents[row]
         spans = (set(tokens[at : at + signals.SPAN]) for at in range(len(tokens)))
         close = max(sum(idf.get(word, 0) for word in span) for span in spans)
@@ -103,7 +104,7 @@ def test_hybrid_scores_follow_their_formula(index, records):
         nearest = [arrays["passages"][row] + cosines[row].argmax() for row in rows]
         words = score(query)[rows] + list(word_evidence(index, records, query, rows))
         first = words / by_words[0].score + [COSINE * cosines[row].max() for row in rows]
-        shares, vectors = np.exp(first / signals.FOCUS), arrays["passage_vectors"][nearest]
+        shares, vectors = np.exp(first / cosine_kernels.FOCUS), arrays["passage_vectors"][nearest]
         expected = np.zeros(len(records))
         expected[rows] = first + FEEDBACK * vectors @ (shares / shares.sum() @ vectors)
         hits = index.search(query, 30)

@@ -259,7 +259,7 @@ def test_the_memory_budget_counts_a_shared_file_once(new_place):
     records = place.records()
     files = records[0].manifest.files
     budget = 2 * sum(file.bytes for file in files.values()) - files[FILE].bytes
-    cache = ModelCache(place.site.store, budget, Metrics(place.site.database))
+    cache = ModelCache(*place.site, budget, Metrics(place.site.database))
 
     async def loaded_after(*loading):
         for record in loading:

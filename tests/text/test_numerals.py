@@ -14,8 +14,7 @@ def index(texts=None, params=None, **job):
 
 
 def stored(model):
-    store = model._kind.store
-    return {each.id: each.text for each in store.documents(range(len(store)))}
+    return {each.id: each.text for each in model.documents().data}
 
 
 @pytest.mark.parametrize("source", ["memory", "file"])
@@ -28,7 +27,7 @@ def test_float_ids_are_replaced_and_removed_by_integers(source, tmp_path):
         old = index(files=[tmp_path / "a.csv"], read={"id_field": "id"})
     new = index(["lake"], {"remove": np.array([2.0])}, ids=[1], base=old)
     assert stored(new) == {"10": "river", "1": "lake"}
-    assert new._kind.store.rows(["1.0", "10"], "ids") == [1, 0]
+    assert new._kind.segments.rows(["1.0", "10"], "ids") == [1, 0]
 
 
 def test_a_base_keeps_its_spelling_of_an_id():

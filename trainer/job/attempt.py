@@ -2,20 +2,25 @@
 
 import logging
 import shutil
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from sqlalchemy import Connection
+
 from trainer.cluster import on_engine
+from trainer.job.catching_up import CatchUp
 from trainer.job.checkpoints import Checkpoints
 from trainer.job.monitor import LeaseMonitor
-from trainer.job.publishing import AliasMoved, JobResult, publish_scores, publish_version
-from trainer.job.retries import retry_outages
+from trainer.job.publishing import AliasMoved, JobResult, Version, publish_scores, publish_version
+from trainer.job.retries import Result, retry_outages
 from trainer.job.uploads import Uploads
 from wordkiln.core.context import JobContext, Progress, Source
+from wordkiln.core.refs import Ref
 from wordkiln.core.specs.evaluation import EvaluationSpec
 from wordkiln.core.specs.job import Job
-from wordkiln.errors import DamagedVersion, WordkilnError
-from wordkiln.jobs.run import build_version
+from wordkiln.errors import DamagedVersion, NotFound, WordkilnError
+from wordkiln.jobs.run import run_job, write_built
 from wordkiln.jobs.scoring import evaluate
 from wordkiln.registry import kind_of, parse_job
 from wordkiln.runtime.resources import translate_disk_full
@@ -23,6 +28,8 @@ from wordkiln.service.db.aliases import aliased_version
 from wordkiln.service.db.database import Database
 from wordkiln.service.db.leases import Lease, LeaseLost, Leases
 from wordkiln.service.db.pins import PinnedVersion
+from wordkiln.service.db.registry import resolve
+from wordkiln.service.live import open_record
 from wordkiln.service.settings import Settings
 from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.scratch import in_use
@@ -95,17 +102,19 @@ class Attempt:
         with self._uploads.opened(pins.files) as sources:
             context = self._context(sources)
             with on_engine(job, context, self._settings.ray_address) as running:
-                manifest = build_version(job, running, folder)
+                catch_up = CatchUp(self._lease.job_id, job, pins, run_job(job, running))
+            missed = retry_outages(partial(self._read, catch_up.missed))
+            stored = write_built(job, context, catch_up.take(missed), folder)
             current_scores = self._score_current(job, context)
         key = f"versions/{job.model}-{self._lease}"
 
         def commit() -> None:
             with self._leases.holding(self._lease) as connection:
-                result = self._result()
-                publish_version(connection, result, job, pins, key, manifest, current_scores)
+                version = Version(key, *catch_up.finish(connection, stored, len(missed)))
+                publish_version(connection, self._result(), job, pins, version, current_scores)
 
         def publish() -> None:
-            files = self._store.files_to_link(manifest)
+            files = self._store.files_to_link(stored)
             with self._leases.reserving(self._lease, key, files) as links:
                 self._store.put_version(key, folder, links)
                 retry_outages(commit)
@@ -171,12 +180,17 @@ class Attempt:
         )
 
     def _open(self, version: PinnedVersion) -> StoredVersion:
-        return retry_outages(partial(self._store.open_verified, version.key, version.name))
+        record = retry_outages(partial(self._read, partial(resolve, ref=Ref.parse(version.name))))
+        return retry_outages(partial(open_record, self._database, self._store, record))
+
+    def _read(self, read: Callable[[Connection], Result]) -> Result:
+        with self._database.reading() as connection:
+            return read(connection)
 
     def _open_if_whole(self, version: PinnedVersion) -> StoredVersion | None:
         try:
             return self._open(version)
-        except DamagedVersion as damage:
+        except (DamagedVersion, NotFound) as damage:
             self._monitor.warn(damage.message)
             return None
 

@@ -5,7 +5,7 @@ commits, which it does only under a valid lease, so a job makes exactly one vers
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
@@ -28,6 +28,13 @@ class AliasMoved(Exception):
     """The job built on a version that its alias has since left, so it must run again."""
 
 
+class Version(NamedTuple):
+    key: str
+    manifest: Manifest
+    log: dict[str, int]
+    """The columns that say which writes it has."""
+
+
 @dataclass(frozen=True)
 class JobResult:
     """The outcome that every successful job records."""
@@ -47,8 +54,7 @@ def publish_version(
     result: JobResult,
     job: Job,
     pins: Pins,
-    key: str,
-    manifest: Manifest,
+    version: Version,
     current_scores: dict[str, Metrics],
 ) -> None:
     """Add the version, and move the alias unless a gate or stored vectors hold it back.
@@ -56,15 +62,21 @@ def publish_version(
     `current_scores` has, by key, what the aliased version scored on this job's files.
     """
     current = aliased_version(connection, job.model, job.alias)
-    if pins.following(job, current) != pins:
+    key, manifest, log = version
+    latest = pins.following(job, current)
+    if current and current.is_written and manifest.kind == "index":  # It has caught up with these.
+        latest = latest.model_copy(update={"base": pins.base})
+    if latest != pins:
         raise AliasMoved
-    number = add_version(connection, job.model, key, manifest, result.job_id)
+    number = add_version(connection, job.model, key, manifest, result.job_id, **log)
     reason = None
     if job.gate and current:
         metrics = current.metrics
         if scores := current_scores.get(current.key):
             add_evaluation(connection, current.key, scores, result.job_id)
             metrics = with_evaluations(metrics, [scores])
+        elif current.is_written:  # Writes have moved the alias on from the version that was scored.
+            metrics = with_evaluations(metrics, [*current_scores.values()])
         if cause := held_back(job.gate, manifest.metrics, metrics):
             reason = f"The gate kept {job.model}@{job.alias} at version {current.number}: {cause}"
     if current and pins.replaces and manifest.kind in VECTOR_KINDS:

@@ -15,7 +15,7 @@ from wordkiln.cli.jobs import commands as jobs
 from wordkiln.cli.jobs import distill, encoder, training
 from wordkiln.cli.output import note
 from wordkiln.cli.search import commands as search
-from wordkiln.cli.search import mcp
+from wordkiln.cli.search import mcp, sync
 from wordkiln.cli.service import commands as service
 from wordkiln.errors import WordkilnError
 from wordkiln.service.gc_tuning import collect_rarely
@@ -51,6 +51,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
     "Classify": [classify.classify, classify.labels],
     "Search": [
         search.index,
+        sync.sync,
         search.search,
         search.documents,
         search.facets,

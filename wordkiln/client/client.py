@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+
+import orjson
 
 from wordkiln.client.connection import Connection, route
 from wordkiln.client.file_body import FileBody
@@ -19,13 +21,18 @@ from wordkiln.client.jobs import (
 )
 from wordkiln.client.polling import Pace
 from wordkiln.client.remote_model import RemoteModel
-from wordkiln.errors import InvalidInput, Unavailable
+from wordkiln.errors import InvalidInput, NotFound, Unavailable
 from wordkiln.jobs.staging.job import Staging, plain, stage_evaluation, with_versions_named
+from wordkiln.jobs.staging.texts import write_request
 from wordkiln.model import AnyModel, Model, load
+from wordkiln.readers.json_lines import as_json_line
 from wordkiln.registry import parse_job
 from wordkiln.runtime.paths import PathLike, Sources
 from wordkiln.service.settings import Settings
 from wordkiln.storage.folder import StoredVersion
+
+if TYPE_CHECKING:
+    from wordkiln.client.sync import Folder
 
 OnUpload = Callable[[int, int], None]
 """A callback that gets the bytes sent so far and the total."""
@@ -129,6 +136,84 @@ class Client:
         >>> client.delete_model(client.push("old", model).model)
         """
         self._connection.json("DELETE", route("/v1/admin/models/{}", model))
+
+    # Documents
+
+    def update(
+        self,
+        name: str,
+        documents: Iterable[Any] | None = None,
+        remove: Iterable[Any] | None = None,
+        *,
+        alias: str = "live",
+    ) -> dict[str, Any]:
+        """Add or replace an index's documents, and remove others. All are then durable and served.
+
+        A document is a record, as in `train`. The reply has the new `version`, and the counts.
+
+        >>> _ = client.train("shop", algorithm="index", texts=["a red hat"], ids=["hat"])
+        >>> client.update("shop", [{"id": "cap", "text": "a red cap"}], remove=["hat"])
+        {'model': 'shop', 'version': 2, 'added': 1, 'replaced': 0, 'removed': 1}
+        """
+        request = write_request(documents, remove, alias=alias)
+        records = [
+            orjson.Fragment(
+                as_json_line(
+                    dict(own) if isinstance(own, Mapping) else own, f"documents[{at}]", "documents"
+                )
+            )
+            for at, own in enumerate(request.documents)
+        ]
+        return self._write(name, {"documents": records, "remove": request.remove, "alias": alias})
+
+    def sync(self, name: str, folder: PathLike, *, alias: str = "live") -> dict[str, Any]:
+        """Make an index match a folder of documents, and reply as `update` does.
+
+        Only the files whose content differs are read. If there is no such index, a job builds it.
+
+        >>> Path("pages").mkdir()
+        >>> _ = Path("pages/hats.md").write_text("# Hats\\nA red hat")
+        >>> client.sync("pages", "pages")["added"], client.sync("pages", "pages")["added"]
+        (1, 0)
+        """
+        files = self._folder(folder)
+        files.scan()
+        return self._sync(name, files, alias)
+
+    def _folder(self, path: PathLike) -> "Folder":
+        from wordkiln.client.sync import Folder  # Reading files needs Numba.
+
+        return Folder(Path(path).expanduser(), self._data_dir)
+
+    def _sync(self, name: str, folder: "Folder", alias: str) -> dict[str, Any]:
+        from wordkiln.client.sync import differences, folder_job
+
+        done: dict[str, Any] = {
+            "model": name,
+            "version": 0,
+            "added": 0,
+            "replaced": 0,
+            "removed": 0,
+        }
+        try:
+            info = self.model(f"{name}@{alias}").info()
+        except NotFound:
+            built = self.train(name, folder.path, "index", alias=alias, read={"id_field": "file"})
+            return done | {"version": built.version, "added": (built.metrics or {})["documents"]}
+        job, hashes = folder_job(info), dict[str, int]()
+        path = route("/v1/admin/models/{}/file-hashes", f"{name}@{info['version']}")
+        while len(hashes) < info["length"]:
+            page = self._connection.json("GET", path, params={"offset": len(hashes)})["data"]
+            hashes |= {id_: int(own, 16) for id_, own in page.items()}
+        for write in differences(folder.sources, hashes, job):
+            reply = self._write(name, write | {"alias": alias})
+            done = reply | {key: done[key] + reply[key] for key in ("added", "replaced", "removed")}
+        return done
+
+    def _write(self, name: str, body: dict[str, Any]) -> dict[str, Any]:
+        return dict(
+            self._connection.json("POST", route("/v1/admin/models/{}/documents", name), body)
+        )
 
     # Training
 

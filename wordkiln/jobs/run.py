@@ -31,10 +31,15 @@ from wordkiln.words.spec.word2vec import Word2VecJob
 
 def build_version(job: Job, context: JobContext, folder: Path) -> Manifest:
     """Run a job, and write its version into an empty folder."""
-    version = run_job(job, context)
+    return write_built(job, context, run_job(job, context), folder)
+
+
+def write_built(job: Job, context: JobContext, version: StoredVersion, folder: Path) -> Manifest:
+    """Write a job's version. The arrays that it has from its base are linked, and not copied."""
     context.monitor.report(Progress("writing", 0))
     threads = getattr(job.params, "threads", None) or available_cores()
-    return write_version(folder, version.manifest, version.arrays, threads)
+    shares = version.sharing(context.base).shares if context.base else ()
+    return write_version(folder, version.manifest, version.arrays, threads, shares)
 
 
 def run_job(job: Job, context: JobContext) -> StoredVersion:

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -11,7 +12,14 @@ from typing import Any
 import orjson
 
 from wordkiln.errors import InvalidInput
-from wordkiln.readers.records import Column, Records, column_indices, listed, present_columns
+from wordkiln.readers.records import (
+    Column,
+    Records,
+    column_indices,
+    listed,
+    place_in,
+    present_columns,
+)
 
 Run = tuple[Sequence[int], list[str]]
 """The number of each record, and its text."""
@@ -38,8 +46,8 @@ AS_WRITTEN = json.JSONDecoder(
 def json_records(
     name: str, runs: Iterable[Run], columns: Sequence[Column], unit: str
 ) -> Iterator[Records]:
-    """Yield the wanted columns of each run. `unit` is "line" or "record", for messages."""
-    where = f"{name}, {unit}"
+    """Yield the wanted columns of each run. `unit` names a row, for messages."""
+    where = partial(place_in, name, unit)
     unseen, first = [column for column in columns if not column.choices], None
     keys: set[str] = set()
     for rows, texts in runs:
@@ -77,7 +85,9 @@ def _has_floats(values: list[Any], kinds: set[type]) -> bool:
     return float in kinds or float in map(type, chain.from_iterable(lists))
 
 
-def _parse(where: str, rows: Sequence[int], texts: list[str]) -> list[dict[str, Any]]:
+def _parse(
+    where: Callable[[int], str], rows: Sequence[int], texts: list[str]
+) -> list[dict[str, Any]]:
     with suppress(orjson.JSONDecodeError):
         records = [*map(orjson.loads, texts)]
         if set(map(type, records)) == {dict}:
@@ -86,7 +96,7 @@ def _parse(where: str, rows: Sequence[int], texts: list[str]) -> list[dict[str, 
     return [_parse_one(where, row, text) for row, text in zip(rows, texts, strict=True)]
 
 
-def _parse_one(where: str, row: int, text: str) -> dict[str, Any]:
+def _parse_one(where: Callable[[int], str], row: int, text: str) -> dict[str, Any]:
     try:
         record = _LENIENT.decode(text)
     except json.JSONDecodeError as error:
@@ -100,7 +110,7 @@ def _parse_one(where: str, row: int, text: str) -> dict[str, Any]:
             return record
         cause = "it is not a JSON object"
     raise InvalidInput(
-        f"{where} {row:,}: {cause}. Give one whole object on each line, or one array of "
+        f"{where(row)}: {cause}. Give one whole object on each line, or one array of "
         "objects. For plain text, set read.format to text.",
         param="files",
     )
@@ -129,10 +139,12 @@ def _value(record: dict[str, Any], key: str, spellings: dict[tuple[str, ...], st
     return _ABSENT
 
 
-def _no_key(where: str, row: int, record: dict[str, Any], column: Column) -> InvalidInput:
+def _no_key(
+    where: Callable[[int], str], row: int, record: dict[str, Any], column: Column
+) -> InvalidInput:
     every = ", and give it to every record" if column.required else ""
     return InvalidInput(
-        f"{where} {row:,}: the record has no key {column.name!r}; it has {listed(record)}. "
+        f"{where(row)}: the record has no key {column.name!r}; it has {listed(record)}. "
         f"Set {column.param} to the right key{every}.",
         param=column.param,
     )

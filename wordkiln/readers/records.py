@@ -9,6 +9,9 @@ from wordkiln.readers.parsers.results import Outline
 
 Warn = Callable[[str], None]
 
+ITEM = "item"
+"""The unit of a list in memory, whose places are written as indices."""
+
 
 @dataclass(frozen=True)
 class Column:
@@ -41,7 +44,11 @@ class Records:
     """The outline of the only row, if that is a whole article."""
 
     def place(self, at: int) -> str:
-        return f"{self.file}, {self.unit} {self.rows[at]:,}"
+        return place_in(self.file, self.unit, self.rows[at])
+
+
+def place_in(file: str, unit: str, row: int) -> str:
+    return f"{file}[{row}]" if unit == ITEM else f"{file}, {unit} {row:,}"
 
 
 def present_columns(columns: Sequence[Column], names: Sequence[str]) -> list[Column]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.readers.batches import Batch
 from wordkiln.readers.file_types import TABLES, format_of
 from wordkiln.readers.files import Files
@@ -30,13 +31,12 @@ _SEARCHED = (
 
 class RowReader:
     def __init__(self, files: Files) -> None:
-        self._files = files
-        self._read = files.read
+        self._files, self._read = files, files.read
         self._as_tokens = files.job.text.tokenizer == "tokens"
-        self._ordering = Ordering()
         # A title belongs to one record, and is no part of a list of tokens.
         is_joined = self._read.group_by or self._read.document == "file"
-        self._finds_titles = files.job.kind == "index" and not (is_joined or self._as_tokens)
+        finds_titles = files.job.kind == "index" and not (is_joined or self._as_tokens)
+        self._mapper = RowMapper(files.read, self._as_tokens, finds_titles)
         self.searched: dict[str, None] = {}
         """The tables' fields that have been read as text or as titles, in order."""
 
@@ -44,8 +44,8 @@ class RowReader:
         """Yield a file's rows in batches. Documents have ids only if `read.id_field` is set."""
         is_table = format_of(member, self._read) in TABLES
         items = IntegerColumn(self._as_tokens)
-        for records in read_records(member, self._columns(is_table), self._files):
-            rows = self._rows(records, items)
+        for records in read_records(member, self._mapper.columns(is_table), self._files):
+            rows = self._mapper.rows(records, items)
             if is_table and not records.outline:
                 self.searched |= {c.name: None for c in records.columns if c.param == "read.field"}
             if self._read.by_file and not rows.batch.ids:
@@ -53,7 +53,15 @@ class RowReader:
             self._files.has_text = self._files.has_text or any(map(str.strip, rows.batch.texts))
             yield rows
 
-    def _columns(self, is_table: bool) -> list[Column]:
+
+class RowMapper:
+    """Names the columns to read, and makes documents of their values."""
+
+    def __init__(self, read: ReadSpec, as_tokens: bool, finds_titles: bool) -> None:
+        self._read, self._as_tokens, self._finds_titles = read, as_tokens, finds_titles
+        self._ordering = Ordering()
+
+    def columns(self, is_table: bool) -> list[Column]:
         read = self._read
         texts = [Column(name, "read.field") for name in read.text_fields]
         if self._finds_titles and not read.field:
@@ -73,7 +81,7 @@ class RowReader:
             others = [c if "." in c.name else replace(c, choices=(c.name,)) for c in others]
         return texts + others
 
-    def _rows(self, records: Records, items: IntegerColumn) -> Rows:
+    def rows(self, records: Records, items: IntegerColumn) -> Rows:
         parts, keys, fields = {}, [], {}
         ids: list[str] = []
         labels: list[tuple[str, ...]] = [()] * len(records.rows)

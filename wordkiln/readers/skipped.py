@@ -8,6 +8,10 @@ from wordkiln.readers.file_types import suffix_of
 _NAMES_SHOWN = 50
 
 
+class NothingRead(InvalidInput):
+    """Every file was skipped."""
+
+
 class SkippedFiles:
     def __init__(self) -> None:
         self.binary: list[str] = []
@@ -33,11 +37,9 @@ class SkippedFiles:
     def refuse_if_any(self) -> None:
         """Raise the error for a job that has read no file, if that is because of these."""
         if self.by_cause:
-            raise InvalidInput(
-                " ".join(["No file could be read.", *self.warnings()]), param="files"
-            )
+            raise NothingRead(" ".join(["No file could be read.", *self.warnings()]), param="files")
         if self.binary:
-            raise InvalidInput(
+            raise NothingRead(
                 f"{_listed(self.binary)}: not text, but a picture or other binary data. Save it as "
                 "plain text, CSV, JSON, Parquet, HTML, PDF, DOCX, PPTX or XLSX, with that ending. "
                 "If it is UTF-16 text, set read.encoding to utf-16-le or utf-16-be.",

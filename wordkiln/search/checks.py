@@ -1,23 +1,30 @@
 """Checking the stored arrays of an untrusted index."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
 import orjson
 from pydantic import TypeAdapter, ValidationError
 
-from wordkiln.encoders.copies import check_encoder
 from wordkiln.jit.arrays import Array, Counts
 from wordkiln.jit.strings import END
-from wordkiln.search.dense import KEY_BYTES, PART_PREFIX, PART_STARTS, PASSAGE_KEYS
 from wordkiln.search.fields.columns import Column
 from wordkiln.search.kernels import posting_checks, postings
 from wordkiln.search.kernels.matching import HIT_END
 from wordkiln.search.kernels.tokens import BLOCK_BITS, ESCAPE
+from wordkiln.search.layout import ALIVE
 from wordkiln.search.packing import TEXT_BLOCK
+from wordkiln.search.segment import (
+    KEY_BYTES,
+    PART_PREFIX,
+    PART_STARTS,
+    PASSAGE_KEYS,
+    PASSAGE_PREFIX,
+)
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.text.checks import check_string_table
-from wordkiln.vectors.checks import check_rows
+from wordkiln.vectors.checks import check_rows, check_vocabulary
 
 _CITATION = TypeAdapter(tuple[str | None, list[str], int | None, int, int])
 _COLUMNS = TypeAdapter(list[Column])
@@ -34,15 +41,39 @@ _POSTING_FAULTS = {
 }
 
 
-def check_documents(check: ArrayCheck, terms: int, documents: int) -> int:
+def check_segment(check: ArrayCheck, has_text: bool, dims: dict[str, int]) -> int:
+    """Check a segment whose vectors have these widths, and return its number of live documents."""
+    terms = check_vocabulary(check)
+    check.integers("vocab_counts", np.int64, terms)
+    check.integers("vocab_document_frequencies", np.int64, terms, least=1)
+    documents = len(check.array("postings_norms", np.float32, None, finite=False))
+    with ThreadPoolExecutor(1) as pool:  # The postings take as long as all the rest.
+        postings = pool.submit(_check_postings, check, terms, documents)
+        passages = _check_documents(check, terms, documents)
+        postings.result()
+    check.require(("text_bounds" in check) == has_text, "text", "must follow store_text")
+    if "file_hashes" in check:
+        check.integers("file_hashes", np.int64, documents)
+    if PASSAGE_PREFIX in dims:
+        check_rows(check.under(PASSAGE_PREFIX), passages, dims[PASSAGE_PREFIX])
+    if PART_PREFIX in dims:
+        parts = len(check.array(f"{PART_PREFIX}norms", np.float32, None))
+        check.offsets(PART_STARTS, passages, parts, step=1)
+        check.array(PASSAGE_KEYS, np.uint8, passages, KEY_BYTES)
+        check_rows(check.under(PART_PREFIX), parts, dims[PART_PREFIX])
+    if ALIVE not in check:
+        return documents
+    return int(check.integers(ALIVE, np.uint8, documents, below=2).sum())
+
+
+def _check_documents(check: ArrayCheck, terms: int, documents: int) -> int:
     """Check a `DocumentStore` and its filters, and return the number of passages."""
     ids, words = (check_string_table(check, name) for name in ("ids", "words"))
     check.require(ids == documents, "postings_norms", "must have a number for each document")
-    check.require(0 < documents <= postings.MAX_DOCUMENTS and words, "ids", "must have documents")
+    check.require(0 < documents <= postings.MAX_DOCUMENTS, "ids", "must have documents")
     for name in ("ids_text", "words_text"):
         check.require(ord(HIT_END) not in check.text(name), name, "must have no record separator")
     check.integers("word_terms", np.int32, words, below=terms)
-    check.integers("numbered", np.int64, 1)
 
     ends = _check_tokens(check, words)
     bounds = check.offsets("tokens_bounds", None, len(ends), step=1)
@@ -63,7 +94,7 @@ def check_documents(check: ArrayCheck, terms: int, documents: int) -> int:
     return passages
 
 
-def check_postings(check: ArrayCheck, terms: int, documents: int) -> None:
+def _check_postings(check: ArrayCheck, terms: int, documents: int) -> None:
     norms = check.array("postings_norms", np.float32, documents)
     check.require(norms.min(initial=1) > 0, "postings_norms", "must be above 0")
     starts = check.array("postings_starts", np.int64, terms + 1, 3)
@@ -72,17 +103,6 @@ def check_postings(check: ArrayCheck, terms: int, documents: int) -> None:
     large = check.integers("postings_large", np.int32, None, 2, below=2**30)
     if fault := posting_checks.find_fault(starts, runs, small, large, documents):
         check.require(False, *_POSTING_FAULTS[fault])
-
-
-def check_parts(check: ArrayCheck, passages: int) -> int:
-    """Check the encoder and the arrays of `PartVectors`, and return their dimension."""
-    encoder = check_encoder(check)
-    check.require(encoder, "params.encoder", "must come with the encoder's arrays")
-    assert encoder
-    parts = len(check.array(f"{PART_PREFIX}norms", np.float32, None))
-    check.offsets(PART_STARTS, passages, parts, step=1)
-    check.array(PASSAGE_KEYS, np.uint8, passages, KEY_BYTES)
-    return check_rows(check.under(PART_PREFIX), parts, encoder.dim)
 
 
 def _check_tokens(check: ArrayCheck, words: int) -> Array:

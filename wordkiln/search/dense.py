@@ -1,175 +1,138 @@
-"""An index's vectors: those of its word table, and those of its pretrained encoder."""
+"""Searching one model's vectors of an index's documents, across its segments."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.encoders.copies import held_encoder
-from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids, read_only
-from wordkiln.search.documents import DocumentStore
-from wordkiln.search.kernels.signals import Vectors
-from wordkiln.vectors.copies import open_copy, under
-from wordkiln.vectors.exact import Hits, Search
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.simd import LANES
+from wordkiln.search.kernels.cosines import add_leaders, leader_cosines, nearest_cosines
+from wordkiln.search.models import Directions, Pretrained, WordTable
+from wordkiln.search.segments import Segments, View
+from wordkiln.vectors.exact import Search
 from wordkiln.vectors.geometry import unit_rows
-from wordkiln.vectors.ivf import open_search
-from wordkiln.vectors.matrices import kernel_parts
 from wordkiln.vectors.row_filter import RowFilter
-
-MODEL_PREFIX, PASSAGE_PREFIX = "model_", "passage_"
-PART_PREFIX, PART_STARTS, PASSAGE_KEYS = "part_", "part_starts", "part_keys"
-KEY_BYTES = 16
 
 Query = str | int | Floats
 """A text, the row of a document to find more like, or a vector of length 1."""
 
+Found = tuple[Floats, Ids, Counts]
+"""For each query: scores, rows and each row's passage in its segment, best first. Unfilled rows
+are -1."""
+
 # A search asks for this many times the rows that its documents would have on average.
 _SPARE = 1.2
 
-_SUBJECTS = [
-    *("How long should bread dough rise?", "The striker scored twice in the second half."),
-    *("symptoms of iron deficiency", "The compiler reported a missing header file."),
-    *("Can I cancel my hotel booking?", "Glaciers carved these valleys long ago."),
-]
-
-Found = tuple[Floats, Ids, Counts]
-"""For each query: scores, rows and each row's passage, best first. Unfilled rows are -1."""
+_Near = tuple[float, int, int]
+"""A document's cosine, negated so that the best sorts first; its row; and its nearest vector."""
 
 
-class Directions(NamedTuple):
-    """A unit vector for each query, or zeros for a text with no known token."""
-
-    vectors: Floats
-    coverage: Array
-    """The share of each query's subword tokens that a pretrained encoder knows, or else 1."""
-
-
-class Space(ABC):
+class Space:
     """Vectors of an index's documents, and the model that gives a query a comparable one."""
 
-    starts: Counts
-    """Passage p has the table's rows from `starts[p]` up to `starts[p + 1]`."""
-
-    def __init__(self, own: Arrays, store: DocumentStore, bounds: Counts) -> None:
-        self.index, self._store = open_search(own), store
-        self.table, self.dim = self.index.table, self.index.table.shape[1]
-        self.vectors: Vectors = kernel_parts(self.table), read_only(own["norms"])
-        self.bounds = bounds
-        """Document d has the table's rows from `bounds[d]` up to `bounds[d + 1]`."""
-
-    @abstractmethod
-    def _encode(self, texts: list[str], threads: int | None) -> Directions: ...
-
-    @abstractmethod
-    def passages_of(self, rows: Counts) -> Counts: ...
+    def __init__(self, model: WordTable | Pretrained, segments: Segments) -> None:
+        self.model, self.segments, self.dim = model, segments, model.encoder.dim
+        self.tables = [each.segment.tables[model.prefix] for each in segments.live]
+        self.size = sum(len(table.rows) for table in self.tables)
 
     def nearness(self, cosines: Array) -> Array:
         """Return cosines on a scale where unrelated texts are at 0."""
-        return cosines
+        unrelated = self.model.unrelated
+        return (cosines - unrelated) / (1 - unrelated) if unrelated else cosines
 
-    @cached_property
-    def _owners(self) -> Ids:
-        """The document of each row."""
-        return np.arange(len(self._store), dtype=np.int32).repeat(np.diff(self.bounds))
-
-    def of_documents(self, first: int, last: int) -> Floats:
-        """Return the mean of each document's rows at length 1, or zeros if they are all zeros."""
-        bounds = self.bounds[first : last + 1]
-        rows = self.table[bounds[0] : bounds[-1]]
-        return unit_rows(np.add.reduceat(rows, bounds[:-1] - bounds[0]))
+    def of_documents(self, rows: Sequence[int]) -> Floats:
+        """Return the mean of each document's vectors at length 1, or zeros if they all are."""
+        blocks = [np.empty((0, self.dim), np.float32)]
+        for store, own in self.segments.by_store(rows):
+            table = self.tables[self.segments.stores.index(store)]
+            firsts, ends = table.bounds[np.add(own, [[0], [1]])]
+            starts = np.cumsum(ends - firsts) - (ends - firsts)
+            chosen = np.arange((ends - firsts).sum()) + (firsts - starts).repeat(ends - firsts)
+            blocks.append(np.add.reduceat(table.rows[chosen], starts))
+        return unit_rows(np.concatenate(blocks))
 
     def directions(self, queries: Sequence[Query], threads: int | None = None) -> Directions:
-        found = self._encode([query if type(query) is str else "" for query in queries], threads)
+        found = self.model.encode([q if type(q) is str else "" for q in queries], threads)
         for at, query in enumerate(queries):
             if not isinstance(query, str):
-                own = self.of_documents(query, query + 1)[0] if isinstance(query, int) else query
+                own = self.of_documents([query])[0] if isinstance(query, int) else query
                 found.vectors[at], found.coverage[at] = own, 1
         return found
 
     def nearest(self, directions: Floats, sizes: Sequence[int], allowed: Array | None) -> Found:
-        """Return the `sizes` nearest documents to each direction, by their best row's cosine."""
-        store, shape = self._store, (len(directions), max(sizes))
-        scores, shown = np.zeros(shape, np.float32), np.zeros(shape, np.int64)
+        """Return the `sizes` nearest documents to each direction, by their best vector's cosine."""
+        shape = len(directions), max(sizes)
+        scores, vectors = np.zeros(shape, np.float32), np.zeros(shape, np.int64)
         rows = np.full(shape, -1, np.int32)
-        within = None if allowed is None else RowFilter.of_mask(allowed.take(self._owners))
-        # The best rows may belong to a few documents, and the search must then go deeper.
-        waiting, depth = list(range(len(directions))), _SPARE * len(self.table) / len(store)
+        found: list[list[_Near]] = [[] for _ in sizes]
+        for view in self.segments.views:
+            self._search(view, directions, sizes, allowed, found)
+        for query, own in enumerate(found):
+            if best := sorted(own)[: sizes[query]]:
+                filled = query, slice(len(best))
+                scores[filled], rows[filled], vectors[filled] = zip(*best, strict=True)
+        return -scores, rows, self.passages_of(rows, vectors)
+
+    def _search(
+        self,
+        view: View,
+        directions: Floats,
+        sizes: Sequence[int],
+        allowed: Array | None,
+        found: list[list[_Near]],
+    ) -> None:
+        """Add a segment's nearest documents to `found`.
+
+        Deleted ones are dropped afterwards, since a filter would bypass the approximate index.
+        """
+        table, live = self.tables[view.number], self.segments.live[view.number]
+        owners, first, within, alive = table.owners.data, view.first, None, None
+        if allowed is not None:
+            within = RowFilter.of_mask(allowed[first : view.end].take(table.owners))
+        elif view.alive is not None:
+            alive = view.alive.data
+        # The best vectors may belong to a few documents, and the search must then go deeper.
+        waiting = list(range(len(directions) if live.documents else 0))
+        depth = _SPARE * len(table.rows) / max(live.documents, 1)
         while waiting:
             searches = [
                 Search(directions[q], int(sizes[q] * depth), within=within) for q in waiting
             ]
-            answers = zip(waiting, searches, self.index.run(searches), strict=True)
+            answers = zip(waiting, searches, table.index.run(searches), strict=True)
             waiting, depth = [], 4 * depth
             for query, search, hits in answers:
-                best = self._first_of_each_document(hits)[: sizes[query]]
+                best: dict[int, _Near] = {}
+                for vector, score in zip(*hits, strict=True):
+                    if (row := owners[vector]) not in best and (alive is None or alive[row]):
+                        best[row] = -score, first + row, vector
                 if len(best) < sizes[query] and len(hits.rows) == search.k:
                     waiting.append(query)
-                elif best:
-                    filled = query, slice(len(best))
-                    rows[filled], shown[filled], scores[filled] = zip(*best, strict=True)
-        return scores, rows, self.passages_of(shown)
+                else:
+                    found[query] += best.values()
 
-    def _first_of_each_document(self, hits: Hits) -> list[tuple[int, int, float]]:
-        owners, firsts = self._owners.data, dict[int, tuple[int, int, float]]()
-        for row, score in zip(*hits, strict=True):
-            firsts.setdefault(owners[row], (owners[row], row, score))
-        return list(firsts.values())
+    def passages_of(self, rows: Ids, vectors: Counts) -> Counts:
+        """Return the passages that some documents' vectors are of."""
+        if isinstance(self.model, WordTable):
+            return vectors
+        passages = np.zeros_like(vectors)
+        for view, table in zip(self.segments.views, self.tables, strict=True):
+            own = (rows >= view.first) & (rows < view.end)
+            passages[own] = table.starts.searchsorted(vectors[own], "right") - 1
+        return passages
 
+    def cosines(self, directions: Floats, rows: Ids) -> tuple[Array, Counts]:
+        """Return each document's highest cosine with its query, and the vector that has it."""
+        found = np.zeros(rows.shape), np.zeros(rows.shape, np.int64)
+        for first, table in zip(self.segments.firsts, self.tables, strict=True):
+            nearest_cosines(table.vectors, table.bounds, first, directions, rows, *found)
+        return found
 
-class PassageVectors(Space):
-    """A row for each passage, from the word table that `params.vectors` learned or named."""
-
-    def __init__(self, arrays: Arrays, store: DocumentStore) -> None:
-        super().__init__(under(arrays, PASSAGE_PREFIX), store, store.passages)
-        self.encoder = open_copy(arrays, MODEL_PREFIX)
-
-    @cached_property
-    def starts(self) -> Counts:  # type: ignore[override]
-        return read_only(np.arange(len(self.table) + 1))
-
-    def _encode(self, texts: list[str], threads: int | None) -> Directions:
-        return Directions(self.encoder.encode(texts, "query").vectors, np.ones(len(texts)))
-
-    def passages_of(self, rows: Counts) -> Counts:
-        return rows
-
-
-class PartVectors(Space):
-    """A row for each part of a passage, from the pretrained encoder of `params.encoder`.
-
-    A passage is one part, unless it has more subword tokens than the encoder reads.
-    """
-
-    def __init__(self, arrays: Arrays, store: DocumentStore) -> None:
-        self.starts = read_only(arrays[PART_STARTS])
-        self.keys = arrays[PASSAGE_KEYS]
-        """The hash of each passage's text, by which an update finds the rows that it can reuse."""
-        super().__init__(under(arrays, PART_PREFIX), store, read_only(self.starts[store.passages]))
-        encoder = held_encoder(arrays)
-        assert encoder
-        self.encoder, self._prompt_tokens = encoder, int(encoder.plan([""], "query").tokens[0])
-
-    def _encode(self, texts: list[str], threads: int | None) -> Directions:
-        vectors, coverage = np.zeros((len(texts), self.dim), np.float32), np.zeros(len(texts))
-        if places := [at for at, text in enumerate(texts) if text.strip()]:
-            encoded = self.encoder.encode([texts[at] for at in places], "query", threads)
-            own_tokens = np.maximum(encoded.tokens - self._prompt_tokens, 1)
-            coverage[places] = np.maximum(1 - (encoded.tokens - encoded.known) / own_tokens, 0)
-            vectors[places] = unit_rows(encoded.vectors)
-            vectors[coverage == 0] = 0
-        return Directions(vectors, coverage)
-
-    def passages_of(self, rows: Counts) -> Counts:
-        return self.starts.searchsorted(rows, "right") - 1
-
-    def nearness(self, cosines: Array) -> Array:
-        return (cosines - self._unrelated) / (1 - self._unrelated)
-
-    @cached_property
-    def _unrelated(self) -> float:
-        """The cosine of texts on different subjects, which is 0 for MiniLM and 0.7 for E5."""
-        queries = self.encoder.unit_vectors(_SUBJECTS[::2], "query")
-        cosines = queries @ self.encoder.unit_vectors(_SUBJECTS[1::2], "document").T
-        return float(np.clip(cosines.mean(), 0, 0.95))
+    def feedback(self, scores: Array, rows: Ids, vectors: Counts) -> Array:
+        """Return the mean cosine of each candidate with the others, by a softmax of scores."""
+        leaders, cosines = np.zeros((len(rows), self.dim + LANES), np.float32), np.zeros(rows.shape)
+        own = [*zip(self.tables, self.segments.views, strict=True)]
+        for table, view in own:
+            add_leaders(table.vectors, view.first, view.end, rows, vectors, scores, leaders)
+        for table, view in own:
+            leader_cosines(table.vectors, view.first, view.end, rows, vectors, leaders, cosines)
+        return cosines

@@ -1,4 +1,4 @@
-"""An index's documents: their ids, kept fields, text and words.
+"""A segment's documents: their ids, kept fields, text and words.
 
 A document is one or more passages in a row. Each passage has its range of `text`, and its
 range of `tokens`: the words of the table `words`, unstemmed, and then `END`. Its tokens begin with
@@ -14,19 +14,19 @@ from typing import Any
 import numpy as np
 import orjson
 
-from wordkiln.errors import NotFound
 from wordkiln.jit.arrays import Arrays, Bytes, Counts, Ids, read_only
 from wordkiln.search.kernels.matching import HIT_END
 from wordkiln.search.kernels.tokens import Tokens
 from wordkiln.search.packing import PackedText, PackedTokens
 from wordkiln.search.results import Citation, Document, Hit
 from wordkiln.text.analysis import MARKS, unmarked
-from wordkiln.text.numerals import has_fractions, other_spelling
-from wordkiln.text.rules import Rules
-from wordkiln.text.streams import TOKEN_END, Spans, as_stream, as_tokens
+from wordkiln.text.numerals import has_fractions
+from wordkiln.text.streams import TOKEN_END, as_tokens
 from wordkiln.text.tables import StringTable
 
 _MARKED = re.compile(f"[{re.escape(MARKS)}]")
+
+Labels = Iterator[tuple[str, list[str]]]
 
 
 class DocumentStore:
@@ -46,7 +46,8 @@ class DocumentStore:
         self._fields, self._field_bounds = _views(arrays, "fields")
         self.has_citations = "citations" in arrays
         self._citations, self._citation_bounds = _views(arrays, "citations")
-        self._has_marks = Rules.from_arrays(arrays).search
+        self.hashes: Counts | None = arrays.get("file_hashes")
+        """In an index of a folder: the start of the SHA-256 of each document's file."""
         self._first_passages = self.passages.data
 
     def __len__(self) -> int:
@@ -57,40 +58,9 @@ class DocumentStore:
         tokens = self.tokens
         return (tokens if isinstance(tokens, PackedTokens) else PackedTokens.of(tokens)).parts
 
-    def find(self, ids: list[str]) -> Ids:
-        """Return each id's row, or a negative number."""
-        return self.ids.find(Spans.of(as_stream("" if TOKEN_END in id_ else id_ for id_ in ids)))
-
-    def as_stored(self, ids: list[str]) -> list[str]:
-        """Return the ids, with `1` for `1.0` or the reverse wherever the store has only that
-        spelling."""
-        others = [*map(other_spelling, ids)]
-        if others == ids:
-            return ids
-        is_other = (self.find(ids) < 0) & (self.find(others) >= 0)
-        if not is_other.any() or self.has_fractional_ids:
-            return ids
-        return [
-            other if use else id_ for id_, other, use in zip(ids, others, is_other, strict=True)
-        ]
-
     @cached_property
     def has_fractional_ids(self) -> bool:
         return has_fractions(self.ids.strings())
-
-    def rows(self, ids: list[str], param: str) -> list[int]:
-        rows: list[int] = self.find(ids).tolist()
-        if min(rows, default=0) < 0:
-            rows = self.find(self.as_stored(ids)).tolist()
-        for id_, row in zip(ids, rows, strict=True):
-            if row < 0:
-                raise NotFound(
-                    f"No document has the id {id_[:200]!r}. Ids are matched as written, and look "
-                    f"like {self.ids.select(np.zeros(1, np.int64))[0][:200]!r}.",
-                    param=param,
-                    code="unknown_document",
-                )
-        return rows
 
     def documents(self, rows: range | list[int], with_text: bool = True) -> list[Document]:
         ids = self.ids.select(np.array(rows, np.int64))
@@ -124,25 +94,14 @@ class DocumentStore:
         chosen = np.array(rows, np.int64)
         return self.texts(self.passages[chosen].tolist(), self.passages[chosen + 1].tolist())
 
-    def labels(self, ids: Bytes, words: Bytes) -> Iterator[tuple[str, list[str]]]:
-        """Return each hit's id and matched words, from the streams of `describe_hits`."""
-        text = str(words.data, "utf-8")
-        lists = [own.split(TOKEN_END) if own else [] for own in text.split(HIT_END)]
-        if self._has_marks and _MARKED.search(text):
-            lists = [*map(unmarked, lists)]
-        return zip(as_tokens(ids), lists, strict=False)
-
     def hits(
         self,
-        labels: Iterator[tuple[str, list[str]]],
-        scores: list[float],
+        labels: Labels,
         rows: list[int],
+        scores: list[float],
         shown: list[int],
         relevances: list[float],
     ) -> list[Hit]:
-        """Return the hits of the rows before any -1."""
-        if rows[-1] < 0:
-            rows = rows[: rows.index(-1)]
         found = zip(rows, shown, scores, relevances, self.fields(rows), labels, strict=False)
         # This loop is a third of a short search's time, and Hit's own constructor is slower.
         texts, bounds, new, hits = self.text, self._text_bounds, tuple.__new__, []
@@ -184,10 +143,9 @@ class DocumentStore:
         return [orjson.loads(fields[bounds[row] : bounds[row + 1]]) for row in rows]
 
     @property
-    def bytes_per_hit(self) -> int:
-        """The mean size of a passage and of a document's fields."""
-        passages = len(self.text) + len(self._citations)
-        return passages // int(self.passages[-1]) + len(self._fields) // len(self)
+    def size(self) -> int:
+        """The bytes of the documents' text, citations and fields."""
+        return len(self.text) + len(self._citations) + len(self._fields)
 
     def bytes_of(self, rows: range | list[int], with_text: bool) -> int:
         """Return the size of some documents' text and fields."""
@@ -209,3 +167,12 @@ class DocumentStore:
 def _views(arrays: Arrays, name: str) -> tuple[memoryview, memoryview]:
     values: Bytes = arrays.get(name, np.empty(0, np.uint8))
     return values.data, arrays.get(f"{name}_bounds", np.zeros(1, np.int64)).data
+
+
+def read_labels(ids: Bytes, words: Bytes, has_marks: bool) -> Labels:
+    """Return each hit's id and matched words, from the streams of `describe_hits`."""
+    text = str(words.data, "utf-8")
+    lists = [own.split(TOKEN_END) if own else [] for own in text.split(HIT_END)]
+    if has_marks and _MARKED.search(text):
+        lists = [*map(unmarked, lists)]
+    return zip(as_tokens(ids), lists, strict=False)

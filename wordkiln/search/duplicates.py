@@ -9,7 +9,6 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
 from wordkiln.runtime.pacing import paced, pause
-from wordkiln.search.documents import DocumentStore
 from wordkiln.search.kernels.duplicates import (
     SKETCH_SIZE,
     UNGROUPED,
@@ -20,6 +19,8 @@ from wordkiln.search.kernels.duplicates import (
     prefix_reaches,
     sketch_bags,
 )
+from wordkiln.search.kernels.queries import KEY, SEGMENT
+from wordkiln.search.segments import Segments, View
 
 # The chance that the sketches of a pair just at the threshold rule it out. Closer pairs are surer.
 _MISS = 1e-12
@@ -35,13 +36,13 @@ class Groups(NamedTuple):
     scores: Array
 
 
-def find_groups(store: DocumentStore, word_terms: Ids, threshold: float, size: int) -> Groups:
-    """Group each of the first `size` documents with the earliest group leader that it resembles.
+def find_groups(segments: Segments, threshold: float, size: int) -> Groups:
+    """Group each of the first `size` rows with the earliest group leader that it resembles.
 
-    A word whose term is -1 does not count. Documents without words are in no group.
+    Common words and extra forms do not count. Documents without other words are in no group.
     """
-    bags = _term_bags(store, word_terms, size)
-    frequencies = _sort_rarest_first(bags, int(word_terms.max()) + 1)
+    bags = _term_bags(segments, size)
+    frequencies = _sort_rarest_first(bags, int(bags[0].max(initial=0)) + 1)
     postings, sketches = _prefix_postings(bags, frequencies, threshold), _sketches(bags)
     firsts, scores = np.full(size, UNGROUPED, np.int32), np.ones(size)
     limits, state = (float(threshold), _least_agreement(threshold)), (firsts, scores, firsts.copy())
@@ -69,16 +70,28 @@ def _rows(first: int, bounds: Counts) -> Ids:
     return np.arange(first, first + len(bounds) - 1, dtype=np.int32).repeat(np.diff(bounds))
 
 
-def _term_bags(store: DocumentStore, word_terms: Ids, size: int) -> Bags:
-    passages = store.passages[: size + 1]
-    token_bounds = store.token_bounds[passages]
-    blocks, bounds = [], [np.zeros(1, np.int64)]
-    for _, some in _blocks(token_bounds):
-        tokens = store.tokens[some[0] : some[-1]]
-        terms = np.where(tokens >= 0, word_terms[tokens], -1)
-        blocks.append(terms[terms >= 0])
-        bounds.append(bounds[-1][-1] + np.cumsum(terms >= 0)[some[1:] - some[0] - 1])
+def _term_bags(segments: Segments, size: int) -> Bags:
+    """Return the terms of each row. A deleted document has none."""
+    blocks, bounds = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
+    for view in (view for view in segments.views if view.first < size):
+        store, word_terms = view.segment.store, _word_terms(segments, view)
+        for first, some in _blocks(store.token_bounds[store.passages[: size - view.first + 1]]):
+            terms = word_terms[store.tokens[some[0] : some[-1]]]
+            if view.alive is not None:
+                terms[~view.alive[_rows(first, some)]] = -1
+            blocks.append(terms[terms >= 0])
+            bounds.append(bounds[-1][-1] + np.cumsum(terms >= 0)[some[1:] - some[0] - 1])
     return np.concatenate(blocks), np.concatenate(bounds)
+
+
+def _word_terms(segments: Segments, view: View) -> Ids:
+    """Return each word's term in one numbering for all segments, or -1. The last is for `END`."""
+    segment = view.segment
+    keys = np.arange(len(segment.roles))
+    if len(segments.views) > 1:
+        keys = segments.look_up(segment.terms).statistics[:, KEY]
+    terms = np.where(segment.roles <= SEGMENT, keys, -1)[segment.word_terms]
+    return np.append(terms, -1).astype(np.int32)
 
 
 def _sort_rarest_first(bags: Bags, terms: int) -> Counts:

@@ -1,48 +1,37 @@
 """Ranking documents for queries: by BM25, by vectors, or by both."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from itertools import islice, pairwise
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import groupby, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkiln.jit.arrays import Array, Arrays, Counts, Floats, Ids, read_only
-from wordkiln.search.dense import (
-    PART_STARTS,
-    PASSAGE_PREFIX,
-    Directions,
-    Found,
-    PartVectors,
-    PassageVectors,
-    Query,
-)
-from wordkiln.search.documents import DocumentStore
-from wordkiln.search.kernels.bm25 import best_documents
-from wordkiln.search.kernels.matching import Words, describe_hits
+from wordkiln.jit.arrays import Array, Counts, Ids
+from wordkiln.search.dense import Found, Query, Space
+from wordkiln.search.documents import Labels, read_labels
+from wordkiln.search.kernels.matching import describe_hits
 from wordkiln.search.kernels.phrases import raise_marks
-from wordkiln.search.kernels.queries import PAIR, SEGMENT, Queries
-from wordkiln.search.kernels.signals import word_scores
+from wordkiln.search.kernels.queries import PAIR
+from wordkiln.search.models import Directions, Models
 from wordkiln.search.passages import PassageRanker
-from wordkiln.search.phrases import PhraseFinder, quoted_in
+from wordkiln.search.phrases import best_with_phrases, phrase_passages, quoted_in
 from wordkiln.search.precedence import RARE_DOCUMENTS, has_words, lift, lift_rare, rare_terms
 from wordkiln.search.ranking import Blender, with_learned
 from wordkiln.search.relevance import NEAR, relevance
 from wordkiln.search.results import Hit, Mode
+from wordkiln.search.segments import Segments
 from wordkiln.search.terms import Parsed, TermParser
-from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.search.weighed import Weighed
 
 Answers = list[list[Hit]]
-
-POSTINGS = ("starts", "runs", "small", "large", "norms")
 
 # Hybrid search scores this many of BM25's best, and of the word table's nearest. An encoder
 # proposes as many as BM25. Up to these depths, asking for more hits never changes the first ones.
 WORD_DEPTH, VECTOR_DEPTH = 100, 20
 _QUERIES_AT_ONCE = 256
-_EVERY_ROW = np.empty(0, np.uint8)
 
 
 class Plan(NamedTuple):
@@ -88,32 +77,17 @@ Quoted = dict[int, list[Ids]]
 class Engine:
     """Runs searches on one index. Threads may share one."""
 
-    def __init__(self, arrays: Arrays, pipeline: TextPipeline, vocabulary: Vocabulary) -> None:
-        self.store = store = DocumentStore(arrays)
-        self.word_terms: Ids = read_only(arrays["word_terms"])
-        has_vectors = f"{PASSAGE_PREFIX}norms" in arrays
-        self.vectors = PassageVectors(arrays, store) if has_vectors else None
-        self.encoded = PartVectors(arrays, store) if PART_STARTS in arrays else None
+    def __init__(self, segments: Segments, models: Models) -> None:
+        self.segments, self.models, self._size = segments, models, segments.size
+        self.vectors = Space(models.table, segments) if models.table else None
+        self.encoded = Space(models.pretrained, segments) if models.pretrained else None
         self.space = self.encoded or self.vectors
         """The vectors that the mode `dense`, vector queries, `embed` and exports use."""
-        self.pipeline = pipeline
-        self.parser = TermParser(store, pipeline, vocabulary, self.word_terms)
-        self._frequencies: Counts = arrays["vocab_document_frequencies"]
-        self._size, roles = len(store), self.parser.roles
-        self._postings: Any = tuple(read_only(arrays[f"postings_{name}"]) for name in POSTINGS)
-        self._names = (*store.ids.parts[:2], *store.words.parts[:2])
-        self._blender = self.encoded and Blender(
-            self.encoded, self.vectors, int(arrays["vocab_counts"][roles <= SEGMENT].sum())
-        )
+        self.parser = TermParser(segments, models)
 
     @cached_property
-    def _words(self) -> Words:
-        store, roles = self.store, self.parser.roles
-        return store.packed_tokens, store.token_bounds, store.passages, self.word_terms, roles
-
-    @cached_property
-    def _phrases(self) -> PhraseFinder:
-        return PhraseFinder(self._postings, self._words, self._frequencies)
+    def _blender(self) -> Blender | None:
+        return Blender(self.encoded, self.vectors) if self.encoded else None
 
     def run(self, plan: Plan) -> Answers:
         """Return each query's hits, best first."""
@@ -149,10 +123,13 @@ class Engine:
 
     def matching(self, text: str, typos: bool, prefix: bool) -> Array:
         """Return the mask of the documents that have any word of a text but its common ones."""
-        terms = self.parser.parse([text], True, typos, prefix).weighed[1]
-        uncommon, marks = terms[self.parser.roles[terms] <= PAIR], np.zeros(self._size, np.uint8)
-        for term in (uncommon if len(uncommon) else terms).tolist():
-            raise_marks(self._postings, term, 0, marks)
+        weighed = self.parser.parse([text], True, typos, prefix).weighed
+        counted, marks = weighed.roles <= PAIR, np.zeros(self._size, np.uint8)
+        places = np.flatnonzero(counted if counted.any() else ~counted)
+        for view in self.segments.views:
+            for term in weighed.terms[view.number, places].tolist():
+                if term >= 0:
+                    raise_marks(view.segment.postings, term, 0, marks[view.first : view.end])
         return marks.view(bool)
 
     def _begin_all(self, plans: list[Plan], threads: int | None) -> list[_Work]:
@@ -187,12 +164,12 @@ class Engine:
         near = self.space.nearest(directions.vectors, sizes, plan.allowed)
         return _Work(plan, own, k, parsed, (directions, near))
 
-    def _vector_depths(self, weighed: Queries, own: list[int], plan: Plan) -> list[int]:
+    def _vector_depths(self, weighed: Weighed, own: list[int], plan: Plan) -> list[int]:
         """Return how many vector hits each query needs: more if its terms match few documents."""
-        depth, (bounds, terms, *_) = self._word_depth(plan), weighed
+        depth, bounds = self._word_depth(plan), weighed.bounds
         if self.encoded:
             return [depth + (row >= 0) for row in own]
-        common = ((self._frequencies[terms] > depth) & (self.parser.roles[terms] <= PAIR)).tolist()
+        common = ((weighed.frequencies > depth) & (weighed.roles <= PAIR)).tolist()
         return [
             (VECTOR_DEPTH if plan.allowed is None and any(common[start:end]) else depth)
             + (row >= 0)
@@ -218,56 +195,70 @@ class Engine:
             scores, rows, shown, cosines = self._by_both(work, *scanned, quoted)
 
         by_words = plan.mode == "bm25" or (plan.mode == "hybrid" and not self.encoded)
-        ids, words, measures = describe_hits(
-            self._words, self._names, weighed, rows, shown, by_words
-        )
+        labels, measures = self._describe(weighed, rows, shown, by_words)
         nearness = self.space.nearness(cosines) if self.space and cosines is not None else None
-        relevances = relevance(measures, nearness, bool(self.encoded))
+        relevances = relevance(measures, self.segments.documents, nearness, bool(self.encoded))
         for at, query in enumerate(plan.queries):
             if nearness is not None and isinstance(query, np.ndarray):
                 relevances[at] = nearness[at].clip(0, 1)
         if plan.passages > 1 or (self.encoded and plan.mode == "hybrid"):
             near = (self.space, scanned[0].vectors) if self.space and scanned else None
-            ranker = PassageRanker(self._words, weighed, near, plan.mode)
+            ranker = PassageRanker(self.segments, weighed, near, plan.mode)
         if self.encoded and plan.mode == "hybrid":
             ranker.choose(rows, shown)
         for at, runs in quoted.items():
-            passages = self._phrases.passages(runs, rows[at])
+            passages = phrase_passages(self.segments, runs, rows[at])
             shown[at, passages >= 0] = passages[passages >= 0]
         if plan.passages > 1:
             scores, places, shown = ranker.expand((scores, rows, shown), own, plan.passages, plan.k)
             rows = np.where(places < 0, places, np.take_along_axis(rows, places, axis=1))
             relevances = np.take_along_axis(relevances, places, axis=1)
-            ids, words, _ = describe_hits(self._words, self._names, weighed, rows, shown, False)
+            labels, _ = self._describe(weighed, rows, shown, False)
 
-        labels, answers = self.store.labels(ids, words), []
-        columns: tuple[Any, ...] = (
-            scores.tolist(),
-            rows.tolist(),
-            shown.tolist(),
-            relevances.tolist(),
-        )
-        for own_row, *found in zip(own, *columns, strict=True):
-            hits = self.store.hits(labels, *found)
+        answers = []
+        for own_row, hits, found in zip(
+            own, self._hits(labels, rows, scores, shown, relevances), rows, strict=True
+        ):
             if own_row >= 0:
-                hits = [hit for hit, row in zip(hits, found[1], strict=False) if row != own_row]
+                hits = [hit for hit, row in zip(hits, found, strict=False) if row != own_row]
             if plan.min_relevance:
                 hits = [hit for hit in hits[: plan.k] if hit.relevance >= plan.min_relevance]
             answers.append(hits[: plan.k])
         return answers
 
-    def _best(self, weighed: Queries, k: int, allowed: Array | None) -> tuple[Floats, Ids]:
-        mask = _EVERY_ROW if allowed is None else allowed.view(np.uint8)
-        return best_documents(self._postings, weighed, k, mask)
+    def _describe(
+        self, weighed: Weighed, rows: Ids, shown: Counts, by_words: bool
+    ) -> tuple[dict[int, Labels], Array]:
+        """Return the ids and matched words of each segment's hits, and all hits' measures."""
+        labels, measures, views = {}, np.zeros((3, *rows.shape)), self.segments.views
+        if len(views) > 1:
+            owners = np.searchsorted(self.segments.firsts, rows.ravel(), "right")
+            views = [views[after - 1] for after in {*owners.tolist()} if after]
+        for view in views:
+            own = view.words, view.segment.names, weighed.of(view)
+            streams = describe_hits(*own, rows, shown, by_words, measures)
+            labels[view.number] = read_labels(*streams, self.models.pipeline.rules.search)
+        return labels, measures
+
+    def _hits(self, labels: dict[int, Labels], rows: Ids, *columns: Array) -> Iterator[list[Hit]]:
+        """Yield the hits of each query's rows, given their scores, passages and relevances."""
+        firsts, stores = self.segments.firsts, self.segments.stores
+        for listed, *values in zip(rows.tolist(), *(c.tolist() for c in columns), strict=True):
+            hits: list[Hit] = []
+            for after, run in groupby(listed, partial(bisect_right, firsts)):
+                if after:  # Rows of -1 come before the first segment.
+                    own = [row - firsts[after - 1] for row in run]
+                    rest = (column[len(hits) :] for column in values)
+                    hits += stores[after - 1].hits(labels[after - 1], own, *rest)
+            yield hits
 
     def _best_quoted(self, work: _Work, at: int, runs: list[Ids], k: int) -> tuple[Array, Array]:
-        bounds, *columns = work.parsed.weighed
-        one: Any = bounds[at : at + 2], *columns
-        return self._phrases.best(runs, one, k, work.plan.allowed)
+        query = work.parsed.weighed.only(at)
+        return best_with_phrases(self.segments, runs, query, k, work.plan.allowed)
 
     def _by_bm25(self, work: _Work, quoted: Quoted) -> _Ranked:
         bounds, _, weights, *_ = weighed = work.parsed.weighed
-        scores, rows = self._best(weighed, work.k, work.plan.allowed)
+        scores, rows = weighed.best(self.segments, work.k, work.plan.allowed)
         for at, runs in quoted.items():
             first, first_rows = self._best_quoted(work, at, runs, work.k)
             taken = {*first_rows.tolist()}
@@ -282,14 +273,13 @@ class Engine:
         assert self.space
         (weighed, corrected), queries = work.parsed, work.plan.queries
         depth, own = self._word_depth(work.plan), np.array(work.own)
-        worded = self._best(weighed, depth + 1, work.plan.allowed)[1]
+        worded = weighed.best(self.segments, depth + 1, work.plan.allowed)[1]
         worded[own < 0, depth] = -1
         lists, learned = [worded, near[1]], None
-        roles, frequencies = self.parser.roles[weighed[1]], self._frequencies[weighed[1]]
-        rare = rare_terms(weighed, roles, frequencies, self._size)
+        rare = rare_terms(weighed, self.segments.documents)
         if rare.any():  # BM25 may rank a long document low, whatever words it has.
-            alone: Any = *weighed[:2], weighed[2] * rare, *weighed[3:]
-            lists.append(self._best(alone, min(RARE_DOCUMENTS, self._size), work.plan.allowed)[1])
+            alone, most = weighed._replace(weights=weighed.weights * rare), RARE_DOCUMENTS
+            lists.append(alone.best(self.segments, min(most, self._size), work.plan.allowed)[1])
         if quoted:
             lists.append(np.full((len(own), depth), -1, np.int32))
         for place, runs in quoted.items():
@@ -305,7 +295,7 @@ class Engine:
         proposed[:, 1:][proposed[:, 1:] == proposed[:, :-1]] = -1
         proposed[proposed == own[:, None]] = -1
 
-        signals = word_scores(self._words, self._postings[4], weighed, rare, proposed)
+        signals = weighed.signals(self.segments, rare, proposed)
         if self._blender:
             scored = self._blender.score(directions, learned, signals, proposed)
         else:
@@ -314,17 +304,17 @@ class Engine:
 
         has_phrase = np.zeros(scores.shape, bool)
         for place, runs in quoted.items():
-            has_phrase[place] = self._phrases.passages(runs, proposed[place]) >= 0
+            has_phrase[place] = phrase_passages(self.segments, runs, proposed[place]) >= 0
         is_near = self.space.nearness(cosines) >= NEAR
-        scores[~(has_words(weighed, roles, signals) | is_near | has_phrase)] = -np.inf
-        lift_rare(scores, weighed, rare & (own < 0).repeat(np.diff(weighed[0])), signals)
+        scores[~(has_words(weighed, signals) | is_near | has_phrase)] = -np.inf
+        lift_rare(scores, weighed, rare & (own < 0).repeat(np.diff(weighed.bounds)), signals)
         if quoted:
             lift(scores, has_phrase, ~has_phrase)
 
         order = np.argsort(-scores, axis=1, kind="stable")[:, : work.k]
         at = np.arange(len(order))[:, None], order
         rows = np.where(scores[at] > -np.inf, proposed[at], np.int32(-1))
-        shown = self.space.passages_of(nearest[at])
+        shown = self.space.passages_of(rows, nearest[at])
         ranked = _Ranked(scores[at].astype(np.float32), rows, shown, cosines[at])
         for place, query in enumerate(queries):
             if isinstance(query, np.ndarray):  # It has no words, so its hits are by cosine alone.

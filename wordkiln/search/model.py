@@ -1,7 +1,7 @@
 """The kind `index`: documents, found by BM25, by vectors, or by both."""
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,19 +14,21 @@ from wordkiln.core.queries.request import SharedPass
 from wordkiln.core.queries.versions import CompareRequest, ExportRequest
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.core.specs.validation import invalid_fields
+from wordkiln.encoders.copies import check_encoder
 from wordkiln.encoders.model import Transformer
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Floats
 from wordkiln.runtime.forks import fork_safe_lock
-from wordkiln.search.checks import check_documents, check_parts, check_postings
+from wordkiln.search.checks import check_segment
 from wordkiln.search.comparison import check_query_scores, query_changes
 from wordkiln.search.costs import facets_cost, search_cost
-from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, Query, Space
+from wordkiln.search.dense import Query, Space
 from wordkiln.search.duplicates import Groups, find_groups
 from wordkiln.search.engine import Engine, Plan
 from wordkiln.search.exporting import as_table
-from wordkiln.search.fields.filters import Filters
-from wordkiln.search.kernels.queries import SEGMENT
+from wordkiln.search.filters import facet, passing
+from wordkiln.search.layout import NUMBERED, open_segments, prefixes
+from wordkiln.search.models import MODEL_PREFIX, Models
 from wordkiln.search.queries import (
     DocumentsRequest,
     DuplicatesRequest,
@@ -35,6 +37,8 @@ from wordkiln.search.queries import (
 )
 from wordkiln.search.query_fields import read_filter
 from wordkiln.search.results import DocumentPage, Duplicates, DuplicatesPage, Facet, Hit, Mode
+from wordkiln.search.segment import PART_PREFIX, PASSAGE_PREFIX
+from wordkiln.search.segments import Segments
 from wordkiln.search.spec import IndexJob
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.download import Download
@@ -42,9 +46,8 @@ from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.manifest import Manifest
 from wordkiln.text.checks import check_pipeline
 from wordkiln.text.kind import VocabularyKind
-from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.streams import without_marks
 from wordkiln.text.vocabulary import Vocabulary
-from wordkiln.vectors.checks import check_rows, check_vocabulary
 from wordkiln.vectors.copies import check_copy
 from wordkiln.vectors.costs import embed_cost
 from wordkiln.vectors.export.download import export_table
@@ -58,22 +61,34 @@ class Index(VocabularyKind):
     exports = ("parquet", "pgvector")
     evaluations = ("retrieval",)
 
-    def __init__(self, version: StoredVersion) -> None:
+    def __init__(
+        self, version: StoredVersion, opened: tuple[Models, Segments] | None = None
+    ) -> None:
+        """`opened` is what the version's arrays hold, if that is in memory already."""
         super().__init__(version)
-        arrays, text = version.arrays, TextSpec.model_validate(version.manifest.spec["text"])
-        self.pipeline = TextPipeline.from_arrays(text, arrays)
-        self.vocabulary = Vocabulary.from_arrays(arrays)
-        self.engine = Engine(arrays, self.pipeline, self.vocabulary)
-        self.store = self.engine.store
+        self.models, self.segments = opened or _open(version)
+        self.pipeline, self.engine = self.models.pipeline, Engine(self.segments, self.models)
         self.modes: tuple[Mode, ...] = (
             ("hybrid", "bm25", "dense") if self.engine.space else ("bm25",)
         )
         """The modes that the index supports, with the default first."""
-        self._transformer = Transformer(version) if self.engine.encoded else None
-        self._filters = Filters(self.store)
-        # The pages of one threshold share one search, and so do callers that ask together.
-        self._groups = lru_cache(4)(self._find_groups)
+        self._groups: dict[float, Groups] = {}
         self._grouping = fork_safe_lock()
+
+    def named(self, name: str, manifest: Manifest) -> "Index":
+        version = StoredVersion(name, None, manifest, self.version.arrays).sharing(self.version)
+        return Index(version, (self.models, self.segments))
+
+    @property
+    def vocabulary(self) -> Vocabulary:  # type: ignore[override]
+        return self.segments.vocabulary
+
+    @cached_property
+    def _transformer(self) -> Transformer | None:
+        return Transformer(self.version) if self.models.pretrained else None
+
+    def __contains__(self, word: object) -> bool:
+        return bool(self.segments.look_up_all([without_marks(str(word))]).frequencies[0])
 
     @classmethod
     def check(cls, check: ArrayCheck, manifest: Manifest) -> None:
@@ -84,42 +99,35 @@ class Index(VocabularyKind):
             raise invalid_fields(error.errors()) from None
         check_query_scores(check, manifest.metrics)
         check_pipeline(check)
-        terms = check_vocabulary(check, manifest.vocab_size)
-        check.integers("vocab_document_frequencies", np.int64, terms, least=1)
-        documents = len(check.array("postings_norms", np.float32, None, finite=False))
-        with ThreadPoolExecutor(1) as pool:  # The postings take as long as all the rest.
-            postings = pool.submit(check_postings, check, terms, documents)
-            passages = check_documents(check, terms, documents)
-            postings.result()
-        params = manifest.spec["params"]
-        check.require(manifest.metrics.get("documents") == documents, "metrics", "must count them")
-        check.require(
-            ("text_bounds" in check) == params["store_text"], "text", "must follow store_text"
-        )
-        dim = 0
+        check.integers(NUMBERED, np.int64, 1)
+        params, dims = manifest.spec["params"], {}
         if params["vectors"]:
-            dim = check_rows(check.under(PASSAGE_PREFIX), passages, check_copy(check, MODEL_PREFIX))
+            dims[PASSAGE_PREFIX] = check_copy(check, MODEL_PREFIX)
         if params.get("encoder"):
-            dim = check_parts(check, passages)
-        check.require(dim == manifest.dim, "dim", "must be that of the vectors")
+            encoder = check_encoder(check)
+            check.require(encoder, "params.encoder", "must come with the encoder's arrays")
+            dims[PART_PREFIX] = encoder.dim if encoder else 0
+        check.require([0, *dims.values()][-1] == manifest.dim, "dim", "must be that of the vectors")
+        own = (check.under(prefix) for prefix in prefixes(check))
+        documents = sum(check_segment(each, params["store_text"], dims) for each in own)
+        check.require(manifest.metrics.get("documents") == documents, "metrics", "must count them")
 
     @classmethod
     def length(cls, manifest: Manifest) -> int:
         return int(manifest.metrics["documents"])
 
     def warm_up(self) -> None:
-        only_the_first = np.arange(len(self.store)) == 0
-        for allowed in (None, only_the_first):
-            queries: list[Query] = [
-                f'"{self.vocabulary.word(0)[:100]}" {self._sample_text()} Café 中文',
-                0,
-            ]
+        segments, rows = self.segments, self.segments.live_rows[:1]
+        own = segments.live[0].segment.vocabulary
+        words = [own.word(row)[:100] for row in range(min(len(own), 20))] or ["word"]
+        queries: list[Query] = [f'"{words[0]}" {" ".join(words)} unheardof Café 中文', *rows]
+        for allowed in (None, np.isin(np.arange(segments.size), rows)):
             self.engine.run(Plan(queries, 1, self.modes[0], allowed, passages=2, prefix=True))
-        for space in filter(None, (self.engine.vectors, self.engine.encoded)):
-            space.index.warm_up()
-        self._groups(1.0, 1)
-        self.store.documents([0])
-        self.store.find([""])
+        for table in segments.live[0].segment.tables.values():
+            table.index.warm_up()
+        find_groups(segments, 1.0, 1)
+        segments.read(rows)
+        segments.find([""])
 
     def plan(self, request: SearchRequest) -> Plan:
         """Return the checked searches. Any refusal is raised here."""
@@ -127,7 +135,7 @@ class Index(VocabularyKind):
         if mode != "bm25":
             self._space(f"The mode {mode}", "mode")
         queries: list[Query] = [self._read(query, mode) for query in request.queries]
-        allowed = self._filters.mask(request.filter) if request.filter else None
+        allowed = passing(self.segments, request.filter) if request.filter else None
         options = request.passages, request.typos, request.prefix, request.min_relevance
         return Plan(queries, request.k, mode, allowed, *options)
 
@@ -142,26 +150,29 @@ class Index(VocabularyKind):
 
     def documents(self, request: DocumentsRequest) -> DocumentPage:
         total, rows = self._rows(request, read_filter(request.filter))
-        return DocumentPage(total, self.store.documents(rows, request.text))
+        return DocumentPage(total, self.segments.read(rows, request.text))
 
     def documents_cost(self, request: DocumentsRequest) -> Cost:
         # Which documents pass a filter is not known yet, so the first ones stand for them.
         _, rows = self._rows(request, None)
-        size, param = self.store.bytes_of(rows, request.text), "id" if request.id else "limit"
+        size = sum(store.bytes_of(own, request.text) for store, own in self.segments.by_store(rows))
+        param = "id" if request.id else "limit"
         setup = (
-            5 * len(rows) + size * 3e-3 + len(request.filter or "") * (1 + len(self.store) * 1e-3)
+            5 * len(rows)
+            + size * 3e-3
+            + len(request.filter or "") * (1 + self.segments.size * 1e-3)
         )
         return Cost(setup=setup, other_values=size // BYTES_PER_VALUE, param=param)
 
     def _rows(
         self, request: DocumentsRequest, conditions: dict[str, Any] | None
-    ) -> tuple[int, list[int] | range]:
+    ) -> tuple[int, Sequence[int]]:
         """Return the number of documents that pass a filter, and those that are asked for."""
         page = slice(request.offset, request.offset + request.limit)
-        rows = self.store.rows(request.id, "id") if request.id else range(len(self.store))[page]
+        rows = self.segments.rows(request.id, "id") if request.id else self.segments.live_rows[page]
         if not conditions:
-            return len(self.store), rows
-        passes = self._filters.mask(conditions)
+            return self.segments.documents, rows
+        passes = passing(self.segments, conditions)
         kept = (
             [row for row in rows if passes[row]]
             if request.id
@@ -170,21 +181,20 @@ class Index(VocabularyKind):
         return int(passes.sum()), kept
 
     def facets(self, request: FacetsRequest) -> dict[str, list[Facet]]:
-        counted = self._filters.mask(request.filter or {})
+        counted = passing(self.segments, request.filter or {})
         if request.query and request.query.strip():
             counted &= self.engine.matching(request.query, request.typos, request.prefix)
-        return {name: self._filters.facet(name, counted, request.limit) for name in request.fields}
-
-    def _find_groups(self, threshold: float, size: int) -> Groups:
-        terms = self.engine.word_terms
-        counted = np.where(self.engine.parser.roles[terms] <= SEGMENT, terms, np.int32(-1))
-        return find_groups(self.store, counted, threshold, size)
+        return {name: facet(self.segments, name, counted, request.limit) for name in request.fields}
 
     def duplicates(self, request: DuplicatesRequest) -> DuplicatesPage:
+        # The pages of one threshold share one search, and so do callers that ask together.
         with self._grouping:
-            rows, starts, ends, scores = self._groups(request.threshold, len(self.store))
+            if (threshold := request.threshold) not in self._groups:
+                found = find_groups(self.segments, threshold, self.segments.size)
+                self._groups = dict([*self._groups.items()][-3:]) | {threshold: found}
+            rows, starts, ends, scores = self._groups[threshold]
         page = [
-            Duplicates(self.store.ids.select(rows[starts[at] : ends[at]]), float(scores[at]))
+            Duplicates(self.segments.ids(rows[starts[at] : ends[at]].tolist()), float(scores[at]))
             for at in range(len(starts))[request.offset : request.offset + request.limit]
         ]
         return DuplicatesPage(len(starts), page)
@@ -204,10 +214,10 @@ class Index(VocabularyKind):
         if self._transformer:
             # With no shared pass, a light request would be encoded on the event loop.
             return self._transformer.embed_cost(request)._replace(light=False)
-        return embed_cost(self.engine.vectors.encoder, request) if self.engine.vectors else Cost()
+        return embed_cost(self.models.table.encoder, request) if self.models.table else Cost()
 
     def export_as(self, request: ExportRequest) -> Download:
-        table = as_table(self.store, self.engine.space, request.limit)
+        table = as_table(self.segments, self.engine.space, request.limit)
         return export_table(self.version.name, table, request)
 
     def compare(
@@ -218,8 +228,8 @@ class Index(VocabularyKind):
 
     def _pool(self, request: EmbedRequest) -> Pooled:
         self._space("Embedding", "model")
-        assert self.engine.vectors
-        encoder = self.engine.vectors.encoder
+        assert self.models.table
+        encoder = self.models.table.encoder
         if request.dimensions not in (None, encoder.dim):
             raise InvalidInput(
                 f"This index's vectors have {encoder.dim} dimensions; leave dimensions out.",
@@ -245,7 +255,7 @@ class Index(VocabularyKind):
         if isinstance(query, str):
             return str(query)
         if "id" in query:
-            return self.store.rows([str(query["id"])], "queries")[0]
+            return self.segments.rows([str(query["id"])], "queries")[0]
         dim, vector = self._space("A vector", "queries").dim, np.array(query["vector"])
         if mode == "bm25":
             raise InvalidInput("BM25 cannot search by a vector; leave mode out.", param="mode")
@@ -267,3 +277,10 @@ class Index(VocabularyKind):
         DuplicatesRequest.handler(duplicates, whole_version_cost),
         EmbedRequest.handler(embed, embed_cost, matrix=embed_matrix),
     )
+
+
+def _open(version: StoredVersion) -> tuple[Models, Segments]:
+    spec = version.manifest.spec
+    models = Models(TextSpec.model_validate(spec["text"]), version.arrays)
+    live = open_segments(version.arrays, models)
+    return models, Segments(live, spec["params"]["k1"], spec["params"]["b"])

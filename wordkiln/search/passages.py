@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordkiln.jit.arrays import Array, Counts, Floats, Ids
-from wordkiln.search.dense import Found, PartVectors, Space
-from wordkiln.search.kernels.matching import Words
-from wordkiln.search.kernels.queries import Queries
-from wordkiln.search.kernels.signals import nearest_cosines, passage_word_scores
+from wordkiln.search.dense import Found, Space
+from wordkiln.search.kernels.cosines import nearest_cosines
+from wordkiln.search.kernels.signals import passage_word_scores
+from wordkiln.search.models import Pretrained
 from wordkiln.search.ranking import COSINE
 from wordkiln.search.results import Mode
+from wordkiln.search.segments import Segments, View
+from wordkiln.search.weighed import Weighed
 
 # A passage with none of the query's words is a hit only if it is this near, beside the nearest.
 _NEAR = 0.8
@@ -25,17 +27,17 @@ _ENCODER = 3
 
 @dataclass(frozen=True)
 class PassageRanker:
-    words: Words
-    queries: Queries
+    segments: Segments
+    queries: Weighed
     directions: tuple[Space, Floats] | None
     mode: Mode
 
     def choose(self, rows: Ids, shown: Counts) -> None:
         """Show each hit's strongest passage."""
-        firsts, ends = self.words[2][rows], self.words[2][rows + 1]
-        for query, at in zip(*np.nonzero((rows >= 0) & (ends - firsts > 1)), strict=True):
-            passages = np.arange(firsts[query, at], ends[query, at])
-            shown[query, at] = passages[self._strengths(int(query), passages)[0].argmax()]
+        for query, at in np.argwhere(rows >= 0).tolist():
+            view, passages = self._passages(rows[query, at])
+            if len(passages) > 1:
+                shown[query, at] = passages[self._strengths(query, view, passages)[0].argmax()]
 
     def expand(self, hits: Found, own: list[int], most: int, k: int) -> Found:
         """Return the k best passages of the hits' documents, with at most `most` from each.
@@ -61,10 +63,10 @@ class PassageRanker:
 
     def _best_of(self, query: int, row: int, best: int, score: float) -> list[tuple[float, int]]:
         """Return the scores of a document's passages that match, starting with `best`."""
-        passages = np.arange(*self.words[2][row : row + 2])
+        view, passages = self._passages(row)
         if len(passages) == 1:
             return [(score, best)]
-        strengths, words, cosines = self._strengths(query, passages)
+        strengths, words, cosines = self._strengths(query, view, passages)
         if self.mode == "dense":
             scores, matches = np.minimum(cosines, score), passages != best
         else:
@@ -74,14 +76,17 @@ class PassageRanker:
         order = np.flatnonzero(matches)[np.argsort(-scores[matches], kind="stable")]
         return [(score, best), *zip(scores[order].tolist(), passages[order].tolist(), strict=True)]
 
-    def _strengths(self, query: int, passages: Counts) -> tuple[Array, Array, Array]:
+    def _passages(self, row: int) -> tuple[View, Counts]:
+        view = next(view for view in self.segments.views if row < view.end)
+        return view, np.arange(*view.segment.store.passages[row - view.first :][:2])
+
+    def _strengths(self, query: int, view: View, passages: Counts) -> tuple[Array, Array, Array]:
         """Return some passages' strengths, and the word scores and the cosines that make them."""
-        words = passage_word_scores(self.words, self.queries, query, passages)
-        cosines, listed = np.zeros(len(passages)), passages[None].astype(np.int32)
+        words = passage_word_scores(view.words, self.queries.of(view), query, passages)
+        cosines, listed, weight = np.zeros((1, len(passages))), passages[None], COSINE
         if self.directions:
             space, direction = self.directions[0], self.directions[1][query : query + 1]
-            cosines = nearest_cosines(space.vectors, space.starts, direction, listed)[0][0]
-        weight = (
-            _ENCODER if self.directions and isinstance(self.directions[0], PartVectors) else COSINE
-        )
-        return words / (words.max() or 1) + weight * cosines, words, cosines
+            table, rows = space.tables[view.number], listed.astype(np.int32)
+            nearest_cosines(table.vectors, table.starts, 0, direction, rows, cosines, listed.copy())
+            weight = _ENCODER if isinstance(space.model, Pretrained) else COSINE
+        return words / (words.max() or 1) + weight * cosines[0], words, cosines[0]

@@ -1,17 +1,15 @@
 """Finding the documents that have a query's quoted phrases."""
 
 import re
-from typing import Any
 
 import numpy as np
 
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.runtime.pacing import paced
-from wordkiln.search.kernels.bm25 import best_documents
-from wordkiln.search.kernels.matching import Words
 from wordkiln.search.kernels.phrases import passages_with, raise_marks
-from wordkiln.search.kernels.queries import Queries
-from wordkiln.search.kernels.signals import BM25, word_scores
+from wordkiln.search.kernels.signals import BM25
+from wordkiln.search.segments import Segments
+from wordkiln.search.weighed import Weighed
 
 _QUOTED = re.compile(r'["“”„＂]([^"“”„＂]+)["“”＂]|「([^「」]+)」|«([^«»]+)»')
 _CHINESE_WORD = re.compile(r"\s*([\u3400-\u9fff]{2,8})\s*")
@@ -37,47 +35,51 @@ def unquoted(text: str) -> str:
     return _QUOTED.sub(r" \1\2\3 ", text)
 
 
-class PhraseFinder:
-    """Finds a query's phrases, which it takes as runs of terms."""
-
-    def __init__(self, postings: Any, words: Words, frequencies: Counts) -> None:
-        self._postings, self._words, self._frequencies = postings, words, frequencies
-
-    def passages(self, runs: list[Ids], rows: Array) -> Counts:
-        """Return a passage of each document that has all of the runs, and -1 for the other rows."""
-        found = np.where(rows < 0, -1, 0)
+def phrase_passages(segments: Segments, runs: list[Ids], rows: Array) -> Counts:
+    """Return a passage of each document that has all of the runs, and -1 for the other rows."""
+    found = np.full(len(rows), -1)
+    for view in segments.views:
+        left = np.flatnonzero((rows >= view.first) & (rows < view.end))
         for run in runs:
-            left = np.flatnonzero(found >= 0)
             for some in paced(len(left), _ROWS_AT_ONCE):
-                found[left[some]] = passages_with(
-                    self._words, run, rows[left[some]].astype(np.int64)
-                )
-        return found
+                own = rows[left[some]].astype(np.int64) - view.first
+                found[left[some]] = passages_with(view.words, run[view.number], own)
+            left = left[found[left] >= 0]
+    return found
 
-    def best(
-        self, runs: list[Ids], query: Queries, k: int, allowed: Array | None
-    ) -> tuple[Array, Array]:
-        """Return the BM25 scores and the rows of a query's best k documents that have the runs."""
-        mask = self._with_terms(np.concatenate(runs))
-        mask = mask if allowed is None else mask & allowed
-        rows = np.flatnonzero(mask)
-        if len(rows) > _MANY * k:  # A phrase of common words is often among BM25's very best.
-            [scores], [best] = best_documents(
-                self._postings, query, _TRIED * k, mask.view(np.uint8)
-            )
-            if len(found := np.flatnonzero(self.passages(runs, best) >= 0)) >= k:
-                return scores[found[:k]], best[found[:k]]
-        rows = rows[self.passages(runs, rows) >= 0]
-        listed, rare = rows[None].astype(np.int32), np.zeros(len(query[1]), bool)
-        scores = word_scores(self._words, self._postings[4], query, rare, listed)[BM25, 0]
-        order = np.argsort(-scores, kind="stable")[:k]
-        return scores[order], rows[order]
 
-    def _with_terms(self, terms: Ids) -> Array:
-        """Return a mask of the documents that have some terms, and perhaps of a few more."""
-        marks, frequency = np.zeros(len(self._postings[4]), np.uint8), self._frequencies.__getitem__
-        rarest = sorted({*terms.tolist()}, key=frequency)[:_MOST_TERMS]
+def best_with_phrases(
+    segments: Segments, runs: list[Ids], query: Weighed, k: int, allowed: Array | None
+) -> tuple[Array, Array]:
+    """Return the BM25 scores and the rows of a query's best k documents that have the runs."""
+    mask = _with_terms(segments, np.concatenate(runs, axis=1))
+    if allowed is not None:
+        mask &= allowed
+    rows = np.flatnonzero(mask)
+    if len(rows) > _MANY * k:  # A phrase of common words is often among BM25's very best.
+        [scores], [best] = query.best(segments, _TRIED * k, mask)
+        if len(found := np.flatnonzero(phrase_passages(segments, runs, best) >= 0)) >= k:
+            return scores[found[:k]], best[found[:k]]
+    rows = rows[phrase_passages(segments, runs, rows) >= 0]
+    rare = np.zeros(len(query.roles), bool)
+    scores = query.signals(segments, rare, rows[None].astype(np.int32))[BM25, 0]
+    order = np.argsort(-scores, kind="stable")[:k]
+    return scores[order], rows[order]
+
+
+def _with_terms(segments: Segments, terms: Ids) -> Array:
+    """Return a mask of the documents that have some terms, and perhaps of a few more."""
+    mask = np.zeros(segments.size, bool)
+    for view, own in zip(segments.views, terms.tolist(), strict=True):
+        if min(own) < 0:
+            continue
+        marks = mask[view.first : view.end].view(np.uint8)
+        frequency = view.segment.frequencies.__getitem__
+        rarest = sorted({*own}, key=frequency)[:_MOST_TERMS]
         rarest = [term for term in rarest if frequency(term) <= _COMMONER * frequency(rarest[0])]
         for level, term in enumerate(rarest):
-            raise_marks(self._postings, term, level, marks)
-        return np.asarray(marks == len(rarest))
+            raise_marks(view.segment.postings, term, level, marks)
+        np.equal(marks, len(rarest), out=marks.view(bool))
+        if view.alive is not None:
+            marks &= view.alive
+    return mask

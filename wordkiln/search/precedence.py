@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from wordkiln.jit.arrays import Array, Bytes, Counts
-from wordkiln.search.kernels.queries import PAIR, SEGMENT, Queries
+from wordkiln.jit.arrays import Array, Counts
+from wordkiln.search.kernels.queries import PAIR, SEGMENT
 from wordkiln.search.kernels.signals import BM25, MATCHES, RARE
+from wordkiln.search.weighed import Weighed
 
 RARE_SHARE, RARE_DOCUMENTS = 0.01, 100
 """A word is rare if at most this share of the documents have it, and at most this many."""
@@ -14,29 +15,30 @@ FREQUENT_SHARE = 0.05
 _ROOM = 0.1
 
 
-def rare_terms(queries: Queries, roles: Bytes, frequencies: Counts, documents: int) -> Array:
-    """Return the mask of the queries' rare words. `roles` and `frequencies` are their terms'.
+def rare_terms(queries: Weighed, documents: int) -> Array:
+    """Return the mask of the queries' rare words.
 
     A long question may have a rare word by chance. So they count only if they have half of their
     query's strength, or if all of its other words are frequent.
     """
-    bounds, strengths, is_word = queries[0], queries[3], roles <= SEGMENT
+    bounds, strengths, frequencies = queries.bounds, queries.strengths, queries.frequencies
+    is_word = queries.roles <= SEGMENT
     rare = is_word & (frequencies <= min(RARE_SHARE * documents, RARE_DOCUMENTS))
     dominant = 2 * _sums(strengths * rare, bounds) >= _sums(strengths * is_word, bounds)
     middling = _sums(is_word & ~rare & (frequencies < FREQUENT_SHARE * documents), bounds)
     return np.asarray(rare & (dominant | (middling == 0)).repeat(np.diff(bounds)))
 
 
-def has_words(queries: Queries, roles: Bytes, signals: Array) -> Array:
+def has_words(queries: Weighed, signals: Array) -> Array:
     """Return which candidates match. Common words do only if their query has no other."""
-    has_uncommon = _sums(roles <= PAIR, queries[0]) > 0
+    has_uncommon = _sums(queries.roles <= PAIR, queries.bounds) > 0
     return np.asarray(np.where(has_uncommon[:, None], signals[MATCHES], signals[BM25]) > 0)
 
 
-def lift_rare(scores: Array, queries: Queries, rare: Array, signals: Array) -> None:
+def lift_rare(scores: Array, queries: Weighed, rare: Array, signals: Array) -> None:
     """Put the candidates that have all of a query's rare words before those that have none."""
     if rare.any():
-        wanted = _sums(rare, queries[0])[:, None]
+        wanted = _sums(rare, queries.bounds)[:, None]
         lift(scores, (signals[RARE] == wanted) & (wanted > 0), signals[RARE] == 0)
 
 

@@ -25,13 +25,15 @@ A document's vector is that of its passage nearest to the query. docs/search.md 
 were chosen.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wordkiln.jit.arrays import Array, Counts, Floats, Ids
-from wordkiln.search.dense import Directions, PartVectors, Space
-from wordkiln.search.kernels.signals import BM25, WORDS, feedback_cosines, nearest_cosines
+from wordkiln.search.dense import Space
+from wordkiln.search.kernels.signals import BM25, WORDS
+from wordkiln.search.models import Directions
 
 COSINE, FEEDBACK = 0.6, 1.4
 WEIGHT, STRONG_MATCH, ENOUGH_TOKENS, Z_FEEDBACK = 0.28, 10, 100_000, 0.2
@@ -49,24 +51,24 @@ class Scored(NamedTuple):
 
 
 def with_learned(space: Space, directions: Floats, signals: Array, proposed: Ids) -> Scored:
-    cosines, nearest = _cosines(space, directions, proposed)
+    cosines, nearest = space.cosines(directions, proposed)
     highest = np.maximum(signals[BM25].max(axis=1, keepdims=True), 1e-30)
     first = np.where(proposed < 0, -np.inf, signals[WORDS] / highest + COSINE * cosines)
-    scores = first + FEEDBACK * feedback_cosines(space.vectors, first, nearest)
+    scores = first + FEEDBACK * space.feedback(first, proposed, nearest)
     return Scored(scores, cosines, nearest)
 
 
 class Blender:
     """Scores candidates by their words, by the encoder, and by any learned vectors."""
 
-    def __init__(self, encoded: PartVectors, learned: Space | None, tokens: int) -> None:
+    def __init__(self, encoded: Space, learned: Space | None) -> None:
         self._encoded, self._learned = encoded, learned
-        self._weight = WEIGHT * min(tokens / ENOUGH_TOKENS, 1) ** 0.25
+        words = sum(each.words for each in encoded.segments.live)
+        self._weight = WEIGHT * min(words / ENOUGH_TOKENS, 1) ** 0.25
+        rows = np.array(_evenly(encoded.segments.live_rows, 2 * SAMPLED_DOCUMENTS), np.int32)
         # An empty document's cosine of 0 is far from the others', and would inflate the deviation.
-        lengths = encoded.vectors[1][encoded.bounds[:-1]]
-        filled = np.flatnonzero(lengths >= min(lengths.max(), 0.5))
-        size = min(len(filled), SAMPLED_DOCUMENTS)
-        self._sample = filled[np.arange(size) * len(filled) // size].astype(np.int32)
+        filled = rows[encoded.of_documents(rows.tolist()).any(axis=1)]
+        self._sample = np.array(_evenly(filled.data, SAMPLED_DOCUMENTS) or [-1], np.int32)
 
     def score(
         self, encoded: Directions, learned: Floats | None, signals: Array, proposed: Ids
@@ -74,24 +76,25 @@ class Blender:
         highest = signals[BM25].max(axis=1, keepdims=True)
         weight = self._weight * np.minimum(highest, STRONG_MATCH)
         sample = np.tile(self._sample, (len(proposed), 1))
-        usual = _cosines(self._encoded, encoded.vectors, sample)[0]
+        usual = self._encoded.cosines(encoded.vectors, sample)[0]
         deviation = np.maximum(usual.std(axis=1, keepdims=True), MIN_DEVIATION)
         trust = encoded.coverage[:, None] ** 2
         total = np.maximum(trust + weight, 1e-30)
         encoder_weight, learned_weight = trust / deviation / total, weight / total
 
-        cosines, parts = _cosines(self._encoded, encoded.vectors, proposed)
+        cosines, parts = self._encoded.cosines(encoded.vectors, proposed)
         first = encoder_weight * (cosines - usual.mean(axis=1, keepdims=True))
         first += learned_weight * signals[WORDS] / np.maximum(highest, 1e-30)
         first[proposed < 0] = -np.inf
         feedback = np.zeros(first.shape)
         if self._learned and learned is not None:
-            own, passages = _cosines(self._learned, learned, proposed)
+            own, passages = self._learned.cosines(learned, proposed)
             first += learned_weight * own
-            feedback += learned_weight * feedback_cosines(self._learned.vectors, first, passages)
-        by_encoder = feedback_cosines(self._encoded.vectors, first, parts)
+            feedback += learned_weight * self._learned.feedback(first, proposed, passages)
+        by_encoder = self._encoded.feedback(first, proposed, parts)
         return Scored(first + feedback + Z_FEEDBACK * encoder_weight * by_encoder, cosines, parts)
 
 
-def _cosines(space: Space, directions: Floats, rows: Ids) -> tuple[Array, Array]:
-    return nearest_cosines(space.vectors, space.bounds, directions, rows)
+def _evenly(rows: Sequence[int], most: int) -> list[int]:
+    size = min(len(rows), most)
+    return [rows[at * len(rows) // size] for at in range(size)]

@@ -9,6 +9,8 @@ The weights tell the best hits of a collection's own queries from those of anoth
 with as many of each. docs/search.md names the collections.
 """
 
+from math import log
+
 import numpy as np
 
 from wordkiln.jit.arrays import Array
@@ -22,12 +24,13 @@ _LEARNED = -9.2, 2.7, 4.1, 1.8, 4.9
 _PRETRAINED = -8.9, 6.0, 2.6, 0.5, 11.7
 
 
-def relevance(measures: Array, nearness: Array | None, is_pretrained: bool) -> Array:
+def relevance(
+    measures: Array, documents: int, nearness: Array | None, is_pretrained: bool
+) -> Array:
     """Return each hit's relevance. `measures` has the first three, from `describe_hits`."""
     weights = _WORDS_ALONE if nearness is None else _PRETRAINED if is_pretrained else _LEARNED
-    odds = (
-        weights[0] + weights[1] * measures[0] + weights[2] * measures[1] + weights[3] * measures[2]
-    )
+    evidence = weights[3] / log(2 * max(documents, 1) + 1)
+    odds = weights[0] + weights[1] * measures[0] + weights[2] * measures[1] + evidence * measures[2]
     if nearness is not None:
         odds += weights[4] * nearness
     return np.asarray(1 / (1 + np.exp(-odds))).round(4)

@@ -8,7 +8,7 @@ from wordkiln.text import terms
 from wordkiln.text.kernels import analysis
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.stop_words import common_words
-from wordkiln.text.streams import as_stream, as_tokens
+from wordkiln.text.streams import Spans, as_bytes, as_stream, as_tokens
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.text.word_finder import WordFinder
 
@@ -19,25 +19,35 @@ _BY_FIRST_BYTE = np.full(256, CONTENT, np.uint8)
 _BY_FIRST_BYTE[0xE3:0xEE] = SEGMENT  # Kana, Han and Hangul start with these.
 _BY_FIRST_BYTE[[ord(terms.EXACT), ord(terms.CAPITALS), ord(analysis.PAIR)]] = EXACT, EXACT, PAIR
 _CHARACTER_BYTES = 3
+# A tokeniser splits `don't` and `l'hôtel`, and what it leaves of them is common too.
+_REMNANTS = "t", "l", "d", "ll", "re", "ve", "m"
 
 
-def term_roles(pipeline: TextPipeline, vocabulary: Vocabulary) -> Bytes:
-    """Return each term's role. Without the search analysis, all are `CONTENT`."""
-    if not pipeline.rules.search:
-        return read_only(np.full(len(vocabulary), CONTENT, np.uint8))
-    roles = roles_by_spelling(vocabulary.text, vocabulary.bounds[:-1], np.diff(vocabulary.bounds))
-    common = WordFinder(vocabulary).in_list(common_terms(pipeline))
-    roles[common[common >= 0]] = COMMON
-    return read_only(roles)
+class Roles:
+    """The roles under one text pipeline. Without the search analysis, all are `CONTENT`."""
+
+    def __init__(self, pipeline: TextPipeline) -> None:
+        self._is_analyzed = pipeline.rules.search
+        words = [*filter(str.isalpha, common_words(pipeline.spec)), *_REMNANTS]
+        stream = pipeline.stems(as_stream(words if self._is_analyzed else []))
+        self._spans, self._common = Spans.of(stream), {*as_tokens(stream)}
+
+    def of(self, vocabulary: Vocabulary) -> Bytes:
+        if not (self._is_analyzed and len(vocabulary)):
+            return read_only(np.full(len(vocabulary), CONTENT, np.uint8))
+        roles = _by_spelling(vocabulary.text, vocabulary.bounds)
+        common = WordFinder(vocabulary).in_spans(self._spans)
+        roles[common[common >= 0]] = COMMON
+        return read_only(roles)
+
+    def of_term(self, term: str) -> int:
+        if not self._is_analyzed:
+            return CONTENT
+        text = as_bytes(term)
+        return COMMON if term in self._common else int(_by_spelling(text, np.r_[0, len(text)])[0])
 
 
-def roles_by_spelling(text: Bytes, starts: Counts, sizes: Counts) -> Bytes:
-    roles: Bytes = _BY_FIRST_BYTE[text.take(starts, mode="clip")]
-    roles[(roles == SEGMENT) & (sizes <= _CHARACTER_BYTES)] = CONTENT
+def _by_spelling(text: Bytes, bounds: Counts) -> Bytes:
+    roles: Bytes = _BY_FIRST_BYTE[text.take(bounds[:-1], mode="clip")]
+    roles[(roles == SEGMENT) & (bounds[1:] - bounds[:-1] <= _CHARACTER_BYTES)] = CONTENT
     return roles
-
-
-def common_terms(pipeline: TextPipeline) -> list[str]:
-    words = [word for word in common_words(pipeline.spec) if word.isalpha()]
-    # A tokeniser splits `don't` and `l'hôtel`, and what it leaves of them is common too.
-    return as_tokens(pipeline.stems(as_stream([*words, "t", "l", "d", "ll", "re", "ve", "m"])))

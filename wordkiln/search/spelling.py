@@ -1,102 +1,99 @@
 """An index's words that are near a query's word: a typo away from it, or its completions."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.jit.arrays import Bytes, Counts, Ids, read_only
-from wordkiln.search.documents import DocumentStore
+from wordkiln.jit.arrays import Counts
 from wordkiln.search.kernels.queries import EXACT, PAIR
-from wordkiln.search.kernels.spelling import LONGEST, near_strings, sketch_strings
-from wordkiln.text import terms
+from wordkiln.search.kernels.spelling import LONGEST, near_strings
+from wordkiln.search.segment import LiveSegment, Segment
+from wordkiln.search.segments import Segments
 from wordkiln.text.streams import as_bytes
-from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.text.terms import search_fold
 
 ONE_EDIT, TWO_EDITS = 4, 8
 """The fewest letters of a word that may have one typo, and of one that may have two."""
 
 # The factor of a completion, of one edit and of two. All but the likeliest word get a part of it.
-_FACTORS, _OTHERS = np.array([0.7, 0.8, 0.6]), 0.5
+_FACTORS, _OTHERS = (0.7, 0.8, 0.6), 0.5
 _MOST_TYPOS, _MOST_COMPLETIONS = 4, 50
+# A completion is likelier than a typo only while the word is being typed.
+_RANKS = {True: np.array([0, 1, 2]), False: np.array([1.5, 1, 2])}
 
 
 class Near(NamedTuple):
     word: str
-    term: int
+    term: str
     factor: float
     """What its idf is scaled by."""
 
 
-class Speller:
-    def __init__(
-        self, store: DocumentStore, vocabulary: Vocabulary, word_terms: Ids, roles: Bytes
-    ) -> None:
-        self._store, self._vocabulary = store, vocabulary
-        self._word_terms, self._roles = word_terms, roles
-        self._frequencies: Counts = store.arrays["vocab_document_frequencies"]
+def near_terms(
+    segments: Segments, word: str, own: tuple[str, int], corrects: bool, is_open: bool
+) -> list[Near]:
+    """Return the likeliest other terms for a word, best first. `own` is its term and frequency.
 
-    def near(self, word: str, term: int, corrects: bool, is_open: bool) -> list[Near]:
-        """Return the likeliest other terms for a word, best first. `term` is its own, if any.
+    A word that `is_open` is being typed, and so is completed whatever its length.
+    """
+    has_typos = corrects and word.isalpha() and len(word) >= ONE_EDIT
+    if len(word) > LONGEST or not (has_typos or is_open):
+        return []
+    edits, ranks = has_typos * (1 + (len(word) >= TWO_EDITS)), _RANKS[is_open].tolist()
+    most, found = _MOST_COMPLETIONS if is_open else _MOST_TYPOS, dict[str, tuple[int, str]]()
+    for live in segments.live:
+        for term, cost, spelled in _candidates(live, word, edits, is_open, 2 * most):
+            if term != own[0] and (term not in found or ranks[cost] < ranks[found[term][0]]):
+                found[term] = cost, spelled
+    counted = zip(found, segments.look_up_all(found).frequencies.tolist(), strict=True)
+    best = sorted((ranks[found[term][0]], -count, term) for term, count in counted if count)[:most]
+    if not best:
+        return []
 
-        One that `is_open` is being typed, and so is completed whatever its length.
-        """
-        has_typos = corrects and word.isalpha() and len(word) >= ONE_EDIT
-        if len(word) > LONGEST or not (has_typos or is_open):
-            return []
-        edits = has_typos * (1 + (len(word) >= TWO_EDITS))
-        words, costs = near_strings(*self._words, as_bytes(word), edits, True)
-        found = self._word_terms[words]
-        if is_open:
-            more = self._open_terms(word)
-            found, costs = np.append(found, more), np.append(costs, np.zeros(len(more), int))
-        # A completion is likelier than a typo only while the word is being typed.
-        ranks = costs if is_open else np.where(costs, costs, 1.5)
-        order = np.lexsort((-self._frequencies[found], ranks))
-        order = order[np.sort(np.unique(found[order], return_index=True)[1])]
-        order = order[(found[order] != term) & (self._roles[found[order]] != EXACT)]
-        if not len(order := order[: _MOST_COMPLETIONS if is_open else _MOST_TYPOS]):
-            return []
-        found, idf = found[order], self._idf(found[order])
-        # No guess may count for more than the word itself, or than the likeliest guess.
-        most = self._idf(np.array([term]))[0] if term >= 0 else idf[0]
-        factors = _FACTORS[costs[order]] * np.minimum(most / idf, 1)
-        factors[term < 0 :] *= 1 if is_open and term < 0 else _OTHERS
-        spelled = [
-            self._store.words.select(words[at : at + 1])[0]
-            if at < len(words)
-            else self._vocabulary.word(own)
-            for at, own in zip(order[:1].tolist(), found[:1].tolist(), strict=True)
-        ]
-        return [
-            Near(spelled[0], *pair) for pair in zip(found.tolist(), factors.tolist(), strict=True)
-        ]
+    def idf(frequency: int) -> float:
+        return log((segments.documents + 1) / (frequency + 0.5))
 
-    def _open_terms(self, word: str) -> Counts:
-        """Return the terms that start with a folded word. A Chinese character may be in a pair."""
-        folded = terms.search_fold(word)
-        found = near_strings(*self._terms, as_bytes(folded), 0, True)[0]
-        if len(word) > 1 or word.isascii():
-            return found
-        pairs = np.flatnonzero(self._roles == PAIR)
-        text, bounds = self._vocabulary.text, self._vocabulary.bounds
-        code = as_bytes(folded)
-        starts = (bounds[pairs] + 1, bounds[pairs + 1] - len(code))
-        has = [
-            (text.take(at[:, None] + np.arange(len(code)), mode="clip") == code).all(axis=1)
-            for at in starts
-        ]
-        return pairs[has[0] | has[1]] if len(pairs) else found
+    # No guess may count for more than the word itself, or than the likeliest guess.
+    highest, near = idf(own[1] or -best[0][1]), list[Near]()
+    for _, count, term in best:
+        cost, spelled = found[term]
+        share = _OTHERS if own[1] or (near and not is_open) else 1
+        near.append(Near(spelled, term, _FACTORS[cost] * min(highest / idf(-count), 1) * share))
+    return near
 
-    def _idf(self, found: Counts) -> np.ndarray:
-        return np.asarray(np.log((len(self._store) + 1) / (self._frequencies[found] + 0.5)))
 
-    @cached_property
-    def _words(self) -> tuple[Bytes, Counts, int, Ids]:
-        text, bounds, _ = self._store.words.parts
-        return text, bounds, 1, sketch_strings(text, bounds, 1)
+def _candidates(
+    live: LiveSegment, word: str, edits: int, is_open: bool, most: int
+) -> Iterator[tuple[str, int, str]]:
+    """Yield a segment's likeliest terms, each with its edits and a word that has it."""
+    segment = live.segment
+    words, costs = near_strings(*segment.sketched_words, as_bytes(word), edits, True)
+    terms = segment.word_terms[words]
+    if is_open:
+        more = _open_terms(segment, word)
+        terms, costs = np.append(terms, more), np.append(costs, np.zeros(len(more), int))
+    if not len(terms):
+        return
+    order = np.lexsort((-segment.frequencies[terms], _RANKS[is_open][costs]))
+    order = order[np.sort(np.unique(terms[order], return_index=True)[1])]
+    order = order[segment.roles[terms[order]] != EXACT][:most]
+    spellings = iter(segment.store.words.select(words[order[order < len(words)]]))
+    for at, number, cost in zip(order, terms[order].tolist(), costs[order].tolist(), strict=True):
+        term = segment.vocabulary.word(number)
+        yield term, cost, next(spellings) if at < len(words) else term
 
-    @cached_property
-    def _terms(self) -> tuple[Bytes, Counts, int, Ids]:
-        text, bounds = read_only(self._vocabulary.text), read_only(self._vocabulary.bounds)
-        return text, bounds, 0, sketch_strings(text, bounds, 0)
+
+def _open_terms(segment: Segment, word: str) -> Counts:
+    """Return the terms that start with a folded word. A Chinese character may be in a pair."""
+    code = as_bytes(search_fold(word))
+    found = near_strings(*segment.sketched_terms, code, 0, True)[0]
+    if len(word) > 1 or word.isascii() or not len(pairs := np.flatnonzero(segment.roles == PAIR)):
+        return found
+    text, bounds = segment.vocabulary.text, segment.vocabulary.bounds
+    first, second = (
+        (text.take(at[:, None] + np.arange(len(code)), mode="clip") == code).all(axis=1)
+        for at in (bounds[pairs] + 1, bounds[pairs + 1] - len(code))
+    )
+    return np.compress(first | second, pairs)

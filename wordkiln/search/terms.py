@@ -1,24 +1,30 @@
 """Turning queries into weighted terms, with near spellings for the words that an index lacks."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.jit.arrays import Counts, Ids, read_only
-from wordkiln.jit.strings import ABSENT, END
+from wordkiln.jit.arrays import Ids
+from wordkiln.jit.strings import END
 from wordkiln.runtime.pacing import pause
 from wordkiln.search.dense import Query
-from wordkiln.search.documents import DocumentStore
-from wordkiln.search.kernels.queries import COMMON, CONTENT, PAIR, SEGMENT, Queries, weigh_queries
+from wordkiln.search.kernels.queries import (
+    COMMON,
+    CONTENT,
+    KEY,
+    PAIR,
+    ROLE,
+    SEGMENT,
+    weigh_queries,
+)
+from wordkiln.search.models import Models
 from wordkiln.search.phrases import unquoted
-from wordkiln.search.roles import WEIGHTS, common_terms, roles_by_spelling, term_roles
-from wordkiln.search.spelling import Speller
-from wordkiln.text.pipeline import TextPipeline
+from wordkiln.search.roles import WEIGHTS
+from wordkiln.search.segments import Segments
+from wordkiln.search.spelling import near_terms
+from wordkiln.search.weighed import Weighed
 from wordkiln.text.streams import Spans, as_block, as_tokens
-from wordkiln.text.vocabulary import Vocabulary
-from wordkiln.text.word_finder import WordFinder
 
 MOST_CORRECTED = 8
 """Each correction scans the vocabulary, so only a query's first unknown words get any."""
@@ -26,23 +32,19 @@ MOST_CORRECTED = 8
 # A document stands for this many of its most distinctive terms.
 _LIKE_TERMS = 32
 
+_Token = tuple[str, str, int, int]
+"""A query's word, its term, how many documents have that term, and its role if any do."""
+
 
 class Parsed(NamedTuple):
-    weighed: Queries
+    weighed: Weighed
     corrected: list[Query]
     """The queries, each text followed by the likeliest spellings of its unknown words."""
 
 
 class TermParser:
-    def __init__(
-        self, store: DocumentStore, pipeline: TextPipeline, vocabulary: Vocabulary, word_terms: Ids
-    ) -> None:
-        self.roles = term_roles(pipeline, vocabulary)
-        self._store, self._pipeline, self._word_terms = store, pipeline, word_terms
-        self._starts = read_only(store.arrays["postings_starts"])
-        self._finder = WordFinder(vocabulary)
-        self._frequencies: Counts = store.arrays["vocab_document_frequencies"]
-        self._speller = Speller(store, vocabulary, word_terms, self.roles)
+    def __init__(self, segments: Segments, models: Models) -> None:
+        self._segments, self._pipeline, self._roles = segments, models.pipeline, models.roles
 
     def parse(self, queries: Sequence[Query], by_role: bool, typos: bool, prefix: bool) -> Parsed:
         """Unless `by_role`, every term that a query has counts in full, as BM25 has it."""
@@ -51,85 +53,80 @@ class TermParser:
             texts = [*map(unquoted, texts)]
         words = self._pipeline.words(as_block(texts))
         stems = Spans.of(self._pipeline.stems(words))
-        terms, corrected = self._finder.in_spans(stems), [*queries]
-        factors = np.ones(len(terms), np.float32)
-        has_gaps = terms.min(initial=END) == ABSENT or int in map(type, queries)
-        if has_gaps or prefix or any(map(_is_one_character, texts)):
-            ends = np.flatnonzero(terms == END).tolist()
-            tokens = as_tokens(words), as_tokens(stems.source), terms.tolist()
-            found: list[tuple[int, float]] = []
+        found, corrected = self._segments.look_up(stems), [*queries]
+        factors = np.ones(len(stems.starts), np.float32)
+        has_gaps = np.count_nonzero(found.frequencies) + len(texts) < len(factors)
+        if has_gaps or prefix or int in map(type, queries) or any(map(_is_one_character, texts)):
+            ends = np.flatnonzero(found.statistics[:, KEY] == END).tolist()
+            columns = found.frequencies.tolist(), found.statistics[:, ROLE].tolist()
+            tokens = [*zip(as_tokens(words), as_tokens(stems.source), *columns, strict=True)]
+            terms: list[tuple[str, float]] = []
             for at, (start, end) in enumerate(zip([-1, *ends], ends, strict=False)):
-                own = [*zip(*(each[start + 1 : end] for each in tokens), strict=True)]
                 if isinstance(row := queries[at], int):
-                    found += [(term, 1) for term in self._top_terms(row).tolist()]
-                elif own:
+                    terms += [(term, 1) for term in self._top_terms(row)]
+                elif own := tokens[start + 1 : end]:
                     more, spellings = self._expand(texts[at], own, typos, prefix)
-                    found += more
+                    terms += more
                     corrected[at] = " ".join([texts[at], *spellings])
-                found.append((END, 1))
-            terms = np.array([term for term, _ in found], np.int32)
-            factors = np.array([factor for _, factor in found], np.float32)
-        index = self._starts, len(self._store)
-        return Parsed(
-            weigh_queries(*index, terms, factors, self.roles, WEIGHTS, by_role), corrected
+                terms.append(("", 1))
+            found = self._segments.look_up_all(term for term, _ in terms)
+            factors = np.array([factor for _, factor in terms], np.float32)
+        bounds, numbers, rest, frequencies = weigh_queries(
+            *found, self._segments.documents, factors, WEIGHTS, by_role
         )
+        return Parsed(Weighed(bounds, numbers, *rest, frequencies), corrected)
 
     def runs(self, phrases: list[str]) -> list[Ids]:
-        """Return the runs of terms in some phrases, or none if the index lacks any of the terms."""
-        runs = [self._finder.in_list(run) for text in phrases for run in self._pipeline.runs(text)]
-        return runs if all(run.min() >= 0 for run in runs) else []
+        """Return the runs of terms in some phrases, or none if the index lacks any of the terms.
+
+        A run has a row for each segment.
+        """
+        runs = [run for text in phrases for run in self._pipeline.runs(text)]
+        found = [*map(self._segments.look_up_all, runs)]
+        return [run.numbers for run in found] * all(run.frequencies.all() for run in found)
 
     def _expand(
-        self, text: str, tokens: list[tuple[str, str, int]], typos: bool, prefix: bool
-    ) -> tuple[list[tuple[int, float]], list[str]]:
+        self, text: str, tokens: list[_Token], typos: bool, prefix: bool
+    ) -> tuple[list[tuple[str, float]], list[str]]:
         """Return a text's terms and factors, and the best spelling of each corrected word."""
         found, spellings, left = [], [], MOST_CORRECTED
-        unfinished = self._last_word(text, tokens) if prefix or _is_one_character(text) else None
-        for word, stem, term in tokens:
-            role = self.roles[term] if term >= 0 else self._role_of(stem)
-            corrects = typos and term < 0 and role == CONTENT and left > 0
+        unfinished = _last_word(text, tokens) if prefix or _is_one_character(text) else None
+        for word, term, frequency, known_role in tokens:
+            role = known_role if frequency else self._roles.of_term(term)
+            corrects = typos and not frequency and role == CONTENT and left > 0
             near = []
             if corrects or word == unfinished:
                 pause()
                 left, is_open = left - 1, word == unfinished
-                near = self._speller.near(word, term, corrects, is_open)
-            if term >= 0 or not near:
+                near = near_terms(self._segments, word, (term, frequency), corrects, is_open)
+            if frequency or not near:
                 asked = WEIGHTS[role] * (role in (CONTENT, PAIR, COMMON))
-                found.append((term, 1.0 if term >= 0 else float(asked)))
-            elif near:
+                found.append((term, 1.0 if frequency else float(asked)))
+            else:
                 spellings.append(near[0].word)
                 # What the best spelling lacks of a full match still counts as asked for.
-                found += [(near[0].term, near[0].factor), (ABSENT, 1 - near.pop(0).factor)]
+                found += [(near[0].term, near[0].factor), (term, 1 - near.pop(0).factor)]
             found += [(other.term, -other.factor) for other in near]
         return found, spellings
 
-    def _last_word(self, text: str, tokens: list[tuple[str, str, int]]) -> str | None:
-        """Return the word that a text ends in, which may be unfinished."""
-        ends = (word for word, *_ in tokens if text.lower().endswith(word.lower()))
-        return min(ends, key=len, default=None)
-
-    def _role_of(self, term: str) -> int:
-        """Return the role that a term would have in the index."""
-        if not self._pipeline.rules.search:
-            return CONTENT
-        encoded = np.frombuffer(term.encode(), np.uint8)
-        [role] = roles_by_spelling(encoded, np.zeros(1, np.int64), np.array([len(encoded)]))
-        return COMMON if term in self._common else int(role)
-
-    @cached_property
-    def _common(self) -> set[str]:
-        return {*common_terms(self._pipeline)}
-
-    def _top_terms(self, row: int) -> Ids:
+    def _top_terms(self, row: int) -> list[str]:
         """Return a document's best terms by tf-idf, in order. Terms unique to it come last."""
-        tokens, frequencies = self._store.tokens_of(row), self._frequencies
-        own = self._word_terms[tokens[tokens >= 0]]
-        terms, places, counts = np.unique(
-            own[self.roles[own] <= SEGMENT], return_index=True, return_counts=True
+        segment, own_row = self._segments.locate(row)
+        own = segment.terms_of(own_row)
+        numbers, places, counts = np.unique(
+            own[segment.roles[own] <= SEGMENT], return_index=True, return_counts=True
         )
-        merits = (1 + np.log(counts)) * np.log1p(len(self._store) / frequencies[terms])
-        best = np.argsort(-merits * (frequencies[terms] > 1), kind="stable")[:_LIKE_TERMS]
-        return terms[best[np.argsort(places[best])]]
+        terms = [*map(segment.vocabulary.word, numbers.tolist())]
+        frequencies = self._segments.look_up_all(terms).frequencies
+        merits = (1 + np.log(counts)) * np.log1p(self._segments.documents / frequencies)
+        best = np.lexsort((places, -merits * (frequencies > 1)))[:_LIKE_TERMS]
+        return [terms[at] for at in best[np.argsort(places[best])].tolist()]
+
+
+def _last_word(text: str, tokens: list[_Token]) -> str | None:
+    """Return the word that a text ends in, which may be unfinished."""
+    ends = (word for word, *_ in tokens if text.lower().endswith(word.lower()))
+    return min(ends, key=len, default=None)
 
 
 def _is_one_character(text: str) -> bool:

@@ -100,6 +100,7 @@ class Settings(BaseSettings):
     max_upload_bytes: PositiveInt = 100 * GIB
     max_unpacked_bytes: PositiveInt = 1024 * GIB
     max_queued_jobs: PositiveInt = 1000
+    write_retention_seconds: PositiveFloat = 300
 
     # The trainer
     lease_seconds: PositiveFloat = 20

@@ -33,8 +33,8 @@ class ArrayCheck:
         """Return a validator for the arrays whose names start with `prefix`."""
         return ArrayCheck(self._arrays, self._prefix + prefix, self._seen)
 
-    def __contains__(self, name: str) -> bool:
-        return self._prefix + name in self._arrays
+    def __contains__(self, name: object) -> bool:
+        return f"{self._prefix}{name}" in self._arrays
 
     def array(
         self,

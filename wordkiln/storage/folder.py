@@ -4,10 +4,10 @@ import codecs
 import hashlib
 import io
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 from weakref import WeakValueDictionary
@@ -46,6 +46,11 @@ class StoredVersion:
     """The folder that the arrays are mapped from, or None if they are only in memory."""
     manifest: Manifest
     arrays: Arrays
+    shares: tuple["StoredVersion", ...] = ()
+    """For a version in memory: one in a folder, which has many of the very same arrays."""
+
+    def sharing(self, other: "StoredVersion") -> Self:
+        return replace(self, shares=(other,) if other.folder else other.shares)
 
     @classmethod
     def in_memory(cls, name: str, manifest: Manifest, arrays: Arrays) -> Self:
@@ -60,19 +65,59 @@ class StoredVersion:
         return self.in_memory, (self.name, self.manifest, dict(self.arrays))
 
 
-def write_version(folder: Path, manifest: Manifest, arrays: Arrays, threads: int = 1) -> Manifest:
-    """Fill an empty folder, flush its files to disk, and return the manifest with checksums."""
+def write_version(
+    folder: Path,
+    manifest: Manifest,
+    arrays: Arrays,
+    threads: int = 1,
+    shares: Sequence[StoredVersion] = (),
+) -> Manifest:
+    """Fill an empty folder, flush its files to disk, and return the manifest with checksums.
+
+    An array that is the very memory of one in `shares` becomes a hard link to that one's file.
+    """
+    stored = {
+        _memory(version.arrays[file.removesuffix(".npy")]): (version.folder / file, digest)
+        for version in shares
+        if version.folder
+        for file, digest in version.manifest.files.items()
+    }
+
+    def write(name: str) -> ArrayDigest:
+        path, earlier = folder / name, stored.pop(_memory(array := arrays[name[:-4]]), None)
+        return earlier[1] if earlier and _link(*earlier, path) else _write_array(path, array)
+
     names = [f"{name}.npy" for name in arrays]
     with ThreadPoolExecutor(threads) as pool:
-        each = pool.map if threads > 1 else map
-        digests = each(_write_array, [folder / name for name in names], arrays.values())
-        files = dict(zip(names, digests, strict=True))
+        files = dict(zip(names, (pool.map if threads > 1 else map)(write, names), strict=True))
     manifest = manifest.model_copy(update={"files": files})
     with (folder / MANIFEST).open("x", encoding="utf-8") as text:
         text.write(manifest.model_dump_json(indent=1))
         text.flush()
         os.fsync(text.fileno())
     return manifest
+
+
+def _memory(array: Array) -> tuple[Any, ...]:
+    return array.ctypes.data, array.shape, array.strides, array.dtype
+
+
+def _link(source: Path, digest: ArrayDigest, path: Path) -> bool:
+    """Link a file, unless it is gone, has changed, or is on another disk."""
+    with suppress(OSError):
+        path.hardlink_to(source)
+        if digest.xxh3 and (_is_verified(path, digest) or matches_checksum(path, digest)):
+            return True
+        path.unlink()
+    return False
+
+
+def _is_verified(path: Path, digest: ArrayDigest) -> bool:
+    return _identity(path.stat(), digest) in _verified
+
+
+def _identity(status: os.stat_result, digest: ArrayDigest) -> tuple[str, int, int, int]:
+    return digest.sha256, status.st_dev, status.st_ino, status.st_mtime_ns
 
 
 def _write_array(path: Path, array: Array) -> ArrayDigest:
@@ -112,7 +157,7 @@ def open_verified_version(folder: Path, name: str) -> StoredVersion:
 
 def _map_verified(path: Path, expected: ArrayDigest) -> Bytes:
     status = path.stat()
-    identity = expected.sha256, status.st_dev, status.st_ino, status.st_mtime_ns
+    identity = _identity(status, expected)
     if status.st_nlink > 1 and (content := _verified.get(identity)) is not None:
         return content
     content = map_file(path)

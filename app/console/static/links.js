@@ -16,3 +16,9 @@ export function remember(page, state) {
   const address = link(page, state);
   if (address !== location.hash) history.pushState(null, "", address);
 }
+
+/** Return a function that completes the present address, unless the user has left it by then. */
+export function addressKeeper() {
+  const asked = location.hash;
+  return (page, state) => location.hash === asked && history.replaceState(null, "", link(page, state));
+}

@@ -6,6 +6,8 @@ from tests.harness.machine import Machine
 from tests.harness.publishing import publish
 from tests.harness.texts import TINY
 
+HELP = "text,topic\n" + TEXT.replace("\n", ",people\n")
+
 
 @pytest.fixture(scope="session")
 def versions(build_model):
@@ -16,7 +18,9 @@ def versions(build_model):
         "wiki-tfidf": build_model(TEXT, "tfidf"),
         "wiki-nnlm": build_model(TEXT, "nnlm", params=TINY),
         "intents": build_model(as_csv(*tickets(40)), "classifier", files=["tickets.csv"]),
-        "help": build_model(TEXT, "index", params={"dim": 8}),
+        "help": build_model(
+            HELP, "index", files=["help.csv"], params={"dim": 8}, read={"keep_fields": ["topic"]}
+        ),
         "subwords": build_model(TEXT, "fasttext", params=subwords),
     }
 

@@ -26,7 +26,7 @@ def test_versions_are_evicted_before_mappings_run_out(machine, build_model, monk
         publish(machine.settings, version.folder, "pets")
     database, store = machine.site()
     records = Registry(database).listing().all_versions()
-    cache = model_cache.ModelCache(store, 2**30, Metrics(database))
+    cache = model_cache.ModelCache(database, store, 2**30, Metrics(database))
 
     async def load_all():
         for record in records:

@@ -20,12 +20,12 @@ from wordkiln.core.context import JobContext, Progress
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.jit.key_table import number_keys
+from wordkiln.text.kernels.word_ids import renumber, tally
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.ranking import most_frequent
 from wordkiln.text.streams import DOCUMENT_END, Spans
 from wordkiln.text.tables import Interner
 from wordkiln.text.vocabulary import Vocabulary
-from wordkiln.training.corpus.ranking import most_frequent
-from wordkiln.training.kernels.word_ids import renumber, tally
 from wordkiln.training.memory import require_memory
 
 _BLOCK_CHARS = 1 << 20

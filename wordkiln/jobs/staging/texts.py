@@ -6,13 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import orjson
+from pydantic import ValidationError
 
+from wordkiln.core.specs.validation import invalid_fields
 from wordkiln.errors import InvalidInput
+from wordkiln.readers.json_lines import as_json_line
 from wordkiln.registry import ALGORITHMS
+from wordkiln.search.writes import WriteRequest
 
 _ENDED = object()
-_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
 
 
 def write_texts(
@@ -41,8 +43,19 @@ def write_texts(
             records = _with_values(records, key, _items(values, f"{name}s"), f"{name}s")
     with path.open("wb") as file:
         for number, record in enumerate(records):
-            file.write(_line(record, number))
+            file.write(as_json_line(record, f"texts[{number}]", "texts"))
     return {"read": read | {"format": "jsonl", "encoding": "utf-8"}, "text": text}
+
+
+def write_request(documents: Any, remove: Any, **more: Any) -> WriteRequest:
+    """Return the request of an index's `update`, from any iterables."""
+    given = {"documents": documents, "remove": remove}
+    listed = {name: [*_items(own, name)] for name, own in given.items() if own is not None}
+    ids = [id_.item() if hasattr(id_, "item") else id_ for id_ in listed.get("remove", ())]
+    try:
+        return WriteRequest.model_validate(listed | {"remove": ids} | more)
+    except ValidationError as error:
+        raise invalid_fields(error.errors()) from None
 
 
 def _learns_from_pairs(job: Mapping[str, Any]) -> bool:
@@ -126,30 +139,3 @@ def _with_values(
             )
         record[key] = value
         yield record
-
-
-def _line(record: dict[Any, Any], number: int) -> bytes:
-    try:
-        return orjson.dumps(record, _plain, _OPTIONS)
-    except orjson.JSONEncodeError as error:
-        long = {k: str(v) for k, v in record.items() if type(v) is int and abs(v) >= 2**63}
-        if long:  # orjson writes no integer of over 64 bits.
-            return _line(record | long, number)
-        raise InvalidInput(
-            f"texts[{number}] cannot be stored ({error}). Use strings, numbers and lists of them.",
-            param="texts",
-        ) from None
-
-
-def _plain(value: Any) -> Any:
-    """Convert NumPy's and pandas' values and sets for JSON, and anything else to a string."""
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if isinstance(value, set | frozenset):
-        return sorted(value)
-    if isinstance(value, bytes):
-        raise TypeError
-    for convert in ("tolist", "to_list", "isoformat"):
-        if hasattr(value, convert):
-            return getattr(value, convert)()
-    return str(value)

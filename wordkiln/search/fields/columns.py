@@ -36,6 +36,8 @@ class Column(NamedTuple):
     """Why a column that looks like numbers or times is only text."""
     ambiguous: bool = False
     """Whether that is because its values can be read in two ways."""
+    is_empty: bool = False
+    """Whether it has no value at all, so that a later segment may settle its type."""
 
     def read(self, value: Value) -> float | None:
         """Return a value as the number by which it sorts, or None if it is not of the type."""
@@ -52,13 +54,38 @@ class Column(NamedTuple):
         return value == "" if self.type == "text" else _is_missing(value)
 
 
-def settle(values: Collection[Value]) -> Column:
+def settle(values: Collection[Value], known: Column | None = None) -> Column:
     """Return the type of a column that has these distinct values.
 
-    Words with no digit, such as `unknown`, may stand among numbers or times if they are no more.
+    `known` is its type in earlier segments, which these values keep. If they spell it in another
+    way, they are read in their own. If they do not fit it, the column says so as its `problem`.
     """
     present = [value for value in values if not _is_missing(value)]
-    if present and all(str(value).strip().lower() in _TRUTHS for value in present):
+    own = _settle(present) if present else Column(is_empty=True)
+    if known is None or known.type == "text":
+        return own if known is None else known
+    misfits = [v for v in present if known.read(v) is None and _DIGIT.search(str(v))]
+    is_unsure = known.type == "time" and own.ambiguous and not known.has_order
+    if not (misfits or is_unsure):
+        has_times = any(":" in str(value) for value in present)
+        return known._replace(spelled=own.spelled, whole_days=known.whole_days and not has_times)
+    if own.type == known.type:
+        return own
+    return known._replace(problem=own.problem or f"{misfits[0]!r:.60} is no {known.type}")
+
+
+def combined(earlier: Column, later: Column) -> Column:
+    """Return the column by which a filter is read, given its types in two segments."""
+    return earlier._replace(
+        spelled=earlier.spelled or later.spelled,
+        whole_days=earlier.whole_days and later.whole_days,
+        problem=earlier.problem or later.problem,
+    )
+
+
+def _settle(present: list[Value]) -> Column:
+    """Words with no digit, such as `unknown`, may stand among numbers or times, up to a half."""
+    if all(str(value).strip().lower() in _TRUTHS for value in present):
         return Column("boolean")
     figures = [value for value in present if _DIGIT.search(str(value))]
     if not figures or 2 * len(figures) < len(present):

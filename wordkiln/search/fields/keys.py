@@ -11,7 +11,7 @@ import struct
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -86,8 +86,10 @@ def number_key(number: float) -> str:
     return f"{NUMBER}{ordered:016x}{(lost + 2**63) % 2**64:016x}"
 
 
-def index_fields(store: DocumentStore, on_progress: Callable[[float], None]) -> dict[str, Array]:
-    """Settle each field's type, and return the arrays of `Keys`."""
+def index_fields(
+    store: DocumentStore, known: Mapping[str, Column], on_progress: Callable[[float], None]
+) -> dict[str, Array]:
+    """Settle each field's type, and return the arrays of `Keys`. `known` has earlier types."""
     # A value's type is part of its identity here, since Python takes True for 1.
     found: list[dict[tuple[type, Value], array[int]]] = [
         defaultdict(partial(array, "i")) for _ in store.field_names
@@ -102,7 +104,7 @@ def index_fields(store: DocumentStore, on_progress: Callable[[float], None]) -> 
     columns, keys, sizes, rows = [], [], [0], array("i")
     for field, values in enumerate(found):
         on_progress(1)
-        columns.append(settle([value for _, value in values]))
+        columns.append(settle([value for _, value in values], known.get(store.field_names[field])))
         holders = defaultdict[str, list[int]](list)
         for (_, value), own in values.items():
             for key in keys_of(columns[-1], value):

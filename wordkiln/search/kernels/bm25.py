@@ -22,6 +22,7 @@ from wordkiln.search.kernels.postings import (
     RUNS,
     SMALL,
     WINDOW,
+    Norms,
     Postings,
 )
 from wordkiln.search.kernels.queries import Queries
@@ -34,44 +35,66 @@ _TINY = 1e-30
 
 
 @kernel
-def best_documents(
-    postings: Postings, queries: Queries, k: int, allowed: Bytes
-) -> tuple[Floats, Ids]:
-    """Return each query's scores and rows, best first, padded with -1. The earlier row wins a tie.
+def add_best_documents(
+    postings: Postings,
+    norms: Norms,
+    first: int,
+    allowed: Bytes,
+    queries: Queries,
+    guess: int,
+    scores: Floats,
+    rows: Ids,
+) -> None:
+    """Offer a segment's documents to each query's heap. The earlier row wins a tie.
 
-    `allowed` marks the rows that may be returned; if it is empty, all may.
+    `allowed` marks the rows that may be offered; if it is empty, all may. With `guess`, the heaps
+    are empty, and the search starts from a score that so many of the segment's documents reach.
     """
     bounds, terms, weights = queries[:3]
-    scores = np.zeros((len(bounds) - 1, k), np.float32)
-    rows = np.full(scores.shape, -1, np.int32)
+    k, starts, runs = scores.shape[1], postings[0], postings[1]
     cursors = np.empty((len(terms), _LAST_RUN + 1), np.int64)
     ordered, rest = np.empty(len(terms), np.float32), np.empty(len(terms) + 1, np.float32)
     sums, candidates = np.zeros(WINDOW, np.float32), np.empty((2, WINDOW), np.uint16)
-    for query in range(len(bounds) - 1):
-        size = bounds[query + 1] - bounds[query]
-        _open_cursors(postings[0], terms, weights, bounds[query], size, cursors, ordered)
-        floor = 0.0
-        if size and not len(allowed):
-            floor = _first_threshold(postings[1], cursors, ordered[0], scores, rows, query)
+    peaks = np.empty((1, guess), np.float32), np.empty((1, guess), np.int32)
+    # Scaling the norms moves an impact by at most the same factor.
+    lowest, highest = (
+        min(1 / float(norms[2]), 1),
+        np.float32(max(1 / float(norms[2]), 1) / PEAK_STEPS),
+    )
+    query, is_retry = 0, False
+    while query < len(scores):
+        own = bounds[query], bounds[query + 1]
+        size, floor = _open_cursors(starts, terms, weights, own, cursors, ordered), 0.0
+        if size and guess and not is_retry:
+            floor = _first_threshold(runs, cursors, ordered[0] * lowest, peaks)
         while True:
-            window = _next_window(postings[1], cursors, ordered, size, rest)
+            window = _next_window(runs, cursors, ordered, size, highest, rest)
             if window < 0:
                 break
             threshold = np.float32(max(max(floor, scores[query, 0]) * _MARGIN, _TINY))
             if rest[0] < threshold:
                 continue
-            first = window * WINDOW
+            start = window * WINDOW
             left = score_window(
-                postings, cursors, ordered, size, rest, threshold, first, sums, candidates
+                postings, norms, cursors, ordered, size, rest, threshold, start, sums, candidates
             )
             for at in range(left):
-                row = first + candidates[0, at]
+                row = start + candidates[0, at]
                 if not len(allowed) or allowed[row]:
-                    offer(scores, rows, query, k, sums[candidates[0, at]], row)
-            for place in range(WINDOW):
+                    offer(scores, rows, query, k, sums[candidates[0, at]], first + row)
+            for place in range(min(WINDOW, len(norms[0]) - start)):
                 sums[place] = 0
-        sort_heap(scores, rows, query, k)
-    return scores, rows
+        # The documents that reach the guess may have been deleted.
+        is_retry = scores[query, 0] < floor * _MARGIN
+        for at in range(k if is_retry else 0):
+            scores[query, at], rows[query, at] = 0, -1
+        query += not is_retry
+
+
+@kernel
+def sort_best(scores: Floats, rows: Ids) -> None:
+    for query in range(len(scores)):
+        sort_heap(scores, rows, query, scores.shape[1])
 
 
 @inline
@@ -79,14 +102,17 @@ def _open_cursors(
     starts: Counts,
     terms: Ids,
     weights: Floats,
-    first: int,
-    size: int,
+    own: tuple[int, int],
     cursors: Counts,
     ordered: Floats,
-) -> None:
-    """Sort a query's terms by falling weight, and point a cursor at the start of each."""
-    for at in range(size):
-        place, term, weight = at, terms[first + at], weights[first + at]
+) -> int:
+    """Point a cursor at each term that the segment has, by falling weight. Return their count."""
+    size = 0
+    for at in range(*own):
+        place, term, weight = size, terms[at], weights[at]
+        if term < 0:
+            continue
+        size += 1
         while place and ordered[place - 1] < weight:
             ordered[place] = ordered[place - 1]
             for column in range(_LAST_RUN + 1):
@@ -97,24 +123,27 @@ def _open_cursors(
             cursors[place, column] = starts[term, column]
         cursors[place, SMALL_SIZE] = cursors[place, LARGE_SIZE] = 0
         cursors[place, _LAST_RUN] = starts[term + 1, RUNS]
+    return size
 
 
 @inline
 def _first_threshold(
-    runs: Array, cursors: Counts, weight: float, scores: Floats, rows: Ids, query: int
+    runs: Array, cursors: Counts, weight: float, heap: tuple[Floats, Ids]
 ) -> float:
-    """Return a score that k documents reach: each run of the first term has one at its peak."""
+    """Return a score that a heapful of documents reach: each run has one at its peak."""
+    scores, rows = heap
     k = scores.shape[1]
-    for run in range(cursors[0, RUNS], cursors[0, _LAST_RUN]):
-        offer(scores, rows, query, k, weight * (runs[run, RUN_PEAK] - 1.0) / PEAK_STEPS, run)
-    floor = float(scores[query, 0])
     for at in range(k):
-        scores[query, at], rows[query, at] = 0, -1
-    return floor
+        scores[0, at], rows[0, at] = 0, -1
+    for run in range(cursors[0, RUNS], cursors[0, _LAST_RUN]):
+        offer(scores, rows, 0, k, weight * (runs[run, RUN_PEAK] - 1.0) / PEAK_STEPS, run)
+    return float(scores[0, 0])
 
 
 @inline
-def _next_window(runs: Array, cursors: Counts, weights: Floats, size: int, rest: Floats) -> int:
+def _next_window(
+    runs: Array, cursors: Counts, weights: Floats, size: int, step: np.float32, rest: Floats
+) -> int:
     """Move on to the next window that has any of the terms, or return -1.
 
     `rest[t]` becomes the most that the terms from `t` on can add to a score there.
@@ -135,5 +164,5 @@ def _next_window(runs: Array, cursors: Counts, weights: Floats, size: int, rest:
         if run < cursors[term, _LAST_RUN] and runs[run, RUN_WINDOW] == window:
             cursors[term, SMALL_SIZE] = runs[run, RUN_SMALL]
             cursors[term, LARGE_SIZE] = runs[run, RUN_LARGE]
-            rest[term] += weights[term] * runs[run, RUN_PEAK] * np.float32(1 / PEAK_STEPS)
+            rest[term] += weights[term] * runs[run, RUN_PEAK] * step
     return -1 if window == none else window

@@ -17,8 +17,10 @@ from wordkiln.search.kernels.postings import (
     MAX_SMALL,
     SMALL,
     WINDOW,
+    Norms,
     Postings,
     impact,
+    norm_of,
 )
 
 # The columns of a cursor that count its postings in the present window.
@@ -35,6 +37,7 @@ _ALL_PLACES = WINDOW + 1
 @inline
 def score_window(
     postings: Postings,
+    norms: Norms,
     cursors: Counts,
     weights: Floats,
     size: int,
@@ -45,7 +48,7 @@ def score_window(
     candidates: Array,
 ) -> int:
     """Return how many places reach `threshold`, in the window that starts at the row `first`."""
-    _, _, small, large, norms = postings
+    _, _, small, large = postings
     left = _ALL_PLACES
     for term in range(size):
         start, length, weight = cursors[term, SMALL], cursors[term, SMALL_SIZE], weights[term]
@@ -61,18 +64,22 @@ def score_window(
             for at in range(left):
                 posting, place = np.int64(small[start + candidates[1, at]]), candidates[0, at]
                 if posting >> COUNT_BITS == place:
-                    sums[place] += weight * impact(posting & MAX_SMALL, norms[first + place])
+                    sums[place] += weight * impact(
+                        posting & MAX_SMALL, norm_of(norms, first + place)
+                    )
         else:
             for at in range(start, start + length):
                 posting = np.int64(small[np.uint64(at)])
                 place = posting >> COUNT_BITS
-                norm = norms[np.uint64(first + place)]
+                norm = norm_of(norms, first + place)
                 sums[np.uint64(place)] += weight * impact(posting & MAX_SMALL, norm)
             # The term's next run follows this one, and is likely to be read as well.
             prefetch_read(small, start + length + _POSTINGS_PER_LINE)
             prefetch_read(small, start + length + 2 * _POSTINGS_PER_LINE)
         for at in range(cursors[term, LARGE], cursors[term, LARGE] + cursors[term, LARGE_SIZE]):
-            sums[large[at, 0]] += weight * impact(large[at, 1], norms[first + large[at, 0]])
+            sums[large[at, 0]] += weight * impact(
+                large[at, 1], norm_of(norms, first + large[at, 0])
+            )
     return (
         _select(sums, candidates, threshold)
         if left == _ALL_PLACES

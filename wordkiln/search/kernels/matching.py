@@ -10,9 +10,9 @@ from wordkiln.search.kernels.postings import impact
 from wordkiln.search.kernels.queries import PAIR, Queries
 from wordkiln.search.kernels.tokens import Tokens, word_at
 
-Words = tuple[Tokens, Counts, Counts, Ids, Bytes]
-"""`tokens`, where each passage's begin, each document's first passage, each word's term, and each
-term's role."""
+Words = tuple[Tokens, Counts, Counts, Ids, Bytes, int]
+"""A segment's `tokens`, where each passage's begin, each document's first passage, each word's
+term, each term's role, and the index's row of its first document."""
 Names = tuple[Bytes, Counts, Bytes, Counts]
 """The text and the bounds of the table of ids, and then of the table of words."""
 
@@ -41,7 +41,7 @@ def fill_table(table: Ids, terms: Ids, first: int, last: int) -> int:
         slot = terms[place] & mask
         while table[slot] >= 0:
             slot = (slot + 1) & mask
-        table[slot] = place
+        table[slot] = place if terms[place] >= 0 else -1
     return mask
 
 
@@ -58,11 +58,17 @@ def place_of(word: int, word_terms: Ids, table: Ids, mask: int, terms: Ids) -> i
 
 
 @inline
+def own_row(words: Words, row: int) -> int:
+    """Return the segment's own row for one of the index, or -1 if it is not among them."""
+    return row - words[5] if 0 <= row - words[5] < len(words[2]) - 1 else -1
+
+
+@inline
 def prefetch_words(words: Words, rows: Ids, query: int) -> None:
     """Start to bring the first words of a query's documents into the cache, all at once."""
     for at in range(rows.shape[1]):
-        if rows[query, at] >= 0:
-            prefetch_document(words, rows[query, at])
+        if own_row(words, rows[query, at]) >= 0:
+            prefetch_document(words, own_row(words, rows[query, at]))
 
 
 @inline
@@ -74,21 +80,27 @@ def prefetch_document(words: Words, row: int) -> None:
 
 @kernel
 def describe_hits(
-    words: Words, names: Names, queries: Queries, rows: Ids, shown: Counts, by_words: bool
-) -> tuple[Bytes, Bytes, Array]:
-    """Return the streams of the hits' ids and matched words, and `search.relevance`'s measures.
+    words: Words,
+    names: Names,
+    queries: Queries,
+    rows: Ids,
+    shown: Counts,
+    by_words: bool,
+    measures: Array,
+) -> tuple[Bytes, Bytes]:
+    """Return streams of a segment's hits' ids and matched words, and fill in their measures.
 
     Separators part a hit's words, and `HIT_END` follows them. Common words are listed only for a
-    query that has no other. Rows of -1 are no hits.
+    query that has no other. The measures are those of `search.relevance`, with the third not yet in
+    its units.
 
     `shown[q, i]` becomes the passage to show: the one that has the most of the query's weight, if
     `by_words` and any has some; else the one that it names already; else the first.
     """
-    tokens, token_bounds, passages, word_terms, roles = words
+    tokens, token_bounds, passages, word_terms = words[:4]
     id_text, id_bounds, word_text, word_bounds = names
-    bounds, terms = queries[:2]
-    room, size, id_size, measures = _room(words, rows), rows.size, 0, np.zeros((3, *rows.shape))
-    highest_idf = np.log(2.0 * len(passages) - 1)
+    bounds, terms, roles = queries[0], queries[1], queries[6]
+    room, size, id_size = _room(words, rows), rows.size, 0
     matched, ends = np.empty(room, np.int32), np.zeros(rows.size + 1, np.int64)
     table, counts = np.empty(table_size(len(terms)), np.int32), np.zeros(len(terms), np.int32)
     found = hits = 0
@@ -97,12 +109,12 @@ def describe_hits(
         mask = fill_table(table, terms, bounds[query], bounds[query + 1])
         listed, known = 255, 0.0
         for place in range(bounds[query], bounds[query + 1]):
-            listed = PAIR if roles[terms[place]] <= PAIR else listed
+            listed = PAIR if roles[place] <= PAIR else listed
             known += queries[4][place]
         for at in range(rows.shape[1]):
-            row, best = rows[query, at], 0.0
+            row, best = own_row(words, rows[query, at]), 0.0
             if row < 0:
-                break
+                continue
             shown[query, at] = max(shown[query, at], passages[row])
             id_size += id_bounds[row + 1] - id_bounds[row]
             for passage in range(passages[row], passages[row + 1]):
@@ -111,15 +123,13 @@ def describe_hits(
                     place = place_of(word, word_terms, table, mask, terms)
                     if place >= 0:
                         counts[place] += 1
-                        if roles[terms[place]] <= listed and _joins(
-                            matched, ends[hits], found, word
-                        ):
+                        if roles[place] <= listed and _joins(matched, ends[hits], found, word):
                             matched[found], found = word, found + 1
                             size += word_bounds[word + 1] - word_bounds[word]
                 score, share, strength = _take_score(counts, queries, query)
                 measures[0, query, at] = max(measures[0, query, at], min(share, 1))
                 measures[1, query, at] = min(known, 1)
-                measures[2, query, at] = max(measures[2, query, at], strength / highest_idf)
+                measures[2, query, at] = max(measures[2, query, at], strength)
                 if by_words and score > best:
                     best, shown[query, at] = score, passage
             hits += 1
@@ -127,7 +137,8 @@ def describe_hits(
 
     ids, stream = np.empty(id_size, np.uint8), np.empty(size, np.uint8)
     id_size = size = hits = 0
-    for row in rows.flat:
+    for listed_row in rows.flat:
+        row = own_row(words, int(listed_row))
         if row >= 0:
             id_size = copy_bytes(id_text, id_bounds[row], id_bounds[row + 1], ids, id_size)
             for at in range(ends[hits], ends[hits + 1]):
@@ -135,7 +146,7 @@ def describe_hits(
                 size = copy_bytes(word_text, word_bounds[word], word_bounds[word + 1], stream, size)
             size += ends[hits] == ends[hits + 1]
             stream[size - 1], hits = _HIT_END, hits + 1
-    return ids, stream[:size], measures
+    return ids, stream[:size]
 
 
 @inline
@@ -144,7 +155,7 @@ def _room(words: Words, rows: Ids) -> int:
     total = 0
     for query in range(len(rows)):
         for at in range(rows.shape[1]):
-            row = rows[query, at]
+            row = own_row(words, rows[query, at])
             if row >= 0:
                 total += min(bounds[passages[row + 1]] - bounds[passages[row]], MAX_MATCHED)
     return total
@@ -163,7 +174,7 @@ def _joins(matched: Ids, start: int, end: int, word: int) -> bool:
 @inline
 def _take_score(counts: Ids, queries: Queries, query: int) -> tuple[float, float, float]:
     """Return a passage's BM25 at a norm of 1, its share and its strength, and clear its counts."""
-    bounds, _, weights, strengths, shares, _ = queries
+    bounds, _, weights, strengths, shares = queries[:5]
     score = share = strength = 0.0
     for place in range(bounds[query], bounds[query + 1]):
         score += weights[place] * impact(counts[place], 1)

@@ -24,7 +24,7 @@ _AHEAD = 8
 @kernel
 def raise_marks(postings: Postings, term: int, level: int, marks: Bytes) -> None:
     """Add 1 to the mark of each document that has the term, if that mark is `level`."""
-    starts, runs, small, large, _ = postings
+    starts, runs, small, large = postings
     at_small, at_large = starts[term, SMALL], starts[term, LARGE]
     for run in range(starts[term, RUNS], starts[term + 1, RUNS]):
         first = np.int64(runs[run, RUN_WINDOW]) * WINDOW
@@ -51,7 +51,7 @@ def passages_with(words: Words, phrase: Ids, rows: Counts) -> Counts:
 
 @inline
 def _has_phrase(words: Words, phrase: Ids, passage: int) -> bool:
-    tokens, bounds, _, word_terms, _ = words
+    tokens, bounds, _, word_terms = words[:4]
     for start in range(bounds[passage], bounds[passage + 1] - len(phrase)):
         if word_terms[np.uint64(word_at(tokens, start))] == phrase[0]:
             same = 1

@@ -26,17 +26,17 @@ RUNS, SMALL, LARGE = range(3)
 RUN_WINDOW, RUN_SMALL, RUN_LARGE, RUN_PEAK = range(4)
 PEAK_STEPS = 65535
 
-Postings = tuple[Counts, Array, Array, Ids, Floats]
-"""`starts`, `runs`, `small`, `large`, and each document's norm."""
+Postings = tuple[Counts, Array, Array, Ids]
+"""`starts`, `runs`, `small` and `large`."""
+Norms = tuple[Floats, np.float32, np.float32]
+"""Each document's stored norm, and the shift and scale that fit it to the whole index."""
 
 
 @inline
-def impact(count: int | np.int64, norm: float) -> np.float32:
+def impact(count: int | np.int64, norm: float | np.float32) -> np.float32:
     return np.float32(count) / (np.float32(count) + np.float32(norm))
 
 
 @inline
-def inverse_frequency(starts: Counts, term: int, documents: int) -> float:
-    small = starts[term + 1, SMALL] - starts[term, SMALL]
-    frequency = small + starts[term + 1, LARGE] - starts[term, LARGE]
-    return float(np.log1p((documents - frequency + 0.5) / (frequency + 0.5)))
+def norm_of(norms: Norms, row: int | np.int64) -> np.float32:
+    return np.float32(norms[1] + norms[2] * norms[0][np.uint64(row)])

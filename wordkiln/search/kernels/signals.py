@@ -1,4 +1,4 @@
-"""The parts of the hybrid score, one kernel each, for `search.ranking` to weigh.
+"""The parts of the hybrid score that come from words, for `search.ranking` to weigh.
 
     words = BM25 + CLOSE × close + PAIRS × pairs
 
@@ -7,26 +7,28 @@ counting common ones. `pairs` is a BM25 score for each two neighbouring terms of
 neighbours, at the lower strength. A common word that stands beside its neighbour, as in `vitamin
 a`, has that neighbour's strength, times `BESIDE` over the number of the query's terms.
 
-`proposed[q]` lists query q's candidate documents, and may have -1 anywhere. Results have its
-shape, with zeros where it has -1.
+`proposed` is as in `kernels.cosines`.
 """
 
 import numpy as np
 
-from wordkiln.jit.arrays import Array, Counts, Floats, Ids
+from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.jit.decorators import inline, kernel
-from wordkiln.jit.simd import LANES
-from wordkiln.search.kernels.matching import Words, fill_table, place_of, prefetch_words, table_size
-from wordkiln.search.kernels.postings import impact
+from wordkiln.search.kernels.matching import (
+    Words,
+    fill_table,
+    own_row,
+    place_of,
+    prefetch_words,
+    table_size,
+)
+from wordkiln.search.kernels.postings import Norms, impact, norm_of
 from wordkiln.search.kernels.queries import COMMON, PAIR, SEGMENT, Queries
 from wordkiln.search.kernels.tokens import word_at
-from wordkiln.vectors.kernels.matrix_rows import Parts, add_row, dot_row
 
-CLOSE, PAIRS, BESIDE, FOCUS = 0.3, 0.4, 3.0, 0.1
+CLOSE, PAIRS, BESIDE = 0.3, 0.4, 3.0
 SPAN = 16
 
-Vectors = tuple[Parts, Floats]
-"""A matrix of vectors, and their lengths."""
 Scratch = tuple[Ids, int, Ids, Ids]
 """A query's table of terms and its mask, each term's counts, and `_read`'s ring."""
 
@@ -39,26 +41,26 @@ _USES, _PAIRED, _BESIDE, _RECENT = range(4)
 
 
 @kernel
-def word_scores(words: Words, norms: Floats, queries: Queries, rare: Array, proposed: Ids) -> Array:
-    """Return the four signals of each candidate. `rare` marks the queries' rare terms."""
-    bounds, terms, passages, roles = queries[0], queries[1], words[2], words[4]
-    signals = np.zeros((4, *proposed.shape))
+def word_scores(
+    words: Words, norms: Norms, queries: Queries, rare: Array, proposed: Ids, signals: Array
+) -> None:
+    """Fill in the four signals of each candidate. `rare` marks the queries' rare terms."""
+    bounds, terms, passages, roles = queries[0], queries[1], words[2], queries[6]
     table, counts, ring = _scratch(terms)
     for query in range(len(proposed)):
         prefetch_words(words, proposed, query)
         scratch = table, fill_table(table, terms, bounds[query], bounds[query + 1]), counts, ring
         for at in range(proposed.shape[1]):
-            row = proposed[query, at]
+            row = own_row(words, proposed[query, at])
             if row >= 0:
                 close = _read(words, passages[row], passages[row + 1], queries, scratch)
                 for place in range(bounds[query], bounds[query + 1]):
                     if counts[place, _USES]:
-                        signals[MATCHES, query, at] += roles[terms[place]] <= PAIR
+                        signals[MATCHES, query, at] += roles[place] <= PAIR
                         signals[RARE, query, at] += rare[place]
-                bm25, pairs = _take_scores(counts, queries, query, norms[row])
+                bm25, pairs = _take_scores(counts, queries, query, norm_of(norms, row))
                 signals[WORDS, query, at] = bm25 + CLOSE * close + PAIRS * pairs
                 signals[BM25, query, at] = bm25
-    return signals
 
 
 @kernel
@@ -76,61 +78,6 @@ def passage_word_scores(words: Words, queries: Queries, query: int, passages: Co
 
 
 @kernel
-def nearest_cosines(
-    vectors: Vectors, bounds: Counts, directions: Floats, proposed: Ids
-) -> tuple[Array, Counts]:
-    """Return each candidate's highest cosine, and the row that has it.
-
-    Document d has the rows of `vectors` from `bounds[d]` up to `bounds[d + 1]`.
-    """
-    cosines, rows = np.zeros(proposed.shape), np.zeros(proposed.shape, np.int64)
-    for query in range(len(proposed)):
-        for at in range(proposed.shape[1]):
-            document, highest = proposed[query, at], -np.inf
-            if document >= 0:
-                rows[query, at] = bounds[document]
-                for row in range(bounds[document], bounds[document + 1]):
-                    cosine = _cosine(vectors, row, directions, query)
-                    if cosine > highest:
-                        rows[query, at], highest = row, cosine
-                cosines[query, at] = highest
-    return cosines, rows
-
-
-@kernel
-def feedback_cosines(vectors: Vectors, scores: Array, rows: Counts) -> Array:
-    """Return the mean cosine of each of `rows` with the others, by softmax(scores / FOCUS).
-
-    A score of -inf marks a place with no candidate.
-    """
-    (matrix, lengths), cosines = vectors, np.zeros(scores.shape)
-    leaders = np.empty((1, matrix[3] + LANES), np.float32)
-    for query in range(len(scores)):
-        top, total = -np.inf, 0.0
-        for at in range(scores.shape[1]):
-            top = max(top, scores[query, at])
-        for at in range(leaders.shape[1]):
-            leaders[0, at] = 0
-        for at in range(scores.shape[1]):
-            # Further behind than this, a document's share is under a millionth.
-            if scores[query, at] > top - 14 * FOCUS:
-                row, share = rows[query, at], np.exp((scores[query, at] - top) / FOCUS)
-                total += share
-                if lengths[row] > 0:
-                    add_row(matrix, row, np.float32(share / lengths[row]), leaders[0])
-        for at in range(scores.shape[1] if total else 0):
-            if scores[query, at] > -np.inf:
-                cosines[query, at] = _cosine(vectors, rows[query, at], leaders, 0) / total
-    return cosines
-
-
-@inline
-def _cosine(vectors: Vectors, row: int, directions: Floats, query: int) -> float:
-    matrix, lengths = vectors
-    return dot_row(matrix, row, directions, query) / lengths[row] if lengths[row] > 0 else 0.0
-
-
-@kernel
 def _scratch(terms: Ids) -> tuple[Ids, Ids, Ids]:
     counts = np.zeros((len(terms), _RECENT + 1), np.int32)
     return np.empty(table_size(len(terms)), np.int32), counts, np.empty(SPAN, np.int32)
@@ -142,8 +89,8 @@ def _read(words: Words, first: int, last: int, queries: Queries, scratch: Scratc
 
     `ring` holds the places in `terms` of the last `SPAN` uncommon words.
     """
-    tokens, bounds, _, word_terms, roles = words
-    _, terms, _, strengths, _, previous = queries
+    tokens, bounds, _, word_terms, roles = words[:5]
+    _, terms, _, strengths, _, previous = queries[:6]
     table, mask, counts, ring = scratch
     for at in range(SPAN):
         ring[at] = -1
@@ -174,9 +121,11 @@ def _read(words: Words, first: int, last: int, queries: Queries, scratch: Scratc
 
 
 @inline
-def _take_scores(counts: Ids, queries: Queries, query: int, norm: float) -> tuple[float, float]:
+def _take_scores(
+    counts: Ids, queries: Queries, query: int, norm: float | np.float32
+) -> tuple[float, float]:
     """Return BM25 and `pairs`, and clear the counts."""
-    bounds, _, weights, strengths, _, previous = queries
+    bounds, _, weights, strengths, _, previous = queries[:6]
     bm25 = pairs = 0.0
     for place in range(bounds[query], bounds[query + 1]):
         if counts[place, _USES]:

@@ -1,155 +1,214 @@
-"""Building an index: read the documents, merge them with a base's, invert them and embed them."""
+"""Building an index: as one new segment, or by adding a segment to a base."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from wordkiln.core.context import Built, JobContext, Progress
+from wordkiln.core.context import Built, JobContext
 from wordkiln.core.specs.job import LEARN
 from wordkiln.encoders.copies import describe_encoder, store_encoder
+from wordkiln.encoders.pretrained.encoder import Encoder
+from wordkiln.encoders.train.encoding import encode_texts
+from wordkiln.encoders.train.loading import job_encoder
 from wordkiln.errors import InvalidInput
-from wordkiln.jit.arrays import Array, Arrays, Floats
-from wordkiln.search.dense import PART_PREFIX, PASSAGE_PREFIX
+from wordkiln.jit.arrays import Array
 from wordkiln.search.documents import DocumentStore
-from wordkiln.search.fields.keys import index_fields
+from wordkiln.search.layout import NUMBERED
 from wordkiln.search.model import Index
+from wordkiln.search.models import MODEL_PREFIX
+from wordkiln.search.segment import PART_PREFIX, PASSAGE_PREFIX
 from wordkiln.search.spec import IndexJob
-from wordkiln.search.train import parts, vectors
-from wordkiln.search.train.collection import Collection
-from wordkiln.search.train.inverting import Terms, find_terms, invert
-from wordkiln.search.train.packing import pack
-from wordkiln.search.train.reading import kept_from_base, read_documents
+from wordkiln.search.train import vectors
+from wordkiln.search.train.reading import deleted_from_base, read_documents
 from wordkiln.search.train.rebuilding import analyzed_again, sample_of
+from wordkiln.search.updating import merged, next_index
+from wordkiln.search.writes import Counts
+from wordkiln.search.writing.drafts import (
+    Draft,
+    Embedded,
+    embed_texts,
+    joined_documents,
+    joined_vectors,
+)
+from wordkiln.search.writing.parts import encode_parts
+from wordkiln.search.writing.segments import MergePolicy, SegmentWriter
+from wordkiln.search.writing.spool import Workspace
+from wordkiln.storage.folder import StoredVersion
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.rules import Rules
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.corpus.counting import no_words
 from wordkiln.training.corpus.language import settle_language
-from wordkiln.vectors.copies import open_encoder
-from wordkiln.vectors.encoder import Encoder
+from wordkiln.vectors.copies import open_encoder, store_copy
 
-
-@dataclass(frozen=True)
-class _Update:
-    base: Index
-    kept: Array
-    """The mask of the base's documents that stay."""
+# A segment is written with these, so a job that changes one writes every document again.
+_WRITTEN_WITH = ("vectors", "dim", "k1", "b", "store_text", "seed")
 
 
 def build(job: IndexJob, context: JobContext) -> Built:
-    params, base = job.params, Index(context.base) if context.base else None
-    if base and params.rebuild:
-        job = job.model_copy(update={"text": settle_language(job, sample_of(base.store))})
-    rules = Rules.current(job.text)._replace(search=job.text.tokenizer == "auto")
-    pipeline = base.pipeline if base and not params.rebuild else TextPipeline(job.text, rules=rules)
-    if base and context.vectors and not base.store.has_text:
-        raise InvalidInput(
-            f"The base, {job.base}, stores no text to embed with another model. Leave "
-            "params.vectors out to keep its vectors, or build the index anew.",
-            param="params.vectors",
+    return _Build(job, context).run()
+
+
+def compact(version: StoredVersion, context: JobContext) -> StoredVersion:
+    """Return the same version as one segment, in which nothing is left of a deleted document."""
+    job, index = IndexJob.model_validate(version.manifest.spec), Index(version)
+    whole = merged(index, MergePolicy(clusters=True, everything=True), _workspace(job, context))
+    arrays, _ = vectors.finish_merged(whole, job, context)
+    return StoredVersion(version.name, None, version.manifest, arrays)
+
+
+def _workspace(job: IndexJob, context: JobContext) -> Workspace:
+    return Workspace(context.scratch, context.monitor, context.mapper(job.params.threads))
+
+
+class _Build:
+    def __init__(self, job: IndexJob, context: JobContext) -> None:
+        self._base = base = Index(context.base) if context.base else None
+        if base and job.params.rebuild:
+            text = settle_language(job, "\n".join(sample_of(base.segments.stores)))
+            job = job.model_copy(update={"text": text})
+        rules = Rules.current(job.text)._replace(search=job.text.tokenizer == "auto")
+        keeps_rules = base and not job.params.rebuild
+        self._pipeline = (
+            base.pipeline if base and keeps_rules else TextPipeline(job.text, rules=rules)
         )
-    # Only the encoder's work goes to a cluster, and only that work is worth resuming.
-    encoding_context = context
-    if params.encoder:
-        context = replace(context, cluster=None, checkpoint=None)
-    numbered = int(base.version.arrays["numbered"][0]) if base else 0
-    needs_text = bool(params.store_text or params.encoder or params.rebuild)
-    needs_text |= params.vectors not in (None, LEARN)
-    new, figures = read_documents(job, context, pipeline, numbered, needs_text)
-    store = new
-    update = _Update(base, kept_from_base(base.store, new, job, context)) if base else None
-    if update:
-        store = _merge(update, new, needs_text, context)
-    if params.rebuild:
-        store = analyzed_again(store, pipeline, job, context)
-    if not len(store.words):
-        raise _nothing_left() if base else no_words(job)
-    encoder = parts.choose_encoder(job, context, store if store.has_text else new, base)
+        if base and context.vectors and not base.segments.has_text:
+            raise self._no_text(job, "to embed with another model", "params.vectors")
+        # Only the encoder's work goes to a cluster, and only that work is worth resuming.
+        self._job, self._encoding_context = job, context
+        self._context = replace(context, cluster=None, checkpoint=None)
+        self._space = _workspace(job, self._context)
+        self._metrics: dict[str, Any] = {}
 
-    terms = find_terms(store, pipeline)
-    arrays = {**store.arrays, **pipeline.arrays(), "numbered": np.array([numbered + len(new)])}
-    arrays |= invert(store, terms, params.k1, params.b, context)
-    if store.field_names:
-        arrays |= index_fields(
-            store, lambda done: context.monitor.report(Progress("indexing fields", done))
+    def run(self) -> Built:
+        job, base, context = self._job, self._base, self._context
+        first = int(base.version.arrays[NUMBERED][0]) if base else 0
+        # Without its text, a passage gets vectors only from a table that is being learned.
+        needs_text = job.params.store_text or job.params.encoder or job.params.vectors != LEARN
+        reading = job, context, self._pipeline, base.segments if base else None, first
+        new, self._metrics = read_documents(*reading, has_text=bool(needs_text or base))
+        drafts, deleted = [], np.empty(0, np.int64)
+        if base:
+            deleted, counts = deleted_from_base(base.segments, new, job, context)
+            left = base.segments.without(deleted)
+            drafts = [Draft.of(each) for each in left.live if each.documents]
+            if not (left.tokens or len(new.words)):
+                raise _nothing_left()
+            self._metrics |= counts._asdict()
+        elif not len(new.words):
+            raise no_words(job)
+        encoder = self._choose_encoder([*(draft.store for draft in drafts), new])
+        if base and self._only_adds(base, encoder):
+            return self._added(base, new, deleted, first + len(new), counts)
+        return self._written_whole(drafts, new, encoder, first + len(new))
+
+    def _choose_encoder(self, stores: list[DocumentStore]) -> Encoder | None:
+        job, base = self._job, self._base
+        if not job.params.encoder:
+            return None
+        encoder = job_encoder(job, self._context, sample_of(stores))
+        if encoder and base and not (base.segments.has_text or self._has_encoded(encoder)):
+            raise self._no_text(job, "for another encoder to read", "params.encoder")
+        return encoder
+
+    def _has_encoded(self, encoder: Encoder | None) -> bool:
+        """Return whether the base has this encoder, or has none if the job has none."""
+        own = self._base and self._base.models.pretrained
+        return (own and own.encoder.content_hash) == (encoder and encoder.content_hash)
+
+    def _only_adds(self, base: Index, encoder: Encoder | None) -> bool:
+        job, before = self._job, IndexJob.model_validate(base.version.manifest.spec)
+        is_alike = all(getattr(job.params, n) == getattr(before.params, n) for n in _WRITTEN_WITH)
+        is_alike &= (job.storage, job.index) == (before.storage, before.index)
+        is_update = (job.files or job.params.remove) and not job.params.rebuild
+        return (
+            bool(is_update and is_alike and self._has_encoded(encoder))
+            and not self._context.vectors
         )
-    dim = 0
-    if params.vectors:
-        model, rows = _word_vectors(store, new, update, terms, arrays, pipeline, job, context)
-        arrays |= vectors.store_vectors(model, rows, int(store.passages[-1]), job, context)
-        dim = model.dim
-        if job.index == "approximate":
-            clusters, found = vectors.index_passages(
-                arrays, PASSAGE_PREFIX, store, partial(_query_vectors, model), job, context
+
+    def _added(
+        self, base: Index, new: DocumentStore, deleted: Array, numbered: int, counts: Counts
+    ) -> Built:
+        own, models = {}, base.models
+        if models.table and len(new):
+            own[PASSAGE_PREFIX] = embed_texts(new, models.table.encoder, self._space)
+        if models.pretrained:
+            own[PART_PREFIX] = self._encode(models.pretrained.encoder, new)
+        draft = Draft(new, np.ones(len(new), bool), own) if len(new) else None
+        policy, name = MergePolicy(clusters=True), base.version.name
+        index = next_index(base, draft, deleted, policy, self._space, name, numbered, counts)
+        arrays, manifest = index.version.arrays, index.version.manifest
+        if not any(index.segments.live[0].segment is each.segment for each in base.segments.live):
+            arrays, figures = vectors.finish_merged(index, self._job, self._context)
+            self._metrics |= figures
+        return Built(arrays, manifest.dim, manifest.vocab_size, manifest.metrics | self._metrics)
+
+    def _written_whole(
+        self, old: list[Draft], new: DocumentStore, encoder: Encoder | None, numbered: int
+    ) -> Built:
+        job, space, pipeline = self._job, self._space, self._pipeline
+        own = dict[str, Embedded]()
+        drafts = [*old, Draft(new, np.ones(len(new), bool), own)]
+        store = joined_documents(drafts, all(draft.store.has_text for draft in drafts), space)
+        if job.params.rebuild:
+            store = analyzed_again(store, pipeline, space)
+        writer = SegmentWriter.of(job.model_dump(), pipeline, space)
+        arrays, terms = writer.index(store, {})
+        shared, embedded, dim = pipeline.arrays() | {NUMBERED: np.array([numbered])}, {}, 0
+
+        if job.params.vectors == LEARN:
+            learned = store, terms, Vocabulary.from_arrays(arrays), pipeline, job, self._context
+            table, embedded[PASSAGE_PREFIX] = vectors.learn_vectors(*learned, space)
+        elif self._context.vectors:
+            table = open_encoder(self._context.vectors)
+            embedded[PASSAGE_PREFIX] = embed_texts(store, table, space)
+        elif job.params.vectors:  # The model that the base named may be gone, but it has a copy.
+            assert self._base
+            assert self._base.models.table
+            table = self._base.models.table.encoder
+            own[PASSAGE_PREFIX] = embed_texts(new, table, space)
+            embedded[PASSAGE_PREFIX] = joined_vectors(drafts, PASSAGE_PREFIX, space)
+        if job.params.vectors:
+            shared, dim = shared | store_copy(table, MODEL_PREFIX, job.storage), table.dim
+        if encoder and self._has_encoded(encoder):
+            own[PART_PREFIX] = self._encode(encoder, new)
+            embedded[PART_PREFIX] = joined_vectors(drafts, PART_PREFIX, space)
+        elif encoder:
+            embedded[PART_PREFIX] = self._encode(encoder, store)
+        if encoder:
+            shared, dim = shared | store_encoder(encoder), encoder.dim
+
+        arrays = writer.finish(arrays, embedded) | shared
+        if job.params.vectors and not arrays[f"{PASSAGE_PREFIX}norms"].any():
+            self._context.monitor.warn(
+                "params.vectors knows no word of these documents, so only BM25 will find them. "
+                "Choose a model of their language, or learn."
             )
-            arrays, figures = arrays | clusters, figures | found
-    if encoder:
-        kept = update.kept if update else None
-        stored, encoded = parts.encode_parts(encoder, store, new, base, kept, job, encoding_context)
-        arrays |= stored | store_encoder(encoder)
-        dim = encoder.dim
-        if job.index == "approximate":
-            encode = partial(encoder.unit_vectors, input_type="query", threads=params.threads)
-            clusters, found = vectors.index_passages(
-                arrays, PART_PREFIX, store, encode, job, context
-            )
-            arrays, figures = arrays | clusters, figures | found
-        figures |= {"encoder": describe_encoder(encoder), "encoded": encoded}
-    arrays = pack(arrays, job, context)
+        clusters, figures = vectors.index_passages(arrays, job, self._context)
+        sizes = {"documents": len(store), "passages": int(store.passages[-1])}
+        metrics = sizes | {"tokens": int(terms.counts.sum())} | self._metrics | figures
+        spec = {"spec": job.model_dump(mode="json")}
+        return Built(arrays | clusters, dim, len(terms.counts), metrics, spec)
 
-    passages = int(store.passages[-1])
-    metrics = {"documents": len(store), "passages": passages, "tokens": int(terms.counts.sum())}
-    if update:
-        replaced = int((update.base.store.find(new.ids.strings()) >= 0).sum())
-        removed = int((~update.kept).sum()) - replaced
-        metrics |= {"added": len(new) - replaced, "replaced": replaced, "removed": removed}
-    return Built(
-        arrays, dim, len(terms.counts), metrics | figures, {"spec": job.model_dump(mode="json")}
-    )
+    def _encode(self, encoder: Encoder, store: DocumentStore) -> Embedded:
+        """Return a store's vectors. A passage whose text the base has is not encoded again."""
+        live = self._base.segments.live if self._base and self._has_encoded(encoder) else []
+        known = [Embedded.of(each.segment, PART_PREFIX) for each in live]
+        options = {"context": self._encoding_context, "threads": self._job.params.threads}
+        encode = partial(encode_texts, encoder, input_type="document", **options)  # type: ignore[arg-type]
+        parts, encoded = encode_parts(encoder, store, known, self._space, encode)
+        self._metrics |= {"encoder": describe_encoder(encoder), "encoded": encoded}
+        return parts
 
-
-def _word_vectors(
-    store: DocumentStore,
-    new: DocumentStore,
-    update: _Update | None,
-    terms: Terms,
-    arrays: Arrays,
-    pipeline: TextPipeline,
-    job: IndexJob,
-    context: JobContext,
-) -> tuple[Encoder, Iterable[Floats]]:
-    """Return the word table of `params.vectors`, and the passages' vectors in blocks."""
-    if job.params.vectors == LEARN:
-        vocabulary = Vocabulary.from_arrays(arrays)
-        return vectors.learn_vectors(store, terms, vocabulary, pipeline, job, context)
-    if context.vectors:
-        model = open_encoder(context.vectors)
-        return model, vectors.embed_texts(store, model, job, context)
-    # The model that the base named may be gone, but the base has its own copy.
-    assert update
-    earlier, sizes = update.base.engine.vectors, np.diff(update.base.store.passages)
-    assert earlier
-    old = vectors.kept_vectors(earlier, update.kept.repeat(sizes))
-    return earlier.encoder, chain(old, vectors.embed_texts(new, earlier.encoder, job, context))
-
-
-def _query_vectors(model: Encoder, texts: list[str]) -> Floats:
-    return model.encode(texts, "query").vectors
-
-
-def _merge(
-    update: _Update, new: DocumentStore, needs_text: bool, context: JobContext
-) -> DocumentStore:
-    """Return the base's documents that stay, and then the new ones."""
-    old = update.base.store
-    names = list(dict.fromkeys([*old.field_names, *new.field_names]))
-    merged = Collection(context.scratch, names, needs_text and old.has_text)
-    merged.copy(old, update.kept, context.monitor)
-    merged.copy(new, np.ones(len(new), bool), context.monitor)
-    return merged.finish()
+    @staticmethod
+    def _no_text(job: IndexJob, purpose: str, param: str) -> InvalidInput:
+        return InvalidInput(
+            f"The base, {job.base}, stores no text {purpose}. Leave {param} out to keep its "
+            "vectors, or build the index anew.",
+            param=param,
+        )
 
 
 def _nothing_left() -> InvalidInput:

@@ -33,7 +33,7 @@ def score(
     model: Index, name: str, questions: Judged, spec: EvaluationSpec, context: JobContext
 ) -> dict[str, Any]:
     """Return the scores of each mode. The default mode's are at the top, for a gate to read."""
-    stored = model.store.as_stored
+    stored = model.segments.as_stored
     grades = {
         query: dict(zip(stored([*own]), own.values(), strict=True))
         for query, own in questions.grades.items()
@@ -94,12 +94,13 @@ def _measure_all(
 def _check_ids(model: Index, name: str, questions: Judged, context: JobContext) -> None:
     judged = (questions.grades[query].items() for query in questions.texts)
     relevant = list(dict.fromkeys(id_ for grades in judged for id_, grade in grades if grade > 0))
-    rows = model.store.find(relevant)
+    rows = model.segments.find(relevant)
     if not (absent := [id_ for id_, row in zip(relevant, rows, strict=True) if row < 0]):
         return
+    example = "".join(model.segments.ids(model.segments.live_rows[:1]))
     message = (
         f"{name}: {len(absent):,} of the {len(relevant):,} relevant documents are not in the "
-        f"index, such as {absent[0]!r}; its ids look like {model.store.documents([0])[0].id!r}. "
+        f"index, such as {absent[0]!r}; its ids look like {example!r}. "
         "Check that read.id_field names the ids that were judged."
     )
     if len(absent) == len(relevant):

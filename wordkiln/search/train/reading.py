@@ -1,40 +1,34 @@
 """Reading a job's files into a document store, and choosing which of a base's documents stay."""
 
-import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
-import orjson
 
 from wordkiln.core.context import JobContext, Progress
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.jit.arrays import Array, Ids
 from wordkiln.readers.documents import Batch, DocumentReader
-from wordkiln.readers.parsers.results import Outline
 from wordkiln.runtime.paths import file_of
 from wordkiln.search.documents import DocumentStore
 from wordkiln.search.kernels.postings import MAX_DOCUMENTS
-from wordkiln.search.results import Citation
+from wordkiln.search.segments import Segments
 from wordkiln.search.spec import IndexJob
-from wordkiln.search.train.collection import Chunk, Collection, Rows
-from wordkiln.search.train.passages import LONGEST_WHOLE, cited_passages, searched_text
-from wordkiln.text.numerals import IntegerColumn
+from wordkiln.search.writes import Counts, file_hash
+from wordkiln.search.writing.chunks import as_chunk, normalized_ids
+from wordkiln.search.writing.collection import Chunk, Collection
 from wordkiln.text.pipeline import TextPipeline
-from wordkiln.text.streams import DOCUMENT_END, TOKEN_END, Spans, as_stream, as_tokens
-from wordkiln.text.tables import Interner
-
-LONGEST_ID = 1000
-
-_MARK = re.compile(f"[{DOCUMENT_END}{TOKEN_END}]")
 
 
 def read_documents(
-    job: IndexJob, context: JobContext, pipeline: TextPipeline, first_number: int, has_text: bool
+    job: IndexJob,
+    context: JobContext,
+    pipeline: TextPipeline,
+    base: Segments | None,
+    first_number: int,
+    has_text: bool,
 ) -> tuple[DocumentStore, dict[str, Any]]:
     """Return the job's documents, and metrics of what was read and skipped.
 
@@ -42,17 +36,20 @@ def read_documents(
     """
     collection = Collection(context.scratch, job.read.keep_fields, has_text)
     reader, mapper = DocumentReader(job, context), context.mapper(job.params.threads)
-    prepare = partial(_prepare, pipeline, job, has_text, 0 if job.read.id_field else first_number)
+    prepare = partial(_prepare, pipeline, job.params.store_text)
     started, tokens, empty, first_empty = time.perf_counter(), 0, 0, ""
     context.monitor.report(Progress("reading", 0))
     batches, unseen = reader.batches(), dict.fromkeys(job.read.keep_fields)
     if job.read.id_field:
-        base = DocumentStore(context.base.arrays) if context.base else None
-        batches = _with_normalized_ids(batches, base)
+        batches = normalized_ids(batches, base)
+    elif first_number:
+        batches = (replace(b, ids=[str(int(n) + first_number) for n in b.ids]) for b in batches)
     for batch, chunk in mapper(prepare, batches):
         before = len(collection.ids)
         collection.name_fields(batch.fields)
         unseen = {n: None for n in unseen if all(v is None for v in batch.fields.get(n, ()))}
+        if job.read.by_file and (source := context.sources.get(batch.file)):
+            chunk = chunk._replace(hashes=np.full(len(batch), file_hash(source.sha256)))
         _check_rows(collection.add(chunk) - before, batch, job)
         if before + len(batch) > MAX_DOCUMENTS:
             raise TooLarge(f"An index holds {MAX_DOCUMENTS:,} documents at most; make several.")
@@ -75,112 +72,37 @@ def read_documents(
     return collection.finish(), {name: value for name, value in metrics.items() if value}
 
 
-def kept_from_base(
-    base: DocumentStore, new: DocumentStore, job: IndexJob, context: JobContext
-) -> Array:
-    """The mask of the base's documents that are neither replaced nor removed."""
-    removing = base.as_stored(job.params.remove)
-    if both := [id_ for id_, row in zip(removing, new.find(removing), strict=True) if row >= 0]:
+def deleted_from_base(
+    base: Segments, new: DocumentStore, job: IndexJob, context: JobContext
+) -> tuple[Array, Counts]:
+    """Return the base's rows that are replaced or removed, and what the job does in all."""
+    removing, added = base.as_stored(job.params.remove), new.ids.strings()
+    if both := sorted({*removing}.intersection(added)):
         raise InvalidInput(
             f"The id {both[0]!r} is in params.remove, and in the files too. Leave it in the files "
             "to replace that document, or in params.remove to delete it.",
             param="params.remove",
         )
     removed = base.find(removing)
-    tables = {*map(file_of, base.ids.strings())} if job.read.by_file else set()
+    paths = [*map(file_of, base.ids(base.live_rows))] if job.read.by_file else []
+    tables = {*paths}
     absent = (id_ for id_, row in zip(removing, removed, strict=True) if row < 0)
     if unknown := [id_ for id_ in absent if id_ not in tables]:
         context.monitor.warn(
             f"The base lacks {len(unknown):,} of the ids in params.remove, such as "
             f"{unknown[0]!r}. Ids are matched as written."
         )
-    rows = np.concatenate([removed, base.find(new.ids.strings())])
-    kept = np.ones(len(base), bool)
-    kept[rows[rows >= 0]] = False
-    if job.read.by_file:  # A table's new rows replace all of its old ones.
-        files = {*map(file_of, new.ids.strings())} | {*removing}
-        kept &= [file_of(id_) not in files for id_ in base.ids.strings()]
-    return kept
+    replaced = base.find(added)
+    rows = {*removed.tolist(), *replaced.tolist()} - {-1}
+    if paths:  # A table's new rows replace all of its old ones.
+        files = {*map(file_of, added), *removing}
+        rows |= {row for row, path in zip(base.live_rows, paths, strict=True) if path in files}
+    count = int((replaced >= 0).sum())
+    return np.array(sorted(rows), np.int64), Counts(len(new) - count, count, len(rows) - count)
 
 
-def _with_normalized_ids(batches: Iterable[Batch], base: DocumentStore | None) -> Iterator[Batch]:
-    """Drop the `.0` from ids that are whole numbers, unless the base spells them with one."""
-    integers = IntegerColumn(base is None or not base.has_fractional_ids)
-    for batch in batches:
-        ids = batch.ids
-        if batch.has_numerals:
-            # The base may have both `1` and `1.0`, and each must replace its own.
-            held = [False] * len(ids) if base is None else base.find(ids) >= 0
-            ids = [
-                old if has else new for old, new, has in zip(ids, integers(ids), held, strict=True)
-            ]
-        yield replace(batch, ids=ids if base is None else base.as_stored(ids))
-
-
-def _prepare(
-    pipeline: TextPipeline, job: IndexJob, has_text: bool, shift: int, batch: Batch
-) -> tuple[Batch, Chunk]:
-    can_split = None if _gaps_end_tokens(pipeline) else partial(_keeps_tokens, pipeline, batch)
-    text, counts, citations = _encoded(batch.texts), np.ones(len(batch), np.int64), None
-    searched = batch.texts
-    # A short document with no title is one passage, and its stored text tells its offsets.
-    is_cited = (text.sizes > LONGEST_WHOLE) | bool(batch.outlines or not job.params.store_text)
-    if is_cited.any():
-        split: list[Sequence[tuple[str, Citation | None]]] = [[(t, None)] for t in batch.texts]
-        for at in np.flatnonzero(is_cited).tolist():
-            outline = (batch.outlines[at] if batch.outlines else None) or Outline()
-            split[at] = [*cited_passages(batch.texts[at], outline, can_split)]
-            counts[at] = len(split[at])
-        cited = [*chain.from_iterable(split)]
-        text = _encoded([passage for passage, _ in cited])
-        searched = [searched_text(passage, own) if own else passage for passage, own in cited]
-        citations = Rows.of([orjson.dumps(tuple(own)) if own else b"" for _, own in cited])
-    words = Interner(len(text.values) // 64)
-    tokens = words.add(Spans.of(pipeline.words(batch.block(searched))))
-    ids = [str(int(number) + shift) for number in batch.ids] if shift else batch.ids
-    stored = text if has_text else None, citations, _fields(batch)
-    return batch, Chunk(_as_spans(ids, batch), counts, words.spans(), tokens, *stored)
-
-
-def _encoded(texts: list[str]) -> Rows:
-    return Rows.of([text.encode("utf-8", "replace") for text in texts])
-
-
-def _gaps_end_tokens(pipeline: TextPipeline) -> bool:
-    spec = pipeline.spec
-    return spec.tokenizer == "auto" and not (spec.user_words or isinstance(spec.stop_words, list))
-
-
-def _keeps_tokens(pipeline: TextPipeline, batch: Batch, before: str, after: str) -> bool:
-    tokens = [*filter(None, as_tokens(pipeline.words(batch.block([before, after]))))]
-    return tokens == as_tokens(pipeline.words(batch.block([before + after])))[:-1]
-
-
-def _as_spans(ids: list[str], batch: Batch) -> Spans:
-    if _MARK.search("".join(ids)) or max(map(len, ids)) > LONGEST_ID:
-        at = next(at for at, id_ in enumerate(ids) if _MARK.search(id_) or len(id_) > LONGEST_ID)
-        raise InvalidInput(
-            f"{batch.place(at)}: the id has a control character, or more than {LONGEST_ID:,} "
-            "characters. Set read.id_field to a field of short, plain ids.",
-            param="read.id_field",
-        )
-    return Spans.of(as_stream(ids))
-
-
-def _fields(batch: Batch) -> Rows | None:
-    if not batch.fields:
-        return None
-    rows: list[bytes] = []
-    for values in zip(*batch.fields.values(), strict=True):
-        try:
-            rows.append(orjson.dumps(dict(zip(batch.fields, values, strict=True)), default=str))
-        except TypeError as error:
-            raise InvalidInput(
-                f"{batch.place(len(rows))}: a kept field cannot be stored as JSON ({error}). Mend "
-                "the value, or take the field out of read.keep_fields.",
-                param="read.keep_fields",
-            ) from None
-    return Rows.of(rows)
+def _prepare(pipeline: TextPipeline, stores_text: bool, batch: Batch) -> tuple[Batch, Chunk]:
+    return batch, as_chunk(pipeline, stores_text, batch)
 
 
 def _check_rows(rows: Ids, batch: Batch, job: IndexJob) -> None:

@@ -1,31 +1,35 @@
-"""A vector for each passage of an index, and the copy of the model that made them."""
+"""What only a job does for an index's vectors: learning a table, and the approximate index."""
 
-from collections.abc import Callable, Iterable, Iterator
-from operator import add
+from typing import Any
 
 import numpy as np
 
-from wordkiln.core.context import JobContext, Progress
+from wordkiln.core.context import JobContext
+from wordkiln.core.specs.job import LEARN
 from wordkiln.jit.arrays import Array, Arrays, Floats, Ids
 from wordkiln.jit.strings import END, join_spans
 from wordkiln.runtime.resources import available_cores
-from wordkiln.search.dense import MODEL_PREFIX, PASSAGE_PREFIX, PassageVectors
 from wordkiln.search.documents import DocumentStore
 from wordkiln.search.kernels.queries import SEGMENT
-from wordkiln.search.roles import term_roles
+from wordkiln.search.model import Index
+from wordkiln.search.models import MODEL_PREFIX, Models
+from wordkiln.search.roles import Roles
 from wordkiln.search.spec import IndexJob
-from wordkiln.search.train.inverting import Terms, term_batches
-from wordkiln.search.train.spool import Spool, row_ranges
+from wordkiln.search.writing.drafts import Embedded, gathered
+from wordkiln.search.writing.inverting import Terms, term_batches
+from wordkiln.search.writing.spool import Spool, Workspace
 from wordkiln.text.analysis import is_extra
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.text.vocabulary import Vocabulary
 from wordkiln.training.contrastive.table import learn_table
-from wordkiln.training.ivf.build import SAMPLE, Index, index_rows
+from wordkiln.training.ivf.build import SAMPLE, index_rows
+from wordkiln.training.ivf.build import Index as IvfIndex
 from wordkiln.vectors.copies import store_copy, table_encoder, under
 from wordkiln.vectors.encoder import Encoder
-from wordkiln.vectors.exact import Search, store_rows
+from wordkiln.vectors.exact import Search
 from wordkiln.vectors.ivf import TUNED_K
+from wordkiln.vectors.matrices import open_matrix
 from wordkiln.vectors.pooling import Pooled, Pooler, pooling_weights
 from wordkiln.vectors.spec import ContrastiveParams
 
@@ -34,7 +38,6 @@ MAX_LEARNED_TERMS = 100_000
 # A large corpus gets fewer passes, down to one, so that about this many tokens are trained on.
 _TRAINED_TOKENS = 20_000_000
 _EPOCHS, _TEMPERATURE = 10, 0.15
-_PASSAGES_AT_ONCE = 4096
 # The approximate index is tuned on runs of this many words, as short queries are the hardest.
 _QUERY_WORDS = 2, 8
 
@@ -46,7 +49,8 @@ def learn_vectors(
     pipeline: TextPipeline,
     job: IndexJob,
     context: JobContext,
-) -> tuple[Encoder, Iterator[Floats]]:
+    space: Workspace,
+) -> tuple[Encoder, Embedded]:
     """Return a contrastive table over the most frequent terms, and the passages' vectors."""
     assert vocabulary.document_frequencies is not None
     params, is_learned = job.params, _learned_words(store, terms, vocabulary, pipeline)
@@ -78,77 +82,59 @@ def learn_vectors(
         return pooled.vectors
 
     blocks = (ids for ids, _, _ in term_batches(store, word_rows))
-    return encoder, context.mapper(threads)(pool, blocks)
+    shape = int(store.passages[-1]), params.dim
+    return encoder, gathered(space.mapper(pool, blocks), shape, space)
 
 
 def _learned_words(
     store: DocumentStore, terms: Terms, vocabulary: Vocabulary, pipeline: TextPipeline
 ) -> Array:
     """Return the mask of the words to learn from. Common and extra ones would blur a passage."""
-    is_learned = term_roles(pipeline, vocabulary)[terms.of_words] <= SEGMENT
+    is_learned = Roles(pipeline).of(vocabulary)[terms.of_words] <= SEGMENT
     if pipeline.rules.search:
         is_learned &= [not is_extra(word) for word in store.words.strings()]
     return is_learned if is_learned.any() else ~is_learned
 
 
-def embed_texts(
-    store: DocumentStore, encoder: Encoder, job: IndexJob, context: JobContext
-) -> Iterator[Floats]:
-    """Yield the passages' vectors from another model's encoder, which tokenises them itself."""
+def finish_merged(index: Index, job: IndexJob, context: JobContext) -> IvfIndex:
+    """Return the arrays of an index whose first segment was just merged, and any new metrics.
 
-    def embed(passages: tuple[int, int]) -> Floats:
-        first, last = passages
-        texts = store.texts(range(first, last), range(first + 1, last + 1))
-        contexts = store.contexts(range(first, last))
-        return encoder.encode([*map(add, contexts, texts)], "document").vectors
-
-    return context.mapper(job.params.threads)(embed, row_ranges(store.token_bounds, 1 << 17))
-
-
-def kept_vectors(base: PassageVectors, kept: Array) -> Iterator[Floats]:
-    """Yield the vectors of the base's passages that the mask `kept` marks."""
-    for first in range(0, len(kept), _PASSAGES_AT_ONCE):
-        some = slice(first, first + _PASSAGES_AT_ONCE)
-        yield base.table[some][kept[some]]
-
-
-def store_vectors(
-    encoder: Encoder,
-    blocks: Iterable[Floats],
-    passages: int,
-    job: IndexJob,
-    context: JobContext,
-) -> dict[str, Array]:
-    matrix = Spool(context.scratch, np.float32)
-    for block in blocks:
-        matrix.append(block)
-        context.monitor.report(Progress("embedding", matrix.size / encoder.dim / passages))
-    rows = store_rows(matrix.array().reshape(passages, encoder.dim), job.storage)
-    if not rows["norms"].any():
-        context.monitor.warn(
-            "params.vectors knows no word of these documents, so only BM25 will find them. "
-            "Choose a model of their language, or learn."
-        )
-    prefixed = {PASSAGE_PREFIX + name: array for name, array in rows.items()}
-    return prefixed | store_copy(encoder, MODEL_PREFIX, job.storage)
+    A learned table loses the words that no document has now, which leaves all vectors as they are.
+    """
+    arrays = dict(index.version.arrays)
+    if job.params.vectors == LEARN:
+        own = under(arrays, MODEL_PREFIX)
+        old = Vocabulary.from_arrays(own)
+        words = old.words()
+        if not (kept := index.segments.look_up_all(words).frequencies > 0).all():
+            rows = np.flatnonzero(kept | ~kept.any() & (np.arange(len(kept)) == 0))
+            # A table has at least one word, so an empty index keeps a row under no real word.
+            words = [words[row] if kept[row] else "-" for row in rows.tolist()]
+            counts = own["vocab_counts"][rows], own["vocab_document_frequencies"][rows]
+            vocabulary = Vocabulary.build(words, *counts, old.documents)
+            table = table_encoder(vocabulary, open_matrix("vectors", own)[rows], index.pipeline)
+            arrays |= store_copy(table, MODEL_PREFIX, job.storage)
+    clusters, metrics = index_passages(arrays, job, context)
+    return arrays | clusters, metrics
 
 
-def index_passages(
-    arrays: Arrays,
-    prefix: str,
-    store: DocumentStore,
-    encode: Callable[[list[str]], Floats],
-    job: IndexJob,
-    context: JobContext,
-) -> Index:
-    """Return the approximate index of the rows under `prefix`, tuned on words from passages."""
-    random, texts = np.random.default_rng(0), []
+def index_passages(arrays: Arrays, job: IndexJob, context: JobContext) -> IvfIndex:
+    """Return any approximate indexes of the first segment, tuned on words from its passages."""
+    clusters: dict[str, Array] = {}
+    metrics: dict[str, Any] = {}
+    if job.index != "approximate" or not (store := DocumentStore(arrays)).words:
+        return clusters, metrics
+    random, texts, models = np.random.default_rng(0), [], Models(job.text, arrays)
     for passage in random.integers(len(store.token_bounds) - 1, size=SAMPLE):
         tokens = store.tokens[store.token_bounds[passage] : store.token_bounds[passage + 1] - 1]
         length = int(random.integers(*_QUERY_WORDS, endpoint=True))
         start = random.integers(max(len(tokens) - length, 0), endpoint=True)
         texts.append(" ".join(store.words.select(tokens[start : start + length].astype(np.int64))))
-    samples = {"recall_at_10": [Search(direction, TUNED_K) for direction in encode(texts)]}
-    threads, rows = job.params.threads or available_cores(), under(arrays, prefix)
-    clusters, metrics = index_rows(rows, samples, threads, context.monitor)
-    return {prefix + name: array for name, array in clusters.items()}, metrics
+    threads = job.params.threads or available_cores()
+    for model in models.all:
+        directions = model.encode(texts, threads).vectors
+        samples = {"recall_at_10": [Search(direction, TUNED_K) for direction in directions]}
+        own, found = index_rows(under(arrays, model.prefix), samples, threads, context.monitor)
+        clusters |= {model.prefix + name: array for name, array in own.items()}
+        metrics |= found
+    return clusters, metrics

@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from wordkiln.core.refs import Ref
 from wordkiln.service.db.database import Database, Now
-from wordkiln.service.db.registry import VersionRecord, announce_change, read_listing
-from wordkiln.service.db.tables import alias_moves, aliases
+from wordkiln.service.db.registry import VersionRecord, announce_change, read_listing, resolve
+from wordkiln.service.db.tables import alias_moves, aliases, versions
 
 
 class AliasMove(BaseModel):
@@ -32,12 +32,15 @@ class Aliases:
     def set(self, model: str, alias: str, version: int) -> int | None:
         """Point an alias at a version, and return where it pointed before."""
         with self._database.writing() as connection:
-            read_listing(connection, model).resolve(Ref(model, version))
+            key = resolve(connection, Ref(model, version)).key
+            connection.execute(
+                update(versions).where(versions.c.key == key).values(superseded=None)
+            )
             return move_alias(connection, model, alias, version)
 
     def delete(self, model: str, alias: str) -> None:
         with self._database.writing() as connection:
-            read_listing(connection, model).resolve(Ref(model, alias))
+            resolve(connection, Ref(model, alias))
             move_alias(connection, model, alias, None)
 
     def moves(self, model: str, limit: int | None = None, offset: int = 0) -> list[AliasMove]:
@@ -53,8 +56,8 @@ class Aliases:
 
 def aliased_version(connection: Connection, model: str, alias: str | None) -> VersionRecord | None:
     """The version that an alias points at, if it exists."""
-    versions = read_listing(connection, model).all_versions()
-    return next((version for version in versions if alias in version.aliases), None)
+    known = read_listing(connection, model).all_versions()
+    return next((version for version in known if alias in version.aliases), None)
 
 
 def move_alias(

@@ -17,8 +17,8 @@ from wordkiln.storage.store import SHARED, Store
 
 _GARBAGE = select(objects.c.key).where(
     *(
-        ~exists().where(table.c.key == objects.c.key)
-        for table in (files, versions, holds, object_links)
+        ~exists().where(column == objects.c.key)
+        for column in (files.c.key, versions.c.folder, holds.c.key, object_links.c.key)
     )
 )
 

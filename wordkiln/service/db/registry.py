@@ -11,9 +11,17 @@ from sqlalchemy import Connection, func, select, update
 from wordkiln.core.metrics import with_evaluations
 from wordkiln.core.refs import Ref
 from wordkiln.errors import NotFound
-from wordkiln.service.db.database import Database
+from wordkiln.service.db.database import Database, Now
 from wordkiln.service.db.tables import alias_moves, aliases, changes, evaluations, jobs, versions
 from wordkiln.storage.manifest import FORMAT_VERSION, Manifest
+
+WRITTEN = "writes/"
+"""How the key of a version that a write made starts."""
+EVERY = -1
+
+_NEXT_GENERATION = (
+    update(changes).values(generation=changes.c.generation + 1).returning(changes.c.generation)
+)
 
 
 class Evaluation(BaseModel):
@@ -29,13 +37,37 @@ class VersionRecord:
     model: str
     number: int
     key: str
-    """The version's key in the store, which no other version ever has."""
+    """A name that no other version ever has. A job stores its version's folder under it."""
     manifest: Manifest
     job_id: str
+    folder: str
+    folder_write: int = 0
+    last_write: int = 0
+    backlog: int = 0
     aliases: list[str] = field(default_factory=list)
     evaluations: list[Evaluation] = field(default_factory=list)
     held_back: str | None = None
     """Why a gate kept its job's alias from moving to it."""
+    superseded_for: float | None = None
+    """The seconds since a write replaced it, if it will be pruned for that."""
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.model, self.number)
+
+    @property
+    def is_written(self) -> bool:
+        return self.key.startswith(WRITTEN)
+
+    @property
+    def is_one_folder(self) -> bool:
+        """Whether it is stored just as its job left it."""
+        return self.folder == self.key and self.folder_write == self.last_write
+
+    @property
+    def storage(self) -> str:
+        """A name for how it is stored now, which a merge changes."""
+        return self.key if self.is_one_folder else f"{self.folder}+{self.number}"
 
     @property
     def name(self) -> str:
@@ -50,7 +82,10 @@ class VersionRecord:
 
 @dataclass(frozen=True)
 class Listing:
-    """A snapshot of the registry, with models sorted by name and versions by number."""
+    """A snapshot of the registry, with models sorted by name and versions by number.
+
+    Versions that writes have superseded may be very many, and are left out unless asked for.
+    """
 
     generation: int = -1
     versions: Mapping[str, Mapping[int, VersionRecord]] = field(default_factory=dict)
@@ -60,6 +95,16 @@ class Listing:
 
     def all_versions(self) -> list[VersionRecord]:
         return [version for model in self.versions.values() for version in model.values()]
+
+    def after_write(self, record: VersionRecord, alias: str) -> "Listing":
+        """Return the next generation, in which a write has moved an alias to a new version."""
+        model, own = record.model, dict(self.versions[record.model])
+        before = own.pop(self.aliases[model][alias])
+        if (others := [name for name in before.aliases if name != alias]) or not before.is_written:
+            own[before.number] = replace(before, aliases=others)
+        versions = {**self.versions, model: dict(sorted(own.items())) | {record.number: record}}
+        aliases = {**self.aliases, model: {**self.aliases[model], alias: record.number}}
+        return Listing(self.generation + 1, versions, aliases, self.previous)
 
     def versions_of(self, model: str) -> Mapping[int, VersionRecord]:
         if model not in self.versions:
@@ -94,30 +139,67 @@ class Registry:
         with self._database.reading() as connection:
             return _generation(connection)
 
-    def listing(self) -> Listing:
+    def listing(self, earlier: Listing | None = None) -> Listing:
+        """Return the registry. The manifests that an earlier listing has are not read again."""
+        known = (
+            {version.key: version.manifest for version in earlier.all_versions()} if earlier else {}
+        )
         with self._database.reading() as connection:
-            return replace(read_listing(connection), previous=previous_targets(connection))
+            listing = read_listing(connection, manifests=known)
+            return replace(listing, previous=previous_targets(connection))
+
+    def with_superseded(self, model: str | None, number: int | None = None) -> Listing:
+        """Return a model's versions with the superseded one of this number, or with all."""
+        with self._database.reading() as connection:
+            return read_listing(connection, model, EVERY if number is None else number)
 
 
-def read_listing(connection: Connection, model: str | None = None) -> Listing:
-    """The whole registry, or one model's part of it."""
-    version_rows = (
-        select(versions, jobs.c.held_back)
-        .outerjoin(jobs, jobs.c.id == versions.c.job_id)
-        .order_by(versions.c.model, versions.c.number)
-    )
+def resolve(connection: Connection, ref: Ref) -> VersionRecord:
+    number = ref.target if isinstance(ref.target, int) else None
+    return read_listing(connection, ref.model, number).resolve(ref)
+
+
+def read_listing(
+    connection: Connection,
+    model: str | None = None,
+    superseded: int | None = None,
+    manifests: Mapping[str, Manifest] | None = None,
+) -> Listing:
+    """Return the registry, or one model's part, with one superseded version or `EVERY` one."""
+    columns = (column for column in versions.c if not (manifests and column is versions.c.manifest))
+    version_rows = select(*columns, jobs.c.held_back, (Now() - versions.c.superseded).label("age"))
+    version_rows = version_rows.outerjoin(jobs, jobs.c.id == versions.c.job_id)
     alias_rows = select(aliases).order_by(aliases.c.name)
     evaluation_rows = select(evaluations, versions.c.model, versions.c.number).join(versions)
     if model is not None:
-        version_rows = version_rows.where(versions.c.model == model)
         alias_rows = alias_rows.where(aliases.c.model == model)
         evaluation_rows = evaluation_rows.where(versions.c.model == model)
+    if superseded == EVERY:
+        rows = [
+            *connection.execute(
+                version_rows.where(versions.c.model == model) if model else version_rows
+            )
+        ]
+    else:
+        current = version_rows.where(versions.c.superseded.is_(None))
+        # An expression has no index, so SQLite uses that of `superseded`, which has fewer rows.
+        rows = [
+            *connection.execute(current.where(versions.c.model + "" == model) if model else current)
+        ]
+        if superseded is not None and superseded < 2**31:
+            own = (versions.c.model == model) & (versions.c.number == superseded)
+            rows += connection.execute(version_rows.where(own, versions.c.superseded.is_not(None)))
 
     records: dict[str, dict[int, VersionRecord]] = {}
-    for row in connection.execute(version_rows):
-        manifest = _manifest(row.manifest)
+    for row in sorted(rows, key=lambda row: (row.model, row.number)):
+        if not (manifest := manifests and manifests.get(row.key)):
+            stored = select(versions.c.manifest).where(versions.c.key == row.key)
+            manifest = _manifest(connection.scalar(stored) if manifests else row.manifest)
+        stored_as = row.folder, row.folder_write, row.last_write, row.backlog
         records.setdefault(row.model, {})[row.number] = VersionRecord(
-            row.model, row.number, row.key, manifest, row.job_id, held_back=row.held_back
+            *(row.model, row.number, row.key, manifest, row.job_id, *stored_as),
+            held_back=row.held_back,
+            superseded_for=row.age,
         )
     targets: dict[str, dict[str, int]] = {}
     for row in connection.execute(alias_rows):
@@ -125,13 +207,14 @@ def read_listing(connection: Connection, model: str | None = None) -> Listing:
         records[row.model][row.version].aliases.append(row.name)
     for row in connection.execute(evaluation_rows.order_by(evaluations.c.created)):
         evaluation = Evaluation.model_validate(row, from_attributes=True)
-        records[row.model][row.number].evaluations.append(evaluation)
+        if record := records.get(row.model, {}).get(row.number):
+            record.evaluations.append(evaluation)
     return Listing(_generation(connection), records, targets)
 
 
-def announce_change(connection: Connection) -> None:
+def announce_change(connection: Connection) -> int:
     """Tell the servers, as this transaction commits, that their listings are out of date."""
-    connection.execute(update(changes).values(generation=changes.c.generation + 1))
+    return int(connection.execute(_NEXT_GENERATION).scalar_one())
 
 
 def _generation(connection: Connection) -> int:

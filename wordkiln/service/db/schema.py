@@ -12,7 +12,7 @@ from wordkiln.service.db.database import Database
 from wordkiln.service.db.errors import translating_errors
 from wordkiln.service.db.tables import alias_moves, metadata
 
-REVISION = "0005"
+REVISION = "0006"
 """The newest migration. Knowing it spares a current database the cost of importing Alembic."""
 
 VERSION_TABLE = "wordkiln_version"

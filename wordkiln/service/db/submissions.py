@@ -21,7 +21,7 @@ from wordkiln.service.db.jobs import JobProgress, JobSummary, count_queued, read
 from wordkiln.service.db.notifications import add_notification
 from wordkiln.service.db.objects import hold
 from wordkiln.service.db.pins import PinnedVersion, Pins
-from wordkiln.service.db.registry import VersionRecord, read_listing
+from wordkiln.service.db.registry import VersionRecord, resolve
 from wordkiln.service.db.tables import jobs
 
 
@@ -69,7 +69,7 @@ class Submissions:
         with self._database.writing() as connection:
             if earlier := _repeated(connection, idempotency_key, request):
                 return earlier
-            version = read_listing(connection, ref.model).resolve(ref)
+            version = resolve(connection, ref)
             kind_of(version.manifest).check_evaluation(spec, "model")
             hashes = hashes_of(connection, spec.files, "evaluation")
             columns = {
@@ -166,6 +166,6 @@ def _resolve(connection: Connection, text: str, param: str) -> VersionRecord:
     """Resolve a ref of the body. One that names nothing is invalid input, not a 404."""
     ref = Ref.parse(text)
     try:
-        return read_listing(connection, ref.model).resolve(ref)
+        return resolve(connection, ref)
     except NotFound as error:
         raise InvalidInput(f"{param}: {error.message}", param=param, code=error.code) from error

@@ -12,6 +12,7 @@ from sqlalchemy import (
     ForeignKey,
     ForeignKeyConstraint,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -127,6 +128,26 @@ versions = Table(
     Column("manifest", JSON, nullable=False),
     Column("job_id", Text, nullable=False, unique=True),
     Column("created", Double, nullable=False),
+    # It is stored as this folder, and the writes after the folder's last one up to its own last.
+    Column("folder", Text, nullable=False, server_default="", index=True),
+    Column("folder_write", Integer, nullable=False, server_default="0"),
+    Column("last_write", Integer, nullable=False, server_default="0"),
+    # The size of those writes, as `writes.backlog_of` counts it.
+    Column("backlog", Integer, nullable=False, server_default="0"),
+    # When a write took the last alias from it, if a write made it too.
+    Column("superseded", Double, index=True),
+)
+
+writes = Table(
+    "writes",
+    metadata,
+    # The changes that made an index's version `number` from version `base`.
+    Column("model", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("base", Integer, nullable=False),
+    Column("previous", Integer, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("content", LargeBinary, nullable=False),
 )
 
 evaluations = Table(

@@ -18,6 +18,8 @@ from wordkiln.service.db.objects import collect_garbage, holder
 from wordkiln.service.db.registry import Listing, VersionRecord, previous_targets, read_listing
 from wordkiln.service.db.tables import files, holds, jobs, models, notifications, versions
 from wordkiln.service.db.versions import remove_version
+from wordkiln.service.db.writes import expire_writes
+from wordkiln.service.maintenance.compaction import compact_indexes
 from wordkiln.storage.footprint import Footprint
 from wordkiln.storage.store import Store
 
@@ -65,9 +67,21 @@ def prune(database: Database, store: Store, rule: Retention, *, dry_run: bool) -
         if dry_run:
             return [expired.removal for expired in _expired(connection, rule)]
     store.scratch.clear_abandoned()
-    removals: list[Removal] = []
     if is_full(store.scratch.root):
         database.release_reserve()
+    removals = _delete_all(database, store, rule)
+    if not rule.keep and compact_indexes(database, store, rule.model):
+        removals += _delete_all(database, store, rule)
+    try:
+        database.erase_deleted_rows()
+    except DiskFull:
+        log.warning("The disk has no room to rewrite the database. Free some, and prune again.")
+    return removals
+
+
+def _delete_all(database: Database, store: Store, rule: Retention) -> list[Removal]:
+    removals: list[Removal] = []
+    superseded = expire_writes(database, rule.days * _DAY, rule.model)
     while True:
         collect_garbage(database, store)
         with database.writing() as connection:
@@ -77,11 +91,8 @@ def prune(database: Database, store: Store, rule: Retention, *, dry_run: bool) -
         if not batch:
             break
         removals += [expired.removal for expired in batch]
-    try:
-        database.erase_deleted_rows()
-    except DiskFull:
-        log.warning("The disk has no room to rewrite the database. Free some, and prune again.")
-    return removals
+    expire_writes(database, rule.days * _DAY, rule.model)
+    return removals + [Removal("writes", f"{superseded:,} versions", 0)] * bool(superseded)
 
 
 def _expired(connection: Connection, rule: Retention) -> Iterator[_Expired]:

@@ -74,7 +74,7 @@ def _uploads(rows: Rows) -> dict[str, str]:
 
 
 def _needed(rows: Rows) -> set[str]:
-    return {*map(file_key, _uploads(rows)), *(version["key"] for version in rows["versions"])}
+    return {*map(file_key, _uploads(rows)), *(version["folder"] for version in rows["versions"])}
 
 
 def _copy_objects(source: Store, target: Store, rows: Rows) -> dict[str, Links]:
@@ -87,8 +87,8 @@ def _copy_objects(source: Store, target: Store, rows: Rows) -> dict[str, Links]:
     checkpoints = {job["checkpoint"] for job in rows["jobs"] if job["checkpoint"]}
     copied: dict[str, Links] = {key: {} for key in _needed(rows) | checkpoints}
     shared: dict[str, str] = {}
-    for version in rows["versions"]:
-        key, name = version["key"], f"{version['model']}@{version['number']}"
+    names = {row["folder"]: f"{row['model']}@{row['number']}" for row in rows["versions"]}
+    for key, name in names.items():
         copied[key] = _copy_folder(source, target, key, name, shared)
         shared |= {shared_sha256(link): link for link in copied[key].values()}
     for key in checkpoints:

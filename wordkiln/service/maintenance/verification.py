@@ -30,16 +30,20 @@ def verify_all(database: Database, store: Store, model: str | None = None) -> It
     listing = Registry(database).listing()
     versions = listing.versions_of(model).values() if model else listing.all_versions()
     for version in versions:
-        problem = _problem(partial(_check_version, store, version))
-        yield Finding("version", version.name, version.key, problem)
+        problem = _problem(partial(_check_version, database, store, version))
+        yield Finding("version", version.name, version.folder, problem)
     for file in [] if model else Files(database, store).all():
         problem = _problem(partial(_check_file, store, file))
         yield Finding("file", file.name, file_key(file.sha256), problem)
 
 
-def _check_version(store: Store, record: VersionRecord) -> None:
-    version = store.open_verified(record.key, record.name, cached=False)
-    if version.manifest != record.manifest:
+def _check_version(database: Database, store: Store, record: VersionRecord) -> None:
+    version = store.open_verified(record.folder, record.name, cached=False)
+    if not record.is_one_folder:
+        from wordkiln.service.live import open_record  # It needs Numba.
+
+        open_record(database, store, record)
+    elif version.manifest != record.manifest:
         raise DamagedVersion(
             f"{record.name} is damaged: its manifest has changed since it was published. "
             "Restore it from a backup, or retrain."

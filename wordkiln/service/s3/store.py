@@ -70,7 +70,10 @@ class BucketStore(Store):
         for path in folder.iterdir():
             if not links or path.name not in links:
                 self.put_file(f"{key}/{path.name}", path)
-            elif not self._is_sound(links[path.name]):
+            # A hard link is to a copy that this machine has verified, as a merge's files are.
+            elif not (self.has_file if path.stat().st_nlink > 1 else self._is_sound)(
+                links[path.name]
+            ):
                 self.put_file(links[path.name], path)  # This also repairs the other versions.
         shutil.rmtree(folder)
 

@@ -32,7 +32,7 @@ _CRC = _crc_tables()
 def find_rows(words: Words, source: Bytes, starts: Counts, ends: Counts) -> Ids:
     """The row of each span of `source`: `ABSENT` if it has none, and `END` if it is empty."""
     rows = np.empty(len(starts), np.int32)
-    _fill(rows, words, source, starts, ends)
+    fill_rows(rows, words, source, starts, ends)
     return rows
 
 
@@ -46,7 +46,7 @@ def checksums(text: Bytes, bounds: Counts) -> Counts:
 
 
 @inline
-def _fill(rows: Ids, words: Words, source: Bytes, starts: Counts, ends: Counts) -> None:
+def fill_rows(rows: Ids, words: Words, source: Bytes, starts: Counts, ends: Counts) -> None:
     """Fill `rows`. A lookup is a chain of four memory reads; each read is prefetched for a block of
     words, so that the cache misses overlap."""
     text, bounds, bucket_starts, members = words

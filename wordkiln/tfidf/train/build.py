@@ -12,6 +12,7 @@ from wordkiln.runtime.resources import available_cores
 from wordkiln.runtime.sharding import Mapper
 from wordkiln.text.kernels.word_rows import checksums
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.ranking import alphabetical, most_frequent
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import StringTable
 from wordkiln.text.vocabulary import Vocabulary
@@ -23,7 +24,6 @@ from wordkiln.training.corpus import reading
 from wordkiln.training.corpus.collocations import learn_phrases
 from wordkiln.training.corpus.counting import no_words, tokenize_files
 from wordkiln.training.corpus.pruning import Pruner
-from wordkiln.training.corpus.ranking import alphabetical, most_frequent
 
 _CHARS_A_WORD = 4
 

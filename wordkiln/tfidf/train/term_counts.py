@@ -7,11 +7,11 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Bytes, Counts
 from wordkiln.jit.strings import END
+from wordkiln.text.kernels.word_ids import add_rows, tally
 from wordkiln.text.streams import DOCUMENT_END, Spans, as_stream
 from wordkiln.text.tables import Interner, StringTable, enlarged
 from wordkiln.tfidf.analyzer import Analyzer
 from wordkiln.training.corpus.numbering import numbered
-from wordkiln.training.kernels.word_ids import add_rows, tally
 
 _BLANK = re.compile(rf"{DOCUMENT_END}[^\S{DOCUMENT_END}]*+(?={DOCUMENT_END})")
 

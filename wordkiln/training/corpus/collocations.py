@@ -10,11 +10,11 @@ from wordkiln.core.context import Monitor, Progress
 from wordkiln.core.specs.text import PhraseSpec
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.runtime.sharding import Mapper
+from wordkiln.text.kernels.word_ids import join_pairs, merge_counts, pair_keys
 from wordkiln.text.phrases import JOINER, PhrasePass, Phrases
 from wordkiln.text.streams import Spans, as_stream
 from wordkiln.training.corpus.id_text import IdText
 from wordkiln.training.corpus.pruning import counting_memory
-from wordkiln.training.kernels.word_ids import join_pairs, merge_counts, pair_keys
 
 Tally = tuple[Counts, Counts]
 """Sorted keys, `first << 32 | second`, and the count of each."""

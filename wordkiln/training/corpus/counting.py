@@ -12,6 +12,8 @@ from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput
 from wordkiln.jit.arrays import Bytes, Ids
 from wordkiln.runtime.sharding import Mapper
+from wordkiln.text.kernels import word_ids
+from wordkiln.text.kernels.word_ids import renumber
 from wordkiln.text.phrases import Phrases
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import GAP, Spans, as_stream
@@ -20,8 +22,6 @@ from wordkiln.training.corpus.id_text import IdText
 from wordkiln.training.corpus.numbering import numbered
 from wordkiln.training.corpus.pruning import Pruner
 from wordkiln.training.corpus.reading import BlockReader
-from wordkiln.training.kernels import word_ids
-from wordkiln.training.kernels.word_ids import renumber
 
 
 def tokenize_block(pipeline: TextPipeline, block: str) -> tuple[Bytes, Ids]:

@@ -11,8 +11,8 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.jit.strings import ABSENT, END
+from wordkiln.text.kernels.word_ids import add_tally, compact, renumber, tally
 from wordkiln.text.tables import Interner
-from wordkiln.training.kernels.word_ids import add_tally, compact, renumber, tally
 
 _FIRST_WORDS = 1 << 12
 # Each shard has a tally of all words, which should be small beside the shard.

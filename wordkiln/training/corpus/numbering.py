@@ -4,9 +4,9 @@ import numpy as np
 
 from wordkiln.jit.arrays import Ids
 from wordkiln.jit.interning import drop_repeats
+from wordkiln.text.kernels.word_ids import renumber
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
-from wordkiln.training.kernels.word_ids import renumber
 
 # A table of this many numbers fits in a core's cache.
 _RECENT = 1 << 15

@@ -11,11 +11,11 @@ from wordkiln.jit.arrays import Ids
 from wordkiln.jit.strings import ABSENT
 from wordkiln.runtime.sharding import Mapper, Threads
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.ranking import most_frequent
 from wordkiln.training.corpus.collocations import join_phrases, learn_phrases
 from wordkiln.training.corpus.counting import no_words, tokenize_files
 from wordkiln.training.corpus.encoded import Corpus
 from wordkiln.training.corpus.id_text import IdText
-from wordkiln.training.corpus.ranking import most_frequent
 
 
 def prepare_corpus(

@@ -11,7 +11,7 @@ import { labelFile } from "../classify/file.js";
 import { mislabelled, report } from "../classify/report.js";
 import { fill, h } from "../dom.js";
 import { count } from "../format.js";
-import { link, remember } from "../links.js";
+import { addressKeeper, link, remember } from "../links.js";
 import { isHeldBack, loadModels, nothingToShow, picker, versionOptions } from "../models.js";
 import { documents, duplicates } from "../search/documents.js";
 import { search, sideBySide } from "../search/searching.js";
@@ -31,6 +31,7 @@ const VIEWS = Object.entries({
 const COUNTED = { words: "Words", terms: "Terms", index: "Documents", classifier: "Labels", encoder: "Tokens" };
 
 export async function explorePage(state) {
+  const keepAddress = addressKeeper();
   const [wanted, target] = state.ref?.split("@") ?? [];
   const { names, name, versions } = await loadModels(wanted);
   const named = (label) => versions.find(({ version, aliases }) => [String(version), ...aliases].includes(label));
@@ -42,7 +43,7 @@ export async function explorePage(state) {
   // The address names the version by number, so that a shared link keeps showing the same thing.
   const place = { ref: model.ref, view: viewName };
   Object.assign(state, place);
-  history.replaceState(null, "", link("explore", state));
+  keepAddress("explore", state);
 
   // Switching version keeps the query and returns to its first page. Switching model also drops the
   // document id.

@@ -2,18 +2,19 @@
 
 import { h } from "../dom.js";
 import { adminOnly } from "../key.js";
-import { link } from "../links.js";
+import { addressKeeper, link } from "../links.js";
 import { loadModels, nothingToShow, picker } from "../models.js";
 import { changesCard } from "./changes.js";
 import { figuresCard } from "./metrics.js";
 import { lineageCard } from "./lineage.js";
 
 export async function versionsPage(state) {
+  const keepAddress = addressKeeper();
   const linkTo = (model) => link("versions", { model });
   const { names, name, versions } = await loadModels(state.model);
   if (!versions.length) return nothingToShow(names, name, linkTo);
   state.model = name;
-  history.replaceState(null, "", link("versions", state));
+  keepAddress("versions", state);
 
   const numbered = (number) => versions.find(({ version }) => String(version) === number);
   const absent = [...new Set([state.from, state.to])].filter((number) => number && !numbered(number));

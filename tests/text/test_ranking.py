@@ -3,8 +3,8 @@ import random
 import numpy as np
 import pytest
 
+from wordkiln.text.ranking import alphabetical
 from wordkiln.text.streams import Spans, as_stream
-from wordkiln.training.corpus.ranking import alphabetical
 
 
 @pytest.mark.parametrize("shared", [0, 7, 8, 20, 100])

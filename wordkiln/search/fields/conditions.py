@@ -1,33 +1,21 @@
-"""Finding and counting the documents whose kept fields have given values."""
+"""A filter's conditions, as ranges of the keys in `fields.keys`."""
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from wordkiln.errors import InvalidInput
-from wordkiln.jit.arrays import Array
-from wordkiln.runtime.pacing import pause
-from wordkiln.search.documents import DocumentStore
 from wordkiln.search.fields.columns import Column, Value
 from wordkiln.search.fields.keys import (
     EMPTY,
     LAST,
     NUMBER,
-    OTHER,
     SPELLING,
-    Keys,
-    index_fields,
-    items_of,
-    keys_of,
     number_key,
     spelling_key,
 )
 from wordkiln.search.fields.numbers import parse_number
 from wordkiln.search.fields.times import DAY, parse_period
-from wordkiln.search.results import Facet
 from wordkiln.text.numerals import other_spelling
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d")
@@ -36,62 +24,7 @@ KeyRange = tuple[str, str]
 """A first key, and the first one after the range."""
 
 
-class Filters:
-    def __init__(self, store: DocumentStore) -> None:
-        self._store = store
-
-    @cached_property
-    def _keys(self) -> Keys:
-        """Release 0.2.0 stored no types, so its indexes' keys are made again from their fields."""
-        arrays = self._store.arrays
-        return Keys(
-            arrays if "field_types" in arrays else index_fields(self._store, lambda _: pause())
-        )
-
-    def mask(self, conditions: Mapping[str, Any]) -> Array:
-        """Return, for each document, whether all of the conditions hold."""
-        passed = np.ones(len(self._store), bool)
-        for name, condition in conditions.items():
-            field, holds = self._field(name, "filter"), np.zeros(len(passed), bool)
-            keys = self._keys
-            for first, end in _ranges(name, keys.columns[field], condition):
-                found = keys.between(field, first, end)
-                holds[keys.rows[keys.starts[found.start] : keys.starts[found.stop]]] = True
-            passed &= holds
-        return passed
-
-    def facet(self, name: str, counted: Array, limit: int) -> list[Facet]:
-        """Return a field's commonest values among the documents of a mask. Ties are in order."""
-        field, keys = self._field(name, "fields"), self._keys
-        column = keys.columns[field]
-        kinds = (SPELLING, SPELLING) if column.type == "text" or column.spelled else (NUMBER, OTHER)
-        found = keys.between(field, kinds[0], kinds[1] + LAST)
-        starts = keys.starts[found.start : found.stop + 1]
-        running = np.append(0, np.cumsum(counted[keys.rows[starts[0] : starts[-1]]]))
-        counts = np.diff(running[starts - starts[0]])
-        best = np.argsort(-counts, kind="stable")[: min(limit, np.count_nonzero(counts))]
-        # A value is shown as the first document that has it spells it.
-        holders = self._store.fields(keys.rows[starts[best]].tolist())
-        return [
-            Facet(value, int(counts[at]))
-            for at, fields in zip(best.tolist(), holders, strict=True)
-            for value in [
-                v for v in items_of(fields.get(name)) if keys[found[at]] in keys_of(column, v)
-            ][:1]
-        ]
-
-    def _field(self, name: str, param: str) -> int:
-        if name not in self._store.field_names:
-            kept = ", ".join(map(repr, self._store.field_names)) or "none"
-            raise InvalidInput(
-                f"The field {name[:200]!r} was not kept; the kept fields are: {kept}. Use one of "
-                "them, or build the index again with it in read.keep_fields.",
-                param=param,
-            )
-        return self._store.field_names.index(name)
-
-
-def _ranges(name: str, column: Column, condition: Any) -> Iterator[KeyRange]:
+def key_ranges(name: str, column: Column, condition: Any) -> Iterator[KeyRange]:
     if not isinstance(condition, Mapping):
         for value in condition if isinstance(condition, list) else [condition]:
             yield from _equal(name, column, value)
@@ -121,9 +54,9 @@ def _equal(name: str, column: Column, value: Value | None) -> list[KeyRange]:
 
 def _bound(name: str, column: Column, value: Value) -> KeyRange:
     """Return the keys that equal a range's bound."""
+    if column.problem or (column.type == "text" and not isinstance(value, str)):
+        raise _untyped(name, column)
     if column.type == "text":
-        if column.problem or not isinstance(value, str):
-            raise _untyped(name, column)
         return _only(spelling_key(value))
     if typed := _typed(column, value):
         return typed

@@ -7,7 +7,7 @@ for each term. `search.kernels.postings` describes the result.
 
 import numpy as np
 
-from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.jit.arrays import Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import prefetch
 from wordkiln.search.kernels.postings import (
@@ -43,10 +43,16 @@ def measure_postings(terms: Ids, bounds: Counts, first: int, counts: Ids, tallie
 
 @kernel
 def fill_postings(
-    terms: Ids, bounds: Counts, first: int, counts: Ids, tallies: Counts, postings: Postings
+    terms: Ids,
+    bounds: Counts,
+    first: int,
+    counts: Ids,
+    tallies: Counts,
+    postings: Postings,
+    norms: Floats,
 ) -> None:
     """Write the documents' postings where each term's tally points. Runs start as zeros."""
-    _, runs, small, large, norms = postings
+    _, runs, small, large = postings
     for document in range(len(bounds) - 1):
         window, place = divmod(first + document, WINDOW)
         _count(terms, bounds[document], bounds[document + 1], counts, tallies)

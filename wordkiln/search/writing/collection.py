@@ -11,10 +11,10 @@ from wordkiln.core.context import Monitor, Progress
 from wordkiln.jit.arrays import Array, Bytes, Counts, Ids
 from wordkiln.jit.strings import END
 from wordkiln.search.documents import DocumentStore
-from wordkiln.search.train.spool import RaggedSpool, Spool, row_ranges
+from wordkiln.search.writing.spool import RaggedSpool, Spool, row_ranges
+from wordkiln.text.kernels.word_ids import renumber
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
-from wordkiln.training.kernels.word_ids import renumber
 
 _MOST_FIELDS = 200
 
@@ -42,12 +42,13 @@ class Chunk(NamedTuple):
     text: Rows | None
     citations: Rows | None
     fields: Rows | None
+    hashes: Counts | None = None
 
 
 class Collection:
     """A writer of the document store. Only the ids and the distinct words stay in memory."""
 
-    def __init__(self, scratch: Path, field_names: list[str], has_text: bool) -> None:
+    def __init__(self, scratch: Path | None, field_names: list[str], has_text: bool) -> None:
         self.ids, self._words = Interner(), Interner()
         self._field_names = dict.fromkeys(field_names)
         self._passages, self._passage_count = Spool(scratch, np.int64), 0
@@ -56,6 +57,7 @@ class Collection:
         self._text = RaggedSpool(scratch, np.uint8) if has_text else None
         self._citations = RaggedSpool(scratch, np.uint8)
         self._fields = RaggedSpool(scratch, np.uint8)
+        self._hashes = Spool(scratch, np.int64)
 
     def name_fields(self, names: Iterable[str]) -> None:
         """Make more fields filterable, such as those of an article, up to a limit."""
@@ -74,6 +76,7 @@ class Collection:
         blank = Rows(np.empty(0, np.uint8), np.zeros(chunk.passages.sum(), np.int64))
         self._citations.append(*(chunk.citations or blank))
         self._fields.append(*(chunk.fields or Rows.of([b"{}"] * len(chunk.passages))))
+        self._hashes.append(np.zeros(len(chunk.passages)) if chunk.hashes is None else chunk.hashes)
         return self.ids.add(chunk.ids)
 
     def copy(self, store: DocumentStore, kept: Array, monitor: Monitor) -> None:
@@ -92,12 +95,15 @@ class Collection:
             cited = _select(store, "citations", start, passages) if store.has_citations else None
             own_ids = ids.select(first + np.flatnonzero(some))
             own_words = words.select(used[:-1])
-            self.add(Chunk(own_ids, counts[some], own_words, tokens, text, cited, fields))
+            hashes = None if store.hashes is None else store.hashes[first:last][some]
+            self.add(Chunk(own_ids, counts[some], own_words, tokens, text, cited, fields, hashes))
 
     def finish(self) -> DocumentStore:
         names: Bytes = np.frombuffer(orjson.dumps([*self._field_names]), np.uint8)
         arrays = {"passages": self._passages.array(), "field_names": names}
         arrays |= self.ids.finish().arrays("ids") | self._words.finish().arrays("words")
+        if (hashes := self._hashes.array()).any():
+            arrays["file_hashes"] = hashes
         for name, spool in {
             "tokens": self._tokens,
             "text": self._text,

@@ -5,18 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.core.context import JobContext, Progress
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.search.documents import DocumentStore
+from wordkiln.search.kernels.inverting import LAST_WINDOW, fill_postings, measure_postings
 from wordkiln.search.kernels.postings import LARGE, RUNS, SMALL
-from wordkiln.search.train.kernels.inverting import LAST_WINDOW, fill_postings, measure_postings
-from wordkiln.search.train.spool import row_ranges, zeros_on_disk
+from wordkiln.search.writing.spool import Workspace, row_ranges, zeros
+from wordkiln.text.kernels.word_ids import renumber, tally
 from wordkiln.text.pipeline import TextPipeline
+from wordkiln.text.ranking import most_frequent
 from wordkiln.text.streams import Spans
 from wordkiln.text.tables import Interner
 from wordkiln.text.vocabulary import Vocabulary
-from wordkiln.training.corpus.ranking import most_frequent
-from wordkiln.training.kernels.word_ids import renumber, tally
 
 # With k1 at 0 a norm would be 0, and a count of 0 would score 0 / 0.
 _MIN_NORM = 1e-20
@@ -50,28 +49,30 @@ def term_batches(store: DocumentStore, word_terms: Ids) -> Iterator[tuple[Ids, C
 
 
 def invert(
-    store: DocumentStore, terms: Terms, k1: float, b: float, context: JobContext
+    store: DocumentStore, terms: Terms, k1: float, b: float, space: Workspace
 ) -> dict[str, Array]:
     """Return the arrays of `kernels.postings`, the vocabulary of terms, and each word's term."""
     lengths = np.diff(store.token_bounds[store.passages]) - np.diff(store.passages)
-    norms = (k1 * (1 - b + b * lengths / lengths.mean())).clip(min=_MIN_NORM).astype(np.float32)
+    norms = (
+        (k1 * (1 - b + b * lengths / (lengths.mean() or 1))).clip(min=_MIN_NORM).astype(np.float32)
+    )
     tallies = np.zeros((len(terms.counts), LAST_WINDOW + 1), np.int64)
     counts = np.zeros(len(tallies), np.int32)
     for ids, bounds, first in term_batches(store, terms.of_words):
-        context.monitor.report(Progress("indexing", first / len(store) / 2))
+        space.report("indexing", first / len(store) / 2)
         measure_postings(ids, bounds, first, counts, tallies)
     frequencies = tallies[:, SMALL] + tallies[:, LARGE]
     starts = np.zeros((len(tallies) + 1, LAST_WINDOW), np.int64)
     np.cumsum(tallies[:, :LAST_WINDOW], axis=0, out=starts[1:])
 
-    scratch, sizes = context.scratch, starts[-1].tolist()
-    runs = zeros_on_disk(scratch, 4 * sizes[RUNS], np.uint16).reshape(-1, 4)
-    small = zeros_on_disk(scratch, sizes[SMALL], np.uint16)
-    large = zeros_on_disk(scratch, 2 * sizes[LARGE], np.int32).reshape(-1, 2)
+    scratch, sizes = space.scratch, starts[-1].tolist()
+    runs = zeros(scratch, 4 * sizes[RUNS], np.uint16).reshape(-1, 4)
+    small = zeros(scratch, sizes[SMALL], np.uint16)
+    large = zeros(scratch, 2 * sizes[LARGE], np.int32).reshape(-1, 2)
     tallies[:, :LAST_WINDOW], tallies[:, LAST_WINDOW] = starts[:-1], 0
     for ids, bounds, first in term_batches(store, terms.of_words):
-        context.monitor.report(Progress("indexing", (1 + first / len(store)) / 2))
-        fill_postings(ids, bounds, first, counts, tallies, (starts, runs, small, large, norms))
+        space.report("indexing", (1 + first / len(store)) / 2)
+        fill_postings(ids, bounds, first, counts, tallies, (starts, runs, small, large), norms)
     return {
         "postings_starts": starts,
         "postings_runs": runs,

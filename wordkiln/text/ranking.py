@@ -3,8 +3,8 @@
 import numpy as np
 
 from wordkiln.jit.arrays import Counts
+from wordkiln.text.kernels.word_ids import leading_bytes
 from wordkiln.text.streams import Spans
-from wordkiln.training.kernels.word_ids import leading_bytes
 
 _FEW = 256
 _DEEPEST = 48

@@ -1,0 +1,1 @@
+"""Writing segments, for a build, a write and a merge alike."""
