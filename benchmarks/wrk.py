@@ -12,7 +12,8 @@ from benchmarks.servers import ADMIN_KEY
 _SCRIPT = """
 local requests, sent = {}, 0
 function init(arguments)
-  local json = {Host = wrk.host, ["Content-Type"] = "application/json", Authorization = arguments[2]}
+  local json = {Host = wrk.host, ["Content-Type"] = "application/json"}
+  json.Authorization = arguments[2]
   for line in io.lines(arguments[1]) do
     local path, body = line:match("^(%S+) (.+)$")
     local made = body and wrk.format("POST", path, json, body) or wrk.format("GET", line)

@@ -29,8 +29,8 @@ log = logging.getLogger(__name__)
 MAX_BACKLOG = 64 * MIB
 """Past this many bytes of writes that are in no folder yet, a write is refused."""
 
-# A merge starts at this backlog, or when writing pauses after a sixteenth of it.
-_BACKLOG, _PAUSE_SECONDS = 4 * MIB, 1.0
+# A merge starts at this backlog, or when writing pauses after a 32nd of it.
+_BACKLOG, _PAUSE_SECONDS = 8 * MIB, 1.0
 # In a pause there is time to leave searches with fewer segments.
 _IN_A_PAUSE = MergePolicy(least=1_000_000)
 _PRUNE_SECONDS = 5
@@ -49,7 +49,7 @@ class Merger:
         self._written[ref] += backlog
         if record.backlog >= _BACKLOG:
             self._start(ref, MergePolicy())
-        if max(self._written[ref], record.backlog) >= _BACKLOG // 16:
+        if max(self._written[ref], record.backlog) >= _BACKLOG // 32:
             self._after_a_pause(ref)
 
     async def prune(self, seconds: float) -> None:

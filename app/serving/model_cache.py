@@ -104,6 +104,7 @@ class ModelCache:
         if record.storage not in self._models:
             self.refusals.pop(record.storage, None)
             self._models[record.storage], self._records[record.storage] = model, record
+            self.merged.pop(record.folder, None)
             self._footprint.add(_mapped(model))
             self._evict()
 
@@ -136,9 +137,7 @@ class ModelCache:
             if other.folder == record.folder and other.last_write <= record.last_write
             if isinstance(model := self._models[key], Index)
         ]
-        return max(
-            candidates, key=lambda pair: pair[0], default=self.merged.pop(record.folder, None)
-        )
+        return max(candidates, key=lambda pair: pair[0], default=self.merged.get(record.folder))
 
     def _open(self, record: VersionRecord, nearest: tuple[int, Index] | None) -> Kind:
         with translate_open_errors(record.name):

@@ -22,6 +22,7 @@ from wordkiln.service.live import WHILE_WRITING, with_writes
 log = logging.getLogger(__name__)
 
 _MOST_WAITING = 1024
+_PAUSE_SECONDS, _MOST_PAUSES = 0.001, 8
 
 
 class _Waiting(NamedTuple):
@@ -85,6 +86,7 @@ class Writer:
                 batch.append(waiting.pop(0))
                 size += len(batch[-1].change.documents) + len(batch[-1].change.remove)
             await self._answer(ref, batch)
+            await _gather_more(waiting, len(batch) + len(waiting))
         del self._waiting[ref]
 
     async def _answer(self, ref: Ref, batch: list[_Waiting]) -> None:
@@ -142,3 +144,15 @@ class Writer:
                 connection, (model, alias), head, content, backlog, manifest
             )
         return _Committed(added, generation, updated.named(added.name, manifest), counts, backlog)
+
+
+async def _gather_more(waiting: list[_Waiting], writers: int) -> None:
+    """Give writers that were just answered a moment to write again, while requests keep coming.
+
+    Otherwise they would split into two groups, each parsed while the other's commit needs the GIL.
+    """
+    for _ in range(_MOST_PAUSES if writers > 1 else 0):
+        before = len(waiting)
+        await asyncio.sleep(_PAUSE_SECONDS)
+        if len(waiting) in (before, writers):
+            return

@@ -23,6 +23,7 @@ PAGES = [
     "docs/migrating.md",
     "docs/text-vectors.md",
     "docs/encoders.md",
+    "docs/updating.md",
 ]
 BLOCK = re.compile(r"^(<!-- not run -->\n+)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 STRICT_SHELL = """set -euo pipefail; curl() { command curl --fail-with-body "$@"; }\n"""

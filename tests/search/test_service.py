@@ -111,7 +111,11 @@ def test_an_index_outlives_the_model_that_it_copied(client, tmp_path):
 def test_the_manuals_examples_run_and_its_gate_holds_the_worse_index(cli, service, client, files):
     """Commands run in this process, which saves a second on each."""
     printed, names = "", {}
-    for _, language, code in BLOCK.findall((ROOT / "docs/search.md").read_text(encoding="utf-8")):
+    page, updating = (
+        (ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("search", "updating")
+    )
+    job = BLOCK.search(updating, updating.index("## Jobs"))[0]
+    for _, language, code in BLOCK.findall(page.replace("## Evaluating", job)):
         if language == "python":
             exec(code, names)
         for line in code.replace("\\\n", "").splitlines() if language == "sh" else ():

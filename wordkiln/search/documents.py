@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from wordkiln.jit.arrays import Arrays, Bytes, Counts, Ids, read_only
+from wordkiln.jit.arrays import Arrays, Bytes, Counts, read_only
 from wordkiln.search.kernels.matching import HIT_END
 from wordkiln.search.kernels.tokens import Tokens
 from wordkiln.search.packing import PackedText, PackedTokens
@@ -158,10 +158,6 @@ class DocumentStore:
             if f"{name}_bounds" in self.arrays:
                 size += int(np.diff(self.arrays[f"{name}_bounds"][spans[name]], axis=0).sum())
         return size
-
-    def tokens_of(self, row: int) -> Ids:
-        first, last = self.token_bounds[self.passages[row : row + 2]]
-        return self.tokens[first:last]
 
 
 def _views(arrays: Arrays, name: str) -> tuple[memoryview, memoryview]:

@@ -74,7 +74,10 @@ def _term_bags(segments: Segments, size: int) -> Bags:
     """Return the terms of each row. A deleted document has none."""
     blocks, bounds = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
     for view in (view for view in segments.views if view.first < size):
-        store, word_terms = view.segment.store, _word_terms(segments, view)
+        store, word_terms = (
+            view.segment.store,
+            _word_terms(segments, view, size > segments.views[0].end),
+        )
         for first, some in _blocks(store.token_bounds[store.passages[: size - view.first + 1]]):
             terms = word_terms[store.tokens[some[0] : some[-1]]]
             if view.alive is not None:
@@ -84,11 +87,11 @@ def _term_bags(segments: Segments, size: int) -> Bags:
     return np.concatenate(blocks), np.concatenate(bounds)
 
 
-def _word_terms(segments: Segments, view: View) -> Ids:
-    """Return each word's term in one numbering for all segments, or -1. The last is for `END`."""
+def _word_terms(segments: Segments, view: View, is_shared: bool) -> Ids:
+    """Return each word's term, or -1, and -1 for `END`. A shared number holds in all segments."""
     segment = view.segment
     keys = np.arange(len(segment.roles))
-    if len(segments.views) > 1:
+    if is_shared:
         keys = segments.look_up(segment.terms).statistics[:, KEY]
     terms = np.where(segment.roles <= SEGMENT, keys, -1)[segment.word_terms]
     return np.append(terms, -1).astype(np.int32)

@@ -35,7 +35,7 @@ class PackedTokens:
 
     def __getitem__(self, some: slice) -> Ids:
         start, end, _ = some.indices(len(self))
-        return unpack_tokens(self.parts, start, max(start, end))
+        return unpack_tokens(self.parts, np.array([start]), np.array([max(start, end)]))
 
 
 def packed_blocks(words: Ids) -> Iterator[tuple[Array, ...]]:

@@ -16,6 +16,7 @@ from wordkiln.search.fields.keys import Keys, index_fields
 from wordkiln.search.kernels.cosines import Vectors
 from wordkiln.search.kernels.queries import SEGMENT
 from wordkiln.search.kernels.spelling import sketch_strings
+from wordkiln.search.kernels.tokens import unpack_tokens
 from wordkiln.search.roles import Roles
 from wordkiln.text.kernels.word_ids import merge_counts
 from wordkiln.text.streams import Spans
@@ -31,6 +32,7 @@ PART_STARTS, PASSAGE_KEYS = "part_starts", "part_keys"
 KEY_BYTES = 16
 
 _POSTINGS = ("starts", "runs", "small", "large")
+_ROWS_AT_ONCE = 4096
 _NOTHING = read_only(np.empty(0, np.int64))
 
 Sketched = tuple[Bytes, Counts, int, Ids]
@@ -109,9 +111,12 @@ class Segment:
         text, bounds = self.vocabulary.text.copy(), self.vocabulary.bounds.copy()
         return Spans(text, bounds[:-1], bounds[1:])
 
-    def terms_of(self, row: int) -> Ids:
-        tokens = self.store.tokens_of(row)
-        return self.word_terms[tokens[tokens >= 0]]
+    def terms_in(self, rows: Array) -> tuple[Ids, Counts]:
+        """Return the term of each token of some documents, and the row that has it."""
+        store = self.store
+        starts, ends = (store.token_bounds[store.passages[at]] for at in (rows, rows + 1))
+        words = unpack_tokens(store.packed_tokens, starts, ends)
+        return self.word_terms[words[words >= 0]], rows.repeat(ends - starts)[words >= 0]
 
 
 @dataclass(frozen=True)
@@ -142,16 +147,19 @@ class LiveSegment:
 
     def without(self, rows: Array) -> "LiveSegment":
         """Return the segment less some more documents, which must be alive and distinct."""
-        segment, terms, tokens, passages = self.segment, [_NOTHING], self.tokens, self.passages
-        lost_words = self.lost_words
-        for row in rows.tolist():
-            own = segment.terms_of(row)
-            terms.append(np.fromiter({*own.tolist()}, np.int64))
-            tokens -= len(own)
-            lost_words += int(np.count_nonzero(segment.roles[own] <= SEGMENT))
-        passages -= int((segment.store.passages[rows + 1] - segment.store.passages[rows]).sum())
-        lost = merge_counts(*self.lost, *np.unique(np.concatenate(terms), return_counts=True))
+        segment, store = self.segment, self.segment.store
+        tokens, words, lost = self.tokens, self.lost_words, self.lost
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            terms, owners = segment.terms_in(rows[start : start + _ROWS_AT_ONCE])
+            tokens -= len(terms)
+            words += int(np.count_nonzero(segment.roles[terms] <= SEGMENT))
+            pairs = np.sort(terms.astype(np.int64) << 32 | owners)
+            held = pairs[np.diff(pairs, prepend=-1) > 0] >> 32
+            merged = merge_counts(*lost, *np.unique(held, return_counts=True))
+            lost = read_only(merged[0]), read_only(merged[1])
+        passages = self.passages - int((store.passages[rows + 1] - store.passages[rows]).sum())
         alive = self.mask.copy()
         alive[rows] = False
-        counts = self.documents - len(rows), passages, tokens, lost_words
-        return LiveSegment(segment, *counts, alive, (read_only(lost[0]), read_only(lost[1])))
+        return LiveSegment(
+            segment, self.documents - len(rows), passages, tokens, words, alive, lost
+        )

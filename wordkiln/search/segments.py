@@ -206,9 +206,8 @@ class Segments:
         totals = Counter[str]()
         for live in self.live:
             own = live.segment.vocabulary
-            counts = np.array(own.counts)
-            for row in np.flatnonzero(~live.mask).tolist():
-                np.subtract.at(counts, live.segment.terms_of(row), 1)
+            lost = live.segment.terms_in(np.flatnonzero(~live.mask))[0]
+            counts = live.segment.arrays["vocab_counts"] - np.bincount(lost, minlength=len(own))
             totals.update(dict(zip(own.words(), counts.tolist(), strict=True)))
         terms = sorted(sorted(+totals), key=totals.__getitem__, reverse=True)
         frequencies = self.look_up_all(terms).frequencies

@@ -112,7 +112,7 @@ class TermParser:
     def _top_terms(self, row: int) -> list[str]:
         """Return a document's best terms by tf-idf, in order. Terms unique to it come last."""
         segment, own_row = self._segments.locate(row)
-        own = segment.terms_of(own_row)
+        own = segment.terms_in(np.array([own_row]))[0]
         numbers, places, counts = np.unique(
             own[segment.roles[own] <= SEGMENT], return_index=True, return_counts=True
         )

@@ -112,7 +112,7 @@ def next_index(
     if left.size + len(draft.kept if draft else ()) > MAX_DOCUMENTS:
         raise TooLarge(f"An index holds {MAX_DOCUMENTS:,} documents at most; make several.")
     segments = _extended(index, left, draft, policy, space)
-    terms = manifest.vocab_size - _lacking(left, _terms_of(index.segments, deleted))
+    terms = manifest.vocab_size - _lost_terms(index.segments, left)
     if draft:
         terms += int((left.look_up(segments.live[-1].segment.terms).frequencies == 0).sum())
     metrics = {key: manifest.metrics[key] for key in manifest.metrics.keys() & _LASTING}
@@ -222,12 +222,13 @@ def _ids(change: Change) -> Iterable[str]:
     return [*change.remove, *(entry.id for entry in change.documents if entry.id)]
 
 
-def _terms_of(segments: Segments, rows: Array) -> set[str]:
-    numbers: dict[Segment, set[int]] = {}
-    for segment, row in map(segments.locate, rows[rows >= 0].tolist()):
-        numbers.setdefault(segment, set()).update(segment.terms_of(row).tolist())
-    return {segment.vocabulary.word(term) for segment, own in numbers.items() for term in own}
-
-
-def _lacking(segments: Segments, terms: set[str]) -> int:
-    return int((segments.look_up_all(terms).frequencies == 0).sum()) if terms else 0
+def _lost_terms(before: Segments, after: Segments) -> int:
+    """Return the number of terms that lost their last document between two states."""
+    gone = set[str]()
+    for old, new in zip(before.live, after.live, strict=True):
+        if new is not old:
+            own = new.segment
+            terms = np.unique(own.terms_in(np.flatnonzero(old.mask ^ new.mask))[0])
+            terms = terms[new.lost[1][new.lost[0].searchsorted(terms)] == own.frequencies[terms]]
+            gone.update(map(own.vocabulary.word, terms.tolist()))
+    return int((after.look_up_all(gone).frequencies == 0).sum()) if gone else 0

@@ -58,12 +58,14 @@ class TokenConverter(threading.local):
         try:
             return _joined(map(recent.__getitem__, words))
         except KeyError:
-            stems = self._convert(words)
+            unknown = [*{*words}.difference(recent)]
+        recent.update(zip(unknown, self._convert(unknown), strict=True))
+        stems = _joined(map(recent.__getitem__, words))
         if len(recent) > _RECENT_WORDS:
             recent.clear()
-        if max(map(len, words)) <= _LONGEST_RECENT_WORD:
-            recent.update(zip(words, stems, strict=True))
-        return _joined(stems)
+        for word in (word for word in unknown if len(word) > _LONGEST_RECENT_WORD):
+            recent.pop(word, None)
+        return stems
 
 
 class Stemmer(TokenConverter):

@@ -27,10 +27,15 @@ def word_at(tokens: Tokens, at: int) -> int:
 
 
 @kernel
-def unpack_tokens(tokens: Tokens, start: int, end: int) -> Ids:
-    words = np.empty(end - start, np.int32)
-    for at in range(start, end):
-        words[at - start] = word_at(tokens, at)
+def unpack_tokens(tokens: Tokens, starts: Counts, ends: Counts) -> Ids:
+    """Return the words of some ranges, end to end."""
+    size = 0
+    for item, start in enumerate(starts):
+        size += ends[item] - start
+    words, size = np.empty(size, np.int32), 0
+    for item, start in enumerate(starts):
+        for at in range(start, ends[item]):
+            words[size], size = word_at(tokens, at), size + 1
     return words
 
 
