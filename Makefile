@@ -22,7 +22,7 @@ lint: .venv/tools
 kernels: .venv/tools
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import app.main; app.main.warm_kernels()'
 
-bench: .venv/fasttext .venv/torch/ready
+bench: .venv/fasttext .venv/torch/ready .venv/bertopic/ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 constraints:
@@ -52,4 +52,11 @@ $(BIN)/python:
 .venv/torch/ready: | .venv/tools
 	$(PYTHON) -m venv .venv/torch
 	$(BIN)/uv pip install -q --python .venv/torch/bin/python sentence-transformers==6.3.0
+	touch $@
+
+# BERTopic is given its vectors, and so needs no torch. It has a Numba of its own.
+.venv/bertopic/ready: | .venv/tools
+	$(PYTHON) -m venv .venv/bertopic
+	echo sentence-transformers | $(BIN)/uv pip install -q --python .venv/bertopic/bin/python \
+		--excludes /dev/stdin bertopic==0.17.4
 	touch $@

@@ -14,18 +14,9 @@ TOPICS = [
     *("fine_tuning", "growth", "cores", "first_job"),
     *("library", "contrastive", "retraining", "distill", "fidelity", "encoding"),
     *("search", "matching", "search_encoder", "writes"),
-    *("classify", "classify_encoder", "classify_cascade"),
-    *(
-        "reading",
-        "documents",
-        "tfidf",
-        "text",
-        "importing",
-        "serving",
-        "fast_path",
-        "stalls",
-        "vectors",
-    ),
+    *("classify", "classify_encoder", "classify_cascade", "topics", "labelling"),
+    *("reading", "documents", "tfidf", "text", "importing"),
+    *("serving", "fast_path", "stalls", "vectors"),
     *("exact", "approximate", "pooling", "cluster", "first_release"),
 ]
 

@@ -42,16 +42,18 @@ class Rows(NamedTuple):
 
 
 def run(bench: Bench) -> Iterator[Figure]:
-    encoders = {name: wordkiln.encoder(name) for name in (_ENGLISH, _MULTILINGUAL)}
     for folder, name in _SETS.items():
-        encoder = encoders[_MULTILINGUAL if folder == "thucnews" else _ENGLISH]
-        test = read_test(bench, folder)
+        encoder, test = encoder_for(folder), read_test(bench, folder)
         vectors = encoder.embed(test.texts, input_type="query")
         for examples, draws in (_DRAWS | ({_ALL: 1} if folder in _WHOLE else {})).items():
             drawn = (draw(bench, folder, examples, seed) for seed in range(draws))
             scores = [_scores(bench, encoder, rows, test, vectors) for rows in drawn]
             rows = "all rows" if examples == _ALL else f"{examples} examples a class"
             yield from _figures(f"Classifying {name}, {rows}", scores)
+
+
+def encoder_for(folder: str) -> Any:
+    return wordkiln.encoder(_MULTILINGUAL if folder == "thucnews" else _ENGLISH)
 
 
 def draw(bench: Bench, folder: str, examples: int, seed: int) -> Rows:
@@ -64,9 +66,9 @@ def draw(bench: Bench, folder: str, examples: int, seed: int) -> Rows:
     return _columns(kept)
 
 
-def read_test(bench: Bench, folder: str) -> Rows:
+def read_test(bench: Bench, folder: str, most: int = _TEST_ROWS) -> Rows:
     rows = _read(bench, folder, "test")
-    return _columns(random.Random(0).sample(rows, min(len(rows), bench.lines or _TEST_ROWS)))
+    return _columns(random.Random(0).sample(rows, min(len(rows), bench.lines or most)))
 
 
 def train(bench: Bench, rows: Rows, encoder: Any) -> Any:

@@ -131,10 +131,8 @@ def _rate(search: Callable[[list[str]], Any], queries: list[str]) -> float:
 
 def _served(bench: Bench, folder: Path, peer_folder: Path, queries: list[str]) -> Figure:
     model, seconds = wordkiln.load(folder), 1 if bench.lines else 5
-    arrays, words = (
-        model._version.arrays,
-        Vocabulary(under(model._version.arrays, "model_")).words(),
-    )
+    arrays = model._version.arrays
+    words = Vocabulary(under(model._version.arrays, "model_")).words()
     np.save(peer_folder / "documents.npy", _document_vectors(model))
     np.savez(peer_folder / "table.npz", words=words, vectors=arrays["model_vectors"])
     paths, theirs = [f"/search?q={quote(query)}" for query in queries], []

@@ -35,6 +35,7 @@ from wordkiln.storage.manifest import Manifest
 from wordkiln.storage.saving import new_version_folder, reading_lock, save_file
 from wordkiln.tfidf.queries import TermQueries, TfidfRequest
 from wordkiln.vectors.queries.similarity import SimilarityQueries
+from wordkiln.vectors.queries.suggest import SuggestQueries
 from wordkiln.vectors.queries.texts import EmbedQueries
 from wordkiln.words.queries import WordsQueries
 from wordkiln.words.queries.vectors import VectorsRequest
@@ -186,7 +187,7 @@ class ClassifierModel(ClassifyQueries, _KnownKind):
     """A text classifier."""
 
 
-class EncoderModel(EmbedQueries, SimilarityQueries, _KnownKind):
+class EncoderModel(EmbedQueries, SimilarityQueries, SuggestQueries, _KnownKind):
     """A pretrained sentence encoder."""
 
 
@@ -229,7 +230,7 @@ def train(
 ) -> IndexModel: ...  # fmt: skip
 @overload
 def train(
-    texts: Items = None, algorithm: Literal["classifier"] = ..., *,
+    texts: Items = None, algorithm: Literal["classifier", "topics"] = ..., *,
     files: Sources | None = None, labels: Items = None, progress: bool | None = None, **job: Any,
 ) -> ClassifierModel: ...  # fmt: skip
 @overload

@@ -6,8 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from wordkiln.classify.queries import ClassifyQueries, ClassifyRequest, LabelsRequest
-from wordkiln.classify.spec import ClassifierJob
+from wordkiln.classify.queries import (
+    ClassifyQueries,
+    ClassifyRequest,
+    LabelsRequest,
+    MapRequest,
+    MislabelledRequest,
+)
+from wordkiln.classify.spec import ClassifierJob, TopicsJob
 from wordkiln.core.kind import Kind
 from wordkiln.core.queries.request import Request
 from wordkiln.core.queries.versions import VersionQueries
@@ -31,6 +37,7 @@ from wordkiln.text.queries import PhrasesRequest, TokenizeRequest, VocabularyReq
 from wordkiln.tfidf.queries import TermQueries, TfidfRequest
 from wordkiln.tfidf.spec import TfidfJob
 from wordkiln.vectors.queries.similarity import OneSimilarity, RankRequest, SimilarityRequest
+from wordkiln.vectors.queries.suggest import SuggestRequest
 from wordkiln.vectors.queries.texts import EmbedRequest
 from wordkiln.words.queries import WordsQueries
 from wordkiln.words.queries.groups import NextWordsRequest, OddOneOutRequest, ProjectRequest
@@ -58,6 +65,7 @@ AnyJob = (
     | IndexJob
     | NnlmJob
     | TfidfJob
+    | TopicsJob
     | Word2VecJob
 )
 if TYPE_CHECKING:
@@ -81,7 +89,7 @@ QUERY_ROUTES: dict[str, tuple[type[Request[Any]], ...]] = {
         TokenizeRequest, PhrasesRequest, EmbedRequest, RankRequest, NextWordsRequest, TfidfRequest,
     ),
     "search": (OneSearch, SearchRequest, DocumentsRequest, FacetsRequest, DuplicatesRequest),
-    "classifiers": (ClassifyRequest, LabelsRequest),
+    "classifiers": (ClassifyRequest, LabelsRequest, MislabelledRequest, MapRequest, SuggestRequest),
 }  # fmt: skip
 """The requests that the API serves under a ref, by their section of its reference."""
 

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
+from app.access.keys import admin_key_required
 from app.queries import cohere, models, openai, versions
 from app.queries.encoding import NPY_REPLY
 from app.queries.schemas import MODELS, reply_schema
-from app.queries.served import Served, served_like
+from app.queries.served import Served, is_admin, served_like
 from wordkiln.core.queries.request import Request, SingleRequest
 from wordkiln.errors import UnknownWord
 from wordkiln.registry import QUERY_ROUTES
@@ -18,8 +19,11 @@ router = APIRouter()
 
 def _add_route(request: type[Request[Any]], name: str, tag: str) -> None:
     is_single = issubclass(request, SingleRequest)
+    quotes_rows = request.without_rows is not Request.without_rows
 
     async def endpoint(served: Served, query: Any) -> Response:
+        if quotes_rows and not is_admin(served.request) and not (query := query.without_rows()):
+            raise admin_key_required("Reading training rows")
         try:
             if is_single:
                 return await served.answer(query.as_batch(), query)

@@ -90,12 +90,10 @@ class Writer:
         del self._waiting[ref]
 
     async def _answer(self, ref: Ref, batch: list[_Waiting]) -> None:
-        loop, changes, done, fresh = (
-            asyncio.get_running_loop(),
-            [w.change for w in batch],
-            None,
-            False,
-        )
+        loop = asyncio.get_running_loop()
+        changes = [w.change for w in batch]
+        done = None
+        fresh = False
         try:
             while not done:
                 latest = await self._latest(ref, fresh=fresh)

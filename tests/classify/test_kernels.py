@@ -195,7 +195,7 @@ def test_stored_weights_score_as_the_dense_ones_do(data, inputs, expansion):
     spelled = np.hstack([np.zeros((3, known)), as_dense(new, features - known)])
     expected = as_dense(rows, known + 3) @ np.vstack([expansion, spelled]) @ dense[:, :20]
     scores = np.zeros((len(texts), 20), np.float32)
-    assert add_scores(scores, rows, new, weights, known).tolist() == [True] * 6 + [False] * 2
+    assert add_scores(scores, rows, new, weights, known)[0].tolist() == [True] * 6 + [False] * 2
     np.testing.assert_allclose(scores, expected, atol=1e-5)
 
 

@@ -125,10 +125,8 @@ def test_lists_of_the_labels_0_and_1_are_no_matrix():
 
 @pytest.mark.parametrize("source", ["memory", "a.csv", "a.jsonl", "a.parquet"])
 def test_labels_that_a_gap_made_float_are_the_integers(source, tmp_path):
-    frame, path = (
-        pd.DataFrame({"text": TEXTS[:41], "label": [1, 2] * 20 + [None]}),
-        tmp_path / source,
-    )
+    frame = pd.DataFrame({"text": TEXTS[:41], "label": [1, 2] * 20 + [None]})
+    path = tmp_path / source
     if source == "a.jsonl":
         frame.to_json(path, orient="records", lines=True)
     elif source != "memory":

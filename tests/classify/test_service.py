@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import wordkiln
-from tests.classify.tickets import as_csv, tickets
+from tests.classify.tickets import CUES, as_csv, tickets
 from tests.cli.conftest import cli, run  # noqa: F401
 from tests.docs.test_examples import as_script
 from tests.harness.admin import ADMIN_KEY
@@ -66,22 +66,25 @@ def test_the_routes_have_the_documented_shapes(service, remote):
         "known": [True, False],
     }
     first = service.client.get(f"{path}/labels").json()["data"][0]
-    assert first == {"label": "-1", "count": 50, "precision": 1, "recall": 1, "f1": 1}
+    assert [*first.items()][:5] == [
+        *{"label": "-1", "count": 50, "precision": 1, "recall": 1, "f1": 1}.items()
+    ]
+    assert {*first["keywords"][:4]} == {*CUES["login"]}
     for bad in ({"k": 0}, {"threshold": 1.5}, {"texts": "card"}):
         assert service.client.post(f"{path}/classify", json={"texts": []} | bad).status_code == 422
 
 
 def test_classify_reads_files_and_writes_cells_that_no_spreadsheet_runs(cli, remote, tmp_path):  # noqa: F811
-    content = 'body;key\n=HYPERLINK(card);@a\n"my\npassword";b\nzzz;c\nplease help;d\n'
+    content = 'body;key\n=card(chip);@a\n"my\npassword";b\nzzz;c\nplease help;d\n'
     (tmp_path / "in.csv").write_text(content, "utf-8-sig")
     options = ["--field", "body", "--id-field", "key", "--threshold", 0.9]
     done = cli("classify", "pushed-intents", "-f", "in.csv", *options)
     rows = csv.DictReader(io.StringIO(done.out))
     assert [[row[key] for key in ("row", "id", "text", "label", "note")] for row in rows] == [
-        ["2", "'@a", "'=HYPERLINK(card)", "'=card()", ""],
+        ["2", "'@a", "'=card(chip)", "'=card()", ""],
         ["3", "b", "my\npassword", "-1", ""],
-        ["5", "c", "zzz", "", "nothing known"],
-        ["6", "d", "please help", "", "unsure"],
+        ["4", "c", "zzz", "", "nothing known"],
+        ["5", "d", "please help", "", "unsure"],
     ]
     missing = cli("classify", "pushed-intents", "-f", "in.csv")
     assert (missing.status, missing.out, "body" in missing.err) == (1, "", True)
@@ -160,3 +163,35 @@ def test_a_pushed_array_that_would_mislead_a_kernel_is_refused(local, name):
     arrays = {**version.arrays, name: DAMAGE[name](version.arrays[name])}
     with pytest.raises(InvalidInput, match="sound copy"):
         check_arrays(StoredVersion.in_memory("damaged", version.manifest, arrays))
+
+
+def test_the_commands_lead_from_texts_to_topics_to_a_classifier(cli, client, tmp_path):  # noqa: F811
+    texts, labels = tickets(300)
+    (tmp_path / "in.csv").write_text(as_csv(texts, range(300), ("text", "id")))
+    assert "It has 4 topics" in cli("topics", "found", "in.csv").out
+    old = client.model("found").classify(["flight abroad"])[0][0].label
+    assert old in cli("labels", "found").out
+    cli("topics", "found", "--rename", f"{old}=Trips")
+    (tmp_path / "new.csv").write_text(as_csv(*tickets(300, seed=1)))
+    cli("topics", "found", "new.csv")
+    assert client.model("found").classify(["flight abroad"])[0][0].label == "Trips"
+
+    chosen = [*csv.DictReader(io.StringIO(cli("suggest", "found", "in.csv", "-k", 40).out))]
+    assert [texts[int(row["row"]) - 2] for row in chosen] == [row["text"] for row in chosen]
+    assert (len(chosen), {row["label"] for row in chosen}) == (40, {""})
+    filled = [row["text"] for row in chosen], [labels[int(row["row"]) - 2] for row in chosen]
+    (tmp_path / "filled.csv").write_text(as_csv(*filled))
+    cli("train", "found", "filled.csv", "--algorithm", "classifier", "--base", "found")
+    assert {label.label for label in client.model("found").labels()} == {*CUES}
+    assert cli("labels", "found", "--mislabelled").out.startswith("file,row,id,labels,")
+
+
+def test_training_rows_need_the_admin_key(service, client):
+    client.push("quoting", wordkiln.train(tickets(200)[0], "topics"))
+    with wordkiln.Client(service.url) as reader:
+        model = reader.model("quoting")
+        assert {len(label.examples) for label in model.labels()} == {0}
+        assert {point.text for point in model.map()} == {None}
+        with pytest.raises(wordkiln.errors.WordkilnError, match="admin key"):
+            model.mislabelled()
+    assert all(point.text for point in client.model("quoting").map())

@@ -8,7 +8,6 @@ import pytest
 
 import wordkiln
 from tests.classify.tickets import CUES, as_csv, best, tickets
-from wordkiln.classify.scorer import Calibration
 from wordkiln.core.context import Monitor
 from wordkiln.errors import InvalidInput, TooLarge, TrainingWarning
 from wordkiln.model import Model
@@ -67,12 +66,11 @@ def test_explain_names_each_labels_own_words(intents):
 
 
 @pytest.mark.parametrize("with_vectors", [False, True])
-def test_the_words_weights_add_up_to_the_score(with_vectors, synonyms, monkeypatch):
+def test_the_words_weights_add_up_to_the_score(with_vectors, synonyms):
     params = {"vectors": synonyms if with_vectors else None, "word_ngrams": 3}
     model = train(*tickets(80), params=params, text={"stem": "english"})
-    scorer, text, scores = model._kind.scorer, "my cards, my card: refunded money abroad", []
-    monkeypatch.setattr(Calibration, "probabilities", lambda _, found: scores.append(found))
-    scorer.probabilities([text, ""])
+    scorer, text = model._kind.scorer, "my cards, my card: refunded money abroad"
+    scores = scorer.scores([text, ""])
     words, weights = scorer.word_weights(text, [2, 0])
     assert "refunded" in words
     np.testing.assert_allclose(weights.sum(0), (scores[0][0] - scores[0][1])[[2, 0]], atol=1e-5)
@@ -244,7 +242,8 @@ def test_ids_given_as_labels_are_refused():
 def test_two_rows_make_a_classifier_with_a_warning_and_no_report():
     with pytest.warns(TrainingWarning, match="No rows could be held out"):
         model = train(["good", "bad"], ["+", "-"])
-    assert (best(model, ["good", "bad"]), model.labels()[0]) == (["+", "-"], ("+", 1, *[None] * 3))
+    assert best(model, ["good", "bad"]) == ["+", "-"]
+    assert model.labels()[0] == ("+", 1, None, None, None, ["good"], ["good"])
 
 
 def test_a_job_that_is_told_to_stop_does(build_model):

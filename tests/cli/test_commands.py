@@ -179,7 +179,8 @@ def test_every_query_of_the_api_has_a_command(service):
     queries = {
         path.removeprefix("/v1/models/{ref}/") for path in paths if "/v1/models/{ref}/" in path
     }
-    assert queries - set(build_program().commands) == {"versions"}  # That is `models MODEL`.
+    # Those are `models MODEL`, `labels --mislabelled`, and the console's picture.
+    assert queries - set(build_program().commands) == {"versions", "mislabelled", "map"}
 
 
 def test_texts_come_from_standard_input_a_line_each(cli, monkeypatch):

@@ -86,10 +86,8 @@ def test_max_features_keeps_what_scikit_learn_keeps(binary, limit):
 
 @pytest.mark.parametrize("vocabulary", [["cc", "aa bb", "never"], {"aa": 1, "bb cc": 0}])
 def test_a_fixed_vocabulary_keeps_its_order(vocabulary):
-    documents, params = (
-        ["aa bb cc", "aa bb", "dd"],
-        {"vocabulary": vocabulary, "ngram_range": (1, 2)},
-    )
+    documents = ["aa bb cc", "aa bb", "dd"]
+    params = {"vocabulary": vocabulary, "ngram_range": (1, 2)}
     peer = TfidfVectorizer(**params).fit(documents)
     rows = fitted(as_file(documents), **params).transform([*documents, "never cc"])
     assert_same_rows(rows, peer.transform([*documents, "never cc"]), peer.get_feature_names_out())

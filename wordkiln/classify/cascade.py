@@ -5,11 +5,13 @@ scores of a second linear model on the same features, and a linear function of t
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Final
 
 import numpy as np
 
+from wordkiln.classify.familiarity import FAMILIARITY, compared_rows, discount
 from wordkiln.classify.linear import LinearScorer
 from wordkiln.classify.scorer import to_probabilities
 from wordkiln.classify.wording import words_of
@@ -45,9 +47,18 @@ class CascadeScorer:
         self._encoder, self._encoder_weights = encoder, arrays["cascade_weights"]
         self._linear_weight, self._max_doubt = arrays["cascade"].tolist()
         self._blank_tokens = encoder.plan([""], INPUT_TYPE).known[0]
+        self._familiarity, self._rows = arrays.get(JOINT + FAMILIARITY), arrays.get(ROW_VECTORS)
         self.cost = linear.cost._replace(
             item=2 * linear.cost.item, char=2 * linear.cost.char, light=False
         )
+
+    @cached_property
+    def _compared(self) -> Floats:
+        assert self._rows is not None
+        return self._rows[compared_rows(len(self._rows))].astype(np.float32)
+
+    def vectors(self, texts: Sequence[Text]) -> Floats:
+        return self._encoder.unit_vectors(_as_strings(texts), INPUT_TYPE)
 
     def encoding_time(self, texts: Sequence[Text], explain: bool) -> float:
         """Return the encoder's time if every text reaches it, as a caller could arrange."""
@@ -64,8 +75,12 @@ class CascadeScorer:
             some = [texts[row] for row in unsure.tolist()]
             encoded = self._encoder.encode(_as_strings(some), INPUT_TYPE)
             odds = self._linear_weight * scores[unsure] + self._joint.scores(some)[0]
-            odds += unit_rows(encoded.vectors) @ self._encoder_weights
-            probabilities[unsure] = to_probabilities(odds, self.multi_label)
+            odds += (units := unit_rows(encoded.vectors)) @ self._encoder_weights
+            measures = [odds.max(axis=1)]
+            if self._familiarity is not None and self._rows is not None:
+                measures.append((units @ self._compared.T).max(axis=1))
+            found = to_probabilities(odds, self.multi_label)
+            probabilities[unsure] = discount(found, measures, self._familiarity)
             known[unsure] |= encoded.known > self._blank_tokens
         return probabilities, known
 
@@ -90,8 +105,7 @@ class CascadeScorer:
 
     def _first_stage(self, texts: Sequence[Text]) -> tuple[Floats, Floats, Array, Array]:
         """Return the linear scores and probabilities, the known texts, and the unsure rows."""
-        scores, known = self._linear.scores(texts)
-        probabilities = self._linear.calibration.probabilities(scores)
+        scores, probabilities, known = self._linear.first_stage(texts)
         is_unsure = ~known | (doubts(probabilities, self.multi_label) > self._max_doubt)
         return scores, probabilities, known, np.flatnonzero(is_unsure)
 

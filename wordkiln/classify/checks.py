@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkiln.classify.cascade import JOINT, ROW_VECTORS
+from wordkiln.classify.familiarity import FAMILIARITY
 from wordkiln.classify.features import Sizes
 from wordkiln.classify.linear import VECTORS
+from wordkiln.classify.rows import check_lists
 from wordkiln.classify.spec import MAX_CHAR_NGRAM, MAX_WORD_NGRAM
 from wordkiln.encoders.copies import check_encoder
 from wordkiln.jit.arrays import Array
@@ -42,6 +44,9 @@ def check_linear(check: ArrayCheck, words: int, labels: int, has_rows: bool) -> 
     vector_dim = check_copy(check, VECTORS) if "dense_weights" in check else 0
     shape = Shape(features, vector_dim, labels, _check_rows(check, labels) if has_rows else 0)
     _check_linear_weights(check, shape)
+    check_lists(check, labels, shape.stored_rows)
+    if FAMILIARITY in check:
+        check_weights(check, FAMILIARITY, 3)
     return shape
 
 
@@ -51,6 +56,8 @@ def check_cascade(check: ArrayCheck, shape: Shape) -> None:
         check_weights(check, "cascade", 2)
         check_weights(check, "cascade_weights", encoder.dim, shape.labels)
         _check_linear_weights(check.under(JOINT), shape)
+        if JOINT + FAMILIARITY in check:
+            check_weights(check, JOINT + FAMILIARITY, 2 + bool(shape.stored_rows))
         if shape.stored_rows:
             check.array(ROW_VECTORS, np.float16, shape.stored_rows, encoder.dim, largest=1)
 

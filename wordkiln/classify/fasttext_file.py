@@ -15,7 +15,7 @@ def classifier_arrays(file: Supervised, encoding: str) -> Arrays:
     if all(name.startswith(LABEL_PREFIX) and name != LABEL_PREFIX for name in names):
         names = [name.removeprefix(LABEL_PREFIX) for name in names]
     labels = [
-        Label(name.decode(encoding, "backslashreplace"), count, None, None, None)
+        Label(name.decode(encoding, "backslashreplace"), count, None, None, None, [], [])
         for name, count in zip(names, counts, strict=True)
     ]
     min_n, max_n = max(1, arguments.min_n), arguments.max_n

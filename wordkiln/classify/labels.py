@@ -4,11 +4,13 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from typing_extensions import TypedDict
 
 from wordkiln.classify.results import Label
+from wordkiln.classify.rows import read_json, store_json
 from wordkiln.core.metrics import Metrics, counterpart
 from wordkiln.jit.arrays import Array, Arrays
 from wordkiln.storage.checks import ArrayCheck
@@ -45,22 +47,26 @@ class LabelChanges:
 
 def store_labels(labels: Sequence[Label]) -> dict[str, Array]:
     encoded = [label.label.encode() for label in labels]
+    described = [(label.keywords, label.examples) for label in labels]
     return {
         "label_text": np.frombuffer(b"".join(encoded), np.uint8),
         "label_bounds": np.cumsum([0, *map(len, encoded)], dtype=np.int64),
         "label_counts": np.array([label.count for label in labels], np.int64),
-        "label_figures": np.array([label[2:] for label in labels], np.float64),
+        "label_figures": np.array([label[2:5] for label in labels], np.float64),
+        **store_json(label_descriptions=described if any(map(any, described)) else []),
     }
 
 
 def open_labels(arrays: Arrays) -> list[Label]:
     text, bounds = arrays["label_text"].tobytes(), pairwise(arrays["label_bounds"].tolist())
-    rows = zip(
-        bounds, arrays["label_counts"].tolist(), arrays["label_figures"].tolist(), strict=True
-    )
+    counts, scores = arrays["label_counts"].tolist(), arrays["label_figures"].tolist()
+    described = read_json(arrays, "label_descriptions") or [([], []) for _ in counts]
+    figures: Any = ([None if math.isnan(x) else x for x in own] for own in scores)
     return [
-        Label(text[start:end].decode(), count, *(None if math.isnan(x) else x for x in figures))
-        for (start, end), count, figures in rows
+        Label._make([text[start:end].decode(), count, *own, *description])
+        for (start, end), count, own, description in zip(
+            bounds, counts, figures, described, strict=True
+        )
     ]
 
 

@@ -6,8 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from wordkiln.classify.familiarity import FAMILIARITY, discount
 from wordkiln.classify.features import Features
 from wordkiln.classify.kernels.label_scores import Sparse, add_scores
+from wordkiln.classify.kernels.sketches import sketch_rows
 from wordkiln.classify.scorer import Calibration
 from wordkiln.classify.wording import shown_words
 from wordkiln.core.queries.cost import Cost
@@ -17,6 +19,7 @@ from wordkiln.runtime.pacing import pause
 from wordkiln.text.pipeline import TextPipeline
 from wordkiln.text.streams import Spans, Text, as_block
 from wordkiln.vectors.copies import open_copy
+from wordkiln.vectors.geometry import unit_rows
 
 VECTORS = "vectors_"
 """The prefix of the arrays of the encoder's copy."""
@@ -34,7 +37,7 @@ class LinearScorer:
         self._set_weights(arrays)
         (slope, curvature), shifts = arrays["calibration"].tolist(), arrays["calibration_shifts"]
         self.calibration = Calibration(slope, curvature, shifts, self.multi_label)
-        sizes = self.features.sizes
+        self._familiarity, sizes = arrays.get(FAMILIARITY), self.features.sizes
         held = sizes.word_ngrams / 2 + (sizes.max_n and sizes.max_n - sizes.min_n + 1)
         self.cost = (self.encoder.cost if self.encoder else Cost(light=True))._replace(held=held)
 
@@ -50,19 +53,33 @@ class LinearScorer:
         self._biases = arrays["biases"]
 
     def probabilities(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
-        scores, known = self.scores(texts)
-        return self.calibration.probabilities(scores), known
+        return self.first_stage(texts)[1:]
 
-    def scores(self, texts: Sequence[Text]) -> tuple[Floats, Array]:
-        """Return each text's uncalibrated scores, and whether it has a known feature."""
+    def first_stage(self, texts: Sequence[Text]) -> tuple[Floats, Floats, Array]:
+        """Return the texts' scores and probabilities, and which of them are known."""
+        scores, known, shares = self.scores(texts)
+        probabilities = self.calibration.probabilities(scores)
+        discount(probabilities, [scores.max(axis=1), shares], self._familiarity)
+        return scores, probabilities, known
+
+    def vectors(self, texts: Sequence[Text]) -> Floats:
+        """Return vectors by which texts that have the same terms, or the same subject, are near."""
+        rows = self.features.encode(Spans.of(self.pipeline.stream(as_block(texts)))).rows
+        sketches = unit_rows(sketch_rows(rows, len(self.features.idf)))
+        if not self.encoder:
+            return sketches
+        return np.hstack([self.encoder.encode(texts, "query").vectors, sketches / 2])
+
+    def scores(self, texts: Sequence[Text]) -> tuple[Floats, Array, Floats]:
+        """Return each text's raw scores, whether it has a known feature, and the share known."""
         encoded = self.features.encode(Spans.of(self.pipeline.stream(as_block(texts))))
         scores = np.tile(self._biases, (len(texts), 1))
-        known = self._add(scores, encoded.rows, encoded.new)
+        known, shares = self._add(scores, encoded.rows, encoded.new)
         if self.encoder:
             pooled = self.encoder.encode(texts, "query")
             scores += pooled.vectors @ self._dense_weights
             known |= pooled.known > 0
-        return scores, known
+        return scores, known, shares
 
     def word_weights(self, text: Text, labels: Sequence[int]) -> tuple[list[str], Array]:
         """Return each word's weights. A term's score is shared equally among its tokens."""
@@ -88,7 +105,7 @@ class LinearScorer:
             return words + more_words, np.concatenate([weights, more])
         return words, weights
 
-    def _add(self, scores: Floats, rows: Sparse, new: Sparse) -> Array:
+    def _add(self, scores: Floats, rows: Sparse, new: Sparse) -> tuple[Array, Floats]:
         return add_scores(scores, rows, new, self._weights, len(self.features.idf))
 
     def _term_scores(self, rows: Sparse, new: Sparse, labels: Sequence[int]) -> Floats:

@@ -5,30 +5,36 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from wordkiln.classify.cascade import CascadeScorer
+from wordkiln.classify.cascade import CascadeScorer, doubts
 from wordkiln.classify.checks import check_cascade, check_linear
+from wordkiln.classify.kernels.sketches import SKETCH_DIM
 from wordkiln.classify.labels import LabelScore, check_labels, label_changes, open_labels
 from wordkiln.classify.linear import LinearScorer
 from wordkiln.classify.predicting import classify, score_in_parts
-from wordkiln.classify.queries import ClassifyRequest, LabelsRequest
-from wordkiln.classify.results import Label
+from wordkiln.classify.queries import ClassifyRequest, LabelsRequest, MapRequest, MislabelledRequest
+from wordkiln.classify.results import Label, MapPoint, SuspectPage
+from wordkiln.classify.rows import StoredRows
 from wordkiln.classify.scorer import Scorer
 from wordkiln.classify.wording import WORDS_SHOWN
 from wordkiln.core.kind import Kind
 from wordkiln.core.metrics import Metrics
-from wordkiln.core.queries.cost import Cost
+from wordkiln.core.queries.cost import Cost, whole_version_cost
 from wordkiln.core.queries.request import Handler
 from wordkiln.core.queries.versions import CompareRequest
 from wordkiln.core.specs.evaluation import Task
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.encoders.copies import held_encoder
-from wordkiln.jit.arrays import Floats
+from wordkiln.jit.arrays import Array, Floats
 from wordkiln.storage.checks import ArrayCheck
 from wordkiln.storage.folder import StoredVersion
 from wordkiln.storage.manifest import Manifest
 from wordkiln.text.costs import has_pattern, tokenize_time
 from wordkiln.text.kind import VocabularyKind
+from wordkiln.text.streams import Text
 from wordkiln.text.vocabulary import Vocabulary
+from wordkiln.vectors.queries.suggest import SuggestRequest
+from wordkiln.vectors.results import Suggestion
+from wordkiln.vectors.suggesting import suggest, suggest_cost
 
 _LABEL_SCORES = TypeAdapter(list[LabelScore])
 
@@ -41,6 +47,7 @@ class Classifier(VocabularyKind):
     def __init__(self, version: StoredVersion) -> None:
         super().__init__(version)
         self.labels = open_labels(version.arrays)
+        self._rows = StoredRows(version.arrays)
         self._names = np.array([label.label for label in self.labels], object)
 
     def cutoffs(self, request: ClassifyRequest) -> tuple[int, float]:
@@ -82,7 +89,17 @@ class Classifier(VocabularyKind):
         return self.predict_cost(request)._replace(values=len(self.labels), param=None)
 
     def list_labels(self, request: LabelsRequest) -> list[Label]:
-        return list(self.labels)
+        return [label._replace(examples=label.examples * request.text) for label in self.labels]
+
+    def map(self, request: MapRequest) -> list[MapPoint]:
+        return [point if request.text else point._replace(text=None) for point in self._rows.map]
+
+    def mislabelled(self, request: MislabelledRequest) -> SuspectPage:
+        found = self._rows.suspects
+        page = found[request.offset : request.offset + request.limit]
+        return SuspectPage(
+            len(found), [own if request.text else own._replace(text=None) for own in page]
+        )
 
     def compare(
         self, before: Kind, request: CompareRequest, metrics: tuple[Metrics, Metrics]
@@ -109,11 +126,15 @@ class Classifier(VocabularyKind):
         ClassifyRequest.handler(
             predict, predict_cost, matrix=probabilities, matrix_cost=probabilities_cost
         ),
-        LabelsRequest.handler(list_labels, lambda kind, _: Cost(setup=2 * len(kind.labels))),
+        LabelsRequest.handler(list_labels, lambda kind, _: Cost(setup=5 * len(kind.labels))),
+        MapRequest.handler(map, whole_version_cost),
+        MislabelledRequest.handler(mislabelled, whole_version_cost),
     )
 
 
 class TrainedClassifier(Classifier):
+    scorer: LinearScorer | CascadeScorer
+
     def __init__(self, version: StoredVersion) -> None:
         super().__init__(version)
         linear = LinearScorer(TextSpec(**version.manifest.spec["text"]), version.arrays)
@@ -137,3 +158,24 @@ class TrainedClassifier(Classifier):
     def warm_up(self) -> None:
         self.pipeline.phrases[:1]
         self._warm_scorer()
+        self.scorer.vectors([""])
+
+    def suggest(self, request: SuggestRequest) -> list[Suggestion]:
+        """Discovered labels are no answers, so doubt about them counts for nothing."""
+        labelled = self._rows.labelled
+        is_taught = labelled or self.version.manifest.algorithm != "topics"
+        return suggest(request, self.scorer.vectors, self._doubts if is_taught else None, labelled)
+
+    def suggest_cost(self, request: SuggestRequest) -> Cost:
+        sample = ClassifyRequest.of(texts=request.texts[:: 1 + len(request.texts) // 200])
+        each = self.predict_cost(sample)
+        return suggest_cost(request, each._replace(char=2 * each.char), SKETCH_DIM)
+
+    def _doubts(self, texts: list[Text]) -> Array:
+        probabilities, _ = self.scorer.probabilities(texts)
+        if self.scorer.multi_label:
+            return np.asarray(np.minimum(2 * doubts(probabilities, True), 1) ** 2 + 1e-6)
+        second, best = np.partition(probabilities, -2)[:, -2:].T
+        return np.asarray((1 - best + second) ** 2 + 1e-6)
+
+    handlers = (SuggestRequest.handler(suggest, suggest_cost),)

@@ -1,20 +1,23 @@
 """The queries on a classifier."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar, Literal, overload
+from typing import Annotated, Any, ClassVar, Generic, Literal, Self, overload
 
 from pydantic import Field
 
 from wordkiln.classify.results import (
     ExplainedPrediction,
     Label,
+    MapPoint,
     NothingKnown,
     Prediction,
+    SuspectPage,
 )
-from wordkiln.core.queries.fields import Document, Documents, K, example
-from wordkiln.core.queries.request import Reply, Request
+from wordkiln.core.queries.fields import Document, Documents, K, Offset, PageSize, example
+from wordkiln.core.queries.request import Reply, Request, Result
 from wordkiln.jit.arrays import Floats
 from wordkiln.text.queries import VocabularyQueries
+from wordkiln.vectors.queries.suggest import SuggestQueries
 
 Predictions = list[list[ExplainedPrediction | Prediction]]
 _KNOWN = Field(description="False for a text in which the model knows nothing. It has no labels.")
@@ -49,16 +52,43 @@ class ClassifyRequest(Request[Predictions]):
         return [found if known else NothingKnown() for found, known in texts]
 
 
-class LabelsRequest(Request[list[Label]]):
-    """Each label, most common first, with its scores on the held-out rows."""
-
-    name = "labels"
+class _Listing(Request[Result], Generic[Result]):
     verb = "GET"
     answered_by = ClassifyRequest.answered_by
     example_model = ClassifyRequest.example_model
 
+    text: bool = True
+    """Quote training rows. Without the admin key, none is quoted."""
 
-class ClassifyQueries(VocabularyQueries):
+    def without_rows(self) -> Self | None:
+        return self.model_copy(update={"text": False})
+
+
+class LabelsRequest(_Listing[list[Label]]):
+    """Each label, most common first, with its held-out scores, its keywords and some examples."""
+
+    name = "labels"
+
+
+class MapRequest(_Listing[list[MapPoint]]):
+    """A sample of the texts that `topics` read, placed in a plane with like ones together."""
+
+    name = "map"
+
+
+class MislabelledRequest(_Listing[SuspectPage]):
+    """The training rows whose label may be wrong, likeliest first. It needs the admin key."""
+
+    name = "mislabelled"
+
+    offset: Offset = 0
+    limit: PageSize = 100
+
+    def without_rows(self) -> None:
+        return None
+
+
+class ClassifyQueries(SuggestQueries, VocabularyQueries):
     """The methods of a model of the kind `classifier`."""
 
     @overload
@@ -117,7 +147,7 @@ class ClassifyQueries(VocabularyQueries):
         return self._matrix(ClassifyRequest.of(texts=texts))
 
     def labels(self) -> list[Label]:
-        """Return each label, most common first, with its scores on the held-out rows.
+        """Return each label, most common first, with its held-out scores, keywords and examples.
 
         >>> texts = ["a red wine", "a dry wine", "a hot tea", "a mint tea"]
         >>> drinks = wordkiln.train(texts, "classifier", labels=["bar", "bar", "cafe", "cafe"])
@@ -125,3 +155,22 @@ class ClassifyQueries(VocabularyQueries):
         [('bar', 2), ('cafe', 2)]
         """
         return self._answer(LabelsRequest.of())
+
+    def mislabelled(self, *, offset: int = 0, limit: int = 100) -> SuspectPage:
+        """Return a page of the training rows whose label may be wrong, likeliest first.
+
+        >>> texts = [f"{drink} {n}" for drink in ("red wine", "hot tea") for n in range(20)]
+        >>> drinks = wordkiln.train(texts, "classifier", labels=["bar"] * 21 + ["cafe"] * 19)
+        >>> [(row.text, row.predicted) for row in drinks.mislabelled().data]
+        [('hot tea 0', 'cafe')]
+        """
+        return self._answer(MislabelledRequest.of(offset=offset, limit=limit))
+
+    def map(self) -> list[MapPoint]:
+        """Return a sample of the texts that `topics` read, each with its label and its place.
+
+        >>> texts = [f"{drink} {n}" for drink in ("red wine", "hot tea") for n in range(20)]
+        >>> sorted({point.label for point in wordkiln.train(texts, "topics").map()})
+        ['hot tea', 'red wine']
+        """
+        return self._answer(MapRequest.of())

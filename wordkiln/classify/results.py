@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-__all__ = ["ExplainedPrediction", "Label", "NothingKnown", "Prediction", "WordWeight"]
+__all__ = ["ExplainedPrediction", "Label", "MapPoint", "NothingKnown", "Prediction", "Suspect"]
+__all__ += ["SuspectPage", "WordWeight"]
 
 
 class Prediction(NamedTuple):
@@ -39,3 +40,34 @@ class Label(NamedTuple):
     precision: float | None
     recall: float | None
     f1: float | None
+    keywords: list[str]
+    """The words that set its rows apart, strongest first."""
+    examples: list[str]
+    """Some of its typical rows. Over HTTP they need the admin key."""
+
+
+class Suspect(NamedTuple):
+    """A row whose label may be wrong."""
+
+    file: str
+    row: int
+    """Its row in a spreadsheet, or else its line or its record, from 1."""
+    id: str | None
+    labels: list[str]
+    predicted: str
+    probability: float
+    text: str | None
+
+
+class SuspectPage(NamedTuple):
+    total: int
+    data: list[Suspect]
+
+
+class MapPoint(NamedTuple):
+    x: float
+    y: float
+    label: str | None
+    """Empty if the text fits no topic."""
+    text: str | None
+    """Over HTTP it needs the admin key."""

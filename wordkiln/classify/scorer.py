@@ -37,10 +37,13 @@ class Calibration(NamedTuple):
     shifts: Floats
     multi_label: bool
 
-    def probabilities(self, scores: Floats) -> Floats:
+    def odds(self, scores: Floats) -> Floats:
         odds = bend(scores, self.curvature, self.slope)
         odds += self.shifts
-        return to_probabilities(odds, self.multi_label)
+        return odds
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return to_probabilities(self.odds(scores), self.multi_label)
 
 
 def to_probabilities(odds: Floats, multi_label: bool) -> Floats:

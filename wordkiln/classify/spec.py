@@ -1,19 +1,22 @@
 """The job and the parameters of a text classifier."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from wordkiln.core.specs.base import RefText, Spec
+from wordkiln.core.specs.base import MAX_FILES, FileName, RefText, Spec
 from wordkiln.core.specs.job import EncoderSource, WithBase, WithEngine, WithStorage
-from wordkiln.storage.manifest import Manifest
+from wordkiln.storage.manifest import KindName, Manifest
 
 MAX_LABELS = 20_000
+MAX_TOPICS = 1000
 MAX_WORD_NGRAM = 4
 MAX_CHAR_NGRAM = 8
 
 # What a job takes from its base unless it says otherwise.
 _CARRIED = ("word_ngrams", "min_n", "max_n", "max_features", "cost")
+
+LabelName = Annotated[str, Field(pattern=r"\S", max_length=1000)]
 
 
 class ClassifierParams(Spec):
@@ -39,6 +42,8 @@ class ClassifierParams(Spec):
     """The most passes over the rows. Training stops sooner once it has settled."""
     store_text: bool = True
     """Keep the rows in the version, so that it can be a base and its report can quote them."""
+    rename: dict[LabelName, LabelName] = Field({}, max_length=MAX_LABELS)
+    """New names for some of the base's labels. Two that get one name merge."""
     threads: int | None = Field(None, ge=1, le=1024)
     """Empty means the cores available. The result is the same for any number."""
     seed: int = Field(1, ge=0, le=2**63 - 1)
@@ -51,20 +56,28 @@ class ClassifierParams(Spec):
         return self
 
 
-class ClassifierJob(WithStorage, WithEngine, WithBase):
-    """A classifier, from texts and their labels."""
+class TopicsParams(ClassifierParams):
+    topics: Annotated[int, Field(ge=2, le=MAX_TOPICS)] | Literal["auto"] = "auto"
+    """The number of topics, or auto for as many as the texts show."""
+    multi_label: Literal[False] | None = None
+    """A text has one topic."""
+
+
+class LabellingJob(WithStorage, WithEngine, WithBase):
+    """A job that makes a classifier."""
 
     kind = "classifier"
 
-    algorithm: Literal["classifier"]
-    params: ClassifierParams = ClassifierParams()
+    params: ClassifierParams
+    files: list[FileName] = Field([], max_length=MAX_FILES, fail_fast=True)
+    """Names of uploaded files. With a base there may be none."""
 
     def inherit(self, base: Manifest) -> Self:
         """Return the job with the base's settings as defaults.
 
         The base's rows are learned again.
         """
-        if base.algorithm != self.algorithm:
+        if base.algorithm == "import":
             raise self._unsuitable_base(
                 "was imported, and has no rows to add to. Train on all of the rows, with no base"
             )
@@ -78,24 +91,52 @@ class ClassifierJob(WithStorage, WithEngine, WithBase):
         carried["encoder"] = base.spec["params"].get("encoder")
         given["params"] = carried | given.get("params", {})
         if separator := base.spec["read"].get("label_separator"):
-            given["read"] = {"label_separator": separator} | given["read"]
+            given["read"] = {"label_separator": separator} | given.get("read", {})
         given["text"] = base.spec["text"] | given.get("text", {})
         return self.model_validate(given)
 
     @model_validator(mode="before")
     @classmethod
-    def _own_defaults(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        read, text = given.get("read", {}), given.get("text", {})
-        if isinstance(read, dict) and not read.get("label_field"):
-            given = given | {"read": read | {"label_field": "label"}}
-        if isinstance(text, dict) and not given.get("base"):
-            given = given | {"text": {"tokenizer": "fine"} | text}
+    def _own_tokenizer(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(text := given.get("text", {}), dict):
+            return given if given.get("base") else given | {"text": {"tokenizer": "fine"} | text}
         return given
 
     @model_validator(mode="after")
-    def _has_no_phrases(self) -> Self:
+    def _can_be_trained(self) -> Self:
         if self.text.phrases:
             raise ValueError("a classifier has params.word_ngrams instead of text.phrases")
+        if not (self.files or self.base):
+            raise ValueError("there are no rows; name some files")
+        if self.params.rename and not self.base:
+            raise ValueError("params.rename renames the labels of a base; set base too")
         return self
+
+
+class ClassifierJob(LabellingJob):
+    """A classifier, from texts and their labels."""
+
+    algorithm: Literal["classifier"]
+    params: ClassifierParams = ClassifierParams()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_label_field(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(read := given.get("read", {}), dict):
+            return given | {"read": read | {"label_field": read.get("label_field") or "label"}}
+        return given
+
+
+class TopicsJob(LabellingJob):
+    """A classifier whose labels are found in texts that have none."""
+
+    algorithm: Literal["topics"]
+    params: TopicsParams = TopicsParams()
+
+    def inherit(self, base: Manifest) -> Self:
+        if base.spec["params"].get("multi_label"):
+            raise self._unsuitable_base("gives a text several labels, and topics gives it one")
+        return super().inherit(base)
+
+    def follows_from(self, kind: KindName) -> bool:
+        return kind == "classifier" and not self.base

@@ -10,9 +10,10 @@ from typer.core import TyperGroup, TyperOption
 
 from wordkiln.cli import text_queries, transfer, versions, word_queries
 from wordkiln.cli.classify import commands as classify
+from wordkiln.cli.classify import suggest
 from wordkiln.cli.demo import commands as demo
 from wordkiln.cli.jobs import commands as jobs
-from wordkiln.cli.jobs import distill, encoder, training
+from wordkiln.cli.jobs import distill, encoder, topics, training
 from wordkiln.cli.output import note
 from wordkiln.cli.search import commands as search
 from wordkiln.cli.search import mcp, sync
@@ -48,7 +49,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         text_queries.next_words,
         text_queries.phrases,
     ],
-    "Classify": [classify.classify, classify.labels],
+    "Classify": [topics.topics, suggest.suggest, classify.classify, classify.labels],
     "Search": [
         search.index,
         sync.sync,

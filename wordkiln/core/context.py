@@ -75,7 +75,7 @@ class JobContext:
     base: StoredVersion | None = None
     align_to: StoredVersion | None = None
     replaces: StoredVersion | None = None
-    """The version with vectors whose alias the job will take, unless it asks for a new space."""
+    """The version whose alias the job will take, if it keeps its space or its topics' names."""
     vectors: StoredVersion | None = None
     """The version that `params.vectors` names."""
     encoder: StoredVersion | None = None

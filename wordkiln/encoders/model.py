@@ -29,8 +29,10 @@ from wordkiln.text.streams import Text
 from wordkiln.vectors.geometry import checked_vector, cosines, pair_score, unit_rows
 from wordkiln.vectors.hashed import fill_zero_rows
 from wordkiln.vectors.queries.similarity import RankRequest, Scores, SimilarityRequest
+from wordkiln.vectors.queries.suggest import SuggestRequest
 from wordkiln.vectors.queries.texts import EmbedRequest
-from wordkiln.vectors.results import EncodedText, Ranked, TextVectors, TruncatedRanked
+from wordkiln.vectors.results import EncodedText, Ranked, Suggestion, TextVectors, TruncatedRanked
+from wordkiln.vectors.suggesting import suggest, suggest_cost
 from wordkiln.vectors.truncation import shorten
 
 _COMPARED_TEXTS = 64
@@ -113,6 +115,15 @@ class Transformer(Kind):
     def rank(self, request: RankRequest) -> list[Ranked]:
         return self._run(self.plan_rank(request))
 
+    def suggest(self, request: SuggestRequest) -> list[Suggestion]:
+        return suggest(
+            request, lambda texts: self.encoder.unit_vectors([*map(_as_string, texts)], "query")
+        )
+
+    def suggest_cost(self, request: SuggestRequest) -> Cost:
+        some = request.texts[:: 1 + len(request.texts) // 200]
+        return suggest_cost(request, self._cost(some, len(some)), self.encoder.dim)
+
     def embed_cost(self, request: EmbedRequest) -> Cost:
         dim, cost = self.encoder.dim, self._cost(request.texts, len(request.texts))
         return cost._replace(item=cost.item + dim * WRITE, values=dim)
@@ -174,6 +185,7 @@ class Transformer(Kind):
     handlers: ClassVar[tuple[Handler, ...]] = (
         EmbedRequest.handler(embed, embed_cost, matrix=embed_matrix, plan=plan_embed),
         SimilarityRequest.handler(similarity, similarity_cost, plan=plan_similarity),
+        SuggestRequest.handler(suggest, suggest_cost),
         RankRequest.handler(rank, rank_cost, plan=plan_rank),
     )
 

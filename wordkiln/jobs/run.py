@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from wordkiln.classify.spec import ClassifierJob
+from wordkiln.classify.spec import ClassifierJob, TopicsJob
 from wordkiln.core.context import Built, JobContext, Progress
 from wordkiln.core.specs.job import Job
 from wordkiln.encoders.spec.contrastive import ContrastiveJob
@@ -50,7 +50,7 @@ def run_job(job: Job, context: JobContext) -> StoredVersion:
     job = with_language(with_file_ids(job, context), context)
     if job.evaluation:
         check_files(job.evaluation, context, job.read)
-    if (replaced := context.replaces) and replaced.manifest.kind != "words":
+    if (replaced := context.replaces) and replaced.manifest.kind == "encoder":
         context = replace(context, replaces=None)  # Only word vectors can be aligned to.
     with reporting_compilation(context.monitor):
         version = _as_version(job, context, _build(cast(AnyJob, job), context))
@@ -104,6 +104,10 @@ def _build(job: AnyJob, context: JobContext) -> Built:
             from wordkiln.tfidf.train.build import build as build_tfidf
 
             return build_tfidf(job, context)
+        case TopicsJob():
+            from wordkiln.classify.train.topics.build import build as build_topics
+
+            return build_topics(job, context)
         case Word2VecJob():
             from wordkiln.words.train.word2vec import build as build_word2vec
 

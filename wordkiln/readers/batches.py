@@ -21,7 +21,7 @@ class Document(NamedTuple):
     """Each of `read.keep_fields`; None where the row has no such value."""
     file: str
     row: int
-    """The document's first line, or its row in a Parquet file, counted from 1."""
+    """The document's row in a table, as a spreadsheet numbers it, or else its first line."""
 
     @property
     def place(self) -> str:

@@ -44,10 +44,16 @@ def csv_records(
     places = [column_index(column, header.cells, name, where) for column in columns]
     check = _RowCheck(name, header, max(places), warn)
     body = filter(None, chain([lines[header.last_line :]], runs))
-    for numbers, rows in map(check, _split(name, body, header, read.quoted, warn)):
+    end = header.above + bool(header.last_line) + 1
+    for found in _split(name, body, header, read.quoted, warn):
+        # A spreadsheet shows a cell with line breaks in one row.
+        shown: Sequence[int] = range(end, end := end + len(found[1]))
+        numbers, rows = check(found)
+        if len(rows) < len(shown):
+            shown = [*map(dict(zip(found[0], shown, strict=True)).__getitem__, numbers)]
         if rows:
             values = [[*map(itemgetter(place), rows)] for place in places]
-            yield Records(name, numbers, columns, values)
+            yield Records(name, numbers, columns, values, sheet_rows=shown)
 
 
 def _split(

@@ -21,12 +21,10 @@ class DiskSpaceGuard:
     def __init__(
         self, source: Source, member: str | None, context: JobContext, fraction: Callable[[], float]
     ) -> None:
-        self._source, self._member, self._context, self._fraction = (
-            source,
-            member,
-            context,
-            fraction,
-        )
+        self._source = source
+        self._member = member
+        self._context = context
+        self._fraction = fraction
         self._read = self._checked = self._start = self._used = 0
         self._size: int | None = None
 

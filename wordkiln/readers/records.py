@@ -42,6 +42,8 @@ class Records:
     """Whether some of its strings may be numbers as they were written, as a table's cells are."""
     outline: Outline | None = None
     """The outline of the only row, if that is a whole article."""
+    sheet_rows: Sequence[int] = ()
+    """For a file of delimited text, the number that a spreadsheet gives each row."""
 
     def place(self, at: int) -> str:
         return place_in(self.file, self.unit, self.rows[at])

@@ -36,7 +36,8 @@ class RowReader:
         # A title belongs to one record, and is no part of a list of tokens.
         is_joined = self._read.group_by or self._read.document == "file"
         finds_titles = files.job.kind == "index" and not (is_joined or self._as_tokens)
-        self._mapper = RowMapper(files.read, self._as_tokens, finds_titles)
+        finds_ids = files.job.kind == "classifier" and not (is_joined or self._read.id_field)
+        self._mapper = RowMapper(files.read, self._as_tokens, finds_titles, finds_ids)
         self.searched: dict[str, None] = {}
         """The tables' fields that have been read as text or as titles, in order."""
 
@@ -49,7 +50,7 @@ class RowReader:
             if is_table and not records.outline:
                 self.searched |= {c.name: None for c in records.columns if c.param == "read.field"}
             if self._read.by_file and not rows.batch.ids:
-                rows.batch.ids.extend(row_id(member.path, row) for row in records.rows)
+                rows.batch.ids.extend(row_id(member.path, row) for row in rows.batch.rows)
             self._files.has_text = self._files.has_text or any(map(str.strip, rows.batch.texts))
             yield rows
 
@@ -57,7 +58,10 @@ class RowReader:
 class RowMapper:
     """Names the columns to read, and makes documents of their values."""
 
-    def __init__(self, read: ReadSpec, as_tokens: bool, finds_titles: bool) -> None:
+    def __init__(
+        self, read: ReadSpec, as_tokens: bool, finds_titles: bool, finds_ids: bool = False
+    ) -> None:
+        self._finds_ids = finds_ids
         self._read, self._as_tokens, self._finds_titles = read, as_tokens, finds_titles
         self._ordering = Ordering()
 
@@ -77,6 +81,8 @@ class RowMapper:
             *(Column(name, param, required=required) for name, param, required in named if name),
             *(Column(name, "read.keep_fields", typed=True) for name in read.keep_fields),
         ]
+        if self._finds_ids and is_table:
+            others.append(Column("id", "read.keep_fields", typed=True, choices=("id",)))
         if read.by_file:  # The id and the kept fields may be those of the folder's other files.
             others = [c if "." in c.name else replace(c, choices=(c.name,)) for c in others]
         return texts + others
@@ -117,7 +123,7 @@ class RowMapper:
             texts = [ITEM_GAP.join(filter(None, row)) for row in zip(texts, *more, strict=True)]
         if records.has_numerals:
             texts, pairs = items(texts), pairs and items(pairs)
-        place = records.file, records.rows, itemized, records.has_numerals
+        place = records.file, records.sheet_rows or records.rows, itemized, records.has_numerals
         batch = Batch(texts, ids, labels, pairs, fields, *place, outlines)
         return Rows(batch, keys[0] if len(keys) == 1 else [*zip(*keys, strict=True)], positions)
 

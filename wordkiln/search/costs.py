@@ -20,10 +20,8 @@ _BLENDED_DOCUMENTS, _BLEND_MULTIPLY = 500, 20 * MULTIPLY
 def search_cost(engine: Engine, request: SearchRequest) -> Cost:
     vectors, conditions = engine.vectors, request.filter or {}
     segments, stores = engine.segments, engine.segments.stores
-    documents, size = (
-        segments.size,
-        sum(store.size for store in stores) // max(segments.passages, 1),
-    )
+    documents = segments.size
+    size = sum(store.size for store in stores) // max(segments.passages, 1)
     hits, scan = min(request.k, documents), documents * 2e-3
     encoding = Cost(light=True)
     if vectors and engine.models.table and request.mode != "bm25":

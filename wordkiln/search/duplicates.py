@@ -74,10 +74,8 @@ def _term_bags(segments: Segments, size: int) -> Bags:
     """Return the terms of each row. A deleted document has none."""
     blocks, bounds = [np.empty(0, np.int32)], [np.zeros(1, np.int64)]
     for view in (view for view in segments.views if view.first < size):
-        store, word_terms = (
-            view.segment.store,
-            _word_terms(segments, view, size > segments.views[0].end),
-        )
+        store = view.segment.store
+        word_terms = _word_terms(segments, view, size > segments.views[0].end)
         for first, some in _blocks(store.token_bounds[store.passages[: size - view.first + 1]]):
             terms = word_terms[store.tokens[some[0] : some[-1]]]
             if view.alive is not None:

@@ -86,10 +86,8 @@ def compressed_blocks(text: Bytes) -> list[bytes]:
 
 class _Codec(threading.local):
     def __init__(self) -> None:
-        self.compressor, self.decompressor = (
-            zstandard.ZstdCompressor(),
-            zstandard.ZstdDecompressor(),
-        )
+        self.compressor = zstandard.ZstdCompressor()
+        self.decompressor = zstandard.ZstdDecompressor()
 
 
 _CODEC = _Codec()

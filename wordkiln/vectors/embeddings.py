@@ -216,10 +216,8 @@ class Embeddings:
 
     def pool_keys(self, keys: Sequence[str]) -> Floats:
         """Return the vector of a text whose tokens are exactly these."""
-        pooled, stream = (
-            Pooled.empty(1, self.dim),
-            as_stream([*filter(None, map(without_marks, keys)), ""]),
-        )
+        pooled = Pooled.empty(1, self.dim)
+        stream = as_stream([*filter(None, map(without_marks, keys)), ""])
         self._pooler.pool(stream, self.pooling, False, pooled.select(slice(1)))
         vector: Floats = pooled.vectors[0]
         return vector

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from wordkiln.jit.arrays import Floats
 
-__all__ = ["EncodedText", "Ranked", "TextVector"]
+__all__ = ["EncodedText", "Ranked", "Suggestion", "TextVector"]
 
 InputType = Literal["query", "document"]
 Metric = Literal["cosine", "euclidean"]
@@ -45,3 +45,11 @@ class Ranked(NamedTuple):
 
 class TruncatedRanked(Ranked):
     """A text of which, or of whose query, an encoder read only the start."""
+
+
+class Suggestion(NamedTuple):
+    """A text that is worth labelling."""
+
+    index: int  # type: ignore[assignment]
+    score: float
+    """The share of the texts that it stands for, weighted by a classifier's doubt of each."""

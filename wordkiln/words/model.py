@@ -24,8 +24,10 @@ from wordkiln.vectors.geometry import unit_rows
 from wordkiln.vectors.hashed import fill_zero_rows
 from wordkiln.vectors.pooling import Pooled
 from wordkiln.vectors.queries.similarity import RankRequest, SimilarityRequest
+from wordkiln.vectors.queries.suggest import SuggestRequest
 from wordkiln.vectors.queries.texts import EmbedRequest
-from wordkiln.vectors.results import Ranked, TextVectors
+from wordkiln.vectors.results import Ranked, Suggestion, TextVectors
+from wordkiln.vectors.suggesting import suggest, suggest_cost
 from wordkiln.vectors.truncation import shorten
 from wordkiln.words import costs, lookup, nearest, projection
 from wordkiln.words.candidates import Candidates
@@ -110,6 +112,12 @@ class Words(VocabularyKind):
         scores = lookup.match(self.embeddings, request.query, request.texts, request.pooling)
         return request.best(scores)
 
+    def suggest(self, request: SuggestRequest) -> list[Suggestion]:
+        return suggest(request, lambda texts: self.embeddings.encode(texts, "query").vectors)
+
+    def suggest_cost(self, request: SuggestRequest) -> Cost:
+        return suggest_cost(request, self.embeddings.cost, self.embeddings.dim)
+
     def nearest_words(self, request: NearestRequest) -> Answers:
         return self.prepare_nearest(request)(request)
 
@@ -168,6 +176,7 @@ class Words(VocabularyKind):
         AnalogyRequest.handler(
             nearest_words, costs.analogy, plan=plan_nearest, prepare=prepare_nearest
         ),
+        SuggestRequest.handler(suggest, suggest_cost),
         OddOneOutRequest.handler(odd_one_out, costs.odd_one_out),
         ProjectRequest.handler(project, costs.project),
         TokenizeRequest.handler(tokenize, VocabularyKind.tokenize_cost),

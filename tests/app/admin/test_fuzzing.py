@@ -22,6 +22,7 @@ def test_schemathesis_reaches_every_admin_route_and_finds_no_fault(machine, buil
     for alias in ("live", "staging", None):
         publish(machine.settings, folder, "wiki", alias)
     publish(machine.settings, build_model(TEXT, "tfidf").folder, "terms")
+    publish(machine.settings, build_model(TEXT, "index").folder, "help")
     offline = os.pathsep.join(map(str, [HERE / "fuzzing", HERE.parents[1]]))
     server = machine.serve(variables={"PYTHONPATH": offline})
     for name in ("a.txt", "spare.txt"):

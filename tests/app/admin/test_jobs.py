@@ -106,3 +106,8 @@ def test_a_job_can_be_deleted_once_it_has_ended(admin):
     admin.post(f"{path}/cancel")
     assert [admin.delete(path).status_code for _ in range(2)] == [204, 404]
     assert admin.get("/jobs").json()["data"] == []
+
+
+def test_a_job_that_holds_no_file_is_queued(admin):
+    job = {"model": "small", "algorithm": "encoder"}
+    assert admin.post("/jobs", json=job).status_code == 202

@@ -3,6 +3,8 @@ from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
+from alembic.command import upgrade
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import insert, text
@@ -61,11 +63,10 @@ def test_a_bad_database_url_is_refused_without_showing_its_password(tmp_path, ur
 
 def test_jobs_that_an_earlier_release_left_waiting_keep_their_order(any_settings):
     with closing(open_database(any_settings)) as database:
-        migrate(database)
         with database.writing() as connection:
-            connection.execute(text("DROP TABLE object_links"))
-            connection.execute(text("ALTER TABLE jobs DROP COLUMN alias"))
-            connection.execute(text("UPDATE wordkiln_version SET version_num = '0003'"))
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", str(migrations_folder()))
+            upgrade(config, "0003")
             for id_, spec in {"a": {}, "b": {"alias": "live"}, "c": {"alias": None}}.items():
                 job = {"id": id_, "kind": "train", "model": "wiki", "state": "queued", "spec": spec}
                 connection.execute(insert(jobs).values(**job, pins={}, progress={}, created=0))

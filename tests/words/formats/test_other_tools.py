@@ -72,10 +72,8 @@ def test_postgresql_gets_every_word_and_finds_the_same_neighbours(items, pgvecto
 
 
 def test_a_script_that_fails_or_is_cut_off_changes_nothing(items, pgvector, tmp_path):
-    url, script = (
-        pgvector.new_database(),
-        items.export(tmp_path, "pgvector", table="t").read_bytes(),
-    )
+    url = pgvector.new_database()
+    script = items.export(tmp_path, "pgvector", table="t").read_bytes()
     psql(url, script[: script.index(b"\nw5")])
     assert select(url, "SELECT to_regclass('t')") == [(None,)]
     psql(url, b"CREATE TABLE t AS SELECT 'mine'")

@@ -96,10 +96,8 @@ def test_the_served_network_gives_the_loss_that_the_kernel_trains_on():
     network = as_network(layers, params)
     network.hidden_biases[:] = np.linspace(-1, 1, 7)
     random = np.random.default_rng(0)
-    windows, targets = (
-        random.integers(-1, 9, (50, 3), "i4"),
-        random.integers(30, size=50, dtype="i4"),
-    )
+    windows = random.integers(-1, 9, (50, 3), "i4")
+    targets = random.integers(30, size=50, dtype="i4")
     expected = -network.log_probabilities(windows)[np.arange(50), targets].sum()
     space = nnlm.new_space(layers, 16, new_candidates(30, 16, 0))
     proposal, mask = new_proposal(counts, 16, 0), nnlm.new_mask(layers, 0, 1)

@@ -38,14 +38,17 @@ def _add_row(lines: Floats, factor: np.float32, weights: Weights, row: int) -> N
 
 
 @kernel
-def add_scores(scores: Floats, rows: Sparse, new: Sparse, weights: Weights, known: int) -> Array:
-    """Add each text's weighted terms to its scores. Return which texts had a term with weights.
+def add_scores(
+    scores: Floats, rows: Sparse, new: Sparse, weights: Weights, known: int
+) -> tuple[Array, Floats]:
+    """Add each text's weighted terms to its scores. Return which texts had a term with weights,
+    and the sum of the squares of each one's known terms.
 
     Terms from `known` up are new words. `new` has their character n-grams, whose rows of weights
     follow those of the known terms.
     """
     (bounds, terms, values), (new_bounds, grams, shares) = rows, new
-    found = np.zeros(len(scores), np.bool_)
+    found, squares = np.zeros(len(scores), np.bool_), np.zeros(len(scores), np.float32)
     lines = np.zeros((2, full_width(scores.shape[1])), np.float32)
     for row in range(len(scores)):
         for at in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
@@ -57,7 +60,7 @@ def add_scores(scores: Floats, rows: Sparse, new: Sparse, weights: Weights, know
             term = terms[at]
             if term < known:
                 _add_row(lines, values[at], weights, term)
-                found[row] = True
+                found[row], squares[row] = True, squares[row] + values[at] * values[at]
                 continue
             for part in range(new_bounds[term - known], new_bounds[term - known + 1]):
                 _add_row(lines, values[at] * shares[part], weights, known + grams[part])
@@ -66,7 +69,7 @@ def add_scores(scores: Floats, rows: Sparse, new: Sparse, weights: Weights, know
             scores[row, label] += lines[0, label] + lines[1, label]
         for lane in range(0, lines.size, LANES):
             store(lines, lane, splat(0.0))
-    return found
+    return found, squares
 
 
 @kernel

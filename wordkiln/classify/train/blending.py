@@ -13,16 +13,23 @@ The priors and `_LEAST_GAIN` were chosen on eight sets, with 10 and with 100 row
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from wordkiln.classify.cascade import JOINT, doubts
-from wordkiln.classify.scorer import Calibration, to_probabilities
+from wordkiln.classify.familiarity import FAMILIARITY, discount
+from wordkiln.classify.scorer import to_probabilities
 from wordkiln.classify.train.calibration import MOST_SCORES, blend
 from wordkiln.classify.train.examples import Targets
+from wordkiln.classify.train.familiarity import (
+    BY_ENCODER,
+    fit_familiarity,
+    nearest_cosines,
+    sharpening,
+)
 from wordkiln.classify.train.fitting import Fitted
 from wordkiln.classify.train.transfer import DenseColumns
+from wordkiln.classify.train.validation import FirstStage
 from wordkiln.jit.arrays import Array, Counts, Floats
 from wordkiln.training.memory import require_memory
 
@@ -33,13 +40,6 @@ _LEAST_GAIN = 0.04
 # The prior for the share of mistakes that the encoder corrects, and its weight in mistakes.
 _CORRECTED, _PRIOR_MISTAKES = 0.4, 2.0
 _SHORTEST_DIRECTION = 1e-3
-
-
-class FirstStage(NamedTuple):
-    """The linear model's out-of-fold scores, and their calibration."""
-
-    scores: Floats
-    calibration: Calibration
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,12 @@ def fit_cascade(
     names: Floats,
     targets: Targets,
     folds: list[Counts],
+    kept: Array | None,
 ) -> Cascade:
     """Blend the scores, and set the most doubt with which the linear model answers alone.
 
     `names` has the vector of each label's name. The encoder's vectors are `dense`'s first columns.
+    `kept` has them as the version will, if it keeps its rows.
     """
     dim, multi_label = names.shape[1], first.calibration.multi_label
     require_memory(32 * first.scores.size, "Lower params.validation")
@@ -77,8 +79,15 @@ def fit_cascade(
     sample, truth = [each[some].copy() for each in scores], targets.matrix(held[some])
     weights, shifts = blend(sample, truth, targets.shares, multi_label, _MEANS, _PRECISIONS)
     odds = shifts + sum(weight * each for weight, each in zip(weights, scores, strict=True))
-    before = first.calibration.probabilities(first.scores)
-    after = to_probabilities(odds, multi_label)
+    measures, familiarity = [odds.max(axis=1)], None
+    if not multi_label:
+        measures += [] if kept is None else [nearest_cosines(kept, folds)]
+        familiarity = fit_familiarity(measures, BY_ENCODER)
+    factor = sharpening(odds, measures, familiarity)
+    weights, shifts = [factor * weight for weight in weights], factor * shifts
+    odds *= factor
+    before = first.probabilities()
+    after = discount(to_probabilities(odds, multi_label), measures, familiarity)
     max_doubt = np.float32(_max_doubt(before, after, multi_label))
     reached = doubts(before, multi_label) > max_doubt
 
@@ -96,6 +105,8 @@ def fit_cascade(
         f"{JOINT}weight_values": of_joint * values,
         f"{JOINT}biases": biases + of_joint * joint.offsets + shifts,
     }
+    if familiarity is not None:  # Its first measure is of the log-odds, which are now sharper.
+        arrays[JOINT + FAMILIARITY] = np.append(familiarity[:1] / factor, familiarity[1:])
     if len(direct) > dim:
         arrays[f"{JOINT}dense_weights"] = direct[dim:]
     return Cascade(arrays, np.where(reached[:, None], after, before), reached)

@@ -12,6 +12,7 @@ from wordkiln.classify.spec import MAX_LABELS, ClassifierJob
 from wordkiln.classify.train.examples import Rows, Targets, read_rows
 from wordkiln.classify.train.label_names import check_for_lists
 from wordkiln.classify.train.report import Scored, report
+from wordkiln.classify.train.suspects import Misled, as_suspects, listed, misled
 from wordkiln.core.context import JobContext, Progress
 from wordkiln.core.specs.evaluation import EvaluationSpec
 from wordkiln.core.specs.reading import ReadSpec
@@ -56,14 +57,18 @@ def score(
         context.monitor.warn(f"{problem}. Their rows count as mistakes.")
     targets, texts = Targets.of(questions.labels, own + unknown), questions.texts(slice(None))
 
+    several = model.scorer.multi_label and (targets.has_several or targets.has_negatives)
+    quote, suspects = model.version.manifest.spec["params"].get("store_text", True), list[Misled]()
+
     def scored() -> Iterator[Scored]:
         for part, probabilities, known in score_in_parts(model.scorer, texts):
             context.monitor.report(Progress("evaluating", part.start / len(texts)))
-            yield np.arange(part.start, part.stop), probabilities, known
+            rows = np.arange(part.start, part.stop)
+            suspects.extend(misled(rows[known], probabilities[known], targets, several))
+            yield rows, probabilities, known
 
-    several = model.scorer.multi_label and (targets.has_several or targets.has_negatives)
-    quote = model.version.manifest.spec["params"].get("store_text", True)
-    return report(scored(), questions, targets, several, quote)
+    found = report(scored(), targets, several, model.scorer.multi_label)
+    return found | listed(as_suspects(suspects, questions, targets, quote))
 
 
 def _reading(name: str, spec: EvaluationSpec, own: ReadSpec) -> dict[str, Any]:

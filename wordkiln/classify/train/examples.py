@@ -2,25 +2,37 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, chain, compress, pairwise
 
 import numpy as np
 
 from wordkiln.classify.labels import open_labels
-from wordkiln.classify.spec import MAX_LABELS, ClassifierJob
+from wordkiln.classify.rows import (
+    DISCOVERED,
+    FIRST,
+    LATER,
+    Source,
+    read_json,
+    row_kinds,
+    store_json,
+    stored_documents,
+)
+from wordkiln.classify.spec import MAX_LABELS, ClassifierJob, LabellingJob
 from wordkiln.classify.train.label_names import check_for_lists, spellings, warn_of_alike
 from wordkiln.core.context import JobContext, Monitor, Progress
 from wordkiln.errors import InvalidInput, TooLarge
 from wordkiln.jit.arrays import Array, Counts, Ids
-from wordkiln.readers.documents import DocumentReader
+from wordkiln.readers.documents import Batch, DocumentReader
 from wordkiln.readers.values import NO_LABEL
 from wordkiln.storage.folder import StoredVersion
+from wordkiln.text.numerals import as_integer
 from wordkiln.text.streams import DOCUMENT_END, as_bytes, as_lines
 from wordkiln.training.memory import require_memory
 
 _LONGEST_LABEL = 1000
+_MOST_LATER = 4
 # The least that training needs for a row, beyond the row itself.
 _BYTES_PER_ROW = 128
 
@@ -31,29 +43,51 @@ class Rows:
 
     documents: list[str] = field(default_factory=list)
     labels: list[tuple[str, ...]] = field(default_factory=list)
+    kinds: list[int] = field(default_factory=list)
+    """Those of `classify.rows`."""
+    sources: list[Source] = field(default_factory=list)
     has_numerals: bool = False
     """Whether some labels may be numbers as they were written, rather than strings."""
     textless: int = 0
     """How many more rows were read, which had no text."""
-    _starts: list[int] = field(default_factory=list)
-    _sources: list[tuple[str, Sequence[int]]] = field(default_factory=list)
 
     def extend(
-        self, documents: list[str], labels: list[tuple[str, ...]], file: str, rows: Sequence[int]
+        self, documents: list[str], labels: list[tuple[str, ...]], source: Source, kind: int = FIRST
     ) -> None:
-        self._starts.append(len(self.documents))
-        self._sources.append((file, rows))
-        self.documents += documents
-        self.labels += labels
+        self.append(Rows(documents, labels, [kind] * len(documents), [source]))
 
-    def source(self, at: int) -> tuple[str, int]:
-        """Return a row's file, or the version that kept the row, and its row number there."""
-        part = bisect_right(self._starts, at) - 1
-        file, rows = self._sources[part]
-        return file, rows[at - self._starts[part]]
+    def append(self, more: "Rows") -> None:
+        self.documents += more.documents
+        self.labels += more.labels
+        self.kinds += more.kinds
+        self.sources += more.sources
+
+    def keep(self, kept: list[bool]) -> None:
+        spans = pairwise([0, *accumulate(len(source[1]) for source in self.sources)])
+        self.sources = [
+            (file, [*compress(rows, kept[start:end])], ids and [*compress(ids, kept[start:end])])
+            for (file, rows, ids), (start, end) in zip(self.sources, spans, strict=True)
+        ]
+        self.documents = [*compress(self.documents, kept)]
+        self.labels = [*compress(self.labels, kept)]
+        self.kinds = [*compress(self.kinds, kept)]
+
+    def origins(self, places: Iterable[int]) -> Iterator[tuple[str, int, str | None]]:
+        """Yield the file of each of some rows, its row there, and any id."""
+        starts = [0, *accumulate(len(source[1]) for source in self.sources)]
+        for at in places:
+            part = bisect_right(starts, at) - 1
+            (file, rows, ids), own = self.sources[part], at - starts[part]
+            yield file, rows[own], ids[own] if ids else None
+
+    def texts_and_kinds(self) -> Iterator[tuple[str, int]]:
+        return zip(self.documents, self.kinds, strict=True)
+
+    def text(self, at: int) -> str:
+        return as_lines(self.documents[at])
 
     def place(self, at: int) -> str:
-        return "{}, row {:,}".format(*self.source(at))
+        return "{}, row {:,}".format(*next(self.origins([at])))
 
     def texts(self, part: slice) -> list[str]:
         return list(map(as_lines, self.documents[part]))
@@ -82,14 +116,7 @@ class Rows:
         if all(kept):
             return
         self.warn_of_unlabelled(kept, "were left out", monitor)
-        spans = pairwise([*self._starts, len(kept)])
-        self._sources = [
-            (file, [*compress(rows, kept[start:end])])
-            for (file, rows), (start, end) in zip(self._sources, spans, strict=True)
-        ]
-        self._starts = [0, *accumulate(len(rows) for _, rows in self._sources)][:-1]
-        self.documents = [*compress(self.documents, kept)]
-        self.labels = [*compress(self.labels, kept)]
+        self.keep(kept)
 
     def warn_of_unlabelled(self, labelled: list[bool], outcome: str, monitor: Monitor) -> None:
         monitor.warn(
@@ -144,23 +171,24 @@ class Targets:
         return matrix
 
 
-def read_rows(job: ClassifierJob, context: JobContext) -> Rows:
+def read_rows(job: LabellingJob, context: JobContext, needs_labels: bool = True) -> Rows:
     """Return the rows that have a text, with or without labels. Warn of the other rows."""
     reader, monitor, rows = DocumentReader(job, context), context.monitor, Rows()
     lacking, first = 0, ""
     for batch in reader.batches():
         monitor.report(Progress("reading", reader.fraction))
         require_memory(_BYTES_PER_ROW * len(rows.documents), "Use fewer rows")
-        documents, labels, places = batch.block().split(DOCUMENT_END)[:-1], batch.labels, batch.rows
+        documents, labels = batch.block().split(DOCUMENT_END)[:-1], batch.labels
+        places, ids = [*batch.rows], _ids(batch, job)
         if not all(kept := [*map(str.strip, documents)]):
             lost = [at for at, text in enumerate(kept) if labels[at] and not text]
             lacking, first = lacking + len(lost), first or (batch.place(lost[0]) if lost else "")
             documents, labels = list(compress(documents, kept)), list(compress(labels, kept))
-            places = list(compress(places, kept))
-        rows.extend(documents, labels, batch.file, places)
+            places, ids = list(compress(places, kept)), ids and list(compress(ids, kept))
+        rows.extend(documents, labels, (batch.file, places, ids))
         rows.has_numerals |= batch.has_numerals
         rows.textless += len(batch) - len(documents)
-    if not any(own or own is NO_LABEL for own in rows.labels):
+    if not any(own or own is NO_LABEL or not needs_labels for own in rows.labels):
         raise _nothing_to_learn(rows, job)
     message = (
         f"{lacking:,} of {len(rows.documents) + rows.textless:,} rows have no text, and were left "
@@ -171,6 +199,14 @@ def read_rows(job: ClassifierJob, context: JobContext) -> Rows:
     return rows
 
 
+def _ids(batch: Batch, job: LabellingJob) -> list[str | None] | None:
+    """Return the ids in `read.id_field`, or else in a column `id`."""
+    if job.read.id_field:
+        return [*batch.ids]
+    found = batch.fields.get("id", ())
+    return [None if id_ in (None, "") else as_integer(str(id_)) for id_ in found] or None
+
+
 def settle_labels(rows: Rows, job: ClassifierJob, context: JobContext) -> bool:
     """Spell each label one way, and decide what a row with none means.
 
@@ -178,9 +214,14 @@ def settle_labels(rows: Rows, job: ClassifierJob, context: JobContext) -> bool:
     """
     base, monitor, requested = context.base, context.monitor, job.params.multi_label
     known = [label.label for label in open_labels(base.arrays)] if base else []
+    known = [job.params.rename.get(name, name) for name in known]
     rows.settle_spellings(known)
     has_lists = rows.has_lists
-    if requested is not False and not job.read.label_separator and max(map(len, rows.labels)) < 2:
+    if (
+        requested is not False
+        and not job.read.label_separator
+        and max(map(len, rows.labels), default=2) < 2
+    ):
         check_for_lists(rows.names, known, monitor)
     inherited = bool(base and base.arrays["multi_label"][0])
     multi_label = (has_lists or inherited) if requested is None else requested
@@ -195,34 +236,62 @@ def settle_labels(rows: Rows, job: ClassifierJob, context: JobContext) -> bool:
     return multi_label
 
 
-def add_base_rows(rows: Rows, base: StoredVersion, multi_label: bool) -> int:
-    """Add the base's rows, except for texts in the new rows. Return how many were added."""
-    known = [label.label for label in open_labels(base.arrays)]
+def add_base_rows(
+    rows: Rows, base: StoredVersion, multi_label: bool, rename: Mapping[str, str]
+) -> int:
+    """Add the base's rows, except for texts in the new rows. Return how many were added.
+
+    A text that comes again with no label keeps one that a person gave it.
+    """
+    old = _stored_rows(base, rename)
+    given = {text: kind for text, kind in old.texts_and_kinds() if kind != DISCOVERED}
+    rows.keep([kind != DISCOVERED or text not in given for text, kind in rows.texts_and_kinds()])
+    # The report stays on the first rows, unless they are outnumbered. A new label has no such rows.
+    later = len(rows.kinds) - rows.kinds.count(DISCOVERED) + old.kinds.count(LATER)
+    if later <= _MOST_LATER * old.kinds.count(FIRST):
+        known = {*old.names}
+        for at, (text, kind) in enumerate(rows.texts_and_kinds()):
+            if kind == FIRST and known.issuperset(rows.labels[at]):
+                rows.kinds[at] = given.get(text, LATER)
+    else:
+        old.kinds = [FIRST if kind == LATER else kind for kind in old.kinds]
+    new, pairs = {*rows.documents}, zip(old.documents, old.labels, strict=True)
+    old.keep([text not in new and (multi_label or bool(own)) for text, own in pairs])
+    rows.append(old)
+    return len(old.documents)
+
+
+def _stored_rows(base: StoredVersion, rename: Mapping[str, str]) -> Rows:
+    arrays = base.arrays
+    known = [label.label for label in open_labels(arrays)]
+    if unknown := rename.keys() - known:
+        raise InvalidInput(
+            f"params.rename: {base.name} has no label {min(unknown)[:100]!r}. `labels` lists them.",
+            param="params.rename",
+        )
+    known = [rename.get(name, name) for name in known]
     names = [*map(spellings((), known, has_numerals=False).__getitem__, known)]
-    documents = stored_documents(base)
-    flat = [names[number] for number in base.arrays["row_labels"].tolist()]
-    spans = pairwise(base.arrays["row_label_bounds"].tolist())
+    flat = [names[number] for number in arrays["row_labels"].tolist()]
+    spans = pairwise(arrays["row_label_bounds"].tolist())
     labels = [tuple(dict.fromkeys(flat[start:end])) for start, end in spans]
-    new = set(rows.documents)
-    kept = [
-        document not in new and (multi_label or bool(own))
-        for document, own in zip(documents, labels, strict=True)
-    ]
-    places = list(compress(range(1, len(kept) + 1), kept))
-    rows.extend(list(compress(documents, kept)), list(compress(labels, kept)), base.name, places)
-    return len(places)
+    sources = read_json(arrays, "row_sources") or [(base.name, [*range(1, len(labels) + 1)], None)]
+    return Rows(stored_documents(arrays), labels, row_kinds(arrays).tolist(), sources)
 
 
-def stored_documents(version: StoredVersion) -> list[str]:
-    return str(version.arrays["row_text"].data, "utf-8").split(DOCUMENT_END)[:-1]
+def store_documents(documents: list[str]) -> Array:
+    return as_bytes(DOCUMENT_END.join([*documents, ""]))
 
 
 def store_rows(rows: Rows, targets: Targets) -> dict[str, Array]:
-    text = as_bytes(DOCUMENT_END.join([*rows.documents, ""]))
-    return {"row_text": text, "row_labels": targets.ids, "row_label_bounds": targets.bounds}
+    return store_json(row_sources=[source for source in rows.sources if source[1]]) | {
+        "row_text": store_documents(rows.documents),
+        "row_labels": targets.ids,
+        "row_label_bounds": targets.bounds,
+        "row_kinds": np.array(rows.kinds, np.uint8),
+    }
 
 
-def number_labels(rows: Rows, context: JobContext) -> Targets:
+def number_labels(rows: Rows, monitor: Monitor) -> Targets:
     """Number the labels from the commonest, with ties in alphabetical order."""
     counts = Counter(chain.from_iterable(rows.labels))
     names = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
@@ -245,11 +314,11 @@ def number_labels(rows: Rows, context: JobContext) -> Targets:
             "read.label_field names the labels, and not ids or texts.",
             param="read.label_field",
         )
-    warn_of_alike(names, context.monitor)
+    warn_of_alike(names, monitor)
     return Targets.of(rows.labels, names)
 
 
-def _nothing_to_learn(rows: Rows, job: ClassifierJob) -> InvalidInput:
+def _nothing_to_learn(rows: Rows, job: LabellingJob) -> InvalidInput:
     files = job.files[0] if len(job.files) == 1 else "the files"
     if not rows.documents:
         return InvalidInput(

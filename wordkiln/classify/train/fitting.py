@@ -24,12 +24,15 @@ from wordkiln.classify.train.kernels.svm import score_rows
 from wordkiln.classify.train.naive_bayes import FEWEST_ROWS, NaiveBayes
 from wordkiln.classify.train.svm import Machines
 from wordkiln.core.context import Monitor, Progress
-from wordkiln.jit.arrays import Counts, Floats, Ids
+from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.runtime.resources import available_cores, available_memory
 from wordkiln.training.kernels.widths import LINE
 from wordkiln.training.memory import require_memory
 
 MOST_WEIGHTS = 1 << 26
+ALONE_STEP, _MOST_ALONE = 1 / 48, 1 << 30
+# Without a row, others would make up for some of its part in its scores. It would lose this share.
+_LOST_SHARE = 0.6
 # A weight this small moves a score by a few thousandths of the margin.
 _SMALLEST_WEIGHT = 0.015
 _BYTES_PER_WEIGHT = 32
@@ -52,6 +55,8 @@ class Fitted:
     offsets: Floats
     held_scores: Floats
     """The out-of-fold scores of each fold's rows in turn."""
+    alone_scores: Array | None
+    """Every row's scores less its own part in them, in units of `ALONE_STEP`, unless too many."""
 
 
 def fit(
@@ -69,6 +74,8 @@ def fit(
     fold_bounds = np.cumsum([0, *map(len, folds)])
     threads = _threads(data, blocks, int(fold_bounds[-1]), params)
     held_scores = np.empty((fold_bounds[-1], blocks * LINE), np.float32)
+    shape = len(inputs.dense), blocks * LINE
+    alone = np.empty(shape, np.int8) if folds and shape[0] * shape[1] <= _MOST_ALONE else None
     use_bayes = not multi_label and targets.counts.min() >= FEWEST_ROWS
 
     def prepare(held: Counts) -> _Learners:
@@ -81,7 +88,12 @@ def fit(
 
     def learn(prepared: Future[_Learners], block: int) -> tuple[Floats, Floats]:
         machines, bayes = prepared.result()
-        weights = machines.learn(block, params.cost, params.epochs, params.seed, stop)
+        weights, own = machines.learn(block, params.cost, params.epochs, params.seed, stop)
+        if alone is not None and prepared is whole:
+            scores = score_rows(inputs, weights, machines.rows) + machines.offsets(block)
+            scores -= _LOST_SHARE * own
+            steps = np.rint(scores / ALONE_STEP).clip(-127, 127)
+            alone[:, block * LINE : (block + 1) * LINE] = steps
         if bayes:
             bayes.add_to(weights, block)
         return weights, machines.offsets(block)
@@ -118,7 +130,10 @@ def fit(
     bounds, rows = np.cumsum([0, *map(len, places)]), known + len(data.features.char_idf)
     weights = join_blocks(bounds, np.concatenate(places), np.concatenate(values), rows, labels)
     dense_weights, held_scores = np.hstack(dense)[:, :labels], held_scores[:, :labels]
-    return Fitted(weights, dense_weights, np.concatenate(offsets)[:labels], held_scores)
+    alone_scores = None if alone is None else alone[:, :labels]
+    return Fitted(
+        weights, dense_weights, np.concatenate(offsets)[:labels], held_scores, alone_scores
+    )
 
 
 def _threads(data: Featurized, blocks: int, held: int, params: ClassifierParams) -> int:

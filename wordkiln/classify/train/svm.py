@@ -73,8 +73,10 @@ class Machines:
         offsets[: labels - block * LINE] += 2 * len(self.members) / (labels * len(self.rows))
         return offsets
 
-    def learn(self, block: int, cost: float, epochs: int, seed: int, stop: Event) -> Floats:
-        """Return the weights of the labels from `16 * block` on, with a row for each feature."""
+    def learn(
+        self, block: int, cost: float, epochs: int, seed: int, stop: Event
+    ) -> tuple[Floats, Floats]:
+        """Return the weights of a block's 16 labels, and each row's part in its own scores."""
         size, width = self.inputs.dense.shape
         bounds = self.label_bounds[block * LINE : (block + 1) * LINE + 1]
         targets = np.zeros(size, np.uint16)
@@ -92,10 +94,13 @@ class Machines:
             order, gain = random.permutation(rows), 0.0
             for start in range(0, len(order), _ROWS_PER_CALL):
                 if stop.is_set():
-                    return weights
+                    return weights, duals
                 some = order[start : start + _ROWS_PER_CALL]
                 gain += descend(self.inputs, problem, some, weights, duals, active)
             gained += gain
             if gain <= _CONVERGED * gained and epoch >= _FULL_PASS_EVERY:
                 break
-        return weights
+        duals *= -self.squares[:, None]
+        for lane in range(len(bounds) - 1):
+            duals[self.members[bounds[lane] : bounds[lane + 1]], lane] *= -1
+        return weights, duals

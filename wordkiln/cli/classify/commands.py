@@ -9,11 +9,21 @@ from typing import Annotated, Any, Literal
 from typer import Option
 
 from wordkiln.cli import job_options as options
-from wordkiln.cli.classify.output import Answer, print_answers, print_report, write_csv, write_lines
+from wordkiln.cli.classify.output import (
+    Answer,
+    print_answers,
+    print_report,
+    print_topics,
+    write_csv,
+    write_lines,
+    write_rows,
+)
 from wordkiln.cli.inputs import Texts, read_texts
 from wordkiln.cli.output import JsonFlag, note, print_reply, print_table
 from wordkiln.cli.server import RefArgument, Url, connect
 from wordkiln.errors import InvalidInput
+
+_PAGE = 5000
 
 # Batches of texts, each with the row number and id of every text.
 Inputs = Iterator[tuple[list[str], list[dict[str, Any]]]]
@@ -51,9 +61,8 @@ def classify(
         query_options: dict[str, Any] = {"k": k, "threshold": threshold, "explain": explain}
         model.classify([], **query_options)  # Any refusal comes before the first line of output.
         if file:
-            trained_field = model.info()["spec"].get("read", {}).get("field", "text")
-            read = {"field": options.one_or_many(field) or trained_field, "id_field": id_field}
-            inputs = _from_file(file, read | {"encoding": encoding or "utf-8"})
+            read = {"field": options.one_or_many(field), "id_field": id_field}
+            inputs = from_file(file, read | {"encoding": encoding or "utf-8"}, model.info())
         else:
             lines = read_texts(texts)
             inputs = iter([(lines, [{"row": row} for row in range(1, len(lines) + 1)])])
@@ -76,18 +85,39 @@ def classify(
             print_answers(answers, explain)
 
 
-def labels(ref: RefArgument, as_json: JsonFlag = False, url: Url = None) -> None:
+def labels(
+    ref: RefArgument,
+    mislabelled: Annotated[
+        bool, Option("--mislabelled", help="Write every row that may be mislabelled, as CSV.")
+    ] = False,
+    as_json: JsonFlag = False,
+    url: Url = None,
+) -> None:
     """Show a classifier's labels, and how it did on the rows that were held out.
 
     Example: wordkiln labels intents
     """
+    from wordkiln.classify.results import Suspect
+
     with connect(url) as client:
         model = client.model(ref).pin()
         found, info = model.labels(), model.info()
+        if mislabelled:
+            starts = range(0, model.mislabelled(limit=1).total, _PAGE)
+            rows = [row for at in starts for row in model.mislabelled(offset=at, limit=_PAGE).data]
+            if as_json:
+                print_reply(model.ref, data=rows)
+            else:
+                cells = ([*row[:3], "|".join(row.labels), *row[4:]] for row in rows)
+                write_rows(Suspect._fields, cells, sys.stdout.buffer)
+            return
     if as_json:
         print_reply(model.ref, data=found)
         return
-    print_table(["Label", "Rows", "Precision", "Recall", "F1"], found)
+    if info["algorithm"] == "topics":
+        print_topics(found)
+        return
+    print_table(["Label", "Rows", "Precision", "Recall", "F1"], (label[:5] for label in found))
     if report := info["metrics"].get("validation"):
         print_report(report)
         if info["redacted"]:
@@ -107,14 +137,15 @@ def _check_choices(
         note(f"Note: {texts[0]} is taken as a text. To classify that file's rows, use --file.")
 
 
-def _from_file(path: Path, read: dict[str, Any]) -> Inputs:
-    """Read a local file in batches, with the same reader as a job."""
+def from_file(path: Path, read: dict[str, Any], info: dict[str, Any]) -> Inputs:
+    """Read a local file in batches, as a job would. By default, read the model's own field."""
     from wordkiln.core.context import JobContext, Source
     from wordkiln.readers.documents import DocumentReader
     from wordkiln.registry import parse_job
 
     if not path.is_file():
         raise InvalidInput(f"{path} is not a file. Name one, or pipe in a text on each line.")
+    read["field"] = read["field"] or info["spec"].get("read", {}).get("field")
     job = parse_job({"algorithm": "tfidf", "model": "texts", "files": [path.name], "read": read})
     with TemporaryDirectory(prefix="wordkiln-") as scratch:
         context = JobContext({path.name: Source(path.name, path)}, Path(scratch))

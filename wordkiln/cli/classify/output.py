@@ -42,8 +42,11 @@ def write_csv(answers: Iterable[Answer], origin: list[str], explain: bool, file:
         for answer in answers
         for line in _lines(answer, explain)
     )
+    write_rows([*origin, "text", "label", "probability", "note", *["words"] * explain], rows, file)
+
+
+def write_rows(header: Sequence[str], rows: Iterator[Sequence[Any]], file: BinaryIO) -> None:
     first = list(islice(rows, 1))  # A file that cannot be read must leave no header behind.
-    header = [*origin, "text", "label", "probability", "note", *["words"] * explain]
     text = io.TextIOWrapper(file, "utf-8", "replace", newline="")
     try:
         csv.writer(text).writerows(map(_as_cell, row) for row in chain([header], first, rows))
@@ -61,11 +64,21 @@ def write_lines(answers: Iterable[Answer], file: BinaryIO) -> None:
         file.write(json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n")
 
 
+def print_topics(labels: Sequence[Any]) -> None:
+    rows = ([each.label, each.count, _shortened("".join(each.examples[:1]))] for each in labels)
+    print_table(["Topic", "Texts", "Example"], rows)
+
+
 def print_summary(report: Mapping[str, Any]) -> None:
     say(
         "On {total:,} held-out rows: accuracy {accuracy:.1%}, macro F1 {f1:.1%}, calibration "
         "error {calibration_error:.3f}.".format_map(report)
     )
+    if whole := report.get("all_rows"):
+        say(
+            "Those are the kind of rows that it began with. With the later ones, which may be "
+            "harder, accuracy on {total:,} is {accuracy:.1%}.".format_map(whole)
+        )
     if "encoder_share" in report:
         say(
             "The encoder was asked about {encoder_share:.0%} of them. Without it, accuracy is "
@@ -92,6 +105,8 @@ def print_report(report: Mapping[str, Any]) -> None:
         for row in report.get("mislabelled", [])[:_ROWS_SHOWN]
     ]
     _print_part(["Perhaps mislabelled", "Label", "Predicted", "Probability", "Text"], suspect_rows)
+    if suspect_rows and (total := report.get("mislabelled_total", 0)) > len(suspect_rows):
+        say(f"--mislabelled lists all {total:,} such rows.")
 
 
 def print_label_changes(changes: Mapping[str, Any]) -> None:

@@ -89,12 +89,17 @@ def report_job(job: "Job", as_json: bool) -> None:
         detail = _detail(job)
         say(f"Job {job.id} for {job.model}: {job.state}{detail and f', {detail}'}")
         return
+    metrics = job.metrics or {}
     say(f"Job {job.id} {'scored' if job.kind == 'evaluate' else 'published'} {job.ref}.")
-    if fields := (job.metrics or {}).get("fields"):
+    if fields := metrics.get("fields"):
         say(f"It searches the fields: {', '.join(fields)}.")
-    if report := (job.metrics or {}).get("validation"):
+    if topics := metrics.get("topics"):
+        unfit = metrics["unfit"]
+        say(f"It has {topics:,} topics, and {unfit:,} texts fit none.")
+        say(f"`wordkiln labels {job.model}` lists them.")
+    elif report := metrics.get("validation"):
         print_summary(report)
-    if scores := (job.metrics or {}).get("evaluation"):
+    if scores := metrics.get("evaluation"):
         _print_scores(scores)
     if job.held_back and job.held_back not in job.warnings:
         note(f"Warning: {job.held_back}")

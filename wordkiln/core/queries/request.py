@@ -122,6 +122,10 @@ class Request(Spec, Generic[Result]):
         """Return the field to blame for an unknown word, where it is not the kind's usual one."""
         return None
 
+    def without_rows(self) -> Self | None:
+        """Return the request for a caller who may not read training rows, or None to refuse it."""
+        return self
+
     def sent(self) -> dict[str, Any]:
         """Return the fields that a client sends."""
         return {name: value for name, value in vars(self).items() if value is not None}

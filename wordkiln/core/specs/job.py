@@ -11,7 +11,7 @@ from wordkiln.core.specs.presets import Preset
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.core.specs.text import TextSpec
 from wordkiln.errors import InvalidInput
-from wordkiln.storage.manifest import KindName, Manifest
+from wordkiln.storage.manifest import VECTOR_KINDS, KindName, Manifest
 
 LEARN = "learn"
 """The only value of `params.vectors` that is not a ref."""
@@ -75,6 +75,10 @@ class Job(Spec):
     def keeps_space(self) -> bool:
         """Whether the new vectors must be comparable with those of the alias's current version."""
         return False
+
+    def follows_from(self, kind: KindName) -> bool:
+        """Return whether the job needs the version whose alias it takes, given its kind."""
+        return self.keeps_space and kind in VECTOR_KINDS
 
     def as_given(self) -> dict[str, Any]:
         """Return the job as JSON without defaults, since a base or a preset fills in the rest."""

@@ -107,10 +107,8 @@ class _Builder:
         return self._output(mixed, hidden, f"{name}.output", width)
 
     def feed_forward(self, hidden: str, name: str) -> str:
-        inner, activation = (
-            self._config["intermediate_size"],
-            self._config.get("hidden_act", "gelu"),
-        )
+        inner = self._config["intermediate_size"]
+        activation = self._config.get("hidden_act", "gelu")
         product = self._product(hidden, f"{name}.intermediate.dense", self._width, inner)
         bias = self._read(f"{name}.intermediate.dense.bias", inner)
         if activation == "relu":

@@ -57,10 +57,8 @@ def add_best_documents(
     sums, candidates = np.zeros(WINDOW, np.float32), np.empty((2, WINDOW), np.uint16)
     peaks = np.empty((1, guess), np.float32), np.empty((1, guess), np.int32)
     # Scaling the norms moves an impact by at most the same factor.
-    lowest, highest = (
-        min(1 / float(norms[2]), 1),
-        np.float32(max(1 / float(norms[2]), 1) / PEAK_STEPS),
-    )
+    lowest = min(1 / float(norms[2]), 1)
+    highest = np.float32(max(1 / float(norms[2]), 1) / PEAK_STEPS)
     query, is_retry = 0, False
     while query < len(scores):
         own = bounds[query], bounds[query + 1]

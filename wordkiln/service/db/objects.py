@@ -29,8 +29,8 @@ def register(connection: Connection, key: str) -> None:
 
 def hold(connection: Connection, job_id: str, keys: Collection[str]) -> None:
     """Keep these objects until the job ends, whatever becomes of their names."""
-    rows = [{"job_id": job_id, "key": key} for key in keys]
-    connection.execute(insert_if_absent(connection, holds), rows)
+    if rows := [{"job_id": job_id, "key": key} for key in keys]:
+        connection.execute(insert_if_absent(connection, holds), rows)
 
 
 def release(connection: Connection, job_id: str, key: str | None = None) -> None:

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from wordkiln.core.specs.job import Job
 from wordkiln.errors import InvalidInput
 from wordkiln.service.db.registry import VersionRecord
-from wordkiln.storage.manifest import VECTOR_KINDS
 from wordkiln.storage.store import file_key
 
 
@@ -35,7 +34,7 @@ class Pins(BaseModel):
     vectors: PinnedVersion | None = None
     encoder: PinnedVersion | None = None
     replaces: PinnedVersion | None = None
-    """The version that the job's alias points at, if the job must keep to its vectors' space."""
+    """The version that the job's alias points at, if the job keeps its space or its names."""
 
     def keys(self) -> set[str]:
         versions = self.base, self.align_to, self.vectors, self.encoder, self.replaces
@@ -60,6 +59,6 @@ class Pins(BaseModel):
                     param=field,
                 )
             return self.model_copy(update={"replaces": None})
-        replaces = job.keeps_space and current.manifest.kind in VECTOR_KINDS
+        replaces = job.follows_from(current.manifest.kind)
         pins = self.with_versions(dict.fromkeys(job.following, current))
         return pins.model_copy(update={"replaces": PinnedVersion.of(current) if replaces else None})

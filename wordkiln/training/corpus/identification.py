@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 from stopwordsiso import stopwords
 
-from wordkiln.core.specs.languages import LANGUAGE_CODES
+from wordkiln.core.specs.languages import LANGUAGE_CODES, StemLanguage
+from wordkiln.core.specs.text import TextSpec
 
 _SENTENCE = re.compile(r"[^\n\x1e.!?。！？]{8,300}")
 _ENGLISH = re.compile(r"\b(the|and|with|that|you|from|what|how)\b")
@@ -29,6 +30,17 @@ def languages_of(sample: str) -> list[str]:
     if len(doubtful) >= least:  # The library takes half a second to load.
         counts.update(map(_language_of, doubtful))
     return [name for name, count in counts.most_common() if name and count >= least] or ["english"]
+
+
+def word_spec(text: TextSpec, sample: str) -> TextSpec:
+    """Return settings that find a sample's words and stems. Those for items stay as they are."""
+    if text.tokenizer not in ("auto", "fine"):
+        return text
+    languages: list[str] = [*text.languages]
+    languages = languages or [name for name in languages_of(sample) if name != "japanese"]
+    stem = next((name for name in languages if name in get_args(StemLanguage)), "english")
+    own = {"tokenizer": "auto", "language": languages or None, "stem": text.stem or stem}
+    return TextSpec.model_validate(text.model_dump() | own)
 
 
 def _language_of(sentence: str) -> str | None:

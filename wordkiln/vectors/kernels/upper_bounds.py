@@ -128,10 +128,8 @@ class _Block:
         Each iteration prefetches its share of a later tile, so that memory is read evenly.
         """
         builder, number = self.builder, groups.type
-        all_queries, blocks = (
-            builder.extract_value(codes.shape, 0),
-            TILE // LANES // len(self.parts),
-        )
+        all_queries = builder.extract_value(codes.shape, 0)
+        blocks = TILE // LANES // len(self.parts)
         share = TILE * GROUP * len(self.queries) // blocks
         stride = builder.udiv(builder.add(all_queries, number(share - 1)), all_queries)
         calls = builder.udiv(self.queries[0], number(len(self.queries)))

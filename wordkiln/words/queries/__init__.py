@@ -2,6 +2,7 @@
 
 from wordkiln.text.queries import VocabularyQueries
 from wordkiln.vectors.queries.similarity import SimilarityQueries
+from wordkiln.vectors.queries.suggest import SuggestQueries
 from wordkiln.vectors.queries.texts import EmbedQueries
 from wordkiln.words.queries.groups import GroupQueries
 from wordkiln.words.queries.nearest import NearestQueries
@@ -9,6 +10,12 @@ from wordkiln.words.queries.vectors import VectorQueries
 
 
 class WordsQueries(
-    VectorQueries, NearestQueries, GroupQueries, EmbedQueries, SimilarityQueries, VocabularyQueries
+    VectorQueries,
+    NearestQueries,
+    GroupQueries,
+    EmbedQueries,
+    SimilarityQueries,
+    SuggestQueries,
+    VocabularyQueries,
 ):
     """The methods of a model of the kind `words`."""

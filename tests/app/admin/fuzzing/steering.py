@@ -26,6 +26,8 @@ def before_call(context, case, kwargs):
             given.update(stored_in_path(case, client))
             if path.endswith("/evaluations") and chance.random() < 0.5:
                 case.body = with_one_task(case.body)
+            if path.endswith("/documents") and chance.random() < 0.5:
+                case.body = {"documents": [{"id": "new", "text": "a queen"}]}
         if case.method == "DELETE" and path.endswith("{name}"):
             given["name"] = SPARES.get(str(given["name"]), given["name"])
         if path.endswith("/events"):  # No trainer runs, so only this ends the stream.
@@ -40,6 +42,8 @@ def stored_in_path(case, client):
         return {} if case.path_parameters["id"] in known else {"id": chance.choice(known)}
     if "{ref}" in path:
         return {"ref": chance.choice(REFS)}
+    if path.endswith(("/documents", "/file-hashes")):
+        return {"name": "help"}
     if path.endswith("{number}"):
         return {"name": "wiki", "number": chance.choice([1, 3])}
     if path.endswith("/models/{name}"):

@@ -153,10 +153,8 @@ def _hierarchical_softmax(
     for j in range(m):
         no_unroll()
         word, following = word_at(kept, space.centres[j]), word_at(kept, space.centres[j] + ahead)
-        start, count = (
-            count,
-            add_path_targets(outputs, word, following, batch, count, batch.weights),
-        )
+        start = count
+        count = add_path_targets(outputs, word, following, batch, count, batch.weights)
         for q in range(start, count):
             no_unroll()
             batch.inputs[np.uintp(q)] = 2 * j * width

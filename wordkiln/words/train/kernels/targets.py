@@ -67,10 +67,8 @@ def set_noise_targets(outputs: Outputs, state: Array, batch: Batch) -> int:
         noise.words[k] = word = noise.following[k]
         noise.following[k] = following = finish_draw(noise.table, noise.draws[k])
         noise.draws[k] = start_draw(noise.table, state)
-        batch.targets[k], batch.next_targets[k] = (
-            offset_of(outputs, word),
-            offset_of(outputs, following),
-        )
+        batch.targets[k] = offset_of(outputs, word)
+        batch.next_targets[k] = offset_of(outputs, following)
     return len(noise.draws)
 
 

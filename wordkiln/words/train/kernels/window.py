@@ -69,10 +69,8 @@ def leave(window: Window, inputs: Inputs, position: int) -> None:
         spread(inputs, word, -1.0, window.entered, slot)
         return
     home = window.hot if word < len(window.hot) else inputs.rows
-    row, rate_scale = (
-        word * width_of(home),
-        splat(inputs.rate_scale if word < inputs.inherited else 1.0),
-    )
+    row = word * width_of(home)
+    rate_scale = splat(inputs.rate_scale if word < inputs.inherited else 1.0)
     for d in range(0, span_of(window.rows), LANES):
         change = load(window.rows, slot + d) - load(window.entered, slot + d)
         store(home, row + d, fma(rate_scale, change, load(home, row + d)))
