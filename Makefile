@@ -58,5 +58,5 @@ $(BIN)/python:
 .venv/bertopic/ready: | .venv/tools
 	$(PYTHON) -m venv .venv/bertopic
 	echo sentence-transformers | $(BIN)/uv pip install -q --python .venv/bertopic/bin/python \
-		--excludes /dev/stdin bertopic==0.17.4
+		--excludes /dev/stdin bertopic==0.17.4 pyyaml
 	touch $@
