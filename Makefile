@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt
 
-.PHONY: demo test lint kernels bench constraints
+.PHONY: demo test lint kernels signatures wheel bench constraints
 
 demo: .venv/product
 	$(BIN)/wordkiln demo $(if $(CORPUS),"$(CORPUS)") $(ARGS)
@@ -20,7 +20,16 @@ lint: .venv/tools
 
 # Otherwise both of the tests' workers would begin by compiling these.
 kernels: .venv/tools
-	PYTHONDONTWRITEBYTECODE= $(BIN)/python -c 'import app.main; app.main.warm_kernels()'
+	PYTHONDONTWRITEBYTECODE= $(BIN)/wordkiln compile
+
+signatures: .venv/tools
+	$(BIN)/python -m tests.jit.rehearsals wordkiln/jit/signatures.jsonl
+
+wheel: .venv/tools
+	rm -rf wordkiln/jit/compiled
+	$(BIN)/wordkiln compile --ship
+	$(BIN)/python -m build --wheel --no-isolation
+	rm -r wordkiln/jit/compiled
 
 bench: .venv/fasttext .venv/torch/ready .venv/bertopic/ready
 	$(BIN)/python -m benchmarks $(ARGS)

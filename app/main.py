@@ -1,6 +1,7 @@
 """Assembling the API from its routers and middleware."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
@@ -30,6 +31,7 @@ from app.serving.pool import Pool
 from app.serving.searcher import Searcher
 from app.serving.writer import Writer
 from wordkiln.errors import Unavailable
+from wordkiln.jit.ahead import expect
 from wordkiln.runtime.resources import available_cores
 from wordkiln.service.db.database import open_database
 from wordkiln.service.db.registry import Registry
@@ -40,6 +42,9 @@ from wordkiln.words.warmup import warm_kernels
 
 # A query is stopped once it has run for this many times the limit on its cost estimate.
 _TIMES_THE_BUDGET = 4
+_WARM_SECONDS = 3
+
+log = logging.getLogger(__name__)
 
 
 class Service(LeanFastAPI):
@@ -101,9 +106,16 @@ def _add_middleware(app: FastAPI, settings: Settings) -> None:
     app.add_middleware(Observer, metrics=app.state.metrics)
 
 
+def warm_all() -> None:
+    expect("serving")
+    check_shape(b"[]", 1)
+    normalized_length("")
+    warm_kernels()
+
+
 @asynccontextmanager
 async def _serving(app: FastAPI) -> AsyncIterator[None]:
-    """Compile the kernels and load the aliased versions before the first request is taken."""
+    """Load the kernels and the aliased versions before the first request, unless that compiles."""
     state = app.state
     with ExitStack() as stack:
         stack.enter_context(closing(state.database))
@@ -112,17 +124,20 @@ async def _serving(app: FastAPI) -> AsyncIterator[None]:
         state.searcher = stack.enter_context(closing(Searcher()))
         state.parallel_searcher = stack.enter_context(closing(Searcher(available_cores())))
         await asyncio.to_thread(state.store.scratch.clear_abandoned)
-        await asyncio.to_thread(warm_kernels)
-        await asyncio.to_thread(check_shape, b"[]", 1)
-        await asyncio.to_thread(normalized_length, "")
-        state.on_warm()
-        with suppress(Unavailable):  # start unready, and keep trying
-            await state.catalog.refresh()
+        warming = asyncio.create_task(asyncio.to_thread(warm_all))
+        if (await asyncio.wait([warming], timeout=_WARM_SECONDS))[0]:
+            warming.result()
+            state.on_warm()
+            with suppress(Unavailable):  # start unready, and keep trying
+                await state.catalog.refresh()
+        else:
+            log.info("compiling kernels; queries wait for them, and all else is answered")
+            warming.add_done_callback(lambda _: state.on_warm())
         merger = Merger(state.database, state.store, state.catalog)
         state.writer = Writer(state.database, state.catalog, merger)
         pruning = merger.prune(state.settings.write_retention_seconds)
         tasks = [asyncio.create_task(work) for work in (state.catalog.watch(), pruning)]
-        state.on_started()
+        warming.add_done_callback(lambda _: state.on_started())
         try:
             yield
         finally:

@@ -20,6 +20,7 @@ from wordkiln.storage.footprint import Footprint
 from wordkiln.storage.manifest import Manifest
 from wordkiln.storage.store import Store
 from wordkiln.words.model import Words
+from wordkiln.words.warmup import warm_kernels
 
 log = logging.getLogger(__name__)
 
@@ -140,6 +141,7 @@ class ModelCache:
         return max(candidates, key=lambda pair: pair[0], default=self.merged.get(record.folder))
 
     def _open(self, record: VersionRecord, nearest: tuple[int, Index] | None) -> Kind:
+        warm_kernels()
         with translate_open_errors(record.name):
             if record.is_one_folder:
                 model = open_kind(self._store.open_verified(record.key, record.name))

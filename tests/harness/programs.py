@@ -10,12 +10,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 KERNELS = os.environ.get("WORDKILN_CACHE_DIR") or platformdirs.user_cache_dir("wordkiln")
 """The compile cache. An installed copy of the same sources can share it."""
-BOUNDS_CHECKED = {
-    "NUMBA_BOUNDSCHECK": "1",
-    "NUMBA_OPT": "1",
-    "WORDKILN_CACHE_DIR": f"{KERNELS}/checked",
-}
-"""Variables for a build that checks each index. Numba's cache cannot tell it from the usual one."""
+BOUNDS_CHECKED = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}
+"""Variables for a build that checks each index."""
 PGVECTOR = [ROOT / ".ci/tools/pgvector/bin", Path("/opt/wordkiln-pgvector/bin")]
 """Where the programs of a PostgreSQL that has pgvector are."""
 

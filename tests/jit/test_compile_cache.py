@@ -1,14 +1,10 @@
-import errno
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from unittest.mock import patch
 
 import platformdirs
 import pytest
-from numba import NumbaWarning
 from numba.core.codegen import JITCodeLibrary
 
 from wordkiln.jit import cache as compile_cache
@@ -40,12 +36,12 @@ def comes_from_cache():
         ("import feature.middle as middle", "middle.FACTOR"),
     ],
 )
-def test_a_change_to_an_indirect_import_changes_the_cache_folder(tmp_path, statement, name):
+def test_a_change_to_an_indirect_import_changes_the_file(tmp_path, statement, name):
     def cache_path(factor):
         (tmp_path / "feature/leaf.py").write_text(f"FACTOR = {factor}\n")
         compile_cache._scan_module.cache_clear()
         compile_cache._source_digest.cache_clear()
-        return jit.kernel(import_module("feature.kernels").scale).stats.cache_path
+        return jit.kernel(import_module("feature.kernels").scale)._cache.file_name([])
 
     (tmp_path / "feature").mkdir()
     (tmp_path / "feature/middle.py").write_text("from feature.leaf import FACTOR\n")
@@ -61,18 +57,12 @@ def zero_the_machine_code(content):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "damage"),
-    [
-        ("nbc", lambda content: b""),
-        ("nbc", lambda content: content[: len(content) // 2]),
-        ("nbc", zero_the_machine_code),
-        ("nbi", lambda content: b""),
-        ("nbi", lambda content: bytes(len(content))),
-    ],
+    "damage",
+    [lambda content: b"", lambda content: content[: len(content) // 2], zero_the_machine_code],
 )
-def test_a_damaged_file_is_compiled_again_once(cache, suffix, damage):
+def test_a_damaged_file_is_compiled_again_once(cache, damage):
     assert not comes_from_cache()
-    (path,) = cache.glob(f"*/*.{suffix}")
+    (path,) = cache.iterdir()
     path.write_bytes(damage(path.read_bytes()))
     assert [comes_from_cache(), comes_from_cache()] == [False, True]
 
@@ -92,8 +82,7 @@ def test_cached_kernels_run_without_numbas_compiler():
 def test_a_kernel_that_numba_cannot_cache_still_runs(cache, monkeypatch):
     """Numba cannot cache a kernel under NUMBA_OPT=0."""
     monkeypatch.setattr(JITCodeLibrary, "has_dynamic_globals", True)
-    with pytest.warns(NumbaWarning, match="Cannot cache"):
-        assert not comes_from_cache()
+    assert [comes_from_cache(), comes_from_cache()] == [False, False]
 
 
 def test_a_folder_that_cannot_be_written_costs_one_warning(cache, caplog):
@@ -114,28 +103,16 @@ def test_a_user_with_no_home_needs_no_cache(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_full_disk_never_leaves_one_signature_with_the_code_of_another(cache, monkeypatch):
-    def full(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
+def test_each_signature_has_its_own_code(cache):
     assert not comes_from_cache()
-    next(cache.glob("*/*.nbi")).unlink()
-    with monkeypatch.context() as disk:
-        disk.setattr(compile_cache._Files, "_save_data", full)
-        assert jit.kernel(double)(0.25) == 0.5
-    assert jit.kernel(double)(0.25) == 0.5
+    assert [jit.kernel(double)(0.25), jit.kernel(double)(3)] == [0.5, 6]
 
 
-def test_writers_at_the_same_time_each_find_their_own_entry(tmp_path):
-    together = threading.Barrier(8)
-
-    def files():
-        return compile_cache._Files(str(tmp_path), "kernel", "stamp")
-
-    def write(number):
-        together.wait()
-        files().save(number, f"code {number}")
-
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(write, range(8)))
-    assert [files().load(number) for number in range(8)] == [f"code {n}" for n in range(8)]
+def test_a_shipped_kernel_is_used_only_where_it_fits(cache, tmp_path, monkeypatch):
+    assert not comes_from_cache()
+    monkeypatch.setattr(compile_cache, "SHIPPED", cache.rename(tmp_path / "shipped"))
+    assert comes_from_cache()
+    assert not cache.exists()
+    for name in ("_PLATFORM", "_COMPILER"):
+        with patch.object(compile_cache, name, "another"):
+            assert not comes_from_cache()

@@ -14,7 +14,7 @@ import wordkiln
 from tests.harness.programs import ROOT
 from tests.harness.publishing import damage
 from wordkiln import errors
-from wordkiln.storage.npy import MIN_MAPPED_BYTES
+from wordkiln.storage.mapping import MIN_MAPPED_BYTES
 
 RELEASED = sorted((ROOT / "tests/releases").glob("*/data/versions/*"))
 

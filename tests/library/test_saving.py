@@ -1,7 +1,6 @@
 """`save` and `export` replace only what they made, keep its mode, and fail whole."""
 
 import errno
-import fcntl
 import os
 import stat
 import tarfile
@@ -120,7 +119,7 @@ def test_a_load_during_saves_gives_the_old_model_or_the_new(model, terms, tmp_pa
 
 def test_another_programs_lock_on_the_parent_stops_nothing(model, tmp_path, monkeypatch):
     monkeypatch.setattr(locks, "_WAIT_SECONDS", 0.01)
-    with locked(tmp_path, fcntl.LOCK_EX):
+    with locked(tmp_path):
         assert len(wordkiln.load(model.save(tmp_path / "saved"))) == 6
 
 

@@ -1,8 +1,10 @@
 """The list of commands, and the one place where an error becomes a line and an exit code."""
 
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Annotated, NoReturn
 
 import typer
@@ -11,6 +13,7 @@ from typer.core import TyperGroup, TyperOption
 from wordkiln.cli import text_queries, transfer, versions, word_queries
 from wordkiln.cli.classify import commands as classify
 from wordkiln.cli.classify import suggest
+from wordkiln.cli.compile import compile_
 from wordkiln.cli.demo import commands as demo
 from wordkiln.cli.jobs import commands as jobs
 from wordkiln.cli.jobs import distill, encoder, topics, training
@@ -18,7 +21,7 @@ from wordkiln.cli.output import note
 from wordkiln.cli.search import commands as search
 from wordkiln.cli.search import mcp, sync
 from wordkiln.cli.service import commands as service
-from wordkiln.errors import WordkilnError
+from wordkiln.errors import Unavailable, WordkilnError
 from wordkiln.service.gc_tuning import collect_rarely
 
 _SECTIONS: dict[str, list[Callable[..., None]]] = {
@@ -69,7 +72,7 @@ _SECTIONS: dict[str, list[Callable[..., None]]] = {
         transfer.pull,
         versions.locate,
     ],
-    "Run the service": [*service.COMMANDS],
+    "Run the service": [*service.COMMANDS, compile_],
 }
 
 FAILED = 1
@@ -89,6 +92,10 @@ _REMEDIES = {
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     collect_rarely()
+    if sys.platform == "win32":  # A pipe or a file would get the system's old code page.
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         status = build_program()(arguments or ["--help"], "wordkiln", standalone_mode=False)
@@ -114,13 +121,27 @@ def build_program() -> TyperGroup:
     for section, commands in _SECTIONS.items():
         for command in commands:
             name = command.__name__.strip("_").replace("_", "-")
-            program.command(name, rich_help_panel=section)(command)
+            is_refused = sys.platform == "win32" and command in (demo.demo, *service.COMMANDS)
+            program.command(name, rich_help_panel=section)(
+                _needs_linux(command) if is_refused else command
+            )
     group = typer.main.get_group(program)
     for parser in (group, *group.commands.values()):
         for option in parser.get_params(typer.Context(parser, help_option_names=_HELP)):
             if isinstance(option, TyperOption) and option.is_flag:
                 option.metavar = ""  # Typer's `<bool>` reads as if the flag took a value.
     return group
+
+
+def _needs_linux(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def refuse(**_: object) -> None:
+        raise Unavailable(
+            "The server does not run on Windows. Run it in Docker or under WSL; the library and "
+            "the commands that talk to a server work here."
+        )
+
+    return refuse
 
 
 def _print_version(requested: bool) -> None:

@@ -1,28 +1,37 @@
 """The disk cache of compiled kernels. An unusable cache costs time and nothing else.
 
 Numba's own cache misses changes to helpers in other files, and its folder is a setting of the whole
-process. So each kernel gets a cache of its own, through `numba.core.caching`. That module is
-internal to Numba, which is why `pyproject.toml` pins Numba's upper version.
+process. Ours has one file for each kernel and signature, named after all that its code depends on.
+It reaches into Numba's internals, which is why `pyproject.toml` pins Numba's upper version.
 """
 
-import fcntl
 import hashlib
-import itertools
 import logging
 import os
 import pickle
 import re
 import sys
-from collections.abc import Callable
+import sysconfig
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numba
 import platformdirs
-from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
 
-from wordkiln.runtime.locks import locked
+from wordkiln.jit.target import CPU, FEATURES
+from wordkiln.runtime.locks import locked, locked_if_possible
+
+SUFFIX = ".kernel"
+SHIPPED = Path(__file__).with_name("compiled")
+"""The cache that a wheel or an image carries. It is read, and never written."""
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +39,8 @@ log = logging.getLogger(__name__)
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.+)", re.M)
 _NAME = re.compile(r"[\w.]+")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_PLATFORM = sysconfig.get_platform(), sys.implementation.cache_tag, CPU, FEATURES
+_COMPILER = numba.__version__, numba.config.BOUNDSCHECK, int(numba.config.OPT)
 
 
 def cache_folder() -> Path | None:
@@ -43,98 +54,71 @@ def cache_folder() -> Path | None:
     return folder if folder.is_absolute() else None
 
 
-class _Locator:
-    """A kernel's cache folder, which is named after its sources, wherever they are installed.
-
-    The sources are its module and all of our modules that it imports, directly or not. A closure
-    over plain numbers makes a specialised kernel, which gets a folder of its own.
-    """
-
+class KernelCache(NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self.folder = function, cache_folder()
+
+    def file_name(self, signature: Any) -> str:
+        """Hash the sources, the constants of a specialised kernel, the types and the machine."""
+        function = self._function
         constants = [cell.cell_contents for cell in function.__closure__ or ()]
-        key = hashlib.sha256(_source_digest(function.__module__) + repr(constants).encode())
-        self._folder = Path(cache_folder() or "", key.hexdigest()[:16])
-        self._py_file = function.__code__.co_filename  # for Numba's warning that it cannot cache
+        own = function.__qualname__, function.__code__.co_firstlineno, constants
+        parts = repr((own, [*map(str, signature)], _PLATFORM, _COMPILER)).encode()
+        key = hashlib.sha256(_source_digest(function.__module__) + parts).hexdigest()
+        return f"{function.__name__}-{key[:24]}{SUFFIX}"
 
-    def get_cache_path(self) -> str:
-        return str(self._folder)
-
-    def ensure_cache_path(self) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-
-    def get_source_stamp(self) -> str:
-        return self._folder.name
-
-
-class _FileNames(CompileResultCacheImpl):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._lineno = function.__code__.co_firstlineno
-        self._locator = _Locator(function)
-        python = sys.implementation.cache_tag
-        self._filename_base = f"{function.__name__}-{self._lineno}.{python}"
-
-
-class _Files(IndexDataCacheFile):  # type: ignore[misc]
-    """A kernel's index, and a file of code for each of its signatures.
-
-    Without the lock, two processes could give one file name to different signatures, and a later
-    one would run the wrong code. Code is written before the index names it, for the same reason.
-    """
-
-    def load(self, key: Any) -> Any:
-        with locked(Path(self._cache_path), fcntl.LOCK_SH):
-            return super().load(key)
-
-    def save(self, key: Any, data: Any) -> None:
-        with locked(Path(self._cache_path), fcntl.LOCK_EX):
-            try:
-                names = self._load_index()
-            except Exception:
-                names = {}
-            if not names:
-                self.flush()  # Another Numba's index may name the file that we now replace.
-            unused = (
-                n for n in map(self._data_name, itertools.count(1)) if n not in names.values()
-            )
-            name = names.get(key) or next(unused)
-            self._save_data(name, data)
-            self._save_index({**names, key: name})
-
-    def _save_data(self, name: str, data: Any) -> None:
-        """Save code with a checksum, since damaged machine code can unpickle and then crash."""
-        content = self._dump(data)
-        with self._open_for_write(self._data_path(name)) as file:
-            file.write(content + hashlib.sha256(content).digest())
-
-    def _load_data(self, name: str) -> Any:
-        stored = Path(self._data_path(name)).read_bytes()
-        content, checksum = stored[:-_CHECKSUM_BYTES], stored[-_CHECKSUM_BYTES:]
-        return pickle.loads(content) if hashlib.sha256(content).digest() == checksum else None
-
-
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    _impl_class = _FileNames
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
-        self._cache_file = _Files(self._cache_path, self._impl.filename_base, stamp)
-        if cache_folder() is None:
-            self.disable()
+    def has(self, signature: Any) -> bool:
+        return any(map(os.path.exists, self._paths(signature)))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Load cached code without importing Numba's compiler, which takes a third of a second."""
         rtsys.initialize(context)
-        try:
-            return self._load_overload(signature, context)
-        except Exception:  # A damaged pickle can raise anything.
-            return None
+        for path in self._paths(signature):
+            with suppress(Exception):  # A pickle can raise anything.
+                stored = path.read_bytes()
+                content, checksum = stored[:-_CHECKSUM_BYTES], stored[-_CHECKSUM_BYTES:]
+                # Damaged machine code can unpickle and then crash.
+                if hashlib.sha256(content).digest() == checksum:
+                    return CompileResult._rebuild(context, *pickle.loads(content))
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        if self.folder is None or compiled.library.has_dynamic_globals:
+            return
+        content, partial = dumps(compiled._reduce()), self.folder / f"{uuid.uuid4().hex}.partial"
         try:
-            super().save_overload(signature, compiled)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(content + hashlib.sha256(content).digest())
+            partial.replace(self.folder / self.file_name(signature))
         except OSError as error:
             _warn_once(error.strerror)
+            with suppress(OSError):
+                partial.unlink()
+
+    @contextmanager
+    def claimed(self, signature: Any, wait: bool = True) -> Iterator[None]:
+        """Tell other processes that this one compiles the kernel.
+
+        If one does already, wait a little for it, or else raise BlockingIOError.
+        """
+        claim = Path(self.folder or os.devnull, self.file_name(signature)).with_suffix(".lock")
+        with suppress(OSError):
+            claim.parent.mkdir(parents=True, exist_ok=True)
+            claim.touch()
+        with locked_if_possible(claim) if wait else locked(claim, wait=False):
+            yield
+            with suppress(OSError):
+                claim.unlink()
+
+    def fill(self, dispatcher: Any, signature: Any) -> None:
+        """Compile the kernel, unless it is cached or another process has claimed it."""
+        if not self.has(signature):
+            with suppress(FileNotFoundError), self.claimed(signature, wait=False):
+                type(dispatcher).compile(dispatcher, signature)
+
+    def _paths(self, signature: Any) -> list[Path]:
+        name = self.file_name(signature)
+        return [folder / name for folder in (SHIPPED, self.folder) if folder]
 
 
 @cache

@@ -15,6 +15,8 @@ from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
 
+from wordkiln.jit.target import codegen
+
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _PlainStarts(FunctionPass):  # type: ignore[misc]
@@ -55,7 +57,27 @@ def _origin(value: Any, values: dict[str, Any]) -> Any:
     return value
 
 
+class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """Leave each function to the passes on the whole module, which would repeat its own."""
+        module.data_layout = self._codegen._data_layout
+
+
+class _HelperLibrary(_KernelLibrary):
+    def _optimize_final_module(self) -> None:
+        """Only tidy the code. It is optimised in each kernel that it becomes part of."""
+        options = {"loop_vectorize": False, "slp_vectorize": False, "cost": "cheap"}
+        passes, builder = self._codegen._module_pass_manager(opt=1, **options)
+        passes.run(self._final_module, builder)
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
 class KernelCompiler(Compiler):  # type: ignore[misc]
+    _library = _KernelLibrary
+
     def define_pipelines(self) -> list[Any]:
         [pipeline] = super().define_pipelines()
         pipeline.add_pass_after(_PlainStarts, LiteralPropagationSubPipelinePass)
@@ -63,6 +85,8 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
+        self.state.library = self._library(codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
         with _collector_paused():
             return super().compile_extra(function)
 
@@ -70,17 +94,11 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
 class HelperCompiler(KernelCompiler):
     """A compiler that emits no machine code, since a helper runs only as part of a kernel."""
 
+    _library = _HelperLibrary
+
     def compile_extra(self, function: Any) -> Any:
-        state = self.state
-        state.library = _HelperLibrary(state.targetctx.codegen(), function.__qualname__)
-        state.targetctx = state.targetctx.subtarget(get_executable=_placeholder)
+        self.state.targetctx = self.state.targetctx.subtarget(get_executable=_placeholder)
         return super().compile_extra(function)
-
-
-class _HelperLibrary(JITCodeLibrary):  # type: ignore[misc]
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
 
 
 def _placeholder(library: Any, described: Any, environment: Any) -> Any:

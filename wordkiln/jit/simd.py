@@ -11,10 +11,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import config, types
-from numba.core import cgutils, codegen, extending
+from numba.core import cgutils, extending
 
-_features = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-LANES = 16 if "+avx512f" in _features else 8
+from wordkiln.jit.target import FEATURES
+
+LANES = 16 if "+avx512f" in FEATURES else 8
 
 Vector = Any
 """The vector type, for annotations. Only Numba's own type inference can check its use."""

@@ -10,6 +10,7 @@ from wordkiln.core.specs.job import Job
 from wordkiln.encoders.spec.contrastive import ContrastiveJob
 from wordkiln.encoders.spec.distill import DistillJob
 from wordkiln.encoders.spec.encoder import EncoderJob
+from wordkiln.jit.ahead import expect
 from wordkiln.jobs.compatibility import fit_job
 from wordkiln.jobs.scoring import check_files, evaluate
 from wordkiln.jobs.spaces import measure_replacement
@@ -44,6 +45,7 @@ def write_built(job: Job, context: JobContext, version: StoredVersion, folder: P
 
 def run_job(job: Job, context: JobContext) -> StoredVersion:
     """Return the job's version, scored and in memory."""
+    expect(job.algorithm)
     read = {"base": context.base, "align_to": context.align_to, "params.vectors": context.vectors}
     read["encoder"] = context.encoder
     job = fit_job(job, {field: version for field, version in read.items() if version})

@@ -6,10 +6,16 @@ Only the forking thread lives on in the child. A lock that another thread held w
 import os
 import sys
 import threading
+from collections.abc import Callable
 from functools import cached_property
 from weakref import WeakSet
 
 _LOCKS: "WeakSet[threading.Lock]" = WeakSet()
+
+
+def on_fork(**hooks: Callable[[], object]) -> None:
+    if sys.platform != "win32":
+        os.register_at_fork(**hooks)
 
 
 def fork_safe_lock() -> threading.Lock:
@@ -37,6 +43,6 @@ def _renew_property_locks() -> None:
                 attribute.lock = threading.RLock()  # type: ignore[attr-defined]
 
 
-os.register_at_fork(after_in_child=_release_locks)
+on_fork(after_in_child=_release_locks)
 if sys.version_info < (3, 12):
-    os.register_at_fork(after_in_child=_renew_property_locks)
+    on_fork(after_in_child=_renew_property_locks)

@@ -1,7 +1,6 @@
 """Everything that an operator can configure. Each field is a `WORDKILN_*` environment variable."""
 
 import base64
-import fcntl
 import json
 import os
 import secrets
@@ -22,6 +21,8 @@ from pydantic import (
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from wordkiln.runtime.locks import locked
 
 MIB = 2**20
 GIB = 2**30
@@ -159,8 +160,8 @@ class Settings(BaseSettings):
             return key
         self.data_dir.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(self.admin_key_file, os.O_RDWR | os.O_CREAT, 0o600)
-        with os.fdopen(descriptor, "r+", encoding="utf-8") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)  # Servers that start together must agree.
+        # Servers that start together must agree.
+        with os.fdopen(descriptor, "r+", encoding="utf-8") as file, locked(self.admin_key_file):
             if not (key := file.read().strip()):
                 key = suggestion or f"wk-{secrets.token_urlsafe(32)}"
                 print(key, file=file, flush=True)

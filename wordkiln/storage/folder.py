@@ -26,7 +26,8 @@ from wordkiln.storage.manifest import (
     FileDigest,
     Manifest,
 )
-from wordkiln.storage.npy import map_file, parse_npy
+from wordkiln.storage.mapping import map_file
+from wordkiln.storage.npy import parse_npy
 
 MANIFEST = "manifest.json"
 

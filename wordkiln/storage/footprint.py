@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from wordkiln.storage.manifest import ContentId, Manifest
-from wordkiln.storage.npy import MIN_MAPPED_BYTES
+from wordkiln.storage.mapping import MIN_MAPPED_BYTES
 
 
 class Footprint:

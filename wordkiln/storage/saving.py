@@ -1,9 +1,9 @@
 """Atomic writes to a path that the user chose: it gets the whole result, or is unchanged."""
 
-import fcntl
 import os
 import shutil
 import stat
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -22,7 +22,7 @@ from wordkiln.storage.scratch import flush
 def save_file(target: PathLike, name: str, blocks: Iterator[bytes]) -> Path:
     """Write an export at `target`, or under `name` if that is a folder. Returns its path."""
     path = Path(target).expanduser()
-    folder = path if os.fspath(target).endswith(os.sep) else path.parent
+    folder = path if os.fspath(target).endswith(("/", os.sep)) else path.parent
     if not folder.is_dir():
         raise NotFound(f"There is no folder {folder}; make it first.")
     path = path / name if path.is_dir() else path
@@ -49,7 +49,7 @@ def new_version_folder(target: PathLike) -> Iterator[Path]:
             partial.mkdir(mode)
             yield partial
             flush(partial)
-            with _lock_parent(path, fcntl.LOCK_EX):
+            with _lock_parent(path, shared=False):
                 _take_place(partial, path)
             flush(path.parent)
     finally:
@@ -58,16 +58,16 @@ def new_version_folder(target: PathLike) -> Iterator[Path]:
 
 def reading_lock(folder: Path) -> AbstractContextManager[None]:
     """Return a lock that keeps `save` from replacing a folder, in any process."""
-    return _lock_parent(folder.resolve(), fcntl.LOCK_SH)
+    return _lock_parent(folder.resolve(), shared=True)
 
 
-def _lock_parent(folder: Path, operation: int) -> AbstractContextManager[None]:
+def _lock_parent(folder: Path, shared: bool) -> AbstractContextManager[None]:
     """Lock the folder's parent, since the folder itself is absent for a moment while it is swapped.
 
     The parent is the user's. It may be unreadable, or locked by another program, as by flock(1).
     Wordkiln holds the lock for milliseconds, so after a wait the work goes on without it.
     """
-    return locked_if_possible(folder.parent, operation)
+    return locked_if_possible(folder.parent, shared=shared)
 
 
 def _refuse_the_store(path: Path, param: str) -> None:
@@ -115,7 +115,9 @@ def _take_place(new: Path, path: Path) -> None:
     if path.exists():
         _copy_rights(path, new)
     if not holds_version:
-        new.replace(path)
+        if path.exists():  # Windows replaces no folder, though it be empty.
+            path.rmdir()
+        new.rename(path)
         return
     old = path.rename(_beside(path))
     try:
@@ -129,9 +131,10 @@ def _take_place(new: Path, path: Path) -> None:
 def _copy_rights(old: Path, new: Path) -> None:
     """Give `new` the mode of what it replaces, and its group and owner where that is allowed."""
     status = old.stat()
-    with suppress(OSError):
-        os.chown(new, -1, status.st_gid)
-        os.chown(new, status.st_uid, -1)
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
     with suppress(PermissionError):  # Some file systems have no modes.
         new.chmod(stat.S_IMODE(status.st_mode))
 

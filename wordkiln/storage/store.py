@@ -8,7 +8,6 @@ A large file that several versions have is stored once. A local folder uses hard
 none, so there the file is an object under `shared/`, and the database records the links to it.
 """
 
-import fcntl
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -151,7 +150,7 @@ class FolderStore(Store):
         siblings = (self._root / key).parent
         # The lock only keeps two versions that are published at once from missing each other's
         # files. A trainer that is paused while it holds the lock must not stop the others.
-        with locked_if_possible(siblings, fcntl.LOCK_EX):
+        with locked_if_possible(siblings):
             link_duplicates(folder, siblings)
             for path in [*folder.iterdir(), folder]:
                 flush(path)

@@ -1,5 +1,7 @@
 """Running each kernel once ahead of time, so that no query waits for a compiler."""
 
+from functools import cache
+
 import numpy as np
 
 from wordkiln.core.specs.text import TextSpec
@@ -11,6 +13,7 @@ from wordkiln.words.nearest import answer, plan_analogies
 from wordkiln.words.spelling import close_spellings
 
 
+@cache
 def warm_kernels() -> None:
     """Run the kernels that every version of word vectors uses."""
     vocabulary, vectors = Vocabulary.build(["a", "b"]), np.eye(2, dtype=np.float32)

@@ -67,7 +67,7 @@ def test_a_stop_does_not_wait_for_kernels_to_compile(machine, tmp_path):
         wait_for(lambda: not abandoned.exists())
         trainer.resume()
         seconds_to_stop(server, "SIGTERM", LIMIT_SECONDS)
-    assert len(list(cache.glob("*/*.nbc"))) < 4
+    assert len(list(cache.glob("*.kernel"))) < 8
 
 
 def test_a_stop_does_not_wait_for_the_health_check_of_a_worker_that_died(machine):
@@ -101,3 +101,12 @@ def running(server, argument):
             if argument in child.cmdline():
                 return child
     return None
+
+
+def test_a_server_answers_while_its_kernels_compile(machine, tmp_path):
+    server = machine.serve(variables={"WORDKILN_CACHE_DIR": str(tmp_path / "empty")})
+    server.client.upload("a.txt", b"a b")
+    assert "compiling kernels" in server.log
+    assert not list((tmp_path / "empty").glob("pool_texts-*.kernel")) or not list(
+        (tmp_path / "empty").glob("scan_ratio-*.kernel")
+    )

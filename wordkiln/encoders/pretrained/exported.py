@@ -9,6 +9,7 @@ import numpy as np
 from wordkiln.encoders.pretrained.folder import Folder
 from wordkiln.encoders.pretrained.graph import Graph, is_external, parse, parts
 from wordkiln.jit.arrays import Array
+from wordkiln.storage.mapping import KEEPS_MAPS
 
 _MAX_FILE_BYTES = 2**31
 
@@ -58,4 +59,5 @@ def _map(folder: Folder, file: str, tensor: Any) -> Array:
     dtype = import_module("onnx").helper.tensor_dtype_to_np_dtype(tensor.data_type)
     if dtype.kind not in "fiub":
         raise TypeError(f"{tensor.name} has the type {dtype}")
-    return np.asarray(np.memmap(folder.path(name), dtype, "r", offset, tuple(tensor.dims)))
+    mapped = np.memmap(folder.path(name), dtype, "r", offset, tuple(tensor.dims))
+    return np.asarray(mapped) if KEEPS_MAPS else np.array(mapped)

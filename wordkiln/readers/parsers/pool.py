@@ -1,6 +1,5 @@
 """Parsing files in child processes, so that a crash or an endless file costs only that file."""
 
-import os
 import pickle
 import sys
 import threading
@@ -8,13 +7,14 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
+from subprocess import Popen
 
 from xxhash import xxh3_128_hexdigest
 
 from wordkiln.errors import Unavailable
 from wordkiln.readers.parsers.results import Parsed, Unreadable
 from wordkiln.readers.parsers.worker import MAX_MEMORY_BYTES, READY, Task
+from wordkiln.runtime.children import start_python
 
 _PROGRAM = "from wordkiln.readers.parsers.worker import serve; serve()"
 
@@ -81,11 +81,7 @@ class ParserPool:
 
 
 def _start() -> Popen[bytes]:
-    # The child finds modules where this process does, and a file in the working folder hides none.
-    folders = [*filter(None, sys.path), str(Path(__file__).parents[3])]
-    paths = {"PYTHONPATH": os.pathsep.join(folders)}
-    command = [sys.executable, "-P", "-c", _PROGRAM]
-    process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=os.environ | paths)
+    process = start_python(_PROGRAM)
     assert process.stdout
     if process.stdout.read(len(READY)) != READY:
         _stop(process)

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from wordkiln.core.context import Monitor, Progress
 from wordkiln.jit.arrays import Array, Counts, read_only
+from wordkiln.storage import mapping
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Spool:
     """An array that grows at its end."""
 
     def __init__(self, scratch: Path | None, dtype: DTypeLike) -> None:
-        self._path = scratch and Path(mkdtemp(dir=scratch), "array")
+        self._path = Path(mkdtemp(dir=scratch), "array") if scratch and mapping.KEEPS_MAPS else None
         self._held, self._dtype = bytearray(), dtype
         self.size = 0
 

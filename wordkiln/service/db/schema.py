@@ -1,6 +1,5 @@
 """Bringing a database to the schema that this release needs."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from wordkiln.errors import Misconfigured, Unavailable
+from wordkiln.runtime.locks import locked
 from wordkiln.service.db.database import Database
 from wordkiln.service.db.errors import translating_errors
 from wordkiln.service.db.tables import alias_moves, metadata
@@ -86,8 +86,8 @@ def _write_ahead_log(database: Database) -> Iterator[None]:
         yield
         return
     # SQLite does not wait for its own locks while it changes mode, so processes take turns.
-    with Path(f"{database.engine.url.database}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    (lock := Path(f"{database.engine.url.database}.lock")).touch()
+    with locked(lock):
         with translating_errors(), database.engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         yield

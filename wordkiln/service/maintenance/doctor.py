@@ -17,7 +17,7 @@ from llvmlite.binding import get_host_cpu_features
 from sqlalchemy import Connection, text
 
 from wordkiln.errors import WordkilnError
-from wordkiln.jit.cache import cache_folder
+from wordkiln.jit.cache import SUFFIX, cache_folder
 from wordkiln.runtime.resources import available_cores, is_full
 from wordkiln.service.db.database import open_database
 from wordkiln.service.db.registry import announce_change
@@ -113,7 +113,7 @@ def _check_cache() -> Outcome:
         _try_writing(_nearest_existing(folder))
     except OSError as error:
         return "warning", f"{folder} cannot be written ({error.strerror}). {remedy}"
-    kernels = sum(1 for _ in folder.glob("*/*.nbc"))
+    kernels = sum(1 for _ in folder.glob(f"*{SUFFIX}"))
     return "ok", f"{folder} is writable, and holds {kernels:,} compiled kernels."
 
 

@@ -1,6 +1,5 @@
 """Local copies of a bucket's versions, shared by the processes of one machine."""
 
-import fcntl
 import os
 import shutil
 import time
@@ -41,7 +40,7 @@ class VersionCache:
             fresh = scratch / "fresh"
             fresh.mkdir(0o700)
             download(fresh)
-            with locked(self._root, fcntl.LOCK_EX):
+            with locked(self._root):
                 # If another process was quicker, its copy stays, so that both map the same pages.
                 if not (reuse and _is_sound(path)):
                     self.link_cached_files(fresh)
@@ -59,7 +58,7 @@ class VersionCache:
     def discard(self, name: str) -> None:
         """Remove the copy of a deleted folder. This needs no room on the disk."""
         if (self._root / name).exists():
-            with locked(self._root, fcntl.LOCK_EX):
+            with locked(self._root):
                 shutil.rmtree(self._root / name, ignore_errors=True)
 
     def copies(self) -> list[Path]:
@@ -68,7 +67,7 @@ class VersionCache:
         return [path for path in named if path.is_dir()]
 
     def _touch(self, path: Path) -> bool:
-        with locked(self._root, fcntl.LOCK_SH):
+        with locked(self._root, shared=True):
             if found := path.exists():
                 os.utime(path)
         return found

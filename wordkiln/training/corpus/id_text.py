@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.jit.strings import ABSENT, END
+from wordkiln.storage.mapping import map_file
 from wordkiln.text.kernels.word_ids import add_tally, compact, renumber, tally
 from wordkiln.text.tables import Interner
 
@@ -37,7 +38,7 @@ class IdText:
         return np.asarray(np.memmap(self._path, np.int32, "r+" if writable else "r"))
 
     def shorten(self, length: int) -> None:
-        """Truncate the text. Use no earlier mapping after this."""
+        """Truncate the text. No mapping of it may be left."""
         os.truncate(self._path, length * np.int32().itemsize)
 
     def counts(self) -> Counts:
@@ -52,7 +53,7 @@ class IdText:
         Return each word's count, each word's number of documents, and the number of documents.
         """
 
-        def encode(shard: range) -> tuple[range, Counts, int]:
+        def encode(ids: Ids, shard: range) -> tuple[range, Counts, int]:
             rows, previous, documents = np.zeros((words, 3), np.int64), END, 0
             with self._writing_from(shard.start) as file:
                 for chunk in _copies(ids, shard):
@@ -65,16 +66,18 @@ class IdText:
         ids = self.ids(writable=False)
         shards = self._shards(ids, words)
         with ThreadPoolExecutor(len(shards)) as pool:
-            kept, tallies, documents = zip(*pool.map(encode, shards), strict=True)
+            kept, tallies, documents = zip(*pool.map(encode, repeat(ids), shards), strict=True)
         with self._writing_from(kept[0].stop) as file:
-            file.writelines(chunk.data for shard in kept[1:] for chunk in _copies(ids, shard))
+            for shard in kept[1:]:
+                file.writelines(chunk.data for chunk in _copies(ids, shard))
+        del ids
         self.shorten(sum(map(len, kept)))
         counts, frequencies = (sum(rows[:, column] for rows in tallies) for column in range(2))
         return np.asarray(counts), np.asarray(frequencies), sum(documents)
 
     def release(self) -> Ids:
         """Map the text and unlink its file, so that its disk space is freed with the mapping."""
-        ids = self.ids(writable=False)
+        ids = map_file(self._path).view(np.int32)
         self._path.unlink()
         return ids
 

@@ -10,8 +10,9 @@ from typing import Any, Self
 import numpy as np
 
 from wordkiln.core.context import Monitor
-from wordkiln.jit.arrays import Counts, Ids
+from wordkiln.jit.arrays import Counts
 from wordkiln.jit.strings import END
+from wordkiln.storage.mapping import map_file
 from wordkiln.training.corpus.encoded import Corpus
 from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.words import nearest
@@ -60,8 +61,7 @@ class HeldOutItems:
         path = Path(mkdtemp(dir=scratch), "ids")
         corpus.ids.tofile(path)
         np.memmap(path, np.int32, "r+")[self.positions] = END
-        ids: Ids = np.asarray(np.memmap(path, np.int32, "r"))
-        return replace(corpus, ids=ids)
+        return replace(corpus, ids=map_file(path).view(np.int32))
 
     def recalls(self, embeddings: Embeddings, params: Word2VecParams) -> dict[str, Any]:
         """Return, for each way to recommend, the share of the held-out items that are among its

@@ -8,7 +8,6 @@ import numpy as np
 from wordkiln.jit.arrays import Array, Counts, Ids
 from wordkiln.training.epochs import Learner, Task
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.widths import spanned
 from wordkiln.vectors.spec import WindowParams
 from wordkiln.words.train.kernels import cbow, skipgram
 from wordkiln.words.train.kernels.bags import Inputs
@@ -69,10 +68,10 @@ class WindowLearner(Learner):
         sizes = params.reach, params.dim, negative, 0 if negative else targets, self.text.max_ids
         self._spaces: list[Any]
         if params.architecture == "skipgram":
-            self._train = skipgram.skipgram_kernel(spanned(params.dim), not negative)
+            self._train = skipgram.skipgram_kernel(params.dim, not negative)
             self._spaces = [skipgram.new_space(*sizes, copy) for copy in input_copies]
         else:
-            self._train = cbow.cbow_kernel(spanned(params.dim), not negative)
+            self._train = cbow.cbow_kernel(params.dim, not negative)
             group, mean = _group(self.text.kept_counts, params), params.context == "mean"
             self._spaces = [cbow.new_space(*sizes, copy, group, mean) for copy in input_copies]
         self.chunks, self.words = self.text.count, int(counts.sum())

@@ -13,6 +13,7 @@ import numpy as np
 from wordkiln.core.context import JobContext, Progress
 from wordkiln.jit.arrays import Array, Counts
 from wordkiln.runtime.sharding import Threads
+from wordkiln.storage.mapping import map_file
 from wordkiln.training.embeddings.start import Start
 from wordkiln.training.kernels.rows import row_bytes
 from wordkiln.words.spec.glove import GloveParams
@@ -43,7 +44,7 @@ def write_records(params: GloveParams, start: Start, context: JobContext) -> Arr
         for done, records in enumerate(Threads(start.threads)(arrange, range(stripes)), 1):
             file.write(records.data)
             context.monitor.report(Progress("shuffling", done / stripes))
-    return np.asarray(np.memmap(path, RECORD, "r"))
+    return map_file(path).view(RECORD)
 
 
 def _shuffled(entries: Counts, stripes: int, seed: list[int]) -> Counts:

@@ -18,7 +18,7 @@ from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import LANES, load, no_unroll, registers, splat, store
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.widths import span_of, width_of, with_span
+from wordkiln.training.kernels.widths import span_of, spanned, width_of, with_span
 from wordkiln.words.train.kernels.bags import Inputs
 from wordkiln.words.train.kernels.logistic import (
     Batch,
@@ -164,6 +164,7 @@ def _hierarchical_softmax(
 @cache
 def cbow_kernel(row_span: int, hierarchical: bool) -> Callable[..., tuple[float, int]]:
     """Return the kernel that is specialised for one row span and one loss."""
+    row_span = spanned(row_span)
 
     @kernel
     def train(

@@ -18,7 +18,7 @@ from wordkiln.jit.arrays import Array, Floats
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import LANES, Vector, fma, inverse_sqrt, load, splat, store, total
 from wordkiln.training.kernels.rows import prefetch_row
-from wordkiln.training.kernels.widths import span_of, width_of, with_span
+from wordkiln.training.kernels.widths import span_of, spanned, width_of, with_span
 
 # X is symmetric, so a record stands for both X_ij and X_ji. Its target is ln X, and its weight f.
 RECORD = np.dtype([("row", "i4"), ("column", "i4"), ("target", "f4"), ("weight", "f4")])
@@ -74,6 +74,7 @@ def _descend(model: Model, w: int, c: int, loss_grad: float, rate: float) -> Non
 @cache
 def glove_kernel(span: int) -> Callable[..., tuple[float, int]]:
     """Return the kernel that is specialised for one row span."""
+    span = spanned(span)
 
     @kernel
     def train(records: Array, model: Model, rate: float) -> tuple[float, int]:

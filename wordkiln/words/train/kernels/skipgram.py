@@ -14,7 +14,7 @@ from wordkiln.jit.arrays import Array, Counts, Floats, Ids
 from wordkiln.jit.decorators import inline, kernel
 from wordkiln.jit.simd import LANES, count_bits, first_lanes, load, no_unroll, splat, store
 from wordkiln.training.kernels.rows import new_rows
-from wordkiln.training.kernels.widths import with_span
+from wordkiln.training.kernels.widths import spanned, with_span
 from wordkiln.words.train.kernels.bags import Inputs
 from wordkiln.words.train.kernels.logistic import (
     Batch,
@@ -139,6 +139,7 @@ def _hierarchical_softmax(
 @cache
 def skipgram_kernel(row_span: int, hierarchical: bool) -> Callable[..., tuple[float, int]]:
     """Return the kernel that is specialised for one row span and one loss."""
+    row_span = spanned(row_span)
 
     @kernel
     def train(
