@@ -19,12 +19,12 @@ def test_word_vectors_put_a_subjects_words_together(algorithm):
     [first, *_] = model.neighbors("card")
     assert first.word in CUES["card"]
     assert first.score == pytest.approx(vectors[0] @ vectors[words.index(first.word)], abs=1e-4)
-    assert model.rank("my chip", ["a holiday abroad", "a plastic card"])[0].index == 1
+    assert model.rank("chip", ["holiday abroad", "plastic card"])[0].index == 1
 
 
 def test_tfidf_is_that_of_scikit_learn():
-    texts = [text.replace("a ", "") for text in TEXTS if not text.endswith(" a")]
-    ours = wordkiln.train(texts, "tfidf").tfidf(texts[:9], format="sparse")
+    texts = [" ".join(word for word in text.split() if word != "a") for text in TEXTS]
+    ours = wordkiln.train(texts, "tfidf").tfidf_matrix(texts[:9])
     np.testing.assert_allclose(
         np.sort(ours.data),
         np.sort(TfidfVectorizer().fit(texts).transform(texts[:9]).data),
