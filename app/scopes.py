@@ -4,7 +4,8 @@ from starlette.types import Message, Receive, Scope
 
 API = ("/v1/", "/v2/")  # Cohere's newer client reranks under /v2.
 ADMIN = "/v1/admin"
-UPLOADS = "/v1/admin/files/"
+TABLES = "/v1/admin/tables/"
+UPLOADS = ("/v1/admin/files/", TABLES)
 
 
 def header(scope: Scope, name: bytes) -> bytes:

@@ -8,6 +8,7 @@ from pathlib import Path
 import orjson
 from fastapi import APIRouter, Request, Response
 
+from app.console import tables
 from app.console.job_schema import job_schema
 from wordkiln.errors import NotFound
 
@@ -29,6 +30,7 @@ _HEADERS = {
 }
 
 router = APIRouter(include_in_schema=False)
+router.include_router(tables.router)
 
 
 @dataclass(frozen=True)

@@ -25,13 +25,14 @@ SECONDS_BETWEEN_CHECKS = 2.0
 
 # Otherwise the system queues megabytes, and a slow reader's progress shows only once in minutes.
 _MAX_UNSENT_BYTES = 2**17
+_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # Conda's Python lacks Linux's number.
 
 
 class Protocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(cast(asyncio.Transport, CoalescingTransport(transport, self.loop)))
         transport.get_extra_info("socket").setsockopt(
-            socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _MAX_UNSENT_BYTES
+            socket.IPPROTO_TCP, _NOTSENT_LOWAT, _MAX_UNSENT_BYTES
         )
         self._head_bytes: int | None = 0  # None while a body is being read
         self._refused = False

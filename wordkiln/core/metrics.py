@@ -27,6 +27,7 @@ def counterpart(score: Metrics, metrics: Metrics) -> Metrics | None:
         other
         for other in metrics.get("evaluation", {}).values()
         if all(other.get(condition) == score.get(condition) for condition in CONDITIONS)
+        if len({other.get("columns"), score.get("columns")} - {None}) < 2  # 0.2.0 stored none.
     )
     return next(alike, None)
 

@@ -48,7 +48,7 @@ def import_version(job: ImportJob, source: Source, context: JobContext) -> Built
             f"{source.name} holds no word vectors; remove align_to.", param="align_to"
         )
     kept = manifest.model_dump(exclude={"files", "created", "metrics", "format_version"})
-    return Built(arrays, manifest.dim, manifest.vocab_size, metrics, kept)
+    return Built(arrays, manifest.dim, manifest.vocab_size, metrics | {"origin": "pushed"}, kept)
 
 
 def _refuse_changes(job: ImportJob) -> None:

@@ -60,7 +60,7 @@ def find_header(
     def names_text(row: Row) -> bool:
         return any(column_indices(choice, row.cells) for choice in choices or [column.name])
 
-    parses = [list(_rows(opening, each, read)) for each in read.delimiter or DELIMITERS]
+    parses = [list(filled_rows(opening, each, read)) for each in read.delimiter or DELIMITERS]
     if not all(parses):
         return None
     if read.columns:
@@ -100,7 +100,7 @@ def is_blank(line: str, read: ReadSpec) -> bool:
     return not line.strip((read.delimiter or DELIMITERS) + " ").strip()
 
 
-def _rows(lines: Sequence[str], delimiter: str, read: ReadSpec) -> Iterator[Row]:
+def filled_rows(lines: Sequence[str], delimiter: str, read: ReadSpec) -> Iterator[Row]:
     """Yield the non-empty rows as parsed with this delimiter."""
     quoting = csv.QUOTE_MINIMAL if read.quoted else csv.QUOTE_NONE
     reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, quoting=quoting)

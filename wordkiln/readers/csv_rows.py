@@ -7,7 +7,7 @@ from operator import add, itemgetter
 from wordkiln.core.specs.reading import ReadSpec
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.csv_header import Row, csv, find_header, is_blank
-from wordkiln.readers.records import Column, Records, Warn, column_index, present_columns
+from wordkiln.readers.records import SHOWN, Column, Records, Warn, column_index, present_columns
 from wordkiln.text.streams import TOKEN_END
 
 _OPENING_LINES = 100
@@ -42,7 +42,8 @@ def csv_records(
     where = "read.columns" if read.columns else f"line {header.above + 1:,}"
     columns = present_columns(columns, header.cells)
     places = [column_index(column, header.cells, name, where) for column in columns]
-    check = _RowCheck(name, header, max(places), warn)
+    needed = max(at for at, own in zip(places, columns, strict=True) if own.param != SHOWN)
+    check = _RowCheck(name, header, needed, warn)
     body = filter(None, chain([lines[header.last_line :]], runs))
     end = header.above + bool(header.last_line) + 1
     for found in _split(name, body, header, read.quoted, warn):
@@ -51,9 +52,25 @@ def csv_records(
         numbers, rows = check(found)
         if len(rows) < len(shown):
             shown = [*map(dict(zip(found[0], shown, strict=True)).__getitem__, numbers)]
+        if needed < max(places):
+            rows = [cells + [""] * (len(header.cells) - len(cells)) for cells in rows]
         if rows:
             values = [[*map(itemgetter(place), rows)] for place in places]
             yield Records(name, numbers, columns, values, sheet_rows=shown)
+
+
+def every_row(name: str, lines: list[str], read: ReadSpec) -> tuple[Row, list[list[str]]]:
+    """Return a whole table's header, and its rows as a spreadsheet has them, titles included."""
+    start = next(at for at, line in enumerate(lines) if not is_blank(line, read))
+    columns = [Column(field, "read.field") for field in read.text_fields]
+    header = find_header(name, lines[: start + _OPENING_LINES], columns, read, lambda _: None)
+    assert header
+    rows = [next(csv.reader([line], delimiter=header.delimiter)) for line in lines[: header.above]]
+    rows += [[*header.cells]] * bool(header.last_line)
+    body = filter(None, [lines[header.last_line :]])
+    for _, more in _split(name, body, header, read.quoted, lambda _: None):
+        rows += more
+    return header, rows
 
 
 def _split(

@@ -67,10 +67,16 @@ def _table(
     if form in ("csv", "tsv"):
         runs = (lines for _, lines in whole_lines(name, chunks))
         return csv_records(name, runs, columns, read, files.warn)
+    records, unit = json_runs(name, chunks)
+    return json_records(name, records, columns, unit)
+
+
+def json_runs(name: str, chunks: Iterator[str]) -> tuple[Iterator[Run], str]:
+    """Return the texts of a file's records, and what their numbers count."""
     opening, chunks = _opening(chunks)
     if _SPREAD_JSON.match(opening):
-        return json_records(name, array_runs(name, chunks), columns, "record")
-    return json_records(name, _filled_lines(name, chunks), columns, "line")
+        return array_runs(name, chunks), "record"
+    return _filled_lines(name, chunks), "line"
 
 
 def _table_or_text(

@@ -1,8 +1,9 @@
 """The wanted columns of a Parquet file."""
 
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
@@ -31,16 +32,40 @@ def parquet_records(
         if (file := member.file) is None:
             file = stack.enter_context(NamedTemporaryFile(dir=context.scratch))
             shutil.copyfileobj(member.stream, file)
-        try:
+        with _translating_errors(member):
             yield from _records(member.name, file, columns, context.max_unpacked_bytes)
-        except TooLarge as error:
-            raise TooLarge(f"{member.name}: {error.message}", param="files") from None
-        except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
-            raise InvalidInput(
-                f"{member.name} cannot be read as Parquet ({error}). If it is damaged or cut "
-                "short, export it again; if it has another format, set read.format.",
-                param="files",
-            ) from error
+
+
+def parquet_names(member: Member) -> list[str]:
+    with _translating_errors(member):
+        schema = pq.read_schema(member.file or pa.BufferReader(member.stream.read()))
+    return [inner.name for field in schema for inner in field.flatten()]
+
+
+def extend_parquet(
+    member: Member, names: Sequence[str], added: Mapping[int, Sequence[Any]], target: Path
+) -> None:
+    with _translating_errors(member):
+        table = pq.read_table(member.file or pa.BufferReader(member.stream.read()))
+    for name, values in zip(names, zip(*added.values(), strict=True), strict=True):
+        is_text = str in map(type, values)
+        cells = [str(own) if is_text and own is not None else own for own in values]
+        table = table.append_column(name, pa.array(cells))
+    pq.write_table(table, target)
+
+
+@contextmanager
+def _translating_errors(member: Member) -> Iterator[None]:
+    try:
+        yield
+    except TooLarge as error:
+        raise TooLarge(f"{member.name}: {error.message}", param="files") from None
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise InvalidInput(
+            f"{member.name} cannot be read as Parquet ({error}). If it is damaged or cut "
+            "short, export it again; if it has another format, set read.format.",
+            param="files",
+        ) from error
 
 
 def _records(

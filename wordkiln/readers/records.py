@@ -1,5 +1,6 @@
 """The input (`Column`) and the output (`Records`) of every format's reader."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,10 +8,14 @@ from typing import Any
 from wordkiln.errors import InvalidInput
 from wordkiln.readers.parsers.results import Outline
 
+_NUMBERED = re.compile(r"(.+) \(([1-9]\d{0,3})\)")
+
 Warn = Callable[[str], None]
 
 ITEM = "item"
 """The unit of a list in memory, whose places are written as indices."""
+SHOWN = "shown"
+"""The `param` of a column that is only shown, and that a short row may lack."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +76,14 @@ def present_columns(columns: Sequence[Column], names: Sequence[str]) -> list[Col
 
 
 def column_indices(name: str, names: Sequence[str]) -> list[int]:
-    """Return the indices of a name: exact matches, or else those that differ in case or spacing."""
+    """Return the indices of a name: exact matches, or else those that differ in case or spacing.
+
+    Of several columns that are named `text`, the second is also `text (2)`.
+    """
     exact = [at for at, other in enumerate(names) if other == name]
+    if not exact and (found := _NUMBERED.fullmatch(name)):
+        namesakes = [at for at, other in enumerate(names) if other == found[1]]
+        exact = namesakes[int(found[2]) - 1 :][:1] if len(namesakes) > 1 else []
     return exact or [
         at for at, other in enumerate(names) if _normalized(other) == _normalized(name)
     ]
@@ -94,7 +105,7 @@ def column_index(
         case places:
             raise InvalidInput(
                 f"{file}, {where}: {len(places)} columns are named {column.name!r}. Rename all "
-                "but one.",
+                f"but one, or set {column.param} to one such as '{column.name} (2)'.",
                 param=column.param,
             )
 

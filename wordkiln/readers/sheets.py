@@ -24,11 +24,19 @@ def sheet_records(
     name: str, sheets: list[Sheet], columns: Sequence[Column], read: ReadSpec, warn: Warn
 ) -> Iterator[Records]:
     """Yield the rows of the one sheet that has the wanted columns."""
-    sheets = [sheet for sheet in _chosen(name, sheets, read) if sheet.rows]
+    for sheet in fitting_sheet(name, sheets, columns, read):
+        yield from _records(name, sheet, *layout(name, sheet, columns, read, warn), warn)
+
+
+def fitting_sheet(
+    name: str, sheets: list[Sheet], columns: Sequence[Column], read: ReadSpec
+) -> list[Sheet]:
+    """Return the one sheet that has the columns, or none if the workbook is empty."""
+    sheets = [sheet for sheet in chosen_sheets(name, sheets, read) if sheet.rows]
     fitting, errors = [], []
     for sheet in sheets:
         try:
-            _layout(name, sheet, columns, read, lambda _: None)
+            layout(name, sheet, columns, read, lambda _: None)
             fitting.append(sheet)
         except InvalidInput as error:
             errors.append(error)
@@ -41,22 +49,21 @@ def sheet_records(
     if errors and not fitting:
         others = f" Its other sheets do not fit either: {listed(s.name for s in sheets[1:])}."
         raise InvalidInput(errors[0].message + others * (len(sheets) > 1), param=errors[0].param)
-    for sheet in fitting:
-        yield from _records(name, sheet, *_layout(name, sheet, columns, read, warn), warn)
+    return fitting
 
 
 def sheets_as_article(name: str, sheets: list[Sheet], read: ReadSpec) -> Article:
     """Return a whole workbook as one text, with a section for each sheet."""
     writer = ArticleWriter()
-    for sheet in _chosen(name, sheets, read):
+    for sheet in chosen_sheets(name, sheets, read):
         writer.enter(1, sheet.name)
         writer.paragraph(
-            "\n".join(filter(None, ("\t".join(_cells(r)).strip() for r in sheet.rows)))
+            "\n".join(filter(None, ("\t".join(as_cells(r)).strip() for r in sheet.rows)))
         )
     return writer.finish()
 
 
-def _chosen(name: str, sheets: list[Sheet], read: ReadSpec) -> list[Sheet]:
+def chosen_sheets(name: str, sheets: list[Sheet], read: ReadSpec) -> list[Sheet]:
     if read.sheet is None:
         return [sheet for sheet in sheets if not sheet.hidden]
     names = [sheet.name for sheet in sheets]
@@ -68,11 +75,11 @@ def _chosen(name: str, sheets: list[Sheet], read: ReadSpec) -> list[Sheet]:
     return [sheets[places[0]]]
 
 
-def _layout(
+def layout(
     name: str, sheet: Sheet, columns: Sequence[Column], read: ReadSpec, warn: Warn
 ) -> tuple[Row, dict[Column, int]]:
     """Return a sheet's header, whose lines are the sheet's rows, and each wanted column's index."""
-    name, rows = f"{name}, sheet {sheet.name!r}", [*map(_cells, sheet.rows[:_OPENING_ROWS])]
+    name, rows = f"{name}, sheet {sheet.name!r}", [*map(as_cells, sheet.rows[:_OPENING_ROWS])]
     # A title may stand in any column.
     lines = [
         "".join(row) if sum(map(bool, row)) == 1 and not read.columns else "\t".join(row)
@@ -94,7 +101,7 @@ def _records(
     names = sheet.rows[first - 1] if first and len(header.cells) > 1 else None
     for start in range(first, len(sheet.rows), _ROWS_AT_ONCE):
         some = enumerate(sheet.rows[start : start + _ROWS_AT_ONCE], sheet.first_row + start)
-        rows = {number: row for number, row in some if any(_cells(row))}
+        rows = {number: row for number, row in some if any(as_cells(row))}
         for number in [number for number, row in rows.items() if row == names]:
             warn(f"{name}, row {number:,}: this row repeats the header, and was skipped.")
             del rows[number]
@@ -103,5 +110,5 @@ def _records(
             yield Records(name, [*rows], [*places], values, "row", has_numerals=False)
 
 
-def _cells(row: list[Any]) -> list[str]:
+def as_cells(row: list[Any]) -> list[str]:
     return ["" if cell is None else " ".join(str(cell).split()) for cell in row]

@@ -12,6 +12,9 @@ from wordkiln.vectors.embeddings import Embeddings
 from wordkiln.vectors.geometry import cosines, mean_cosine
 from wordkiln.words.drift import measure_drift
 
+# A word whose drift is less than this, and whose neighbours stay, has not moved.
+_STILL = 1e-4
+
 
 @dataclass(frozen=True)
 class NeighborOverlap:
@@ -62,6 +65,7 @@ def _movement(
     agreement = cosines(old, new).tolist() if earlier.dim == later.dim else [None] * len(pairs)
     words = [later.vocabulary.word(row) for row in pairs[:, 0]]
     farthest = np.argsort(-drift.distance, kind="stable")[:limit]
+    farthest = farthest[(drift.distance[farthest] > _STILL) | (drift.overlap[farthest] < 1)]
     moved = [
         MovedWord(
             word=words[place],

@@ -12,10 +12,10 @@ export function marked(text, words) {
 }
 
 /**
- * Render the window of a long text that has the most matched words, and a button that shows the
- * rest.
+ * Render the window of a long text that has the most matched words, and a way to the rest: a link
+ * to `href`, or else a button.
  */
-export function excerpt(text, words = [], length = 280) {
+export function excerpt(text, words = [], length = 280, href = undefined) {
   const paragraph = h("p.passage", { dir: "auto" });
   const line = text.normalize().replaceAll(/\s+/g, " ");
   if (line.length <= length + LEAD) return fill(paragraph, marked(line, words));
@@ -27,7 +27,7 @@ export function excerpt(text, words = [], length = 280) {
   }
   return fill(paragraph,
     start > 0 && "… ", marked(line.slice(start, end).toWellFormed(), words), end < line.length && "…", " ",
-    h("button.quiet", { type: "button", onclick: expand }, "Show all"));
+    href ? h("a.whole", { href }, "Show all") : h("button.quiet", { type: "button", onclick: expand }, "Show all"));
 }
 
 function bestStart(text, words, length) {

@@ -4,22 +4,26 @@ import { askInDialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { field } from "./widgets.js";
 
-const ITEM = "wordkiln.key";
+// The admin key is kept apart, so that a mistyped one costs no key that works.
+const [ADMIN, ANY] = ["wordkiln.admin-key", "wordkiln.key"];
 let question = null;
 
-export function savedKey() {
-  return sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM);
-}
+const stored = (item) => sessionStorage.getItem(item) ?? localStorage.getItem(item);
 
-export function forgetKey() {
-  sessionStorage.removeItem(ITEM);
-  localStorage.removeItem(ITEM);
+export const savedKey = () => stored(ADMIN) ?? stored(ANY);
+export const forgetKey = () => [ADMIN, ANY].forEach(forget);
+/** Forget the admin key, and return whether there was one. */
+export const dropAdminKey = () => stored(ADMIN) !== null && (forget(ADMIN), true);
+
+function forget(item) {
+  sessionStorage.removeItem(item);
+  localStorage.removeItem(item);
   dispatchEvent(new Event("keychange"));
 }
 
 /** Ask for a key, and resolve to whether one was given. Concurrent 401s share one dialog. */
-export function askForKey(admin) {
-  question ??= ask(admin).finally(() => (question = null));
+export function askForKey(admin, wasRefused = false) {
+  question ??= ask(admin, wasRefused).finally(() => (question = null));
   return question;
 }
 
@@ -30,11 +34,11 @@ export function adminOnly(what) {
     h("button.small", { onclick }, "Enter the admin key"));
 }
 
-async function ask(admin) {
+async function ask(admin, wasRefused) {
   const input = h("input", { type: "password", required: true, pattern: "\\s*[ -~]+\\s*", autocomplete: "off" });
   const keep = h("input", { type: "checkbox" });
   const given = await askInDialog(admin ? "Enter the admin key" : "This server needs a key", ["Continue", "Not now"],
-    savedKey() && h("p.problem", { role: "alert" }, "The server did not accept the last key for this."),
+    wasRefused && h("p.problem", { role: "alert" }, "The server did not accept the last key for this."),
     h("p.muted",
       admin ? "Training, promoting and private text need it. It is " : "Give the read key, or the admin key, which is ",
       "the server’s ", h("code", "WORDKILN_ADMIN_KEY"), " or, if that is not set, the content of ",
@@ -42,8 +46,8 @@ async function ask(admin) {
     field(admin ? "Admin key" : "Key", input),
     h("label.check", keep, "Remember it after this tab closes"));
   if (given) {
-    forgetKey();
-    (keep.checked ? localStorage : sessionStorage).setItem(ITEM, input.value.trim());
+    forget(admin ? ADMIN : ANY);
+    (keep.checked ? localStorage : sessionStorage).setItem(admin ? ADMIN : ANY, input.value.trim());
     dispatchEvent(new Event("keychange"));
   }
   return given;

@@ -3,7 +3,7 @@
 import { explorePage } from "./explore/page.js";
 import { currentLink, link } from "./links.js";
 import { drawMasthead } from "./masthead.js";
-import { trainPage } from "./train/page.js";
+import { failedJob, trainPage } from "./train/page.js";
 import { versionsPage } from "./versions/page.js";
 import { loadInto } from "./widgets.js";
 
@@ -24,7 +24,7 @@ async function draw(event) {
   document.title = `${title} · Wordkiln`;
   drawMasthead({
     Explore: link("explore", { ref }),
-    Train: link("train"),
+    Train: link("train", { job: failedJob() }),
     Versions: link("versions", { model: ref?.split("@")[0] }),
     API: "docs",
   }, title);

@@ -31,6 +31,9 @@ export function isHeldBack({ held_back, aliases, spec }) {
   return Boolean(held_back) && !aliases.includes(spec.alias);
 }
 
+/** Return whether a job can take the version as its base. */
+export const canGrow = ({ kind, algorithm, spec }) => ["words", "index"].includes(kind) || (kind === "classifier" && algorithm !== "import" && spec.params.store_text);
+
 export const answers = (query) => (model) => model.queries.includes(query);
 
 export function nothingToShow(names, wanted, linkTo) {
@@ -40,7 +43,7 @@ export function nothingToShow(names, wanted, linkTo) {
       h("p.chips", names.map((name) => h("a.chip", { href: linkTo(name) }, name)))));
   }
   return h("div.card", empty("No models yet",
-    h("p", "Give Wordkiln a CSV file or a folder of text. It makes a search index, a classifier, or vectors for words and texts."),
+    h("p", "Give Wordkiln a spreadsheet or a folder of documents. It makes a search index, a classifier, or vectors for words and texts."),
     h("a.button.primary", { href: link("train") }, "Train a model"),
     h("p", "Or, in a terminal: ", h("code", "wordkiln train notes my-folder/"))));
 }

@@ -27,9 +27,9 @@ export function select(attributes, options, chosen) {
   }));
 }
 
-/** A text box that offers some values, and takes any other. */
+/** A text box that offers some values, or [value, label] pairs, and takes any other. */
 export function suggesting(attributes, values) {
-  const list = h("datalist", { id: uniqueId() }, values.map((value) => h("option", { value })));
+  const list = h("datalist", { id: uniqueId() }, values.map((option) => h("option", { value: [option].flat()[0] }, [option].flat()[1])));
   return h("div", h("input", { list: values.length > 0 && list.id, autocomplete: "off", spellcheck: "false", ...attributes }), list);
 }
 
@@ -58,6 +58,31 @@ export function pager({ offset, shown, size, total }, noun, linkTo) {
     offset + size < total && pageLink("Next", offset + size),
     h("span.muted", shown ? `${count(offset + 1)} to ${count(offset + shown)} of ` : "Past the last of ", plural(total, noun)));
 }
+
+/** Show the first `most` of some elements, and a button that says how many there are and shows all. */
+export function folded(selector, items, most) {
+  const more = h("button.quiet", { type: "button", onclick: () => fill(list, items).focus({ preventScroll: true }) }, `Show all ${count(items.length)}`);
+  const list = h(selector, { tabindex: -1 }, items.length > most + 1 ? [items.slice(0, most), more] : items);
+  return list;
+}
+
+/** Make an event handler that does nothing while its last run is under way. */
+export function oneAtATime(act) {
+  let isBusy = false;
+  return async (event) => {
+    event.preventDefault();
+    if (isBusy) return;
+    isBusy = true;
+    await Promise.resolve(act(event)).finally(() => (isBusy = false));
+  };
+}
+
+// By the second click of a double click, the page may have put another button under the pointer.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button:not(.repeats), a")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, true);
 
 export function section(title, about, ...content) {
   return h("section.stack", { "aria-label": title }, h("div.heading", h("h2", title), about && h("p.muted", about)), content);

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.console.steps import cells, choose, fits_a_phone, press, results, unlock
+from tests.app.console.steps import cells, choose, fits_a_phone, give_key, press, results, unlock
 from tests.classify.tickets import as_csv, tickets
 from tests.client.samples import MARKUP
 
@@ -44,8 +44,7 @@ def labelled(page):
     with page.expect_download() as download:
         press(page, "Label the rows")
     content = Path(download.value.path()).read_bytes()
-    assert content.startswith(b"\xef\xbb\xbf")
-    return list(csv.reader(content.decode("utf-8-sig").splitlines(keepends=True)))
+    return list(csv.reader(content.decode().splitlines(keepends=True)))
 
 
 def test_a_text_gets_its_probabilities_and_the_words_that_counted(page, classify):
@@ -76,6 +75,7 @@ def test_a_file_comes_back_whole_with_labels_and_no_formula(page, classify):
     ]
     page.goto("/#/explore?ref=labelling&view=file")
     choose(page, "new.csv", as_csv(texts, ["-5"] * len(texts), ("Message", "+probability")))
+    give_key(page)
     header, *rows = labelled(page)
 
     assert header == ["Message", "'+probability", "predicted_label", "probability"]
@@ -87,8 +87,7 @@ def test_a_file_comes_back_whole_with_labels_and_no_formula(page, classify):
     assert (rows[2][2], rows[4][2:]) == ("'=travel", ["", ""])
 
     choose(page, "bad.csv", "text,n\none,1\ntwo,2,3\n")
-    press(page, "Label the rows")
-    expect(page.get_by_role("status")).to_contain_text("Line 3 has 3 cells")
+    expect(page.get_by_role("alert")).to_contain_text("line 3: the header has 2 columns")
 
 
 def test_the_report_agrees_with_the_answers_to_each_row(page, classify):
@@ -139,6 +138,7 @@ def test_every_screen_fits_a_phone_in_the_dark(page):
     fits_a_phone(page, "/#/explore?ref=labelling&view=mislabelled", "button.small")
     unlock(page)
     views = {"classify": "mark", "report": ".matrix", "mislabelled": ".hits", "file": ".drop"}
+    views["label"] = ".drop"
     for view, last in views.items():
         fits_a_phone(page, f"/#/explore?ref=labelling&view={view}&text=password", last)
     fits_a_phone(page, "/#/versions?model=labelling", ".numbers")

@@ -1,4 +1,5 @@
 import gzip
+import os
 import re
 
 import pytest
@@ -100,8 +101,9 @@ def test_a_table_with_no_header_becomes_a_classifier_with_a_report(page, service
     texts, labels = tickets(40)
     rows = as_csv([f"{text} 请帮忙" for text in texts], labels).partition("\n")[2]
     open_form(page, "classify")
+    setting(page, "params.encoder").uncheck()
     choose(page, "console-tickets.csv", rows.encode("gb18030"))
-    expect(page.get_by_role("alert")).to_contain_text("is not utf-8 text")
+    expect(page.get_by_role("alert")).to_contain_text("are not valid utf-8")
     page.get_by_role("button", name=re.compile("^gb18030.*请帮忙")).press("Enter")
     page.get_by_label("The first row names the columns").uncheck()
     expect(setting(page, "read.label_field")).to_have_value("column 2")
@@ -119,13 +121,14 @@ def test_a_table_becomes_a_search_with_its_ids_and_kept_columns(page):
     page.get_by_role("group", name="Text read.field").get_by_label("Question").check()
     page.get_by_role("group", name="Text read.field").get_by_label("Answer").check()
     setting(page, "params.vectors.none").check()
+    setting(page, "params.encoder").uncheck()
     read = {"field": ["Question", "Answer"], "id_field": "ID", "keep_fields": ["Area"]}
     assert queued_by(page)["read"] == read
 
     press(page, "Explore console-faq@1", "link")
     page.get_by_label("Query").fill("apps")
     page.keyboard.press("Enter")
-    expect(results(page)).to_have_text([re.compile(r"^q2.*New PIN\? Use the appArea cards")])
+    expect(results(page)).to_have_text([re.compile(r"^New PIN\?q2.*Use the appArea cards")])
     expect(page.get_by_role("link", name="Side by side")).to_have_count(0)
 
 
@@ -148,14 +151,63 @@ def test_the_preview_shows_what_a_job_reads(page, tmp_path):
         press(page, f"Remove {name}")
 
 
-def test_a_file_that_a_browser_cannot_read_says_what_to_do(page):
+def test_a_damaged_file_says_why_and_its_columns_can_still_be_named(page):
     open_form(page, "classify")
-    choose(page, "rows.parquet", b"PAR1....")
-    expect(page.get_by_text("type their names")).to_be_visible()
-    expect(setting(page, "read.label_field")).to_be_editable()
-    press(page, "Remove rows.parquet")
     choose(page, "rows.xlsx", b"PK\x03\x04")
-    expect(page.get_by_role("alert")).to_contain_text("Save it as CSV")
+    expect(page.get_by_role("alert")).to_contain_text("damaged")
+    expect(setting(page, "read.label_field")).to_be_editable()
+
+
+def test_encodings_show_samples_that_differ_and_do_not_outlive_their_file(page):
+    open_form(page, "classify")
+    late = "text,label\n" + "plain words,a\n" * 4000 + "un café crème,b\n"
+    choose(page, "late.csv", late.encode("cp1252"))
+    samples = page.locator(".samples button")
+    samples.filter(has_text="un café crème").click()
+    page.get_by_label("The first row names the columns").uncheck()
+    press(page, "Remove late.csv")
+    choose(page, "next.csv", "text,label\nun café,a\n")
+    expect(page.locator(".preview tbody")).to_have_text("un caféa")
+
+
+def test_a_failed_job_reopens_with_its_files_and_settings(page, service):
+    open_form(page)
+    choose(page, "console-reopened.txt", "too few words")
+    page.get_by_text("More settings").click()
+    setting(page, "params.dim").fill("8")
+    press(page, "Start training")
+    expect(setting(page, "params.min_count")).to_be_focused()
+    press(page, "Versions", "link")
+    expect(page.get_by_role("heading", name="Train", exact=True)).to_have_count(0)
+    press(page, "Train", "link")
+    expect(page.get_by_role("region", name="The first rows")).to_contain_text("too few words")
+    expect(setting(page, "params.dim")).to_have_value("8")
+    press(page, "Change params.min_count")
+    page.keyboard.type("1")
+    setting(page, "params.sample").fill("0")
+    press(page, "Start training")
+
+    press(page, "Explore console-reopened@1", "link")
+    press(page, "Train again", "link")
+    expect(setting(page, "params.min_count")).to_have_value("1")
+    page.get_by_role("button", name="Start training").dblclick()
+    press(page, "Explore console-reopened@2", "link")
+    press(page, "Fine-tune", "link")
+    expect(page.get_by_text("starts from console-reopened")).to_be_visible()
+    choose(page, "more.txt", corpus())
+    assert queued_by(page)["base"] == "console-reopened"
+    assert len(service.client.get("/v1/admin/jobs?model=console-reopened").json()["data"]) == 4
+
+
+def test_a_file_that_changed_on_disk_is_asked_for_again(page, tmp_path):
+    (path := tmp_path / "console-edited.txt").write_text("a first draft")
+    open_form(page)
+    page.locator(".drop input").first.set_input_files(path)
+    expect(page.get_by_role("region", name="The first rows")).to_be_visible()
+    path.write_text("a corrected and longer draft")
+    os.utime(path, (0, 0))
+    press(page, "Start training")
+    expect(page.locator("form").get_by_role("alert")).to_contain_text("Choose it again")
 
 
 def test_a_suggested_name_is_new_and_a_name_in_use_gets_a_notice(page, stock):
@@ -177,6 +229,8 @@ def test_a_suggested_name_is_new_and_a_name_in_use_gets_a_notice(page, stock):
     assert suggested[:2] == ["Cafe-menu", "console-taken-2"]
     assert len(set(suggested)) == len(suggested)
 
+    name.fill("模型")
+    expect(page.locator("form .fault")).to_contain_text("only a to z")
     name.fill("console-taken")
     notice = page.locator("form .notice")
     expect(notice).to_contain_text("takes “live” from version 1")

@@ -61,7 +61,7 @@ def test_a_sum_keeps_a_hyphenated_word_whole_and_needs_no_spaces(page):
     expect(results(page).first).to_contain_text("celebrated")
 
     for typed, nearest in {
-        "king-man+woman": "queen",
+        "king – man + “woman”": "queen",
         "famous + well-known": "celebrated",
         "国王-男人+女人": "女王",
         "well-known": "celebrated",
@@ -71,6 +71,13 @@ def test_a_sum_keeps_a_hyphenated_word_whole_and_needs_no_spaces(page):
         page.get_by_label("Word", exact=True).fill(typed)
         page.keyboard.press("Enter")
         expect(results(page).first).to_contain_text(nearest)
+
+
+def test_an_unknown_word_with_a_hyphen_is_not_taken_for_a_subtraction(page):
+    page.goto("/#/explore?ref=typing&q=king-man%2Bwoman")
+    expect(page.get_by_role("alert")).to_contain_text("king-man+woman")
+    press(page, "Read it as a sum", "link")
+    expect(results(page).first).to_contain_text("queen")
 
 
 def test_completion_follows_the_caret_and_needs_no_spaces(page):

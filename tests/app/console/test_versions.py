@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.app.console.steps import cells, give_key, press, unlock
+from tests.app.queries.models import publish_vectors
 from tests.client.samples import LATER_WORDS, WORDS
 
 PAIRS = "king kingdom 9\nriver km/h 8\npiano violin 7\nking river 1\nriver piano 2\n"
@@ -35,6 +36,42 @@ def test_versions_are_compared_rolled_back_and_promoted_with_the_key_asked_once(
 
     page.get_by_role("button", name="Forget key").click()
     assert page.evaluate("sessionStorage.length + localStorage.length") == 0
+
+
+def test_a_double_click_rolls_back_once_and_the_page_follows_other_peoples_moves(
+    page, service, stock
+):
+    stock("console-eight", *["words"] * 8)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto("/#/versions?model=console-eight")
+    unlock(page)
+    page.get_by_role("button", name="Roll back: console-eight@7").dblclick(delay=150)
+    live = page.get_by_role("listitem").filter(has=page.locator(".live"))
+    expect(live).to_contain_text("console-eight@7")
+    assert service.client.get("/v1/models/console-eight").json()["version"] == 7
+    service.client.put("/v1/admin/models/console-eight/aliases/live", json={"version": 2})
+    expect(live).to_contain_text("console-eight@2")
+
+
+def test_a_mistyped_admin_key_leaves_the_read_key_working(page, machine, build_model):
+    publish_vectors(build_model, machine.settings, "wiki")
+    page.goto(f"{machine.serve(read_key='for-reading').url}/#/versions")
+    give_key(page, "for-reading")
+    press(page, "Enter the admin key")
+    give_key(page, "mistyped")
+    press(page, "Explore", "link")
+    expect(page.get_by_role("heading", name="Neighbours")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_scores_by_different_columns_are_not_compared(page, serve):
+    rows = "text,a,b\n" + "my card,x,y\nthe fee,y,x\n" * 3
+    for column in "ab":
+        job = {"files": ["rows.csv"], "read": {"label_field": column}}
+        serve("console-columns", rows, "classifier", evaluation={"labelled": ["rows.csv"]}, **job)
+    page.goto("/#/versions?model=console-columns")
+    unlock(page)
+    expect(page.locator(".figures .notice")).to_contain_text("columns, so they cannot be")
 
 
 def test_a_version_that_a_gate_held_back_is_marked_and_promoted_only_after_a_warning(page, service):

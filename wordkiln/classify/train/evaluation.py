@@ -27,7 +27,9 @@ def read(spec: EvaluationSpec, context: JobContext, own: ReadSpec) -> Iterator[t
     for name in spec.labelled:
         fields = {"model": "labelled", "files": [name], "read": _reading(name, spec, own)}
         job = ClassifierJob.model_validate({"algorithm": "classifier", **fields})
-        yield name, read_rows(job, context)
+        rows = read_rows(job, context)
+        rows.columns = f"{' + '.join(job.read.text_fields)} → {job.read.label_field}".casefold()
+        yield name, rows
 
 
 def score(
@@ -68,7 +70,8 @@ def score(
             yield rows, probabilities, known
 
     found = report(scored(), targets, several, model.scorer.multi_label)
-    return found | listed(as_suspects(suspects, questions, targets, quote))
+    found["columns"] = questions.columns
+    return found | listed(as_suspects(sorted(suspects), questions, targets, quote))
 
 
 def _reading(name: str, spec: EvaluationSpec, own: ReadSpec) -> dict[str, Any]:

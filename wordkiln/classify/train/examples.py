@@ -50,6 +50,8 @@ class Rows:
     """Whether some labels may be numbers as they were written, rather than strings."""
     textless: int = 0
     """How many more rows were read, which had no text."""
+    columns: str = ""
+    """For an evaluation's rows, the columns of their texts and labels."""
 
     def extend(
         self, documents: list[str], labels: list[tuple[str, ...]], source: Source, kind: int = FIRST

@@ -39,6 +39,7 @@ def report(
         "total": tally.rows,
         "thresholds": tally.thresholds(),
         "labels": labels,
+        "confused_total": len(confused),
         "confused": [
             {"label": names[label], "predicted": names[other], "count": count}
             for (label, other), count in confused[:PAIRS_SHOWN]

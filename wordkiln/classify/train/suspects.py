@@ -28,7 +28,7 @@ def as_suspects(
             [*rows.labels[row]],
             targets.names[label],
             probability,
-            quoted(rows.documents[row]) if quote else None,
+            rows.text(row) if quote else None,
         )
         for (_, row, label, probability), origin in zip(found, origins, strict=True)
     ]
@@ -36,9 +36,10 @@ def as_suspects(
 
 def listed(suspects: list[Suspect]) -> dict[str, object]:
     """Return a report's fields."""
+    first = (own._replace(text=own.text and quoted(own.text)) for own in suspects[:MOST_LISTED])
     shown = [
         {name: own for name, own in each._asdict().items() if own is not None or name == "id"}
-        for each in suspects[:MOST_LISTED]
+        for each in first
     ]
     return {"mislabelled": shown, "mislabelled_total": len(suspects)}
 

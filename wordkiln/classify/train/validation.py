@@ -75,7 +75,9 @@ class Validator:
             return whole
         own = self._report(probabilities, judged)
         own["all_rows"] = {name: whole[name] for name in ("accuracy", "f1", "total")}
-        return own | {name: whole[name] for name in ("folds", "labels", "confused")}
+        return own | {
+            name: whole[name] for name in ("folds", "labels", "confused", "confused_total")
+        }
 
     def suspects(self, fitted: Fitted, report: dict[str, Any]) -> list[Suspect]:
         """Check every row by its scores without its own part in them, or else the held-out rows.

@@ -3,19 +3,16 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
 from wordkiln.cli.output import print_table, say
+from wordkiln.runtime.cells import inert
 
 _ROWS_SHOWN = 10
 _CHARS_SHOWN = 60
 _THRESHOLDS_SHOWN = (0.5, 0.7, 0.8, 0.9, 0.95)
-# What a spreadsheet would run, even after spaces. A plain number, such as the label -1, is safe.
-_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 
 
 class Answer(NamedTuple):
@@ -135,9 +132,7 @@ def _lines(answer: Answer, explain: bool) -> Iterator[list[Any]]:
 def _as_cell(value: Any) -> Any:
     if isinstance(value, float):
         return f"{value:.6f}"
-    if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+    return inert(value) if isinstance(value, str) else value
 
 
 def _shortened(text: str) -> str:

@@ -56,6 +56,11 @@ class Files:
         records = [FileRecord.model_validate(row, from_attributes=True) for row in rows]
         return sorted(records, key=lambda record: record.name)
 
+    def fetch(self, name: str, scratch: Path) -> Path:
+        with self._database.reading() as connection:
+            sha256 = hashes_of(connection, [name], "files")[name]
+        return self._store.fetch_file(file_key(sha256), scratch)
+
     def delete(self, name: str) -> None:
         """Remove the name. Jobs that were queued with it keep its content."""
         with self._database.writing() as connection:

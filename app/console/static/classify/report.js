@@ -2,14 +2,13 @@
 
 import { fill, h } from "../dom.js";
 import { count, finePercent } from "../format.js";
-import { adminOnly } from "../key.js";
 import { link } from "../links.js";
 import { answers, picker } from "../models.js";
-import { empty, facts, field, section, select, table } from "../widgets.js";
+import { empty, facts, field, loadInto, section, select, table } from "../widgets.js";
 import { confusionMatrix } from "./confusion.js";
 import { thresholdSlider } from "./threshold.js";
 
-const HELD_OUT = "Rows held out of training";
+export const HELD_OUT = "Rows held out of training";
 const ORDERS = {
   "Weakest first": (a, b) => a.f1 - b.f1,
   "Commonest first": (a, b) => b.count - a.count,
@@ -21,35 +20,20 @@ export const report = {
   about: "How often the classifier is right, and where it goes wrong.",
   suits: answers("labels"),
   family: "report",
-  answer: ofMeasurement((model, { accuracy, f1, total, thresholds, labels, confused }) => [
+  answer: ofMeasurement((model, { accuracy, f1, total, thresholds, labels, confused, confused_total, all_rows }) => [
+    model.algorithm === "topics" && h("p.notice", "These labels were discovered. The figures say how well they can be told apart, and not whether they are right."),
     facts({ Accuracy: finePercent(accuracy), "Mean F1": finePercent(f1), Rows: count(total), Labels: count(labels.length) }),
+    all_rows && h("small", `That is on the rows that the model began with. With the later ones, which may be harder, accuracy is ${finePercent(all_rows.accuracy)}.`),
     thresholds && section("Answer less, and be right more", "A threshold leaves the doubtful rows to a person.", thresholdSlider(model, thresholds)),
-    section("Confusion matrix", "Each line is a true label, and each column the label that its rows were given.", confusionMatrix(labels, confused)),
+    section("Confusion matrix", "Each line is a true label, and each column the label that its rows were given.", confusionMatrix(labels, confused, confused_total),
+      confused_total > confused.length && h("small", `Only the commonest ${count(confused.length)} of ${count(confused_total)} confused pairs are counted. A cell with ? may hold a few rows, and Mislabelled lists them.`)),
     section("Each label", "Precision is how often a label is right when given; recall, how many of its rows get it. F1 joins the two.", labelTable(labels)),
   ]),
 };
 
-export const mislabelled = {
-  title: "Mislabelled",
-  about: "The rows whose label the classifier disputes most. Correct those that are wrong, and train again.",
-  suits: answers("labels"),
-  family: "report",
-  answer: ofMeasurement(({ ref, redacted }, { mislabelled: rows }) => {
-    if (redacted) return adminOnly("Training rows");
-    if (!rows.length) return empty("No row is in doubt", "The classifier agrees with every label that it was tested on.");
-    return h("ol.hits", { "aria-label": "Rows" }, rows.map(({ file, row, text, labels, predicted, probability }) =>
-      h("li",
-        text && h("p.passage", { dir: "auto" }, h("a", { href: link("explore", { ref, view: "classify", text }) }, text)),
-        h("div.chips",
-          h("span.muted", "Labelled"), labels.length ? labels.map((label) => h("span.chip", label)) : "with nothing",
-          h("span.muted", "but looks like"), h("span.chip.changed", predicted), h("span.number", finePercent(probability))),
-        h("small.word", `${file}, row ${count(row)}`))));
-  }),
-};
-
 /** Wrap `draw` as a view's `answer`, with a picker for the held-out rows or an evaluation file. */
-function ofMeasurement(draw) {
-  return (model, state) => {
+export function ofMeasurement(draw) {
+  return (model, state, ask, signal) => {
     const { validation, evaluation = {} } = model.metrics;
     const all = new Map([[HELD_OUT, validation], ...Object.entries(evaluation)].filter(([, score]) => score?.labels));
     if (!all.size) {
@@ -58,9 +42,11 @@ function ofMeasurement(draw) {
     }
     const names = [...all.keys()];
     const name = all.has(state.on) ? state.on : names[0];
+    const body = h("div.stack");
+    loadInto(body)(async () => draw(model, all.get(name), state, name, signal));
     return [
-      h("div.row", h("div.wider", picker("Measured on", names, name, (on) => link("explore", { ...state, on })))),
-      draw(model, all.get(name)),
+      h("div.row", h("div.wider", picker("Measured on", names, name, (on) => link("explore", { ...state, on, offset: null })))),
+      body,
     ];
   };
 }

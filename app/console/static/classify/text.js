@@ -8,7 +8,7 @@ import { finePercent } from "../format.js";
 import { link } from "../links.js";
 import { marked } from "../highlight.js";
 import { answers } from "../models.js";
-import { bars, empty, section } from "../widgets.js";
+import { bars, empty, field, section } from "../widgets.js";
 
 const LABELS_SHOWN = 5;
 // Labels below this probability are too unlikely for their words to be worth showing.
@@ -19,7 +19,10 @@ export const classify = {
   about: "The likeliest labels of a text, and the words that counted for them.",
   verb: "Classify",
   suits: answers("classify"),
-  controls: (model, { text }) => textBox("Text", "text", text),
+  controls: (model, { text, threshold }) => [
+    textBox("Text", "text", text),
+    h("div.narrow", field("Least probability", h("input", { type: "number", name: "threshold", min: 0, max: 1, step: "any", value: threshold }))),
+  ],
   opening({ ref, metrics: { validation } }, state) {
     const texts = (validation?.mislabelled ?? []).slice(-3).filter(({ text }) => text).map(({ text }) => ({ text }));
     return [
@@ -28,10 +31,10 @@ export const classify = {
       exampleLinks(state, texts),
     ];
   },
-  async answer(model, { text }, ask) {
-    const body = { texts: [text], k: LABELS_SHOWN, explain: true };
-    const { results: [found] } = await ask(post(route`v1/models/${model.ref}/classify`, body));
-    if (!found.length) return empty("No label", "The model knows nothing in this text, so it does not guess.");
+  async answer(model, { text, threshold }, ask) {
+    const body = { texts: [text], k: LABELS_SHOWN, threshold: Number(threshold) || undefined, explain: true };
+    const { results: [found], known: [isKnown] } = await ask(post(route`v1/models/${model.ref}/classify`, body));
+    if (!found.length) return empty("No label", isKnown ? `No label reaches ${threshold}.` : "The model knows nothing in this text, so it does not guess.");
     const explained = found.filter(({ probability, words }, rank) => words.length && (!rank || probability >= WORTH_EXPLAINING));
     return [
       h("div.labels", bars("Labels", found.map(({ label, probability }) => ({ label, share: probability, text: finePercent(probability) })))),

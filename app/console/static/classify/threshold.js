@@ -9,8 +9,9 @@ import { facts, field } from "../widgets.js";
 const [HEIGHT, LEFT, TOP, BOTTOM] = [200, 48, 12, 160];
 
 /** `steps` are {threshold, coverage, accuracy}, by rising threshold. */
-export function thresholdSlider({ ref }, steps) {
-  const slider = h("input", { type: "range", min: 0, max: steps.length - 1, value: 0, oninput: draw });
+export function thresholdSlider({ ref, spec }, steps) {
+  const start = spec.params.multi_label ? steps.findIndex(({ threshold }) => threshold >= 0.5) : 0;
+  const slider = h("input", { type: "range", min: 0, max: steps.length - 1, value: start, oninput: draw });
   const reading = h("div.stack");
   const chart = responsive("div.chart", (width) => curve(steps, steps[slider.value], width));
 
@@ -20,7 +21,8 @@ export function thresholdSlider({ ref }, steps) {
     slider.setAttribute("aria-valuetext", `${step.threshold}: answers ${coverage}, of which ${accuracy} are right`);
     fill(reading,
       facts({ Threshold: step.threshold.toFixed(2), Coverage: coverage, Accuracy: accuracy }),
-      h("a", { href: link("explore", { ref, view: "file", threshold: step.threshold }) }, "Label a file with this threshold"));
+      h("a", { href: link("explore", { ref, view: "file", threshold: step.threshold }) }, "Label a file with this threshold"),
+      h("a", { href: link("explore", { ref, view: "classify", threshold: step.threshold }) }, "Classify a text with it"));
     if (chart.clientWidth) fill(chart, curve(steps, step, chart.clientWidth));
   }
 

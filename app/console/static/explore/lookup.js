@@ -5,7 +5,8 @@ import { post, route, send } from "../api.js";
 const LONGEST_WORD = 200;
 const SIGNS = "-+−－＋";
 const SIGN = new RegExp(`[${SIGNS}]`);
-const SPACED_SIGN = new RegExp(`(\\s+[${SIGNS}]\\s+)`);
+const PLAIN_SIGN = new RegExp(`(\\s+[${SIGNS}]\\s+|\\s*[+＋]\\s*)`);
+const HYPHENATED = /(?!\p{sc=Han})[\p{L}\p{N}]-[\p{L}\p{N}]/u;
 const SUM = new RegExp(`[^${SIGNS}\\s]\\s*[${SIGNS}]\\s*[^${SIGNS}\\s]|^".+"$`);
 
 export const AFTER_SIGN = new RegExp(`(?<=[${SIGNS}])`, "g");
@@ -24,15 +25,21 @@ export async function keyOf(model, text) {
   return source === "vocabulary" ? key : null;
 }
 
+/** Return whether a text can only be meant as a sum. One such as e-mail may be a word. */
 export async function isSum(model, text) {
-  return SUM.test(text) && !(await keyOf(model, text));
+  return maybeSum(text) && (/\s/.test(text) || !HYPHENATED.test(text)) && !(await keyOf(model, text));
 }
+
+export const maybeSum = (text) => SUM.test(plain(text));
 
 /** Quote each term of a sum that has a sign but is one vocabulary word, such as well-known. */
 export async function withWholeWords(model, sum) {
   const whole = async (part, at) => (at % 2 === 0 && SIGN.test(part) && (await keyOf(model, part)) ? asTerm(part) : part);
-  return (await Promise.all(sum.trim().split(SPACED_SIGN).map(whole))).join("");
+  return (await Promise.all(plain(sum).trim().split(PLAIN_SIGN).map(whole))).join("");
 }
+
+/** Undo what a word processor or a phone makes of signs and quotes. */
+const plain = (text) => text.replaceAll(/[–—]/g, " - ").replaceAll(/[“”]/g, '"').replaceAll(/[‘’]/g, "'");
 
 /** Quote a word if it needs quotes in a sum. */
 export function asTerm(word) {

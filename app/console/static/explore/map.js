@@ -22,7 +22,7 @@ export const map = {
     h("div.narrow", field("Neighbours", select({ name: "k" }, [0, 3, 5, 8, 12], state.k ?? 5))),
     h("details.axes", { open: Object.keys(ENDS).some((end) => state[end]) },
       h("summary", "Named axes"),
-      h("div.row", Object.entries(ENDS).map(([name, label]) =>
+      h("div.row.ends", Object.entries(ENDS).map(([name, label]) =>
         field(label, wordBox(model, LIST, { name, value: state[name], placeholder: EXAMPLE_ENDS[name] }))))),
   ],
   examples: (words) => [{ words: words.slice(0, 4).join(", ") }],

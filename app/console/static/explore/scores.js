@@ -11,7 +11,7 @@ import { MODES } from "../search/searching.js";
 import { settingsEditor } from "../train/settings.js";
 import { withUploads } from "../train/uploading.js";
 import { FIGURES } from "../versions/metrics.js";
-import { bars, facts, problem, section, table } from "../widgets.js";
+import { bars, facts, oneAtATime, problem, section, table } from "../widgets.js";
 
 const WEAKEST = 8;
 
@@ -19,13 +19,13 @@ export const scores = {
   title: "Scores",
   about: "How the version does on files of questions whose answers are known.",
   suits: ({ evaluations }) => evaluations.length > 0,
-  async answer(model) {
+  async answer(model, state, ask, signal) {
     const scored = Object.entries(model.metrics.evaluation ?? {});
     const schema = await send(get("console/job-schema.json"));
     return [
       scored.map(([file, score]) => section(file, null, describe(model, file, score))),
       model.redacted && scored.length > 0 && adminOnly("Files’ names and questions"),
-      section(scored.length ? "Score it on more" : "It has not been scored on a file", null, scoringForm(model, schema)),
+      section(scored.length ? "Score it on more" : "It has not been scored on a file", null, scoringForm(model, schema, signal)),
     ];
   },
 };
@@ -45,7 +45,7 @@ function describe({ ref }, file, score) {
   ];
 }
 
-function scoringForm(model, schema) {
+function scoringForm(model, schema, signal) {
   const job = resolve({ $ref: Object.values(schema.discriminator.mapping)[0] }, schema);
   const [{ properties }] = variants(job.properties.evaluation, schema);
   const editorOf = (isWanted) => settingsEditor({ properties }, schema, Object.keys(properties).filter((name) => !isWanted(name)));
@@ -55,10 +55,9 @@ function scoringForm(model, schema) {
   // The evaluation files are this form's purpose, so their groups start expanded.
   tasks.element.querySelectorAll("legend input").forEach((tick) => Object.assign(tick, { checked: true }).dispatchEvent(new Event("change")));
 
-  async function onsubmit(event) {
-    event.preventDefault();
+  async function score() {
     try {
-      const spec = await withUploads({ ...tasks.read(), ...options.read() }, status);
+      const spec = await withUploads({ ...tasks.read(), ...options.read() }, status, signal);
       const { id } = await send(post(route`v1/admin/models/${model.ref}/evaluations`, spec));
       location.hash = link("train", { job: id });
     } catch (error) {
@@ -66,7 +65,7 @@ function scoringForm(model, schema) {
     }
   }
 
-  return h("form.stack", { onsubmit },
+  return h("form.stack", { onsubmit: oneAtATime(score) },
     tasks.element,
     h("details", h("summary", "More settings"), h("div.stack", options.element)),
     h("div.actions", h("button.primary", "Score it")),

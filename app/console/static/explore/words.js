@@ -5,9 +5,9 @@ import { h } from "../dom.js";
 import { count } from "../format.js";
 import { link } from "../links.js";
 import { answers } from "../models.js";
-import { bars, empty, field, pager, select } from "../widgets.js";
+import { bars, empty, field, pager, problem, select } from "../widgets.js";
 import { SUM, TEXT, WORD_OR_SUM, wordBox } from "./completion.js";
-import { asTerm, isSum, withWholeWords } from "./lookup.js";
+import { asTerm, isSum, maybeSum, withWholeWords } from "./lookup.js";
 
 const PAGE = 50;
 
@@ -24,8 +24,10 @@ export const neighbors = {
     if (await isSum(model, q.trim())) {
       return [h("p.muted", "The vocabulary has no such word, so this was read as a sum."), await analogy.answer(model, { q, k }, ask)];
     }
-    const { results } = await ask(get(route`v1/models/${model.ref}/neighbors`, { word: q.trim(), k }));
-    return scoredWords(model, results);
+    const asSum = h("p", h("a", { href: link("explore", { ref: model.ref, view: "analogy", q, k }) }, "Read it as a sum"));
+    return ask(get(route`v1/models/${model.ref}/neighbors`, { word: q.trim(), k })).then(
+      ({ results }) => scoredWords(model, results),
+      (error) => (error.code === "unknown_word" && maybeSum(q) ? [problem(error), asSum] : Promise.reject(error)));
   },
 };
 

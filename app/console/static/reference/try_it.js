@@ -2,11 +2,11 @@
 
 import { asCurl, exchangeWithKey, get, route } from "../api.js";
 import { confirmed } from "../dialog.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { bytes } from "../format.js";
 import { parseJson } from "../json.js";
 import { choices, variants } from "../schema.js";
-import { command, download, field, loadInto } from "../widgets.js";
+import { command, download, field, loadInto, oneAtATime } from "../widgets.js";
 
 const LONGEST_SHOWN = 100_000;
 
@@ -32,16 +32,13 @@ export function trial(operation, api) {
     if (isFinal(call) && !(await confirmed("This cannot be undone", operation.summary, h("code", `${call.method} /${call.path}`)))) {
       return h("p.muted", "Nothing was sent.");
     }
-    const reply = await exchangeWithKey(call, null, "blob");
+    const isStream = path.endsWith("/events");
+    const onText = isStream && ((text) => fill(result, h("pre.reply", text.slice(-LONGEST_SHOWN))).removeAttribute("aria-busy"));
+    const reply = await exchangeWithKey({ ...call, onText }, isStream ? "text" : "blob");
     return [h("p", h("strong", `Status ${reply.status}`)), await shown(reply), !(call.body instanceof Blob) && command(asCurl(call))];
   }
 
-  function onsubmit(event) {
-    event.preventDefault();
-    show(run);
-  }
-
-  return h("form.stack", { onsubmit },
+  return h("form.stack", { onsubmit: oneAtATime(() => show(run)) },
     h("div.columns", inputs.map(({ name, input }) => field(name, input))),
     body && field("Body", body.control),
     h("div.actions", h("button.primary", "Send")),
@@ -81,7 +78,7 @@ function exampleOf(schema, api) {
 
 /** A short text is shown. Anything else is saved as a file. */
 async function shown(reply) {
-  const blob = reply.response;
+  const blob = reply.responseType === "text" ? new Blob([reply.response], { type: "text/plain" }) : reply.response;
   if (!blob?.size) return h("p.muted", "The reply has no body.");
   const isJson = blob.type.includes("json");
   const name = reply.getResponseHeader("Content-Disposition")?.match(/filename="(.+?)"/)?.[1];

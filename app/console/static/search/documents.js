@@ -2,14 +2,18 @@
 
 import { get, route, send } from "../api.js";
 import { h } from "../dom.js";
-import { count, percent, plural, shortened } from "../format.js";
+import { percent, plural } from "../format.js";
 import { link } from "../links.js";
 import { answers } from "../models.js";
-import { empty, field, pager, select } from "../widgets.js";
-import { documentList } from "./hits.js";
+import { empty, field, folded, pager, select } from "../widgets.js";
+import { canWrite } from "./document.js";
+import { facetLists } from "./facets.js";
+import { filterOf } from "./filters.js";
+import { documentLink, documentList } from "./hits.js";
 
 const PAGE = 10;
 const MEMBERS_SHOWN = 4;
+const OTHERS_SHOWN = 10;
 const THRESHOLDS = [0.5, 0.6, 0.7, 0.8, 0.9, 1].map((share) => [share, percent(share)]);
 
 const searchOf = ({ ref }) => ({ ref, view: "search" });
@@ -19,8 +23,14 @@ export const documents = {
   about: "What the index holds, in the order that it was read.",
   suits: answers("documents"),
   async answer(model, state, ask) {
-    const { total, data } = await ask(get(route`v1/models/${model.ref}/documents`, pageOf(state)));
-    return [documentList("Documents", data, searchOf(model)), pages(state, data, total, "document")];
+    const filter = filterOf(state);
+    const { total, data } = await ask(get(route`v1/models/${model.ref}/documents`, { ...pageOf(state), ...(filter && { filter: JSON.stringify(filter) }) }));
+    return [
+      canWrite(model) && h("div.actions", h("a.button.small", { href: link("explore", { ref: model.ref, view: "document" }) }, "Add a document")),
+      await facetLists(model, state, data),
+      documentList("Documents", data, { ...state, ...searchOf(model), offset: null }),
+      pages(state, data, total, "document"),
+    ];
   },
 };
 
@@ -42,7 +52,7 @@ async function group(model, { ids, score }) {
   return h("section.twins",
     h("h2.eyebrow", `${plural(ids.length, "document")}, linked by ${percent(score)} or more in common`),
     documentList("Group", data, searchOf(model)),
-    others.length > 0 && h("small.word", `And ${count(others.length)} more: ${shortened(others.join(", "), 300)}`));
+    others.length > 0 && folded("p.chips", others.map((id) => h("a.chip", { href: documentLink(model.ref, { id }) }, id)), OTHERS_SHOWN));
 }
 
 function pageOf({ offset = 0 }) {

@@ -15,15 +15,18 @@ export function documentList(label, documents, state, { remark = () => null, len
   return h("ol.hits", { "aria-label": label }, documents.map((found) =>
     h("li",
       h("div.actions",
-        h("strong.word", found.id),
+        h("a", { href: documentLink(state.ref, found) }, h("strong.word", found.title ?? found.id)),
+        found.title && h("small.word", found.id),
         remark(found),
         found.score !== undefined && h("span.number", found.score.toFixed(3))),
       citation(found),
-      found.text ? excerpt(found.text, found.matched, length) : h("p.muted", withoutText(found)),
+      found.text ? excerpt(found.text, found.matched, length, documentLink(state.ref, found)) : h("p.muted", withoutText(found)),
       h("div.chips",
         Object.entries(found.fields).flatMap(([name, value]) => [value ?? []].flat().map((item) => fieldChip(name, item, state))),
         h("a.like", { href: link("explore", { ...state, q: null, like: found.id }), "aria-label": `More like this: ${found.id}` }, "More like this")))));
 }
+
+export const documentLink = (ref, { id, start, end }) => link("explore", { ref, view: "document", id, start, end });
 
 /** Link a judged query to its search, unless the query was truncated. */
 export function queryLink(ref, q) {
@@ -31,7 +34,7 @@ export function queryLink(ref, q) {
 }
 
 function citation({ title, section = [], page }) {
-  const headings = [...new Set([title, ...section])].filter(Boolean).join(" › ");
+  const headings = section.filter((heading) => heading !== title).join(" › ");
   const place = [headings, page && `page ${page}`].filter(Boolean).join(", ");
   return place !== "" && h("p.muted.word", place);
 }
@@ -45,6 +48,6 @@ function withoutText({ text, matched }) {
 function fieldChip(name, value, state) {
   const text = verbatim(value);
   const content = [h("span.muted", name), " ", shortened(text, 3 * LONGEST_FILTER)];
-  const canFilter = (state.q || state.like) && text.length <= LONGEST_FILTER && value?.constructor !== Object;
+  const canFilter = text.length <= LONGEST_FILTER && value?.constructor !== Object;
   return text !== "" && (canFilter ? h("a.chip", { href: link("explore", { ...state, ...filterOn(name, value) }) }, content) : h("span.chip", content));
 }

@@ -6,6 +6,8 @@ import { exampleLinks } from "../explore/examples.js";
 import { excerpt } from "../highlight.js";
 import { answers } from "../models.js";
 import { empty, field, select } from "../widgets.js";
+import { documents } from "./documents.js";
+import { facetLists } from "./facets.js";
 import { filterControls, filterOf } from "./filters.js";
 import { documentList } from "./hits.js";
 
@@ -15,18 +17,22 @@ const EXAMPLES = 4;
 const COLUMN_EXCERPT = 130;
 
 const hasVectors = (model) => model.dim > 0;
-const searchDefaults = { verb: "Search", family: "search", isAsked: ({ q, like }) => Boolean(q?.trim() || like), opening };
+const hasQuery = ({ q, like }) => Boolean(q?.trim() || like);
+const searchDefaults = { verb: "Search", family: "search", isAsked: hasQuery, opening };
 
 export const search = {
   ...searchDefaults,
   title: "Search",
   about: "The documents that best match a question or some words.",
   suits: answers("search"),
+  isLive: true,
+  isAsked: (state) => hasQuery(state) || Boolean(filterOf(state)),
   controls: (model, state) => controls(model, state,
     hasVectors(model) && h("div.narrow", field("Mode", select({ name: "mode" }, Object.entries(MODES), state.mode)))),
   async answer(model, state, ask) {
+    if (!hasQuery(state)) return documents.answer(model, state, ask);
     const [hits, source] = await Promise.all([find(model, state, hasVectors(model) ? state.mode : undefined, ask), sourceDocument(model, state)]);
-    return [source, hits.length ? documentList("Results", hits, state) : nothingFound(model, state)];
+    return [source, !source && (await facetLists(model, state, hits)), hits.length ? documentList("Results", hits, state) : nothingFound(state)];
   },
 };
 
@@ -39,7 +45,7 @@ export const sideBySide = {
   async answer(model, state, ask) {
     const modes = Object.keys(SIDE_BY_SIDE);
     const lists = await Promise.all(modes.map((mode) => find(model, state, mode, mode === "hybrid" ? ask : send)));
-    if (!lists.flat().length) return nothingFound(model, state);
+    if (!lists.flat().length) return nothingFound(state);
     const onlyHere = ({ id }) => lists.flat().filter((hit) => hit.id === id).length === 1 && h("span.tag.live", "only here");
     return [await sourceDocument(model, state), h("div.modes", modes.map((mode, at) => h("div.heading",
       h("h2", MODES[mode]),
@@ -59,7 +65,7 @@ function controls(model, state, mode) {
 }
 
 async function find(model, state, mode, ask) {
-  const body = { queries: [state.q?.trim() || { id: state.like }], k: Number(state.k ?? 10), mode, filter: filterOf(model, state) };
+  const body = { queries: [state.q?.trim() || { id: state.like }], k: Number(state.k ?? 10), mode, filter: filterOf(state), prefix: state.prefix && state.q?.trim() ? true : undefined };
   const { results: [hits] } = await ask(post(route`v1/models/${model.ref}/search`, body));
   return hits;
 }
@@ -71,9 +77,9 @@ async function sourceDocument(model, { q, like }) {
   return h("div.notice.source", h("strong.word", `More like ${like}`), text && excerpt(text));
 }
 
-function nothingFound(model, state) {
-  return empty("Nothing found", filterOf(model, state) ? "No document that passes the filters matches. Loosen them, or try other words."
-    : "No document has any of these words, or they are all too common to count. Try others.");
+function nothingFound(state) {
+  return empty("Nothing found", filterOf(state) ? "No document that passes the filters matches. Loosen them, or try other words."
+    : "No document has any of these words, or is near them. Try others.");
 }
 
 /** Make example queries from the first words of evenly spaced documents. */

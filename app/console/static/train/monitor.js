@@ -8,7 +8,7 @@ import { command, facts, problem } from "../widgets.js";
 import { lossCurve } from "./curve.js";
 import { settingNamedIn } from "./faults.js";
 
-const POLL_MS = 250;
+export const POLL_MS = 250;
 
 export const isActive = (job) => job.state === "queued" || job.state === "running";
 
@@ -91,7 +91,7 @@ function outcome(job, form) {
   const { validation, evaluation } = job.metrics;
   return [
     job.held_back && h("p.notice.warning", job.held_back),
-    validation && h("p", "It was right on ", h("strong", finePercent(validation.accuracy)), ` of the ${plural(validation.total, "row")} that it was tested on. `,
+    job.algorithm === "topics" ? job.metrics.topics && h("p", `It found ${plural(job.metrics.topics, "topic")}.`) : validation && h("p", "It was right on ", h("strong", finePercent(validation.accuracy)), ` of the ${plural(validation.total, "row")} that it was tested on. `,
       h("a", { href: link("explore", { ref, view: "report" }) }, "See the report")),
     evaluation && h("p", h("a", { href: link("explore", { ref, view: "scores" }) }, "See its scores")),
     h("div.actions",

@@ -10,7 +10,7 @@ export function nameField(job) {
     name: "model", required: true, maxlength: 100, pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]*", autocomplete: "off", list: MODEL_LIST, oninput: typed,
   });
   const [list, notice] = [h("datalist", { id: MODEL_LIST }), h("div.stack", { role: "status" })];
-  let [models, jobs, path, isTyped, isUsed] = [[], [], undefined, false, false];
+  let [models, jobs, uploads, path, isTyped, isUsed] = [[], [], new Set(), undefined, false, false];
 
   function typed() {
     isTyped = input.value !== "";
@@ -19,13 +19,17 @@ export function nameField(job) {
 
   function suggest() {
     const taken = new Set([...models.map(({ id }) => id), ...jobs.map(({ model }) => model)]);
-    if (!isTyped && !isUsed) input.value = path ? unused(nameFor(path), taken) : "";
+    // A file that is dropped in again makes the next version of the model that it made before.
+    const earlier = models.find(({ id, kind }) => kind === job().kind && uploads.has(`${id}/${path}`));
+    if (!isTyped && !isUsed) input.value = path ? (earlier?.id ?? unused(nameFor(path), taken)) : "";
     warn();
   }
 
   function warn() {
+    const advice = input.validity.patternMismatch ? "A name is part of addresses, so it has only a to z, digits, dots, dashes and underscores." : "";
+    input.setCustomValidity(advice);
     const [model, { kind, alias }] = [models.find(({ id }) => id === input.value), job()];
-    fill(notice, model && h(kind && kind !== model.kind ? "p.notice.warning" : "p.notice",
+    fill(notice, advice && h("small.fault", advice), model && h(kind && kind !== model.kind ? "p.notice.warning" : "p.notice",
       `${model.id} exists, so another run adds a version to it. `,
       Object.hasOwn(model.aliases, alias) && `That takes “${alias}” from version ${model.aliases[alias]}. `,
       kind && kind !== model.kind && `Its kind would change from ${model.kind} to ${kind}, and its callers’ queries may then fail.`));
@@ -33,7 +37,8 @@ export function nameField(job) {
 
   return {
     element: h("div.stack", field("Model name", input, "Letters, digits, dots, dashes and underscores."), notice, list),
-    warn,
+    warn, suggest,
+    set: (name) => ((input.value = name), typed()),
     /** Return the name, and keep it for another run on the same files. */
     use: () => ((isUsed = true), input.value),
     follow(firstPath) {
@@ -41,8 +46,8 @@ export function nameField(job) {
       path = firstPath;
       suggest();
     },
-    know(allModels, activeJobs) {
-      [models, jobs] = [allModels, activeJobs];
+    know(allModels, activeJobs, uploadNames) {
+      [models, jobs, uploads] = [allModels, activeJobs, new Set(uploadNames)];
       fill(list, models.map(({ id, kind }) => h("option", { value: id }, kind)));
       suggest();
     },

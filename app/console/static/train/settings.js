@@ -4,6 +4,7 @@
 // settings are not sent: a preset or a base version fills them in.
 
 import { h } from "../dom.js";
+import { verbatim } from "../format.js";
 import { resolve, variants } from "../schema.js";
 import { field, settingLabel } from "../widgets.js";
 import { controlOf } from "./controls.js";
@@ -75,4 +76,24 @@ function groupEditor(path, name, schema, optional, form) {
     element: h("fieldset.group", h("legend", optional ? h("label.check", tick, path) : (TITLES[name] ?? name)), element),
     read: optional ? () => (tick.checked ? (read() ?? {}) : undefined) : read,
   };
+}
+
+/** Put an earlier job's settings into a form's controls. Returns those that no control can show. */
+export function restore(element, settings, prefix = "") {
+  const left = Object.entries(settings).map(([name, value]) => {
+    const control = element.querySelector(`[name="${CSS.escape(prefix + name)}"]`);
+    const isGroup = value?.constructor === Object;
+    if (control?.type === "checkbox") Object.assign(control, { checked: value !== null }).dispatchEvent(new Event("change"));
+    if (isGroup && (!control || control.type === "checkbox")) return [name, restore(element, value, `${prefix}${name}.`)];
+    if (!control || isGroup || value === null || control.type === "file") return [name, value];
+    control.value = control.matches("select") ? JSON.stringify(value) : [value].flat().map(verbatim).join(", ");
+    return [name, undefined];
+  }).filter(([, value]) => value !== undefined);
+  return left.length ? Object.fromEntries(left) : undefined;
+}
+
+/** Join two jobs' settings. Those of `over` win. */
+export function merged(under, over) {
+  if (under?.constructor !== Object || over?.constructor !== Object) return over === undefined ? under : over;
+  return Object.fromEntries(Object.keys({ ...under, ...over }).map((name) => [name, merged(under[name], over[name])]));
 }

@@ -6,8 +6,9 @@ import { bytes } from "../format.js";
 
 /**
  * Upload each File in a request, and replace it by its name: the one in `names`, or else its own.
+ * `signal` stops that, as does a button in `status`.
  */
-export async function withUploads(request, status, names = new Map()) {
+export async function withUploads(request, status, signal, names = new Map()) {
   const uploads = new Map();
   function named(value) {
     if (Array.isArray(value)) return value.map(named);
@@ -18,21 +19,24 @@ export async function withUploads(request, status, names = new Map()) {
     return name;
   }
   const sent = named(request);
-  await upload(uploads, status);
+  await upload(uploads, status, signal);
   return sent;
 }
 
-async function upload(uploads, status) {
+async function upload(uploads, status, signal) {
   const total = [...uploads.values()].reduce((sum, file) => sum + file.size, 0);
   const bar = h("progress", { max: total || 1, value: 0, "aria-label": "Upload" });
   const label = h("small");
-  fill(status, h("div", label, bar));
+  const cancel = new AbortController();
+  const until = AbortSignal.any([cancel.signal, signal].filter(Boolean));
+  fill(status, h("div", label, bar), h("div.actions", h("button.small", { type: "button", onclick: () => cancel.abort() }, "Cancel the upload")));
   let before = 0;
   for (const [name, file] of uploads) {
-    await send(put(route`v1/admin/files/${name}`, file), (sent) => {
+    function onUpload(sent) {
       bar.value = before + sent;
       fill(label, `Uploading: ${bytes(before + sent)} of ${bytes(total)}`);
-    });
+    }
+    await send({ ...put(route`v1/admin/files/${name}`, file), signal: until, onUpload });
     before += file.size;
   }
 }

@@ -10,8 +10,9 @@ import { command, empty, facts, loadInto, table } from "../widgets.js";
 import { labelChanges, queryChanges } from "./score_changes.js";
 
 const NEIGHBOURS_SHOWN = 5;
+const [LISTED, MOST_LISTED] = [12, 1000];
 
-export function changesCard(versions, before, after) {
+export function changesCard(versions, before, after, { limit }) {
   if (versions.length < 2) return h("section.card", empty("Only one version so far", "Train again, and this shows what changed."));
   const pair = { model: after.model, from: before?.version, to: after.version };
   const numbers = versions.map(({ version }) => version);
@@ -19,11 +20,12 @@ export function changesCard(versions, before, after) {
     picker(label, pair[end] ? numbers : [["", "–"], ...numbers], pair[end] ?? "", (number) => link("versions", { ...pair, [end]: number })));
   return h("section.card", { "aria-label": "What moved" },
     h("div.row.spread", h("h2", "What moved"), h("div.row", choose("From", "from"), choose("To", "to"))),
-    before ? comparison(before, after) : h("p.muted", `No version comes before ${after.ref}. Choose one to compare it with.`));
+    before ? comparison(before, after, Number(limit ?? LISTED)) : h("p.muted", `No version comes before ${after.ref}. Choose one to compare it with.`));
 }
 
-function comparison(before, after) {
-  const call = get(route`v1/models/${after.ref}/compare`, { to: before.ref, limit: 12 });
+function comparison(before, after, listed) {
+  const limit = after.kind === "classifier" ? MOST_LISTED : listed;
+  const call = get(route`v1/models/${after.ref}/compare`, { to: before.ref, limit });
   const result = h("div.stack");
   loadInto(result)(async () => {
     const changes = await send(call);
@@ -40,7 +42,8 @@ function comparison(before, after) {
     if (!answers("search")(after)) return wordChanges(changes, before, after);
     return changes.redacted ? adminOnly("Judged queries") : queryChanges(changes.queries, before, after);
   });
-  return [result, command(asCurl(call))];
+  const longer = link("versions", { model: after.model, from: before.version, to: after.version, limit: Math.min(10 * limit, MOST_LISTED) });
+  return [result, h("small", `Each list has at most ${count(limit)} entries. `, limit < MOST_LISTED && h("a", { href: longer }, "List more")), command(asCurl(call))];
 }
 
 function wordChanges({ words, neighbors, moved }, before, after) {

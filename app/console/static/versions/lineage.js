@@ -6,7 +6,7 @@ import { fill, h } from "../dom.js";
 import { moment } from "../format.js";
 import { link } from "../links.js";
 import { isHeldBack } from "../models.js";
-import { command, problem } from "../widgets.js";
+import { command, oneAtATime, problem } from "../widgets.js";
 
 /** `versions` are newest first. */
 export function lineageCard(versions) {
@@ -25,7 +25,7 @@ export function lineageCard(versions) {
             isHeldBack(version) && h("span.tag.held", "held back")),
           h("small", origin(version), " · ", h("span.whole", moment(version.created))),
           version.held_back && h("small.reason", version.held_back)),
-        version !== live && h("button.small", { "aria-label": `${verb}: ${version.ref}`, onclick: () => promote(version, verb, live) }, verb));
+        version !== live && h("button.small", { "aria-label": `${verb}: ${version.ref}`, onclick: oneAtATime(() => promote(version, verb, live)) }, verb));
     }));
   }
 
@@ -43,11 +43,21 @@ export function lineageCard(versions) {
     } catch (error) {
       fill(status, problem(error));
     }
-    status.focus();
+    status.focus({ preventScroll: true });
+    status.scrollIntoView({ block: "nearest" });
   }
 
   draw();
-  return h("section.card", h("h2", "Lineage"), list, status);
+  return {
+    element: h("section.card", h("h2", "Lineage"), list, status),
+    moveAliases(aliases) {
+      const own = versions.map(({ version }) => Object.keys(aliases).filter((alias) => aliases[alias] === version).sort());
+      if (versions.every((version, at) => String(version.aliases.toSorted()) === String(own[at]))) return;
+      versions.forEach((version, at) => (version.aliases = own[at]));
+      fill(status);
+      draw();
+    },
+  };
 }
 
 function doubtsAbout({ ref, kind, held_back }, live) {
@@ -60,7 +70,7 @@ function origin({ algorithm, kind, parent, spec, metrics }) {
   const [first = "no new file", ...others] = spec.files ?? ["private files"];
   const source = first.split("/").at(-1) + (others.length ? ` and ${others.length} more` : "");
   return [
-    algorithm === "import" ? `Imported from ${source}` : `${algorithm} on ${source}`,
+    metrics.origin === "pushed" ? `${algorithm}, trained elsewhere and pushed` : algorithm === "import" ? `Imported from ${source}` : `${algorithm} on ${source}`,
     parent && [kind === "words" ? ", fine-tuned from " : ", added to ", refLink(parent)],
     metrics.alignment?.to && [", aligned to ", refLink(metrics.alignment.to)],
   ];

@@ -5,12 +5,12 @@ import { figure, flatten, plural, verbatim } from "../format.js";
 import { table } from "../widgets.js";
 
 export const FIGURES = {
-  accuracy: "accuracy", f1: "F1", spearman: "Spearman", coverage: "coverage", ndcg: "nDCG@10", recall: "recall@100", mrr: "MRR",
+  accuracy: "accuracy", f1: "F1", spearman: "Spearman", pearson: "Pearson", coverage: "coverage", ndcg: "nDCG@10", recall: "recall@100", mrr: "MRR",
 };
 const COLUMNS = 4;
 const LONGEST_LIST = 4;
 // Scores can be compared only if all of these are the same, as for a gate. A file's name proves nothing.
-const CONDITIONS = { kind: "tasks", sha256: "contents", top_words: "top_words", ignore_case: "ignore_case" };
+const CONDITIONS = { kind: "tasks", sha256: "contents", columns: "columns", top_words: "top_words", ignore_case: "ignore_case" };
 
 /** Shows the versions being compared, and as many of the newest as fit. */
 export function figuresCard(versions, compared) {
@@ -21,6 +21,7 @@ export function figuresCard(versions, compared) {
   const settings = settingRows(shown);
   return h("section.card.figures", { "--versions": shown.length },
     h("h2", "Side by side"),
+    versions.length > COLUMNS && h("small", `These are ${COLUMNS} of the ${versions.length} versions. To see another, choose it under “What moved”.`),
     table("Metrics", ["Metric", ...names], [
       ...tests.flatMap(scoreRows),
       ...rowsOf(shown.map(metricsOf)).map(([name, ...cells]) => [name, ...cells.map(figure)]),

@@ -4,7 +4,9 @@ import { h } from "../dom.js";
 import { count } from "../format.js";
 import { link } from "../links.js";
 import { queryLink } from "../search/hits.js";
-import { facts, table } from "../widgets.js";
+import { facts, folded, table } from "../widgets.js";
+
+const SHOWN = 12;
 
 export function queryChanges(sets, before, after) {
   if (!sets.length) return unscored("To compare them query by query, score both versions on the same judged queries.", before, after);
@@ -18,7 +20,7 @@ export function queryChanges(sets, before, after) {
 
 export function labelChanges({ added, lost, measured_on, better, worse }, before, after) {
   const row = ({ label, ...change }) => ({ name: label, ...change });
-  const sample = (title, labels) => labels.length > 0 && h("div.heading", h("h3", title), h("div.chips", labels.map((label) => h("span.chip", label))));
+  const sample = (title, labels) => labels.length > 0 && h("div.heading", h("h3", title), folded("div.chips", labels.map((label) => h("span.chip", label)), SHOWN));
   return [
     h("div.columns", sample("Labels added", added), sample("Labels lost", lost)),
     h("h3.word", `Labels, by their F1 on ${measured_on ?? "each version’s own held-out rows"}`),
@@ -29,7 +31,7 @@ export function labelChanges({ added, lost, measured_on, better, worse }, before
 
 function changeTables(noun, worse, better, before, after) {
   if (!worse.length && !better.length) return h("p.muted", "None changed.");
-  const side = (title, tone, rows) => h("div.heading.numbers", h("h3", title), !rows.length ? h("p.muted", "None.") :
+  const side = (title, tone, rows) => h("div.heading.numbers.tall", h("h3", title), !rows.length ? h("p.muted", "None.") :
     table(title, [noun, `@${before.version}`, `@${after.version}`, "Change"], rows.map(({ name, before: was, after: now, change }) =>
       [h("span.word", name), was.toFixed(2), now.toFixed(2), h(`span.${tone}`, `${change > 0 ? "+" : "−"}${Math.abs(change).toFixed(2)}`)])));
   return h("div.halves", side("Fell most", "failed", worse), side("Rose most", "succeeded", better));
