@@ -1,6 +1,5 @@
 """Keep each topic's last results, and write them into the docs."""
 
-import ast
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -29,7 +28,6 @@ _LEAD = [
     ("serving", "Memory (PSS), 2 workers", False),
 ]
 _SCORES = {"analogies": ".1f", "semantic": ".1f", "syntactic": ".1f", "pairs": ".3f"}
-_TEXT_SCORES = ("nDCG@10", "Spearman")
 
 
 def record(topic: str, rows: Sequence[Figure | Trial]) -> None:
@@ -46,49 +44,48 @@ def write_docs(topics: Sequence[str]) -> None:
     led = [(row, loud) for name, work, loud in _LEAD for row in by_topic[name] if row.work == work]
     lead = [figure for figure, _ in led]
     _fill(_DOCS / "benchmarks.md", "lead", _figure_table(lead))
-    _fill(_DOCS / "benchmarks.md", "topics", "\n\n".join(starmap(_section, by_topic.items())))
-    headlines = ([each.work, each.peer, _ratio(each)] for each, loud in led if loud)
-    _fill(_README, "speed", _table(["Work", "Against", "Times as fast"], headlines))
+    _fill(
+        _DOCS / "benchmarks.md",
+        "topics",
+        "\n\n".join(filter(None, starmap(_section, by_topic.items()))),
+    )
+    headlines = ([each.work, each.peer, _spread(each), each.cpu] for each, loud in led if loud)
+    _fill(_README, "speed", _table(["Work", "Against", "Times as fast", "CPU"], headlines))
     (_DOCS / "benchmarks.svg").write_text(chart(lead), encoding="utf-8")
 
     trials = [Trial(**row) for rows in stored.values() for row in rows if "peer" not in row]
     trials.sort(key=lambda trial: (trial.work.startswith("Chinese"), "preset" in trial.work))
     header = ["Job", *map(str.capitalize, _SCORES), "MB", "Seconds", "CPU"]
     _fill(_DOCS / "algorithms.md", "trials", _table(header, map(_trial_cells, trials)))
-    scores = (_score_cells(figure) for figure in figures if figure.unit in _TEXT_SCORES)
-    header = ["Work", "Score", "Ours", "Against", "Theirs", "Beside it"]
-    _fill(_DOCS / "algorithms.md", "texts", _table(header, scores))
 
 
 def _section(topic: str, figures: Sequence[Figure]) -> str:
-    """Return a topic's section: its module's docstring, and the rows not in the lead table."""
-    source = (_HERE / f"{topic}.py").read_text(encoding="utf-8")
-    section = f"### `{topic}`\n\n{ast.get_docstring(ast.parse(source))}"
+    """Return a topic's section: a link to its method, and the rows not in the lead table."""
+    section = f"### [`{topic}`](../benchmarks/{topic}.py)"
     led = {work for name, work, _ in _LEAD if name == topic}
     rest = [figure for figure in figures if figure.work not in led]
-    return f"{section}\n\n{_figure_table(rest)}" if rest else section
+    return f"{section}\n\n{_figure_table(rest)}" if rest else ""
 
 
 def _figure_table(figures: Sequence[Figure]) -> str:
-    header = ["Work", "Against", "Ours", "Theirs", "Ratio", "Range", "Beside it"]
     cpus = ", ".join(f"`{cpu}`" for cpu in sorted({figure.cpu for figure in figures}))
-    return f"{_table(header, map(_figure_cells, figures))}\n\nCPU: {cpus}."
+    header = [f"Work, on {cpus}", "Against", "Ours", "Theirs", "Ratio", "Beside it"]
+    return _table(header, map(_figure_cells, figures))
 
 
 def _figure_cells(figure: Figure) -> list[str]:
-    amounts = (f"{_number(value)} {figure.unit}" for value in (figure.ours, figure.theirs))
-    ratios = figure.ratios
-    spread = f"{_number(min(ratios))}\u2013{_number(max(ratios))}" if ratios[1:] else "One run"
-    return [figure.work, figure.peer, *amounts, f"**{_ratio(figure)}×**", spread, figure.note]
+    amounts = f"{_number(figure.ours)} {figure.unit}", _number(figure.theirs)
+    ratio = f"**{_ratio(figure)}×**" + f" ({_spread(figure)})" * (len(figure.ratios) > 1)
+    return [figure.work, figure.peer, *amounts, ratio, figure.note]
+
+
+def _spread(figure: Figure) -> str:
+    ratios = figure.ratios or [figure.ratio]
+    return f"{_number(min(ratios))}\u2013{_number(max(ratios))}"
 
 
 def _ratio(figure: Figure) -> str:
     return _number(figure.ratio)
-
-
-def _score_cells(figure: Figure) -> list[str]:
-    ours, theirs = f"{figure.ours:.1f}", f"{figure.theirs:.1f}"
-    return [figure.work, figure.unit, ours, figure.peer, theirs, figure.note]
 
 
 def _trial_cells(trial: Trial) -> list[str]:

@@ -3,6 +3,7 @@
 import lzma
 import os
 import re
+import shutil
 import subprocess
 import sys
 from itertools import islice
@@ -56,6 +57,11 @@ def reader(tmp_path_factory, shared_data, build_model):
         for folder, text in {"articles": english, "zh": chinese}.items():
             (machine.folder / folder).mkdir()
             (machine.folder / folder / "wikipedia.txt").write_text(text, encoding="utf-8")
+        shutil.copytree(ROOT / "docs", machine.folder / "docs")
+        tickets = lzma.decompress((shared_data / "tasks/banking77/train.csv.xz").read_bytes())
+        (machine.folder / "tickets.csv").write_bytes(
+            b"text,category\n" + tickets.partition(b"\n")[2]
+        )
         for model in ("demo", "wiki"):
             publish(machine.settings, version.folder, model)
         url = machine.up().url
@@ -82,6 +88,22 @@ def test_the_examples_run(reader, page):
     assert script or page == "README.md"
     done = reader(script)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "printed"),
+    [
+        ("embedding_service", "articles/", "The river floods"),
+        ("search_docs", "docs/", "\nhours\n"),
+        ("triage_tickets", "tickets.csv", "card_arrival.*, \\[\\]"),
+    ],
+)
+def test_each_script_is_the_tutorials_and_gives_the_right_answer(reader, name, source, printed):
+    script = (ROOT / f"examples/{name}.py").read_text()
+    body = script.partition("import sys\n\n")[2].replace("sys.argv[1]", f'"{source}"')
+    assert body in (ROOT / "docs/tutorial.md").read_text()
+    done = reader(f"import sys; sys.argv[1:] = [{source!r}]\n{script}")
+    assert re.search(printed, done.stdout), done.stdout + done.stderr[-4000:]
 
 
 def test_an_example_that_is_refused_fails(reader):
