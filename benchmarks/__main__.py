@@ -11,7 +11,7 @@ from benchmarks.report import record, write_docs
 
 TOPICS = [
     *("skipgram", "cbow", "hierarchical", "wide", "subwords", "glove", "choices"),
-    *("fine_tuning", "growth", "cores", "first_job"),
+    *("fine_tuning", "growth", "cores", "first_minute", "first_job"),
     *("library", "contrastive", "retraining", "distill", "fidelity", "encoding"),
     *("search", "matching", "search_encoder", "writes"),
     *("classify", "classify_encoder", "classify_cascade", "topics", "labelling"),

@@ -40,7 +40,6 @@ def write_docs(topics: Sequence[str]) -> None:
     results = json.loads(_RESULTS.read_bytes())
     stored = {topic: results.get(topic, []) for topic in topics}
     by_topic = {name: [Figure(**r) for r in rows if "peer" in r] for name, rows in stored.items()}
-    figures = [figure for some in by_topic.values() for figure in some]
     led = [(row, loud) for name, work, loud in _LEAD for row in by_topic[name] if row.work == work]
     lead = [figure for figure, _ in led]
     _fill(_DOCS / "benchmarks.md", "lead", _figure_table(lead))

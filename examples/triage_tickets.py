@@ -22,4 +22,4 @@ for _ in range(3):
     rows = tickets.iloc[labelled]  # This is where a person gives each of them a category.
     model = wordkiln.train(rows.text, "classifier", labels=rows.category)
 
-print(model.classify(["my card never came", "my printer is not working"], threshold=0.5))
+print(model.classify(["my new card still has not arrived", "who won the match"], threshold=0.5))

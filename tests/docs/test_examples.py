@@ -57,7 +57,8 @@ def reader(tmp_path_factory, shared_data, build_model):
         for folder, text in {"articles": english, "zh": chinese}.items():
             (machine.folder / folder).mkdir()
             (machine.folder / folder / "wikipedia.txt").write_text(text, encoding="utf-8")
-        shutil.copytree(ROOT / "docs", machine.folder / "docs")
+        own = shutil.ignore_patterns("tutorial.md")  # It has the examples' queries.
+        shutil.copytree(ROOT / "docs", machine.folder / "docs", ignore=own)
         tickets = lzma.decompress((shared_data / "tasks/banking77/train.csv.xz").read_bytes())
         (machine.folder / "tickets.csv").write_bytes(
             b"text,category\n" + tickets.partition(b"\n")[2]

@@ -24,7 +24,9 @@ def test_the_page_names_every_released_array_and_every_manifest_key():
         for name in re.findall(rf"\| `(\w+)`[^|]* \| {block} \(", PAGE):
             named |= {f"{name}_{part}" for part in parts.split()}
     files = {file for manifest in MANIFESTS.values() for file in manifest["files"]}
-    arrays = {re.sub(r"^(model|passage)_|\.npy$", "", file) for file in files}
+    prefixes = r"^(segment_\d+_)?((model|passage|part|joint)_|vectors_(?!codes|scales|width))?"
+    inputs = {file for file in files if file.startswith("encoder_")}  # A graph names its own.
+    arrays = {re.sub(prefixes, "", file[:-4]) for file in files - inputs if file[:-4] not in named}
     assert "vectors" in arrays
     assert (arrays | set(Manifest.model_fields)) - named == set()
 

@@ -14,7 +14,7 @@ from wordkiln.core.kind import Kind
 from wordkiln.core.queries.cost import Cost
 from wordkiln.core.queries.versions import CompareRequest
 from wordkiln.errors import InvalidInput
-from wordkiln.registry import ALGORITHMS, parse_job
+from wordkiln.registry import parse_job
 from wordkiln.vectors.queries.texts import EmbedRequest
 from wordkiln.vectors.results import TextVector, TextVectors
 
@@ -59,9 +59,8 @@ def test_the_jobs_of_earlier_releases_parse_and_lose_the_fields_that_do_not_appl
     for manifest in MANIFESTS:
         spec = json.loads(manifest.read_bytes())["spec"]
         job = parse_job(spec).model_dump()
-        assert ("preset" in job) == (
-            spec["algorithm"] in ALGORITHMS.keys() - {"tfidf", "index", "classifier", "import"}
-        )
+        without = {"tfidf", "index", "classifier", "import", "encoder", "topics"}
+        assert ("preset" in job) == (spec["algorithm"] not in without)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,8 @@ def test_a_version_comes_back_from_a_server_as_it_went(client, trained, tmp_path
     job = client.push("travelled", tmp_path / "sent", "staging", align_to=None)
     back = client.pull("travelled@staging", tmp_path / "back")
     assert back._version.manifest.files == sent._version.manifest.files
-    assert back.info() | {"created": 0} == sent.info() | {"created": 0}
+    metrics = sent.info()["metrics"] | {"origin": "pushed"}
+    assert back.info() | {"created": 0} == sent.info() | {"created": 0, "metrics": metrics}
     assert client.model(job.ref).rank("w1", TEXTS[:3]) == sent.rank("w1", TEXTS[:3])
     assert not [file for file in client.files() if file["name"].startswith("travelled/")]
 

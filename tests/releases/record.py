@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.classify.tickets import as_csv, tickets
+from tests.encoders.pretrained import tiny
 from tests.harness.machine import Machine
 from tests.harness.texts import TINY, VECTORS, corpus
 from tests.releases.surface import surface
@@ -30,6 +31,7 @@ JOBS = {
 TICKET_JOBS = {
     "index": {"params": {"dim": 8}, "read": {"keep_fields": ["label"]}, "index": "approximate"},
     "classifier": {},
+    "topics": {"params": {"topics": 4}},
 }
 QUESTIONS = [
     *(
@@ -50,12 +52,16 @@ QUESTIONS = [
     ),
     ("index/search", {"queries": [{"id": "1"}], "k": 3, "filter": {"label": "refund"}}),
     ("classifier/classify", {"texts": ["my card", "money abroad"], "k": 2}),
+    ("topics/classify", {"texts": ["my card", "money abroad"], "k": 2}),
+    ("encoder/embed", {"texts": ["the bank"]}),
+    ("written/search", {"queries": ["zebra", "locked passwords"], "k": 3}),
+    ("cascade/classify", {"texts": ["my card", "the bank"], "k": 2}),
     ("pets/neighbors", {"queries": ["cat"], "k": 3}),
     ("pets@staging/vectors", {"words": ["cat", "w1"]}),
 ]
 
 
-def fill(client):
+def fill(client, folder):
     client.upload("text.txt", TEXT)
     client.upload("pairs.tsv", b"cat dog 9\ncar bus 8\ncat bus 2\ncat car 1\n")
     for algorithm, fields in JOBS.items():
@@ -63,6 +69,13 @@ def fill(client):
     client.upload("tickets.csv", as_csv(*tickets(40)))
     for algorithm, fields in TICKET_JOBS.items():
         client.succeeded(client.queue(algorithm, algorithm, ["tickets.csv"], **fields))
+    archive = shutil.make_archive(folder / "tiny", "zip", tiny.write(folder / "tiny"))
+    client.train("encoder", Path(archive).read_bytes(), "encoder", params={"precision": "float32"})
+    for model, algorithm in {"written": "index", "cascade": "classifier"}.items():
+        params = {"encoder": "encoder"} | ({"dim": 8} if algorithm == "index" else {})
+        client.succeeded(client.queue(model, algorithm, ["tickets.csv"], params=params))
+    change = {"documents": [{"id": "new", "text": "a zebra"}], "remove": ["2"]}
+    client.post("/v1/admin/models/written/documents", json=change).raise_for_status()
     client.train("pets", VECTORS, "import")
     tuning = {"base": "pets", "alias": "staging", "params": {"min_count": 1, "sample": 0}}
     client.succeeded(client.queue("pets", "word2vec", ["text.txt"], **tuning))
@@ -77,11 +90,13 @@ def ask(client, path, body):
 def record(target):
     with tempfile.TemporaryDirectory() as temporary, Machine(Path(temporary)) as machine:
         client = machine.up().client
-        fill(client)
+        fill(client, machine.folder)
         answers = [[path, body, ask(client, path, body)] for path, body in QUESTIONS]
         copy = machine.folder / "copy"
         machine.run("backup", copy).check_returncode()
-        shutil.copytree(copy, target / "data", ignore=shutil.ignore_patterns("*.lock", "*.key"))
+        shutil.copytree(
+            copy, target / "data", ignore=shutil.ignore_patterns("*.lock", "*.key", "*.reserve")
+        )
         names = surface(machine.settings)
     lines = ",\n".join(json.dumps(answer, ensure_ascii=False) for answer in answers)
     (target / "answers.json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")

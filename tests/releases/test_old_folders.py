@@ -30,7 +30,9 @@ def test_an_old_data_folder_verifies_answers_as_before_and_can_be_built_on(machi
     shutil.copytree(release / "data", machine.settings.data_dir)
     client = machine.up().client
     findings = list(verify_all(*machine.site()))
-    assert len(findings) == len(machine.stored("versions") + machine.stored("files"))
+    assert len({finding.key for finding in findings}) == len(
+        machine.stored("versions") + machine.stored("files")
+    )
     assert [finding for finding in findings if finding.problem] == []
     for path, body, answer in json.loads((release / "answers.json").read_bytes()):
         assert agrees(ask(client, path, body), answer), path

@@ -136,7 +136,7 @@ def test_text_settings_override_the_analysis():
 
 @pytest.mark.filterwarnings("ignore:Exact search is quicker")
 def test_a_stored_index_keeps_its_analysis_until_it_is_rebuilt():
-    folders = (RELEASES[-1] / "data/versions").iterdir()
+    folders = (RELEASES[1] / "data/versions").iterdir()
     [old] = (model for model in map(wordkiln.load, folders) if model.kind == "index")
     updated = wordkiln.train(
         [{"text": "The WHO on cache_max_age", "label": "x"}], "index", base=old

@@ -115,6 +115,7 @@ def test_saving_writes_only_what_is_new(index, tmp_path):
     assert ids(pickle.loads(pickle.dumps(updated)).search("novel")) == ["d5"]
 
 
+@pytest.mark.filterwarnings("ignore:Exact search is quicker")
 def test_an_approximate_index_takes_writes_and_keeps_its_clusters(records):
     index = wordkiln.train(records, "index", read={"id_field": "id"}, index="approximate")
     nearest = ids(index.search("w30 w31", 40, mode="dense"))
@@ -207,3 +208,9 @@ def test_a_bad_record_refuses_its_batch_and_names_its_place(bad, cause):
 def test_one_item_is_not_taken_for_a_list(given):
     with pytest.raises(InvalidInput, match="takes a list"):
         words_index(["hat"]).update(**given)
+
+
+def test_a_hit_by_words_that_the_table_has_not_learned_is_relevant(records):
+    index = wordkiln.train(records, "index", read={"id_field": "id"})
+    [hit] = index.update([{"id": "new", "text": "a zebra crossing"}]).search("zebra")
+    assert hit.relevance > 0.5

@@ -68,7 +68,7 @@ def test_memory_does_not_grow_with_a_corpus_on_one_line(unit, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_CHARS", 4096)
     monkeypatch.setattr(decoding, "_CHUNK_BYTES", 4096)
     monkeypatch.setattr(id_text, "_CHUNK_IDS", 4096)
-    prepared(unit)
+    prepared(unit * 2000)
     line = unit * (1_000_000 // len(unit))
     with uploaded(line) as (job, context):
         tracemalloc.start()

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 from tests.app.queries.models import vector_file
 from wordkiln.model import Model
@@ -15,6 +14,8 @@ def imported(build_model):
 @pytest.fixture(scope="session")
 def theirs():
     """Clustered vectors of unequal lengths, in gensim."""
+    from gensim.models import KeyedVectors
+
     random = np.random.default_rng(0)
     vectors = random.normal(size=(40, 50))[random.integers(40, size=3000)]
     vectors = (vectors + random.normal(size=vectors.shape)) * random.uniform(0.1, 5, (3000, 1))

@@ -6,7 +6,7 @@
 - nearness: its cosine, on a scale where unrelated texts are at 0.
 
 The weights tell the best hits of a collection's own queries from those of another collection's,
-with as many of each. docs/search.md names the collections.
+with as many of each. The package docstring names the collections.
 """
 
 from math import log
@@ -28,9 +28,14 @@ def relevance(
     measures: Array, documents: int, nearness: Array | None, is_pretrained: bool
 ) -> Array:
     """Return each hit's relevance. `measures` has the first three, from `describe_hits`."""
-    weights = _WORDS_ALONE if nearness is None else _PRETRAINED if is_pretrained else _LEARNED
-    evidence = weights[3] / log(2 * max(documents, 1) + 1)
-    odds = weights[0] + weights[1] * measures[0] + weights[2] * measures[1] + evidence * measures[2]
+
+    def odds(weights: tuple[float, ...]) -> Array:
+        scaled = np.array(weights[1:4]) / (1, 1, log(2 * max(documents, 1) + 1))
+        return np.asarray(weights[0] + sum(map(np.multiply, scaled, measures)))
+
+    found = odds(_WORDS_ALONE)
     if nearness is not None:
-        odds += weights[4] * nearness
-    return np.asarray(1 / (1 + np.exp(-odds))).round(4)
+        # Words that were written since the table was learned have no vector, and a cosine of 0.
+        weights = _PRETRAINED if is_pretrained else _LEARNED
+        found = np.where(nearness == 0, found, odds(weights) + weights[4] * nearness)
+    return np.asarray(1 / (1 + np.exp(-found))).round(4)

@@ -42,7 +42,7 @@ def page(browser, service):
     context = browser.new_context(base_url=service.url, viewport={"width": 1200, "height": 900})
     context.set_default_timeout(PATIENCE_MS)
     page, faults, addresses = context.new_page(), [], []
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
     page.on("request", lambda request: addresses.append(request.url))

@@ -1,5 +1,7 @@
 """Browser steps that several pages' tests share."""
 
+from urllib.parse import urljoin
+
 from playwright.sync_api import expect
 
 from tests.harness.admin import ADMIN_KEY
@@ -55,11 +57,21 @@ def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
+def go(page, address):
+    """Firefox's driver waits for ever for a page to load, if only the part after # changes."""
+    if page.url.partition("#")[0] == urljoin(page.url, address).partition("#")[0] != page.url:
+        page.evaluate("(address) => void (location = address)", address)
+    else:
+        page.goto(address)
+
+
 def fits_a_phone(page, address, last):
     """Once `last` is drawn, check for overflow and for low contrast in the dark theme."""
     page.set_viewport_size({"width": 340, "height": 700})
-    page.emulate_media(color_scheme="dark")
-    page.goto(address)
+    go(page, address)
+    page.evaluate(
+        "localStorage['wordkiln.theme'] = document.documentElement.dataset.theme = 'dark'"
+    )
     expect(page.locator(last).first).to_be_visible()
     assert not scrolls_sideways(page), address
     assert page.evaluate(_DARK_TEXT) == [], address

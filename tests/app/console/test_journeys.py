@@ -6,7 +6,7 @@ import re
 import openpyxl
 from playwright.sync_api import expect
 
-from tests.app.console.steps import choose, fits_a_phone, open_form, press, results, setting
+from tests.app.console.steps import choose, fits_a_phone, go, open_form, press, results, setting
 from tests.classify.tickets import CUES, as_csv, tickets
 
 PAGE = "---\narea: {}\n---\n# {}\n\nAn overview.\n\n## Details\n\n{}\n"
@@ -27,7 +27,11 @@ def test_a_folder_becomes_a_search_whose_documents_can_be_changed(page, tmp_path
     for name, text in PAGES.items():
         (folder / name).write_text(text)
     open_form(page, "search")
-    page.locator("[webkitdirectory]").set_input_files(folder)
+    if page.context.browser.browser_type.name == "chromium":
+        page.locator("[webkitdirectory]").set_input_files(folder)
+    else:  # Firefox's driver cannot choose a folder.
+        page.locator(".drop input").first.set_input_files([*folder.iterdir()])
+        page.get_by_label("Model name").fill(folder.name)
     expect(page.get_by_text(re.compile("may take .* longer"))).to_be_visible()
     start(page)
     press(page, "Explore journey-help@1", "link")
@@ -48,7 +52,7 @@ def test_a_folder_becomes_a_search_whose_documents_can_be_changed(page, tmp_path
     page.get_by_label("Text").fill("Ask a zebra.")
     press(page, "Save")
     expect(page.locator(".passage")).to_have_text("Ask a zebra.")
-    expect(page.locator(".chips")).to_contain_text("Cards, debit")
+    expect(page.locator(".chips")).to_have_text("id pin.mdarea Cards, debit")
     press(page, "Delete")
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(results(page, "Documents")).to_have_count(2)
@@ -85,7 +89,7 @@ def test_a_workbook_becomes_topics_and_then_a_classifier(page, service):
     expect(results(page, "Topics")).to_have_count(3)
     fits_a_phone(page, page.url, ".topic-map circle")
 
-    page.goto("/#/explore?ref=journey@2&view=label")
+    go(page, "/#/explore?ref=journey@2&view=label")
     choose(page, "journey.xlsx", file.getvalue())
     press(page, "Suggest rows")
     card = page.get_by_role("form", name="Row to label")
@@ -127,7 +131,7 @@ def test_a_disputed_row_is_corrected_in_place_and_the_same_file_makes_the_next_v
     press(page, "Mislabelled", "link")
     expect(page.get_by_role("heading", name="No row is in doubt")).to_be_visible()
 
-    page.goto("/#/train")
+    go(page, "/#/train")
     page.locator("[name=goal][value=classify]").check()
     choose(page, "journey-rows.csv", as_csv(texts, labels))
     expect(page.get_by_label("Model name")).to_have_value("journey-rows")

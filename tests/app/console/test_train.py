@@ -196,6 +196,7 @@ def test_a_failed_job_reopens_with_its_files_and_settings(page, service):
     expect(page.get_by_text("starts from console-reopened")).to_be_visible()
     choose(page, "more.txt", corpus())
     assert queued_by(page)["base"] == "console-reopened"
+    expect(page.get_by_role("link", name="Explore console-reopened@3")).to_be_visible()
     assert len(service.client.get("/v1/admin/jobs?model=console-reopened").json()["data"]) == 4
 
 

@@ -15,6 +15,7 @@ from app.serving.pool import Pool
 from tests.app.limits.connections import begin_post
 from tests.app.queries.models import TEXT, WORDS, vector_file
 from tests.classify.tickets import as_csv, tickets
+from tests.harness.admin import ADMIN_KEY
 from tests.harness.machine import Machine
 from tests.harness.processes import DEADLINE, wait_for
 from tests.harness.publishing import publish
@@ -68,7 +69,7 @@ def test_every_query_is_held_to_the_budget(machine):
         for method, operation in methods.items()
         if path.startswith(("/v1/", "/v2/")) and "admin" not in path
     }
-    with TestClient(app) as client:
+    with TestClient(app, headers={"Authorization": f"Bearer {ADMIN_KEY}"}) as client:
         for name, (method, path, operation) in queries.items():
             given, body = {"path": {}, "query": {}}, None
             for parameter in operation.get("parameters", []):

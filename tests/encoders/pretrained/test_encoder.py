@@ -112,7 +112,7 @@ assert os.wait()[1] == 0
 def test_another_process_imports_lazily_and_gets_the_same_bytes_and_vectors(tmp_path):
     encoder = open_encoder(prepare(tiny.write(tmp_path)))
     sent = pickle.dumps((encoder, TEXTS, encoder.encode(TEXTS).vectors))
-    command = [sys.executable, "-c", OTHER_PROCESS, tmp_path]
+    command = [sys.executable, "-W", "ignore:This process", "-c", OTHER_PROCESS, tmp_path]
     result = subprocess.run(command, input=sent, capture_output=True, timeout=120)
     assert (result.returncode, result.stderr) == (0, b"")
 

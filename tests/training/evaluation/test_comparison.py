@@ -60,7 +60,7 @@ def test_neighbours_and_their_overlap_are_scikit_learns(before, version_of):
 
 def test_a_version_does_not_differ_from_itself(before):
     comparison = compare(before, before)
-    assert (comparison.neighbors.overlap, comparison.moved[0].drift) == (1, 0)
+    assert (comparison.neighbors.overlap, comparison.moved) == (1, [])
     assert comparison.mean_cosine == pytest.approx(1)
 
 

@@ -118,7 +118,8 @@ export function trainingForm(schema, onQueued, signal) {
     if (roles().length && files.size) job.read = merged(given.read, await panel.read());
     if (chosen("preset") !== "none") job.preset = chosen("preset");
     // The model's name keeps apart two trainings that each upload their own corpus.txt.
-    return withUploads(job, status, signal, new Map([...files].map(([path, file]) => [file, `${job.model}/${path}`])));
+    const top = chosenJob().kind === "index" ? sharedFolder([...files.keys()]) : "";
+    return withUploads(job, status, signal, new Map([...files].map(([path, file]) => [file, `${job.model}/${path.slice(top.length)}`])));
   }
 
   async function submit() {
@@ -144,6 +145,12 @@ export function trainingForm(schema, onQueued, signal) {
     /** A model's own files are no text for the next job. */
     forgetModelFiles: () => roles().length || replace([]),
   };
+}
+
+/** A document's id is its path below the chosen folder, as it is on the command line. */
+function sharedFolder(paths) {
+  const top = paths[0]?.match(/^[^/]+\//)?.[0] ?? "";
+  return paths.every((path) => path.startsWith(top)) ? top : "";
 }
 
 /** Each option is {value, note}, and may have a title. */

@@ -20,7 +20,7 @@ export function nameField(job) {
   function suggest() {
     const taken = new Set([...models.map(({ id }) => id), ...jobs.map(({ model }) => model)]);
     // A file that is dropped in again makes the next version of the model that it made before.
-    const earlier = models.find(({ id, kind }) => kind === job().kind && uploads.has(`${id}/${path}`));
+    const earlier = models.find(({ id, kind }) => kind === job().kind && [path, path?.replace(/^[^/]+\//, "")].some((own) => uploads.has(`${id}/${own}`)));
     if (!isTyped && !isUsed) input.value = path ? (earlier?.id ?? unused(nameFor(path), taken)) : "";
     warn();
   }
