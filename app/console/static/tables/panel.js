@@ -116,7 +116,7 @@ export function tablePanel({ fields, uploads = true, others = () => ({}) }) {
       const isFolder = chosenFiles.length > 1 && chosenRoles.includes("label_field") && !TABLE.test(first.name);
       [format.value, encoding.value, unit.value, header.checked] = [form ?? "", code, document || (isFolder ? "file" : ""), !columns];
       fill(sheet, h("option", { value: name ?? "" }));
-      choices = { field: fields, ...Object.fromEntries(Object.entries(named).map(([role, names]) => [role, [names ?? []].flat()])) };
+      choices = { field: fields, ...Object.fromEntries(Object.entries(named).filter(([, names]) => names).map(([role, names]) => [role, [names].flat()])) };
     }
     [files, file, roles] = [chosenFiles, first, chosenRoles];
     return draw();
