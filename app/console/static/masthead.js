@@ -6,17 +6,25 @@ import { forgetKey, savedKey } from "./key.js";
 const THEME = "wordkiln.theme";
 const root = document.documentElement;
 
-/** `places` maps each label to its address. */
-export function drawMasthead(places, current) {
-  root.dataset.theme = localStorage.getItem(THEME) ?? "";
-  fill(document.getElementById("masthead"),
-    h("button.skip", { onclick: () => document.getElementById("page").focus() }, "Skip to content"),
-    h("a.brand", { href: places.Explore }, h("img", { src: "console/icon.svg", alt: "" }), "Wordkiln"),
-    h("nav", { "aria-label": "Pages" }, Object.entries(places).map(([label, href]) =>
-      h("a", { href, "aria-current": label === current && "page" }, label))),
-    h("div.tools",
-      h("button.quiet", { id: "forget", hidden: !savedKey(), onclick: forgetKey }, "Forget key"),
-      h("button.theme", { "aria-label": "Switch between light and dark", onclick: switchTheme })));
+const brand = h("a.brand", h("img", { src: "console/icon.svg", alt: "" }), "Wordkiln");
+const links = ["Explore", "Train", "Versions", "API"].map((label) => h("a", label));
+
+root.dataset.theme = localStorage.getItem(THEME) ?? "";
+fill(document.getElementById("masthead"),
+  h("button.skip", { onclick: () => document.getElementById("page").focus() }, "Skip to content"),
+  brand,
+  h("nav", { "aria-label": "Pages" }, links),
+  h("div.tools",
+    h("button.quiet", { id: "forget", hidden: !savedKey(), onclick: forgetKey }, "Forget key"),
+    h("button.theme", { "aria-label": "Switch between light and dark", onclick: switchTheme })));
+
+/** Point each link at the address that `places` has for its label. The links stay, and keep the focus. */
+export function updateMasthead(places, current) {
+  brand.href = places.Explore;
+  for (const link of links) {
+    link.href = places[link.textContent];
+    link.ariaCurrent = link.textContent === current ? "page" : null;
+  }
 }
 
 function switchTheme() {

@@ -64,6 +64,24 @@ def test_a_mistyped_admin_key_leaves_the_read_key_working(page, machine, build_m
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
+def test_a_page_that_is_drawn_again_leaves_the_focus_where_the_user_moved_it(page, serve):
+    serve("console-focus", "my card is late\n" * 9, "tfidf")
+    page.goto("/#/versions?model=console-focus")
+    expect(page.get_by_role("heading", name="Lineage")).to_be_visible()
+    held = []
+    page.route("**/v1/**", lambda route: held.append(route))
+    with page.expect_request("**/v1/**"):
+        press(page, "Enter the admin key")
+        give_key(page)
+    link = page.get_by_role("link", name="Train", exact=True)
+    link.focus()
+    for route in held:
+        route.continue_()
+    page.unroute("**/v1/**")
+    expect(page.get_by_role("button", name="Enter the admin key")).to_have_count(0)
+    expect(link).to_be_focused()
+
+
 def test_scores_by_different_columns_are_not_compared(page, serve):
     rows = "text,a,b\n" + "my card,x,y\nthe fee,y,x\n" * 3
     for column in "ab":

@@ -2,12 +2,12 @@
 
 import { get, send } from "../api.js";
 import { h } from "../dom.js";
-import { drawMasthead } from "../masthead.js";
+import { updateMasthead } from "../masthead.js";
 import { loadInto } from "../widgets.js";
 import { fieldsTable, parametersTable, prose } from "./fields.js";
 import { trial } from "./try_it.js";
 
-drawMasthead({ Explore: "./#/explore", Train: "./#/train", Versions: "./#/versions", API: "docs" }, "API");
+updateMasthead({ Explore: "./#/explore", Train: "./#/train", Versions: "./#/versions", API: "docs" }, "API");
 await loadInto(document.getElementById("page"))(async () => reference(await send(get("openapi.json"))));
 
 const linked = document.getElementById(location.hash.slice(1));
