@@ -12,6 +12,8 @@ def run(bench: Bench) -> Iterator[Trial]:
         yield service.trial("word2vec, no preset", "word2vec")
         for preset in ("fast", "balanced"):
             yield service.trial(f"word2vec, preset `{preset}`", "word2vec", preset=preset)
+        work = "Skip-gram, preset `best`"
+        yield service.trial(work, "word2vec", preset="best", architecture="skipgram")
         yield service.trial("fastText, preset `fast`", "fasttext", preset="fast")
         yield service.trial("GloVe, preset `balanced`", "glove", preset="balanced")
         yield service.trial("NNLM, preset `fast`", "nnlm", preset="fast")

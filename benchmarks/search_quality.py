@@ -59,7 +59,8 @@ def largest_difference(bench: Bench) -> float:
         list(_texts(bench, "cranfield", part).values()) for part in ("corpus", "queries")
     )
     model = wordkiln.train(texts, "index", params={"vectors": None}, progress=False)
-    peer, found = _bm25s(model.tokenize(texts)), model.search_batch(queries, 100)
+    # Near spellings would add terms to a query that bm25s is not given.
+    peer, found = _bm25s(model.tokenize(texts)), model.search_batch(queries, 100, typos=False)
     return max(
         abs(float(scores[int(hit.id)]) - hit.score)
         for scores, hits in zip(map(peer.get_scores, model.tokenize(queries)), found, strict=True)
