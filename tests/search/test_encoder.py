@@ -103,6 +103,23 @@ def test_dense_search_is_the_encoders_cosine_with_each_side_prompted(both, encod
         assert scores(by_vector) == pytest.approx(dict([*found.items()][:5]), abs=1e-5)
 
 
+def test_rare_words_overrule_the_encoder_only_if_the_index_has_every_word(
+    build, every_hit, monkeypatch
+):
+    texts = [*sentences(200, 2), "guitar river zebra."]
+    model = build([{"id": f"d{at}", "text": text, "shelf": 0} for at, text in enumerate(texts)])
+    score = ranking.Blender.score
+
+    def last_is_worst(self, *signals_and_rows):
+        scored = score(self, *signals_and_rows)
+        scored.scores[signals_and_rows[-1] == 200] -= 100
+        return scored
+
+    monkeypatch.setattr(ranking.Blender, "score", last_is_worst)
+    assert ids(model.search("zebra card", 1)) == ["d200"]
+    assert ids(model.search("zebra card xylophone", 1)) != ["d200"]
+
+
 def test_the_hybrid_score_follows_its_formula(build, encoder, every_hit):
     """With one word a query, `close` is that word's idf, and there are no pairs."""
     model = build(RECORDS[:-1])

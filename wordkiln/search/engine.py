@@ -180,7 +180,7 @@ class Engine:
         return min(max(plan.k, WORD_DEPTH), self._size)
 
     def _finish(self, work: _Work) -> Answers:
-        plan, own, _, (weighed, _), scanned = work
+        plan, own, _, (weighed, _, _), scanned = work
         texts = {at: query for at, query in enumerate(plan.queries) if type(query) is str}
         quoted = {
             at: runs
@@ -271,12 +271,14 @@ class Engine:
 
     def _by_both(self, work: _Work, directions: Directions, near: Found, quoted: Quoted) -> _Ranked:
         assert self.space
-        (weighed, corrected), queries = work.parsed, work.plan.queries
+        (weighed, corrected, is_known), queries = work.parsed, work.plan.queries
         depth, own = self._word_depth(work.plan), np.array(work.own)
         worded = weighed.best(self.segments, depth + 1, work.plan.allowed)[1]
         worded[own < 0, depth] = -1
         lists, learned = [worded, near[1]], None
         rare = rare_terms(weighed, self.segments.documents)
+        if self.encoded:  # A word that the index lacks is the rarest, and only an encoder reads it.
+            rare &= is_known.repeat(np.diff(weighed.bounds))
         if rare.any():  # BM25 may rank a long document low, whatever words it has.
             alone, most = weighed._replace(weights=weighed.weights * rare), RARE_DOCUMENTS
             lists.append(alone.best(self.segments, min(most, self._size), work.plan.allowed)[1])

@@ -15,7 +15,7 @@ import numpy as np
 
 from wordkiln.jit.arrays import Array
 
-NEAR = 0.25
+NEAR = 0.2
 """A hit that matches no word is left out unless it is this near."""
 
 # The intercept, and the weights of the measures in the order above.

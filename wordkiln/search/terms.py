@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkiln.jit.arrays import Ids
+from wordkiln.jit.arrays import Array, Ids
 from wordkiln.jit.strings import END
 from wordkiln.runtime.pacing import pause
 from wordkiln.search.dense import Query
@@ -40,6 +40,8 @@ class Parsed(NamedTuple):
     weighed: Weighed
     corrected: list[Query]
     """The queries, each text followed by the likeliest spellings of its unknown words."""
+    is_known: Array
+    """For each query, whether the index has all of its words but the common ones."""
 
 
 class TermParser:
@@ -54,7 +56,7 @@ class TermParser:
         words = self._pipeline.words(as_block(texts))
         stems = Spans.of(self._pipeline.stems(words))
         found, corrected = self._segments.look_up(stems), [*queries]
-        factors = np.ones(len(stems.starts), np.float32)
+        factors, is_known = np.ones(len(stems.starts), np.float32), np.ones(len(texts), bool)
         has_gaps = np.count_nonzero(found.frequencies) + len(texts) < len(factors)
         if has_gaps or prefix or int in map(type, queries) or any(map(_is_one_character, texts)):
             ends = np.flatnonzero(found.statistics[:, KEY] == END).tolist()
@@ -68,13 +70,16 @@ class TermParser:
                     more, spellings = self._expand(texts[at], own, typos, prefix)
                     terms += more
                     corrected[at] = " ".join([texts[at], *spellings])
+                    is_known[at] = not any(
+                        self._roles.of_term(term) <= SEGMENT for _, term, n, _ in own if not n
+                    )
                 terms.append(("", 1))
             found = self._segments.look_up_all(term for term, _ in terms)
             factors = np.array([factor for _, factor in terms], np.float32)
         bounds, numbers, rest, frequencies = weigh_queries(
             *found, self._segments.documents, factors, WEIGHTS, by_role
         )
-        return Parsed(Weighed(bounds, numbers, *rest, frequencies), corrected)
+        return Parsed(Weighed(bounds, numbers, *rest, frequencies), corrected, is_known)
 
     def runs(self, phrases: list[str]) -> list[Ids]:
         """Return the runs of terms in some phrases, or none if the index lacks any of the terms.
