@@ -1,9 +1,8 @@
 """A newcomer's first job: word2vec on 300 lines, sent the moment that `wordkiln up` first answers.
 
 Each run starts one service with an empty compile cache, and then another with the cache that the
-first one filled. Both the API and the trainer compile while the service starts, so the job's wait
-depends on which has more to do. The second row counts start-up too, and cannot be improved by
-moving work from one to the other.
+first one filled. The service answers while it compiles, so the first row is mostly that wait. The
+second row counts start-up too.
 """
 
 import time
