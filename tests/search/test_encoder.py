@@ -120,6 +120,17 @@ def test_rare_words_overrule_the_encoder_only_if_the_index_has_every_word(
     assert ids(model.search("zebra card xylophone", 1)) != ["d200"]
 
 
+def test_only_the_end_of_an_encoders_ranking_is_left_out(build, monkeypatch):
+    model = build(params={"vectors": None})
+    monkeypatch.setattr(ranking, "WEIGHT", 0)
+    monkeypatch.setattr("wordkiln.search.engine.NEAR", -np.inf)
+    whole = model.search("guitar", 100)
+    last_match = max(at for at, hit in enumerate(whole) if "guitar" in hit.text)
+    assert any("guitar" not in hit.text for hit in whole[:last_match])
+    monkeypatch.setattr("wordkiln.search.engine.NEAR", np.inf)
+    assert model.search("guitar", 100) == whole[: last_match + 1]
+
+
 def test_the_hybrid_score_follows_its_formula(build, encoder, every_hit):
     """With one word a query, `close` is that word's idf, and there are no pairs."""
     model = build(RECORDS[:-1])

@@ -18,7 +18,14 @@ from wordkiln.search.kernels.queries import PAIR
 from wordkiln.search.models import Directions, Models
 from wordkiln.search.passages import PassageRanker
 from wordkiln.search.phrases import best_with_phrases, phrase_passages, quoted_in
-from wordkiln.search.precedence import RARE_DOCUMENTS, has_words, lift, lift_rare, rare_terms
+from wordkiln.search.precedence import (
+    RARE_DOCUMENTS,
+    ahead_of_any,
+    has_words,
+    lift,
+    lift_rare,
+    rare_terms,
+)
 from wordkiln.search.ranking import Blender, with_learned
 from wordkiln.search.relevance import NEAR, relevance
 from wordkiln.search.results import Hit, Mode
@@ -307,8 +314,10 @@ class Engine:
         has_phrase = np.zeros(scores.shape, bool)
         for place, runs in quoted.items():
             has_phrase[place] = phrase_passages(self.segments, runs, proposed[place]) >= 0
-        is_near = self.space.nearness(cosines) >= NEAR
-        scores[~(has_words(weighed, signals) | is_near | has_phrase)] = -np.inf
+        kept = has_words(weighed, signals) | has_phrase | (self.space.nearness(cosines) >= NEAR)
+        if self.encoded:  # Its right answer to a terse query can be far, and still the nearest.
+            kept = ahead_of_any(scores, kept & (proposed >= 0))
+        scores[~kept] = -np.inf
         lift_rare(scores, weighed, rare & (own < 0).repeat(np.diff(weighed.bounds)), signals)
         if quoted:
             lift(scores, has_phrase, ~has_phrase)

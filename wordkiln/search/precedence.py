@@ -35,6 +35,11 @@ def has_words(queries: Weighed, signals: Array) -> Array:
     return np.asarray(np.where(has_uncommon[:, None], signals[MATCHES], signals[BM25]) > 0)
 
 
+def ahead_of_any(scores: Array, marked: Array) -> Array:
+    """Return the marked candidates, and those that score higher than one of them."""
+    return np.asarray(marked | (scores > np.where(marked, scores, np.inf).min(1, keepdims=True)))
+
+
 def lift_rare(scores: Array, queries: Weighed, rare: Array, signals: Array) -> None:
     """Put the candidates that have all of a query's rare words before those that have none."""
     if rare.any():
