@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import starmap
 from pathlib import Path
+from statistics import mode
 
 from benchmarks.chart import chart
 from benchmarks.harness import Figure, Trial
@@ -67,9 +68,14 @@ def _section(topic: str, figures: Sequence[Figure]) -> str:
 
 
 def _figure_table(figures: Sequence[Figure]) -> str:
-    cpus = ", ".join(f"`{cpu}`" for cpu in sorted({figure.cpu for figure in figures}))
-    header = [f"Work, on {cpus}", "Against", "Ours", "Theirs", "Ratio", "Beside it"]
-    return _table(header, map(_figure_cells, figures))
+    """Return the rows under their commonest CPU. A row from another one says so."""
+    cpu = mode(figure.cpu for figure in figures)
+    header = [f"Work, on `{cpu}`", "Against", "Ours", "Theirs", "Ratio", "Beside it"]
+    named = (
+        each if each.cpu == cpu else replace(each, work=f"{each.work}, on `{each.cpu}`")
+        for each in figures
+    )
+    return _table(header, map(_figure_cells, named))
 
 
 def _figure_cells(figure: Figure) -> list[str]:
@@ -98,7 +104,8 @@ def _number(value: float) -> str:
 
 
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    head, *body = (f"| {' | '.join(row)} |" for row in (header, *rows))
+    return "\n".join([head, "|---" * len(header) + "|", *body])
 
 
 def _fill(page: Path, part: str, text: str) -> None:
