@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import subprocess
 import sys
 
@@ -72,3 +73,16 @@ def test_code_is_compiled_for_a_class_of_cpu_and_the_users_own_is_not(tmp_path):
             python(program, WORDKILN_CPU=cpu, WORDKILN_CACHE_DIR=str(tmp_path))
             == f"{is_wide} None\n"
         )
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86")
+@pytest.mark.parametrize(
+    ("cpu", "expected"),
+    [("x86-64-v3", "8 False"), ("x86-64-v4", "16 False"), ("x86-64-v4+vnni", "16 True")],
+)
+def test_byte_products_follow_the_class_of_cpu_and_not_the_host(cpu, expected):
+    program = "from wordkiln.vectors.kernels.byte_products import *; print(LANES, VNNI)"
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program], env=os.environ | {"WORDKILN_CPU": cpu}, text=True
+    )
+    assert printed.strip() == expected

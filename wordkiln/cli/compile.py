@@ -26,9 +26,9 @@ def compile_(
     if (folder := SHIPPED if ship else cache_folder()) is None:
         raise Unavailable("This user has no home folder. Set WORDKILN_CACHE_DIR.")
     folder.mkdir(parents=True, exist_ok=True)
-    classes = ["x86-64-v3", "x86-64-v4"] if ship and IS_X86 else [CPU]
+    classes = ["x86-64-v3", "x86-64-v4", "x86-64-v4+vnni"] if ship and IS_X86 else [CPU]
     with Bars() as bars:
         for cpu in classes:
             for done in compile_listed(WORDKILN_CPU=cpu, WORDKILN_CACHE_DIR=str(folder)):
                 bars.show("compiling", done / len(listed()), cpu)
-    say(f"{len(listed())} kernels are ready for {' and '.join(classes)}, in {folder}.")
+    say(f"{len(listed())} kernels are ready for {', '.join(classes)}, in {folder}.")

@@ -11,19 +11,21 @@ from numba.core.codegen import JITCPUCodegen
 
 _V2 = "popcnt sse4.2 ssse3"
 _V3 = f"{_V2} avx2 bmi bmi2 f16c fma lzcnt movbe"
+_V4 = f"{_V3} avx512bw avx512cd avx512dq avx512f avx512vl"
 X86_CLASSES = {
-    "x86-64-v4": f"{_V3} avx512bw avx512cd avx512dq avx512f avx512vl",
+    "x86-64-v4+vnni": f"{_V4} avx512vnni",
+    "x86-64-v4": _V4,
     "x86-64-v3": _V3,
     "x86-64-v2": _V2,
     "x86-64": "",
 }
-"""Each of LLVM's levels, best first, with the features that it needs."""
+"""LLVM's levels, and the last with VNNI too, best first, with the features that each needs."""
 
 IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
 
 
 def _chosen() -> tuple[str, str]:
-    """Return the CPU's name for LLVM, and any more features."""
+    """Return the class of CPU, and the features that kernels may use."""
     if config.CPU_NAME:
         return config.CPU_NAME, config.CPU_FEATURES or ""
     if not IS_X86:
@@ -31,8 +33,10 @@ def _chosen() -> tuple[str, str]:
     own = {name for name, present in get_host_cpu_features().items() if present}
     best = next(name for name, needed in X86_CLASSES.items() if own.issuperset(needed.split()))
     name = os.environ.get("WORDKILN_CPU") or best  # `compile --ship` also builds for other classes.
+    needed = X86_CLASSES[name].split()
     # The few CPUs with AVX2 that have no prefetch for writing ignore that instruction.
-    return name, "+prfchw" * ("avx2" in X86_CLASSES[name]) + ",+avx512f" * name.endswith("4")
+    features = [*needed, *["prfchw"] * ("avx2" in needed)]
+    return name, ",".join(f"+{feature}" for feature in features)
 
 
 CPU, FEATURES = _chosen()
@@ -40,7 +44,7 @@ CPU, FEATURES = _chosen()
 
 class _Codegen(JITCPUCodegen):  # type: ignore[misc]
     def _get_host_cpu_name(self) -> str:
-        return CPU
+        return CPU.partition("+")[0]
 
     def _get_host_cpu_features(self) -> str:
         return FEATURES

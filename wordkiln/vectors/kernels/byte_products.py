@@ -10,9 +10,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+from wordkiln.jit.target import FEATURES
+
+_FEATURES = FEATURES.split(",")
 VNNI = "+avx512vnni" in _FEATURES
 NARROW = "+avx2" in _FEATURES and not VNNI
 
