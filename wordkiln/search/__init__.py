@@ -21,8 +21,8 @@ more in its document's first passage. The constants were chosen on these sets:
   of Banking77, THUCNews and STS-B (English, Chinese).
 - The weights of character pairs, common words and exact forms: MED, CACM, StackFAQ, HWU64, DRCD,
   KorQuAD, and XQuAD in Chinese, German, Spanish and Arabic.
-- How near a hit must be: searches among one example of each of HWU64's intents.
 - `relevance`: the first five of those, and Chinese XQuAD.
+- How near a hit must be: searches among one example of each of HWU64's intents.
 - The score with an encoder: StackFAQ, a COVID FAQ, CLINC150, HWU64, MED, CACM, NFCorpus, names from
   DBpedia, AFQMC, BQ and DRCD.
 """

@@ -67,12 +67,9 @@ class TermParser:
                 if isinstance(row := queries[at], int):
                     terms += [(term, 1) for term in self._top_terms(row)]
                 elif own := tokens[start + 1 : end]:
-                    more, spellings = self._expand(texts[at], own, typos, prefix)
+                    more, spellings, is_known[at] = self._expand(texts[at], own, typos, prefix)
                     terms += more
                     corrected[at] = " ".join([texts[at], *spellings])
-                    is_known[at] = not any(
-                        self._roles.of_term(term) <= SEGMENT for _, term, n, _ in own if not n
-                    )
                 terms.append(("", 1))
             found = self._segments.look_up_all(term for term, _ in terms)
             factors = np.array([factor for _, factor in terms], np.float32)
@@ -92,12 +89,13 @@ class TermParser:
 
     def _expand(
         self, text: str, tokens: list[_Token], typos: bool, prefix: bool
-    ) -> tuple[list[tuple[str, float]], list[str]]:
-        """Return a text's terms and factors, and the best spelling of each corrected word."""
-        found, spellings, left = [], [], MOST_CORRECTED
+    ) -> tuple[list[tuple[str, float]], list[str], bool]:
+        """Return a text's terms and factors, each corrected word's spelling, and `is_known`."""
+        found, spellings, left, is_known = [], [], MOST_CORRECTED, True
         unfinished = _last_word(text, tokens) if prefix or _is_one_character(text) else None
         for word, term, frequency, known_role in tokens:
             role = known_role if frequency else self._roles.of_term(term)
+            is_known &= frequency > 0 or role > SEGMENT
             corrects = typos and not frequency and role == CONTENT and left > 0
             near = []
             if corrects or word == unfinished:
@@ -112,7 +110,7 @@ class TermParser:
                 # What the best spelling lacks of a full match still counts as asked for.
                 found += [(near[0].term, near[0].factor), (term, 1 - near.pop(0).factor)]
             found += [(other.term, -other.factor) for other in near]
-        return found, spellings
+        return found, spellings, is_known
 
     def _top_terms(self, row: int) -> list[str]:
         """Return a document's best terms by tf-idf, in order. Terms unique to it come last."""

@@ -7,13 +7,13 @@ const THEME = "wordkiln.theme";
 const root = document.documentElement;
 
 const brand = h("a.brand", h("img", { src: "console/icon.svg", alt: "" }), "Wordkiln");
-const links = ["Explore", "Train", "Versions", "API"].map((label) => h("a", label));
+const links = new Map(["Explore", "Train", "Versions", "API"].map((label) => [label, h("a", label)]));
 
 root.dataset.theme = localStorage.getItem(THEME) ?? "";
 fill(document.getElementById("masthead"),
   h("button.skip", { onclick: () => document.getElementById("page").focus() }, "Skip to content"),
   brand,
-  h("nav", { "aria-label": "Pages" }, links),
+  h("nav", { "aria-label": "Pages" }, [...links.values()]),
   h("div.tools",
     h("button.quiet", { id: "forget", hidden: !savedKey(), onclick: forgetKey }, "Forget key"),
     h("button.theme", { "aria-label": "Switch between light and dark", onclick: switchTheme })));
@@ -21,9 +21,9 @@ fill(document.getElementById("masthead"),
 /** Point each link at the address that `places` has for its label. The links stay, and keep the focus. */
 export function updateMasthead(places, current) {
   brand.href = places.Explore;
-  for (const link of links) {
-    link.href = places[link.textContent];
-    link.ariaCurrent = link.textContent === current ? "page" : null;
+  for (const [label, link] of links) {
+    link.href = places[label];
+    link.ariaCurrent = label === current ? "page" : null;
   }
 }
 
